@@ -1,0 +1,49 @@
+package io.rds4j;
+
+/** What a node counts, from when it is made. */
+public enum Counter {
+    /** Datagrams accepted from this node's sockets. */
+    DATAGRAMS_SENT,
+    /** Their payload bytes. */
+    BYTES_SENT,
+    /** Datagrams put in the queues of this node's sockets. */
+    DATAGRAMS_RECEIVED,
+    /** Their payload bytes. */
+    BYTES_RECEIVED,
+    /** Datagrams put back in line for a new link. */
+    RETRANSMISSIONS,
+    /** Datagrams that came again and were ignored. */
+    DUPLICATES,
+    /** Links that came up. */
+    CONNECTS,
+    /** Links that ended after coming up. */
+    DISCONNECTS,
+    /** Dials and accepts that never came up. */
+    FAILED_ATTEMPTS,
+    /** Links ended because the peer broke the protocol. */
+    PROTOCOL_ERRORS,
+    /** Peers that restarted. */
+    PEER_RESTARTS,
+    /** Pings received. */
+    PINGS,
+    /** Times a local port became congested. */
+    CONGESTIONS,
+    /** Sends that ended as {@link Delivery#NO_SUCH_PORT}. */
+    SEND_REFUSED,
+    /** Sends that ended as {@link Delivery#CANCELLED}. */
+    SEND_CANCELLED,
+    /** Sends that ended as {@link Delivery#EXPIRED}. */
+    SEND_EXPIRED,
+    /** Sends that ended as {@link Delivery#UNKNOWN}. */
+    SEND_UNKNOWN,
+    /** Arriving datagrams dropped because no socket had their port. */
+    DROPPED_NO_SUCH_PORT,
+    /** Datagrams still unread when their socket closed. */
+    DROPPED_UNREAD,
+    /** Datagrams that {@link RdsSocket#recvmsg} cut short. */
+    DROPPED_TRUNCATED,
+    /** Pings left unanswered because the pinger was congested or had too many answers unacknowledged. */
+    DROPPED_PONGS,
+    /** Peer events dropped because listeners were 65,536 events behind. */
+    DROPPED_EVENTS
+}

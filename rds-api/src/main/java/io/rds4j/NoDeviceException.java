@@ -1,0 +1,13 @@
+package io.rds4j;
+
+import org.jspecify.annotations.Nullable;
+
+/** RDMA was asked for and cannot be had. The message says what stands in the way. */
+public final class NoDeviceException extends RdsException {
+    private static final long serialVersionUID = 1L;
+
+    /** Makes an exception with {@link Errno#ENODEV}. */
+    public NoDeviceException(String message, @Nullable Throwable cause) {
+        super(Errno.ENODEV, message, cause);
+    }
+}

@@ -1,0 +1,63 @@
+package io.rds4j;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments of {@link RdsSocket#sendmsg}. One thread may change it and send it again and again. */
+public final class OutgoingMessage {
+    private ByteBuffer[] buffers;
+    private @Nullable RdsAddress destination;
+    private List<ControlMessage.Outgoing> controls = List.of();
+    private @Nullable Duration timeout;
+
+    /** Makes a message whose payload is the remaining bytes of each buffer in turn. */
+    public OutgoingMessage(ByteBuffer... buffers) {
+        this.buffers = buffers;
+    }
+
+    /** Replaces the payload. The array is kept, not copied. */
+    public OutgoingMessage payload(ByteBuffer... buffers) {
+        this.buffers = buffers;
+        return this;
+    }
+
+    /** Sets the destination. Without one the message goes to the {@linkplain RdsSocket#connect default}. */
+    public OutgoingMessage to(@Nullable RdsAddress destination) {
+        this.destination = destination;
+        return this;
+    }
+
+    /** Replaces the control messages. */
+    public OutgoingMessage with(ControlMessage.Outgoing... controls) {
+        this.controls = List.of(controls);
+        return this;
+    }
+
+    /** Sets how long to wait for room. Zero does not wait; null, the default, uses the socket's send timeout. */
+    public OutgoingMessage timeout(@Nullable Duration timeout) {
+        this.timeout = timeout;
+        return this;
+    }
+
+    /** Returns the timeout, or null for the socket's. */
+    public @Nullable Duration timeout() {
+        return timeout;
+    }
+
+    /** Returns the payload's buffers. */
+    public ByteBuffer[] buffers() {
+        return buffers;
+    }
+
+    /** Returns the destination, or null for the socket's default. */
+    public @Nullable RdsAddress destination() {
+        return destination;
+    }
+
+    /** Returns the control messages. */
+    public List<ControlMessage.Outgoing> controls() {
+        return controls;
+    }
+}

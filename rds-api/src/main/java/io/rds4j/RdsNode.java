@@ -1,0 +1,246 @@
+package io.rds4j;
+
+import io.rds4j.spi.NodeProvider;
+import io.rds4j.spi.NodeSettings;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One RDS stack: its local addresses, its sockets, and the connections that they share. A JVM may have many. All
+ * methods are thread-safe. The node's threads are daemons, and their number does not depend on peers or sockets.
+ *
+ * <pre>{@code
+ * try (RdsNode node = RdsNode.open("10.0.0.1")) {
+ *     RdsSocket socket = node.bind(4000);
+ *     socket.send(bytes, RdsAddress.parse("10.0.0.2:4000"));
+ *     Datagram reply = socket.receive();
+ * }
+ * }</pre>
+ */
+public interface RdsNode extends AutoCloseable {
+    /**
+     * Opens and starts a node on {@code host[@nodePort]}, with default settings.
+     *
+     * @see Builder#build
+     */
+    static RdsNode open(String address) throws RdsException {
+        return builder().address(address).open();
+    }
+
+    /** Returns a builder with default settings. */
+    static Builder builder() {
+        return new Builder();
+    }
+
+    /** Begins to accept and dial peers. Until then sends are queued. Calling it again does nothing. */
+    void start() throws RdsException;
+
+    /** Returns the first of {@link #addresses}. */
+    default NodeAddress address() {
+        return addresses().get(0);
+    }
+
+    /** Returns each local address as advertised, with its real node port, in the builder's order. */
+    List<NodeAddress> addresses();
+
+    /** Returns the name by which peers know this node. */
+    String name();
+
+    /**
+     * Binds a port on the first local address.
+     *
+     * @see #bind(RdsAddress)
+     */
+    default RdsSocket bind(int port) throws RdsException {
+        return bind(address().port(port));
+    }
+
+    /**
+     * Binds a port on one of the node's addresses. Port 0 picks a free one.
+     *
+     * @throws AddressInUseException if the port is taken, or none is free
+     * @throws AddressNotAvailableException if the address is not this node's
+     * @throws InvalidAddressException for port 1, which the protocol reserves
+     * @throws RdsClosedException if the node is closed
+     */
+    RdsSocket bind(RdsAddress address) throws RdsException;
+
+    /** Opens a selector for this node's sockets. */
+    RdsSelector openSelector() throws RdsException;
+
+    /** Adds a listener. Listeners hear events in order, on the node's one event thread, which moves no datagrams. */
+    void addPeerListener(Consumer<PeerEvent> listener);
+
+    /** Removes a listener, if it was added. */
+    void removePeerListener(Consumer<PeerEvent> listener);
+
+    /** Returns every peer that the node knows or is dialling. */
+    List<PeerStatus> peers();
+
+    /** Returns a snapshot of the counters. It works after close too. */
+    RdsStatistics statistics();
+
+    /**
+     * Breaks every working link, as a network fault would. They come back by themselves, and between rds4j nodes
+     * nothing is lost. It is for drills and tests.
+     *
+     * @return the number of links broken
+     */
+    int resetConnections();
+
+    /**
+     * Closes every socket as {@link RdsSocket#close(Duration)} does, within one shared linger. Then it sends its last
+     * acknowledgements, waits up to a second for peers to confirm them, and stops its threads.
+     *
+     * @return the number of datagrams given up; 0 if the node was already closed
+     */
+    long close(Duration linger);
+
+    /** Closes with the {@linkplain Builder#linger configured linger}, and logs a warning if it gave any up. */
+    @Override
+    void close();
+
+    /** Collects a node's settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
+    final class Builder {
+        private static final long MIN_MEMORY = 8L << 20;
+        private static final long MAX_MEMORY = 16L << 30;
+
+        private final List<NodeSettings.Local> locals = new ArrayList<>();
+        private boolean dialOnly;
+        private @Nullable String name;
+        private Set<TransportKind> transports = Set.of(TransportKind.IB, TransportKind.TCP);
+        private @Nullable String adapter;
+        private Duration forgetTime = Duration.ofMinutes(10);
+        private Duration linger = Duration.ofSeconds(2);
+        private long memoryLimit =
+                Math.max(MIN_MEMORY, Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 2));
+
+        private Builder() {}
+
+        /** Adds a local address, {@code host[@nodePort]}. Node port 0 picks a free one. */
+        public Builder address(String address) {
+            return address(NodeAddress.parse(address));
+        }
+
+        /** Adds a local address. Node port 0 picks a free one. */
+        public Builder address(NodeAddress address) {
+            locals.add(new NodeSettings.Local(address, null));
+            return this;
+        }
+
+        /**
+         * Adds a local address that peers reach at another, as with a wildcard or a forwarded port. An advertised node
+         * port of 0 stands for the one listened on.
+         */
+        public Builder address(NodeAddress address, NodeAddress advertised) {
+            locals.add(new NodeSettings.Local(address, advertised));
+            return this;
+        }
+
+        /**
+         * Makes a node that does not listen, and so needs no address. Peers reply on the links that it dials. It cannot
+         * rely on reaching a kernel over TCP, which may need to connect back.
+         */
+        public Builder dialOnly() {
+            dialOnly = true;
+            return this;
+        }
+
+        /**
+         * Sets the name that identifies this node to its peers across restarts and changes of address: up to 255 bytes,
+         * with no control characters. The default is the advertised address, or a random name if it only dials.
+         */
+        public Builder name(String name) {
+            int bytes = name.getBytes(StandardCharsets.UTF_8).length;
+            if (bytes == 0 || bytes > NodeSettings.MAX_NAME_BYTES || !name.matches("[^\\p{C}\\p{Zl}\\p{Zp}]+")) {
+                throw new IllegalArgumentException("a node's name must be 1 to 255 bytes with no control characters");
+            }
+            this.name = name;
+            return this;
+        }
+
+        /**
+         * Uses this transport alone and never falls back. By default a node uses RDMA where a device has its address,
+         * and TCP for each peer that RDMA cannot reach.
+         */
+        public Builder transport(TransportKind only) {
+            transports = Set.of(only);
+            return this;
+        }
+
+        /** Names the RDMA device to use. Opening fails if it is missing or does not have the node's address. */
+        public Builder adapter(String adapter) {
+            this.adapter = adapter;
+            return this;
+        }
+
+        /** Sets how long a peer may be unreachable before it and its datagrams are given up. Ten minutes by default. */
+        public Builder forgetTime(Duration time) {
+            if (time.isNegative() || time.isZero()) {
+                throw new IllegalArgumentException("the forget time must be positive, not " + time);
+            }
+            forgetTime = time;
+            return this;
+        }
+
+        /** Sets how long a plain {@code close()} waits for pending datagrams. Two seconds by default. */
+        public Builder linger(Duration time) {
+            if (time.isNegative()) {
+                throw new IllegalArgumentException("the linger must not be negative, not " + time);
+            }
+            linger = time;
+            return this;
+        }
+
+        /**
+         * Sets the hard limit on off-heap memory for queued datagrams, from 8 MiB to 16 GiB. Half is for sending and half
+         * for receiving. The default is 256 MiB, or half the JVM's largest heap if that is less.
+         */
+        public Builder memoryLimit(long bytes) {
+            if (bytes < MIN_MEMORY || bytes > MAX_MEMORY) {
+                throw new IllegalArgumentException("the memory limit must be from 8 MiB to 16 GiB, not " + bytes);
+            }
+            memoryLimit = bytes;
+            return this;
+        }
+
+        /**
+         * Makes a node that holds its addresses but takes no traffic until {@link RdsNode#start}, so that a service can
+         * bind all its ports first. It may block to resolve local host names.
+         *
+         * @throws AddressInUseException if a node port is taken
+         * @throws AddressNotAvailableException if an address is unknown or not this machine's
+         * @throws NoDeviceException if RDMA or an adapter was asked for and cannot be had
+         * @throws InvalidAddressException for a multicast address, or a wildcard with nothing advertised
+         * @throws IllegalStateException if there is no address, or {@code rds-core} is missing
+         */
+        public RdsNode build() throws RdsException {
+            if (locals.isEmpty() && !dialOnly) {
+                throw new IllegalStateException("a node needs an address, unless it is dialOnly()");
+            }
+            return ServiceLoader.load(NodeProvider.class, RdsNode.class.getClassLoader())
+                    .findFirst()
+                    .orElseThrow(() -> new IllegalStateException("add io.rds4j:rds-core to the class or module path"))
+                    .create(new NodeSettings(
+                            List.copyOf(locals), dialOnly, name, transports, adapter, forgetTime, linger, memoryLimit));
+        }
+
+        /** Does {@link #build} and then {@link RdsNode#start}. */
+        public RdsNode open() throws RdsException {
+            RdsNode node = build();
+            try {
+                node.start();
+                return node;
+            } catch (RdsException | RuntimeException failure) {
+                node.close();
+                throw failure;
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package io.rds4j;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bound RDS port. It sends datagrams to any port on any node and receives from all of them. Datagrams from one socket
+ * to one destination arrive once, whole and in order.
+ *
+ * <p><b>Threads.</b> Any number of threads, virtual ones too, may use a socket at once.
+ *
+ * <p><b>Buffers.</b> Heap and direct buffers both work. A send copies the remaining bytes and moves the position to the
+ * limit, so the buffer is free again at once. A receive writes at the position and advances it.
+ *
+ * <p><b>Waiting.</b> A send waits while its destination is congested or too much is unacknowledged. It does not wait
+ * for the peer to be up, and its return does not prove delivery: see {@link #drain} and {@link #sendWithReceipt}. Each
+ * wait can end in {@link RdsTimeoutException}, {@link RdsInterruptedException} or {@link RdsClosedException}. Nothing
+ * was sent or taken then, and an interrupt or a timeout leaves the socket and its connections as they were.
+ *
+ * <p><b>Bad sends.</b> Every send throws {@link DatagramTooLargeException} above {@link #MAX_DATAGRAM_BYTES}, and {@link
+ * InvalidAddressException} for a wildcard, broadcast or multicast destination.
+ */
+public interface RdsSocket extends AutoCloseable {
+    /** The largest payload: 1 MiB. */
+    int MAX_DATAGRAM_BYTES = 1 << 20;
+
+    /** What each datagram is charged against the limits on top of its payload. */
+    int DATAGRAM_OVERHEAD_BYTES = 64;
+
+    /** The most receipts that a socket may have asked for and not yet taken. */
+    int MAX_OPEN_RECEIPTS = 1 << 20;
+
+    /** Returns the address at which peers reach this socket. */
+    RdsAddress localAddress();
+
+    /** Sets the destination of sends that name none. It sends nothing, and does not filter what is received. */
+    void connect(RdsAddress destination) throws RdsException;
+
+    /** Returns the destination that {@link #connect} set. */
+    Optional<RdsAddress> remoteAddress();
+
+    /** Queues a datagram, waiting up to the send timeout for room. */
+    void send(ByteBuffer payload, RdsAddress destination) throws RdsException;
+
+    /** Queues a datagram, waiting up to the send timeout for room. */
+    default void send(byte[] payload, RdsAddress destination) throws RdsException {
+        send(ByteBuffer.wrap(payload), destination);
+    }
+
+    /**
+     * Queues a datagram for the {@linkplain #connect default destination}, waiting up to the send timeout for room.
+     *
+     * @throws NotConnectedException if there is none
+     */
+    void send(ByteBuffer payload) throws RdsException;
+
+    /** Queues a datagram if there is room now. It never waits. */
+    SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException;
+
+    /**
+     * Queues {@code count} datagrams, one per buffer from {@code offset} on, at a lower cost each than {@link #send}.
+     * It waits up to the send timeout each time it runs out of room. Sizes are checked before anything is queued.
+     *
+     * @return the number queued. It is less than {@code count} only if a wait failed after some were queued; if none
+     *     were, the failure is thrown.
+     */
+    int sendBatch(ByteBuffer[] payloads, int offset, int count, RdsAddress destination) throws RdsException;
+
+    /**
+     * Queues a datagram as {@link #send} does, and returns its outcome to come. The future always completes, and never
+     * exceptionally. That happens on the node's event thread, so dependent actions that block should be async.
+     *
+     * @throws RdsException with {@link Errno#ENOBUFS} at {@link #MAX_OPEN_RECEIPTS}
+     */
+    CompletableFuture<Delivery> sendWithReceipt(ByteBuffer payload, RdsAddress destination) throws RdsException;
+
+    /**
+     * Queues one datagram gathered from the message's buffers, with its control messages.
+     *
+     * @return {@link SendStatus#QUEUED}, unless the message's timeout is zero and there is no room
+     * @throws NotConnectedException if neither the message nor the socket has a destination
+     * @throws RdsException with {@link Errno#EINVAL} if a control message is repeated, or {@link Errno#ENOBUFS} at
+     *     {@link #MAX_OPEN_RECEIPTS}
+     */
+    SendStatus sendmsg(OutgoingMessage message) throws RdsException;
+
+    /** Takes the oldest datagram into a new array, waiting up to the receive timeout. */
+    Datagram receive() throws RdsException;
+
+    /**
+     * Takes the oldest datagram, waiting up to the receive timeout.
+     *
+     * @return its sender
+     * @throws DatagramTooLargeException if it does not fit; it stays in the queue
+     */
+    RdsAddress receive(ByteBuffer into) throws RdsException;
+
+    /**
+     * Takes the oldest datagram if there is one now. It never waits.
+     *
+     * @return its sender, or null if the queue is empty
+     * @throws DatagramTooLargeException if it does not fit; it stays in the queue
+     */
+    @Nullable
+    RdsAddress tryReceive(ByteBuffer into) throws RdsException;
+
+    /**
+     * Waits up to the receive timeout for a datagram, then takes as many as are queued, one per buffer. It stops before
+     * one that does not fit.
+     *
+     * @param sources gets each sender at its buffer's index; at least as long as {@code into}
+     * @return the number taken, at least 1 unless there are no buffers
+     * @throws DatagramTooLargeException if the first does not fit; it stays in the queue
+     */
+    int receiveBatch(ByteBuffer[] into, RdsAddress[] sources) throws RdsException;
+
+    /**
+     * Takes the waiting notifications, up to 256, or if there are none the oldest datagram. Only this call takes
+     * notifications. A datagram is scattered over the message's buffers. What does not fit is discarded and counted,
+     * unless the message peeks.
+     *
+     * @return true, unless the message's timeout is zero and nothing waits
+     */
+    boolean recvmsg(IncomingMessage message) throws RdsException;
+
+    /**
+     * Gives up this socket's pending datagrams to one destination. Each ends as {@link Delivery#CANCELLED}, or as {@link
+     * Delivery#UNKNOWN} if its transmission had begun.
+     *
+     * @return how many there were
+     */
+    long cancelSentTo(RdsAddress destination) throws RdsException;
+
+    /**
+     * Waits until no datagram of this socket is pending, or the timeout passes. The timeout is no error: the result
+     * says how many are left.
+     */
+    SendSummary drain(Duration timeout) throws RdsException;
+
+    /** Returns what has become of this socket's datagrams so far. It works after close too. */
+    SendSummary sendSummary();
+
+    /** Sets how long later sends wait for room. Null, the default, is no limit. */
+    void setSendTimeout(@Nullable Duration timeout);
+
+    /** Sets how long later receives wait for a datagram. Null, the default, is no limit. */
+    void setReceiveTimeout(@Nullable Duration timeout);
+
+    /**
+     * Sets the limit on unacknowledged bytes, 8 MiB by default. One destination may hold a quarter of it. A destination
+     * that holds nothing admits one datagram of any legal size.
+     *
+     * @throws IllegalArgumentException if it is not positive
+     */
+    void setSendLimit(int bytes);
+
+    /** Returns the limit on unacknowledged bytes. */
+    int sendLimit();
+
+    /**
+     * Sets the limit on unread bytes, 4 MiB by default. Above it the port is congested and senders wait, until less
+     * than half is left. Datagrams already on their way are still queued.
+     *
+     * @throws IllegalArgumentException if it is not positive
+     */
+    void setReceiveLimit(int bytes);
+
+    /** Returns the limit on unread bytes. */
+    int receiveLimit();
+
+    /**
+     * Sets whether a destination that refuses a send as {@linkplain SendStatus#CONGESTED congested} is followed, so
+     * that one {@link ControlMessage.CongestionUpdate} comes when it clears. Off by default.
+     */
+    void setCongestionMonitor(boolean on);
+
+    /** Sets whether datagrams that arrive from now on get a {@link ControlMessage.Timestamp}. Off by default. */
+    void setTimestamps(boolean on);
+
+    /** Returns false once a close has begun. */
+    boolean isOpen();
+
+    /**
+     * Frees the port, discards and counts what is unread, and fails every wait. Then it waits up to {@code linger} for
+     * pending datagrams and gives up the rest, as {@link #cancelSentTo} does. An interrupt ends that wait early.
+     *
+     * @return the number of datagrams given up; 0 if the socket was already closed
+     */
+    long close(Duration linger);
+
+    /** Closes with the {@linkplain RdsNode.Builder#linger node's linger}, and logs a warning if it gave any up. */
+    @Override
+    void close();
+}

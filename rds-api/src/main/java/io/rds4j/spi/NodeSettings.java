@@ -1,0 +1,26 @@
+package io.rds4j.spi;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.TransportKind;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A builder's checked values. Not for applications; {@link RdsNode.Builder} describes each. */
+public record NodeSettings(
+        List<Local> locals,
+        boolean dialOnly,
+        @Nullable String name,
+        Set<TransportKind> transports,
+        @Nullable String adapter,
+        Duration forgetTime,
+        Duration linger,
+        long memoryLimit) {
+
+    /** The longest node name, in bytes of UTF-8. */
+    public static final int MAX_NAME_BYTES = 255;
+
+    /** One local address, and what peers should dial to reach it if that differs. */
+    public record Local(NodeAddress address, @Nullable NodeAddress advertised) {}
+}

@@ -1,0 +1,14 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Reliable Datagram Sockets: the API. Start at {@link io.rds4j.RdsNode}. */
+@NullMarked
+@SuppressWarnings("module") // The qualified export names a module that is built later.
+module io.rds4j.api {
+    requires transitive org.jspecify;
+
+    exports io.rds4j;
+    exports io.rds4j.spi to
+            io.rds4j.core;
+
+    uses io.rds4j.spi.NodeProvider;
+}
