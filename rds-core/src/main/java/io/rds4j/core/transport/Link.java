@@ -1,0 +1,46 @@
+package io.rds4j.core.transport;
+
+import io.rds4j.TransportKind;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+
+/**
+ * One TCP stream or one queue pair. It moves frames in order until it breaks. Every method but {@link #write} runs
+ * under the node's protocol lock, and none blocks.
+ */
+public interface Link {
+    TransportKind kind();
+
+    InetAddress localAddress();
+
+    InetAddress remoteAddress();
+
+    /**
+     * Takes as many bytes as it can, and advances the position past them. If some are left, the handler will hear
+     * {@code onWritable} or {@code onClosed}. It never throws: a failure comes later as {@code onClosed}, after all that
+     * can still be read.
+     *
+     * <p>The buffer is direct and holds whole frames, each a header and its whole payload, with checksums of 0. After a
+     * partial write the next call begins with the next byte, perhaps in another buffer. A transport that fragments and
+     * checksums does so itself.
+     *
+     * <p>One thread writes at a time, with or without the protocol lock, and it may be interrupted. No write comes before
+     * {@code onConnected}, or during or after {@link #close}. A write may overlap a poll, and must neither wait for the
+     * protocol lock nor call the handler.
+     */
+    void write(ByteBuffer frames);
+
+    /** Stops or resumes reading, so that the peer is held back. Frames that were already read may still come. */
+    void setReading(boolean reading);
+
+    /** Hands the handler, now, every frame that has reached this host. It may be called from another link's handler. */
+    void readRemaining();
+
+    /**
+     * Ends the link, or the attempt, and frees it. The handler hears nothing more, even if it is the caller. It must be
+     * called after {@code onClosed} too, and calling it again does nothing.
+     *
+     * @param graceful whether to let what was written reach the peer, as far as that is possible without blocking
+     */
+    void close(boolean graceful);
+}

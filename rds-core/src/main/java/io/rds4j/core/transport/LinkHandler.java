@@ -1,0 +1,31 @@
+package io.rds4j.core.transport;
+
+import io.rds4j.core.wire.ProtocolViolation;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Hears what happens on one link, under the node's protocol lock. Any method may write to the link or close it. */
+public interface LinkHandler {
+    /** The link can be written. It comes before any frame. */
+    void onConnected();
+
+    /**
+     * A whole frame came, and its header has passed {@code Header.check}. The bytes are valid only during the call.
+     *
+     * @param at where the header is; the payload follows it, and the buffer's limit is not before its end
+     * @throws ProtocolViolation to end the link; the transport passes it to {@link #onClosed}
+     */
+    void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation;
+
+    /** A run of frames has ended. It follows {@link #onFrame} before any other call to any handler, unless closed. */
+    void onFramesEnd();
+
+    /** There is room again after a partial write. */
+    void onWritable();
+
+    /**
+     * The link broke or could not be made. The message is one line for a user. An orderly end by the peer is an {@link
+     * java.io.EOFException}, and a malformed frame a {@link ProtocolViolation}.
+     */
+    void onClosed(IOException cause);
+}

@@ -1,0 +1,51 @@
+package io.rds4j.core.transport;
+
+import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.Function;
+
+/**
+ * Carries frames between one local address and its peers. It knows nothing of sequences, acks or reconnects.
+ *
+ * <p>A transport starts no thread. The node gives it a worker, which alternates {@link #poll} and {@link #await}, and
+ * threads that wait on a socket may poll in the worker's place. Every method runs under the node's protocol lock and
+ * must not block, unless it says otherwise. Handlers are called only from {@link #poll} and {@link Link#readRemaining}.
+ */
+public interface Transport {
+    TransportKind kind();
+
+    /** Returns the node port asked for or, if that was 0, the one chosen. */
+    int nodePort();
+
+    /** Begins to accept links. Each is given to the acceptor, whose handler then hears {@code onConnected}. */
+    void listen(Function<Link, LinkHandler> acceptor) throws RdsException;
+
+    /**
+     * Begins to dial from the local address. The caller sets the deadline, and closes the link when it passes.
+     *
+     * @param nodePort a port, or {@link NodeAddress#DEFAULT_NODE_PORT}
+     * @throws IOException if it fails at once; the handler then hears nothing
+     */
+    Link connect(InetAddress remote, int nodePort, LinkHandler handler) throws IOException;
+
+    /**
+     * Handles a bounded amount of what is ready. It allocates nothing in the steady state.
+     *
+     * @return whether there was anything to do
+     */
+    boolean poll();
+
+    /**
+     * Blocks until {@link #poll} may have work or {@link #wakeup} is called. It may return early. The worker calls it
+     * without the lock, while no thread polls; other threads may dial, write and close links meanwhile.
+     */
+    void await();
+
+    /** Makes the current {@link #await}, or else the next, return. Any thread may call it, even after close. */
+    void wakeup();
+
+    /** Frees everything. The worker has ended and every link is closed. It may block for a short, bounded time. */
+    void close();
+}

@@ -1,0 +1,19 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Sockets, connections, and the TCP and loopback transports. Applications reach it through {@code io.rds4j.api}. */
+@NullMarked
+@SuppressWarnings("module") // The qualified exports name a module that is built later.
+module io.rds4j.core {
+    requires transitive io.rds4j.api;
+    requires org.jctools.core;
+    requires org.slf4j;
+
+    exports io.rds4j.core.concurrent to
+            io.rds4j.ib;
+    exports io.rds4j.core.transport to
+            io.rds4j.ib;
+    exports io.rds4j.core.wire to
+            io.rds4j.ib;
+
+    uses io.rds4j.core.transport.TransportProvider;
+}
