@@ -1,0 +1,33 @@
+package io.rds4j.cli;
+
+import java.io.IOException;
+
+/** Ends a command. The message is the one line that the user sees. */
+final class CommandFailure extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean usage;
+
+    CommandFailure(String message) {
+        this(message, false);
+    }
+
+    CommandFailure(String message, Throwable cause) {
+        super(message, cause);
+        usage = false;
+    }
+
+    private CommandFailure(String message, boolean usage) {
+        super(message);
+        this.usage = usage;
+    }
+
+    /** Makes a failure that no retry with the same arguments can cure. */
+    static CommandFailure usage(String message) {
+        return new CommandFailure(message, true);
+    }
+
+    boolean isUsage() {
+        return usage;
+    }
+}

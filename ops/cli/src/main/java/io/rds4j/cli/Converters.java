@@ -1,0 +1,72 @@
+package io.rds4j.cli;
+
+import io.rds4j.InvalidAddressException;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads the values of options. Errors say what would have been right. */
+final class Converters {
+    private static final Pattern TIME = Pattern.compile("([0-9]+\\.?[0-9]*|\\.[0-9]+)(s|ms|us|)");
+    private static final Duration MAX_TIME = Duration.ofDays(3650);
+
+    private Converters() {}
+
+    static void registerWith(CommandLine rds) {
+        rds.registerConverter(RdsAddress.class, text -> address(text, RdsAddress::parse))
+                .registerConverter(NodeAddress.class, text -> address(text, NodeAddress::parse))
+                .registerConverter(NodeOptions.Transport.class, NodeOptions.Transport::parse)
+                .registerConverter(Duration.class, Converters::time)
+                .registerConverter(Long.class, Converters::wholeNumber)
+                .registerConverter(long.class, Converters::wholeNumber);
+    }
+
+    /** Reads seconds, which may be fractional, or a time that ends in {@code s}, {@code ms} or {@code us}. */
+    static Duration time(String text) {
+        Matcher parts = TIME.matcher(text);
+        if (!parts.matches()) {
+            throw new TypeConversionException("'" + text + "' is not a time such as 2, 0.5, 20ms or 100us");
+        }
+        int digitsToNanos = switch (parts.group(2)) {
+            case "us" -> 3;
+            case "ms" -> 6;
+            default -> 9;
+        };
+        BigDecimal nanos = new BigDecimal(parts.group(1)).movePointRight(digitsToNanos);
+        if (nanos.compareTo(BigDecimal.valueOf(MAX_TIME.toNanos())) > 0) {
+            throw new TypeConversionException("'" + text + "' is more than ten years");
+        }
+        return Duration.ofNanos(nanos.setScale(0, RoundingMode.UP).longValueExact());
+    }
+
+    static long inRange(String option, long value, long least, long most) throws CommandFailure {
+        if (value < least || value > most) {
+            String range = most == Long.MAX_VALUE ? least + " or more" : "from " + least + " to " + most;
+            throw CommandFailure.usage(option + " must be " + range + ", not " + value);
+        }
+        return value;
+    }
+
+    private static long wholeNumber(String text) {
+        try {
+            return text.startsWith("0x") ? Long.decode(text) : Long.parseLong(text);
+        } catch (NumberFormatException malformed) {
+            throw new TypeConversionException("'" + text + "' is not a whole number of up to 18 digits");
+        }
+    }
+
+    private static <T> T address(String text, Function<String, T> parser) {
+        try {
+            return parser.apply(text);
+        } catch (InvalidAddressException malformed) {
+            throw new TypeConversionException(malformed.getMessage());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.rds4j.cli;
+
+import io.rds4j.InvalidAddressException;
+import io.rds4j.NodeAddress;
+import io.rds4j.PeerStatus;
+import io.rds4j.RdsNode;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.Optional;
+
+/** What a command finds out about the one node that it talks to. */
+final class Destinations {
+    private static final int ANY_UDP_PORT = 9;
+
+    private Destinations() {}
+
+    /** Looks a destination up now. A node would keep trying a misspelt name, since names can appear later. */
+    static List<InetAddress> resolve(NodeAddress destination) throws CommandFailure {
+        if (destination.nodePort() == 0) {
+            throw new InvalidAddressException(destination.toString(), "a destination's node port cannot be 0");
+        }
+        List<InetAddress> addresses = lookUp(destination);
+        if (addresses.get(0).isAnyLocalAddress() || addresses.get(0).isMulticastAddress()) {
+            throw new InvalidAddressException(destination.toString(), "a destination must be one host");
+        }
+        return addresses;
+    }
+
+    static List<InetAddress> lookUp(NodeAddress node) throws CommandFailure {
+        try {
+            return List.of(InetAddress.getAllByName(node.host()));
+        } catch (UnknownHostException unknown) {
+            throw new CommandFailure("cannot resolve host '" + node.host() + "'", unknown);
+        }
+    }
+
+    /** Returns the source address that routing picks. Connecting a UDP socket sends nothing. */
+    static InetAddress sourceFor(InetAddress destination) throws CommandFailure {
+        try (DatagramSocket probe = new DatagramSocket()) {
+            probe.connect(new InetSocketAddress(destination, ANY_UDP_PORT));
+            return probe.getLocalAddress();
+        } catch (SocketException failure) {
+            throw new CommandFailure(
+                    "no route to " + destination.getHostAddress() + ": " + failure.getMessage(), failure);
+        }
+    }
+
+    static boolean isThisMachine(InetAddress address) throws SocketException {
+        return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+    }
+
+    static boolean isConnected(RdsNode node) {
+        return node.peers().stream().anyMatch(peer -> peer.transport().isPresent());
+    }
+
+    static Optional<String> lastFailure(RdsNode node) {
+        return node.peers().stream()
+                .map(PeerStatus::lastFailure)
+                .flatMap(Optional::stream)
+                .findFirst();
+    }
+}

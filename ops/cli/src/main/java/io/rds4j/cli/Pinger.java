@@ -1,0 +1,166 @@
+package io.rds4j.cli;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.Delivery;
+import io.rds4j.IncomingMessage;
+import io.rds4j.NodeAddress;
+import io.rds4j.OutgoingMessage;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.TransportKind;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Sends pings and prints replies. A pong is empty, so only the socket that gets it says which ping it answers. */
+final class Pinger {
+    private static final int SOCKETS = 8;
+    private static final long ATTEMPT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long LONG_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
+
+    /** A socket and its latest ping. */
+    private static final class Slot {
+        final RdsSocket socket;
+        long number;
+        long sentNanos;
+        boolean waiting;
+
+        Slot(RdsSocket socket) {
+            this.socket = socket;
+        }
+    }
+
+    private final RdsNode node;
+    private final RdsSelector selector;
+    private final NodeAddress destination;
+    private final boolean tcpOnly;
+    private final StopSignal stop;
+    private final StandardOutput out;
+    private final List<Slot> slots = new ArrayList<>();
+    private final OutgoingMessage ping;
+    private final IncomingMessage incoming = new IncomingMessage().timeout(Duration.ZERO);
+    private int turn;
+
+    Pinger(RdsNode node, RdsSelector selector, NodeAddress destination, boolean tcpOnly, StopSignal stop)
+            throws RdsException {
+        this.node = node;
+        this.selector = selector;
+        this.destination = destination;
+        this.tcpOnly = tcpOnly;
+        this.stop = stop;
+        out = new StandardOutput(stop);
+        ping = new OutgoingMessage().to(destination.port(0)).timeout(Duration.ZERO);
+        for (int i = 0; i < SOCKETS; i++) {
+            RdsSocket socket = node.bind(0);
+            selector.register(socket, RdsSelector.Interest.READ);
+            slots.add(new Slot(socket));
+        }
+    }
+
+    static CommandFailure typeOfServiceUnsupported() {
+        return new CommandFailure("a type of service other than 0 is not supported over RDMA (EOPNOTSUPP)");
+    }
+
+    /** Returns whether any reply came. */
+    boolean run(PingSchedule schedule) throws IOException {
+        stop.wakeWith(selector::wakeup);
+        RdsSelector.Handler reader = (socket, interests) -> read(socket, schedule);
+        while (!stop.isRequested()) {
+            Slot free = nextFreeSlot();
+            long now = System.nanoTime();
+            long untilPing = free == null ? Long.MAX_VALUE : schedule.nanosUntilPing(now);
+            if (free != null && untilPing <= 0) {
+                send(free, schedule);
+                continue;
+            }
+            long untilEnd = schedule.nanosUntilEnd(now, free == null);
+            if (untilEnd <= 0) {
+                break;
+            }
+            if (!schedule.hasReply() && Destinations.lastFailure(node).isPresent()) {
+                schedule.onFailedAttempt(now);
+            }
+            long longest = schedule.hasReply() ? LONG_WAIT_NANOS : ATTEMPT_CHECK_NANOS;
+            selector.select(Duration.ofNanos(Math.min(longest, Math.min(untilPing, untilEnd))), reader);
+        }
+        return schedule.hasReply();
+    }
+
+    private @Nullable Slot nextFreeSlot() {
+        for (int i = 0; i < SOCKETS; i++) {
+            Slot slot = slots.get((turn + i) % SOCKETS);
+            if (!slot.waiting) {
+                return slot;
+            }
+        }
+        return null;
+    }
+
+    private void send(Slot slot, PingSchedule schedule) throws IOException {
+        turn = slots.indexOf(slot) + 1;
+        slot.sentNanos = System.nanoTime();
+        slot.number = schedule.onPing(slot.sentNanos);
+        slot.waiting = true;
+        if (slot.socket.sendmsg(ping.with(new ControlMessage.ReceiptRequest(slot.number))) != SendStatus.QUEUED) {
+            lose(slot, schedule, "no room to send");
+        }
+    }
+
+    private void read(RdsSocket socket, PingSchedule schedule) throws IOException {
+        for (Slot slot : slots) {
+            while (slot.socket.equals(socket) && socket.recvmsg(incoming)) {
+                if (incoming.isNotification()) {
+                    onReceipts(slot, schedule);
+                } else if (incoming.source().port() == 0) {
+                    onPong(slot, schedule, System.nanoTime());
+                }
+            }
+        }
+    }
+
+    /** Frees the socket of a ping that died with its peer, or it would never be used again. */
+    private void onReceipts(Slot slot, PingSchedule schedule) throws CommandFailure {
+        for (ControlMessage.Incoming control : incoming.controls()) {
+            if (slot.waiting
+                    && control instanceof ControlMessage.Receipt receipt
+                    && receipt.token() == slot.number
+                    && !receipt.outcome().isSuccess()) {
+                lose(slot, schedule, receipt.outcome() == Delivery.UNKNOWN ? "peer restarted or lost" : "unreachable");
+            }
+        }
+    }
+
+    private void onPong(Slot slot, PingSchedule schedule, long nowNanos) throws CommandFailure {
+        if (tcpOnly && node.peers().stream().anyMatch(peer -> peer.transport().equals(Optional.of(TransportKind.IB)))) {
+            throw typeOfServiceUnsupported();
+        }
+        NodeAddress from = incoming.source().node();
+        String other = from.host().equals(destination.host()) ? "" : " (" + from + ")";
+        if (slot.waiting) {
+            slot.waiting = false;
+            schedule.onReply(nowNanos);
+            print(slot, nowNanos, other);
+        } else {
+            print(slot, nowNanos, other + " DUP!");
+        }
+    }
+
+    private void lose(Slot slot, PingSchedule schedule, String reason) throws CommandFailure {
+        slot.waiting = false;
+        schedule.onLoss();
+        print(slot, System.nanoTime(), " ERROR: " + reason);
+    }
+
+    private void print(Slot slot, long nowNanos, String suffix) throws CommandFailure {
+        long micros = TimeUnit.NANOSECONDS.toMicros(nowNanos - slot.sentNanos);
+        out.println(String.format(Locale.ROOT, " %3d: %d usec%s", slot.number, micros, suffix));
+    }
+}

@@ -1,0 +1,135 @@
+package io.rds4j.cli;
+
+import io.rds4j.Counter;
+import io.rds4j.IncomingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "recv", description = "Print the datagrams that arrive at a port.")
+@SuppressWarnings("NullAway.Init") // picocli sets the required options.
+final class RecvCommand implements Callable<Integer> {
+    /** Senders see no progress until half of this has been read, so it is small for the sake of slow readers. */
+    private static final int RECEIVE_LIMIT_BYTES = 128 << 10;
+
+    private static final Duration LONG_WAIT = Duration.ofDays(1);
+    private static final int QUIET_MILLIS = 200;
+    private static final int MAX_QUIET_WAITS = 25;
+
+    @Option(
+            names = "--bind",
+            required = true,
+            paramLabel = "ADDR",
+            description = "The local host[@nodePort]:port. A 0 picks a free port.")
+    RdsAddress bind;
+
+    @Option(names = "--count", paramLabel = "N", description = "Exit after this many datagrams.")
+    @Nullable
+    Long count;
+
+    @Option(names = "--raw", description = "Print just the bytes, with no newline after each datagram.")
+    boolean raw;
+
+    @Mixin
+    NodeOptions nodeOptions = new NodeOptions();
+
+    private final StopSignal stop;
+    private final StandardOutput out;
+    private final byte[] bytes = new byte[RdsSocket.MAX_DATAGRAM_BYTES + 1];
+    private final ByteBuffer buffer = ByteBuffer.wrap(bytes);
+    private long printed;
+
+    RecvCommand(StopSignal stop) {
+        this.stop = stop;
+        out = new StandardOutput(stop);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        long wanted = count == null ? Long.MAX_VALUE : Converters.inRange("--count", count, 0, Long.MAX_VALUE);
+        long unprinted;
+        try (RdsNode node = nodeOptions.build(bind.node());
+                RdsSelector selector = node.openSelector()) {
+            RdsSocket socket = node.bind(bind.port());
+            socket.setReceiveLimit(RECEIVE_LIMIT_BYTES);
+            selector.register(socket, RdsSelector.Interest.READ);
+            stop.wakeWith(selector::wakeup);
+            node.start();
+            Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
+            while (printed < wanted && !stop.isRequested()) {
+                if (socket.tryReceive(buffer.clear()) != null) {
+                    print();
+                } else {
+                    out.flush();
+                    selector.select(LONG_WAIT, (ready, interests) -> {});
+                }
+            }
+            if (printed < wanted) {
+                printQueuedAndClose(node, socket, wanted);
+            }
+            socket.close();
+            out.flush();
+            unprinted = received(node) - printed;
+        }
+        return finish(wanted, unprinted);
+    }
+
+    /**
+     * Senders have been told that what is queued was delivered, and closing discards it. So the port is held congested
+     * until it closes: the smallest limit stops the senders, and the last datagram is peeked and never taken.
+     */
+    private void printQueuedAndClose(RdsNode node, RdsSocket socket, long wanted)
+            throws IOException, InterruptedException {
+        socket.setReceiveLimit(1);
+        long seen = -1;
+        for (int waits = 0; waits < MAX_QUIET_WAITS && seen != received(node); waits++) {
+            seen = received(node);
+            Thread.sleep(QUIET_MILLIS);
+        }
+        while (printed < wanted && received(node) - printed > 1 && socket.tryReceive(buffer.clear()) != null) {
+            print();
+        }
+        boolean last =
+                socket.recvmsg(new IncomingMessage(buffer.clear()).peek(true).timeout(Duration.ZERO));
+        socket.close();
+        if (last && printed < wanted) {
+            print();
+        }
+    }
+
+    private void print() throws CommandFailure {
+        if (!raw) {
+            buffer.put((byte) '\n');
+        }
+        out.write(bytes, buffer.position());
+        printed++;
+    }
+
+    private int finish(long wanted, long unprinted) throws CommandFailure {
+        if (unprinted > 0 && printed == wanted) {
+            LoggerFactory.getLogger(RecvCommand.class)
+                    .warn("discarded {} beyond --count", Terminal.count(unprinted, "datagram"));
+        } else if (unprinted > 0) {
+            throw new CommandFailure("lost " + Terminal.count(unprinted, "datagram") + " that arrived while stopping");
+        } else if (count != null && printed < wanted) {
+            throw new CommandFailure("stopped by a signal after " + Terminal.number(printed) + " of "
+                    + Terminal.count(wanted, "datagram"));
+        }
+        return ExitCode.OK;
+    }
+
+    private static long received(RdsNode node) {
+        return node.statistics().get(Counter.DATAGRAMS_RECEIVED);
+    }
+}

@@ -1,0 +1,69 @@
+package io.rds4j.cli;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.ExitCode;
+
+/** Turns SIGTERM, SIGINT and SIGHUP into a request, so that a command ends in order and with its own exit status. */
+final class StopSignal {
+    private static final int PATIENCE_SECONDS = 10;
+
+    private final Thread hook = new Thread(this::stopCommand, "rds-stop");
+    private final CountDownLatch finished = new CountDownLatch(1);
+    private volatile boolean requested;
+    private volatile boolean progressed;
+    private volatile Runnable wakeUp = () -> {};
+    private volatile int status = ExitCode.SOFTWARE;
+
+    static StopSignal install() {
+        StopSignal signal = new StopSignal();
+        Runtime.getRuntime().addShutdownHook(signal.hook);
+        return signal;
+    }
+
+    boolean isRequested() {
+        return requested;
+    }
+
+    /** Sets what ends the command's wait. The command checks {@link #isRequested} after this, and before each wait. */
+    void wakeWith(Runnable action) {
+        wakeUp = action;
+    }
+
+    /** Earns a stopping command more time. */
+    void noteProgress() {
+        if (requested) {
+            progressed = true;
+        }
+    }
+
+    void exit(int exitStatus) {
+        status = exitStatus;
+        finished.countDown();
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException signalled) {
+            return; // The hook is running, and exits with this status.
+        }
+        System.exit(exitStatus);
+    }
+
+    private void stopCommand() {
+        requested = true;
+        if (finished.getCount() > 0) {
+            wakeUp.run();
+        }
+        try {
+            while (!finished.await(PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+                if (!progressed) {
+                    Terminal.error("rds", "stuck for " + PATIENCE_SECONDS + " s while stopping; output may be missing");
+                    break;
+                }
+                progressed = false;
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        Runtime.getRuntime().halt(status);
+    }
+}

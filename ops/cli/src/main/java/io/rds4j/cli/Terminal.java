@@ -1,0 +1,36 @@
+package io.rds4j.cli;
+
+import io.rds4j.NodeAddress;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Locale;
+
+/** What the commands say on standard error, and how they spell numbers. */
+final class Terminal {
+    private Terminal() {}
+
+    /** Prints a failure as exactly one line, whatever the arguments or a peer put into it. */
+    static void error(String command, String problem) {
+        System.err.println(command + ": " + problem.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?"));
+    }
+
+    /** Tells scripts that the ports are bound. If the node picked a port, that comes first, as nobody else knows it. */
+    static void ready(NodeAddress requested, boolean pickedPort, Object actual) {
+        if (pickedPort || requested.nodePort() == 0) {
+            System.err.println("listening on " + actual);
+        }
+        System.err.println("ready");
+    }
+
+    static String number(long value) {
+        return String.format(Locale.ROOT, "%,d", value);
+    }
+
+    static String count(long value, String noun) {
+        return number(value) + " " + noun + (value == 1 ? "" : "s");
+    }
+
+    static String seconds(Duration time) {
+        return BigDecimal.valueOf(time.toNanos(), 9).stripTrailingZeros().toPlainString() + " s";
+    }
+}
