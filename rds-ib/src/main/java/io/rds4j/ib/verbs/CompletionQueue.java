@@ -1,0 +1,27 @@
+package io.rds4j.ib.verbs;
+
+import java.io.IOException;
+
+/** Finished work requests, in order per queue. Polling and arming allocate nothing. */
+public interface CompletionQueue extends AutoCloseable {
+    /** The most completions that one {@link #poll} takes. */
+    int BATCH = 32;
+
+    /** Takes completions and returns their number. They can be read by index until the next poll. */
+    int poll() throws IOException;
+
+    /** Returns the id of the work request. */
+    long id(int index);
+
+    /** Returns a {@link CompletionStatus}. */
+    int status(int index);
+
+    /** Returns the length of what a successful receive took. */
+    int bytes(int index);
+
+    /** Asks for one event at the next completion. Those already queued raise none, so poll once more. */
+    void arm() throws IOException;
+
+    @Override
+    void close();
+}

@@ -1,0 +1,29 @@
+package io.rds4j.ib.verbs;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.BiConsumer;
+
+/** RDMA-CM in the TCP port space, on the device's address. */
+public interface ConnectionManager {
+    /**
+     * Reserves a port, or any port for 0.
+     *
+     * @throws io.rds4j.AddressInUseException if it is taken
+     */
+    Listener bind(int port) throws IOException;
+
+    /** Begins to find the route to a peer. The handler then hears {@code onResolved} or {@code onFailed}. */
+    Endpoint resolve(InetAddress remote, int port, Endpoint.Handler handler) throws IOException;
+
+    /** A reserved port. */
+    interface Listener extends AutoCloseable {
+        int port();
+
+        /** Begins to take requests. Each brings its private data, and an endpoint that the callback must close. */
+        void listen(BiConsumer<Endpoint, byte[]> onRequest) throws IOException;
+
+        @Override
+        void close();
+    }
+}
