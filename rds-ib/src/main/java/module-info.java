@@ -2,6 +2,9 @@ import org.jspecify.annotations.NullMarked;
 
 /** RDS over RDMA verbs. A node finds it by itself. */
 @NullMarked
+@SuppressWarnings({"requires-automatic", "module"}) // DiSNI has no module descriptor.
 module io.rds4j.ib {
     requires io.rds4j.core;
+    requires disni;
+    requires org.slf4j;
 }

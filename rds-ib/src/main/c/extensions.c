@@ -1,0 +1,106 @@
+/* What DiSNI lacks: IPv6, private data, rejects and queries. Natives.java describes each method. */
+#include "support.h"
+
+#include <netinet/in.h>
+
+union address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+static union address to_address(JNIEnv *env, jbyteArray ip, jint scope, jint port) {
+    union address address;
+    memset(&address, 0, sizeof address);
+    if ((*env)->GetArrayLength(env, ip) == sizeof address.v4.sin_addr) {
+        address.v4.sin_family = AF_INET;
+        address.v4.sin_port = htons((uint16_t)port);
+        (*env)->GetByteArrayRegion(env, ip, 0, sizeof address.v4.sin_addr, (jbyte *)&address.v4.sin_addr);
+    } else {
+        address.v6.sin6_family = AF_INET6;
+        address.v6.sin6_port = htons((uint16_t)port);
+        address.v6.sin6_scope_id = (uint32_t)scope;
+        (*env)->GetByteArrayRegion(env, ip, 0, sizeof address.v6.sin6_addr, (jbyte *)&address.v6.sin6_addr);
+    }
+    return address;
+}
+
+NATIVE(jint, bind, jlong id, jbyteArray ip, jint scope, jint port) {
+    union address address = to_address(env, ip, scope, port);
+    check(env, "rdma_bind_addr", rdma_bind_addr(pointer(id), &address.any));
+    return ntohs(rdma_get_src_port(pointer(id)));
+}
+
+NATIVE(void, resolveAddress, jlong id, jbyteArray local_ip, jbyteArray remote_ip, jint scope, jint port,
+       jint timeout_ms) {
+    union address local = to_address(env, local_ip, scope, 0);
+    union address remote = to_address(env, remote_ip, scope, port);
+    check(env, "rdma_resolve_addr", rdma_resolve_addr(pointer(id), &local.any, &remote.any, timeout_ms));
+}
+
+NATIVE(jbyteArray, remoteAddress, jlong id) {
+    const union address *address = (const union address *)rdma_get_peer_addr(pointer(id));
+    bool v4 = address->any.sa_family == AF_INET;
+    jsize length = v4 ? sizeof address->v4.sin_addr : sizeof address->v6.sin6_addr;
+    const void *ip = v4 ? (const void *)&address->v4.sin_addr : (const void *)&address->v6.sin6_addr;
+    jbyteArray result = (*env)->NewByteArray(env, length);
+    if (result) {
+        (*env)->SetByteArrayRegion(env, result, 0, length, ip);
+    }
+    return result;
+}
+
+/* Copies at most UINT8_MAX bytes. The connection manager refuses more than its message holds. */
+static uint8_t copy_private_data(JNIEnv *env, jbyteArray data, jbyte *out) {
+    jsize length = (*env)->GetArrayLength(env, data);
+    length = length > UINT8_MAX ? UINT8_MAX : length;
+    (*env)->GetByteArrayRegion(env, data, 0, length, out);
+    return (uint8_t)length;
+}
+
+NATIVE(void, connect, jlong id, jint retries, jint rnr_retries, jbyteArray data) {
+    jbyte copy[UINT8_MAX];
+    struct rdma_conn_param parameters =
+        connection_parameters(retries, rnr_retries, copy, copy_private_data(env, data, copy));
+    check(env, "rdma_connect", rdma_connect(pointer(id), &parameters));
+}
+
+NATIVE(void, accept, jlong id, jint retries, jint rnr_retries, jbyteArray data) {
+    jbyte copy[UINT8_MAX];
+    struct rdma_conn_param parameters =
+        connection_parameters(retries, rnr_retries, copy, copy_private_data(env, data, copy));
+    check(env, "rdma_accept", rdma_accept(pointer(id), &parameters));
+}
+
+NATIVE(void, reject, jlong id, jbyteArray data) {
+    jbyte copy[UINT8_MAX];
+    check(env, "rdma_reject", rdma_reject(pointer(id), copy, copy_private_data(env, data, copy)));
+}
+
+NATIVE(void, notifyEstablished, jlong id) {
+    /* It fails, harmlessly, if the handshake has ended meanwhile. */
+    rdma_notify(pointer(id), IBV_EVENT_COMM_EST);
+}
+
+NATIVE(void, setRnrTimer, jlong qp, jint code) {
+    struct ibv_qp_attr attributes = {.min_rnr_timer = (uint8_t)code};
+    check(env, "ibv_modify_qp", ibv_modify_qp(pointer(qp), &attributes, IBV_QP_MIN_RNR_TIMER));
+}
+
+NATIVE(jstring, queryDevice, jlong id_handle, jintArray out) {
+    struct rdma_cm_id *id = pointer(id_handle);
+    struct ibv_device_attr device;
+    int result = ibv_query_device(id->verbs, &device);
+    if (result != 0) {
+        check(env, "ibv_query_device", result);
+        return NULL;
+    }
+    jint values[] = {id->port_num, device.max_qp_wr, device.max_cqe};
+    (*env)->SetIntArrayRegion(env, out, 0, sizeof values / sizeof *values, values);
+    return (*env)->ExceptionCheck(env) ? NULL : (*env)->NewStringUTF(env, ibv_get_device_name(id->verbs->device));
+}
+
+NATIVE(jstring, describeError, jint error) {
+    char text[128];
+    return (*env)->NewStringUTF(env, plain_text(text, sizeof text, strerror(error)));
+}

@@ -1,0 +1,48 @@
+package io.rds4j.ib.disni;
+
+import java.util.Arrays;
+
+/** The RDMA-CM event that was read last. DiSNI's own has no status or private data. */
+final class CmEvent {
+    static final int ADDRESS_RESOLVED = 0;
+    static final int ADDRESS_ERROR = 1;
+    static final int ROUTE_RESOLVED = 2;
+    static final int ROUTE_ERROR = 3;
+    static final int CONNECT_REQUEST = 4;
+    static final int CONNECT_ERROR = 6;
+    static final int UNREACHABLE = 7;
+    static final int REJECTED = 8;
+    static final int ESTABLISHED = 9;
+    static final int DISCONNECTED = 10;
+    static final int DEVICE_REMOVAL = 11;
+    static final int ADDRESS_CHANGE = 14;
+
+    private final long[] fields = new long[5];
+    private final byte[] privateData = new byte[255];
+
+    /** Takes the channel's next event, and returns whether there was one. */
+    boolean read(long channel) {
+        return Natives.nextCmEvent(channel, fields, privateData);
+    }
+
+    int type() {
+        return (int) fields[0];
+    }
+
+    /** Returns a negative errno, or the reason of a reject. */
+    int status() {
+        return (int) fields[1];
+    }
+
+    long id() {
+        return fields[2];
+    }
+
+    long listeningId() {
+        return fields[3];
+    }
+
+    byte[] privateData() {
+        return Arrays.copyOf(privateData, (int) fields[4]);
+    }
+}

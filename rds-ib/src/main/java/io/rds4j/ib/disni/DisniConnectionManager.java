@@ -1,0 +1,174 @@
+package io.rds4j.ib.disni;
+
+import com.ibm.disni.verbs.RdmaCm;
+import com.ibm.disni.verbs.RdmaCmId;
+import com.ibm.disni.verbs.RdmaEventChannel;
+import com.ibm.disni.verbs.impl.NatCmaIdPrivate;
+import io.rds4j.AddressInUseException;
+import io.rds4j.Errno;
+import io.rds4j.RdsException;
+import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.Endpoint;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The ids of one RDMA-CM event channel, and the routing of its events. */
+final class DisniConnectionManager implements ConnectionManager {
+    private static final int BACKLOG = 1024;
+    private static final int EVENTS_PER_PASS = 16;
+
+    private final RdmaEventChannel channel;
+    private final InetAddress local;
+    private final Map<Long, DisniEndpoint> endpoints = new HashMap<>();
+    private final Map<Long, DisniListener> listeners = new HashMap<>();
+    private final CmEvent event = new CmEvent();
+
+    DisniConnectionManager(RdmaEventChannel channel, InetAddress local) {
+        this.channel = channel;
+        this.local = local;
+    }
+
+    @Override
+    public DisniListener bind(int port) throws IOException {
+        RdmaCmId id = channel.createId(RdmaCm.RDMA_PS_TCP);
+        try {
+            DisniListener listener =
+                    new DisniListener(id, Natives.bind(Natives.handle(id), local.getAddress(), scope(local), port));
+            listeners.put(Natives.handle(id), listener);
+            return listener;
+        } catch (NativeException failure) {
+            Cleanup.free("an RDMA-CM id", id::destroyId);
+            String what = "RDMA port " + port + " on " + local.getHostAddress();
+            if (failure.errno() == Errno.EADDRINUSE.number()) {
+                throw new AddressInUseException(what + " is in use, by another node or by the kernel's RDS", failure);
+            }
+            if (failure.errno() == Errno.EACCES.number()) {
+                throw new RdsException(Errno.EACCES, what + " needs privilege", failure);
+            }
+            throw failure;
+        }
+    }
+
+    @Override
+    public Endpoint resolve(InetAddress remote, int port, Endpoint.Handler handler) throws IOException {
+        DisniEndpoint endpoint = track(channel.createId(RdmaCm.RDMA_PS_TCP), remote, handler);
+        try {
+            Natives.resolveAddress(
+                    endpoint.handle(),
+                    local.getAddress(),
+                    remote.getAddress(),
+                    scope(local) != 0 ? scope(local) : scope(remote),
+                    port,
+                    DisniEndpoint.RESOLVE_TIMEOUT_MILLIS);
+            return endpoint;
+        } catch (NativeException failure) {
+            endpoint.close();
+            throw failure;
+        }
+    }
+
+    private DisniEndpoint track(RdmaCmId id, InetAddress remote, Endpoint.@Nullable Handler handler) {
+        DisniEndpoint endpoint = new DisniEndpoint(id, remote, handler, closed -> endpoints.remove(closed.handle()));
+        endpoints.put(endpoint.handle(), endpoint);
+        return endpoint;
+    }
+
+    private static int scope(InetAddress address) {
+        return address instanceof Inet6Address v6 && v6.isLinkLocalAddress() ? v6.getScopeId() : 0;
+    }
+
+    /** Handles pending events, and returns false if one said that the device is being removed. */
+    boolean dispatch() {
+        for (int i = 0; i < EVENTS_PER_PASS && event.read(Natives.handle(channel)); i++) {
+            if (event.type() == CmEvent.DEVICE_REMOVAL) {
+                return false;
+            }
+            if (event.type() == CmEvent.CONNECT_REQUEST) {
+                onRequest();
+            } else {
+                DisniEndpoint endpoint = endpoints.get(event.id());
+                if (endpoint != null) {
+                    endpoint.onEvent(event);
+                }
+            }
+        }
+        return true;
+    }
+
+    private void onRequest() {
+        Endpoint endpoint;
+        try {
+            // DiSNI uses the dispatcher only to find an id's device, which is never asked of this one.
+            endpoint = track(new NatCmaIdPrivate(event.id(), channel, null), remoteAddress(event.id()), null);
+        } catch (IOException impossible) {
+            throw new IllegalStateException("DiSNI is loaded, and an address has 4 or 16 bytes", impossible);
+        }
+        DisniListener listener = listeners.get(event.listeningId());
+        if (listener == null || listener.onRequest == null) {
+            endpoint.close();
+        } else {
+            listener.onRequest.accept(endpoint, event.privateData());
+        }
+    }
+
+    private InetAddress remoteAddress(long id) throws UnknownHostException {
+        byte[] ip = Natives.remoteAddress(id);
+        InetAddress remote = InetAddress.getByAddress(ip);
+        return remote instanceof Inet6Address && remote.isLinkLocalAddress() && scope(local) != 0
+                ? Inet6Address.getByAddress(null, ip, scope(local))
+                : remote;
+    }
+
+    /** Returns a copy, so that a callback may close endpoints. */
+    List<DisniEndpoint> endpoints() {
+        return List.copyOf(endpoints.values());
+    }
+
+    /** Closes every id that is left, and the channel. */
+    void close() {
+        endpoints().forEach(DisniEndpoint::close);
+        List.copyOf(listeners.values()).forEach(DisniListener::close);
+        Cleanup.free("an RDMA-CM channel", channel::destroyEventChannel);
+    }
+
+    final class DisniListener implements Listener {
+        private final RdmaCmId id;
+        private final int port;
+        private @Nullable BiConsumer<Endpoint, byte[]> onRequest;
+
+        private DisniListener(RdmaCmId id, int port) {
+            this.id = id;
+            this.port = port;
+        }
+
+        RdmaCmId unwrap() {
+            return id;
+        }
+
+        @Override
+        public int port() {
+            return port;
+        }
+
+        @Override
+        public void listen(BiConsumer<Endpoint, byte[]> callback) throws IOException {
+            onRequest = callback;
+            id.listen(BACKLOG);
+        }
+
+        @Override
+        public void close() {
+            if (id.isOpen()) {
+                listeners.remove(Natives.handle(id));
+                Cleanup.free("an RDMA-CM id", id::destroyId);
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package io.rds4j.ib.disni;
+
+import com.ibm.disni.verbs.IbvQP;
+import com.ibm.disni.verbs.IbvQPInitAttr;
+import com.ibm.disni.verbs.RdmaCmId;
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.QueuePair;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One RDMA-CM id that carries a connection. */
+final class DisniEndpoint implements Endpoint {
+    static final int RESOLVE_TIMEOUT_MILLIS = 5000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(DisniEndpoint.class);
+    private static final int RETRIES = 7;
+    private static final int ENDLESS_RNR_RETRIES = 7;
+
+    /** About what a work request locks in its queue, for the message when memory runs out. */
+    private static final int REQUEST_BYTES = 64;
+
+    // The reasons that a reject gives.
+    private static final int NO_LISTENER = 8;
+    private static final int CONSUMER_REJECT = 28;
+
+    private final RdmaCmId id;
+    private final InetAddress remote;
+    private final Consumer<DisniEndpoint> onClose;
+    private @Nullable Handler handler;
+    private @Nullable DisniQueuePair queuePair;
+    private int queuePairNumber = -1;
+
+    DisniEndpoint(RdmaCmId id, InetAddress remote, @Nullable Handler handler, Consumer<DisniEndpoint> onClose) {
+        this.id = id;
+        this.remote = remote;
+        this.handler = handler;
+        this.onClose = onClose;
+    }
+
+    long handle() {
+        return Natives.handle(id);
+    }
+
+    int queuePairNumber() {
+        return queuePairNumber;
+    }
+
+    @Override
+    public InetAddress remoteAddress() {
+        return remote;
+    }
+
+    @Override
+    public QueuePair createQueuePair(
+            ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth) throws IOException {
+        IbvQPInitAttr attributes = new IbvQPInitAttr();
+        attributes.setQp_type(IbvQP.IBV_QPT_RC);
+        attributes.setSend_cq(((DisniCompletionQueue) completions).unwrap());
+        attributes.setRecv_cq(((DisniCompletionQueue) completions).unwrap());
+        attributes.cap().setMax_send_wr(sendDepth);
+        attributes.cap().setMax_recv_wr(receiveDepth);
+        try {
+            IbvQP created = id.createQP(((DisniDomain) domain).unwrap(), attributes);
+            queuePair = new DisniQueuePair(created);
+            queuePairNumber = created.getQp_num();
+            return queuePair;
+        } catch (NativeException failure) {
+            throw LockedMemory.explain(failure, (long) (sendDepth + receiveDepth) * REQUEST_BYTES);
+        }
+    }
+
+    @Override
+    public void connect(byte[] privateData) throws IOException {
+        Natives.connect(openHandle(), RETRIES, ENDLESS_RNR_RETRIES, privateData);
+    }
+
+    @Override
+    public void accept(byte[] privateData, Handler newHandler) throws IOException {
+        handler = newHandler;
+        Natives.accept(openHandle(), RETRIES, ENDLESS_RNR_RETRIES, privateData);
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+        try {
+            Natives.reject(openHandle(), privateData);
+        } catch (IOException failure) {
+            LOG.debug("Could not reject {}; closing will: {}", remote.getHostAddress(), failure.getMessage());
+        }
+    }
+
+    private long openHandle() throws IOException {
+        if (!id.isOpen()) {
+            throw new IOException("the endpoint is closed");
+        }
+        return handle();
+    }
+
+    void onEvent(CmEvent event) {
+        Handler listener = handler;
+        if (listener == null) {
+            return;
+        }
+        switch (event.type()) {
+            case CmEvent.ADDRESS_RESOLVED -> resolveRoute();
+            case CmEvent.ROUTE_RESOLVED -> listener.onResolved();
+            case CmEvent.ESTABLISHED -> listener.onEstablished(event.privateData());
+            case CmEvent.DISCONNECTED -> listener.onDisconnected();
+            case CmEvent.ADDRESS_ERROR, CmEvent.ROUTE_ERROR -> fail("there is no RDMA route to the peer" + why(event));
+            case CmEvent.UNREACHABLE -> fail("the peer does not answer over RDMA" + why(event));
+            case CmEvent.CONNECT_ERROR -> fail("the RDMA handshake failed" + why(event));
+            case CmEvent.REJECTED -> fail(rejection(event.status()));
+            case CmEvent.ADDRESS_CHANGE -> fail("the local address has moved to another RDMA port");
+            default -> {}
+        }
+    }
+
+    private void resolveRoute() {
+        try {
+            id.resolveRoute(RESOLVE_TIMEOUT_MILLIS);
+        } catch (IOException failure) {
+            fail("there is no RDMA route to the peer: " + failure.getMessage());
+        }
+    }
+
+    private static String why(CmEvent event) {
+        return event.status() < 0 ? ": " + Natives.describeError(-event.status()) : "";
+    }
+
+    private static String rejection(int reason) {
+        return switch (reason) {
+            case NO_LISTENER -> "nothing listens on the peer's RDMA port";
+            case CONSUMER_REJECT -> "the peer refused the RDMA connection";
+            default -> "the RDMA connection was rejected with reason " + reason;
+        };
+    }
+
+    void fail(String reason) {
+        if (handler != null) {
+            handler.onFailed(new IOException(reason));
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!id.isOpen()) {
+            return;
+        }
+        handler = null;
+        onClose.accept(this);
+        if (queuePair != null) {
+            Cleanup.free("a queue pair", () -> {
+                // It fails if the connection was never made, which is as good.
+                id.disconnect();
+                return id.destroyQP();
+            });
+            queuePair.freeCalls();
+        }
+        Cleanup.free("an RDMA-CM id", id::destroyId);
+    }
+}

@@ -1,0 +1,59 @@
+package io.rds4j.ib.disni;
+
+import io.rds4j.Errno;
+import io.rds4j.RdsException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Explains a failure that comes from the limit on locked memory, which the kernel reports only as ENOMEM. */
+final class LockedMemory {
+    private static final int EPERM = 1;
+
+    private LockedMemory() {}
+
+    /**
+     * Returns a failure with the limit and the fix, or the same failure if the limit is not its cause.
+     *
+     * @param bytes how much the failed call would have locked
+     */
+    static IOException explain(NativeException failure, long bytes) {
+        try {
+            return explain(
+                    failure,
+                    bytes,
+                    Files.readAllLines(Path.of("/proc/self/limits")),
+                    Files.readAllLines(Path.of("/proc/self/status")));
+        } catch (IOException unreadable) {
+            failure.addSuppressed(unreadable);
+            return failure;
+        }
+    }
+
+    static IOException explain(NativeException failure, long bytes, List<String> limits, List<String> status) {
+        long limitBytes = number(limits, "Max locked memory");
+        // The kernel says EPERM when the limit is 0.
+        if (limitBytes < 0 || (failure.errno() != Errno.ENOMEM.number() && failure.errno() != EPERM)) {
+            return failure;
+        }
+        long neededKib = Math.max(0, number(status, "VmPin:")) + (bytes + 1023) / 1024;
+        return new RdsException(
+                Errno.ENOMEM,
+                "RDMA needs at least " + neededKib + " KiB of locked memory and the limit (RLIMIT_MEMLOCK) is "
+                        + limitBytes / 1024 + " KiB; raise it with 'ulimit -l unlimited', LimitMEMLOCK=infinity in"
+                        + " a systemd unit, or '--ulimit memlock=-1' for a container",
+                failure);
+    }
+
+    /** Returns the first field after a label, or -1 if it is missing or not a number, as "unlimited" is. */
+    private static long number(List<String> lines, String label) {
+        return lines.stream()
+                .filter(line -> line.startsWith(label))
+                .map(line -> line.substring(label.length()).strip().split("\\s+", 2)[0])
+                .filter(field -> field.matches("[0-9]{1,18}"))
+                .mapToLong(Long::parseLong)
+                .findFirst()
+                .orElse(-1);
+    }
+}
