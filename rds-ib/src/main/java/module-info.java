@@ -7,4 +7,7 @@ module io.rds4j.ib {
     requires io.rds4j.core;
     requires disni;
     requires org.slf4j;
+
+    provides io.rds4j.core.transport.TransportProvider with
+            io.rds4j.ib.transport.IbTransportProvider;
 }

@@ -1,0 +1,126 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.Errno;
+import io.rds4j.RdsException;
+import io.rds4j.ib.verbs.MemoryRegion;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A transport's registered memory, in a few regions that stay until it closes. A ring <em>takes</em> the few blocks that
+ * it cannot work without, and <em>borrows</em> more while it is busy. Thread-safe.
+ */
+final class BlockPool {
+    static final int MIN_REGION_BLOCKS = 32;
+    static final int MAX_BORROWED_BLOCKS = 1024;
+
+    private static final Logger LOG = LoggerFactory.getLogger(BlockPool.class);
+    private static final int MAX_REGION_BLOCKS = 512;
+
+    /** Never lent, so that busy links cannot keep two new ones from starting when no more memory can be locked. */
+    private static final int RESERVED_BLOCKS = 2 * (SendRing.MIN_BLOCKS + ReceiveRing.MIN_BLOCKS);
+
+    private final ProtectionDomain domain;
+    private final List<MemoryRegion> regions = new ArrayList<>();
+    private final ArrayDeque<Block> free = new ArrayDeque<>();
+    private int total;
+    private int borrowed;
+    private boolean refused;
+
+    /** Registers the first region, so that a limit on locked memory shows when the node opens. */
+    BlockPool(ProtectionDomain domain) throws IOException {
+        this.domain = domain;
+        addRegion(MIN_REGION_BLOCKS);
+    }
+
+    synchronized Block take() throws IOException {
+        if (free.isEmpty()) {
+            grow();
+        }
+        return free.pop();
+    }
+
+    /** Returns a block if one can be spared. */
+    synchronized @Nullable Block borrow() {
+        if (borrowed == MAX_BORROWED_BLOCKS || (free.size() <= RESERVED_BLOCKS && !tryToGrow())) {
+            return null;
+        }
+        borrowed++;
+        return free.pop();
+    }
+
+    /** Takes back a block that the device has finished with. Blocks are alike, so only the counts must match. */
+    synchronized void release(Block block, boolean wasBorrowed) {
+        if (wasBorrowed) {
+            borrowed--;
+        }
+        block.bytes.clear();
+        free.push(block);
+    }
+
+    private boolean tryToGrow() {
+        if (!refused) {
+            try {
+                grow();
+            } catch (IOException failure) {
+                refused = true;
+                LOG.warn("RDMA links will be slower for want of buffers: {}", failure.getMessage());
+            }
+        }
+        return !refused;
+    }
+
+    private void grow() throws IOException {
+        int doubling = Math.min(total, MAX_REGION_BLOCKS);
+        if (doubling > MIN_REGION_BLOCKS && !refused) {
+            try {
+                addRegion(doubling);
+                return;
+            } catch (IOException failure) {
+                LOG.debug("Trying a smaller region: {}", failure.getMessage());
+            }
+        }
+        addRegion(MIN_REGION_BLOCKS);
+    }
+
+    private void addRegion(int blocks) throws IOException {
+        int alignment = Fragment.align(1);
+        ByteBuffer memory = allocate(blocks * Block.BYTES + alignment).alignedSlice(alignment);
+        MemoryRegion region = domain.register(memory);
+        regions.add(region);
+        for (int i = 0; i < blocks; i++) {
+            free.add(new Block(region, i * Block.BYTES, memory.slice(i * Block.BYTES, Block.BYTES)));
+        }
+        total += blocks;
+    }
+
+    /** Allocates a direct buffer. Running out fails one link, and not the thread that happens to be polling. */
+    static ByteBuffer allocate(int bytes) throws RdsException {
+        try {
+            return ByteBuffer.allocateDirect(bytes);
+        } catch (OutOfMemoryError full) {
+            throw new RdsException(
+                    Errno.ENOMEM,
+                    "no room for " + bytes + " bytes of RDMA buffers; raise -XX:MaxDirectMemorySize",
+                    full);
+        }
+    }
+
+    synchronized int blocksInUse() {
+        return total - free.size();
+    }
+
+    /** Deregisters everything. No queue pair may be left. */
+    synchronized void close() {
+        regions.forEach(MemoryRegion::close);
+        regions.clear();
+        free.clear();
+    }
+}

@@ -1,0 +1,392 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.TransportKind;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.CompletionStatus;
+import io.rds4j.ib.verbs.Endpoint;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
+ * the one place that reports an end, and nothing is freed under a handler that is still reading a frame.
+ */
+final class IbLink implements Link, Endpoint.Handler {
+    static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** A link is polled this often in vain before it asks for an event, which costs an interrupt and system calls. */
+    private static final int IDLE_POLLS = 16;
+
+    private static final int BATCHES_PER_POLL = 4;
+
+    // How long a peer that finds no receive waits. The long delay keeps a held-back peer from flooding the network.
+    private static final int RNR_MICROS = 320;
+    private static final int PAUSED_RNR_MICROS = 10_000;
+
+    private enum State {
+        DIALLING,
+        ACCEPTING,
+        OPEN,
+        /** The handler has heard {@code onClosed}. */
+        BROKEN,
+        /** Closed, but waiting for posted SENDs. */
+        LINGERING,
+        CLOSED
+    }
+
+    private final IbTransport transport;
+    private final InetAddress remote;
+    private final Reassembler reassembler;
+    private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+    private State state;
+    private @Nullable Endpoint endpoint;
+    private volatile @Nullable Queues queues;
+    private @Nullable LinkHandler handler;
+    private boolean reading = true;
+    private boolean draining;
+    private boolean inRun;
+    private boolean writable;
+    private boolean corrupt;
+    private int idlePolls;
+    private long lingerDeadlineNanos;
+
+    /** Whether the transport is polling this link. Only the transport uses it. */
+    boolean active;
+
+    private IbLink(IbTransport transport, InetAddress remote, State state) {
+        this.transport = transport;
+        this.remote = remote;
+        this.state = state;
+        reassembler = new Reassembler(transport.frames(), this::deliver);
+    }
+
+    static IbLink dial(IbTransport transport, InetAddress remote, int port, LinkHandler handler) throws IOException {
+        IbLink link = new IbLink(transport, remote, State.DIALLING);
+        link.handler = handler;
+        link.endpoint = transport.connectionManager().resolve(remote, port, link);
+        return link;
+    }
+
+    /** Accepts a request. The core hears of the link once it works. A failure closes the endpoint. */
+    static IbLink accept(IbTransport transport, Endpoint endpoint, byte[] answer) throws IOException {
+        IbLink link = new IbLink(transport, endpoint.remoteAddress(), State.ACCEPTING);
+        link.endpoint = endpoint;
+        Queues opened = transport.openQueues(endpoint, link);
+        link.queues = opened;
+        try {
+            opened.completions().arm();
+            endpoint.accept(answer, link);
+        } catch (IOException cause) {
+            link.free();
+            throw cause;
+        }
+        return link;
+    }
+
+    @Override
+    public TransportKind kind() {
+        return TransportKind.IB;
+    }
+
+    @Override
+    public InetAddress localAddress() {
+        return transport.address();
+    }
+
+    @Override
+    public InetAddress remoteAddress() {
+        return remote;
+    }
+
+    @Override
+    public void onResolved() {
+        if (state == State.DIALLING && failure.get() == null) {
+            Endpoint resolved = Objects.requireNonNull(endpoint);
+            try {
+                queues = transport.openQueues(resolved, this);
+                resolved.connect(PrivateData.request(localAddress(), remote));
+            } catch (IOException cause) {
+                onFailed(cause);
+            }
+        }
+    }
+
+    @Override
+    public void onEstablished(byte[] privateData) {
+        if (state == State.DIALLING) {
+            try {
+                PrivateData.checkAnswer(localAddress(), privateData);
+            } catch (ProtocolViolation violation) {
+                onFailed(violation);
+                return;
+            }
+            open();
+        } else if (state == State.ACCEPTING) {
+            open();
+        }
+    }
+
+    private void open() {
+        state = State.OPEN;
+        transport.activate(this);
+        setRnrDelay();
+        if (handler == null) {
+            handler = transport.offer(this);
+        }
+        if (state == State.OPEN) {
+            handler.onConnected();
+        }
+    }
+
+    @Override
+    public void onDisconnected() {
+        onFailed(new EOFException("the peer closed the connection"));
+    }
+
+    /** Any thread may call this. The first cause is the one reported. */
+    @Override
+    public void onFailed(IOException cause) {
+        if (failure.compareAndSet(null, cause)) {
+            transport.summon(this);
+        }
+    }
+
+    @Override
+    public void write(ByteBuffer frames) {
+        Queues open = queues;
+        if (open != null && failure.get() == null) {
+            try {
+                open.sends().write(frames);
+            } catch (IOException cause) {
+                onFailed(cause);
+            }
+        }
+    }
+
+    @Override
+    public void setReading(boolean newReading) {
+        if (reading != newReading) {
+            reading = newReading;
+            if (state == State.OPEN) {
+                setRnrDelay();
+                // Not reposted here: the caller may be reading a frame that lies in a spent block.
+                transport.summon(this);
+            }
+        }
+    }
+
+    private void setRnrDelay() {
+        try {
+            Objects.requireNonNull(queues).queuePair().setRnrDelay(reading ? RNR_MICROS : PAUSED_RNR_MICROS);
+        } catch (IOException cause) {
+            onFailed(cause);
+        }
+    }
+
+    @Override
+    public void readRemaining() {
+        Queues open = queues;
+        if (state == State.OPEN && open != null && !draining) {
+            drainAll(open);
+            transport.summon(this);
+        }
+    }
+
+    @Override
+    public void close(boolean graceful) {
+        if (state != State.LINGERING && state != State.CLOSED) {
+            state = graceful && state == State.OPEN ? State.LINGERING : State.CLOSED;
+            lingerDeadlineNanos = System.nanoTime() + LINGER_NANOS;
+            transport.retire(this);
+        }
+    }
+
+    /** Handles a bounded number of completions, and returns whether there was anything to do. */
+    boolean poll() {
+        boolean worked = false;
+        Queues open = queues;
+        // Read first: what a peer sent before it disconnected is in the queue by the time that is known.
+        boolean failed = failure.get() != null;
+        if (open != null && isPolled()) {
+            worked = failed ? drainAll(open) : drainSome(open);
+        }
+        if (failed) {
+            return report() || worked;
+        }
+        if (writable && state == State.OPEN) {
+            writable = false;
+            Objects.requireNonNull(handler).onWritable();
+            worked = true;
+        }
+        idlePolls = worked ? 0 : idlePolls + 1;
+        if (idlePolls == IDLE_POLLS && open != null && isPolled()) {
+            try {
+                open.completions().arm();
+            } catch (IOException cause) {
+                onFailed(cause);
+            }
+        }
+        return worked;
+    }
+
+    /** Returns whether polling may stop until an event. One empty poll has followed the arming by then. */
+    boolean isIdle() {
+        return idlePolls > IDLE_POLLS || !isPolled();
+    }
+
+    /** Begins a new spell of polling. */
+    void wake() {
+        idlePolls = 0;
+    }
+
+    private boolean isPolled() {
+        return state == State.OPEN || state == State.ACCEPTING || (state == State.LINGERING && failure.get() == null);
+    }
+
+    private boolean report() {
+        if (state == State.ACCEPTING) {
+            close(false);
+            return true;
+        }
+        if (state == State.DIALLING || state == State.OPEN) {
+            state = State.BROKEN;
+            Objects.requireNonNull(handler).onClosed(Objects.requireNonNull(failure.get()));
+            return true;
+        }
+        return false;
+    }
+
+    private boolean drainSome(Queues open) {
+        boolean worked = false;
+        for (int batch = 0; batch < BATCHES_PER_POLL && isPolled(); batch++) {
+            int count = drain(open);
+            worked |= count > 0;
+            refill(open);
+            if (count < CompletionQueue.BATCH) {
+                open.receives().caughtUp();
+                break;
+            }
+        }
+        endRun();
+        return worked;
+    }
+
+    /** Reads as much as the queue can hold, and posts no receive meanwhile. */
+    private boolean drainAll(Queues open) {
+        int total = 0;
+        int count;
+        do {
+            count = drain(open);
+            total += count;
+        } while (count > 0 && total < SendRing.DEPTH + ReceiveRing.DEPTH && isPolled());
+        endRun();
+        return total > 0;
+    }
+
+    private int drain(Queues open) {
+        CompletionQueue completions = open.completions();
+        draining = true;
+        try {
+            int count = completions.poll();
+            for (int i = 0; i < count; i++) {
+                if (completions.status(i) != CompletionStatus.SUCCESS) {
+                    onFailed(new IOException(CompletionStatus.describe(completions.status(i))));
+                } else if (completions.id(i) == ReceiveRing.ID) {
+                    onReceive(open.receives(), completions.bytes(i));
+                } else {
+                    writable |= open.sends().complete(completions.id(i));
+                }
+            }
+            return count;
+        } catch (IOException cause) {
+            onFailed(cause);
+            return 0;
+        } catch (RuntimeException | Error bug) {
+            // The rest of the batch is lost, so the rings no longer match the device's queues.
+            abandon(new IOException("a frame could not be handled: " + bug, bug));
+            throw bug;
+        } finally {
+            draining = false;
+        }
+    }
+
+    private void onReceive(ReceiveRing receives, int bytes) {
+        if (corrupt) {
+            return;
+        }
+        if (state == State.ACCEPTING) {
+            open();
+        }
+        ByteBuffer buffer = receives.buffer();
+        int at = receives.offset();
+        receives.advance();
+        if (state == State.OPEN) {
+            try {
+                reassembler.accept(buffer, at, bytes);
+            } catch (IOException cause) {
+                abandon(cause);
+            }
+        }
+    }
+
+    /** Discards whatever follows. The cause came before any end that is already known, so it replaces that. */
+    private void abandon(IOException cause) {
+        corrupt = true;
+        failure.set(cause);
+        transport.summon(this);
+    }
+
+    private void deliver(ByteBuffer buffer, int at) throws ProtocolViolation {
+        inRun = true;
+        Objects.requireNonNull(handler).onFrame(buffer, at);
+    }
+
+    private void endRun() {
+        if (inRun) {
+            inRun = false;
+            if (state == State.OPEN) {
+                Objects.requireNonNull(handler).onFramesEnd();
+            }
+        }
+    }
+
+    private void refill(Queues open) {
+        if (reading && state == State.OPEN && failure.get() == null) {
+            try {
+                open.receives().refill();
+            } catch (IOException cause) {
+                onFailed(cause);
+            }
+        }
+    }
+
+    /** Returns whether a closed link has nothing left to wait for. */
+    boolean mayBeFreed(long nowNanos) {
+        Queues open = queues;
+        return state == State.CLOSED
+                || open == null
+                || failure.get() != null
+                || open.sends().isDrained()
+                || nowNanos - lingerDeadlineNanos >= 0;
+    }
+
+    void free() {
+        state = State.CLOSED;
+        Objects.requireNonNull(endpoint).close();
+        Queues open = queues;
+        queues = null;
+        if (open != null) {
+            open.close();
+        }
+        reassembler.discard();
+    }
+}

@@ -1,0 +1,304 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.NoDeviceException;
+import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.VerbsProvider;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * RDS over verbs on one local address. Busy links are polled directly. An idle link arms its completion queue and costs
+ * nothing until the device reports it, so a poll does not grow with the number of peers.
+ */
+final class IbTransport implements Transport {
+    static final int MAX_LINKS = 4096;
+
+    private static final Logger LOG = LoggerFactory.getLogger(IbTransport.class);
+
+    /** Looking for events is a system call, so busy links get this many polls for each look. */
+    private static final int POLLS_PER_DISPATCH = 8;
+
+    private static final int LINGER_CHECK_MILLIS = 50;
+    private static final long WARNING_GAP_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    private final InetAddress address;
+    private final int nodePort;
+    private final Device device;
+    private final ProtectionDomain domain;
+    private final BlockPool blocks;
+    private final FramePool frames = new FramePool();
+    private final ConnectionManager.@Nullable Listener listener;
+
+    private final Set<IbLink> links = new HashSet<>();
+    private final List<IbLink> active = new ArrayList<>();
+    private final List<IbLink> retired = new ArrayList<>();
+    private final Queue<IbLink> summoned = new ConcurrentLinkedQueue<>();
+    private @Nullable Function<Link, LinkHandler> acceptor;
+    private int polls;
+    private long nextWarningNanos = System.nanoTime();
+    private boolean closed;
+
+    // These pass between poll, under the protocol lock, and await, outside it.
+    private volatile int awaitMillis = Device.FOREVER;
+    private volatile boolean eventsDue;
+
+    static IbTransport open(VerbsProvider verbs, TransportProvider.Request request) throws RdsException {
+        Device device = verbs.open(request.address(), request.adapter());
+        ProtectionDomain domain = null;
+        BlockPool blocks = null;
+        try {
+            domain = device.createProtectionDomain();
+            blocks = new BlockPool(domain);
+            return new IbTransport(request, device, domain, blocks);
+        } catch (IOException failure) {
+            if (blocks != null) {
+                blocks.close();
+            }
+            if (domain != null) {
+                domain.close();
+            }
+            device.close();
+            // With memory in hand, only the port can have failed, and that is no fault of the device.
+            if (blocks != null && failure instanceof RdsException specific) {
+                throw specific;
+            }
+            throw new NoDeviceException(
+                    "cannot use " + device.attributes().name() + ": " + failure.getMessage(), failure);
+        }
+    }
+
+    private IbTransport(TransportProvider.Request request, Device device, ProtectionDomain domain, BlockPool blocks)
+            throws IOException {
+        this.device = device;
+        this.domain = domain;
+        this.blocks = blocks;
+        address = request.address();
+        listener = request.listen()
+                ? device.connectionManager().bind(PrivateData.port(address, request.nodePort()))
+                : null;
+        nodePort = listener != null && request.nodePort() == 0 ? listener.port() : request.nodePort();
+    }
+
+    @Override
+    public TransportKind kind() {
+        return TransportKind.IB;
+    }
+
+    @Override
+    public int nodePort() {
+        return nodePort;
+    }
+
+    @Override
+    public void listen(Function<Link, LinkHandler> newAcceptor) throws RdsException {
+        acceptor = newAcceptor;
+        if (listener != null) {
+            try {
+                listener.listen(this::onRequest);
+            } catch (IOException failure) {
+                throw new RdsException(
+                        null, "cannot listen on RDMA port " + listener.port() + ": " + failure.getMessage(), failure);
+            }
+        }
+    }
+
+    private void onRequest(Endpoint endpoint, byte[] request) {
+        byte[] answer;
+        try {
+            checkRoom();
+            answer = PrivateData.answer(address, endpoint.remoteAddress(), request);
+        } catch (IOException refusal) {
+            endpoint.reject(PrivateData.rejection());
+            endpoint.close();
+            warnOfRefusal(endpoint, refusal);
+            return;
+        }
+        try {
+            links.add(IbLink.accept(this, endpoint, answer));
+        } catch (IOException failure) {
+            warnOfRefusal(endpoint, failure);
+        }
+    }
+
+    /** A refused kernel asks again every second for ever, so most refusals are logged quietly. */
+    private void warnOfRefusal(Endpoint endpoint, IOException cause) {
+        long now = System.nanoTime();
+        boolean loud = now - nextWarningNanos >= 0;
+        if (loud) {
+            nextWarningNanos = now + WARNING_GAP_NANOS;
+        }
+        (loud ? LOG.atWarn() : LOG.atDebug())
+                .log(
+                        "Refused an RDMA connection from {}: {}",
+                        endpoint.remoteAddress().getHostAddress(),
+                        cause.getMessage());
+    }
+
+    @Override
+    public Link connect(InetAddress remote, int remoteNodePort, LinkHandler handler) throws IOException {
+        if (remote.getAddress().length != address.getAddress().length) {
+            throw new IOException("RDMA cannot connect an IPv4 address with an IPv6 address");
+        }
+        checkRoom();
+        IbLink link = IbLink.dial(this, remote, PrivateData.port(remote, remoteNodePort), handler);
+        links.add(link);
+        return link;
+    }
+
+    private void checkRoom() throws IOException {
+        if (links.size() >= MAX_LINKS) {
+            throw new IOException("the limit of " + MAX_LINKS + " RDMA connections is reached");
+        }
+    }
+
+    @Override
+    public boolean poll() {
+        boolean worked = false;
+        if (active.isEmpty() || eventsDue || ++polls % POLLS_PER_DISPATCH == 0) {
+            eventsDue = false;
+            worked = device.dispatch();
+        }
+        for (IbLink link = summoned.poll(); link != null; link = summoned.poll()) {
+            activate(link);
+        }
+        worked |= pollActiveLinks();
+        if (!retired.isEmpty()) {
+            worked |= freeRetiredLinks();
+        }
+        int wait = !active.isEmpty() ? 0 : retired.isEmpty() ? Device.FOREVER : LINGER_CHECK_MILLIS;
+        if (wait != awaitMillis) {
+            awaitMillis = wait;
+        }
+        return worked;
+    }
+
+    private boolean pollActiveLinks() {
+        boolean worked = false;
+        // Backwards, so that removing a link moves one that has had its turn.
+        for (int i = active.size() - 1; i >= 0; i--) {
+            IbLink link = active.get(i);
+            worked |= link.poll();
+            if (link.isIdle()) {
+                link.active = false;
+                active.set(i, active.get(active.size() - 1));
+                active.remove(active.size() - 1);
+            }
+        }
+        return worked;
+    }
+
+    private boolean freeRetiredLinks() {
+        long now = System.nanoTime();
+        boolean freed = false;
+        for (int i = retired.size() - 1; i >= 0; i--) {
+            if (retired.get(i).mayBeFreed(now)) {
+                IbLink link = retired.remove(i);
+                links.remove(link);
+                link.free();
+                freed = true;
+            }
+        }
+        return freed;
+    }
+
+    @Override
+    public void await() {
+        int wait = awaitMillis;
+        // An active link is not armed, so nothing would end the wait. It goes idle within a few polls.
+        if (wait != 0) {
+            device.await(wait);
+            eventsDue = true;
+        }
+    }
+
+    @Override
+    public void wakeup() {
+        device.wakeup();
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (listener != null) {
+            listener.close();
+        }
+        links.forEach(link -> link.close(false));
+        // Each link stops lingering by its own deadline.
+        for (poll(); !retired.isEmpty(); poll()) {
+            await();
+        }
+        blocks.close();
+        domain.close();
+        device.close();
+    }
+
+    InetAddress address() {
+        return address;
+    }
+
+    ConnectionManager connectionManager() {
+        return device.connectionManager();
+    }
+
+    FramePool frames() {
+        return frames;
+    }
+
+    int blocksInUse() {
+        return blocks.blocksInUse();
+    }
+
+    Queues openQueues(Endpoint endpoint, IbLink link) throws IOException {
+        return Queues.open(device, domain, blocks, endpoint, () -> activate(link));
+    }
+
+    /** Hands an accepted link to the core. */
+    LinkHandler offer(IbLink link) {
+        return Objects.requireNonNull(acceptor).apply(link);
+    }
+
+    /** Has a link polled. Only a poll may call this. */
+    void activate(IbLink link) {
+        link.wake();
+        if (!link.active) {
+            link.active = true;
+            active.add(link);
+        }
+    }
+
+    /** Has a link polled soon. Any thread may call this. */
+    void summon(IbLink link) {
+        summoned.add(link);
+        device.wakeup();
+    }
+
+    /** Has a closed link freed by a later poll. */
+    void retire(IbLink link) {
+        retired.add(link);
+        device.wakeup();
+    }
+}

@@ -1,0 +1,107 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * The block that Linux RDS exchanges while it connects. Each address has 4 or 16 bytes.
+ *
+ * <pre>
+ * sender's address, peer's address, major (1), minor (1), mask of minors (2), TOS (1), reserved (3),
+ * ack (8), credits (4), padding (4)
+ * </pre>
+ *
+ * We send no ack, and no credits, which turns flow control off. Every version here has the same data format.
+ */
+final class PrivateData {
+    private static final int IPV4_PORT = 18634;
+    private static final int IPV6_PORT = 16385;
+
+    private static final int BYTES_AFTER_ADDRESSES = 24;
+    private static final int MINOR_MASK = 2;
+    private static final int TOS = 4;
+    private static final int SUPPORTED_MINORS = 0b11;
+    private static final int VERSION_3_1 = 0x0301;
+    private static final int VERSION_4_0 = 0x0400;
+    private static final int VERSION_4_1 = 0x0401;
+
+    private PrivateData() {}
+
+    /** Returns the RDMA-CM port that a node port stands for. */
+    static int port(InetAddress address, int nodePort) {
+        if (nodePort != NodeAddress.DEFAULT_NODE_PORT) {
+            return nodePort;
+        }
+        return address instanceof Inet4Address ? IPV4_PORT : IPV6_PORT;
+    }
+
+    static byte[] request(InetAddress local, InetAddress remote) {
+        return encode(local, remote, VERSION_3_1);
+    }
+
+    /**
+     * Returns the block that accepts a request.
+     *
+     * @throws ProtocolViolation if it must be rejected
+     */
+    static byte[] answer(InetAddress local, InetAddress remote, byte[] request) throws ProtocolViolation {
+        ByteBuffer fields = fields(local, request);
+        int tos = fields.get(TOS) & 0xFF;
+        if (tos != 0) {
+            throw new ProtocolViolation("type of service " + tos + " is not supported");
+        }
+        return encode(local, remote, agree(fields.getChar(0), fields.getChar(MINOR_MASK) & SUPPORTED_MINORS));
+    }
+
+    private static int agree(int version, int sharedMinors) throws ProtocolViolation {
+        int major = version >> Byte.SIZE;
+        if (version == VERSION_3_1) {
+            return VERSION_3_1;
+        }
+        if (major == 4 && sharedMinors != 0) {
+            return sharedMinors > 1 ? VERSION_4_1 : VERSION_4_0;
+        }
+        if (major == 0) {
+            return VERSION_4_0;
+        }
+        throw unsupported(version);
+    }
+
+    /** Checks the block with which a peer accepted our request. */
+    static void checkAnswer(InetAddress local, byte[] answer) throws ProtocolViolation {
+        int version = fields(local, answer).getChar(0);
+        if (version < VERSION_3_1) {
+            throw unsupported(version);
+        }
+    }
+
+    /** Returns zeros. A kernel reads them as an integer in its own byte order, and never retries if that is above 1. */
+    static byte[] rejection() {
+        return new byte[Integer.BYTES];
+    }
+
+    private static ProtocolViolation unsupported(int version) {
+        return new ProtocolViolation(
+                "RDS version " + (version >> Byte.SIZE) + "." + (version & 0xFF) + " is not supported");
+    }
+
+    /** Returns what follows the addresses. RDMA-CM pads with zeros, so a short block reads as if it had too. */
+    private static ByteBuffer fields(InetAddress local, byte[] block) {
+        int addresses = 2 * local.getAddress().length;
+        return ByteBuffer.wrap(Arrays.copyOf(block, addresses + BYTES_AFTER_ADDRESSES))
+                .slice(addresses, BYTES_AFTER_ADDRESSES);
+    }
+
+    private static byte[] encode(InetAddress local, InetAddress remote, int version) {
+        return ByteBuffer.allocate(local.getAddress().length + remote.getAddress().length + BYTES_AFTER_ADDRESSES)
+                .put(local.getAddress())
+                .put(remote.getAddress())
+                .putChar((char) version)
+                .putChar((char) SUPPORTED_MINORS)
+                .array();
+    }
+}

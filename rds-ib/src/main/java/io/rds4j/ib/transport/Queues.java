@@ -1,0 +1,45 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.QueuePair;
+import java.io.IOException;
+
+/** What one link holds of the device. Its completion queue has room for both rings, so it cannot overrun. */
+record Queues(CompletionQueue completions, QueuePair queuePair, SendRing sends, ReceiveRing receives) {
+    /** Makes the queues and posts the first receives. A failure closes the endpoint and leaves nothing behind. */
+    static Queues open(Device device, ProtectionDomain domain, BlockPool pool, Endpoint endpoint, Runnable onReady)
+            throws IOException {
+        Device.Attributes limits = device.attributes();
+        int deepest = Math.min(limits.maxQueueDepth(), limits.maxCompletions() / 2);
+        int sendDepth = Math.min(SendRing.DEPTH, deepest);
+        int receiveDepth = Math.min(ReceiveRing.DEPTH, deepest);
+        CompletionQueue completions = null;
+        ReceiveRing receives = null;
+        try {
+            completions = device.createCompletionQueue(sendDepth + receiveDepth, onReady);
+            QueuePair queuePair = endpoint.createQueuePair(domain, completions, sendDepth, receiveDepth);
+            receives = new ReceiveRing(queuePair, pool, receiveDepth, System::nanoTime);
+            receives.start();
+            return new Queues(completions, queuePair, new SendRing(queuePair, pool, sendDepth), receives);
+        } catch (IOException failure) {
+            endpoint.close();
+            if (receives != null) {
+                receives.close();
+            }
+            if (completions != null) {
+                completions.close();
+            }
+            throw failure;
+        }
+    }
+
+    /** Frees everything. The endpoint must be closed. */
+    void close() {
+        completions.close();
+        sends.close();
+        receives.close();
+    }
+}

@@ -1,0 +1,135 @@
+package io.rds4j.ib.transport;
+
+import io.rds4j.ib.verbs.QueuePair;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
+/**
+ * The posted receives of one queue pair, a block at a time. They complete in order, so they need no ids. The ring
+ * doubles when a peer keeps it half full. A posted receive cannot be taken back, so it shrinks only as slow traffic
+ * passes through it.
+ */
+final class ReceiveRing {
+    /** The id of every receive. SENDs have positive ones. */
+    static final long ID = 0;
+
+    static final int MIN_BLOCKS = 2;
+    static final int MAX_BLOCKS = 32;
+    static final int DEPTH = MAX_BLOCKS * Block.SLOTS;
+
+    /** A block that took longer than this to fill is one more than the peer needs. */
+    static final long SLOW_BLOCK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final QueuePair queuePair;
+    private final BlockPool pool;
+    private final LongSupplier clock;
+    private final int maxBlocks;
+    private final ArrayDeque<Chain> posted = new ArrayDeque<>(MAX_BLOCKS);
+    private final ArrayDeque<Chain> spent = new ArrayDeque<>(MAX_BLOCKS);
+    private int slot;
+    private int run;
+    private long refilledNanos;
+
+    ReceiveRing(QueuePair queuePair, BlockPool pool, int depth, LongSupplier clock) {
+        this.queuePair = queuePair;
+        this.pool = pool;
+        this.clock = clock;
+        maxBlocks = depth / Block.SLOTS;
+    }
+
+    /** Posts the first receives. */
+    void start() throws IOException {
+        while (blocks() < MIN_BLOCKS) {
+            add(pool.take());
+        }
+        refill();
+    }
+
+    /** Returns the buffer of the oldest posted receive. */
+    ByteBuffer buffer() {
+        // The last handler may have moved its limit.
+        return posted.getFirst().block.bytes.clear();
+    }
+
+    /** Returns where that receive lies in {@link #buffer}. */
+    int offset() {
+        return slot * Fragment.SLOT_BYTES;
+    }
+
+    /** Moves past the oldest receive. Its bytes stay as they are until {@link #refill}. */
+    void advance() {
+        run++;
+        if (++slot == Block.SLOTS) {
+            slot = 0;
+            spent.add(posted.removeFirst());
+        }
+    }
+
+    /** Notes that every completed receive has been handled. */
+    void caughtUp() {
+        run = 0;
+    }
+
+    /** Posts the spent blocks again, and resizes the ring. */
+    void refill() throws IOException {
+        if (spent.isEmpty()) {
+            return;
+        }
+        long now = clock.getAsLong();
+        if (run >= blocks() * Block.SLOTS / 2) {
+            grow(Math.min(2 * blocks(), maxBlocks));
+            run = 0;
+        } else if (blocks() > MIN_BLOCKS && now - refilledNanos > SLOW_BLOCK_NANOS) {
+            release(spent);
+        }
+        refilledNanos = now;
+        while (!spent.isEmpty()) {
+            posted.add(spent.removeFirst());
+            posted.getLast().receives.post();
+        }
+    }
+
+    private void grow(int target) throws IOException {
+        while (blocks() < target) {
+            Block block = pool.borrow();
+            if (block == null) {
+                return;
+            }
+            add(block);
+        }
+    }
+
+    private void add(Block block) throws IOException {
+        try {
+            spent.add(new Chain(
+                    block,
+                    queuePair.prepareReceives(
+                            ID, block.region, block.offset, Fragment.MAX_BYTES, Fragment.SLOT_BYTES, Block.SLOTS)));
+        } catch (IOException failure) {
+            pool.release(block, blocks() >= MIN_BLOCKS);
+            throw failure;
+        }
+    }
+
+    private void release(ArrayDeque<Chain> from) {
+        Chain chain = from.removeFirst();
+        chain.receives.close();
+        pool.release(chain.block, blocks() >= MIN_BLOCKS);
+    }
+
+    private int blocks() {
+        return posted.size() + spent.size();
+    }
+
+    /** Gives the blocks back. The queue pair must be destroyed. */
+    void close() {
+        while (blocks() > 0) {
+            release(spent.isEmpty() ? posted : spent);
+        }
+    }
+
+    private record Chain(Block block, QueuePair.Receives receives) {}
+}

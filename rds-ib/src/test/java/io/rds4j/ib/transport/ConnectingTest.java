@@ -1,0 +1,173 @@
+package io.rds4j.ib.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rds4j.AddressInUseException;
+import io.rds4j.NoDeviceException;
+import io.rds4j.NodeAddress;
+import io.rds4j.core.transport.TransportProvider.Request;
+import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.verbs.Device;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ConnectingTest extends TransportFixture {
+    private static final int KERNEL_PORT = 18634;
+
+    @Test
+    void dialsTheKernelsPortWithReceivesAlreadyPosted() throws IOException {
+        Peer peer = dial();
+        assertThat(peer.wire().port).isEqualTo(KERNEL_PORT);
+        assertThat(peer.wire().connectData).isEqualTo(PrivateData.request(LOCAL, REMOTE));
+        assertThat(peer.wire().postedReceives()).isPositive();
+        assertThat(peer.core().calls).isEmpty();
+    }
+
+    @Test
+    void aFailedDialIsReported() throws IOException {
+        Peer peer = dial();
+        peer.wire().raise(handler -> handler.onFailed(new IOException("refused")));
+        settle();
+        assertThat(peer.core().calls).containsExactly("closed");
+        assertThat(peer.core().cause).hasMessage("refused");
+    }
+
+    @Test
+    void anAnswerWithAnOldVersionFailsTheDial() throws IOException {
+        Peer peer = dial();
+        peer.wire().raise(handler -> handler.onEstablished(new byte[196]));
+        settle();
+        assertThat(peer.core().calls).containsExactly("closed");
+        assertThat(peer.core().cause).isInstanceOf(ProtocolViolation.class);
+    }
+
+    @Test
+    void anAbandonedDialHearsNothing() throws IOException {
+        Recorder core = new Recorder();
+        transport.connect(REMOTE, 7000, core).close(true);
+        settle();
+        assertThat(core.calls).isEmpty();
+        assertThat(verbs.dialled.get(0).connectData).isNull();
+        assertThat(verbs.dialled.get(0).closed).isTrue();
+    }
+
+    @Test
+    void theFamiliesMustMatch() {
+        assertThatThrownBy(() -> transport.connect(address("fd00::2"), 7000, new Recorder()))
+                .hasMessageContaining("IPv6");
+    }
+
+    @Test
+    void aFrameMayComeBeforeEstablished() throws IOException {
+        FakeEndpoint wire = request();
+        assertThat(wire.acceptData).isEqualTo(PrivateData.request(LOCAL, REMOTE));
+        assertThat(accepted).isEmpty();
+        wire.arrive(Frames.frame(1, 10));
+        settle();
+        wire.raise(handler -> handler.onEstablished(new byte[0]));
+        settle();
+        assertThat(accepted).hasSize(1);
+        assertThat(accepted.get(0).calls).containsExactly("connected", "frame", "end");
+        assertThat(accepted.get(0).link.remoteAddress()).isEqualTo(REMOTE);
+    }
+
+    @Test
+    void anAcceptThatNeverCompletesIsFreedWithoutTheCore() {
+        FakeEndpoint wire = request();
+        wire.raise(handler -> handler.onFailed(new IOException("timed out")));
+        settle();
+        assertThat(accepted).isEmpty();
+        assertThat(wire.closed).isTrue();
+        assertThat(transport.blocksInUse()).isZero();
+    }
+
+    @Test
+    void anotherTypeOfServiceIsRejectedWithZeros() {
+        byte[] request = PrivateData.request(REMOTE, LOCAL);
+        request[12] = 1;
+        FakeEndpoint wire = verbs.request(REMOTE, KERNEL_PORT, request);
+        settle();
+        assertThat(wire.rejectData).containsExactly(0, 0, 0, 0);
+        assertThat(wire.closed).isTrue();
+    }
+
+    @Test
+    void manyLinksShareAFewRegions() throws IOException {
+        for (int i = 0; i < 100; i++) {
+            connect();
+        }
+        assertThat(transport.blocksInUse()).isEqualTo(100 * IDLE_BLOCKS);
+        assertThat(verbs.regions).isEqualTo(5);
+    }
+
+    @Test
+    void runningOutOfLockedMemoryFailsOnlyNewLinks() throws IOException {
+        verbs.lockableBytes = 0;
+        Peer busy = connect();
+        busy.core().link.write(Frames.join(List.of(Frames.frame(1, 1 << 20))));
+        connect().core().link.write(Frames.join(List.of(Frames.frame(1, 1 << 20))));
+        connect();
+        connect();
+        int inUse = transport.blocksInUse();
+        assertThat(dial().core().cause).hasMessage("out of locked memory");
+        assertThat(request().closed).isTrue();
+        assertThat(transport.blocksInUse()).isEqualTo(inUse);
+        assertThat(busy.core().calls).isEmpty();
+    }
+
+    @Test
+    void aFailedOpenLeavesNothing() {
+        FakeVerbs other = new FakeVerbs();
+        other.listeners.put(7000, (endpoint, data) -> {});
+        assertThatThrownBy(() -> IbTransport.open(other, new Request(LOCAL, 7000, true, null)))
+                .isInstanceOf(AddressInUseException.class);
+        other.lockableBytes = 0;
+        assertThatThrownBy(() -> IbTransport.open(other, new Request(LOCAL, 0, true, null)))
+                .isInstanceOf(NoDeviceException.class)
+                .hasMessageContaining("cannot use fake0: out of locked memory");
+        assertThat(other.live).isEmpty();
+    }
+
+    @Test
+    void theNodePortIsTheOneAskedForOrChosen() throws IOException {
+        assertThat(transport.nodePort()).isEqualTo(NodeAddress.DEFAULT_NODE_PORT);
+        IbTransport any = IbTransport.open(new FakeVerbs(), new Request(LOCAL, 0, true, null));
+        assertThat(any.nodePort()).isEqualTo(40000);
+        any.close();
+    }
+
+    @Test
+    void aGracefulCloseWaitsForPostedSends() throws IOException {
+        Peer peer = connect();
+        peer.core().link.write(Frames.join(List.of(Frames.frame(1, 10))));
+        peer.core().link.close(true);
+        peer.wire().arrive(Frames.frame(1, 10));
+        verbs.duringAwait = () -> {
+            if (verbs.lastAwaitMillis != Device.FOREVER) {
+                assertThat(peer.wire().transmit(1)).hasSize(1);
+            }
+        };
+        settle();
+        assertThat(peer.wire().closed).isTrue();
+        assertThat(peer.wire().transmit(1)).isEmpty();
+        assertThat(peer.core().calls).isEmpty();
+    }
+
+    @Test
+    void closingTheTransportGivesUpOnAPeerThatTakesNothing() throws IOException {
+        Peer peer = connect();
+        peer.core().link.write(Frames.join(List.of(Frames.frame(1, 10))));
+        peer.core().link.close(true);
+        verbs.duringAwait = () -> assertThat(verbs.lastAwaitMillis).isPositive();
+        transport.close();
+        assertThat(peer.wire().closed).isTrue();
+    }
+
+    private FakeEndpoint request() {
+        FakeEndpoint wire = verbs.request(REMOTE, KERNEL_PORT, PrivateData.request(REMOTE, LOCAL));
+        settle();
+        return wire;
+    }
+}

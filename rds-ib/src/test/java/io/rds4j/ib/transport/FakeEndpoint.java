@@ -1,0 +1,170 @@
+package io.rds4j.ib.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.CompletionStatus;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.MemoryRegion;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.QueuePair;
+import io.rds4j.ib.verbs.SendList;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Consumer;
+
+/** An endpoint and its queue pair. Like a device, it reads a SEND's memory only when the SEND leaves. */
+final class FakeEndpoint implements Endpoint, QueuePair {
+    private final FakeVerbs verbs;
+    private final InetAddress remote;
+    private final Queue<Posted> sends = new ArrayDeque<>();
+    private final Queue<Posted> receives = new ArrayDeque<>();
+    private Handler handler;
+    private int sendDepth;
+    private int receiveDepth;
+
+    final int port;
+    FakeVerbs.Completions completions;
+    byte[] connectData;
+    byte[] acceptData;
+    byte[] rejectData;
+    int rnrMicros;
+    boolean refusePosts;
+    boolean closed;
+
+    FakeEndpoint(FakeVerbs verbs, InetAddress remote, int port, Handler handler) {
+        this.verbs = verbs;
+        this.remote = remote;
+        this.port = port;
+        this.handler = handler;
+    }
+
+    void raise(Consumer<Handler> event) {
+        verbs.events.add(() -> {
+            if (!closed) {
+                event.accept(handler);
+            }
+        });
+    }
+
+    /** Lets up to this many posted SENDs leave, and returns them. */
+    List<Sent> transmit(int most) {
+        List<Sent> sent = new ArrayList<>();
+        while (sent.size() < most && !sends.isEmpty()) {
+            Posted send = sends.remove();
+            sent.add(new Sent(Frames.copy(send.memory, 0, send.memory.capacity()), send.flags));
+            if ((send.flags & SendList.SIGNALLED) != 0) {
+                completions.add(send.id, CompletionStatus.SUCCESS, 0);
+            }
+        }
+        return sent;
+    }
+
+    /** Has a SEND arrive, and returns false if no receive is posted. */
+    boolean arrive(ByteBuffer send) {
+        Posted receive = receives.poll();
+        if (receive != null) {
+            assertThat(receive.memory.capacity()).isEqualTo(4144);
+            receive.memory.put(0, send, 0, send.limit());
+            completions.add(receive.id, CompletionStatus.SUCCESS, send.limit());
+        }
+        return receive != null;
+    }
+
+    int postedReceives() {
+        return receives.size();
+    }
+
+    @Override
+    public InetAddress remoteAddress() {
+        return remote;
+    }
+
+    @Override
+    public QueuePair createQueuePair(ProtectionDomain domain, CompletionQueue queue, int sendDepth, int receiveDepth) {
+        completions = (FakeVerbs.Completions) queue;
+        this.sendDepth = sendDepth;
+        this.receiveDepth = receiveDepth;
+        return this;
+    }
+
+    @Override
+    public void connect(byte[] privateData) {
+        connectData = privateData;
+    }
+
+    @Override
+    public void accept(byte[] privateData, Handler newHandler) {
+        acceptData = privateData;
+        handler = newHandler;
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+        rejectData = privateData;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        verbs.live.remove(this);
+    }
+
+    @Override
+    public void post(SendList requests) throws IOException {
+        assertThat(closed).isFalse();
+        if (refusePosts) {
+            throw new IOException("post refused");
+        }
+        for (int i = 0; i < requests.size(); i++) {
+            sends.add(new Posted(
+                    requests.id(i),
+                    slice(requests.region(i), requests.offset(i), requests.length(i)),
+                    requests.flags(i)));
+        }
+        assertThat(sends.size()).as("SENDs posted").isLessThanOrEqualTo(sendDepth);
+    }
+
+    @Override
+    public Receives prepareReceives(long id, MemoryRegion region, int offset, int length, int stride, int count) {
+        Receives chain = new Receives() {
+            @Override
+            public void post() {
+                assertThat(closed).isFalse();
+                for (int i = 0; i < count; i++) {
+                    receives.add(new Posted(id, slice(region, offset + i * stride, length), 0));
+                }
+                assertThat(receives.size()).as("receives posted").isLessThanOrEqualTo(receiveDepth);
+            }
+
+            @Override
+            public void close() {
+                verbs.live.remove(this);
+            }
+        };
+        verbs.live.add(chain);
+        return chain;
+    }
+
+    @Override
+    public void setRnrDelay(int micros) {
+        rnrMicros = micros;
+    }
+
+    private static ByteBuffer slice(MemoryRegion region, int offset, int length) {
+        return ((FakeVerbs.Region) region).memory.slice(offset, length);
+    }
+
+    record Sent(ByteBuffer bytes, int flags) {
+        boolean solicited() {
+            return (flags & SendList.SOLICITED) != 0;
+        }
+    }
+
+    private record Posted(long id, ByteBuffer memory, int flags) {}
+}

@@ -1,0 +1,216 @@
+package io.rds4j.ib.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.AddressInUseException;
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.MemoryRegion;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.VerbsProvider;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.BiConsumer;
+
+/** A strict device for one thread. The test plays every peer, through the {@link FakeEndpoint}s. */
+final class FakeVerbs implements VerbsProvider, Device, ConnectionManager, ProtectionDomain {
+    /** Everything that has been made and not closed. */
+    final Set<Object> live = new HashSet<>();
+
+    final Queue<Runnable> events = new ArrayDeque<>();
+    final List<FakeEndpoint> dialled = new ArrayList<>();
+    final Map<Integer, BiConsumer<Endpoint, byte[]>> listeners = new HashMap<>();
+    long lockableBytes = Long.MAX_VALUE;
+    int regions;
+    int lastAwaitMillis;
+    Runnable duringAwait = () -> {};
+
+    @Override
+    public Device open(InetAddress address, String name) {
+        live.add(this);
+        return this;
+    }
+
+    @Override
+    public Attributes attributes() {
+        return new Attributes("fake0", 1, 4096, 4096);
+    }
+
+    @Override
+    public ConnectionManager connectionManager() {
+        return this;
+    }
+
+    @Override
+    public ProtectionDomain createProtectionDomain() {
+        return this;
+    }
+
+    @Override
+    public MemoryRegion register(ByteBuffer memory) throws IOException {
+        if (memory.capacity() > lockableBytes) {
+            throw new IOException("out of locked memory");
+        }
+        lockableBytes -= memory.capacity();
+        regions++;
+        return track(new Region(memory));
+    }
+
+    @Override
+    public CompletionQueue createCompletionQueue(int capacity, Runnable onReady) {
+        return track(new Completions(capacity, onReady));
+    }
+
+    @Override
+    public boolean dispatch() {
+        Runnable event = events.poll();
+        if (event != null) {
+            event.run();
+        }
+        return event != null;
+    }
+
+    @Override
+    public void await(int timeoutMillis) {
+        lastAwaitMillis = timeoutMillis;
+        duringAwait.run();
+    }
+
+    @Override
+    public void wakeup() {}
+
+    @Override
+    public void close() {
+        live.remove(this);
+    }
+
+    @Override
+    public Listener bind(int wanted) throws IOException {
+        int chosen = wanted == 0 ? 40000 : wanted;
+        if (listeners.containsKey(chosen)) {
+            throw new AddressInUseException("taken", null);
+        }
+        return track(new Listener() {
+            @Override
+            public int port() {
+                return chosen;
+            }
+
+            @Override
+            public void listen(BiConsumer<Endpoint, byte[]> onRequest) {
+                listeners.put(chosen, onRequest);
+            }
+
+            @Override
+            public void close() {
+                live.remove(this);
+            }
+        });
+    }
+
+    @Override
+    public Endpoint resolve(InetAddress remote, int port, Endpoint.Handler handler) {
+        FakeEndpoint endpoint = track(new FakeEndpoint(this, remote, port, handler));
+        dialled.add(endpoint);
+        endpoint.raise(Endpoint.Handler::onResolved);
+        return endpoint;
+    }
+
+    /** Has a peer ask for a connection. */
+    FakeEndpoint request(InetAddress remote, int port, byte[] privateData) {
+        FakeEndpoint endpoint = track(new FakeEndpoint(this, remote, port, null));
+        events.add(() -> listeners.get(port).accept(endpoint, privateData));
+        return endpoint;
+    }
+
+    private <T> T track(T object) {
+        live.add(object);
+        return object;
+    }
+
+    final class Region implements MemoryRegion {
+        final ByteBuffer memory;
+
+        Region(ByteBuffer memory) {
+            this.memory = memory;
+        }
+
+        @Override
+        public void close() {
+            assertThat(live).as("endpoints that outlive a region").noneMatch(FakeEndpoint.class::isInstance);
+            live.remove(this);
+        }
+    }
+
+    final class Completions implements CompletionQueue {
+        private final int capacity;
+        private final Runnable onReady;
+        private final Queue<Completion> queued = new ArrayDeque<>();
+        private final List<Completion> taken = new ArrayList<>();
+        boolean armed;
+        int polls;
+
+        Completions(int capacity, Runnable onReady) {
+            this.capacity = capacity;
+            this.onReady = onReady;
+        }
+
+        void add(long id, int status, int bytes) {
+            queued.add(new Completion(id, status, bytes));
+            assertThat(queued.size()).as("completions queued").isLessThanOrEqualTo(capacity);
+            if (armed) {
+                armed = false;
+                events.add(onReady);
+            }
+        }
+
+        @Override
+        public int poll() {
+            assertThat(live.contains(this)).as("the polled queue is open").isTrue();
+            polls++;
+            taken.clear();
+            while (taken.size() < BATCH && !queued.isEmpty()) {
+                taken.add(queued.remove());
+            }
+            return taken.size();
+        }
+
+        @Override
+        public long id(int index) {
+            return taken.get(index).id;
+        }
+
+        @Override
+        public int status(int index) {
+            return taken.get(index).status;
+        }
+
+        @Override
+        public int bytes(int index) {
+            return taken.get(index).bytes;
+        }
+
+        @Override
+        public void arm() {
+            armed = true;
+        }
+
+        @Override
+        public void close() {
+            live.remove(this);
+        }
+    }
+
+    private record Completion(long id, int status, int bytes) {}
+}
