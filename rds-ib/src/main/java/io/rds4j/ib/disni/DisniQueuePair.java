@@ -11,6 +11,7 @@ import io.rds4j.ib.verbs.QueuePair;
 import io.rds4j.ib.verbs.SendList;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +64,7 @@ final class DisniQueuePair implements QueuePair {
     }
 
     @Override
+    @SuppressWarnings("JdkObsolete") // DiSNI takes no other list.
     public Receives prepareReceives(long id, MemoryRegion memory, int offset, int length, int stride, int count)
             throws IOException {
         DisniDomain.Region region = (DisniDomain.Region) memory;
@@ -74,8 +76,7 @@ final class DisniQueuePair implements QueuePair {
             buffer.setLkey(region.localKey());
             IbvRecvWR request = new IbvRecvWR();
             request.setWr_id(id);
-            request.getSg_list().add(buffer);
-            request.setNum_sge(1);
+            request.setSg_list(new LinkedList<>(List.of(buffer)));
             chain.add(request);
         }
         SVCPostRecv call = queuePair.postRecv(chain, null);
