@@ -1,0 +1,115 @@
+package io.rds4j.lab;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.function.Executable;
+
+/** The machines that {@code ops/lab/test} boots. It owns a test's commands and files. Use it as an extension. */
+final class Lab implements BeforeEachCallback, AfterEachCallback {
+    static final Path ROOT = Path.of(System.getProperty("lab.root"));
+    static final Path JDK = Path.of(System.getProperty("java.home"));
+
+    /** The host, which has no RDMA device. Its address is below every guest's. */
+    static final String HOST = "192.168.77.1";
+
+    /** The guest with the kernel's RDS on both transports. */
+    static final String KERNEL = "192.168.77.10";
+
+    // Guests with Soft-RoCE and no kernel RDS, so that a node can have the usual ports.
+    static final String ALPHA = "192.168.77.11";
+    static final String BETA = "192.168.77.12";
+
+    /** Under emulation the optimising compiler costs more than it gives back. */
+    static final String GUEST_JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
+
+    private static final Path SHARE = Path.of(System.getProperty("lab.share"));
+
+    private final List<Command> commands = new ArrayList<>();
+    private Path directory;
+
+    @Override
+    public void beforeEach(ExtensionContext context) throws IOException {
+        directory =
+                Files.createTempDirectory(SHARE, context.getRequiredTestMethod().getName());
+    }
+
+    /** Starts a script in this test's directory, which every machine sees. */
+    Command start(String machine, String script) throws IOException {
+        Path here = machine.equals(HOST) ? directory : Path.of("/run/lab").resolve(directory.getFileName());
+        Command command = new Command(machine, "cd " + quote(here) + " && " + script, file(commands.size() + ".log"));
+        commands.add(command);
+        return command;
+    }
+
+    /** Starts {@code ops/rds}. */
+    Command rds(String machine, String arguments) throws IOException {
+        return rds(machine, JDK, arguments);
+    }
+
+    Command rds(String machine, Path jdk, String arguments) throws IOException {
+        return start(machine, rdsScript(machine, jdk, "", arguments));
+    }
+
+    /** Returns a script that runs {@code ops/rds} through a wrapper command. */
+    static String rdsScript(String machine, Path jdk, String wrapper, String arguments) {
+        return "JAVA_HOME=%s JAVA_OPTS='%s' exec %s %s %s"
+                .formatted(
+                        quote(jdk),
+                        machine.equals(HOST) ? "" : GUEST_JVM_OPTIONS,
+                        wrapper,
+                        quote(ROOT.resolve("ops/rds")),
+                        arguments);
+    }
+
+    /** Returns the host's path of a file in this test's directory. */
+    Path file(String name) {
+        return directory.resolve(name);
+    }
+
+    static String quote(Object word) {
+        return "'" + word.toString().replace("'", "'\\''") + "'";
+    }
+
+    /** Returns {@code $LAB_JDK25}, or else a JDK 25 among the system's. */
+    static Path jdk25() throws IOException {
+        if (System.getenv("LAB_JDK25") != null) {
+            return Path.of(System.getenv("LAB_JDK25"));
+        }
+        try (Stream<Path> homes = Files.list(Path.of("/usr/lib/jvm"))) {
+            for (Path home : homes.sorted().toList()) {
+                Path release = home.resolve("release");
+                if (Files.exists(release) && Files.readString(release).contains("JAVA_VERSION=\"25")) {
+                    return home;
+                }
+            }
+        }
+        throw new AssertionError("there is no JDK 25 in /usr/lib/jvm; set LAB_JDK25 to the home of one");
+    }
+
+    /** A failed test prints what each command said, and keeps its files. */
+    @Override
+    public void afterEach(ExtensionContext context) throws Exception {
+        Assertions.assertAll(commands.stream().<Executable>map(command -> command::stop));
+        if (context.getExecutionException().isPresent()) {
+            for (int i = 0; i < commands.size(); i++) {
+                System.out.println(
+                        "--- " + file(i + ".log") + "\n" + commands.get(i).output());
+            }
+            return;
+        }
+        try (Stream<Path> files = Files.list(directory)) {
+            for (Path file : files.toList()) {
+                Files.delete(file);
+            }
+        }
+        Files.delete(directory);
+    }
+}

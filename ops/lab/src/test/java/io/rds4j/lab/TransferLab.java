@@ -1,0 +1,115 @@
+package io.rds4j.lab;
+
+import static io.rds4j.lab.Capture.RDS_OVER_TCP;
+import static io.rds4j.lab.Capture.ROCE_SENDS;
+import static io.rds4j.lab.Lab.ALPHA;
+import static io.rds4j.lab.Lab.BETA;
+import static io.rds4j.lab.Lab.HOST;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Files between two of our nodes, with {@code ops/rds send} and {@code recv}, and the choice of transport. */
+class TransferLab {
+    private static final int LINES = 5000;
+    private static final int BLOCK_BYTES = 1 << 20;
+
+    /** No RoCE packet on an Ethernet of 1500 bytes carries more. */
+    private static final int ROCE_MTU = 1024;
+
+    @RegisterExtension
+    final Lab lab = new Lab();
+
+    @Test
+    void aFileCrossesOverRoceToJdk25() throws Exception {
+        byte[] file = new byte[8 * BLOCK_BYTES + 12_345];
+        new Random(1).nextBytes(file);
+        Files.write(lab.file("in"), file);
+        Capture capture = new Capture(lab);
+
+        Command recv = lab.rds(BETA, Lab.jdk25(), "recv --transport ib --raw --count 9 --bind " + BETA + ":4000 >out");
+        recv.awaitOutput("ready");
+        send(BETA, "--transport ib --adapter rxe0 --block " + BLOCK_BYTES).succeed();
+
+        assertThat(recv.succeed()).doesNotContain("WARNING");
+        assertArrivedIdentical();
+        assertThat(capture.count(ROCE_SENDS, BETA)).isGreaterThan(file.length / ROCE_MTU);
+        assertThat(capture.count(RDS_OVER_TCP, BETA)).isZero();
+    }
+
+    @Test
+    void autoUsesRdmaWhenBothHaveADevice() throws Exception {
+        writeLines();
+        Capture capture = new Capture(lab);
+        Command recv = recv(BETA);
+        send(BETA, "").succeed();
+        recv.succeed();
+        assertArrivedIdentical();
+        assertThat(capture.count(ROCE_SENDS, BETA)).isGreaterThanOrEqualTo(LINES);
+        assertThat(capture.count(RDS_OVER_TCP, BETA)).isZero();
+    }
+
+    @Test
+    void autoFallsBackToTcpAndSaysWhy() throws Exception {
+        writeLines();
+        Capture capture = new Capture(lab);
+        Command recv = recv(HOST);
+        assertThat(send(HOST, "").succeed()).containsPattern("(?i)TCP.*RDMA|RDMA.*TCP");
+        recv.succeed();
+        assertArrivedIdentical();
+        assertThat(capture.count(RDS_OVER_TCP, HOST)).isPositive();
+        assertThat(capture.count(ROCE_SENDS, HOST)).isZero();
+    }
+
+    @Test
+    void ibNeverFallsBack() throws Exception {
+        writeLines();
+        Capture capture = new Capture(lab);
+        recv(HOST);
+        assertThat(send(HOST, "--transport ib --timeout 15").finish(1)).contains("0 delivered", "last failure");
+        assertThat(lab.file("out")).isEmptyFile();
+        assertThat(capture.count(RDS_OVER_TCP, HOST)).isZero();
+    }
+
+    @Test
+    void aMachineWithNoDeviceSaysSo() throws Exception {
+        assertThat(lab.rds(HOST, Lab.jdk25(), "serve --transport ib --bind " + HOST)
+                        .finish(1))
+                .hasLineCount(1)
+                .contains("this machine has no RDMA device");
+    }
+
+    @Test
+    void aLowLimitOnLockedMemoryIsExplained() throws Exception {
+        String limited = "prlimit --memlock=65536 setpriv --bounding-set=-ipc_lock";
+        String output = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, limited, "serve --transport ib --bind " + ALPHA))
+                .finish(1);
+        assertThat(output).hasLineCount(1).contains("needs at least 1041 KiB", "is 64 KiB", "ulimit -l unlimited");
+    }
+
+    private void writeLines() throws IOException {
+        Files.write(
+                lab.file("in"),
+                IntStream.range(0, LINES).mapToObj(line -> "line " + line).toList());
+    }
+
+    private Command recv(String machine) throws Exception {
+        return lab.rds(machine, "recv --count " + LINES + " --bind " + machine + ":4000 >out")
+                .awaitOutput("ready");
+    }
+
+    private Command send(String to, String options) throws IOException {
+        return lab.rds(ALPHA, "send " + options + " --bind " + ALPHA + ":4000 --to " + to + ":4000 <in");
+    }
+
+    private void assertArrivedIdentical() throws IOException {
+        assertThat(Files.mismatch(lab.file("in"), lab.file("out")))
+                .as("the offset of the first difference")
+                .isEqualTo(-1);
+    }
+}
