@@ -4,7 +4,7 @@ import io.rds4j.RdsSocket;
 import java.nio.ByteBuffer;
 
 /**
- * The 48-byte RDS header, read and written in place. Buffers must be big-endian. No method moves a position.
+ * The 48-byte RDS header, read and written in place. Buffers must be big-endian.
  *
  * <pre>
  *  0 sequence (8)   8 ack (8)   16 length (4)   20 source port (2)   22 destination port (2)
@@ -46,6 +46,14 @@ public final class Header {
         buffer.putLong(at + EXTENSIONS + Long.BYTES, 0);
     }
 
+    /** Appends a header as {@link #write} makes it, and returns where it starts. Only this moves the position. */
+    public static int put(ByteBuffer out, long sequence, int length, int sourcePort, int destinationPort, int flags) {
+        int at = out.position();
+        write(out, at, sequence, length, sourcePort, destinationPort, flags);
+        out.position(at + BYTES);
+        return at;
+    }
+
     public static long sequence(ByteBuffer buffer, int at) {
         return buffer.getLong(at);
     }
@@ -83,6 +91,10 @@ public final class Header {
 
     public static int checksum(ByteBuffer buffer, int at) {
         return buffer.getChar(at + CHECKSUM);
+    }
+
+    public static void setSequence(ByteBuffer buffer, int at, long sequence) {
+        buffer.putLong(at, sequence);
     }
 
     public static void setAck(ByteBuffer buffer, int at, long ack) {

@@ -1,0 +1,67 @@
+package io.rds4j.core.buffer;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A pooled block of off-heap memory. Its holder owns every field, and says which thread may touch which. */
+public final class Chunk {
+    private static final int BYTES_PER_REFERENCE = 64;
+    private static final Object[] NONE = {};
+
+    /** For absolute access only; its position and limit never move. */
+    public final ByteBuffer bytes;
+
+    /** The end of what has been written. */
+    public int end;
+
+    public @Nullable Chunk next;
+
+    private final ByteBuffer view;
+    private Object[] references = NONE;
+    private int referenceCount;
+
+    Chunk(int capacity) {
+        bytes = ByteBuffer.allocateDirect(capacity);
+        view = bytes.duplicate();
+    }
+
+    public int capacity() {
+        return bytes.capacity();
+    }
+
+    public boolean hasRoom(int size) {
+        return capacity() - end >= size;
+    }
+
+    /** Returns the chunk's one view for relative access, set to a range. */
+    public ByteBuffer view(int from, int to) {
+        return view.limit(to).position(from);
+    }
+
+    /** Keeps an object for the bytes to refer to. Returns its index, or -1 if there is no room for another. */
+    public int refer(Object target) {
+        if (referenceCount > 0 && references[referenceCount - 1] == target) {
+            return referenceCount - 1;
+        }
+        if (references.length == 0) {
+            references = new Object[capacity() / BYTES_PER_REFERENCE];
+        }
+        if (referenceCount == references.length) {
+            return -1;
+        }
+        references[referenceCount] = target;
+        return referenceCount++;
+    }
+
+    public Object reference(int index) {
+        return references[index];
+    }
+
+    void reset() {
+        Arrays.fill(references, 0, referenceCount, null);
+        referenceCount = 0;
+        end = 0;
+        next = null;
+    }
+}

@@ -1,0 +1,36 @@
+package io.rds4j.core.concurrent;
+
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Timeouts in nanoseconds, and deadlines on {@link System#nanoTime}, which are compared only by subtraction. */
+public final class Deadlines {
+    /** Over a century, yet small enough that sums and differences do not overflow. */
+    public static final long FOREVER = Long.MAX_VALUE / 2;
+
+    private static final Duration LONGEST = Duration.ofNanos(FOREVER);
+
+    private Deadlines() {}
+
+    /** Converts a user's timeout. Null is no limit, and a negative one has already passed. */
+    public static long nanos(@Nullable Duration timeout) {
+        if (timeout == null || timeout.compareTo(LONGEST) >= 0) {
+            return FOREVER;
+        }
+        return timeout.isNegative() ? 0 : timeout.toNanos();
+    }
+
+    public static long after(long nanos) {
+        return System.nanoTime() + nanos;
+    }
+
+    /** Parks until woken or for that long. An endless wait sets no timer. */
+    static void park(Object blocker, long nanos) {
+        if (nanos > FOREVER / 2) {
+            LockSupport.park(blocker);
+        } else {
+            LockSupport.parkNanos(blocker, nanos);
+        }
+    }
+}

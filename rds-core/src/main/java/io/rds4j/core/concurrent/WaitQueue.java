@@ -1,0 +1,111 @@
+package io.rds4j.core.concurrent;
+
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Threads that sleep until a condition holds. Whoever makes it hold wakes them afterwards. Unlike a {@code Condition},
+ * it needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and allocates nothing.
+ */
+public final class WaitQueue {
+    private final BriefLock lock = new BriefLock();
+    private final ArrayDeque<Thread> sleepers = new ArrayDeque<>(1);
+    private volatile boolean occupied;
+
+    /**
+     * Waits for a condition, which is tested on this thread with no lock held.
+     *
+     * @return false if the deadline passed first
+     */
+    public boolean await(BooleanSupplier condition, long deadline) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            long left = deadline - System.nanoTime();
+            if (left <= 0) {
+                return false;
+            }
+            enlist();
+            try {
+                // A waker that came before enlist() saw nobody, so look once more.
+                if (condition.getAsBoolean()) {
+                    return true;
+                }
+                Deadlines.park(this, left);
+            } finally {
+                delist();
+            }
+        }
+        return true;
+    }
+
+    /** Waits as {@link #await} does, but through interrupts, which stay set. */
+    public boolean awaitUninterruptibly(BooleanSupplier condition, long deadline) {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return await(condition, deadline);
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    public boolean hasSleepers() {
+        return occupied;
+    }
+
+    /** Wakes the longest sleeper. It tests its condition before it heeds a deadline or an interrupt. */
+    public void wakeOne() {
+        wake(1);
+    }
+
+    public void wakeAll() {
+        wake(Integer.MAX_VALUE);
+    }
+
+    private void wake(int most) {
+        VarHandle.fullFence(); // The caller's change must be visible before we conclude that nobody sleeps.
+        if (!occupied) {
+            return;
+        }
+        lock.lock();
+        try {
+            for (int i = 0; i < most && !sleepers.isEmpty(); i++) {
+                LockSupport.unpark(sleepers.removeFirst());
+            }
+            occupied = !sleepers.isEmpty();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void enlist() {
+        lock.lock();
+        try {
+            sleepers.addLast(Thread.currentThread());
+            occupied = true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void delist() {
+        lock.lock();
+        try {
+            sleepers.remove(Thread.currentThread());
+            occupied = !sleepers.isEmpty();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,213 @@
+package io.rds4j.core.concurrent;
+
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs items of {@link Work}, one at a time, now or after a delay. After {@link #start} it has a thread of its own, which
+ * blocks when idle. Without one, a test drives it with {@link #runDue} and its own clock. Any thread may queue.
+ */
+public final class WorkQueue {
+    private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
+    private static final int IDLE = 0;
+    private static final int READY = 1;
+    private static final int DELAYED = 2;
+    private static final int ITEMS_PER_PASS = 256;
+
+    private final LongSupplier clock;
+    private final Thread thread;
+    private final AtomicBoolean asleep = new AtomicBoolean();
+
+    /** Holds each item at most once, so the number of items bounds it. */
+    private final Queue<Work> ready = new MpscUnboundedAtomicArrayQueue<>(ITEMS_PER_PASS);
+
+    private final BriefLock timerLock = new BriefLock();
+    private final PriorityQueue<Work> timers = new PriorityQueue<>((a, b) -> Long.signum(a.due - b.due));
+    private volatile boolean destroyed;
+
+    public WorkQueue(String threadName, LongSupplier clock) {
+        this.clock = clock;
+        this.thread = Threads.daemon(threadName, this::loop);
+    }
+
+    public void start() {
+        thread.start();
+    }
+
+    /** Makes an item that can be queued any number of times. */
+    public Work newWork(Runnable action) {
+        return new Work(action);
+    }
+
+    /**
+     * Waits until every item that was ready before this call has run. Delayed items that are not due stay delayed.
+     *
+     * @return false if the deadline passed first, or the queue is destroyed
+     */
+    public boolean flush(long deadline) throws InterruptedException {
+        if (thread.equals(Thread.currentThread())) {
+            throw new IllegalStateException("work cannot wait for its own queue");
+        }
+        CountDownLatch done = new CountDownLatch(1);
+        return newWork(done::countDown).queue() && done.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+    }
+
+    /** Refuses new work, drops what is delayed, runs what is ready, and waits up to the deadline for the thread. */
+    public void destroy(long deadline) {
+        destroyed = true;
+        LockSupport.unpark(thread);
+        Threads.join(thread, deadline);
+    }
+
+    /**
+     * Runs a bounded number of ready and due items. One thread calls it at a time.
+     *
+     * @return the nanoseconds until there is more to run: 0 if there is now, {@link Deadlines#FOREVER} if nothing waits
+     */
+    public long runDue() {
+        promoteDue();
+        Work work;
+        for (int i = 0; i < ITEMS_PER_PASS && (work = ready.poll()) != null; i++) {
+            work.runIfReady();
+        }
+        return promoteDue();
+    }
+
+    private long promoteDue() {
+        timerLock.lock();
+        try {
+            long now = clock.getAsLong();
+            Work first;
+            while ((first = timers.peek()) != null && first.due - now <= 0) {
+                timers.remove().state.set(READY);
+                first.list();
+            }
+            return !ready.isEmpty() ? 0 : first == null ? Deadlines.FOREVER : first.due - now;
+        } finally {
+            timerLock.unlock();
+        }
+    }
+
+    private void loop() {
+        SpinPolicy spin = new SpinPolicy();
+        while (!destroyed) {
+            long wait = runDue();
+            long idleSince = System.nanoTime();
+            // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
+            long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
+            while (ready.isEmpty() && System.nanoTime() - spinUntil < 0) {
+                Thread.yield();
+            }
+            sleep();
+            spin.waited(System.nanoTime() - idleSince);
+        }
+        timerLock.run(timers::clear);
+        while (!ready.isEmpty()) {
+            runDue();
+        }
+    }
+
+    private void sleep() {
+        asleep.set(true); // Before the last look, so that whoever queues after it unparks us.
+        long wait = promoteDue();
+        if (wait > 0 && !destroyed) {
+            Thread.interrupted(); // Work may leave the status set, and park would then never block.
+            Deadlines.park(this, wait);
+        }
+        asleep.set(false);
+    }
+
+    private void rouse() {
+        if (asleep.get() && asleep.getAndSet(false)) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** An action and its place in the queue. It stops being pending just before it runs, so it may queue itself. */
+    public final class Work {
+        private final Runnable action;
+        private final AtomicInteger state = new AtomicInteger(IDLE);
+
+        /** Apart from the state, because a cancelled item stays in the ready queue until the runner reaches it. */
+        private final AtomicBoolean listed = new AtomicBoolean();
+
+        private long due;
+
+        private Work(Runnable action) {
+            this.action = action;
+        }
+
+        /** Makes it ready. Returns false, and does nothing, if it is pending or the queue is destroyed. */
+        public boolean queue() {
+            if (destroyed || isPending() || !state.compareAndSet(IDLE, READY)) {
+                return false;
+            }
+            list();
+            rouse();
+            return true;
+        }
+
+        /** Makes it ready after a delay. Returns false, and does nothing, if it is pending or the queue is destroyed. */
+        public boolean queueAfter(long delayNanos) {
+            if (destroyed || isPending()) {
+                return false;
+            }
+            timerLock.lock();
+            try {
+                if (!state.compareAndSet(IDLE, DELAYED)) {
+                    return false;
+                }
+                due = clock.getAsLong() + delayNanos;
+                timers.add(this);
+            } finally {
+                timerLock.unlock();
+            }
+            rouse();
+            return true;
+        }
+
+        /** Withdraws it, and returns whether it was pending. A run that has begun is neither stopped nor waited for. */
+        public boolean cancel() {
+            timerLock.lock();
+            try {
+                int was = state.getAndSet(IDLE);
+                if (was == DELAYED) {
+                    timers.remove(this);
+                }
+                return was != IDLE;
+            } finally {
+                timerLock.unlock();
+            }
+        }
+
+        public boolean isPending() {
+            return state.get() != IDLE;
+        }
+
+        private void list() {
+            if (!listed.getAndSet(true)) {
+                ready.add(this);
+            }
+        }
+
+        private void runIfReady() {
+            listed.set(false);
+            if (state.compareAndSet(READY, IDLE)) {
+                try {
+                    action.run();
+                } catch (RuntimeException | Error failure) {
+                    LOG.error("Work on {} failed", thread.getName(), failure);
+                }
+            }
+        }
+    }
+}
