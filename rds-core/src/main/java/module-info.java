@@ -16,4 +16,7 @@ module io.rds4j.core {
             io.rds4j.ib;
 
     uses io.rds4j.core.transport.TransportProvider;
+
+    provides io.rds4j.spi.NodeProvider with
+            io.rds4j.core.node.CoreProvider;
 }

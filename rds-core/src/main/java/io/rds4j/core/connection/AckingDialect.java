@@ -1,0 +1,115 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Delivery;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+
+/** The rules where each header's ack field releases messages: between our nodes, and towards a kernel over verbs. */
+abstract sealed class AckingDialect extends Dialect permits NativeDialect, KernelVerbsDialect {
+    /** How long an ack waits for a datagram to ride on, unless the sender asked for it or much has come. */
+    private static final long ACK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final int ACK_AFTER_BYTES = 256 << 10;
+
+    private final Delivery acknowledged;
+    private final WorkQueue.Work delayedAck;
+    private long highestAckHeard;
+    private long lastReceived;
+    private boolean ackAsked;
+
+    // Guarded by the path's lock.
+    private long ack;
+    private long ackSent;
+    private long bytesSinceAck;
+    private boolean ackDue;
+
+    AckingDialect(Link link, Connection connection, Delivery acknowledged, long firstAck) {
+        super(link, connection);
+        this.acknowledged = acknowledged;
+        lastReceived = ack = firstAck;
+        delayedAck = connection.context.reactor().newUnlockedWork(() -> sendAck(false));
+    }
+
+    final void readAck(ByteBuffer buffer, int at) throws ProtocolViolation {
+        long heard = Header.ack(buffer, at);
+        if (Long.compareUnsigned(heard, highestAckHeard) > 0) {
+            path.acknowledge(heard, acknowledged);
+            highestAckHeard = heard;
+        }
+    }
+
+    /** Notes that a message has been dealt with, and that the next ack should be this sequence. */
+    final void received(long sequence, int flags) {
+        lastReceived = sequence;
+        ackAsked |= (flags & Header.ACK_REQUIRED) != 0;
+    }
+
+    @Override
+    final boolean afterFrames() {
+        boolean owed;
+        path.lock.lock();
+        try {
+            ack = lastReceived;
+            bytesSinceAck += runBytes;
+            ackDue |= ackAsked || bytesSinceAck >= ACK_AFTER_BYTES;
+            ackAsked = false;
+            if (takeUrgent() || ackDue || owesMap()) {
+                return true;
+            }
+            owed = ack != ackSent;
+        } finally {
+            path.lock.unlock();
+        }
+        if (owed) {
+            delayedAck.queueAfter(ACK_DELAY_NANOS);
+        }
+        return false;
+    }
+
+    /** Returns, once, whether the frames just read gave the transmitter something else to do. Under the path's lock. */
+    boolean takeUrgent() {
+        return false;
+    }
+
+    @Override
+    final void heartbeat() {
+        sendAck(true);
+    }
+
+    /** Returns whether an ack is due and no datagram is there to carry it. */
+    final boolean owesAckFrame() {
+        return ackDue && !(mayTransmit() && path.log.hasUnsent());
+    }
+
+    /** Returns the ack for a frame that is about to go. */
+    final long takeAck() {
+        ackDue = false;
+        bytesSinceAck = 0;
+        ackSent = ack;
+        return ack;
+    }
+
+    final void stamp(ByteBuffer run, int first, int last, boolean askForAck) {
+        Header.setAck(run, first, takeAck());
+        if (askForAck) {
+            Header.setFlags(run, last, Header.flags(run, last) | Header.ACK_REQUIRED);
+        }
+    }
+
+    private void sendAck(boolean evenIfSent) {
+        path.lock.lock();
+        try {
+            if (!evenIfSent && ack == ackSent) {
+                return;
+            }
+            ackDue = true;
+        } finally {
+            path.lock.unlock();
+        }
+        path.transmitter.transmit();
+    }
+}

@@ -1,0 +1,27 @@
+package io.rds4j.core.connection;
+
+import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
+
+/** The waits between attempts: none at first, then random ones below a ceiling that doubles from 1 ms to 1 s. */
+final class Backoff {
+    private static final long FIRST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LAST_CEILING_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final RandomGenerator random;
+    private long ceiling;
+
+    Backoff(RandomGenerator random) {
+        this.random = random;
+    }
+
+    long nextNanos() {
+        long wait = ceiling == 0 ? 0 : random.nextLong(ceiling);
+        ceiling = Math.min(LAST_CEILING_NANOS, Math.max(FIRST_CEILING_NANOS, ceiling * 2));
+        return wait;
+    }
+
+    void reset() {
+        ceiling = 0;
+    }
+}

@@ -1,0 +1,218 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Delivery;
+import io.rds4j.Errno;
+import io.rds4j.NodeAddress;
+import io.rds4j.PeerStatus;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.Transport;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A node's connections, keyed by local address and peer. Public methods take the protocol lock, and are thread-safe. */
+public final class ConnectionManager {
+    private static final long BEAT_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    final Context context;
+    final Throttle throttle;
+
+    private final BriefLock lock;
+    private final List<Endpoint> endpoints = new CopyOnWriteArrayList<>();
+    private final Map<Connection, Link> links = new LinkedHashMap<>();
+    private final WorkQueue.Work beat;
+    private final WorkQueue.Work announceMaps;
+    private final WaitQueue farewells = new WaitQueue();
+    private final AtomicInteger farewellVersion = new AtomicInteger();
+
+    public ConnectionManager(Context context) {
+        this.context = context;
+        lock = context.reactor().lock();
+        throttle = new Throttle(context.memory(), links);
+        beat = context.reactor().newWork(this::beat);
+        announceMaps = context.reactor()
+                .newWork(() -> links.forEach((connection, link) -> connection.path.transmitter.transmit()));
+    }
+
+    /** Adds a local address. Its transports are tried in the order given. */
+    public Endpoint addEndpoint(Endpoint.Identity identity, List<Transport> transports, Ports ports) {
+        Endpoint endpoint = new Endpoint(this, identity, transports, ports);
+        ports.congestion().onChange(announceMaps::queue);
+        endpoints.add(endpoint);
+        return endpoint;
+    }
+
+    /** Begins to accept and to dial. */
+    public void start() throws RdsException {
+        lock.lock();
+        try {
+            for (Endpoint endpoint : endpoints) {
+                if (!endpoint.isStarted()) {
+                    endpoint.start();
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns the sockets at an address if it is one of this node's. It takes no lock. */
+    public @Nullable Ports localPorts(NodeAddress address) {
+        for (Endpoint endpoint : endpoints) {
+            if (endpoint.isSpelled(address)) {
+                return endpoint.ports;
+            }
+        }
+        return null;
+    }
+
+    /** Returns the route to another node, and starts dialling it if need be. */
+    public Route route(Endpoint from, SendAccount account, RdsAddress to) throws RdsException {
+        lock.lock();
+        try {
+            if (account.isClosed()) {
+                throw new RdsClosedException("the socket is closed");
+            }
+            NodeAddress node = to.node();
+            if (from.peers.find(node) == null
+                    && node.isLiteral()
+                    && !from.canReach(node.host().contains(":"))) {
+                throw new RdsException(
+                        Errno.EOPNOTSUPP, "cannot send between IPv4 and IPv6: from " + from.address + " to " + node);
+            }
+            Connection connection = from.peers.findOrAdd(node);
+            if (connection == null) {
+                throw new RdsException(Errno.ENOBUFS, from.address + " already has " + PeerTable.MAX_PEERS + " peers");
+            }
+            connection.dialer.request(node);
+            return connection.path.flow(account, to.port());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Gives up an account's datagrams to one destination, and returns how many. */
+    public long cancel(Endpoint from, SendAccount account, RdsAddress to) {
+        return lock.get(() -> {
+            Connection connection = from.peers.find(to.node());
+            int key = Flow.key(account.port(), to.port());
+            return connection == null ? 0L : connection.path.giveUp(ports -> ports == key, Delivery.CANCELLED);
+        });
+    }
+
+    /** Gives up all that closed accounts have pending, with one pass over each path, and returns how many. */
+    public long cancelAll(Collection<SendAccount> accounts) {
+        return lock.get(() -> {
+            List<Flow> flows =
+                    accounts.stream().flatMap(account -> account.flows.stream()).toList();
+            Map<Path, Set<Integer>> busy = new LinkedHashMap<>();
+            for (Flow flow : flows) {
+                if (!flow.path.isIdle(flow)) {
+                    busy.computeIfAbsent(flow.path, path -> new HashSet<>()).add(flow.key());
+                }
+            }
+            long count = 0;
+            for (Map.Entry<Path, Set<Integer>> entry : busy.entrySet()) {
+                count += entry.getKey().giveUp(entry.getValue()::contains, Delivery.CANCELLED);
+            }
+            flows.forEach(flow -> flow.path.retireIfIdle(flow));
+            accounts.forEach(context.memory()::unstall);
+            return count;
+        });
+    }
+
+    /** Retires an account's routes that have nothing pending. */
+    public void retireIdleRoutes(SendAccount account) {
+        lock.run(() -> List.copyOf(account.flows).forEach(flow -> flow.path.retireIfIdle(flow)));
+    }
+
+    public List<PeerStatus> peers() {
+        return lock.get(() -> connections().map(Connection::status).toList());
+    }
+
+    /** Brings the node's counters up to date. */
+    public void publishCounts() {
+        lock.run(() -> connections().forEach(connection -> connection.path.publishCounts()));
+    }
+
+    public int resetLinks() {
+        return lock.get(() -> {
+            List<Connection> up = List.copyOf(links.keySet());
+            for (Connection connection : up) {
+                connection.readRemainingIfKernel();
+                if (connection.isUp()) {
+                    connection.onLinkFailed("reset on request", false);
+                }
+            }
+            return up.size();
+        });
+    }
+
+    /** Resumes reading if the receive queues have shrunk. */
+    public void onMemoryLevelChange() {
+        lock.run(throttle::onLevelChange);
+    }
+
+    /** Sends the last acks and a goodbye, and waits up to the deadline for the peers to confirm. */
+    public void sayGoodbye(long deadline) {
+        lock.run(() -> endpoints.forEach(Endpoint::beginClosing));
+        while (true) {
+            int seen = farewellVersion.get();
+            if (lock.get(() -> connections().noneMatch(Connection::owesConfirmation))
+                    || !farewells.awaitUninterruptibly(() -> farewellVersion.get() != seen, deadline)) {
+                break;
+            }
+        }
+    }
+
+    /** Ends every connection and handshake. No thread may poll the transports any more. */
+    public void destroy() {
+        lock.run(() -> endpoints.forEach(Endpoint::destroy));
+    }
+
+    boolean isLocal(NodeAddress address) {
+        return localPorts(address) != null;
+    }
+
+    void onLinkUp(Connection connection, Link link) {
+        links.put(connection, link);
+        beat.queueAfter(BEAT_NANOS);
+    }
+
+    void onLinkDown(Connection connection) {
+        links.remove(connection);
+        throttle.onLinkDown(connection);
+    }
+
+    /** Says that a closing node may have one peer fewer to wait for. */
+    void onFarewell() {
+        farewellVersion.incrementAndGet();
+        farewells.wakeAll();
+    }
+
+    /** One timer serves all links, so that an idle node wakes no more often for having many peers. */
+    private void beat() {
+        List.copyOf(links.keySet()).forEach(connection -> connection.onBeat(throttle.isPaused(connection)));
+        if (!links.isEmpty()) {
+            beat.queueAfter(BEAT_NANOS);
+        }
+    }
+
+    private Stream<Connection> connections() {
+        return endpoints.stream().flatMap(endpoint -> endpoint.peers.all().stream());
+    }
+}

@@ -1,0 +1,153 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+
+/**
+ * The rules on one established link. This is the one seam between our own nodes and kernels: the first frame picks a
+ * subclass, and nothing else asks who the peer is.
+ *
+ * <p>The receiving half runs under the protocol lock. The transmitter calls {@link #hasControl}, {@link #putControl},
+ * {@link #mayTransmit} and {@link #stamp} under the path's lock, which guards what the halves share.
+ */
+abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
+    /** Room for a map, a frame of refusals and every small control frame together. */
+    static final int CONTROL_BYTES = 16 << 10;
+
+    final Link link;
+    final Connection connection;
+    final Path path;
+    final Inbound inbound;
+    final Counters counters;
+
+    /** Payloads and overheads since the last run of frames ended. */
+    long runBytes;
+
+    /** Whether the peer has shown that it uses this link too. */
+    boolean heardFrom;
+
+    private final LocalCongestion congestion;
+    private int mapVersionSent;
+
+    Dialect(Link link, Connection connection) {
+        this.link = link;
+        this.connection = connection;
+        path = connection.path;
+        inbound = connection.inbound();
+        counters = connection.context.counters();
+        congestion = connection.endpoint.ports.congestion();
+        mapVersionSent = congestion.version() - 1; // Every link starts with a map: a stale bit would block for ever.
+    }
+
+    final void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+        heardFrom = true;
+        if (Header.flags(buffer, at) != Header.CONG_BITMAP) {
+            runBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+            onMessage(buffer, at);
+            return;
+        }
+        inbound.endRun();
+        if (CongestionMap.matches(buffer, at)) {
+            path.onCongestionMap(buffer, at);
+        }
+        onUnsequenced(buffer, at);
+    }
+
+    final void onFramesEnd() {
+        if (runBytes > 0) {
+            path.transmitter.prompt(); // Before the socket sees the datagram, since its answer may come at once.
+        }
+        inbound.endRun();
+        boolean owesFrames = afterFrames();
+        long bytes = runBytes;
+        runBytes = 0;
+        if (owesFrames) {
+            path.transmitter.transmit();
+        }
+        connection.onHeard(bytes);
+    }
+
+    /** Hands a new message to its socket or answers it as a ping. Returns false if no socket has its port. */
+    final boolean deliver(ByteBuffer buffer, int at) {
+        int sourcePort = Header.sourcePort(buffer, at);
+        if (Header.destinationPort(buffer, at) == Header.PING_PORT) {
+            if (sourcePort != Header.PING_PORT) {
+                inbound.endRun();
+                connection.answerPing(sourcePort);
+            }
+            return true;
+        }
+        // A pong whose pinger has gone is nobody's loss.
+        if (inbound.deliver(connection.address(), buffer, at) || sourcePort == Header.PING_PORT) {
+            return true;
+        }
+        counters.increment(Counter.DROPPED_NO_SUCH_PORT);
+        return false;
+    }
+
+    /** Applies the kernel's rule: only a flagged frame can be a duplicate, and any other may move the count back. */
+    final boolean isNewToKernelRules(ByteBuffer buffer, int at) {
+        boolean duplicate = (Header.flags(buffer, at) & Header.RETRANSMITTED) != 0
+                && Long.compareUnsigned(Header.sequence(buffer, at), inbound.next) < 0;
+        if (duplicate) {
+            counters.increment(Counter.DUPLICATES);
+        }
+        return !duplicate;
+    }
+
+    final boolean owesMap() {
+        return mapVersionSent != congestion.version();
+    }
+
+    final void putMapIfOwed(ByteBuffer out) {
+        if (owesMap()) {
+            mapVersionSent = congestion.put(out);
+        }
+    }
+
+    /** Handles a frame whose flags are not exactly 0x01. */
+    abstract void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation;
+
+    /** Handles a frame whose flags are exactly 0x01. If it is a map, that has been applied. */
+    abstract void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation;
+
+    /** Makes the run's effects visible to the transmitter, and returns whether it should run now. */
+    abstract boolean afterFrames();
+
+    abstract boolean hasControl();
+
+    /** Appends the unsequenced frames that are due. It appends at least one if {@link #hasControl}. */
+    abstract void putControl(ByteBuffer out);
+
+    /** Returns whether frames from the log may go. */
+    boolean mayTransmit() {
+        return true;
+    }
+
+    /** Fills in the ack and the flags of a run of frames, given the offsets of its first and last. */
+    void stamp(ByteBuffer run, int first, int last) {}
+
+    /** Sends something harmless, to show that we live and to make a dead link fail. */
+    abstract void heartbeat();
+
+    /** Returns whether the peer is one of ours, which sends heartbeats and resends whatever a reset cuts off. */
+    boolean isOurs() {
+        return false;
+    }
+
+    /** Asks the peer to prove that it lives. Returns false if it cannot be asked. */
+    boolean challenge() {
+        return false;
+    }
+
+    /** Sends the last acks. Returns whether the peer will confirm them. */
+    boolean sayGoodbye() {
+        heartbeat();
+        return false;
+    }
+}

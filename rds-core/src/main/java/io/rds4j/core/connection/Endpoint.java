@@ -1,0 +1,142 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsException;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.wire.Hello;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One local address of a node: its identity, its transports and its peers. Under the protocol lock. */
+public final class Endpoint {
+    /** Beyond this many accepted links that have not finished greeting, the oldest is dropped. */
+    private static final int MAX_HANDSHAKES = 4096;
+
+    final ConnectionManager manager;
+    final Context context;
+    final String name;
+    final NodeAddress address;
+    final Ports ports;
+    final List<Transport> transports;
+    final PeerTable peers = new PeerTable(this);
+    final Counters unreadCounters = new Counters();
+
+    private final Identity identity;
+    private final Set<Handshake> handshakes = new LinkedHashSet<>();
+    private boolean started;
+    private boolean closing;
+
+    /**
+     * Who a node is on one local address.
+     *
+     * @param advertised what peers should dial, or null if it only dials
+     * @param bound the local address, perhaps a wildcard
+     * @param spellings every address that means this one, without a look-up
+     */
+    public record Identity(
+            String name, @Nullable NodeAddress advertised, InetAddress bound, Set<NodeAddress> spellings) {
+        /** Returns the address at which peers see it. */
+        public NodeAddress address() {
+            return advertised == null ? Names.synthetic(name) : advertised;
+        }
+    }
+
+    Endpoint(ConnectionManager manager, Identity identity, List<Transport> transports, Ports ports) {
+        this.manager = manager;
+        this.identity = identity;
+        this.transports = transports;
+        this.ports = ports;
+        context = manager.context;
+        name = identity.name();
+        address = identity.address();
+    }
+
+    void start() throws RdsException {
+        if (identity.advertised() != null) {
+            for (Transport transport : transports) {
+                transport.listen(this::accept);
+            }
+        }
+        started = true;
+        peers.all().forEach(connection -> connection.dialer.schedule());
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    void beginClosing() {
+        closing = true;
+        peers.all().forEach(Connection::sayGoodbye);
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    void destroy() {
+        started = false;
+        List.copyOf(handshakes).forEach(Handshake::abandon);
+        peers.all().forEach(connection -> connection.destroy(Delivery.CANCELLED));
+    }
+
+    boolean isSpelled(NodeAddress candidate) {
+        return identity.spellings().contains(candidate);
+    }
+
+    boolean canReach(InetAddress remote) {
+        return canReach(remote instanceof Inet6Address);
+    }
+
+    boolean canReach(boolean ipv6) {
+        return identity.bound().isAnyLocalAddress() || (identity.bound() instanceof Inet6Address) == ipv6;
+    }
+
+    Hello hello(long epoch, long echo, int verdict) {
+        return new Hello(context.incarnation(), epoch, echo, 0, verdict, name, identity.advertised());
+    }
+
+    /** If we have dialled ourselves by an unknown alias, the two ends of the link get a connection each. */
+    String nameOf(Hello hello, String end) {
+        boolean self = hello.incarnation().equals(context.incarnation())
+                && hello.name().equals(name);
+        return self ? name + " (" + end + ")" : hello.name();
+    }
+
+    /** Answers a knock: a kernel with the higher address asks for a link by opening a stream and closing it empty. */
+    void onEmptyStream(InetAddress local, InetAddress remote) {
+        boolean onKernelPort = transports.stream()
+                .anyMatch(transport ->
+                        Names.kernel(local, transport.nodePort()).nodePort() == NodeAddress.DEFAULT_NODE_PORT);
+        if (onKernelPort && !closing && Arrays.compareUnsigned(local.getAddress(), remote.getAddress()) < 0) {
+            NodeAddress knocker = Names.kernel(remote, NodeAddress.DEFAULT_NODE_PORT);
+            Connection connection = peers.findOrAdd(knocker);
+            if (connection != null) {
+                connection.dialer.onKnock(knocker);
+            }
+        }
+    }
+
+    void onHandshakeEnded(Handshake handshake) {
+        handshakes.remove(handshake);
+    }
+
+    private LinkHandler accept(Link link) {
+        if (handshakes.size() == MAX_HANDSHAKES) {
+            context.counters().increment(Counter.FAILED_ATTEMPTS);
+            handshakes.iterator().next().abandon();
+        }
+        Handshake handshake = Handshake.accept(this, link);
+        handshakes.add(handshake);
+        return handshake;
+    }
+}

@@ -1,0 +1,55 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Delivery;
+import io.rds4j.SendStatus;
+import io.rds4j.core.buffer.Payload;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What one socket has pending for one port of one peer. Its mutable fields are written under the path's lock. */
+final class Flow implements Route {
+    final Path path;
+    final SendAccount account;
+    final int port;
+
+    /** Payloads and overheads that are in the log. */
+    long heldBytes;
+
+    volatile boolean retired;
+
+    Flow(Path path, SendAccount account, int port) {
+        this.path = path;
+        this.account = account;
+        this.port = port;
+    }
+
+    /** Returns both ports as {@link Header#ports} gives them. */
+    static int key(int sourcePort, int destinationPort) {
+        return sourcePort << Character.SIZE | destinationPort;
+    }
+
+    int key() {
+        return key(account.port(), port);
+    }
+
+    @Override
+    public <T> @Nullable SendStatus offer(Payload<T> form, T source, int length, @Nullable Consumer<Delivery> receipt) {
+        return path.offer(this, form, source, length, receipt);
+    }
+
+    @Override
+    public int offerAll(ByteBuffer[] payloads, int from, int to) {
+        return path.offerAll(this, payloads, from, to);
+    }
+
+    @Override
+    public boolean watchCongestion() {
+        return !retired && path.isCongested(port);
+    }
+
+    @Override
+    public boolean isRetired() {
+        return retired;
+    }
+}

@@ -1,0 +1,301 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.NodeAddress;
+import io.rds4j.TransportKind;
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Hello;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a link from its first byte to a connection, and then passes its events to the dialect. Under the protocol lock.
+ *
+ * <p>Between our nodes there are three steps: the dialler's hello, the acceptor's hello, the dialler's confirmation.
+ * Neither side changes its history before it knows that the other is there now, so an abandoned dial that is read late
+ * does no harm. Any other first frame proves a kernel. Silence proves nothing.
+ */
+final class Handshake implements LinkHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
+    private static final long CONNECT_SECONDS = 5;
+    private static final long GREETING_SECONDS = 10;
+
+    private final Endpoint endpoint;
+    private final Context context;
+
+    /** The connection whose dialler made this link, or null if it was accepted. */
+    private final @Nullable Connection dialled;
+
+    private final int dialledPort;
+    private final WorkQueue.Work timer;
+    private @Nullable Link link;
+    private long deadline;
+    private boolean connected;
+    private boolean heard;
+    private boolean ended;
+    private @Nullable Offer offer;
+    private @Nullable Dialect dialect;
+
+    /**
+     * An acceptor's answer that awaits confirmation.
+     *
+     * @param duel whether we had no link that the peer was known to have too, so that both may be dialling at once
+     */
+    private record Offer(Connection connection, Hello hello, long epoch, boolean duel) {}
+
+    private Handshake(Endpoint endpoint, @Nullable Connection dialled, int dialledPort) {
+        this.endpoint = endpoint;
+        this.context = endpoint.context;
+        this.dialled = dialled;
+        this.dialledPort = dialledPort;
+        timer = context.reactor().newWork(this::onTimer);
+    }
+
+    static Handshake dial(Connection connection, Transport transport, InetAddress address, int nodePort)
+            throws IOException {
+        Handshake handshake = new Handshake(connection.endpoint, connection, nodePort);
+        handshake.link = transport.connect(address, nodePort, handshake);
+        handshake.allow(CONNECT_SECONDS);
+        return handshake;
+    }
+
+    static Handshake accept(Endpoint endpoint, Link link) {
+        Handshake handshake = new Handshake(endpoint, null, NodeAddress.DEFAULT_NODE_PORT);
+        handshake.link = link;
+        handshake.allow(GREETING_SECONDS);
+        return handshake;
+    }
+
+    static String describe(IOException failure) {
+        return Objects.requireNonNullElse(
+                failure.getMessage(), failure.getClass().getSimpleName());
+    }
+
+    @Override
+    public void onConnected() {
+        connected = true;
+        if (dialled != null) {
+            allow(GREETING_SECONDS);
+            write(endpoint.hello(0, 0, Hello.ACCEPTED)::put);
+        }
+    }
+
+    @Override
+    public void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (dialect != null) {
+            dialect.onFrame(buffer, at);
+        } else if (offer != null) {
+            onConfirmation(offer, buffer, at);
+        } else if (!Hello.matches(buffer, at)) {
+            onKernel(buffer, at);
+        } else if (dialled == null) {
+            answer(Hello.read(buffer, at));
+        } else {
+            onAnswer(dialled, Hello.read(buffer, at));
+        }
+    }
+
+    @Override
+    public void onFramesEnd() {
+        heard = true;
+        if (dialect != null) {
+            dialect.onFramesEnd();
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        if (dialect != null) {
+            dialect.path.transmitter.transmit();
+        }
+    }
+
+    @Override
+    public void onClosed(IOException cause) {
+        InetAddress remote = link().remoteAddress();
+        boolean violation = cause instanceof ProtocolViolation;
+        if (violation) {
+            context.counters().increment(Counter.PROTOCOL_ERRORS);
+            LOG.warn("Dropped the {} link with {}: {}", link().kind(), remote.getHostAddress(), cause.getMessage());
+        }
+        if (dialect != null) {
+            dialect.connection.onLinkFailed(describe(cause), violation);
+            return;
+        }
+        if (dialled == null && !heard && link().kind() == TransportKind.TCP) {
+            endpoint.onEmptyStream(link().localAddress(), remote);
+        }
+        fail(describe(cause), false);
+    }
+
+    /** Ends an unfinished handshake and tells nobody. */
+    void abandon() {
+        finish();
+        link().close(false);
+    }
+
+    private void answer(Hello hello) {
+        Connection connection = null;
+        int verdict = Hello.NO_SUCH_PATH;
+        if (hello.path() == 0) {
+            connection = endpoint.peers.identify(null, endpoint.nameOf(hello, "accepted"), hello.advertised());
+            verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(hello.incarnation());
+        }
+        if (connection == null || verdict != Hello.ACCEPTED) {
+            write(endpoint.hello(0, 0, verdict)::put);
+            fail("refused " + hello.name() + ": " + Hello.refusal(verdict), true);
+            return;
+        }
+        long epoch = connection.epochs.oursFor(hello.incarnation());
+        offer = new Offer(connection, hello, epoch, !connection.isProved());
+        write(endpoint.hello(epoch, connection.epochs.theirsFor(hello.incarnation()), verdict)::put);
+    }
+
+    private void onAnswer(Connection provisional, Hello hello) {
+        if (hello.verdict() != Hello.ACCEPTED) {
+            String reason = "it refused " + endpoint.name + ": " + Hello.refusal(hello.verdict());
+            fail(reason, false);
+            return;
+        }
+        Connection connection =
+                claim(provisional, endpoint.nameOf(hello, "dialled"), hello.advertised(), hello.incarnation());
+        if (connection == null) {
+            return;
+        }
+        long epoch = connection.epochs.oursFor(hello.incarnation());
+        write(out -> Control.put(out, Control.CONFIRM, 2).putLong(epoch).putLong(hello.epoch()));
+        if (!ended) {
+            establish(connection, hello.incarnation(), hello.epoch(), hello.advertised());
+        }
+    }
+
+    private void onConfirmation(Offer made, ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (!Control.matches(buffer, at, Control.CONFIRM)) {
+            throw new ProtocolViolation("a hello was not followed by its confirmation");
+        }
+        long epoch = Control.field(buffer, at, 0);
+        if (Control.field(buffer, at, 1) != made.epoch()) {
+            throw new ProtocolViolation("a confirmation echoes an epoch that was not offered");
+        }
+        Connection connection = made.connection();
+        UUID peer = made.hello().incarnation();
+        if (connection.epochs.oursFor(peer) != made.epoch() || connection.judge(peer) != Hello.ACCEPTED) {
+            fail("the connection changed during the handshake", false);
+        } else if (made.duel()
+                && connection.isUpByOurDial()
+                && context.incarnation().compareTo(peer) < 0) {
+            // Both sides see both links, and both keep the one that the lower incarnation dialled.
+            abandon();
+        } else {
+            establish(connection, peer, epoch, made.hello().advertised());
+        }
+    }
+
+    private void onKernel(ByteBuffer buffer, int at) throws ProtocolViolation {
+        NodeAddress address = Names.kernel(link().remoteAddress(), dialledPort);
+        Connection connection =
+                claim(dialled, endpoint.peers.kernelName(address, link().kind()), address, Epochs.KERNEL);
+        if (connection != null) {
+            connection.readRemainingIfKernel();
+            establish(connection, Epochs.KERNEL, 0, address).onFrame(buffer, at);
+        }
+    }
+
+    /** Finds the connection that this link is for. If there is none, or it needs no link, the handshake ends. */
+    private @Nullable Connection claim(
+            @Nullable Connection expected, String name, @Nullable NodeAddress address, UUID peer) {
+        if (expected != null && expected.isNamed() && !expected.name().equals(name)) {
+            fail("the node there is now " + name + ", not " + expected.name(), false);
+            return null;
+        }
+        Connection connection = endpoint.peers.identify(expected, name, address);
+        int verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(peer);
+        if (connection == null || verdict != Hello.ACCEPTED) {
+            fail("we refused " + name + ": " + Hello.refusal(verdict), false);
+            return null;
+        }
+        if (expected != null && expected != connection) {
+            // Another address of a peer that we know. This ends our attempt, and that connection dials if it must.
+            endpoint.peers.merge(expected, connection);
+            return null;
+        }
+        return connection;
+    }
+
+    private Dialect establish(Connection connection, UUID peer, long epoch, @Nullable NodeAddress advertised) {
+        finish();
+        if (dialled != null) {
+            dialled.dialer.onSucceeded();
+        }
+        Dialect established = connection.establish(link(), dialled != null, peer, epoch, advertised);
+        dialect = established;
+        return established;
+    }
+
+    private void write(Consumer<ByteBuffer> frame) {
+        Chunk chunk = context.memory().pool().take(Hello.MAX_WRITTEN_BYTES);
+        ByteBuffer out = chunk.view(0, chunk.capacity());
+        frame.accept(out);
+        link().write(out.flip());
+        boolean whole = !out.hasRemaining();
+        context.memory().pool().release(chunk);
+        if (!whole) {
+            fail("the link broke during the handshake", false);
+        }
+    }
+
+    private void allow(long seconds) {
+        long nanos = TimeUnit.SECONDS.toNanos(seconds);
+        deadline = context.reactor().now() + nanos;
+        timer.cancel();
+        timer.queueAfter(nanos);
+    }
+
+    private void onTimer() {
+        if (context.reactor().now() - deadline >= 0) {
+            fail(
+                    connected
+                            ? "no greeting within " + GREETING_SECONDS + " s"
+                            : "no answer within " + CONNECT_SECONDS + " s",
+                    false);
+        }
+    }
+
+    private void fail(String reason, boolean graceful) {
+        if (ended) {
+            return;
+        }
+        finish();
+        link().close(graceful);
+        context.counters().increment(Counter.FAILED_ATTEMPTS);
+        if (dialled == null) {
+            LOG.debug("A link from {} failed: {}", link().remoteAddress().getHostAddress(), reason);
+        } else {
+            dialled.dialer.onFailed(reason);
+        }
+    }
+
+    private void finish() {
+        ended = true;
+        timer.cancel();
+        endpoint.onHandshakeEnded(this);
+    }
+
+    private Link link() {
+        return Objects.requireNonNull(link);
+    }
+}

@@ -1,0 +1,68 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.core.wire.Header;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** What has come from one life of a peer, across links, and its delivery to sockets. Under the protocol lock. */
+final class Inbound {
+    private static final int MAX_CACHED_SOURCES = 16_384;
+
+    /** One more than the sequence of the last datagram taken. */
+    long next;
+
+    final Refusals refusals = new Refusals();
+
+    private final Ports ports;
+    private final IntMap<RdsAddress> sources = new IntMap<>();
+    private @Nullable RdsAddress lastSource;
+    private Ports.@Nullable Run run;
+    private int runPort;
+
+    Inbound(Ports ports) {
+        this.ports = ports;
+    }
+
+    /** Queues a datagram on its socket, and returns false if there is none. Call {@link #endRun} before blocking. */
+    boolean deliver(NodeAddress from, ByteBuffer buffer, int at) {
+        int port = Header.destinationPort(buffer, at);
+        if (run == null || port != runPort) {
+            endRun();
+            run = ports.begin(port);
+            runPort = port;
+        }
+        if (run == null) {
+            return false;
+        }
+        run.deliver(source(from, Header.sourcePort(buffer, at)), buffer, at + Header.BYTES, Header.length(buffer, at));
+        return true;
+    }
+
+    void endRun() {
+        Ports.Run ending = run;
+        if (ending != null) {
+            run = null;
+            ending.end();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A connection hands in the same object until its address changes.
+    private RdsAddress source(NodeAddress from, int port) {
+        RdsAddress source = lastSource;
+        if (source != null && source.port() == port && source.node() == from) {
+            return source;
+        }
+        if (sources.size() == MAX_CACHED_SOURCES || (source != null && source.node() != from)) {
+            sources.clear();
+        }
+        source = sources.get(port);
+        if (source == null) {
+            source = from.port(port);
+            sources.put(port, source);
+        }
+        lastSource = source;
+        return source;
+    }
+}

@@ -1,0 +1,110 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Delivery;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+
+/**
+ * The rules towards a Linux kernel over TCP, which neither sends nor reads acks. A ping stands in for one: its pong
+ * proves that all before it has arrived.
+ *
+ * <p>Our pings and probe replies repeat the last sequence transmitted, unflagged, which leaves the kernel's count where
+ * it is. They wait until retransmissions are over, since they would otherwise move that count.
+ */
+final class KernelTcpDialect extends Dialect {
+    private static final int NO_PING = -1;
+    private static final int FIRST_FREE_PORT = 2;
+
+    // Guarded by the path's lock.
+
+    /** Owed from the start: a kernel's senders sleep until they know our path count. */
+    private boolean owesProbeReply = true;
+
+    private boolean owesHeartbeat;
+    private long pingCovers;
+    private int lastPingPort;
+    private volatile int pingPort = NO_PING;
+
+    KernelTcpDialect(Link link, Connection connection) {
+        super(link, connection);
+        // A pong for a ping on an earlier link may still come, and must not be taken for this link's.
+        lastPingPort = connection.context.random().nextInt(CongestionMap.PORTS);
+    }
+
+    @Override
+    void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (!isNewToKernelRules(buffer, at)) {
+            return;
+        }
+        int ports = Header.ports(buffer, at);
+        if (ports == Flow.key(Header.PROBE_PORT, Header.PING_PORT)) {
+            path.lock.run(() -> owesProbeReply = true);
+        } else if (pingPort != NO_PING && ports == Flow.key(Header.PING_PORT, pingPort)) {
+            path.acknowledge(pingCovers, Delivery.REACHED_NODE);
+            pingPort = NO_PING;
+        } else {
+            deliver(buffer, at);
+        }
+        inbound.next = Header.sequence(buffer, at) + 1;
+    }
+
+    @Override
+    void onUnsequenced(ByteBuffer buffer, int at) {}
+
+    @Override
+    boolean afterFrames() {
+        return true;
+    }
+
+    @Override
+    boolean hasControl() {
+        return owesMap() || owesHeartbeat || (!path.log.isResending() && (owesProbeReply || owesPing()));
+    }
+
+    @Override
+    void putControl(ByteBuffer out) {
+        putMapIfOwed(out);
+        if (owesHeartbeat) {
+            Control.putAck(out, 0);
+            owesHeartbeat = false;
+        }
+        if (path.log.isResending()) {
+            return;
+        }
+        long sequence = path.log.begun();
+        if (owesProbeReply) {
+            Header.setPathCount(out, Header.put(out, sequence, 0, Header.PING_PORT, Header.PROBE_PORT, 0), 1);
+            owesProbeReply = false;
+        }
+        if (owesPing()) {
+            pingCovers = sequence;
+            pingPort = nextPingPort();
+            Header.put(out, sequence, 0, lastPingPort, Header.PING_PORT, 0);
+        }
+    }
+
+    @Override
+    void heartbeat() {
+        path.lock.run(() -> owesHeartbeat = true);
+        path.transmitter.transmit();
+    }
+
+    private boolean owesPing() {
+        return pingPort == NO_PING && path.log.hasBegunFrames();
+    }
+
+    /** Picks a port with no socket, so that it is not congested and no user's pong is mistaken for ours. */
+    private int nextPingPort() {
+        for (int tries = 0; tries < CongestionMap.PORTS; tries++) {
+            lastPingPort = Math.max(FIRST_FREE_PORT, (lastPingPort + 1) % CongestionMap.PORTS);
+            if (!connection.endpoint.ports.isBound(lastPingPort)) {
+                break;
+            }
+        }
+        return lastPingPort;
+    }
+}

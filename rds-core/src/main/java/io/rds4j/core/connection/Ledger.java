@@ -1,0 +1,105 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Delivery;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.wire.Header;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each frame that leaves a send log its outcome: frees its charge and sends its receipt. Under the path's lock. */
+final class Ledger {
+    private final IntMap<Flow> flows = new IntMap<>();
+    private final ArrayDeque<OwedReceipt> receipts = new ArrayDeque<>(0);
+
+    // Neighbouring frames of one flow with one outcome are settled together.
+    private @Nullable Flow runFlow;
+    private Delivery runOutcome = Delivery.DELIVERED;
+    private int runCount;
+    private long runBytes;
+
+    private record OwedReceipt(long sequence, Consumer<Delivery> receiver) {}
+
+    @Nullable
+    Flow find(int key) {
+        return flows.get(key);
+    }
+
+    void add(Flow flow) {
+        flows.put(flow.key(), flow);
+        flow.account.flows.add(flow);
+    }
+
+    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. Needs the protocol lock too. */
+    void retire(Flow flow) {
+        flow.retired = true;
+        flows.remove(flow.key());
+        flow.account.flows.remove(flow);
+        flow.account.roomChanged();
+    }
+
+    List<Flow> flows() {
+        List<Flow> all = new ArrayList<>(flows.size());
+        flows.forEach(all::add);
+        return all;
+    }
+
+    void wakeSenders() {
+        flows.forEach(flow -> flow.account.roomChanged());
+    }
+
+    void owe(long sequence, Consumer<Delivery> receiver) {
+        receipts.addLast(new OwedReceipt(sequence, receiver));
+    }
+
+    /** Hands over the owed receipts, whose frames have had {@code shift} added to their sequences. */
+    void moveReceiptsTo(Ledger target, long shift) {
+        receipts.forEach(owed -> target.owe(owed.sequence() + shift, owed.receiver()));
+        receipts.clear();
+    }
+
+    /** Settles the log's oldest frame that has not been settled or {@linkplain #keep kept}. End with {@link #flush}. */
+    void settle(ByteBuffer buffer, int at, Delivery outcome) {
+        int key = Header.ports(buffer, at);
+        Flow flow = runFlow;
+        if (flow == null || flow.key() != key || outcome != runOutcome) {
+            flush();
+            flow = runFlow = Objects.requireNonNull(flows.get(key));
+            runOutcome = outcome;
+        }
+        int bytes = Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        flow.heldBytes -= bytes;
+        if (isOwed(buffer, at)) {
+            flow.account.settle(1, bytes, outcome, receipts.removeFirst().receiver());
+        } else {
+            runCount++;
+            runBytes += bytes;
+        }
+    }
+
+    /** Passes over a frame that stays. A walk that keeps any frame must visit all, to leave the receipts in order. */
+    void keep(ByteBuffer buffer, int at) {
+        if (isOwed(buffer, at)) {
+            receipts.addLast(receipts.removeFirst());
+        }
+    }
+
+    void flush() {
+        if (runFlow != null) {
+            runFlow.account.settle(runCount, runBytes, runOutcome, null);
+            runFlow.account.roomChanged();
+            runFlow = null;
+            runCount = 0;
+            runBytes = 0;
+        }
+    }
+
+    private boolean isOwed(ByteBuffer buffer, int at) {
+        OwedReceipt first = receipts.peekFirst();
+        return first != null && first.sequence() == Header.sequence(buffer, at);
+    }
+}

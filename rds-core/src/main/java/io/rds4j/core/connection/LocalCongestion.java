@@ -1,0 +1,51 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.core.concurrent.BitMap;
+import io.rds4j.core.wire.CongestionMap;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The congested ports of one local address. Thread-safe. */
+public final class LocalCongestion {
+    private final BitMap ports = new BitMap(CongestionMap.PORTS);
+    private final AtomicInteger version = new AtomicInteger();
+    private final Context context;
+    private volatile Runnable onChange = () -> {};
+
+    public LocalCongestion(Context context) {
+        this.context = context;
+    }
+
+    public boolean isCongested(int port) {
+        return ports.test(port);
+    }
+
+    /** Records a change. Only the port's socket calls it, from one thread at a time. */
+    public void set(int port, boolean congested) {
+        if (congested) {
+            ports.set(port);
+            context.counters().increment(Counter.CONGESTIONS);
+        } else {
+            ports.clear(port);
+            context.memory().wakeStalled();
+        }
+        version.incrementAndGet();
+        onChange.run();
+    }
+
+    void onChange(Runnable action) {
+        onChange = action;
+    }
+
+    int version() {
+        return version.get();
+    }
+
+    /** Appends the map, and returns a version that is no newer than it. */
+    int put(ByteBuffer out) {
+        int current = version.get();
+        CongestionMap.put(out, ports);
+        return current;
+    }
+}

@@ -1,0 +1,183 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+
+/** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
+final class NativeDialect extends AckingDialect {
+    private static final int[] SIGNALS = {Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE};
+
+    // Guarded by the path's lock.
+
+    /** One bit for each type of control frame that is due and has no fields. */
+    private int signals;
+
+    private long refusalSeen;
+    private boolean firstAckSent;
+    private boolean firstAckHeard;
+    private boolean peerLeft;
+    private boolean urgent;
+
+    NativeDialect(Link link, Connection connection, boolean peerLeft) {
+        super(link, connection, Delivery.DELIVERED, Math.max(0, connection.inbound().next - 1));
+        this.peerLeft = peerLeft;
+        path.lock.run(inbound.refusals::reportAgain);
+    }
+
+    @Override
+    void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation {
+        readAck(buffer, at);
+        long sequence = Header.sequence(buffer, at);
+        if (sequence <= 0 || sequence == Long.MAX_VALUE) {
+            throw new ProtocolViolation(
+                    "a datagram's sequence, " + Long.toUnsignedString(sequence) + ", is out of range");
+        }
+        if (sequence < inbound.next) {
+            counters.increment(Counter.DUPLICATES);
+        } else {
+            if (!deliver(buffer, at)) {
+                refuse(sequence);
+            }
+            inbound.next = sequence + 1;
+        }
+        received(inbound.next - 1, Header.flags(buffer, at));
+    }
+
+    @Override
+    void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (CongestionMap.matches(buffer, at)) {
+            return;
+        }
+        switch (Control.type(buffer, at)) {
+            case Control.ACK -> onAckFrame(buffer, at);
+            case Control.REFUSED -> onRefused(buffer, at);
+            case Control.REFUSED_SEEN -> {
+                long through = Control.field(buffer, at, 0);
+                path.lock.run(() -> inbound.refusals.confirm(through));
+            }
+            case Control.CHALLENGE -> signal(Control.ALIVE);
+            case Control.ALIVE -> connection.onChallengeAnswered();
+            case Control.GOODBYE -> {
+                path.lock.run(() -> peerLeft = true);
+                connection.onGoodbye();
+                signal(Control.GOODBYE_SEEN);
+            }
+            case Control.GOODBYE_SEEN -> connection.onGoodbyeConfirmed();
+            default -> {} // From a later version.
+        }
+    }
+
+    @Override
+    boolean takeUrgent() {
+        boolean was = urgent;
+        urgent = false;
+        return was;
+    }
+
+    @Override
+    boolean hasControl() {
+        return !firstAckSent
+                || signals != 0
+                || refusalSeen != 0
+                || inbound.refusals.hasUnreported()
+                || owesMap()
+                || owesAckFrame();
+    }
+
+    @Override
+    void putControl(ByteBuffer out) {
+        putMapIfOwed(out);
+        if (inbound.refusals.hasUnreported()) {
+            inbound.refusals.put(out);
+            if (inbound.refusals.hasUnreported()) {
+                return; // No ack may go until all the refusals that it covers have.
+            }
+        }
+        if (refusalSeen != 0) {
+            Control.put(out, Control.REFUSED_SEEN, 1).putLong(refusalSeen);
+            refusalSeen = 0;
+        }
+        Control.putAck(out, takeAck());
+        firstAckSent = true;
+        for (int type : SIGNALS) {
+            if ((signals & (1 << type)) != 0) {
+                Control.put(out, type, 0);
+            }
+        }
+        signals = 0;
+    }
+
+    /** Retransmissions wait for the peer's first ack. Else a link that always breaks early would never get further. */
+    @Override
+    boolean mayTransmit() {
+        return !peerLeft && (firstAckHeard || !path.log.isResending());
+    }
+
+    @Override
+    void stamp(ByteBuffer run, int first, int last) {
+        stamp(run, first, last, path.takeAckWanted());
+    }
+
+    @Override
+    boolean isOurs() {
+        return true;
+    }
+
+    @Override
+    boolean challenge() {
+        signal(Control.CHALLENGE);
+        return true;
+    }
+
+    @Override
+    boolean sayGoodbye() {
+        signal(Control.GOODBYE);
+        return true;
+    }
+
+    private void onAckFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+        readAck(buffer, at);
+        if (!firstAckHeard) {
+            path.lock.run(() -> firstAckHeard = urgent = true);
+        }
+    }
+
+    /** Ranges come in order and before any ack that covers them, so all that lies before one was delivered. */
+    private void onRefused(ByteBuffer buffer, int at) throws ProtocolViolation {
+        long ranges = Control.field(buffer, at, 0);
+        for (int i = 0; i < ranges; i++) {
+            long first = Control.field(buffer, at, 1 + 2 * i);
+            long last = Control.field(buffer, at, 2 + 2 * i);
+            if (first <= 0 || last < first) {
+                throw new ProtocolViolation("a refusal's range is empty");
+            }
+            path.acknowledge(first - 1, Delivery.DELIVERED);
+            path.acknowledge(last, Delivery.NO_SUCH_PORT);
+            path.lock.run(() -> {
+                refusalSeen = last;
+                urgent = true;
+            });
+        }
+    }
+
+    private void refuse(long sequence) throws ProtocolViolation {
+        path.lock.lock();
+        try {
+            inbound.refusals.add(sequence, inbound.next - 1);
+            urgent = true;
+        } finally {
+            path.lock.unlock();
+        }
+    }
+
+    private void signal(int type) {
+        path.lock.run(() -> signals |= 1 << type);
+        path.transmitter.transmit();
+    }
+}

@@ -1,0 +1,259 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.BitMap;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One ordered stream of datagrams to a peer: its send log, its flows and the peer's congested ports. They outlive links.
+ * Senders call {@link #offer} and {@link #offerAll} from any thread. The rest needs the protocol lock.
+ *
+ * <p>Locks are taken in this order: the protocol lock, the transmitter's bit, this path's lock, a socket's own.
+ */
+final class Path {
+    /** A sender writes this much itself even in a burst, while it is still in its cache. */
+    private static final int WORTH_A_WRITE_BYTES = 64 << 10;
+
+    final BriefLock lock = new BriefLock();
+    final SendLog log;
+    final Transmitter transmitter;
+
+    private final Context context;
+    private final Ledger ledger = new Ledger();
+
+    /** Made when the peer first reports a congested port, as most never do. */
+    private volatile @Nullable BitMap congested;
+
+    private boolean anyCongested;
+    private boolean ackWanted;
+    private long uncountedDatagrams;
+    private long uncountedBytes;
+
+    Path(Context context) {
+        this.context = context;
+        log = new SendLog(
+                context.memory().sending(), ledger, context.firstSequence().getAsLong());
+        transmitter = new Transmitter(context, lock, log);
+    }
+
+    <T> @Nullable SendStatus offer(
+            Flow flow, Payload<T> form, T source, int length, @Nullable Consumer<Delivery> receipt) {
+        boolean bulky;
+        lock.lock();
+        try {
+            SendStatus status = admit(flow, 0, length);
+            if (status != SendStatus.QUEUED) {
+                return status;
+            }
+            long sequence = append(flow, form, source, length);
+            flow.account.charge(1, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
+            if (receipt != null) {
+                ledger.owe(sequence, receipt);
+            }
+            ackWanted |= receipt != null || flow.account.isPressed(flow.heldBytes);
+            bulky = log.hasUnsent(WORTH_A_WRITE_BYTES);
+        } finally {
+            lock.unlock();
+        }
+        transmitter.onAppended(bulky);
+        return SendStatus.QUEUED;
+    }
+
+    int offerAll(Flow flow, ByteBuffer[] payloads, int from, int to) {
+        int next = from;
+        long bytes = 0;
+        boolean bulky;
+        lock.lock();
+        try {
+            while (next < to && bytes < WORTH_A_WRITE_BYTES) {
+                int length = payloads[next].remaining();
+                if (length > Header.MAX_PAYLOAD || admit(flow, bytes, length) != SendStatus.QUEUED) {
+                    break;
+                }
+                append(flow, Payload.SINGLE, payloads[next], length);
+                bytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+                next++;
+            }
+        } finally {
+            flow.account.charge(next - from, bytes);
+            ackWanted |= flow.account.isPressed(flow.heldBytes);
+            bulky = log.hasUnsent(WORTH_A_WRITE_BYTES);
+            lock.unlock();
+        }
+        if (next > from) {
+            transmitter.onAppended(bulky);
+        }
+        return next - from;
+    }
+
+    boolean isCongested(int port) {
+        BitMap ports = congested;
+        return ports != null && ports.test(port);
+    }
+
+    /** Returns, once, whether a sender has asked for a prompt ack. Needs this path's lock. */
+    boolean takeAckWanted() {
+        boolean wanted = ackWanted;
+        ackWanted = false;
+        return wanted;
+    }
+
+    Flow flow(SendAccount account, int port) {
+        lock.lock();
+        try {
+            Flow flow = ledger.find(Flow.key(account.port(), port));
+            if (flow == null) {
+                flow = new Flow(this, account, port);
+                ledger.add(flow);
+            }
+            return flow;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Settles every frame up to a sequence that the peer named. */
+    void acknowledge(long through, Delivery outcome) throws ProtocolViolation {
+        lock.lock();
+        try {
+            if (Long.compareUnsigned(through, log.claimed()) > 0) {
+                throw new ProtocolViolation(
+                        "an ack names sequence " + Long.toUnsignedString(through) + ", which was never sent");
+            }
+            log.release(through, outcome);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void onCongestionMap(ByteBuffer buffer, int at) {
+        anyCongested = !CongestionMap.isClear(buffer, at);
+        BitMap ports = congested;
+        if (ports == null && !anyCongested) {
+            return;
+        }
+        ports = ports == null ? new BitMap(CongestionMap.PORTS) : ports;
+        ports.readFrom(buffer, at + Header.BYTES);
+        congested = ports;
+        lock.lock();
+        try {
+            ledger.wakeSenders();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Gives up the frames whose ports match, and returns how many. Those that had not begun get {@code unbegun}. */
+    long giveUp(IntPredicate ports, Delivery unbegun) {
+        return transmitter.edit((key, begun) -> !ports.test(key) ? null : begun ? Delivery.UNKNOWN : unbegun);
+    }
+
+    /** Lets go of all that concerned the peer's last life. What was never transmitted stays. */
+    void forgetTransmitted() {
+        transmitter.edit((key, begun) -> begun ? Delivery.UNKNOWN : null);
+        congested = null;
+        anyCongested = false;
+        lock.run(ledger::wakeSenders);
+    }
+
+    boolean isIdle(Flow flow) {
+        return lock.get(() -> flow.heldBytes == 0);
+    }
+
+    boolean awaitsAck() {
+        return lock.get(log::hasBegunFrames);
+    }
+
+    /** Retires a flow unless it holds something, or a sender may be waiting for its port to clear. */
+    void retireIfIdle(Flow flow) {
+        lock.run(() -> {
+            if (flow.heldBytes == 0 && (flow.account.isClosed() || !isCongested(flow.port))) {
+                ledger.retire(flow);
+            }
+        });
+    }
+
+    /** Retires every flow if nothing here needs the peer, so that the next send has to announce itself. */
+    boolean retireIfIdle() {
+        return lock.get(() -> {
+            if (!log.isEmpty() || anyCongested) {
+                return false;
+            }
+            ledger.flows().forEach(ledger::retire);
+            return true;
+        });
+    }
+
+    /** Gives up every frame and retires every flow. The link must be detached. */
+    void destroy(Delivery unbegun) {
+        // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
+        List<Flow> flows = lock.get(() -> {
+            List<Flow> all = ledger.flows();
+            all.forEach(flow -> flow.retired = true);
+            return all;
+        });
+        giveUp(ports -> true, unbegun);
+        lock.run(() -> flows.forEach(ledger::retire));
+        publishCounts();
+    }
+
+    /** Takes over everything from a path that has never had a link. */
+    void absorb(Path other) {
+        other.lock.run(() -> lock.run(() -> {
+            other.ledger.moveReceiptsTo(ledger, log.adopt(other.log));
+            for (Flow old : other.ledger.flows()) {
+                flow(old.account, old.port).heldBytes += old.heldBytes;
+                other.ledger.retire(old);
+            }
+        }));
+        other.publishCounts();
+        transmitter.transmit();
+    }
+
+    /** Adds this path's sends to the node's counters. They are kept here so that a send pays no atomic for them. */
+    void publishCounts() {
+        lock.run(() -> {
+            context.counters().add(Counter.DATAGRAMS_SENT, uncountedDatagrams);
+            context.counters().add(Counter.BYTES_SENT, uncountedBytes);
+            uncountedDatagrams = uncountedBytes = 0;
+        });
+    }
+
+    private @Nullable SendStatus admit(Flow flow, long uncharged, int length) {
+        if (flow.retired || flow.account.isClosed()) {
+            return null;
+        }
+        if (isCongested(flow.port)) {
+            return SendStatus.CONGESTED;
+        }
+        if (!flow.account.admits(flow.heldBytes, uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
+            return SendStatus.FULL;
+        }
+        if (log.hasRoom(length)) {
+            return SendStatus.QUEUED;
+        }
+        context.memory().stall(flow.account);
+        return log.hasRoom(length) ? SendStatus.QUEUED : SendStatus.FULL;
+    }
+
+    private <T> long append(Flow flow, Payload<T> form, T source, int length) {
+        int sourcePort = flow.account.port();
+        long sequence = log.append(sourcePort, flow.port, form, source, length);
+        flow.heldBytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        uncountedDatagrams += sourcePort == Header.PING_PORT ? 0 : 1;
+        uncountedBytes += length;
+        return sequence;
+    }
+}

@@ -1,0 +1,73 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** The ranges of sequences that found no socket and that the sender has not confirmed. Under the path's lock. */
+final class Refusals {
+    private static final int MAX_RANGES = 1 << 16;
+
+    /** Keeps a frame well short of a congestion map's length. */
+    private static final int RANGES_PER_FRAME = 256;
+
+    private static final long[] NONE = {};
+
+    /** First and last of each range, oldest first. */
+    private long[] bounds = NONE;
+
+    private int count;
+
+    /** How many ranges, from the oldest, the current link has been given as they now stand. */
+    private int reported;
+
+    /** Adds a sequence that is above all others. It extends the last range if nothing was accepted since. */
+    void add(long sequence, long previousSequence) throws ProtocolViolation {
+        if (count > 0 && bounds[2 * count - 1] == previousSequence) {
+            bounds[2 * count - 1] = sequence;
+            reported = Math.min(reported, count - 1);
+            return;
+        }
+        if (count == MAX_RANGES) {
+            throw new ProtocolViolation("the peer has left " + MAX_RANGES + " refusals unconfirmed");
+        }
+        if (2 * count == bounds.length) {
+            bounds = Arrays.copyOf(bounds, Math.max(8, bounds.length * 2));
+        }
+        bounds[2 * count] = sequence;
+        bounds[2 * count++ + 1] = sequence;
+    }
+
+    boolean hasUnreported() {
+        return reported < count;
+    }
+
+    void reportAgain() {
+        reported = 0;
+    }
+
+    /** Appends one frame of ranges that are not yet reported. */
+    void put(ByteBuffer out) {
+        int ranges = Math.min(RANGES_PER_FRAME, count - reported);
+        Control.put(out, Control.REFUSED, 1 + 2 * ranges).putLong(ranges);
+        for (int i = 0; i < 2 * ranges; i++) {
+            out.putLong(bounds[2 * reported + i]);
+        }
+        reported += ranges;
+    }
+
+    /** Drops the ranges that end at or before a sequence. */
+    void confirm(long through) {
+        int seen = 0;
+        while (seen < count && bounds[2 * seen + 1] <= through) {
+            seen++;
+        }
+        count -= seen;
+        reported = Math.max(0, reported - seen);
+        System.arraycopy(bounds, 2 * seen, bounds, 0, 2 * count);
+        if (count == 0) {
+            bounds = NONE;
+        }
+    }
+}

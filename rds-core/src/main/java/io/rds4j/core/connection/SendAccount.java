@@ -1,0 +1,148 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.SendSummary;
+import io.rds4j.core.concurrent.BriefLock;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One socket's pending datagrams and their outcomes. Thread-safe. */
+public final class SendAccount {
+    private static final int DEFAULT_LIMIT = 8 << 20;
+    private static final int DESTINATION_SHARE = 4;
+
+    /** The count sits above the bytes in one word, so that a send costs one atomic add. The node's limit bounds both. */
+    private static final int COUNT_SHIFT = 35;
+
+    private final int port;
+    private final Counters counters;
+    private final Runnable onRoom;
+    private final AtomicLong held = new AtomicLong();
+    private final AtomicInteger roomVersion = new AtomicInteger();
+    private final BriefLock outcomeLock = new BriefLock();
+    private final long[] outcomes = new long[Delivery.values().length];
+    private volatile int limit = DEFAULT_LIMIT;
+    private volatile boolean closed;
+
+    /** The flows that are not retired. Guarded by the protocol lock. */
+    final Set<Flow> flows = new LinkedHashSet<>();
+
+    /** Makes an account. {@code onRoom} runs under paths' locks whenever a refused send might now succeed. */
+    public SendAccount(int port, Counters counters, Runnable onRoom) {
+        this.port = port;
+        this.counters = counters;
+        this.onRoom = onRoom;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public int limit() {
+        return limit;
+    }
+
+    public void setLimit(int bytes) {
+        limit = bytes;
+        roomChanged();
+    }
+
+    public long pending() {
+        return held.get() >>> COUNT_SHIFT;
+    }
+
+    /** Returns a number that changes whenever room may have come free. Read it before an offer, and wait on it after. */
+    public int roomVersion() {
+        return roomVersion.get();
+    }
+
+    /** Makes every route refuse this account. A send that got past that is seen by a cancel that comes after. */
+    public void close() {
+        closed = true;
+        roomChanged();
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public SendSummary summary() {
+        return outcomeLock.get(() -> {
+            Map<Delivery, Long> counts = new EnumMap<>(Delivery.class);
+            for (Delivery outcome : Delivery.values()) {
+                if (outcomes[index(outcome)] > 0) {
+                    counts.put(outcome, outcomes[index(outcome)]);
+                }
+            }
+            return new SendSummary(pending(), counts);
+        });
+    }
+
+    /** Records the outcome of datagrams that were never pending. */
+    public void record(int count, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        conclude(count, 0, outcome, receipt);
+    }
+
+    /** Says whether a destination that holds {@code destinationBytes} may take more, on top of uncharged bytes. */
+    boolean admits(long destinationBytes, long uncharged, int bytes) {
+        int most = limit;
+        return destinationBytes == 0
+                || (destinationBytes + bytes <= most / DESTINATION_SHARE && heldBytes() + uncharged + bytes <= most);
+    }
+
+    /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */
+    boolean isPressed(long destinationBytes) {
+        int half = limit / 2;
+        return destinationBytes >= half / DESTINATION_SHARE || heldBytes() >= half;
+    }
+
+    void charge(int count, long bytes) {
+        held.addAndGet(((long) count << COUNT_SHIFT) + bytes);
+    }
+
+    void settle(int count, long bytes, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        conclude(count, ((long) count << COUNT_SHIFT) + bytes, outcome, receipt);
+    }
+
+    void roomChanged() {
+        roomVersion.incrementAndGet();
+        onRoom.run();
+    }
+
+    private void conclude(int count, long release, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        switch (outcome) {
+            case NO_SUCH_PORT -> counters.add(Counter.SEND_REFUSED, count);
+            case CANCELLED -> counters.add(Counter.SEND_CANCELLED, count);
+            case EXPIRED -> counters.add(Counter.SEND_EXPIRED, count);
+            case UNKNOWN -> counters.add(Counter.SEND_UNKNOWN, count);
+            case DELIVERED, REACHED_NODE -> {}
+        }
+        // Whoever has the receipt sees it in the summary, and whoever sees nothing pending finds the receipt.
+        outcomeLock.lock();
+        try {
+            if (receipt != null) {
+                receipt.accept(outcome);
+            }
+            outcomes[index(outcome)] += count;
+            held.addAndGet(-release);
+        } finally {
+            outcomeLock.unlock();
+        }
+    }
+
+    private long heldBytes() {
+        return held.get() & ((1L << COUNT_SHIFT) - 1);
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Only an index, never stored or sent.
+    private static int index(Delivery outcome) {
+        return outcome.ordinal();
+    }
+}

@@ -1,0 +1,223 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a path's frames to its link. Whichever thread holds the in-transmit bit does it: a sender after a quiet spell,
+ * the work queue in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
+ */
+final class Transmitter {
+    /** A send that comes this long after the last write is not part of a burst. It is about the cost of a write. */
+    private static final long QUIET_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
+
+    private static final int WRITES_PER_TURN = 8;
+
+    private static final int IN_TRANSMIT = 0;
+
+    /** Someone found the bit taken. Its holder passes the work on when it lets go. */
+    private static final int WANTED = 1;
+
+    /** The protocol is waiting for the bit, so nobody else should take it. */
+    private static final int HALT = 2;
+
+    /** A hint that writing is useless now. Whatever ends that state calls {@link #transmit}. */
+    private static final int STALLED = 3;
+
+    /** A datagram came since the last write, so the next send is likely its answer. */
+    private static final int PROMPTED = 4;
+
+    private final BitFlags flags = new BitFlags();
+    private final WaitQueue bitReleased = new WaitQueue();
+    private final Context context;
+    private final BriefLock lock;
+    private final SendLog log;
+    private final WorkQueue.Work flush;
+    private volatile long lastWriteAt;
+
+    // Guarded by the in-transmit bit.
+    private @Nullable Dialect dialect;
+    private @Nullable ByteBuffer unfinished;
+
+    /** What {@link #unfinished} is a view of, unless that is the log's pinned chunk. */
+    private @Nullable Chunk own;
+
+    private boolean freshClaim;
+
+    Transmitter(Context context, BriefLock lock, SendLog log) {
+        this.context = context;
+        this.lock = lock;
+        this.log = log;
+        flush = context.reactor().newUnlockedWork(this::transmit);
+        flags.set(STALLED);
+    }
+
+    /** Sees to it that what a sender has appended goes out. */
+    void onAppended(boolean bulky) {
+        if (flags.test(STALLED) || (!bulky && flush.isPending())) {
+            return;
+        }
+        if (bulky || flags.test(PROMPTED) || context.reactor().now() - lastWriteAt >= QUIET_NANOS) {
+            transmit();
+        } else {
+            flush.queue();
+        }
+    }
+
+    void prompt() {
+        flags.set(PROMPTED);
+    }
+
+    /** Writes what there is, or leaves that to the thread that is writing. It never blocks. */
+    void transmit() {
+        flags.set(WANTED);
+        if (flags.test(HALT) || flags.testAndSet(IN_TRANSMIT)) {
+            return;
+        }
+        try {
+            flags.clear(WANTED);
+            if (pump()) {
+                flags.set(WANTED);
+            }
+        } finally {
+            releaseBit();
+        }
+    }
+
+    /** Starts on a new link from the oldest frame, or with null stops. The old link gets no write after this. */
+    void attach(@Nullable Dialect next) {
+        exclusively(() -> {
+            finish();
+            dialect = next;
+            if (next != null) {
+                context.counters().add(Counter.RETRANSMISSIONS, log.rewind());
+            }
+            return 0L;
+        });
+    }
+
+    /** Removes frames from the log. A frame that is partly written is still finished, from a copy. */
+    long edit(SendLog.Filter filter) {
+        return exclusively(() -> {
+            if (unfinished != null && own == null) {
+                int size = unfinished.remaining();
+                own = context.memory().pool().take(size);
+                own.bytes.put(0, unfinished, unfinished.position(), size);
+                unfinished = own.view(0, size);
+                log.unpin();
+            }
+            return log.remove(filter);
+        });
+    }
+
+    /** Runs with both the bit and the path's lock. The protocol lock makes the caller the only one to set HALT. */
+    private long exclusively(Supplier<Long> action) {
+        flags.set(HALT);
+        // A holder only makes a few writes that do not block, so this needs no deadline.
+        bitReleased.awaitUninterruptibly(() -> !flags.testAndSet(IN_TRANSMIT), Deadlines.after(Deadlines.FOREVER));
+        try {
+            return lock.get(action);
+        } finally {
+            flags.clear(HALT);
+            releaseBit();
+        }
+    }
+
+    private void releaseBit() {
+        flags.clear(IN_TRANSMIT);
+        if (flags.test(HALT)) {
+            bitReleased.wakeAll();
+        } else if (flags.test(WANTED)) {
+            flush.queue();
+        }
+    }
+
+    /** Returns whether its turn ended with more to write. */
+    private boolean pump() {
+        Dialect current = dialect;
+        if (current == null) {
+            flags.set(STALLED);
+            return false;
+        }
+        flags.clear(STALLED); // Before the log is read, so that an append after that is not left behind.
+        boolean wrote = false;
+        for (int writes = 0; ; writes++) {
+            ByteBuffer run;
+            lock.lock();
+            try {
+                if (wrote && !afterWrite()) {
+                    flags.set(STALLED);
+                    return false;
+                }
+                if (writes == WRITES_PER_TURN) {
+                    return true;
+                }
+                run = unfinished != null ? unfinished : next(current);
+            } finally {
+                lock.unlock();
+            }
+            if (run == null) {
+                return false;
+            }
+            unfinished = run;
+            flags.clear(PROMPTED);
+            current.link.write(run);
+            wrote = true;
+            lastWriteAt = context.reactor().now();
+        }
+    }
+
+    /** Returns whether the link took all that it was given. */
+    private boolean afterWrite() {
+        ByteBuffer run = Objects.requireNonNull(unfinished);
+        boolean whole = !run.hasRemaining();
+        if (!whole && freshClaim) {
+            log.takeBackUnwritten(run);
+        }
+        freshClaim = false;
+        if (!run.hasRemaining()) {
+            finish();
+        }
+        return whole;
+    }
+
+    /** Control frames go first, and the ack is stamped in the same hold of the lock, so it never overtakes them. */
+    private @Nullable ByteBuffer next(Dialect current) {
+        if (current.hasControl()) {
+            own = context.memory().pool().take(Dialect.CONTROL_BYTES);
+            ByteBuffer out = own.view(0, own.capacity());
+            current.putControl(out);
+            return out.flip();
+        }
+        if (!current.mayTransmit()) {
+            flags.set(STALLED);
+            return null;
+        }
+        if (!log.hasUnsent()) {
+            return null;
+        }
+        ByteBuffer run = log.claim();
+        freshClaim = true;
+        current.stamp(run, run.position(), log.lastClaimedAt());
+        return run;
+    }
+
+    private void finish() {
+        if (own != null) {
+            context.memory().pool().release(own);
+        }
+        own = null;
+        unfinished = null;
+        log.unpin();
+    }
+}

@@ -1,0 +1,83 @@
+package io.rds4j.core.node;
+
+import io.rds4j.Counter;
+import io.rds4j.PeerEvent;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.connection.Counters;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs listeners and completes futures on a thread of their own, so that users' code cannot stall the protocol. */
+final class Events implements Executor {
+    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+    private static final int MAX_QUEUED_PEER_EVENTS = 1 << 16;
+
+    final List<Consumer<PeerEvent>> listeners = new CopyOnWriteArrayList<>();
+
+    /** Bounded by the limit above and by each socket's limit on open receipts. */
+    private final Queue<Runnable> tasks = new MpscUnboundedAtomicArrayQueue<>(256);
+
+    private final AtomicInteger queuedPeerEvents = new AtomicInteger();
+    private final Counters counters;
+    private final WorkQueue queue;
+    private final WorkQueue.Work runTasks;
+
+    Events(String threadName, Counters counters) {
+        this.counters = counters;
+        queue = new WorkQueue(threadName, System::nanoTime);
+        runTasks = queue.newWork(this::runTasks);
+    }
+
+    void start() {
+        queue.start();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+        runTasks.queue();
+    }
+
+    /** Tells the listeners that there are now. Only the holder of the protocol lock calls it. */
+    void publish(PeerEvent event) {
+        List<Consumer<PeerEvent>> audience = List.copyOf(listeners);
+        if (audience.isEmpty()) {
+            return;
+        }
+        if (queuedPeerEvents.get() == MAX_QUEUED_PEER_EVENTS) {
+            counters.increment(Counter.DROPPED_EVENTS);
+            return;
+        }
+        queuedPeerEvents.incrementAndGet();
+        execute(() -> {
+            queuedPeerEvents.decrementAndGet();
+            audience.stream().filter(listeners::contains).forEach(listener -> guard(() -> listener.accept(event)));
+        });
+    }
+
+    /** Runs what is queued and ends the thread. It does not wait past the deadline for a listener that is stuck. */
+    void close(long deadline) {
+        queue.destroy(deadline);
+    }
+
+    private void runTasks() {
+        for (Runnable task; (task = tasks.poll()) != null; ) {
+            guard(task);
+        }
+    }
+
+    private static void guard(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error failure) {
+            LOG.warn("A listener failed", failure);
+        }
+    }
+}

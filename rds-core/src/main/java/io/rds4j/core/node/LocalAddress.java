@@ -1,0 +1,122 @@
+package io.rds4j.core.node;
+
+import io.rds4j.AddressNotAvailableException;
+import io.rds4j.InvalidAddressException;
+import io.rds4j.NoDeviceException;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.connection.Endpoint;
+import io.rds4j.core.connection.Names;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.tcp.TcpProvider;
+import io.rds4j.spi.NodeSettings;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.ServiceLoader;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** One configured address with its transports open, RDMA first. */
+record LocalAddress(
+        NodeAddress configured,
+        @Nullable NodeAddress advertised,
+        InetAddress bound,
+        int nodePort,
+        List<Transport> transports) {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalAddress.class);
+
+    /** Opens the transports that the settings ask for. A failure leaves nothing open. */
+    static LocalAddress open(NodeSettings.Local local, NodeSettings settings, ChunkPool pool) throws RdsException {
+        NodeAddress configured = local.address();
+        InetAddress bound = resolve(configured);
+        boolean listen = !settings.dialOnly();
+        if (bound.isMulticastAddress() || configured.host().equals("255.255.255.255")) {
+            throw new InvalidAddressException(
+                    configured.toString(), "a node cannot have a broadcast or multicast address");
+        }
+        if (listen && bound.isAnyLocalAddress() && local.advertised() == null) {
+            throw new InvalidAddressException(
+                    configured.toString(),
+                    "a node on a wildcard must advertise an address; name one of this machine's");
+        }
+        boolean tcp = settings.transports().contains(TransportKind.TCP);
+        boolean rdma = settings.transports().contains(TransportKind.IB);
+        if (!rdma && settings.adapter() != null) {
+            throw new NoDeviceException("the adapter " + settings.adapter() + " cannot be used with TCP alone", null);
+        }
+        List<Transport> transports = new ArrayList<>();
+        int nodePort = configured.nodePort();
+        if (tcp) {
+            transports.add(new TcpProvider(pool).open(new TransportProvider.Request(bound, nodePort, listen, null)));
+            nodePort = transports.get(0).nodePort();
+        }
+        try {
+            if (rdma) {
+                transports.add(
+                        0,
+                        rdmaProvider()
+                                .open(new TransportProvider.Request(bound, nodePort, listen, settings.adapter())));
+                nodePort = transports.get(0).nodePort();
+            }
+        } catch (RdsException failure) {
+            if (!tcp || settings.adapter() != null) {
+                transports.forEach(Transport::close);
+                throw failure;
+            }
+            // Having no device for the address is the usual case. Having one that cannot be used is news.
+            boolean usual = failure instanceof NoDeviceException && failure.getCause() == null;
+            LOG.atLevel(usual ? Level.DEBUG : Level.INFO)
+                    .log("Using only TCP on {}: {}", configured, failure.getMessage());
+        } catch (RuntimeException | Error failure) {
+            transports.forEach(Transport::close);
+            throw failure;
+        }
+        NodeAddress advertised = Objects.requireNonNullElse(local.advertised(), configured);
+        if (advertised.nodePort() == 0) {
+            advertised = new NodeAddress(advertised.host(), nodePort);
+        }
+        return new LocalAddress(configured, listen ? advertised : null, bound, nodePort, List.copyOf(transports));
+    }
+
+    Endpoint.Identity identity(String name) {
+        Set<NodeAddress> spellings = new HashSet<>(Set.of(advertised == null ? Names.synthetic(name) : advertised));
+        if (advertised != null && !bound.isAnyLocalAddress()) {
+            spellings.add(new NodeAddress(configured.host(), nodePort));
+            spellings.add(new NodeAddress(bound.getHostAddress(), nodePort));
+        }
+        return new Endpoint.Identity(name, advertised, bound, Set.copyOf(spellings));
+    }
+
+    void close() {
+        transports.forEach(Transport::close);
+    }
+
+    @SuppressWarnings("AddressSelection") // A local address is one address: the one that the system lists first.
+    private static InetAddress resolve(NodeAddress address) throws AddressNotAvailableException {
+        try {
+            return InetAddress.getByName(address.host());
+        } catch (UnknownHostException unknown) {
+            throw new AddressNotAvailableException("the local host " + address.host() + " does not resolve", unknown);
+        }
+    }
+
+    private static TransportProvider rdmaProvider() throws NoDeviceException {
+        for (TransportProvider provider :
+                ServiceLoader.load(TransportProvider.class, LocalAddress.class.getClassLoader())) {
+            if (provider.kind() == TransportKind.IB) {
+                return provider;
+            }
+        }
+        throw new NoDeviceException("RDMA needs io.rds4j:rds-ib on the class or module path", null);
+    }
+}

@@ -1,0 +1,170 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.connection.Context;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
+import org.jspecify.annotations.Nullable;
+
+/** A selector. Sockets put their watch in a queue when something changes, so a select looks only at those. */
+final class CoreSelector implements RdsSelector {
+    private static final int CLOSED = 0;
+    private static final int SELECTING = 1;
+    private static final int WOKEN = 2;
+    private static final Set<Interest> READABLE = Set.of(Interest.READ);
+    private static final Set<Interest> WRITABLE = Set.of(Interest.WRITE);
+    private static final Set<Interest> BOTH = Set.of(Interest.READ, Interest.WRITE);
+
+    private final BitFlags flags = new BitFlags();
+    private final Map<RdsSocket, Watch> watches = new ConcurrentHashMap<>();
+
+    /** Holds each watch at most once. */
+    private final Queue<Watch> candidates = new MpscUnboundedAtomicArrayQueue<>(1024);
+
+    private final BooleanSupplier hasNews = () -> !candidates.isEmpty() || flags.test(WOKEN) || flags.test(CLOSED);
+    private final Context context;
+    private final Waiter waiter;
+    private final Consumer<CoreSelector> onClose;
+
+    CoreSelector(Context context, Consumer<CoreSelector> onClose) {
+        this.context = context;
+        this.onClose = onClose;
+        waiter = new Waiter(context.reactor());
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // Each node has a context of its own.
+    public void register(RdsSocket socket, Interest... interests) throws RdsClosedException {
+        if (!(socket instanceof CoreSocket ours) || ours.ports.context != context) {
+            throw new IllegalArgumentException(socket + " belongs to another node");
+        }
+        List<Interest> wanted = List.of(interests);
+        Watch watch = watches.computeIfAbsent(socket, key -> {
+            Watch added = new Watch(ours);
+            ours.addWatch(added);
+            return added;
+        });
+        // After the watch is in place, so that either this or a racing close removes it.
+        if (flags.test(CLOSED) || !ours.isOpen()) {
+            watch.cancel();
+            checkOpen();
+            ours.checkOpen();
+        }
+        watch.reads = wanted.contains(Interest.READ);
+        watch.writes = wanted.contains(Interest.WRITE);
+        watch.signal();
+    }
+
+    @Override
+    public void unregister(RdsSocket socket) {
+        Watch watch = watches.get(socket);
+        if (watch != null) {
+            watch.cancel();
+        }
+    }
+
+    @Override
+    public int select(Duration timeout, Handler handler) throws IOException {
+        if (flags.testAndSet(SELECTING)) {
+            throw new IllegalStateException("another select is in progress");
+        }
+        try {
+            long nanos = Deadlines.nanos(timeout);
+            long deadline = Deadlines.after(nanos);
+            for (boolean first = true; ; first = false) {
+                checkOpen();
+                int handled = handleCandidates(handler);
+                if (flags.testAndClear(WOKEN) || handled > 0) {
+                    return handled;
+                }
+                if (nanos == 0 ? !first || !context.reactor().help() : !waiter.await(hasNews, deadline)) {
+                    return 0;
+                }
+            }
+        } finally {
+            flags.clear(SELECTING);
+        }
+    }
+
+    @Override
+    public void wakeup() {
+        flags.set(WOKEN);
+        waiter.queue.wakeAll();
+    }
+
+    @Override
+    public void close() {
+        flags.set(CLOSED);
+        watches.values().forEach(Watch::cancel);
+        waiter.queue.wakeAll();
+        onClose.accept(this);
+    }
+
+    private int handleCandidates(Handler handler) throws IOException {
+        int handled = 0;
+        for (int left = candidates.size(); left > 0; left--) {
+            Watch watch = candidates.remove();
+            watch.queued.set(false);
+            Set<Interest> ready = watch.ready();
+            if (ready != null) {
+                watch.signal(); // Level-triggered: the next select looks at it again.
+                handled++;
+                handler.onReady(watch.socket, ready);
+            }
+        }
+        return handled;
+    }
+
+    private void checkOpen() throws RdsClosedException {
+        if (flags.test(CLOSED)) {
+            throw new RdsClosedException("the selector is closed");
+        }
+    }
+
+    /** One socket on this selector. */
+    final class Watch {
+        private final CoreSocket socket;
+        private final AtomicBoolean queued = new AtomicBoolean();
+        private volatile boolean reads;
+        private volatile boolean writes;
+
+        private Watch(CoreSocket socket) {
+            this.socket = socket;
+        }
+
+        void signal() {
+            if (!queued.get() && !queued.getAndSet(true)) {
+                candidates.add(this);
+                waiter.queue.wakeAll();
+            }
+        }
+
+        void cancel() {
+            reads = writes = false;
+            watches.remove(socket, this);
+            socket.removeWatch(this);
+        }
+
+        private @Nullable Set<Interest> ready() {
+            boolean readable = reads && socket.receiver.isReadable();
+            boolean writable = writes && socket.sender.isWritable();
+            if (!socket.isOpen() || !(readable || writable)) {
+                return null;
+            }
+            return readable && writable ? BOTH : readable ? READABLE : WRITABLE;
+        }
+    }
+}

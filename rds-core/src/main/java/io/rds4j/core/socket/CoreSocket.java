@@ -1,0 +1,256 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.Datagram;
+import io.rds4j.Delivery;
+import io.rds4j.IncomingMessage;
+import io.rds4j.NotConnectedException;
+import io.rds4j.OutgoingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.SendSummary;
+import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.Deadlines;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A bound port: its two halves, its options and its closing. */
+final class CoreSocket implements RdsSocket {
+    private static final Logger LOG = LoggerFactory.getLogger(CoreSocket.class);
+    private static final int CLOSED = 0;
+
+    final PortTable ports;
+    final Receiver receiver;
+    final Sender sender;
+
+    private final BitFlags flags = new BitFlags();
+    private final RdsAddress address;
+    private final AtomicReference<CoreSelector.Watch[]> watches = new AtomicReference<>(new CoreSelector.Watch[0]);
+    private volatile @Nullable RdsAddress remote;
+
+    CoreSocket(PortTable ports, RdsAddress address) {
+        this.ports = ports;
+        this.address = address;
+        receiver = new Receiver(this, address.port(), ports.context, ports.congestion());
+        sender = new Sender(this, address.port(), ports, receiver.notifications);
+    }
+
+    @Override
+    public RdsAddress localAddress() {
+        return address;
+    }
+
+    @Override
+    public void connect(RdsAddress destination) throws RdsException {
+        checkOpen();
+        RouteCache.checkDestination(destination);
+        remote = destination;
+    }
+
+    @Override
+    public Optional<RdsAddress> remoteAddress() {
+        return Optional.ofNullable(remote);
+    }
+
+    @Override
+    public void send(ByteBuffer payload, RdsAddress destination) throws RdsException {
+        sender.send(payload, destination);
+    }
+
+    @Override
+    public void send(ByteBuffer payload) throws RdsException {
+        sender.send(payload, connected());
+    }
+
+    @Override
+    public SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException {
+        return sender.trySend(payload, destination);
+    }
+
+    @Override
+    public int sendBatch(ByteBuffer[] payloads, int offset, int count, RdsAddress destination) throws RdsException {
+        return sender.sendBatch(payloads, offset, count, destination);
+    }
+
+    @Override
+    public CompletableFuture<Delivery> sendWithReceipt(ByteBuffer payload, RdsAddress destination) throws RdsException {
+        return sender.sendWithReceipt(payload, destination);
+    }
+
+    @Override
+    public SendStatus sendmsg(OutgoingMessage message) throws RdsException {
+        RdsAddress destination = message.destination();
+        return sender.sendmsg(message, destination == null ? connected() : destination);
+    }
+
+    @Override
+    public Datagram receive() throws RdsException {
+        return receiver.receive();
+    }
+
+    @Override
+    public RdsAddress receive(ByteBuffer into) throws RdsException {
+        return receiver.receive(into);
+    }
+
+    @Override
+    public @Nullable RdsAddress tryReceive(ByteBuffer into) throws RdsException {
+        return receiver.tryReceive(into);
+    }
+
+    @Override
+    public int receiveBatch(ByteBuffer[] into, RdsAddress[] sources) throws RdsException {
+        return receiver.receiveBatch(into, sources);
+    }
+
+    @Override
+    public boolean recvmsg(IncomingMessage message) throws RdsException {
+        return receiver.recvmsg(message);
+    }
+
+    @Override
+    public long cancelSentTo(RdsAddress destination) throws RdsException {
+        checkOpen();
+        return ports.connections.cancel(ports.endpoint, sender.account, destination);
+    }
+
+    @Override
+    public SendSummary drain(Duration timeout) throws RdsException {
+        return sender.drain(timeout);
+    }
+
+    @Override
+    public SendSummary sendSummary() {
+        return sender.account.summary();
+    }
+
+    @Override
+    public void setSendTimeout(@Nullable Duration timeout) {
+        sender.setTimeout(timeout);
+    }
+
+    @Override
+    public void setReceiveTimeout(@Nullable Duration timeout) {
+        receiver.setTimeout(timeout);
+    }
+
+    @Override
+    public void setSendLimit(int bytes) {
+        sender.account.setLimit(positive(bytes));
+    }
+
+    @Override
+    public int sendLimit() {
+        return sender.account.limit();
+    }
+
+    @Override
+    public void setReceiveLimit(int bytes) {
+        receiver.inbox.setLimit(positive(bytes));
+    }
+
+    @Override
+    public int receiveLimit() {
+        return receiver.inbox.limit();
+    }
+
+    @Override
+    public void setCongestionMonitor(boolean on) {
+        receiver.notifications.setMonitoring(on);
+    }
+
+    @Override
+    public void setTimestamps(boolean on) {
+        receiver.inbox.setTimestamps(on);
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !flags.test(CLOSED);
+    }
+
+    @Override
+    public long close(Duration linger) {
+        if (!beginClosing()) {
+            return 0;
+        }
+        sender.linger(Deadlines.after(Deadlines.nanos(linger)));
+        long givenUp = ports.connections.cancelAll(List.of(sender.account));
+        ports.release(this); // Only now, since the frames in a send log name their socket by its port.
+        return givenUp;
+    }
+
+    @Override
+    public void close() {
+        long givenUp = close(ports.linger);
+        if (givenUp > 0) {
+            LOG.warn("Closing {} gave up {} unconfirmed datagrams", address, givenUp);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "RdsSocket[" + address + "]";
+    }
+
+    /** Stops receiving and sending, and fails every wait. Returns false if that was done already. */
+    boolean beginClosing() {
+        if (flags.testAndSet(CLOSED)) {
+            return false;
+        }
+        sender.close();
+        receiver.close();
+        for (CoreSelector.Watch watch : watches.get()) {
+            watch.cancel();
+        }
+        return true;
+    }
+
+    void checkOpen() throws RdsClosedException {
+        if (!isOpen()) {
+            throw new RdsClosedException("the socket " + address + " is closed");
+        }
+    }
+
+    void signalSelectors() {
+        for (CoreSelector.Watch watch : watches.get()) {
+            watch.signal();
+        }
+    }
+
+    void addWatch(CoreSelector.Watch watch) {
+        watches.updateAndGet(
+                all -> Stream.concat(Stream.of(all), Stream.of(watch)).toArray(CoreSelector.Watch[]::new));
+    }
+
+    void removeWatch(CoreSelector.Watch watch) {
+        watches.updateAndGet(
+                all -> Stream.of(all).filter(other -> other != watch).toArray(CoreSelector.Watch[]::new));
+    }
+
+    private RdsAddress connected() throws RdsException {
+        checkOpen();
+        RdsAddress destination = remote;
+        if (destination == null) {
+            throw new NotConnectedException("the send names no destination, and " + address + " is not connected");
+        }
+        return destination;
+    }
+
+    private static int positive(int bytes) {
+        if (bytes <= 0) {
+            throw new IllegalArgumentException("a limit must be positive, not " + bytes);
+        }
+        return bytes;
+    }
+}

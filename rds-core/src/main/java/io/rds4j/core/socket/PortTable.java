@@ -1,0 +1,128 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.AddressInUseException;
+import io.rds4j.InvalidAddressException;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.core.connection.ConnectionManager;
+import io.rds4j.core.connection.Context;
+import io.rds4j.core.connection.Endpoint;
+import io.rds4j.core.connection.LocalCongestion;
+import io.rds4j.core.connection.Ports;
+import io.rds4j.core.connection.Route;
+import io.rds4j.core.connection.SendAccount;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.loop.LoopRoute;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Header;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/** The sockets of one local address, by port. Look-ups take no lock; {@link Sockets} orders the changes. */
+final class PortTable implements Ports {
+    private static final int FIRST_PORT = 2;
+    private static final int PAGE_PORTS = 256;
+
+    final Context context;
+    final ConnectionManager connections;
+    final Executor events;
+    final Duration linger;
+    final Endpoint endpoint;
+
+    private final NodeAddress address;
+    private final LocalCongestion congestion;
+
+    /** In pages, so that a node with a few sockets does not pay for 65,536 slots. */
+    private final AtomicReferenceArray<@Nullable AtomicReferenceArray<@Nullable CoreSocket>> pages =
+            new AtomicReferenceArray<>(CongestionMap.PORTS / PAGE_PORTS);
+
+    private final Set<CoreSocket> sockets = ConcurrentHashMap.newKeySet();
+
+    PortTable(Sockets owner, Endpoint.Identity identity, List<Transport> transports) {
+        context = owner.context;
+        connections = owner.connections;
+        events = owner.events;
+        linger = owner.linger;
+        address = identity.address();
+        congestion = new LocalCongestion(context);
+        endpoint = connections.addEndpoint(identity, transports, this);
+    }
+
+    @Override
+    public @Nullable Run begin(int port) {
+        CoreSocket socket = find(port);
+        return socket != null && socket.receiver.inbox.begin() ? socket.receiver.inbox : null;
+    }
+
+    @Override
+    public boolean isBound(int port) {
+        return find(port) != null;
+    }
+
+    @Override
+    public LocalCongestion congestion() {
+        return congestion;
+    }
+
+    Collection<CoreSocket> sockets() {
+        return sockets;
+    }
+
+    CoreSocket bind(int wanted) throws AddressInUseException {
+        if (wanted == Header.PROBE_PORT) {
+            throw new InvalidAddressException(address.port(wanted).toString(), "port 1 is reserved by the protocol");
+        }
+        int port = wanted == 0 ? freePort() : wanted;
+        if (isBound(port)) {
+            throw new AddressInUseException("RDS port " + port + " on " + address + " is in use", null);
+        }
+        CoreSocket socket = new CoreSocket(this, address.port(port));
+        pages.compareAndSet(port / PAGE_PORTS, null, new AtomicReferenceArray<>(PAGE_PORTS));
+        sockets.add(socket);
+        store(port, socket);
+        return socket;
+    }
+
+    void release(CoreSocket socket) {
+        sockets.remove(socket);
+        store(socket.localAddress().port(), null);
+    }
+
+    Route route(SendAccount account, RdsAddress to) throws RdsException {
+        if (connections.localPorts(to.node()) instanceof PortTable local) {
+            return new LoopRoute(
+                    context, account, address.port(account.port()), this, local.address.port(to.port()), local);
+        }
+        return connections.route(endpoint, account, to);
+    }
+
+    /** Starts at random, so that a late reply to a closed socket is unlikely to reach a new one. */
+    private int freePort() throws AddressInUseException {
+        int range = CongestionMap.PORTS - FIRST_PORT;
+        int start = context.reactor().lock().get(() -> context.random().nextInt(range));
+        for (int i = 0; i < range; i++) {
+            int port = FIRST_PORT + (start + i) % range;
+            if (!isBound(port)) {
+                return port;
+            }
+        }
+        throw new AddressInUseException("every RDS port on " + address + " is in use", null);
+    }
+
+    private @Nullable CoreSocket find(int port) {
+        AtomicReferenceArray<@Nullable CoreSocket> page = pages.get(port / PAGE_PORTS);
+        return page == null ? null : page.get(port % PAGE_PORTS);
+    }
+
+    private void store(int port, @Nullable CoreSocket socket) {
+        Objects.requireNonNull(pages.get(port / PAGE_PORTS)).set(port % PAGE_PORTS, socket);
+    }
+}

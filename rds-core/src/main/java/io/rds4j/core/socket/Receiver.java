@@ -1,0 +1,235 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.Counter;
+import io.rds4j.Datagram;
+import io.rds4j.DatagramTooLargeException;
+import io.rds4j.IncomingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
+import io.rds4j.RdsTimeoutException;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.connection.Context;
+import io.rds4j.core.connection.LocalCongestion;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The receiving half of a socket. Thread-safe. */
+final class Receiver {
+    final Inbox inbox;
+    final Notifications notifications;
+
+    private final CoreSocket socket;
+    private final Context context;
+    private final Waiter waiter;
+    private final BooleanSupplier hasDatagram;
+    private final BooleanSupplier hasAnything;
+    private volatile long timeoutNanos = Deadlines.FOREVER;
+
+    Receiver(CoreSocket socket, int port, Context context, LocalCongestion congestion) {
+        this.socket = socket;
+        this.context = context;
+        Waiter sleepers = new Waiter(context.reactor());
+        Inbox datagrams = new Inbox(port, context, congestion, () -> {
+            sleepers.queue.wakeOne();
+            socket.signalSelectors();
+        });
+        Notifications others = new Notifications(() -> {
+            sleepers.queue.wakeAll(); // Only some of them take notifications.
+            socket.signalSelectors();
+        });
+        waiter = sleepers;
+        inbox = datagrams;
+        notifications = others;
+        hasDatagram = () -> !datagrams.isEmpty() || !socket.isOpen();
+        hasAnything = () -> !datagrams.isEmpty() || !others.isEmpty() || !socket.isOpen();
+    }
+
+    void setTimeout(@Nullable Duration timeout) {
+        timeoutNanos = Deadlines.nanos(timeout);
+    }
+
+    boolean isReadable() {
+        return hasAnything.getAsBoolean();
+    }
+
+    Datagram receive() throws RdsException {
+        lockOldest(hasDatagram, timeoutNanos, true);
+        try {
+            byte[] bytes = new byte[inbox.length()];
+            return new Datagram(take(ByteBuffer.wrap(bytes)), bytes);
+        } finally {
+            unlock();
+        }
+    }
+
+    RdsAddress receive(ByteBuffer into) throws RdsException {
+        lockOldest(hasDatagram, timeoutNanos, true);
+        try {
+            return take(into);
+        } finally {
+            unlock();
+        }
+    }
+
+    @Nullable
+    RdsAddress tryReceive(ByteBuffer into) throws RdsException {
+        if (!lockOldest(hasDatagram, 0, false)) {
+            return null;
+        }
+        try {
+            return take(into);
+        } finally {
+            unlock();
+        }
+    }
+
+    int receiveBatch(ByteBuffer[] into, RdsAddress[] sources) throws RdsException {
+        Objects.checkFromIndexSize(0, into.length, sources.length);
+        if (into.length == 0) {
+            socket.checkOpen();
+            return 0;
+        }
+        lockOldest(hasDatagram, timeoutNanos, true);
+        try {
+            int count = 0;
+            do {
+                sources[count] = take(into[count]);
+                count++;
+            } while (count < into.length && inbox.advance() && canTake(into[count]));
+            return count;
+        } finally {
+            unlock();
+        }
+    }
+
+    boolean recvmsg(IncomingMessage message) throws RdsException {
+        Duration own = message.timeout();
+        long timeout = own == null ? timeoutNanos : Deadlines.nanos(own);
+        boolean mustWait = own == null || timeout > 0;
+        long deadline = Deadlines.after(timeout);
+        for (boolean first = true; ; first = false) {
+            socket.checkOpen();
+            List<ControlMessage.Incoming> notes =
+                    notifications.isEmpty() ? List.of() : notifications.take(message.isPeek());
+            if (!notes.isEmpty()) {
+                message.setResult(null, 0, 0, notes);
+                passOnWakeUp();
+                return true;
+            }
+            if (tryLockOldest()) {
+                try {
+                    scatter(message);
+                    return true;
+                } finally {
+                    unlock();
+                }
+            }
+            if (!await(hasAnything, timeout, deadline, first)) {
+                return timedOut(timeout, mustWait);
+            }
+        }
+    }
+
+    void close() {
+        inbox.close();
+        waiter.queue.wakeAll();
+    }
+
+    /** Waits for a datagram and returns with the read lock held, or returns false if it need not wait and none came. */
+    private boolean lockOldest(BooleanSupplier ready, long timeout, boolean mustWait) throws RdsException {
+        if (tryLockOldest()) {
+            return true;
+        }
+        long deadline = Deadlines.after(timeout);
+        for (boolean first = true; await(ready, timeout, deadline, first); first = false) {
+            if (tryLockOldest()) {
+                return true;
+            }
+        }
+        return timedOut(timeout, mustWait);
+    }
+
+    /** With no time to wait it still looks once at the transports, which the worker may be leaving to callers. */
+    private boolean await(BooleanSupplier ready, long timeout, long deadline, boolean first) throws RdsException {
+        return timeout == 0 ? first && context.reactor().help() : waiter.await(ready, deadline);
+    }
+
+    private boolean timedOut(long timeout, boolean mustWait) throws RdsException {
+        socket.checkOpen();
+        passOnWakeUp();
+        if (mustWait) {
+            throw new RdsTimeoutException(
+                    "nothing came to " + socket.localAddress() + " within " + Waiter.describe(timeout));
+        }
+        return false;
+    }
+
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
+    private boolean tryLockOldest() throws RdsClosedException {
+        socket.checkOpen();
+        inbox.readLock.lock();
+        if (inbox.advance()) {
+            return true;
+        }
+        inbox.readLock.unlock();
+        return false;
+    }
+
+    private void unlock() {
+        inbox.readLock.unlock();
+        inbox.afterTaking();
+        passOnWakeUp();
+    }
+
+    /** A run of datagrams wakes one sleeper, and each reader that leaves some behind wakes the next. */
+    private void passOnWakeUp() {
+        if (waiter.queue.hasSleepers() && !inbox.isEmpty()) {
+            waiter.queue.wakeOne();
+        }
+    }
+
+    /** A batch must not throw once it has taken a datagram, so it stops before any buffer that would make it. */
+    private boolean canTake(@Nullable ByteBuffer into) {
+        return into != null && !into.isReadOnly() && inbox.length() <= into.remaining();
+    }
+
+    private RdsAddress take(ByteBuffer into) throws DatagramTooLargeException {
+        int length = inbox.length();
+        if (length > into.remaining()) {
+            throw new DatagramTooLargeException(
+                    "the next datagram has " + length + " bytes and the buffer has room for " + into.remaining());
+        }
+        RdsAddress source = inbox.source();
+        inbox.copy(0, length, into);
+        inbox.remove();
+        return source;
+    }
+
+    private void scatter(IncomingMessage message) {
+        int length = inbox.length();
+        int copied = 0;
+        for (ByteBuffer into : message.buffers()) {
+            int count = Math.min(length - copied, into.remaining());
+            inbox.copy(copied, count, into);
+            copied += count;
+        }
+        long stamp = inbox.timestamp();
+        List<ControlMessage.Incoming> controls = stamp == Inbox.NO_TIMESTAMP
+                ? List.of()
+                : List.of(new ControlMessage.Timestamp(Instant.EPOCH.plusNanos(stamp)));
+        message.setResult(inbox.source(), length, copied, controls);
+        if (!message.isPeek()) {
+            inbox.remove();
+            if (copied < length) {
+                context.counters().increment(Counter.DROPPED_TRUNCATED);
+            }
+        }
+    }
+}

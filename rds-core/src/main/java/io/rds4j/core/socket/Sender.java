@@ -1,0 +1,262 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.DatagramTooLargeException;
+import io.rds4j.Delivery;
+import io.rds4j.Errno;
+import io.rds4j.OutgoingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsInterruptedException;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsTimeoutException;
+import io.rds4j.SendStatus;
+import io.rds4j.SendSummary;
+import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.connection.Context;
+import io.rds4j.core.connection.Route;
+import io.rds4j.core.connection.SendAccount;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The sending half of a socket. Thread-safe. */
+final class Sender {
+    final SendAccount account;
+
+    private final CoreSocket socket;
+    private final Context context;
+    private final Executor events;
+    private final Notifications notifications;
+    private final RouteCache routes;
+    private final Waiter waiter;
+    private volatile long timeoutNanos = Deadlines.FOREVER;
+
+    /** The account's room version when a send was last refused. */
+    private volatile int refusedAt = -1;
+
+    /** One condition object for the usual lone waiter, so that back-pressure makes no garbage. */
+    private final AtomicReference<@Nullable RoomChanged> spareCondition = new AtomicReference<>();
+
+    Sender(CoreSocket socket, int port, PortTable ports, Notifications notifications) {
+        this.socket = socket;
+        this.notifications = notifications;
+        context = ports.context;
+        events = ports.events;
+        Waiter sleepers = new Waiter(context.reactor());
+        waiter = sleepers;
+        account = new SendAccount(port, context.counters(), () -> {
+            sleepers.queue.wakeAll();
+            notifications.checkWatched();
+            socket.signalSelectors();
+        });
+        routes = new RouteCache(ports, account);
+    }
+
+    void setTimeout(@Nullable Duration timeout) {
+        timeoutNanos = Deadlines.nanos(timeout);
+    }
+
+    boolean isWritable() {
+        return account.roomVersion() != refusedAt;
+    }
+
+    void send(ByteBuffer payload, RdsAddress to) throws RdsException {
+        send(Payload.SINGLE, payload, to, null, timeoutNanos, true);
+    }
+
+    SendStatus trySend(ByteBuffer payload, RdsAddress to) throws RdsException {
+        return send(Payload.SINGLE, payload, to, null, 0, false);
+    }
+
+    int sendBatch(ByteBuffer[] payloads, int offset, int count, RdsAddress to) throws RdsException {
+        int end = Objects.checkFromIndexSize(offset, count, payloads.length) + count;
+        socket.checkOpen();
+        for (int i = offset; i < end; i++) {
+            checkLength(payloads[i].remaining());
+        }
+        int next = offset;
+        try {
+            while (next < end) {
+                int queued = routes.to(to).offerAll(payloads, next, end);
+                if (queued == 0) {
+                    send(payloads[next], to);
+                }
+                next += Math.max(1, queued);
+            }
+        } catch (RdsException failure) {
+            if (next == offset) {
+                throw failure;
+            }
+        }
+        return next - offset;
+    }
+
+    CompletableFuture<Delivery> sendWithReceipt(ByteBuffer payload, RdsAddress to) throws RdsException {
+        FutureReceipt receipt = new FutureReceipt();
+        sendOwing(Payload.SINGLE, payload, to, receipt, timeoutNanos, true);
+        // An outcome that is known already must not depend on the event thread, which a racing close may have ended.
+        receipt.run();
+        return receipt.future;
+    }
+
+    SendStatus sendmsg(OutgoingMessage message, RdsAddress to) throws RdsException {
+        Duration own = message.timeout();
+        long timeout = own == null ? timeoutNanos : Deadlines.nanos(own);
+        boolean mustWait = own == null || timeout > 0;
+        List<ControlMessage.Outgoing> controls = message.controls();
+        if (controls.isEmpty()) {
+            return send(Payload.GATHERED, message.buffers(), to, null, timeout, mustWait);
+        }
+        if (controls.size() > 1 || !(controls.get(0) instanceof ControlMessage.ReceiptRequest request)) {
+            throw new RdsException(Errno.EINVAL, "a message may ask for only one receipt");
+        }
+        Consumer<Delivery> receipt = outcome -> notifications.add(new ControlMessage.Receipt(request.token(), outcome));
+        return sendOwing(Payload.GATHERED, message.buffers(), to, receipt, timeout, mustWait);
+    }
+
+    SendSummary drain(Duration timeout) throws RdsException {
+        socket.checkOpen();
+        if (account.pending() > 0 && Deadlines.nanos(timeout) > 0) {
+            waiter.await(() -> account.pending() == 0 || account.isClosed(), Deadlines.after(Deadlines.nanos(timeout)));
+            socket.checkOpen();
+        }
+        return account.summary();
+    }
+
+    void close() {
+        account.close();
+        routes.clear();
+    }
+
+    /** Waits for a closed socket's pending datagrams. An interrupt ends the wait and stays set. */
+    void linger(long deadline) {
+        try {
+            waiter.await(() -> account.pending() == 0, deadline);
+        } catch (RdsInterruptedException endsTheWait) {
+            // The caller gives up the rest, and says how many.
+        }
+    }
+
+    private <T> SendStatus sendOwing(
+            Payload<T> form, T payload, RdsAddress to, Consumer<Delivery> receipt, long timeout, boolean mustWait)
+            throws RdsException {
+        notifications.openReceipt();
+        SendStatus status = null;
+        try {
+            status = send(form, payload, to, receipt, timeout, mustWait);
+            return status;
+        } finally {
+            if (status != SendStatus.QUEUED) {
+                notifications.closeReceipt();
+            }
+        }
+    }
+
+    private <T> SendStatus send(
+            Payload<T> form,
+            T payload,
+            RdsAddress to,
+            @Nullable Consumer<Delivery> receipt,
+            long timeout,
+            boolean mustWait)
+            throws RdsException {
+        int length = checkLength(form.length(payload));
+        boolean waited = false;
+        long deadline = 0;
+        while (true) {
+            socket.checkOpen();
+            int version = account.roomVersion();
+            Route route = routes.to(to);
+            SendStatus status = route.offer(form, payload, length, receipt);
+            if (status == SendStatus.QUEUED) {
+                return status;
+            }
+            if (status == null) {
+                continue;
+            }
+            if (!waited) {
+                deadline = Deadlines.after(timeout);
+            }
+            if (timeout == 0 ? waited || !context.reactor().help() : !awaitRoom(version, deadline)) {
+                return refuse(status, to, route, version, timeout, mustWait);
+            }
+            waited = true;
+        }
+    }
+
+    private boolean awaitRoom(int version, long deadline) throws RdsInterruptedException {
+        RoomChanged condition = spareCondition.getAndSet(null);
+        condition = condition == null ? new RoomChanged() : condition;
+        condition.since = version;
+        boolean changed = waiter.await(condition, deadline);
+        spareCondition.set(condition);
+        return changed;
+    }
+
+    private SendStatus refuse(
+            SendStatus status, RdsAddress to, Route route, int version, long timeout, boolean mustWait)
+            throws RdsTimeoutException {
+        refusedAt = version;
+        if (status == SendStatus.CONGESTED) {
+            notifications.onRefusedAsCongested(to, route);
+        }
+        if (mustWait) {
+            String cause = status == SendStatus.CONGESTED ? "that port is congested" : "too much is unacknowledged";
+            throw new RdsTimeoutException(
+                    "no room to send to " + to + " within " + Waiter.describe(timeout) + ": " + cause);
+        }
+        return status;
+    }
+
+    private static int checkLength(long length) throws DatagramTooLargeException {
+        if (length > RdsSocket.MAX_DATAGRAM_BYTES) {
+            throw new DatagramTooLargeException(
+                    "a datagram of " + length + " bytes is above the limit of " + RdsSocket.MAX_DATAGRAM_BYTES);
+        }
+        return (int) length;
+    }
+
+    private final class RoomChanged implements BooleanSupplier {
+        int since;
+
+        @Override
+        public boolean getAsBoolean() {
+            return account.roomVersion() != since || account.isClosed();
+        }
+    }
+
+    /** Learns its outcome under the protocol's locks, and completes its future outside them. */
+    private final class FutureReceipt implements Consumer<Delivery>, Runnable {
+        final CompletableFuture<Delivery> future = new CompletableFuture<>();
+
+        private final AtomicBoolean counted = new AtomicBoolean(true);
+        private volatile @Nullable Delivery outcome;
+
+        @Override
+        public void accept(Delivery known) {
+            outcome = known;
+            events.execute(this);
+        }
+
+        @Override
+        public void run() {
+            Delivery known = outcome;
+            if (known != null) {
+                if (counted.getAndSet(false)) {
+                    notifications.closeReceipt();
+                }
+                future.complete(known);
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.AddressNotAvailableException;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.connection.ConnectionManager;
+import io.rds4j.core.connection.Context;
+import io.rds4j.core.connection.Endpoint;
+import io.rds4j.core.transport.Transport;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+
+/** All of a node's sockets and selectors. Thread-safe. */
+public final class Sockets {
+    final Context context;
+    final ConnectionManager connections;
+    final Executor events;
+    final Duration linger;
+
+    private final BriefLock lock = new BriefLock();
+    private final List<PortTable> tables = new CopyOnWriteArrayList<>();
+    private final Map<NodeAddress, PortTable> bySpelling = new HashMap<>();
+    private final Set<CoreSelector> selectors = ConcurrentHashMap.newKeySet();
+    private boolean closed;
+
+    /** Makes an empty set. {@code events} runs users' code away from the protocol's threads. */
+    public Sockets(Context context, ConnectionManager connections, Executor events, Duration linger) {
+        this.context = context;
+        this.connections = connections;
+        this.events = events;
+        this.linger = linger;
+    }
+
+    /** Adds a local address, before any socket is bound. A bind may also name it as the user configured it. */
+    public void addAddress(Endpoint.Identity identity, NodeAddress configured, List<Transport> transports) {
+        PortTable table = new PortTable(this, identity, transports);
+        tables.add(table);
+        identity.spellings().forEach(spelling -> bySpelling.put(spelling, table));
+        bySpelling.putIfAbsent(configured, table);
+    }
+
+    public RdsSocket bind(RdsAddress address) throws RdsException {
+        lock.lock();
+        try {
+            checkOpen();
+            PortTable table = bySpelling.get(address.node());
+            if (table == null) {
+                throw new AddressNotAvailableException(address.node() + " is not an address of this node", null);
+            }
+            return table.bind(address.port());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    public RdsSelector openSelector() throws RdsClosedException {
+        lock.lock();
+        try {
+            checkOpen();
+            CoreSelector selector = new CoreSelector(context, selectors::remove);
+            selectors.add(selector);
+            return selector;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Marks or clears each port's congestion after the node's memory level has changed. */
+    public void onMemoryLevelChange() {
+        all().forEach(socket -> socket.receiver.inbox.updateCongestion());
+    }
+
+    /** Closes every socket within one linger, those that are already lingering too. Returns the datagrams given up. */
+    public long close(long deadline) {
+        lock.run(() -> closed = true);
+        selectors.forEach(CoreSelector::close);
+        List<CoreSocket> sockets = all();
+        for (CoreSocket socket : sockets) {
+            socket.beginClosing();
+            socket.sender.close(); // Another thread may be only half way through beginning.
+        }
+        sockets.forEach(socket -> socket.sender.linger(deadline));
+        return connections.cancelAll(
+                sockets.stream().map(socket -> socket.sender.account).toList());
+    }
+
+    private List<CoreSocket> all() {
+        return tables.stream().flatMap(table -> table.sockets().stream()).toList();
+    }
+
+    private void checkOpen() throws RdsClosedException {
+        if (closed) {
+            throw new RdsClosedException("the node is closed");
+        }
+    }
+}

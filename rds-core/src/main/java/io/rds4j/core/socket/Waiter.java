@@ -1,0 +1,37 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.RdsInterruptedException;
+import io.rds4j.core.concurrent.SpinPolicy;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.transport.Reactor;
+import java.util.function.BooleanSupplier;
+
+/** The threads that wait on one side of a socket or on a selector, with the API's rules for how a wait ends. */
+final class Waiter {
+    final WaitQueue queue = new WaitQueue();
+
+    private final SpinPolicy spin = new SpinPolicy();
+    private final Reactor reactor;
+
+    Waiter(Reactor reactor) {
+        this.reactor = reactor;
+    }
+
+    /** Returns false if the deadline passes before the condition holds. */
+    boolean await(BooleanSupplier condition, long deadline) throws RdsInterruptedException {
+        try {
+            // The condition can keep holding while each attempt loses a race, and that must not outlast either.
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            return deadline - System.nanoTime() > 0 && reactor.await(queue, condition, spin, deadline);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new RdsInterruptedException("the wait was interrupted");
+        }
+    }
+
+    static String describe(long nanos) {
+        return nanos < 1_000_000 ? nanos / 1000 + " us" : nanos / 1_000_000 + " ms";
+    }
+}

@@ -1,0 +1,113 @@
+package io.rds4j.core.transport;
+
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.SpinPolicy;
+import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+
+/**
+ * Decides which thread runs a node's protocol. All of it runs under one lock, which nobody holds while blocking: each
+ * transport's {@link Worker}, the work queue's timers, and callers that poll while they wait. Sending and taking
+ * datagrams do not need it.
+ */
+public final class Reactor {
+    private final BriefLock lock = new BriefLock();
+    private final WorkQueue work;
+    private final LongSupplier clock;
+    private final AtomicInteger parkedCallers = new AtomicInteger();
+    private volatile Worker[] workers = {};
+
+    public Reactor(WorkQueue work, LongSupplier clock) {
+        this.work = work;
+        this.clock = clock;
+    }
+
+    /** Returns the protocol lock. */
+    public BriefLock lock() {
+        return lock;
+    }
+
+    /** Returns the time in nanoseconds, on the clock that the timers use. */
+    public long now() {
+        return clock.getAsLong();
+    }
+
+    /** Makes work that runs under the protocol lock. It may have been cancelled while it waited for that. */
+    public WorkQueue.Work newWork(Runnable action) {
+        return work.newWork(() -> lock.run(action));
+    }
+
+    /** Makes work that runs without the protocol lock. */
+    public WorkQueue.Work newUnlockedWork(Runnable action) {
+        return work.newWork(action);
+    }
+
+    /** Gives a transport its worker. Call it under the protocol lock. */
+    public void startWorker(Transport transport, String threadName) {
+        Worker worker = new Worker(transport, lock, parkedCallers, threadName);
+        Worker[] more = Arrays.copyOf(workers, workers.length + 1);
+        more[workers.length] = worker;
+        workers = more;
+        worker.start();
+    }
+
+    /** Ends the workers. No thread polls once it returns. Call it without the protocol lock. */
+    public void stopWorkers(long deadline) {
+        for (Worker worker : workers) {
+            worker.stop(deadline);
+        }
+    }
+
+    /** Polls each transport that no other thread is polling, and returns whether any had something to do. */
+    public boolean help() {
+        // An interrupted thread would close any interruptible channel that it touched, such as a log file's.
+        if (Threads.isVirtual() || Thread.currentThread().isInterrupted()) {
+            return false;
+        }
+        boolean busy = false;
+        for (Worker worker : workers) {
+            busy |= worker.pollAsCaller();
+        }
+        return busy;
+    }
+
+    /**
+     * Waits for a condition that traffic will bring about. A platform thread first reads the transports itself, which
+     * saves two thread switches. A virtual thread parks at once.
+     *
+     * @return false if the deadline passed first
+     */
+    public boolean await(WaitQueue queue, BooleanSupplier condition, SpinPolicy spin, long deadline)
+            throws InterruptedException {
+        long start = System.nanoTime();
+        long budget = Threads.isVirtual() ? 0 : Math.min(spin.budgetNanos(), deadline - start);
+        while (true) {
+            boolean busy = help();
+            if (condition.getAsBoolean()) {
+                spin.waited(0);
+                return true;
+            }
+            if (System.nanoTime() - start >= budget) {
+                break;
+            }
+            if (!busy) {
+                Thread.yield(); // The thread that we wait for may need this core.
+            }
+        }
+        parkedCallers.incrementAndGet();
+        try {
+            for (Worker worker : workers) {
+                worker.takeOver();
+            }
+            return queue.await(condition, deadline);
+        } finally {
+            parkedCallers.decrementAndGet();
+            spin.waited(System.nanoTime() - start);
+        }
+    }
+}

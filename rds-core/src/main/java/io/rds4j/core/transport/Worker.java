@@ -1,0 +1,134 @@
+package io.rds4j.core.transport;
+
+import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.SpinPolicy;
+import io.rds4j.core.concurrent.Threads;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The thread that reads one transport when no caller does. While callers poll, and none is parked, it naps instead of
+ * blocking in the transport, where each arrival would wake it for nothing. It takes over when a caller parks, or after a
+ * nap in which none polled. With nothing to do it blocks without a timer.
+ */
+final class Worker {
+    private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+    private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Held by the one thread that is in the transport's poll or await. */
+    private static final int POLLING = 0;
+
+    private static final int CALLER_POLLED = 1;
+    private static final int NAPPING = 2;
+    private static final int STOPPED = 3;
+
+    private final BitFlags flags = new BitFlags();
+    private final SpinPolicy spin = new SpinPolicy();
+    private final Transport transport;
+    private final BriefLock lock;
+    private final AtomicInteger parkedCallers;
+    private final Thread thread;
+    private long idleSince = System.nanoTime();
+
+    Worker(Transport transport, BriefLock lock, AtomicInteger parkedCallers, String threadName) {
+        this.transport = transport;
+        this.lock = lock;
+        this.parkedCallers = parkedCallers;
+        this.thread = Threads.daemon(threadName, this::loop);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    void stop(long deadline) {
+        lock.run(() -> flags.set(STOPPED)); // Under the lock, so that no poll is in progress or can begin.
+        transport.wakeup();
+        LockSupport.unpark(thread);
+        Threads.join(thread, deadline);
+    }
+
+    boolean pollAsCaller() {
+        flags.set(CALLER_POLLED);
+        if (flags.testAndSet(POLLING)) {
+            return false;
+        }
+        try {
+            return lock.tryLock() && pollAndUnlock();
+        } finally {
+            flags.clear(POLLING);
+        }
+    }
+
+    /** Ends a nap. The caller has already counted itself as parked, so a nap that starts later sees that. */
+    void takeOver() {
+        if (flags.testAndClear(NAPPING)) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    private void loop() {
+        while (!flags.test(STOPPED)) {
+            try {
+                if (flags.testAndClear(CALLER_POLLED) && parkedCallers.get() == 0) {
+                    nap();
+                } else if (!turn()) {
+                    Thread.yield();
+                }
+            } catch (RuntimeException | Error failure) {
+                LOG.error("Polling on {} failed", thread.getName(), failure);
+                LockSupport.parkNanos(this, PAUSE_AFTER_FAILURE_NANOS);
+            }
+        }
+    }
+
+    private void nap() {
+        flags.set(NAPPING);
+        if (parkedCallers.get() == 0) {
+            LockSupport.parkNanos(this, NAP_NANOS);
+        }
+        flags.clear(NAPPING);
+    }
+
+    /** Polls once, or blocks and then polls if it has been idle for long enough. Returns whether there was work. */
+    private boolean turn() {
+        if (flags.testAndSet(POLLING)) {
+            return false;
+        }
+        try {
+            boolean busy = poll();
+            long idleUntil = System.nanoTime();
+            if (!busy && idleUntil - idleSince >= spin.budgetNanos()) {
+                Thread.interrupted(); // With the status set, a selector would never block.
+                transport.await();
+                idleUntil = System.nanoTime();
+                busy = poll();
+            }
+            if (busy) {
+                spin.waited(idleUntil - idleSince);
+                idleSince = System.nanoTime();
+            }
+            return busy;
+        } finally {
+            flags.clear(POLLING);
+        }
+    }
+
+    private boolean poll() {
+        lock.lock();
+        return pollAndUnlock();
+    }
+
+    private boolean pollAndUnlock() {
+        try {
+            return !flags.test(STOPPED) && transport.poll();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

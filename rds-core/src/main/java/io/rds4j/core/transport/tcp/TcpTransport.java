@@ -1,0 +1,186 @@
+package io.rds4j.core.transport.tcp;
+
+import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.Transport;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The listener and the streams of one local address, on one selector. */
+final class TcpTransport implements Transport {
+    private static final Logger LOG = LoggerFactory.getLogger(TcpTransport.class);
+    private static final int ACCEPTS_PER_POLL = 64;
+    private static final long ACCEPT_PAUSE_MILLIS = 250;
+
+    private final InetAddress local;
+    private final int nodePort;
+    private final @Nullable ServerSocketChannel listener;
+    private final Selector selector;
+    private final ChunkPool pool;
+    private final Consumer<SelectionKey> dispatch = this::dispatch;
+
+    /** The selector's own wake-up is used up by a poll, and must still end the next await. */
+    private final AtomicBoolean woken = new AtomicBoolean();
+
+    /** The listener's key while accepting fails, as when descriptors run out. Left armed, it would spin the worker. */
+    private volatile @Nullable SelectionKey pausedListener;
+
+    private long resumeAcceptingAt;
+    private boolean acceptFailureLogged;
+
+    TcpTransport(
+            InetAddress local,
+            int nodePort,
+            @Nullable ServerSocketChannel listener,
+            Selector selector,
+            ChunkPool pool) {
+        this.local = local;
+        this.nodePort = nodePort;
+        this.listener = listener;
+        this.selector = selector;
+        this.pool = pool;
+    }
+
+    @Override
+    public TransportKind kind() {
+        return TransportKind.TCP;
+    }
+
+    @Override
+    public int nodePort() {
+        return nodePort;
+    }
+
+    @Override
+    public void listen(Function<Link, LinkHandler> acceptor) throws RdsException {
+        try {
+            Objects.requireNonNull(listener).register(selector, SelectionKey.OP_ACCEPT, new Acceptor(acceptor));
+            wakeup();
+        } catch (IOException failure) {
+            throw new RdsException(null, "cannot listen on TCP: " + failure, failure);
+        }
+    }
+
+    @Override
+    public Link connect(InetAddress remote, int remotePort, LinkHandler handler) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            TcpLink link = new TcpLink(channel, selector, remote, pool);
+            if (!local.isAnyLocalAddress()) {
+                channel.bind(new InetSocketAddress(local, 0)); // A kernel knows its peer by the source address.
+            }
+            channel.connect(TcpProvider.socketAddress(remote, remotePort));
+            link.awaitConnection(handler);
+            return link;
+        } catch (IOException | UnsupportedAddressTypeException failure) {
+            closeQuietly(channel);
+            wakeup();
+            throw failure instanceof IOException io ? io : new IOException("this JVM has no IPv6", failure);
+        }
+    }
+
+    @Override
+    public boolean poll() {
+        SelectionKey paused = pausedListener;
+        if (paused != null && System.nanoTime() - resumeAcceptingAt >= 0) {
+            paused.interestOps(SelectionKey.OP_ACCEPT);
+            pausedListener = null;
+        }
+        try {
+            return selector.selectNow(dispatch) > 0;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    @Override
+    public void await() {
+        try {
+            if (!woken.getAndSet(false)) {
+                selector.select(key -> {}, pausedListener == null ? 0 : ACCEPT_PAUSE_MILLIS);
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    @Override
+    public void wakeup() {
+        woken.set(true);
+        selector.wakeup();
+    }
+
+    @Override
+    public void close() {
+        closeQuietly(listener);
+        closeQuietly(selector);
+    }
+
+    static void closeQuietly(@Nullable Closeable resource) {
+        try {
+            if (resource != null) {
+                resource.close();
+            }
+        } catch (IOException failure) {
+            LOG.debug("Closing {} failed", resource, failure);
+        }
+    }
+
+    private void dispatch(SelectionKey key) {
+        if (key.attachment() instanceof TcpLink link) {
+            link.onReady();
+        } else {
+            accept(key, (Acceptor) key.attachment());
+        }
+    }
+
+    private void accept(SelectionKey key, Acceptor acceptor) {
+        try {
+            SocketChannel channel;
+            for (int i = 0;
+                    i < ACCEPTS_PER_POLL && (channel = ((ServerSocketChannel) key.channel()).accept()) != null;
+                    i++) {
+                acceptFailureLogged = false;
+                adopt(channel, acceptor);
+            }
+        } catch (IOException failure) {
+            if (!acceptFailureLogged) {
+                LOG.warn("Cannot accept TCP connections on {}: {}", local.getHostAddress(), failure.getMessage());
+                acceptFailureLogged = true;
+            }
+            resumeAcceptingAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(ACCEPT_PAUSE_MILLIS);
+            pausedListener = key.interestOps(0);
+        }
+    }
+
+    private void adopt(SocketChannel channel, Acceptor acceptor) {
+        try {
+            TcpLink link = new TcpLink(channel, selector, channel.socket().getInetAddress(), pool);
+            link.accepted(acceptor.handlers().apply(link));
+        } catch (IOException failure) {
+            LOG.debug("A TCP connection ended as it was accepted", failure);
+            closeQuietly(channel);
+        }
+    }
+
+    private record Acceptor(Function<Link, LinkHandler> handlers) {}
+}
