@@ -97,6 +97,7 @@ public final class WorkQueue {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void loop() {
         SpinPolicy spin = new SpinPolicy();
         while (!destroyed) {

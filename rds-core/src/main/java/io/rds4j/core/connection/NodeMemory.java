@@ -68,10 +68,10 @@ public final class NodeMemory {
     void wakeStalled() {
         // Checked first, since an iterator for each chunk would be garbage on the hot path.
         if (!stalled.isEmpty()) {
-            for (SendAccount account : stalled) {
+            stalled.forEach(account -> {
                 stalled.remove(account);
                 account.roomChanged();
-            }
+            });
         }
     }
 

@@ -34,7 +34,7 @@ final class CoreSelector implements RdsSelector {
     /** Holds each watch at most once. */
     private final Queue<Watch> candidates = new MpscUnboundedAtomicArrayQueue<>(1024);
 
-    private final BooleanSupplier hasNews = () -> !candidates.isEmpty() || flags.test(WOKEN) || flags.test(CLOSED);
+    private final BooleanSupplier hasNews = this::hasNews;
     private final Context context;
     private final Waiter waiter;
     private final Consumer<CoreSelector> onClose;
@@ -126,6 +126,10 @@ final class CoreSelector implements RdsSelector {
             }
         }
         return handled;
+    }
+
+    private boolean hasNews() {
+        return !candidates.isEmpty() || flags.test(WOKEN) || flags.test(CLOSED);
     }
 
     private void checkOpen() throws RdsClosedException {

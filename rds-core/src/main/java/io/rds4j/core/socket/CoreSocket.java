@@ -12,13 +12,13 @@ import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.SendSummary;
 import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,7 +35,8 @@ final class CoreSocket implements RdsSocket {
 
     private final BitFlags flags = new BitFlags();
     private final RdsAddress address;
-    private final AtomicReference<CoreSelector.Watch[]> watches = new AtomicReference<>(new CoreSelector.Watch[0]);
+    private final BriefLock watchLock = new BriefLock();
+    private volatile CoreSelector.Watch[] watches = {};
     private volatile @Nullable RdsAddress remote;
 
     CoreSocket(PortTable ports, RdsAddress address) {
@@ -210,7 +211,7 @@ final class CoreSocket implements RdsSocket {
         }
         sender.close();
         receiver.close();
-        for (CoreSelector.Watch watch : watches.get()) {
+        for (CoreSelector.Watch watch : watches) {
             watch.cancel();
         }
         return true;
@@ -223,19 +224,19 @@ final class CoreSocket implements RdsSocket {
     }
 
     void signalSelectors() {
-        for (CoreSelector.Watch watch : watches.get()) {
+        for (CoreSelector.Watch watch : watches) {
             watch.signal();
         }
     }
 
     void addWatch(CoreSelector.Watch watch) {
-        watches.updateAndGet(
-                all -> Stream.concat(Stream.of(all), Stream.of(watch)).toArray(CoreSelector.Watch[]::new));
+        watchLock.run(() ->
+                watches = Stream.concat(Stream.of(watches), Stream.of(watch)).toArray(CoreSelector.Watch[]::new));
     }
 
     void removeWatch(CoreSelector.Watch watch) {
-        watches.updateAndGet(
-                all -> Stream.of(all).filter(other -> other != watch).toArray(CoreSelector.Watch[]::new));
+        watchLock.run(() ->
+                watches = Stream.of(watches).filter(other -> other != watch).toArray(CoreSelector.Watch[]::new));
     }
 
     private RdsAddress connected() throws RdsException {

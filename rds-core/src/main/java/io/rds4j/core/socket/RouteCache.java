@@ -42,7 +42,7 @@ final class RouteCache {
         }
         if (host.matches("fe[89ab][0-9a-f]:[^%]*")) {
             throw new InvalidAddressException(
-                    destination.toString(), "a link-local address needs a scope, as in %eth0");
+                    destination.toString(), "a link-local address needs a scope that names its interface");
         }
     }
 

@@ -82,6 +82,7 @@ public final class Reactor {
      *
      * @return false if the deadline passed first
      */
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     public boolean await(WaitQueue queue, BooleanSupplier condition, SpinPolicy spin, long deadline)
             throws InterruptedException {
         long start = System.nanoTime();

@@ -72,6 +72,7 @@ final class Worker {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void loop() {
         while (!flags.test(STOPPED)) {
             try {
