@@ -1,0 +1,34 @@
+package io.rds4j.bench;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** One end of a contender's conversation. One thread uses it, and a process has only one, so calls to it inline. */
+interface Endpoint extends Closeable {
+    /** Returns what the other end's {@link #connect} needs. */
+    String address() throws IOException;
+
+    /** Both ends call this at about the same time. */
+    void connect(Role role, String peer) throws IOException;
+
+    /** Sends a message, though perhaps not before {@link #flush}. */
+    void send(ByteBuffer message) throws IOException;
+
+    default void sendBatch(ByteBuffer[] messages) throws IOException {
+        for (ByteBuffer message : messages) {
+            send(message);
+        }
+    }
+
+    default void flush() throws IOException {}
+
+    /** Waits for a message and copies it. */
+    void receive(ByteBuffer into) throws IOException;
+
+    /** Waits for at least one message, and returns how many it copied. */
+    default int receiveBatch(ByteBuffer[] into) throws IOException {
+        receive(into[0]);
+        return 1;
+    }
+}
