@@ -41,6 +41,12 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-core</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -87,6 +93,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- Failsafe does not heed -DskipTests by itself. -->
+          <skipTests>${skipTests}</skipTests>
+        </configuration>
         <executions>
           <execution>
             <goals>

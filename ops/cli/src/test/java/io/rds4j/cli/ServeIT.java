@@ -1,0 +1,57 @@
+package io.rds4j.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.Counter;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.testing.Await;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.Test;
+
+class ServeIT extends Commands {
+    @Test
+    void serveAnswersPingsAndEchoes() throws Exception {
+        Run serve = rds("serve --bind 127.0.0.1@0 --echo 7");
+        String address = serve.address();
+        String replies = rds("ping -c 20 -i 100us -Q 16 " + address).exits(0).out();
+        assertThat(replies)
+                .matches("( [ 0-9]{3}: [0-9]+ usec\n){20}")
+                .startsWith("   1: ")
+                .contains("\n  20: ");
+        try (RdsNode node = RdsNode.open("127.0.0.1@0")) {
+            RdsSocket socket = node.bind(0);
+            socket.send("hello".getBytes(UTF_8), NodeAddress.parse(address).port(7));
+            assertThat(socket.receive().text()).isEqualTo("hello");
+        }
+        serve.terminate();
+        assertThat(serve.exits(0).out()).isEmpty();
+    }
+
+    @Test
+    void aPingOfThisMachineCrossesTcpAndIsNeverAnsweredByThePinger() throws Exception {
+        // A loopback address of its own keeps the default node port free of other tests. macOS has only 127.0.0.1.
+        String host = System.getProperty("os.name").equals("Linux")
+                ? "127.77." + ThreadLocalRandom.current().nextInt(256) + ".1"
+                : "127.0.0.1";
+        try (RdsNode node = RdsNode.open(host)) {
+            rds("ping -c 2 -i 0 -I " + host + " " + host).exits(0);
+            assertThat(node.statistics().get(Counter.PINGS)).isEqualTo(2);
+        }
+        Run unanswered = rds("ping -c 20 -i 1ms -I " + host + " " + host);
+        assertThat(unanswered.failure(1)).startsWith("rds ping: no reply from " + host + ": ");
+        assertThat(unanswered.out()).isEmpty();
+    }
+
+    @Test
+    void anEndlessPingEndsWellOnASignal() throws Exception {
+        try (RdsNode node = RdsNode.open("127.0.0.1@0")) {
+            Run ping = rds("ping " + node.address());
+            Await.until("a reply is printed", () -> ping.out().contains("usec\n"));
+            ping.terminate();
+            ping.exits(0);
+        }
+    }
+}
