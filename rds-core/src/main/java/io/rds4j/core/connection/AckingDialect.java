@@ -50,6 +50,7 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
 
     @Override
     final boolean afterFrames() {
+        boolean now;
         boolean owed;
         path.lock.lock();
         try {
@@ -57,17 +58,15 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
             bytesSinceAck += runBytes;
             ackDue |= ackAsked || bytesSinceAck >= ACK_AFTER_BYTES;
             ackAsked = false;
-            if (takeUrgent() || ackDue || owesMap()) {
-                return true;
-            }
-            owed = ack != ackSent;
+            now = takeUrgent() || ackDue || owesMap();
+            owed = !ackDue && ack != ackSent; // Even if the transmitter runs now: it may find nothing to carry the ack.
         } finally {
             path.lock.unlock();
         }
         if (owed) {
             delayedAck.queueAfter(ACK_DELAY_NANOS);
         }
-        return false;
+        return now;
     }
 
     /** Returns, once, whether the frames just read gave the transmitter something else to do. Under the path's lock. */
