@@ -1,0 +1,111 @@
+package io.rds4j.core.concurrent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class WorkQueueTest {
+    private static final long PATIENCE = TimeUnit.MINUTES.toNanos(1);
+
+    // Starts where the clock wraps, which only differences survive.
+    private final AtomicLong now = new AtomicLong(Long.MAX_VALUE - 15);
+    private final WorkQueue queue = new WorkQueue("test", now::get);
+    private final List<String> ran = new CopyOnWriteArrayList<>();
+
+    @Test
+    void queuingPendingWorkAgainDoesNothing() {
+        WorkQueue.Work work = work("a");
+
+        assertThat(work.queueAfter(10)).isTrue();
+        assertThat(work.queue()).isFalse();
+        assertThat(work.queueAfter(1)).isFalse();
+        assertThat(queue.runDue()).isEqualTo(10);
+        now.addAndGet(10);
+        assertThat(queue.runDue()).isEqualTo(Deadlines.FOREVER);
+
+        assertThat(ran).containsExactly("a");
+        assertThat(work.isPending()).isFalse();
+    }
+
+    @Test
+    void delayedWorkRunsInOrderOfDeadline() {
+        work("late").queueAfter(30);
+        work("early").queueAfter(10);
+        work("now").queue();
+        now.addAndGet(30);
+
+        queue.runDue();
+
+        assertThat(ran).containsExactly("now", "early", "late");
+    }
+
+    @Test
+    void cancelledWorkDoesNotRunEarlyWhenItIsDelayedAgain() {
+        WorkQueue.Work work = work("a");
+        work.queue();
+
+        assertThat(work.cancel()).isTrue();
+        assertThat(work.cancel()).isFalse();
+        work.queueAfter(10);
+        queue.runDue();
+        assertThat(work.cancel()).isTrue();
+        now.addAndGet(10);
+        queue.runDue();
+
+        assertThat(ran).isEmpty();
+    }
+
+    @Test
+    void aFailureDoesNotStopTheQueue() {
+        queue.newWork(() -> {
+                    throw new IllegalStateException("expected by the test");
+                })
+                .queue();
+        work("next").queue();
+
+        queue.runDue();
+
+        assertThat(ran).containsExactly("next");
+    }
+
+    @Test
+    void flushWaitsForReadyWorkAndDestroyDropsDelayedWork() throws Exception {
+        queue.start();
+        work("delayed").queueAfter(PATIENCE);
+        work("flushed").queue();
+
+        assertThat(queue.flush(Deadlines.after(PATIENCE))).isTrue();
+        assertThat(ran).containsExactly("flushed");
+
+        work("last").queue();
+        queue.destroy(Deadlines.after(PATIENCE));
+        assertThat(work("refused").queue()).isFalse();
+        assertThat(ran).containsExactly("flushed", "last");
+    }
+
+    @Test
+    void workQueuedFromManyThreadsAlwaysRunsAfterTheLastRequest() throws Exception {
+        AtomicInteger requested = new AtomicInteger();
+        AtomicInteger seen = new AtomicInteger();
+        WorkQueue.Work work = queue.newWork(() -> seen.set(requested.get()));
+        queue.start();
+
+        IntStream.range(0, 200_000).parallel().forEach(i -> {
+            requested.incrementAndGet();
+            work.queue();
+        });
+        queue.destroy(Deadlines.after(PATIENCE));
+
+        assertThat(seen).hasValue(200_000);
+    }
+
+    private WorkQueue.Work work(String name) {
+        return queue.newWork(() -> ran.add(name));
+    }
+}
