@@ -60,8 +60,9 @@ final class DisniDevice implements Device {
             manager.close();
             boolean foreign = failure instanceof NativeException call
                     && (call.errno() == Errno.ENODEV.number() || call.errno() == Errno.EADDRNOTAVAIL.number());
-            throw new NoDeviceException(
-                    foreign ? notFound : "cannot open the RDMA device: " + failure.getMessage(), failure);
+            throw foreign
+                    ? new NoDeviceException(notFound, null)
+                    : new NoDeviceException("cannot open the RDMA device: " + failure.getMessage(), failure);
         }
     }
 

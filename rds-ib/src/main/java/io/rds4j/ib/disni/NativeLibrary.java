@@ -2,6 +2,7 @@ package io.rds4j.ib.disni;
 
 import com.ibm.disni.verbs.RdmaProvider;
 import io.rds4j.NoDeviceException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -23,7 +24,7 @@ final class NativeLibrary {
             return;
         }
         if (!Object.class.getModule().isExported("sun.nio.ch", RdmaProvider.class.getModule())) {
-            throw new NoDeviceException(flagsAdvice(), null);
+            throw new NoDeviceException(flagsAdvice(), new IllegalAccessException("DiSNI may not use sun.nio.ch"));
         }
         try {
             extractAndLoad();
@@ -62,7 +63,7 @@ final class NativeLibrary {
                 throw new NoDeviceException(
                         "this rds-ib was built without libdisni, because " + whyMissing()
                                 + "; rebuild it here with gcc, libibverbs-dev and librdmacm-dev installed",
-                        null);
+                        new FileNotFoundException(DIRECTORY + "libdisni.so"));
             }
             // Written in place, so that the file stays readable by its owner alone.
             Path file = Files.createTempFile("librds4j", ".so");

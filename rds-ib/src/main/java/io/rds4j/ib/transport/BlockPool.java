@@ -92,7 +92,8 @@ final class BlockPool {
 
     private void addRegion(int blocks) throws IOException {
         int alignment = Fragment.align(1);
-        ByteBuffer memory = allocate(blocks * Block.BYTES + alignment).alignedSlice(alignment);
+        int bytes = blocks * Block.BYTES;
+        ByteBuffer memory = allocate(bytes + alignment).alignedSlice(alignment).slice(0, bytes);
         MemoryRegion region = domain.register(memory);
         regions.add(region);
         for (int i = 0; i < blocks; i++) {

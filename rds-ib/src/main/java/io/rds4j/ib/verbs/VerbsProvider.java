@@ -10,7 +10,8 @@ public interface VerbsProvider {
      * Opens the device that has a local address. A failure leaves nothing open.
      *
      * @param name the device that it must be, if the user named one
-     * @throws NoDeviceException with what stands in the way
+     * @throws NoDeviceException with what stands in the way. It has a cause if a device is there and cannot be
+     *     used, which a node that falls back to TCP reports.
      */
     Device open(InetAddress address, @Nullable String name) throws NoDeviceException;
 }

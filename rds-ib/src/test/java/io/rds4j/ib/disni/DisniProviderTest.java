@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.ServiceLoader;
+import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,14 +47,15 @@ class DisniProviderTest {
     @ValueSource(strings = {"0.0.0.0", "::", "127.0.0.1", "::1"})
     void noDeviceHasAWildcardOrLoopbackAddress(String address) throws IOException {
         addDevices();
-        assertRefused(address, null, "no RDMA device has the address");
+        assertRefused(address, null, "no RDMA device has the address").hasNoCause();
     }
 
     @Test
     void missingFlagsAreNamed() throws IOException {
         addDevices();
         String nativeAccess = Runtime.version().feature() >= 24 ? " --enable-native-access=ALL-UNNAMED" : "";
-        assertRefused("10.0.0.1", "rxe0", "with --add-exports java.base/sun.nio.ch=ALL-UNNAMED" + nativeAccess + " (");
+        assertRefused("10.0.0.1", "rxe0", "with --add-exports java.base/sun.nio.ch=ALL-UNNAMED" + nativeAccess + " (")
+                .hasCauseInstanceOf(IllegalAccessException.class);
     }
 
     @Test
@@ -71,8 +73,8 @@ class DisniProviderTest {
         Files.createDirectory(devices.resolve("mlx5_0"));
     }
 
-    private void assertRefused(String address, String name, String reason) {
-        assertThatThrownBy(() -> new DisniProvider(devices.toFile()).open(InetAddress.getByName(address), name))
+    private AbstractThrowableAssert<?, ?> assertRefused(String address, String name, String reason) {
+        return assertThatThrownBy(() -> new DisniProvider(devices.toFile()).open(InetAddress.getByName(address), name))
                 .isInstanceOf(NoDeviceException.class)
                 .hasMessageContaining(reason);
     }
