@@ -5,7 +5,8 @@ final class Capture {
     /** A packet of a reliable-connected SEND: the opcode, which follows the UDP header, is below 5. */
     static final String ROCE_SENDS = "udp dst port 4791 and udp[8] < 5";
 
-    static final String RDS_OVER_TCP = "tcp port 16385";
+    /** All of TCP but the shells in the guests. */
+    static final String RDS_OVER_TCP = "tcp and not port 2222";
 
     private final Lab lab;
     private final Command tcpdump;
@@ -15,8 +16,8 @@ final class Capture {
         tcpdump = lab.start(
                         Lab.HOST,
                         // Through standard output, since AppArmor may keep tcpdump from opening the file itself.
-                        "exec tcpdump -Z root -i br0 -s 128 -B 32768 --immediate-mode -w - udp port 4791 or "
-                                + RDS_OVER_TCP + " >capture.pcap")
+                        "exec tcpdump -Z root -i br0 -s 128 -B 32768 --immediate-mode -w - 'udp port 4791 or ("
+                                + RDS_OVER_TCP + ")' >capture.pcap")
                 .awaitOutput("listening on");
     }
 

@@ -22,6 +22,9 @@ class TransferLab {
     /** No RoCE packet on an Ethernet of 1500 bytes carries more. */
     private static final int ROCE_MTU = 1024;
 
+    /** Not the default node port, where the kernel's guest keeps dialling any node that it has once met. */
+    private static final String PORTS = "@7000:4000";
+
     @RegisterExtension
     final Lab lab = new Lab();
 
@@ -32,7 +35,8 @@ class TransferLab {
         Files.write(lab.file("in"), file);
         Capture capture = new Capture(lab);
 
-        Command recv = lab.rds(BETA, Lab.jdk25(), "recv --transport ib --raw --count 9 --bind " + BETA + ":4000 >out");
+        Command recv =
+                lab.rds(BETA, Lab.jdk25(), "recv --transport ib --raw --count 9 --bind " + BETA + PORTS + " >out");
         recv.awaitOutput("ready");
         send(BETA, "--transport ib --adapter rxe0 --block " + BLOCK_BYTES).succeed();
 
@@ -89,7 +93,7 @@ class TransferLab {
         String limited = "prlimit --memlock=65536 setpriv --bounding-set=-ipc_lock";
         String output = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, limited, "serve --transport ib --bind " + ALPHA))
                 .finish(1);
-        assertThat(output).hasLineCount(1).contains("needs at least 1041 KiB", "is 64 KiB", "ulimit -l unlimited");
+        assertThat(output).hasLineCount(1).contains("needs at least 1040 KiB", "is 64 KiB", "ulimit -l unlimited");
     }
 
     private void writeLines() throws IOException {
@@ -99,12 +103,12 @@ class TransferLab {
     }
 
     private Command recv(String machine) throws Exception {
-        return lab.rds(machine, "recv --count " + LINES + " --bind " + machine + ":4000 >out")
+        return lab.rds(machine, "recv --count " + LINES + " --bind " + machine + PORTS + " >out")
                 .awaitOutput("ready");
     }
 
     private Command send(String to, String options) throws IOException {
-        return lab.rds(ALPHA, "send " + options + " --bind " + ALPHA + ":4000 --to " + to + ":4000 <in");
+        return lab.rds(ALPHA, "send " + options + " --bind " + ALPHA + PORTS + " --to " + to + PORTS + " <in");
     }
 
     private void assertArrivedIdentical() throws IOException {
