@@ -89,8 +89,7 @@ final class Connection {
         dialer = new Dialer(this);
         downTimer = context.reactor().newWork(this::onDownTimer);
         challengeTimer = context.reactor().newWork(this::onChallengeTimer);
-        downSince = context.reactor().now();
-        armDownTimer();
+        restartOutage();
     }
 
     boolean isNamed() {
@@ -239,9 +238,14 @@ final class Connection {
         boolean proved = isProved();
         stopLink(false);
         noteFailure(peerLeft ? "the peer has closed" : reason);
+        restartOutage();
+        dialer.onLinkEnded(dialledByUs && !peerLeft, proved && !violation);
+    }
+
+    /** Counts the grace and the forget time from now. */
+    void restartOutage() {
         downSince = context.reactor().now();
         armDownTimer();
-        dialer.onLinkEnded(dialledByUs && !peerLeft, proved && !violation);
     }
 
     /** Runs every two seconds while the link is up. */

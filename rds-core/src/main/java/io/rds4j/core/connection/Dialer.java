@@ -53,6 +53,7 @@ final class Dialer {
 
     private int roundsOwed;
     private boolean keepTrying;
+    private boolean resting;
     private long notBefore;
     private @Nullable String rdmaFailure;
     private long fallbackUntil;
@@ -77,6 +78,10 @@ final class Dialer {
                 targets.removeLast();
             }
             targets.addLast(target);
+        }
+        if (resting) {
+            resting = false;
+            connection.restartOutage(); // Nobody was trying, so the peer may have been back for a long time.
         }
         roundsOwed = ROUNDS_ON_REQUEST;
         schedule();
@@ -145,6 +150,7 @@ final class Dialer {
 
     /** Ends the round and its attempt, and queues no other. */
     void stop() {
+        resting = false;
         nextRound.cancel();
         endRound();
         if (attempt != null) {
@@ -160,6 +166,7 @@ final class Dialer {
         if (roundsOwed > 0) {
             roundsOwed--;
         } else if (!keepTrying && connection.path.retireIfIdle()) {
+            resting = true;
             backoff.reset();
             return;
         }

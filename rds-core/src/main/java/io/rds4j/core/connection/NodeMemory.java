@@ -3,6 +3,7 @@ package io.rds4j.core.connection;
 import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.concurrent.BriefLock;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -66,12 +67,13 @@ public final class NodeMemory {
     }
 
     void wakeStalled() {
-        // Checked first, since an iterator for each chunk would be garbage on the hot path.
+        // Checked first, since a copy for each chunk would be garbage on the hot path.
         if (!stalled.isEmpty()) {
-            stalled.forEach(account -> {
+            // A copy, because an account that is told may stall itself again at once.
+            for (SendAccount account : List.copyOf(stalled)) {
                 stalled.remove(account);
                 account.roomChanged();
-            });
+            }
         }
     }
 
