@@ -139,7 +139,8 @@ final class Connection {
     }
 
     PeerStatus status() {
-        Optional<TransportKind> transport = Optional.ofNullable(dialect).map(current -> current.link.kind());
+        Optional<TransportKind> transport =
+                dialect == null || peerLeft ? Optional.empty() : Optional.of(dialect.link.kind());
         return new Status(endpoint.address, address, name(), transport, isKernel(), Optional.ofNullable(lastFailure));
     }
 
