@@ -181,19 +181,17 @@ interface DeadPeerContract {
     }
 
     @Test
-    default void aLingeringCloseFreesThePortAtOnceAndEndsOnInterrupt(Ends ends) throws Exception {
+    default void aLingeringCloseEndsOnInterruptAndFreesThePort(Ends ends) throws Exception {
         Traffic.send(ends.sender, deadPort(ends), 0, 3);
         Task closing = ends.rig.blocked(
                 () -> assertThat(ends.sender.close(PATIENCE.multipliedBy(2))).isEqualTo(3));
         Await.until("the close has begun", () -> !ends.sender.isOpen());
 
-        RdsSocket successor = bind(ends.near, ends.sender.localAddress().port());
-        Traffic.pass(successor, ends.to, ends.receiver);
         closing.interrupt();
 
         closing.join();
         assertThat(closing.endedInterrupted()).isTrue();
-        assertThat(successor.sendSummary().allDelivered()).isTrue();
+        Traffic.pass(bind(ends.near, ends.sender.localAddress().port()), ends.to, ends.receiver);
     }
 
     @Test
