@@ -1,0 +1,207 @@
+package io.rds4j.core.scenario;
+
+import static io.rds4j.core.testing.Rig.bind;
+import static io.rds4j.core.testing.Rig.tcp;
+import static io.rds4j.core.testing.Traffic.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.Counter;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.Frame;
+import io.rds4j.core.testing.FrameStream;
+import io.rds4j.core.testing.Rig;
+import io.rds4j.core.testing.Traffic;
+import io.rds4j.core.wire.Control;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A bad frame ends its own connection and disturbs no other. */
+class MalformedFrameTest {
+    // Offsets in a hello's payload.
+    private static final int FEATURES_AT = 8;
+    private static final int EPOCH_AT = 32;
+
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    private RdsNode node;
+    private RdsSocket server;
+    private RdsNode bystanderNode;
+    private RdsSocket bystander;
+
+    @BeforeEach
+    void connectABystander() throws Exception {
+        node = rig.open(tcp("127.0.0.2@0"));
+        server = bind(node, 4001);
+        bystanderNode = rig.open(tcp("127.0.0.3@0"));
+        bystander = bind(bystanderNode);
+        Traffic.pass(bystander, server.localAddress(), server);
+    }
+
+    @AfterEach
+    void theBystanderIsUndisturbed() throws Exception {
+        Traffic.pass(bystander, server.localAddress(), server);
+        assertThat(bystanderNode.statistics().get(Counter.DISCONNECTS)).isZero();
+    }
+
+    static Stream<Arguments> malformed() {
+        Map<String, byte[]> frames = Map.of(
+                "one byte too long",
+                        data().withLength(RdsSocket.MAX_DATAGRAM_BYTES + 1).bytes(),
+                "2 GiB long", data().withLength(Integer.MAX_VALUE).bytes(),
+                "4 GiB long", data().withLength(-1).bytes(),
+                "a bad checksum", data().withChecksum(0x1234).bytes(),
+                "random bytes", Traffic.random(1_000, 6),
+                "HTTP",
+                        "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n\r\n"
+                                .getBytes(StandardCharsets.US_ASCII));
+        return frames.keySet().stream().sorted().map(what -> Arguments.of(what, frames.get(what)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("malformed")
+    void aMalformedFrameEndsItsStreamBeforeOrAfterTheHello(String what, byte[] bytes) throws Exception {
+        FrameStream first = dial();
+        first.write(bytes);
+        first.awaitEnd();
+
+        FrameStream greeted = greet(realHello());
+        greeted.write(bytes);
+        greeted.awaitEnd();
+
+        Await.until("both are counted", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) == 2);
+        assertThat(node.statistics().get(Counter.DATAGRAMS_RECEIVED)).as(what).isEqualTo(1);
+    }
+
+    @Test
+    void anAckOfWhatWasNeverSentEndsItsStream() throws Exception {
+        FrameStream stream = greet(realHello());
+
+        stream.write(data().withAck(Long.MAX_VALUE));
+
+        stream.awaitEnd();
+        assertThat(node.statistics().get(Counter.PROTOCOL_ERRORS)).isEqualTo(1);
+    }
+
+    @Test
+    void whatALaterVersionAddsIsIgnored() throws Exception {
+        byte[] hello = realHello().payload();
+        byte[] later = Arrays.copyOf(hello, hello.length + 20);
+        ByteBuffer.wrap(later).putLong(FEATURES_AT, -1L);
+        FrameStream stream = greet(control(later));
+
+        stream.write(control(new byte[] {99, 1, 2, 3}), data());
+
+        assertThat(server.receive().bytes()).hasSize(5);
+        assertThat(node.statistics().get(Counter.PROTOCOL_ERRORS)).isZero();
+    }
+
+    @Test
+    void aStreamThatEndsInsideTheHelloMakesNoPeer() throws Exception {
+        byte[] hello = realHello().bytes();
+        for (int length = 0; length < hello.length; length++) {
+            try (FrameStream stream = dial()) {
+                stream.write(Arrays.copyOf(hello, length));
+                stream.shutdownOutput();
+                stream.awaitEnd();
+            }
+        }
+        assertThat(node.peers()).hasSize(1);
+    }
+
+    @Test
+    void aHelloWithFieldsMissingEndsItsStream() throws Exception {
+        byte[] hello = realHello().payload();
+        // A much shorter frame has no magic number, so it is no hello at all.
+        for (int length = 8; length < hello.length; length++) {
+            try (FrameStream stream = dial()) {
+                stream.write(control(Arrays.copyOf(hello, length)));
+                stream.awaitEnd();
+            }
+        }
+        assertThat(node.peers()).hasSize(1);
+    }
+
+    @Test
+    void aHelloWithAnyByteDamagedHarmsNoOtherPeerAndItsNameStaysText() throws Exception {
+        byte[] hello = realHello().payload();
+        for (int at = 0; at < hello.length; at++) {
+            for (byte value : new byte[] {0x1B, (byte) 0xFF}) {
+                byte[] damaged = hello.clone();
+                damaged[at] = value;
+                try (FrameStream stream = dial()) {
+                    stream.write(control(damaged));
+                    stream.shutdownOutput();
+                    stream.awaitEnd();
+                }
+            }
+        }
+        assertThat(node.peers())
+                .allSatisfy(peer -> assertThat(peer.name() + peer.lastFailure()).doesNotContainPattern("\\p{Cntrl}"));
+    }
+
+    @Test
+    void aSilentStreamHoldsNobodyUp() throws Exception {
+        FrameStream stalled = dial();
+        stalled.write(
+                Arrays.copyOf(data().withLength(RdsSocket.MAX_DATAGRAM_BYTES).bytes(), Frame.HEADER_BYTES));
+        dial();
+
+        Traffic.pass(bind(rig.open(tcp())), server.localAddress(), server);
+    }
+
+    private static Frame data() {
+        return Frame.of(1, 4000, 4001, 0, new byte[5]);
+    }
+
+    private static Frame control(byte[] payload) {
+        return Frame.of(0, 0, 0, Frame.UNSEQUENCED, payload);
+    }
+
+    /** Dials and finishes the handshake, as one of our nodes would. */
+    private FrameStream greet(Frame hello) throws IOException {
+        FrameStream stream = dial();
+        stream.write(hello);
+        long offered = ByteBuffer.wrap(stream.read().payload()).getLong(EPOCH_AT);
+        byte[] confirmation = new byte[1 + 2 * Long.BYTES];
+        ByteBuffer.wrap(confirmation).put((byte) Control.CONFIRM).putLong(1).putLong(offered);
+        stream.write(control(confirmation));
+        assertThat(stream.read().isMap()).isTrue();
+        return stream;
+    }
+
+    private FrameStream dial() throws IOException {
+        return rig.own(FrameStream.dial(
+                "127.0.0.1", node.address().host(), node.address().nodePort()));
+    }
+
+    /** Has a real node dial a plain socket, and returns its first frame. */
+    private Frame realHello() throws IOException {
+        try (ServerSocket listener = FrameStream.listen("127.0.0.1", 0);
+                RdsNode speaker = tcp().linger(Duration.ZERO).open()) {
+            RdsSocket socket = bind(speaker);
+            socket.send(text("x"), new NodeAddress("127.0.0.1", listener.getLocalPort()).port(4001));
+            try (FrameStream stream = FrameStream.accept(listener)) {
+                return stream.read();
+            } finally {
+                socket.close(Duration.ZERO);
+            }
+        }
+    }
+}
