@@ -96,6 +96,8 @@
         <configuration>
           <!-- Failsafe does not heed -DskipTests by itself. -->
           <skipTests>${skipTests}</skipTests>
+          <!-- Much of the time goes on timeouts, which two forks overlap. -->
+          <forkCount>2</forkCount>
         </configuration>
         <executions>
           <execution>
