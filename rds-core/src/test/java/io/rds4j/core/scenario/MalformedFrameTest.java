@@ -9,7 +9,6 @@ import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
-import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
@@ -21,15 +20,11 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Map;
-import java.util.stream.Stream;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** A bad frame ends its own connection and disturbs no other. */
 class MalformedFrameTest {
@@ -60,33 +55,26 @@ class MalformedFrameTest {
         assertThat(bystanderNode.statistics().get(Counter.DISCONNECTS)).isZero();
     }
 
-    static Stream<Arguments> malformed() {
-        Map<String, byte[]> frames = Map.of(
-                "one byte too long",
-                        data().withLength(RdsSocket.MAX_DATAGRAM_BYTES + 1).bytes(),
-                "2 GiB long", data().withLength(Integer.MAX_VALUE).bytes(),
-                "4 GiB long", data().withLength(-1).bytes(),
-                "a bad checksum", data().withChecksum(0x1234).bytes(),
-                "random bytes", Traffic.random(1_000, 6),
-                "HTTP",
-                        "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n\r\n"
-                                .getBytes(StandardCharsets.US_ASCII));
-        return frames.keySet().stream().sorted().map(what -> Arguments.of(what, frames.get(what)));
-    }
+    @Test
+    void aMalformedFrameEndsItsStreamBeforeOrAfterTheHello() throws Exception {
+        List<byte[]> malformed = List.of(
+                data().withLength(RdsSocket.MAX_DATAGRAM_BYTES + 1).bytes(),
+                data().withLength(Integer.MAX_VALUE).bytes(),
+                data().withLength(-1).bytes(),
+                data().withChecksum(0x1234).bytes(),
+                Traffic.random(1_000, 6),
+                "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\n\r\n".getBytes(StandardCharsets.US_ASCII));
+        for (byte[] bytes : malformed) {
+            for (FrameStream stream : List.of(dial(), greet(realHello()))) {
+                stream.write(bytes);
+                stream.awaitEnd();
+            }
+        }
 
-    @ParameterizedTest(name = "{0}")
-    @MethodSource("malformed")
-    void aMalformedFrameEndsItsStreamBeforeOrAfterTheHello(String what, byte[] bytes) throws Exception {
-        FrameStream first = dial();
-        first.write(bytes);
-        first.awaitEnd();
-
-        FrameStream greeted = greet(realHello());
-        greeted.write(bytes);
-        greeted.awaitEnd();
-
-        Await.until("both are counted", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) == 2);
-        assertThat(node.statistics().get(Counter.DATAGRAMS_RECEIVED)).as(what).isEqualTo(1);
+        assertThat(node.statistics().get(Counter.PROTOCOL_ERRORS)).isEqualTo(2L * malformed.size());
+        assertThat(node.statistics().get(Counter.DATAGRAMS_RECEIVED))
+                .as("only the bystander's")
+                .isEqualTo(1);
     }
 
     @Test
