@@ -166,6 +166,7 @@
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
               <junit.jupiter.execution.timeout.threaddump.enabled>true</junit.jupiter.execution.timeout.threaddump.enabled>
+              <jdk.virtualThreadScheduler.parallelism>1</jdk.virtualThreadScheduler.parallelism>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -10,7 +10,7 @@ public enum Counter {
     DATAGRAMS_RECEIVED,
     /** Their payload bytes. */
     BYTES_RECEIVED,
-    /** Datagrams put back in line for a new link. */
+    /** Datagrams put back in line, for a new link or for a peer that had no room. */
     RETRANSMISSIONS,
     /** Datagrams that came again and were ignored. */
     DUPLICATES,

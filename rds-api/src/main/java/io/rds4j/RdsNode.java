@@ -38,7 +38,7 @@ public interface RdsNode extends AutoCloseable {
         return new Builder();
     }
 
-    /** Begins to accept and dial peers. Until then sends are queued. Calling it again does nothing. */
+    /** Begins to accept and dial peers. Until then sends to other nodes are queued. Calling it again does nothing. */
     void start() throws RdsException;
 
     /** Returns the first of {@link #addresses}. */
@@ -98,7 +98,7 @@ public interface RdsNode extends AutoCloseable {
      * Closes every socket as {@link RdsSocket#close(Duration)} does, within one shared linger. Then it sends its last
      * acknowledgements, waits up to a second for peers to confirm them, and stops its threads.
      *
-     * @return the number of datagrams given up; 0 if the node was already closed
+     * @return the number of pending datagrams that it gave up or that failed while it waited; 0 if the node was already closed
      */
     long close(Duration linger);
 

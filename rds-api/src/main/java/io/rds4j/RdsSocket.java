@@ -187,7 +187,7 @@ public interface RdsSocket extends AutoCloseable {
      * Stops receiving, discards and counts what is unread, and fails every wait. Then it waits up to {@code linger} for
      * pending datagrams and gives up the rest, as {@link #cancelSentTo} does. An interrupt ends that wait early. The port is free when it returns.
      *
-     * @return the number of datagrams given up; 0 if the socket was already closed
+     * @return the number of pending datagrams that it gave up or that failed while it waited; 0 if the socket was already closed
      */
     long close(Duration linger);
 

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
- * it. Until a handshake names the peer it is provisional, and known only by the address dialled. Under the protocol lock.
+ * it. Until a handshake finishes it is provisional, and may turn out to be any peer. Under the protocol lock.
  */
 final class Connection {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
@@ -92,8 +92,9 @@ final class Connection {
         restartOutage();
     }
 
-    boolean isNamed() {
-        return name != null;
+    /** Returns whether a handshake has finished. A name from a hello that was never confirmed binds nothing. */
+    boolean isIdentified() {
+        return epochs.hasHistory();
     }
 
     String name() {
@@ -128,6 +129,10 @@ final class Connection {
 
     boolean isKernel() {
         return kernelTransport != null;
+    }
+
+    void expectKernelOn(TransportKind kind) {
+        kernelTransport = kind;
     }
 
     boolean mayUse(TransportKind kind) {
@@ -196,7 +201,7 @@ final class Connection {
         silentBeats = 0;
         downTimer.cancel();
         context.counters().increment(Counter.CONNECTS);
-        endpoint.manager.onLinkUp(this, link);
+        endpoint.manager.onLinkUp(this);
         LOG.debug("Linked to {} over {}", name, link.kind());
         if (restarted) {
             report(PeerEvent.Kind.RESTARTED);
@@ -245,24 +250,34 @@ final class Connection {
 
     /** Counts the grace and the forget time from now. */
     void restartOutage() {
-        downSince = context.reactor().now();
-        armDownTimer();
+        if (state == State.DOWN) {
+            downSince = context.reactor().now();
+            armDownTimer();
+        }
     }
 
     /** Runs every two seconds while the link is up. */
-    void onBeat(boolean paused) {
+    void onBeat() {
         Dialect current = Objects.requireNonNull(dialect);
         List.copyOf(pongs.flows).forEach(path::retireIfIdle);
-        if (paused && current.isOurs() && path.awaitsAck()) {
-            // Our acks are stuck behind unread data, and the application may be waiting for them instead of reading.
-            // A new link begins with them.
-            onLinkFailed("reset to get acks while the node's memory is full", false);
-        } else if (!paused && current.isOurs() && ++silentBeats > SILENT_BEATS) {
+        if (current.isOurs() && ++silentBeats > SILENT_BEATS) {
             onLinkFailed("the peer has fallen silent", false);
             reportDown();
         } else {
             current.heartbeat();
         }
+    }
+
+    /** Stops or resumes taking the peer's datagrams on the current link, if there is one. */
+    void setTaking(boolean taking) {
+        if (dialect != null) {
+            dialect.setTaking(taking);
+        }
+    }
+
+    /** Returns whether forgetting the peer now would cost nothing. If so, its flows are retired. */
+    boolean retireIfSpent() {
+        return !isUp() && (peerLeft || !isIdentified()) && path.retireIfIdle();
     }
 
     void onChallengeAnswered() {
@@ -305,6 +320,7 @@ final class Connection {
         downTimer.cancel();
         path.destroy(unbegun);
         endpoint.peers.remove(this);
+        endpoint.manager.throttle.forget(this);
     }
 
     private void stopLink(boolean graceful) {
@@ -322,9 +338,7 @@ final class Connection {
     private void onChallengeTimer() {
         if (challenged && !challengeTimer.isPending()) {
             challenged = false;
-            if (!endpoint.manager.throttle.isPaused(this)) {
-                onLinkFailed("another node claimed the name, and the old link did not answer", false);
-            }
+            onLinkFailed("another node claimed the name, and the old link did not answer", false);
         }
     }
 
@@ -335,7 +349,7 @@ final class Connection {
     }
 
     private void onDownTimer() {
-        if (state != State.DOWN) {
+        if (state != State.DOWN || !endpoint.isStarted()) {
             return;
         }
         long down = context.reactor().now() - downSince;

@@ -10,11 +10,11 @@ import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.Transport;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,7 +33,7 @@ public final class ConnectionManager {
 
     private final BriefLock lock;
     private final List<Endpoint> endpoints = new CopyOnWriteArrayList<>();
-    private final Map<Connection, Link> links = new LinkedHashMap<>();
+    private final Set<Connection> linked = new LinkedHashSet<>();
     private final WorkQueue.Work beat;
     private final WorkQueue.Work announceMaps;
     private final WaitQueue farewells = new WaitQueue();
@@ -42,10 +42,10 @@ public final class ConnectionManager {
     public ConnectionManager(Context context) {
         this.context = context;
         lock = context.reactor().lock();
-        throttle = new Throttle(context.memory(), links);
+        throttle = new Throttle(context.memory(), linked);
         beat = context.reactor().newWork(this::beat);
-        announceMaps = context.reactor()
-                .newWork(() -> links.forEach((connection, link) -> connection.path.transmitter.transmit()));
+        announceMaps =
+                context.reactor().newWork(() -> linked.forEach(connection -> connection.path.transmitter.transmit()));
     }
 
     /** Adds a local address. Its transports are tried in the order given. */
@@ -114,9 +114,9 @@ public final class ConnectionManager {
         });
     }
 
-    /** Gives up all that closed accounts have pending, with one pass over each path, and returns how many. */
-    public long cancelAll(Collection<SendAccount> accounts) {
-        return lock.get(() -> {
+    /** Gives up all that closed accounts have pending, with one pass over each path. */
+    public void cancelAll(Collection<SendAccount> accounts) {
+        lock.run(() -> {
             List<Flow> flows =
                     accounts.stream().flatMap(account -> account.flows.stream()).toList();
             Map<Path, Set<Integer>> busy = new LinkedHashMap<>();
@@ -125,13 +125,9 @@ public final class ConnectionManager {
                     busy.computeIfAbsent(flow.path, path -> new HashSet<>()).add(flow.key());
                 }
             }
-            long count = 0;
-            for (Map.Entry<Path, Set<Integer>> entry : busy.entrySet()) {
-                count += entry.getKey().giveUp(entry.getValue()::contains, Delivery.CANCELLED);
-            }
+            busy.forEach((path, keys) -> path.giveUp(keys::contains, Delivery.CANCELLED));
             flows.forEach(flow -> flow.path.retireIfIdle(flow));
             accounts.forEach(context.memory()::unstall);
-            return count;
         });
     }
 
@@ -151,7 +147,7 @@ public final class ConnectionManager {
 
     public int resetLinks() {
         return lock.get(() -> {
-            List<Connection> up = List.copyOf(links.keySet());
+            List<Connection> up = List.copyOf(linked);
             for (Connection connection : up) {
                 connection.readRemainingIfKernel();
                 if (connection.isUp()) {
@@ -162,7 +158,7 @@ public final class ConnectionManager {
         });
     }
 
-    /** Resumes reading if the receive queues have shrunk. */
+    /** Takes datagrams again if the receive queues have shrunk. */
     public void onMemoryLevelChange() {
         lock.run(throttle::onLevelChange);
     }
@@ -188,14 +184,14 @@ public final class ConnectionManager {
         return localPorts(address) != null;
     }
 
-    void onLinkUp(Connection connection, Link link) {
-        links.put(connection, link);
+    void onLinkUp(Connection connection) {
+        linked.add(connection);
+        throttle.onLinkUp(connection);
         beat.queueAfter(BEAT_NANOS);
     }
 
     void onLinkDown(Connection connection) {
-        links.remove(connection);
-        throttle.onLinkDown(connection);
+        linked.remove(connection);
     }
 
     /** Says that a closing node may have one peer fewer to wait for. */
@@ -206,8 +202,8 @@ public final class ConnectionManager {
 
     /** One timer serves all links, so that an idle node wakes no more often for having many peers. */
     private void beat() {
-        List.copyOf(links.keySet()).forEach(connection -> connection.onBeat(throttle.isPaused(connection)));
-        if (!links.isEmpty()) {
+        List.copyOf(linked).forEach(Connection::onBeat);
+        if (!linked.isEmpty()) {
             beat.queueAfter(BEAT_NANOS);
         }
     }

@@ -132,6 +132,11 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
     /** Fills in the ack and the flags of a run of frames, given the offsets of its first and last. */
     void stamp(ByteBuffer run, int first, int last) {}
 
+    /** Stops or resumes taking datagrams, because of the node's memory.  */
+    void setTaking(boolean taking) {
+        link.setReading(taking);
+    }
+
     /** Sends something harmless, to show that we live and to make a dead link fail. */
     abstract void heartbeat();
 

@@ -74,6 +74,7 @@ final class Dialer {
     /** Notes that a socket is about to send to this address of the peer. */
     void request(NodeAddress target) {
         if (!Names.isSynthetic(target) && !targets.contains(target)) {
+            resting |= targets.isEmpty();
             if (targets.size() == MAX_TARGETS) {
                 targets.removeLast();
             }

@@ -67,7 +67,10 @@ public final class Endpoint {
             }
         }
         started = true;
-        peers.all().forEach(connection -> connection.dialer.schedule());
+        for (Connection connection : peers.all()) {
+            connection.restartOutage();
+            connection.dialer.schedule();
+        }
     }
 
     boolean isStarted() {
@@ -119,7 +122,7 @@ public final class Endpoint {
                         Names.kernel(local, transport.nodePort()).nodePort() == NodeAddress.DEFAULT_NODE_PORT);
         if (onKernelPort && !closing && Arrays.compareUnsigned(local.getAddress(), remote.getAddress()) < 0) {
             NodeAddress knocker = Names.kernel(remote, NodeAddress.DEFAULT_NODE_PORT);
-            Connection connection = peers.findOrAdd(knocker);
+            Connection connection = peers.findOrAddKnocker(knocker);
             if (connection != null) {
                 connection.dialer.onKnock(knocker);
             }

@@ -33,6 +33,8 @@ final class Handshake implements LinkHandler {
     private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
+    private static final String ACCEPTED_END = "accepted";
+    private static final String DIALLED_END = "dialled";
 
     private final Endpoint endpoint;
     private final Context context;
@@ -152,7 +154,7 @@ final class Handshake implements LinkHandler {
         Connection connection = null;
         int verdict = Hello.NO_SUCH_PATH;
         if (hello.path() == 0) {
-            connection = endpoint.peers.identify(null, endpoint.nameOf(hello, "accepted"), hello.advertised());
+            connection = endpoint.peers.identify(null, endpoint.nameOf(hello, ACCEPTED_END), hello.advertised());
             verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(hello.incarnation());
         }
         if (connection == null || verdict != Hello.ACCEPTED) {
@@ -172,7 +174,7 @@ final class Handshake implements LinkHandler {
             return;
         }
         Connection connection =
-                claim(provisional, endpoint.nameOf(hello, "dialled"), hello.advertised(), hello.incarnation());
+                claim(provisional, endpoint.nameOf(hello, DIALLED_END), hello.advertised(), hello.incarnation());
         if (connection == null) {
             return;
         }
@@ -193,7 +195,9 @@ final class Handshake implements LinkHandler {
         }
         Connection connection = made.connection();
         UUID peer = made.hello().incarnation();
-        if (connection.epochs.oursFor(peer) != made.epoch() || connection.judge(peer) != Hello.ACCEPTED) {
+        if (!connection.name().equals(endpoint.nameOf(made.hello(), ACCEPTED_END))
+                || connection.epochs.oursFor(peer) != made.epoch()
+                || connection.judge(peer) != Hello.ACCEPTED) {
             fail("the connection changed during the handshake", false);
         } else if (made.duel()
                 && connection.isUpByOurDial()
@@ -218,7 +222,7 @@ final class Handshake implements LinkHandler {
     /** Finds the connection that this link is for. If there is none, or it needs no link, the handshake ends. */
     private @Nullable Connection claim(
             @Nullable Connection expected, String name, @Nullable NodeAddress address, UUID peer) {
-        if (expected != null && expected.isNamed() && !expected.name().equals(name)) {
+        if (expected != null && expected.isIdentified() && !expected.name().equals(name)) {
             fail("the node there is now " + name + ", not " + expected.name(), false);
             return null;
         }

@@ -19,6 +19,11 @@ final class KernelTcpDialect extends Dialect {
     private static final int NO_PING = -1;
     private static final int FIRST_FREE_PORT = 2;
 
+    /** The heartbeats that a ping may go unanswered. It doubles with each miss, so that a slow link still gets acks. */
+    private long pingPatience = 2;
+
+    private long pingAge;
+
     // Guarded by the path's lock.
 
     /** Owed from the start: a kernel's senders sleep until they know our path count. */
@@ -46,6 +51,7 @@ final class KernelTcpDialect extends Dialect {
         } else if (pingPort != NO_PING && ports == Flow.key(Header.PING_PORT, pingPort)) {
             path.acknowledge(pingCovers, Delivery.REACHED_NODE);
             pingPort = NO_PING;
+            pingAge = 0;
         } else {
             deliver(buffer, at);
         }
@@ -89,6 +95,11 @@ final class KernelTcpDialect extends Dialect {
 
     @Override
     void heartbeat() {
+        if (pingPort != NO_PING && ++pingAge >= pingPatience) {
+            pingPort = NO_PING; // The kernel may have had pings turned off. Ask again.
+            pingAge = 0;
+            pingPatience *= 2;
+        }
         path.lock.run(() -> owesHeartbeat = true);
         path.transmitter.transmit();
     }

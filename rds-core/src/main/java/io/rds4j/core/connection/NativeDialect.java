@@ -11,7 +11,14 @@ import java.nio.ByteBuffer;
 
 /** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
 final class NativeDialect extends AckingDialect {
-    private static final int[] SIGNALS = {Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE};
+    private static final int[] SIGNALS = {
+        Control.RESEND, Control.RESENDING, Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE
+    };
+
+    private boolean taking = true;
+
+    /** A datagram was passed over, so all later ones must be too, until the peer says that it has gone back. */
+    private boolean skipped;
 
     // Guarded by the path's lock.
 
@@ -40,6 +47,8 @@ final class NativeDialect extends AckingDialect {
         }
         if (sequence < inbound.next) {
             counters.increment(Counter.DUPLICATES);
+        } else if (!taking || skipped) {
+            skipped = true;
         } else {
             if (!deliver(buffer, at)) {
                 refuse(sequence);
@@ -61,6 +70,8 @@ final class NativeDialect extends AckingDialect {
                 long through = Control.field(buffer, at, 0);
                 path.lock.run(() -> inbound.refusals.confirm(through));
             }
+            case Control.RESEND -> path.transmitter.rewind(() -> signals |= 1 << Control.RESENDING);
+            case Control.RESENDING -> skipped = false;
             case Control.CHALLENGE -> signal(Control.ALIVE);
             case Control.ALIVE -> connection.onChallengeAnswered();
             case Control.GOODBYE -> {
@@ -122,6 +133,18 @@ final class NativeDialect extends AckingDialect {
     @Override
     void stamp(ByteBuffer run, int first, int last) {
         stamp(run, first, last, path.takeAckWanted());
+    }
+
+    /**
+     * Goes on reading, and skips datagrams without acking them. To stop reading would also hold up the peer's acks and maps,
+     * which the application may be waiting for before it reads.
+     */
+    @Override
+    void setTaking(boolean taking) {
+        this.taking = taking;
+        if (taking && skipped) {
+            signal(Control.RESEND);
+        }
     }
 
     @Override

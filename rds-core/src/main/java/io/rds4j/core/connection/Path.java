@@ -172,10 +172,6 @@ final class Path {
         return lock.get(() -> flow.heldBytes == 0);
     }
 
-    boolean awaitsAck() {
-        return lock.get(log::hasBegunFrames);
-    }
-
     /** Retires a flow unless it holds something, or a sender may be waiting for its port to clear. */
     void retireIfIdle(Flow flow) {
         lock.run(() -> {

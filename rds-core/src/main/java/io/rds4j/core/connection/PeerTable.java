@@ -41,10 +41,23 @@ final class PeerTable {
     @Nullable
     Connection findOrAdd(NodeAddress alias) {
         Connection connection = byAlias.get(alias);
-        if (connection == null && all.size() < MAX_PEERS) {
+        if (connection == null && (all.size() < MAX_PEERS || forgetOne())) {
             connection = new Connection(endpoint, alias);
             all.add(connection);
             addAlias(connection, alias);
+        }
+        return connection;
+    }
+
+    /** Returns the connection that should dial a kernel that has knocked over TCP, or null if there are too many. */
+    @Nullable
+    Connection findOrAddKnocker(NodeAddress knocker) {
+        Connection connection = findOrAdd(knocker);
+        if (connection != null && !connection.mayUse(TransportKind.TCP)) {
+            connection = identify(null, kernelName(knocker, TransportKind.TCP), null);
+            if (connection != null) {
+                connection.expectKernelOn(TransportKind.TCP);
+            }
         }
         return connection;
     }
@@ -60,10 +73,11 @@ final class PeerTable {
             return connection;
         }
         connection = dialled != null ? dialled : findOrAdd(available(advertised, name, null));
-        if (connection != null && connection.isNamed()) {
+        if (connection != null && connection.isIdentified()) {
             return null;
         }
         if (connection != null) {
+            byName.remove(connection.name(), connection);
             connection.setName(name);
             byName.put(name, connection);
         }
@@ -82,15 +96,13 @@ final class PeerTable {
         }
         NodeAddress address = available(advertised, connection.name(), connection);
         NodeAddress previous = connection.address();
-        if (!address.equals(previous)
-                && connection.epochs.hasHistory()
-                && !connection.dialer.hasTarget(previous)
-                && !Names.isSynthetic(previous)) {
+        if (!address.equals(previous) && !connection.dialer.hasTarget(previous) && !Names.isSynthetic(previous)) {
+
             byAlias.remove(previous, connection);
             connection.aliases.remove(previous);
         }
         holder = byAlias.get(address);
-        if (holder != null && !holder.isNamed()) {
+        if (holder != null && !holder.isIdentified()) {
             merge(holder, connection);
         }
         addAlias(connection, address);
@@ -108,7 +120,7 @@ final class PeerTable {
      * kernel with the lower address resets our dials and connects back, so no handshake would ever do it.
      */
     boolean joinKernelAt(Connection provisional, InetAddress address, int nodePort) {
-        Connection kernel = provisional.isNamed()
+        Connection kernel = provisional.isIdentified() || provisional.isKernel()
                 ? null
                 : byName.get(Names.kernel(address, nodePort).toString());
         if (kernel == null || !kernel.isKernel()) {
@@ -132,13 +144,24 @@ final class PeerTable {
         connection.aliases.forEach(alias -> byAlias.remove(alias, connection));
     }
 
+    /** Makes room by forgetting the oldest peer that has left or never came, and has nothing queued. */
+    private boolean forgetOne() {
+        for (Connection connection : all) {
+            if (connection.retireIfSpent()) {
+                connection.destroy(Delivery.EXPIRED);
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Returns the advertised address, unless there is none or it means another node here. */
     private NodeAddress available(@Nullable NodeAddress advertised, String name, @Nullable Connection owner) {
         if (advertised == null || Names.isSynthetic(advertised) || endpoint.manager.isLocal(advertised)) {
             return Names.synthetic(name);
         }
         Connection holder = byAlias.get(advertised);
-        return holder == null || holder == owner || !holder.isNamed() ? advertised : Names.synthetic(name);
+        return holder == null || holder == owner || !holder.isIdentified() ? advertised : Names.synthetic(name);
     }
 
     private void addAlias(Connection connection, NodeAddress alias) {

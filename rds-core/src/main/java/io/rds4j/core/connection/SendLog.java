@@ -198,7 +198,7 @@ final class SendLog {
         ledger.flush();
     }
 
-    /** Puts every frame back in line for a new link, and returns how many had begun. Nothing may be pinned. */
+    /** Puts every frame back in line, and returns how many had begun. Nothing may be pinned. */
     int rewind() {
         int again = 0;
         cursor = head;

@@ -1,65 +1,71 @@
 package io.rds4j.core.connection;
 
-import io.rds4j.core.transport.Link;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 
 /**
- * Stops reading peers when the receive queues reach the node's hard limit. The first to stop are those that have sent
- * more than their share since the high-water mark. A quarter above the limit, all stop. Under the protocol lock.
+ * Stops taking peers' datagrams when the receive queues reach the node's hard limit. The first to stop are those that have
+ * sent more than their share since the high-water mark. A quarter above the limit, all stop. Under the protocol lock.
  */
 final class Throttle {
     private final NodeMemory memory;
-    private final Map<Connection, Link> links;
-    private final Map<Connection, Long> loads = new HashMap<>();
-    private final Set<Connection> paused = new LinkedHashSet<>();
+    private final Set<Connection> linked;
 
-    /** Makes a throttle over a live view of the links that are up. */
-    Throttle(NodeMemory memory, Map<Connection, Link> links) {
+    // Kept across links, or a peer could get past the limit by reconnecting.
+    private final Map<Connection, Long> loads = new HashMap<>();
+    private final Set<Connection> stopped = new LinkedHashSet<>();
+
+    /** Makes a throttle over a live view of the connections that are up. */
+    Throttle(NodeMemory memory, Set<Connection> linked) {
         this.memory = memory;
-        this.links = links;
+        this.linked = linked;
     }
 
     void onRead(Connection connection, long bytes) {
-        if (!memory.isHigh()) {
+        if (!memory.isHigh() || stopped.contains(connection)) {
             return;
         }
         long load = loads.merge(connection, bytes, Long::sum);
-        long quarter = memory.receiving().limit() / 4;
-        if (memory.receiving().used() >= 5 * quarter) {
-            links.keySet().forEach(this::pause);
-        } else if (memory.isFull() && load >= quarter / Math.max(1, links.size())) {
-            pause(connection);
+        if (isOverCeiling()) {
+            linked.forEach(this::stop);
+        } else if (memory.isFull() && load >= quarter() / Math.max(1, linked.size())) {
+            stop(connection);
+        }
+    }
+
+    void onLinkUp(Connection connection) {
+        if (stopped.contains(connection) || isOverCeiling()) {
+            stop(connection);
         }
     }
 
     void onLevelChange() {
         if (!memory.isFull()) {
-            paused.forEach(
-                    connection -> Objects.requireNonNull(links.get(connection)).setReading(true));
-            paused.clear();
+            stopped.forEach(connection -> connection.setTaking(true));
+            stopped.clear();
         }
         if (!memory.isHigh()) {
             loads.clear();
         }
     }
 
-    void onLinkDown(Connection connection) {
-        paused.remove(connection);
+    void forget(Connection connection) {
+        stopped.remove(connection);
         loads.remove(connection);
     }
 
-    boolean isPaused(Connection connection) {
-        return paused.contains(connection);
+    private void stop(Connection connection) {
+        stopped.add(connection);
+        connection.setTaking(false);
     }
 
-    private void pause(Connection connection) {
-        Link link = links.get(connection);
-        if (link != null && paused.add(connection)) {
-            link.setReading(false);
-        }
+    private boolean isOverCeiling() {
+        return memory.isFull() && memory.receiving().used() >= 5 * quarter();
+    }
+
+    private long quarter() {
+        return memory.receiving().limit() / 4;
     }
 }

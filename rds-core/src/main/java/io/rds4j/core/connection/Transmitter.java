@@ -106,18 +106,34 @@ final class Transmitter {
         });
     }
 
-    /** Removes frames from the log. A frame that is partly written is still finished, from a copy. */
+    /** Goes back to the oldest frame on the same link. {@code announce} runs under the path's lock before any is sent. */
+    void rewind(Runnable announce) {
+        exclusively(() -> {
+            moveUnfinishedOutOfLog();
+            context.counters().add(Counter.RETRANSMISSIONS, log.rewind());
+            announce.run();
+            return 0L;
+        });
+        transmit();
+    }
+
+    /** Removes frames from the log, and returns how many. */
     long edit(SendLog.Filter filter) {
         return exclusively(() -> {
-            if (unfinished != null && own == null) {
-                int size = unfinished.remaining();
-                own = context.memory().pool().take(size);
-                own.bytes.put(0, unfinished, unfinished.position(), size);
-                unfinished = own.view(0, size);
-                log.unpin();
-            }
+            moveUnfinishedOutOfLog();
             return log.remove(filter);
         });
+    }
+
+    /** A frame that is partly written must be finished whatever happens to the log, so it goes on from a copy. */
+    private void moveUnfinishedOutOfLog() {
+        if (unfinished != null && own == null) {
+            int size = unfinished.remaining();
+            own = context.memory().pool().take(size);
+            own.bytes.put(0, unfinished, unfinished.position(), size);
+            unfinished = own.view(0, size);
+            log.unpin();
+        }
     }
 
     /** Runs with both the bit and the path's lock. The protocol lock makes the caller the only one to set HALT. */

@@ -205,7 +205,7 @@ final class CoreNode implements RdsNode {
     public void close() {
         long givenUp = close(linger);
         if (givenUp > 0) {
-            LOG.warn("Closing the node {} gave up {} unconfirmed datagrams", name, givenUp);
+            LOG.warn("Closing the node {} gave up {} datagrams that were not confirmed as delivered", name, givenUp);
         }
     }
 

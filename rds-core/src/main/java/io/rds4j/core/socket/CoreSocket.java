@@ -182,20 +182,21 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public long close(Duration linger) {
+        long failedBefore = sendSummary().failed();
         if (!beginClosing()) {
             return 0;
         }
         sender.linger(Deadlines.after(Deadlines.nanos(linger)));
-        long givenUp = ports.connections.cancelAll(List.of(sender.account));
+        ports.connections.cancelAll(List.of(sender.account));
         ports.release(this); // Only now, since the frames in a send log name their socket by its port.
-        return givenUp;
+        return sendSummary().failed() - failedBefore;
     }
 
     @Override
     public void close() {
         long givenUp = close(ports.linger);
         if (givenUp > 0) {
-            LOG.warn("Closing {} gave up {} unconfirmed datagrams", address, givenUp);
+            LOG.warn("Closing {} gave up {} datagrams that were not confirmed as delivered", address, givenUp);
         }
     }
 

@@ -86,13 +86,21 @@ public final class Sockets {
         lock.run(() -> closed = true);
         selectors.forEach(CoreSelector::close);
         List<CoreSocket> sockets = all();
+        long failedBefore = failed(sockets);
         for (CoreSocket socket : sockets) {
             socket.beginClosing();
             socket.sender.close(); // Another thread may be only half way through beginning.
         }
         sockets.forEach(socket -> socket.sender.linger(deadline));
-        return connections.cancelAll(
+        connections.cancelAll(
                 sockets.stream().map(socket -> socket.sender.account).toList());
+        return failed(sockets) - failedBefore;
+    }
+
+    private static long failed(List<CoreSocket> sockets) {
+        return sockets.stream()
+                .mapToLong(socket -> socket.sendSummary().failed())
+                .sum();
     }
 
     private List<CoreSocket> all() {

@@ -32,6 +32,12 @@ public final class Control {
 
     public static final int GOODBYE_SEEN = 8;
 
+    /** The sender had no room for some datagrams and skipped them. It asks for all that is unacknowledged again. */
+    public static final int RESEND = 9;
+
+    /** The answer to {@link #RESEND}: what follows starts from the oldest unacknowledged datagram. */
+    public static final int RESENDING = 10;
+
     private Control() {}
 
     /** Returns the type of a frame with flags 0x01 that is not a map. */

@@ -64,6 +64,17 @@ class HigherKernelTest extends KernelPeerContract {
     }
 
     @Test
+    void aPingThatTheKernelIgnoresIsRepeated() throws Exception {
+        var receipt = socket.sendWithReceipt(text("once"), to);
+        kernel.adopt(kernel.accept());
+        kernel.nextPing();
+
+        kernel.pong(kernel.nextPing());
+
+        assertThat(Await.result(receipt)).isEqualTo(Delivery.REACHED_NODE);
+    }
+
+    @Test
     void aRestartedNodeNumbersAboveItsPredecessor() throws Exception {
         socket.send(text("before"), to);
         kernel.adopt(kernel.accept());

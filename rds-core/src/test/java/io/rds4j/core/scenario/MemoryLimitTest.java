@@ -6,6 +6,7 @@ import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.Counter;
+import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
@@ -127,6 +128,50 @@ class MemoryLimitTest {
         }
         Traffic.drain(sender);
         assertThat(node.statistics().get(Counter.DISCONNECTS)).isZero();
+    }
+
+    @Test
+    void atItsLimitANodeStillHearsAcksAndMaps() throws Exception {
+        RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
+        RdsSocket full = unlimited(node);
+        RdsSocket peer = unlimited(rig.open(tcp()));
+        peer.setReceiveLimit(1);
+        int count = flood(peer, full, node);
+
+        // The second send needs the map that clears the port, and its receipt needs an ack.
+        assertThat(Traffic.outcome(full, "congests", peer.localAddress())).isEqualTo(Delivery.DELIVERED);
+        Task waiting = rig.blocked(() -> Traffic.outcome(full, "waits", peer.localAddress()));
+        assertThat(peer.receive().text()).isEqualTo("congests");
+        waiting.join();
+
+        expect(full, count);
+    }
+
+    @Test
+    void reconnectingGetsNothingPastTheLimit() throws Exception {
+        RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
+        RdsSocket full = unlimited(node);
+        RdsSocket peer = unlimited(rig.open(tcp()));
+        int count = flood(peer, full, node);
+
+        for (int i = 0; i < 30; i++) {
+            node.resetConnections();
+            Traffic.pass(full, peer.localAddress(), peer);
+        }
+
+        assertThat(node.statistics().receiveMemory()).isLessThanOrEqualTo(LIMIT / 2 + LIMIT / 8);
+        expect(full, count);
+    }
+
+    /** Starts a node with far more than its limit queued for it, and returns the number once it is full. */
+    private static int flood(RdsSocket from, RdsSocket to, RdsNode node) throws Exception {
+        int count = 300;
+        for (int i = 0; i < count; i++) {
+            from.send(Traffic.random(SIZE, i), to.localAddress());
+        }
+        node.start();
+        Await.until("the node is full", () -> node.statistics().receiveMemory() >= LIMIT / 2);
+        return count;
     }
 
     private static void expect(RdsSocket socket, int count) throws RdsException {

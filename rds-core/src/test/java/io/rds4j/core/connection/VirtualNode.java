@@ -1,0 +1,124 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
+import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.Reactor;
+import io.rds4j.core.transport.Transport;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+
+/** A connection manager on the test's thread, with a clock and names that the test sets and a transport that fails. */
+final class VirtualNode implements Transport, Ports {
+    final Map<String, List<InetAddress>> names = new HashMap<>();
+    final List<InetAddress> dialled = new ArrayList<>();
+    final SendAccount account;
+
+    private long now;
+    private final WorkQueue work = new WorkQueue("unused", () -> now);
+    private final LocalCongestion congestion;
+    private final Endpoint endpoint;
+    final ConnectionManager manager;
+
+    VirtualNode(Duration forgetTime) {
+        Context context = new Context(
+                new Reactor(work, () -> now),
+                new NodeMemory(8 << 20),
+                new Counters(),
+                event -> {},
+                (address, callback) -> callback.accept(names.getOrDefault(address.host(), List.of())),
+                new Random(5),
+                () -> 1,
+                new UUID(1, 1),
+                forgetTime.toNanos());
+        manager = new ConnectionManager(context);
+        congestion = new LocalCongestion(context);
+        account = new SendAccount(2, context.counters(), () -> {});
+        endpoint = manager.addEndpoint(
+                new Endpoint.Identity("node", null, InetAddress.getLoopbackAddress(), Set.of()), List.of(this), this);
+    }
+
+    void send(String to) throws RdsException {
+        manager.route(endpoint, account, RdsAddress.parse(to)).offer(Payload.SINGLE, ByteBuffer.allocate(0), 0, null);
+    }
+
+    void cancel(String to) {
+        manager.cancel(endpoint, account, RdsAddress.parse(to));
+    }
+
+    /** Makes a peer known without any socket having sent to it. */
+    void meet(String address) {
+        endpoint.peers.findOrAdd(NodeAddress.parse(address));
+    }
+
+    void pass(Duration time) {
+        long end = now + time.toNanos();
+        for (long wait; (wait = work.runDue()) <= end - now; ) {
+            now += wait;
+        }
+        now = end;
+    }
+
+    @Override
+    public Link connect(InetAddress remote, int nodePort, LinkHandler handler) throws IOException {
+        dialled.add(remote);
+        throw new IOException("refused");
+    }
+
+    @Override
+    public TransportKind kind() {
+        return TransportKind.TCP;
+    }
+
+    @Override
+    public int nodePort() {
+        return 1;
+    }
+
+    @Override
+    public void listen(Function<Link, LinkHandler> acceptor) {}
+
+    @Override
+    public boolean poll() {
+        return false;
+    }
+
+    @Override
+    public void await() {}
+
+    @Override
+    public void wakeup() {}
+
+    @Override
+    public void close() {}
+
+    @Override
+    public Run begin(int port) {
+        return null;
+    }
+
+    @Override
+    public boolean isBound(int port) {
+        return false;
+    }
+
+    @Override
+    public LocalCongestion congestion() {
+        return congestion;
+    }
+}
