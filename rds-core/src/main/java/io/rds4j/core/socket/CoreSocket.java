@@ -186,6 +186,7 @@ final class CoreSocket implements RdsSocket {
         if (!beginClosing()) {
             return 0;
         }
+        stopReceiving();
         sender.linger(Deadlines.after(Deadlines.nanos(linger)));
         ports.connections.cancelAll(List.of(sender.account));
         ports.release(this); // Only now, since the frames in a send log name their socket by its port.
@@ -205,17 +206,20 @@ final class CoreSocket implements RdsSocket {
         return "RdsSocket[" + address + "]";
     }
 
-    /** Stops receiving and sending, and fails every wait. Returns false if that was done already. */
+    /** Stops sending. Returns false if that was done already; otherwise {@link #stopReceiving} must follow. */
     boolean beginClosing() {
         if (flags.testAndSet(CLOSED)) {
             return false;
         }
         sender.close();
+        return true;
+    }
+
+    void stopReceiving() {
         receiver.close();
         for (CoreSelector.Watch watch : watches) {
             watch.cancel();
         }
-        return true;
     }
 
     void checkOpen() throws RdsClosedException {

@@ -87,10 +87,11 @@ public final class Sockets {
         selectors.forEach(CoreSelector::close);
         List<CoreSocket> sockets = all();
         long failedBefore = failed(sockets);
-        for (CoreSocket socket : sockets) {
-            socket.beginClosing();
-            socket.sender.close(); // Another thread may be only half way through beginning.
-        }
+        List<CoreSocket> begun =
+                sockets.stream().filter(CoreSocket::beginClosing).toList();
+        sockets.forEach(socket -> socket.sender.close()); // Another thread may be only half way through beginning.
+        // Only now: emptying a congested port would let a local sender through instead of failing its wait.
+        begun.forEach(CoreSocket::stopReceiving);
         sockets.forEach(socket -> socket.sender.linger(deadline));
         connections.cancelAll(
                 sockets.stream().map(socket -> socket.sender.account).toList());
