@@ -199,8 +199,9 @@ public interface RdsNode extends AutoCloseable {
         }
 
         /**
-         * Sets the hard limit on off-heap memory for queued datagrams, from 8 MiB to 16 GiB. Half is for sending and half
-         * for receiving. The default is 256 MiB, or half the JVM's largest heap if that is less.
+         * Sets the limit on off-heap memory for queued datagrams, from 8 MiB to 16 GiB. Half is for sending and half for
+         * receiving. Light peers may take the receiving half a quarter further, after heavy ones are stopped. The default is
+         * 256 MiB, or half the JVM's largest heap if that is less.
          */
         public Builder memoryLimit(long bytes) {
             if (bytes < MIN_MEMORY || bytes > MAX_MEMORY) {

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * was sent or taken then, and an interrupt or a timeout leaves the socket and its connections as they were.
  *
  * <p><b>Bad sends.</b> Every send throws {@link DatagramTooLargeException} above {@link #MAX_DATAGRAM_BYTES}, and {@link
- * InvalidAddressException} for a wildcard, broadcast or multicast destination.
+ * InvalidAddressException} for a wildcard, broadcast or multicast destination. Between IPv4 and IPv6 it throws {@link
+ * RdsException} with {@link Errno#EOPNOTSUPP}.
  */
 public interface RdsSocket extends AutoCloseable {
     /** The largest payload: 1 MiB. */

@@ -13,7 +13,8 @@ public interface TransportProvider {
      * Opens the transport for one local address, and reserves the node port if it is to listen. It takes no traffic
      * yet. A failure leaves nothing open.
      *
-     * @throws io.rds4j.NoDeviceException if the transport cannot serve this address, with the reason
+     * @throws io.rds4j.NoDeviceException if the transport cannot serve this address, with the reason. It has a cause
+     *     only if a device is there and cannot be used, which a node that falls back tells its user.
      * @throws io.rds4j.AddressInUseException if the node port is taken
      */
     Transport open(Request request) throws RdsException;
