@@ -7,6 +7,7 @@ import static io.rds4j.lab.Lab.BETA;
 import static io.rds4j.lab.Lab.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Random;
@@ -44,6 +45,26 @@ class TransferLab {
         assertArrivedIdentical();
         assertThat(capture.count(ROCE_SENDS, BETA)).isGreaterThan(file.length / ROCE_MTU);
         assertThat(capture.count(RDS_OVER_TCP, BETA)).isZero();
+    }
+
+    @Test
+    void aFileSurvivesAnOutageThatBreaksTheQueuePair() throws Exception {
+        writeLines();
+        Command recv = recv(BETA);
+        String debug = "env JDK_JAVA_OPTIONS=-Dorg.slf4j.simpleLogger.defaultLogLevel=debug";
+        String input = "<(head -n 100 in; until [ -e cut ]; do sleep 0.2; done; tail -n +101 in)";
+        String arguments = "send --transport ib --bind " + ALPHA + PORTS + " --to " + BETA + PORTS + " < " + input;
+        Command send = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, debug, arguments));
+        Await.until("the first lines arrive", () -> Files.size(lab.file("out")) > 0);
+        try {
+            lab.start(HOST, "ip link set tap12 nomaster && touch cut").succeed();
+            send.awaitOutput("No link to");
+        } finally {
+            lab.start(HOST, "ip link set tap12 master br0").succeed();
+        }
+        send.succeed();
+        recv.succeed();
+        assertArrivedIdentical();
     }
 
     @Test
