@@ -16,6 +16,7 @@ import java.util.Optional;
 /** What a command finds out about the one node that it talks to. */
 final class Destinations {
     private static final int ANY_UDP_PORT = 9;
+    private static final int DEFAULT_TCP_PORT = 16_385;
 
     private Destinations() {}
 
@@ -48,6 +49,16 @@ final class Destinations {
             throw new CommandFailure(
                     "no route to " + destination.getHostAddress() + ": " + failure.getMessage(), failure);
         }
+    }
+
+    /** Returns whether an address leads to a local node, however the two are spelled. */
+    static boolean areSameNode(NodeAddress local, NodeAddress other) throws CommandFailure {
+        return tcpPort(local) == tcpPort(other)
+                && lookUp(other).contains(lookUp(local).get(0));
+    }
+
+    private static int tcpPort(NodeAddress node) {
+        return node.nodePort() == NodeAddress.DEFAULT_NODE_PORT ? DEFAULT_TCP_PORT : node.nodePort();
     }
 
     static boolean isThisMachine(InetAddress address) throws SocketException {

@@ -73,7 +73,7 @@ final class SendCommand implements Callable<Integer> {
         }
         Destinations.resolve(to.node());
         try (RdsNode node = nodeOptions.build(bind.node())) {
-            if (node.address().equals(to.node()) || bind.node().equals(to.node())) {
+            if (Destinations.areSameNode(node.address(), to.node())) {
                 throw CommandFailure.usage(
                         "--bind and --to name the same node; " + NodeOptions.ownNodePortHint(bind.node()));
             }

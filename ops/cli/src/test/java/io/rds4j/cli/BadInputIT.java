@@ -40,6 +40,12 @@ class BadInputIT extends Commands {
     }
 
     @Test
+    void sendDoesNotDeliverToItselfUnderAnotherSpelling() throws Exception {
+        assertThat(rds("send --bind 127.0.83.9:4000 --to 127.0.83.9@16385:4000").failure(2))
+                .contains("name the same node");
+    }
+
+    @Test
     void aNodePortInUseSuggestsAnother() throws Exception {
         try (RdsNode node = RdsNode.open("127.0.0.1@0")) {
             assertThat(rds("recv --bind " + node.address().port(4000)).failure(1))

@@ -86,6 +86,17 @@ class LauncherIT extends Commands {
     }
 
     @Test
+    void aStaleLockWithTheLaunchersOwnIdIsCleared() throws Exception {
+        Path lock = Files.createDirectories(checkout.resolve("target")).resolve("launcher.lock");
+        script("relaunch", "ln -s $$ '" + lock + "' && exec '" + launcher + "'");
+        launcher = folder.resolve("bin/relaunch");
+
+        launch().exits(0);
+
+        assertThat(builds()).hasSize(1);
+    }
+
+    @Test
     void aFailedBuildIsShownOnStandardError() throws Exception {
         script("mvn", "echo cannot find symbol; exit 1");
         Run run = launch().exits(1);

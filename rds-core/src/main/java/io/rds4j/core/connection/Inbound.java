@@ -25,6 +25,11 @@ final class Inbound {
         this.ports = ports;
     }
 
+    /** Returns the sequence of the last datagram taken, or 0 if there was none. */
+    long lastTaken() {
+        return Math.max(0, next - 1);
+    }
+
     /** Queues a datagram on its socket, and returns false if there is none. Call {@link #endRun} before blocking. */
     boolean deliver(NodeAddress from, ByteBuffer buffer, int at) {
         int port = Header.destinationPort(buffer, at);

@@ -32,7 +32,7 @@ final class NativeDialect extends AckingDialect {
     private boolean urgent;
 
     NativeDialect(Link link, Connection connection, boolean peerLeft) {
-        super(link, connection, Delivery.DELIVERED, Math.max(0, connection.inbound().next - 1));
+        super(link, connection, Delivery.DELIVERED, connection.inbound().lastTaken());
         this.peerLeft = peerLeft;
         path.lock.run(inbound.refusals::reportAgain);
     }
@@ -55,7 +55,7 @@ final class NativeDialect extends AckingDialect {
             }
             inbound.next = sequence + 1;
         }
-        received(inbound.next - 1, Header.flags(buffer, at));
+        received(inbound.lastTaken(), Header.flags(buffer, at));
     }
 
     @Override
@@ -192,7 +192,7 @@ final class NativeDialect extends AckingDialect {
     private void refuse(long sequence) throws ProtocolViolation {
         path.lock.lock();
         try {
-            inbound.refusals.add(sequence, inbound.next - 1);
+            inbound.refusals.add(sequence, inbound.lastTaken());
             urgent = true;
         } finally {
             path.lock.unlock();

@@ -191,7 +191,7 @@ final class CoreNode implements RdsNode {
         }
         long givenUp = sockets.close(Deadlines.after(Deadlines.nanos(linger)));
         connections.sayGoodbye(Deadlines.after(GOODBYE_NANOS));
-        context.reactor().stopWorkers(Deadlines.after(THREAD_EXIT_NANOS));
+        context.reactor().stopWorkers();
         connections.destroy();
         resolver.close();
         work.destroy(Deadlines.after(THREAD_EXIT_NANOS));

@@ -57,9 +57,9 @@ public final class Reactor {
     }
 
     /** Ends the workers. No thread polls once it returns. Call it without the protocol lock. */
-    public void stopWorkers(long deadline) {
+    public void stopWorkers() {
         for (Worker worker : workers) {
-            worker.stop(deadline);
+            worker.stop();
         }
     }
 

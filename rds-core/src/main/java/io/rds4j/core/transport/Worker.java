@@ -46,11 +46,12 @@ final class Worker {
         thread.start();
     }
 
-    void stop(long deadline) {
+    void stop() {
         lock.run(() -> flags.set(STOPPED)); // Under the lock, so that no poll is in progress or can begin.
         transport.wakeup();
         LockSupport.unpark(thread);
-        Threads.join(thread, deadline);
+        // No deadline: it has been woken and runs no user's code, and its transport must not be freed under it.
+        Threads.join(thread, Deadlines.after(Deadlines.FOREVER));
     }
 
     boolean pollAsCaller() {

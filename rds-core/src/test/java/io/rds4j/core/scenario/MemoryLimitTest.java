@@ -163,6 +163,27 @@ class MemoryLimitTest {
         expect(full, count);
     }
 
+    @Test
+    void aPeerWhoseVeryFirstDatagramFindsNoRoomKeepsItsLink() throws Exception {
+        RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
+        RdsSocket full = unlimited(node);
+        RdsSocket empty = bind(node);
+        RdsNode old = rig.open(tcp().name("peer"));
+        flood(unlimited(old), full, node);
+        old.close(Duration.ZERO);
+        RdsNode successor = rig.open(tcp().name("peer"));
+        RdsSocket peer = bind(successor);
+
+        var receipt = peer.sendWithReceipt(text("first"), empty.localAddress());
+        Await.until("it has a link", () -> successor.statistics().get(Counter.CONNECTS) > 0);
+        Traffic.pass(empty, peer.localAddress(), peer);
+        full.close();
+
+        assertThat(Await.result(receipt)).isEqualTo(Delivery.DELIVERED);
+        assertThat(empty.receive().text()).isEqualTo("first");
+        assertThat(successor.statistics().get(Counter.PROTOCOL_ERRORS)).isZero();
+    }
+
     /** Starts a node with far more than its limit queued for it, and returns the number once it is full. */
     private static int flood(RdsSocket from, RdsSocket to, RdsNode node) throws Exception {
         int count = 300;
