@@ -2,6 +2,7 @@ package io.rds4j.core.transport;
 
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.Threads;
 import java.util.concurrent.TimeUnit;
