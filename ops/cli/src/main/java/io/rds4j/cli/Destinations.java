@@ -65,14 +65,23 @@ final class Destinations {
         return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
     }
 
-    static boolean isConnected(RdsNode node) {
-        return node.peers().stream().anyMatch(peer -> peer.transport().isPresent());
+    static boolean isConnected(RdsNode node, NodeAddress destination) {
+        return candidates(node, destination).stream()
+                .anyMatch(peer -> peer.transport().isPresent());
     }
 
-    static Optional<String> lastFailure(RdsNode node) {
-        return node.peers().stream()
+    static Optional<String> lastFailure(RdsNode node, NodeAddress destination) {
+        return candidates(node, destination).stream()
                 .map(PeerStatus::lastFailure)
                 .flatMap(Optional::stream)
                 .findFirst();
+    }
+
+    /** Leaves out strangers that have dialled us. A destination that advertises another address could be any peer. */
+    private static List<PeerStatus> candidates(RdsNode node, NodeAddress destination) {
+        List<PeerStatus> all = node.peers();
+        List<PeerStatus> exact =
+                all.stream().filter(peer -> peer.address().equals(destination)).toList();
+        return exact.isEmpty() ? all : exact;
     }
 }

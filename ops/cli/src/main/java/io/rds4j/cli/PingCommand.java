@@ -66,7 +66,7 @@ final class PingCommand implements Callable<Integer> {
             try {
                 if (!pinger.run(new PingSchedule(count, interval, System.nanoTime()))) {
                     throw new CommandFailure("no reply from " + destination
-                            + Destinations.lastFailure(node)
+                            + Destinations.lastFailure(node, literal)
                                     .map(text -> ": " + text)
                                     .orElse(""));
                 }

@@ -85,7 +85,8 @@ final class Pinger {
             if (untilEnd <= 0) {
                 break;
             }
-            if (!schedule.hasReply() && Destinations.lastFailure(node).isPresent()) {
+            if (!schedule.hasReply()
+                    && Destinations.lastFailure(node, destination).isPresent()) {
                 schedule.onFailedAttempt(now);
             }
             long longest = schedule.hasReply() ? LONG_WAIT_NANOS : ATTEMPT_CHECK_NANOS;

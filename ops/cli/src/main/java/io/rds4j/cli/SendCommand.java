@@ -116,17 +116,17 @@ final class SendCommand implements Callable<Integer> {
                 progressNanos = System.nanoTime();
             } else if (System.nanoTime() - progressNanos >= timeout.toNanos()) {
                 String reason = "no progress to " + to + " for " + Terminal.seconds(timeout);
-                boolean congested = summary.pending() == 0 && Destinations.isConnected(node);
+                boolean congested = summary.pending() == 0 && Destinations.isConnected(node, to.node());
                 throw giveUp(node, socket, congested ? reason + ", as it is not reading" : reason, Duration.ZERO);
             }
         }
     }
 
-    private static CommandFailure giveUp(RdsNode node, RdsSocket socket, String reason, Duration linger) {
+    private CommandFailure giveUp(RdsNode node, RdsSocket socket, String reason, Duration linger) {
         // A failure from which the link has recovered explains nothing, unless it left outcomes unknown.
-        boolean linkAtFault =
-                !Destinations.isConnected(node) || socket.sendSummary().count(Delivery.UNKNOWN) > 0;
-        Optional<String> lastFailure = linkAtFault ? Destinations.lastFailure(node) : Optional.empty();
+        boolean linkAtFault = !Destinations.isConnected(node, to.node())
+                || socket.sendSummary().count(Delivery.UNKNOWN) > 0;
+        Optional<String> lastFailure = linkAtFault ? Destinations.lastFailure(node, to.node()) : Optional.empty();
         socket.close(linger);
         return new CommandFailure(reason + ": " + describe(socket.sendSummary())
                 + lastFailure.map(text -> "; last failure: " + text).orElse(""));

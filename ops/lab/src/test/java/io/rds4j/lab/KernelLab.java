@@ -6,6 +6,7 @@ import static io.rds4j.lab.Lab.HOST;
 import static io.rds4j.lab.Lab.KERNEL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -41,6 +42,21 @@ class KernelLab {
         assertServesTheKernel(BETA, BETA, "ib");
     }
 
+    /** The kernel keeps a connection for each transport. Its knock must not be taken as meant for the RDMA one. */
+    @Test
+    void aHigherKernelReachesOneNodeOverBothTransports() throws Exception {
+        String address = "192.168.77.3";
+        lab.start(BETA, "ip addr add " + address + "/24 dev eth0").succeed();
+        Command serve = lab.rds(BETA, "serve --echo 4000 --bind " + address).awaitOutput("ready");
+        for (String transport : List.of("ib", "tcp", "ib")) {
+            assertThat(lab.start(KERNEL, kernelPeer(transport, address) + "exchange --count 50")
+                            .succeed())
+                    .isEqualTo("50 echoes exact\n");
+        }
+        assertThat(serve.output()).doesNotContain("WARN", "ERROR");
+        lab.start(BETA, "ip addr del " + address + "/24 dev eth0").succeed();
+    }
+
     @AfterEach
     void theKernelHasNotOopsed() throws Exception {
         assertThat(lab.start(KERNEL, "dmesg").succeed()).doesNotContain("WARNING:", "BUG:", "Call Trace");
@@ -58,13 +74,17 @@ class KernelLab {
     private void assertServesTheKernel(String machine, String address, String transport) throws Exception {
         Command serve = lab.rds(machine, "serve --echo 4000 --transport " + transport + " --bind " + address)
                 .awaitOutput("ready");
-        String peer = "exec /usr/bin/python3 %s --transport %s --bind %s:5000 --to %s:4000 "
-                .formatted(Lab.quote(Lab.ROOT.resolve("ops/lab/kernel-peer.py")), transport, KERNEL, address);
+        String peer = kernelPeer(transport, address);
         assertThat(lab.start(KERNEL, peer + "ping --count 3").succeed()).isEqualTo("3 pongs\n");
         assertThat(lab.start(KERNEL, peer + "exchange --count 24 --sizes " + SIZES)
                         .succeed())
                 .isEqualTo("24 echoes exact\n");
         assertThat(lab.start(KERNEL, peer + "exchange --count 500").succeed()).isEqualTo("500 echoes exact\n");
         assertThat(serve.output()).doesNotContain("WARN", "ERROR");
+    }
+
+    private static String kernelPeer(String transport, String address) {
+        return "exec /usr/bin/python3 %s --transport %s --bind %s:5000 --to %s:4000 "
+                .formatted(Lab.quote(Lab.ROOT.resolve("ops/lab/kernel-peer.py")), transport, KERNEL, address);
     }
 }

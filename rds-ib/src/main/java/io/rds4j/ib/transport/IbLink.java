@@ -15,6 +15,8 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class IbLink implements Link, Endpoint.Handler {
     static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final Logger LOG = LoggerFactory.getLogger(IbLink.class);
 
     /** A link is polled this often in vain before it asks for an event, which costs an interrupt and system calls. */
     private static final int IDLE_POLLS = 16;
@@ -168,6 +172,9 @@ final class IbLink implements Link, Endpoint.Handler {
                 open.sends().write(frames);
             } catch (IOException cause) {
                 onFailed(cause);
+            } catch (RuntimeException | Error unexpected) {
+                // Frames may be taken and not posted. If the link lived on, the next ack would cover them.
+                onFailed(logged(unexpected));
             }
         }
     }
@@ -310,10 +317,10 @@ final class IbLink implements Link, Endpoint.Handler {
         } catch (IOException cause) {
             onFailed(cause);
             return 0;
-        } catch (RuntimeException | Error bug) {
+        } catch (RuntimeException | Error unexpected) {
             // The rest of the batch is lost, so the rings no longer match the device's queues.
-            abandon(new IOException("a frame could not be handled: " + bug, bug));
-            throw bug;
+            abandon(logged(unexpected));
+            return 0;
         } finally {
             draining = false;
         }
@@ -365,8 +372,16 @@ final class IbLink implements Link, Endpoint.Handler {
                 open.receives().refill();
             } catch (IOException cause) {
                 onFailed(cause);
+            } catch (RuntimeException | Error unexpected) {
+                onFailed(logged(unexpected));
             }
         }
+    }
+
+    /** Turns a failure into the link's end. Thrown on, it would leave a run of frames open, and its socket locked. */
+    private IOException logged(Throwable unexpected) {
+        LOG.error("Handling the RDMA link with {} failed", remote.getHostAddress(), unexpected);
+        return new IOException(unexpected.toString(), unexpected);
     }
 
     /** Returns whether a closed link has nothing left to wait for. */

@@ -35,6 +35,7 @@ final class FakeEndpoint implements Endpoint, QueuePair {
     byte[] rejectData;
     int rnrMicros;
     boolean refusePosts;
+    boolean outOfMemory;
     boolean closed;
 
     FakeEndpoint(FakeVerbs verbs, InetAddress remote, int port, Handler handler) {
@@ -118,6 +119,9 @@ final class FakeEndpoint implements Endpoint, QueuePair {
     @Override
     public void post(SendList requests) throws IOException {
         assertThat(closed).isFalse();
+        if (outOfMemory) {
+            throw new OutOfMemoryError("no direct memory");
+        }
         if (refusePosts) {
             throw new IOException("post refused");
         }

@@ -1,7 +1,6 @@
 package io.rds4j.ib.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.verbs.CompletionStatus;
@@ -164,7 +163,8 @@ class ReceivingTest extends TransportFixture {
         };
         peer.wire().arrive(Frames.frame(1, 10));
         peer.wire().arrive(Frames.frame(2, 10));
-        assertThatThrownBy(this::settle).hasMessage("bug");
+        settle();
+        assertThat(peer.core().cause).hasRootCauseMessage("bug");
         peer.wire().arrive(Frames.frame(3, 10));
         settle();
         assertThat(peer.core().calls).containsExactly("frame", "end", "closed");

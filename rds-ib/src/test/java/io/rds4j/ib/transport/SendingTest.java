@@ -105,6 +105,16 @@ class SendingTest extends TransportFixture {
     }
 
     @Test
+    void aWriteThatRunsOutOfMemoryEndsTheLinkInsteadOfLeavingAGap() throws IOException {
+        Peer peer = connect();
+        peer.wire().outOfMemory = true;
+        peer.core().link.write(Frames.join(List.of(Frames.frame(1, 1))));
+        settle();
+        assertThat(peer.core().calls).containsExactly("closed");
+        assertThat(peer.core().cause).hasRootCauseMessage("no direct memory");
+    }
+
+    @Test
     void aFailedPostIsReportedLaterAndAfterWhatCanBeRead() throws IOException {
         Peer peer = connect();
         peer.wire().refusePosts = true;
