@@ -9,27 +9,30 @@ import java.util.List;
 /** What the benchmark measures, and what it must show. */
 final class Plan {
     static final Case RDS_SENDS =
-            new Case("rds4j, one send each", RDS4J, Workload.STREAM, ofMillis(1800), ofMillis(700));
+            new Case("rds4j, one send each", RDS4J, Workload.STREAM, ofMillis(3600), ofMillis(700));
     static final Case RDS_BATCHES =
-            new Case("rds4j, batch calls", RDS4J, Workload.BATCHES, ofMillis(800), ofMillis(700));
+            new Case("rds4j, batch calls", RDS4J, Workload.BATCHES, ofMillis(1600), ofMillis(700));
     static final Case BARE_BATCHED =
-            new Case("bare NIO, batched writes", BARE_SOCKET, Workload.STREAM, ofMillis(700), ofMillis(700));
+            new Case("bare NIO, batched writes", BARE_SOCKET, Workload.STREAM, ofMillis(1200), ofMillis(700));
     static final Case RDS_ROUND_TRIP =
             new Case("rds4j, round trip", RDS4J, Workload.ROUND_TRIP, ofMillis(1200), ofMillis(600));
     static final Case BARE_ROUND_TRIP = new Case(
             "bare blocking socket, round trip", BARE_SOCKET, Workload.ROUND_TRIP, ofMillis(800), ofMillis(600));
+    // The window is one heartbeat interval. The first idle heartbeat makes the JIT recompile, so it comes before that.
     static final Case RDS_IDLE =
-            new Case("rds4j, connected and idle", RDS4J, Workload.IDLE, ofMillis(400), ofMillis(1200));
+            new Case("rds4j, connected and idle", RDS4J, Workload.IDLE, ofMillis(2500), ofMillis(2000));
+    static final Case BARE_IDLE =
+            new Case("bare socket, connected and idle", BARE_SOCKET, Workload.IDLE, ofMillis(2500), ofMillis(2000));
 
     /** A contender's cases run in this order, in one pair of processes. Idling comes last, once it is connected. */
     static final List<Case> CASES =
-            List.of(RDS_SENDS, RDS_BATCHES, BARE_BATCHED, RDS_ROUND_TRIP, BARE_ROUND_TRIP, RDS_IDLE);
+            List.of(RDS_SENDS, RDS_BATCHES, BARE_BATCHED, RDS_ROUND_TRIP, BARE_ROUND_TRIP, RDS_IDLE, BARE_IDLE);
 
     /** The smallest object has 16 bytes, so this allows one per 160 datagrams, for timers and the like. */
     private static final double NO_ALLOCATION_BYTES = 0.1;
 
-    /** Two JVMs that run nothing at all use about half of this. */
-    private static final double NO_CPU_PERCENT = 0.2;
+    /** A JVM that runs nothing still wakes twenty times a second, and what that costs varies this much between rounds. */
+    private static final double NO_CPU_RATIO = 1.5;
 
     static final List<Goal> GOALS = List.of(
             Goal.atLeast("rate, against batched NIO", RDS_SENDS.headline(), 0.2, BARE_BATCHED.headline()),
@@ -37,7 +40,7 @@ final class Plan {
             Goal.atMost("no allocation, one send each", RDS_SENDS.allocation(), NO_ALLOCATION_BYTES),
             Goal.atMost("no allocation, batch calls", RDS_BATCHES.allocation(), NO_ALLOCATION_BYTES),
             Goal.atMost("no allocation, round trips", RDS_ROUND_TRIP.allocation(), NO_ALLOCATION_BYTES),
-            Goal.atMost("no CPU when idle", RDS_IDLE.headline(), NO_CPU_PERCENT));
+            Goal.atMost("idle CPU, against idle JVMs", RDS_IDLE.headline(), NO_CPU_RATIO, BARE_IDLE.headline()));
 
     private Plan() {}
 }

@@ -11,14 +11,24 @@ import org.junit.jupiter.api.Test;
 class JudgingTest {
     /** Figures that meet every goal exactly. */
     private final Map<Figure, Double> figures = new HashMap<>(Map.of(
-            Plan.RDS_SENDS.headline(), 4.0,
-            Plan.BARE_BATCHED.headline(), 20.0,
-            Plan.RDS_ROUND_TRIP.headline(), 90.0,
-            Plan.BARE_ROUND_TRIP.headline(), 90.0,
-            Plan.RDS_SENDS.allocation(), 0.1,
-            Plan.RDS_BATCHES.allocation(), 0.1,
-            Plan.RDS_ROUND_TRIP.allocation(), 0.1,
-            Plan.RDS_IDLE.headline(), 0.2));
+            Plan.RDS_SENDS.headline(),
+            4.0,
+            Plan.BARE_BATCHED.headline(),
+            20.0,
+            Plan.RDS_ROUND_TRIP.headline(),
+            90.0,
+            Plan.BARE_ROUND_TRIP.headline(),
+            90.0,
+            Plan.RDS_SENDS.allocation(),
+            0.1,
+            Plan.RDS_BATCHES.allocation(),
+            0.1,
+            Plan.RDS_ROUND_TRIP.allocation(),
+            0.1,
+            Plan.RDS_IDLE.headline(),
+            0.375,
+            Plan.BARE_IDLE.headline(),
+            0.25));
 
     @Test
     void aFigureOnItsBoundMeetsTheGoal() {
@@ -41,7 +51,9 @@ class JudgingTest {
     void aMissingFigureOrAZeroBaselineIsAMiss() {
         figures.remove(Plan.RDS_IDLE.headline());
         figures.put(Plan.BARE_BATCHED.headline(), 0.0);
-        assertThat(missed()).extracting(Goal::label).containsExactly("rate, against batched NIO", "no CPU when idle");
+        assertThat(missed())
+                .extracting(Goal::label)
+                .containsExactly("rate, against batched NIO", "idle CPU, against idle JVMs");
     }
 
     @Test
