@@ -290,7 +290,6 @@ final class Connection {
         path.forgetTransmitted();
         noteFailure("the peer has closed");
         reportDown();
-        endpoint.manager.onFarewell();
     }
 
     /** Starts our own goodbye. The link must not be closed here, since a dialect may be in the middle of a read. */

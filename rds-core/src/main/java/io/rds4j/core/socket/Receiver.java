@@ -35,20 +35,17 @@ final class Receiver {
     Receiver(CoreSocket socket, int port, Context context, LocalCongestion congestion) {
         this.socket = socket;
         this.context = context;
-        Waiter sleepers = new Waiter(context.reactor());
-        Inbox datagrams = new Inbox(port, context, congestion, () -> {
-            sleepers.queue.wakeOne();
+        waiter = new Waiter(context.reactor());
+        inbox = new Inbox(port, context, congestion, () -> {
+            waiter.queue.wakeOne();
             socket.signalSelectors();
         });
-        Notifications others = new Notifications(() -> {
-            sleepers.queue.wakeAll(); // Only some of them take notifications.
+        notifications = new Notifications(() -> {
+            waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalSelectors();
         });
-        waiter = sleepers;
-        inbox = datagrams;
-        notifications = others;
-        hasDatagram = () -> !datagrams.isEmpty() || !socket.isOpen();
-        hasAnything = () -> !datagrams.isEmpty() || !others.isEmpty() || !socket.isOpen();
+        hasDatagram = () -> !inbox.isEmpty() || !socket.isOpen();
+        hasAnything = () -> !inbox.isEmpty() || !notifications.isEmpty() || !socket.isOpen();
     }
 
     void setTimeout(@Nullable Duration timeout) {
@@ -60,7 +57,7 @@ final class Receiver {
     }
 
     Datagram receive() throws RdsException {
-        lockOldest(hasDatagram, timeoutNanos, true);
+        lockOldest(timeoutNanos, true);
         try {
             byte[] bytes = new byte[inbox.length()];
             return new Datagram(take(ByteBuffer.wrap(bytes)), bytes);
@@ -70,7 +67,7 @@ final class Receiver {
     }
 
     RdsAddress receive(ByteBuffer into) throws RdsException {
-        lockOldest(hasDatagram, timeoutNanos, true);
+        lockOldest(timeoutNanos, true);
         try {
             return take(into);
         } finally {
@@ -80,7 +77,7 @@ final class Receiver {
 
     @Nullable
     RdsAddress tryReceive(ByteBuffer into) throws RdsException {
-        if (!lockOldest(hasDatagram, 0, false)) {
+        if (!lockOldest(0, false)) {
             return null;
         }
         try {
@@ -96,7 +93,7 @@ final class Receiver {
             socket.checkOpen();
             return 0;
         }
-        lockOldest(hasDatagram, timeoutNanos, true);
+        lockOldest(timeoutNanos, true);
         try {
             int count = 0;
             do {
@@ -113,7 +110,7 @@ final class Receiver {
         Duration own = message.timeout();
         long timeout = own == null ? timeoutNanos : Deadlines.nanos(own);
         boolean mustWait = own == null || timeout > 0;
-        long deadline = Deadlines.after(timeout);
+        long deadline = 0;
         for (boolean first = true; ; first = false) {
             socket.checkOpen();
             List<ControlMessage.Incoming> notes =
@@ -131,6 +128,9 @@ final class Receiver {
                     unlock();
                 }
             }
+            if (first) {
+                deadline = Deadlines.after(timeout);
+            }
             if (!await(hasAnything, timeout, deadline, first)) {
                 return timedOut(timeout, mustWait);
             }
@@ -143,12 +143,12 @@ final class Receiver {
     }
 
     /** Waits for a datagram and returns with the read lock held, or returns false if it need not wait and none came. */
-    private boolean lockOldest(BooleanSupplier ready, long timeout, boolean mustWait) throws RdsException {
+    private boolean lockOldest(long timeout, boolean mustWait) throws RdsException {
         if (tryLockOldest()) {
             return true;
         }
         long deadline = Deadlines.after(timeout);
-        for (boolean first = true; await(ready, timeout, deadline, first); first = false) {
+        for (boolean first = true; await(hasDatagram, timeout, deadline, first); first = false) {
             if (tryLockOldest()) {
                 return true;
             }

@@ -8,12 +8,17 @@ import io.rds4j.core.connection.SendAccount;
 import io.rds4j.core.transport.loop.LoopRoute;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A socket's routes by destination, so that a send takes no node-wide lock. Thread-safe. */
 final class RouteCache {
     /** Past this size, or twice what the last sweep left, routes with nothing pending are dropped. */
     private static final int SWEEP_SIZE = 4096;
+
+    private static final Pattern NOT_UNICAST =
+            Pattern.compile("0\\.0\\.0\\.0|::|255\\.255\\.255\\.255|2(2[4-9]|3[0-9])\\..*|ff[0-9a-f]{2}:.*");
+    private static final Pattern UNSCOPED_LINK_LOCAL = Pattern.compile("fe[89ab][0-9a-f]:[^%]*");
 
     private record Entry(RdsAddress destination, Route route) {}
 
@@ -36,11 +41,11 @@ final class RouteCache {
             return;
         }
         String host = destination.node().host();
-        if (host.matches("0\\.0\\.0\\.0|::|255\\.255\\.255\\.255|2(2[4-9]|3[0-9])\\..*|ff[0-9a-f]{2}:.*")) {
+        if (NOT_UNICAST.matcher(host).matches()) {
             throw new InvalidAddressException(
                     destination.toString(), "a destination cannot be a wildcard, broadcast or multicast address");
         }
-        if (host.matches("fe[89ab][0-9a-f]:[^%]*")) {
+        if (UNSCOPED_LINK_LOCAL.matcher(host).matches()) {
             throw new InvalidAddressException(
                     destination.toString(), "a link-local address needs a scope that names its interface");
         }

@@ -52,10 +52,9 @@ final class Sender {
         this.notifications = notifications;
         context = ports.context;
         events = ports.events;
-        Waiter sleepers = new Waiter(context.reactor());
-        waiter = sleepers;
+        waiter = new Waiter(context.reactor());
         account = new SendAccount(port, context.counters(), () -> {
-            sleepers.queue.wakeAll();
+            waiter.queue.wakeAll();
             notifications.checkWatched();
             socket.signalSelectors();
         });
