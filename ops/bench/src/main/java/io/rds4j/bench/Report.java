@@ -33,7 +33,7 @@ final class Report {
         for (Goal goal : goals) {
             if (verdicts || goal.baseline() != null) {
                 text.append(row(
-                        verdicts ? "%-34s %8s  %-15s %-20s %s" : "%-34s %8s  %s",
+                        verdicts ? FIGURE_ROW : "%-34s %8s  %s",
                         goal.label(),
                         number(goal.value(results)),
                         goal.baseline() == null ? goal.figure().metric().unit : "times",

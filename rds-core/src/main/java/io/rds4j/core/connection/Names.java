@@ -1,6 +1,7 @@
 package io.rds4j.core.connection;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.transport.Transport;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.Set;
@@ -11,7 +12,7 @@ public final class Names {
     /** No name server answers for this domain (RFC 6761). */
     private static final String SYNTHETIC_DOMAIN = ".rds4j.invalid";
 
-    private static final Set<Integer> KERNEL_PORTS = Set.of(16_385, 18_634);
+    private static final Set<Integer> KERNEL_PORTS = Set.of(Transport.KERNEL_PORT, Transport.KERNEL_RDMA_IPV4_PORT);
 
     private Names() {}
 

@@ -14,6 +14,11 @@ import java.util.function.Function;
  * must not block, unless it says otherwise. Handlers are called only from {@link #poll} and {@link Link#readRemaining}.
  */
 public interface Transport {
+    /** Where Linux RDS listens for TCP, and for RDMA over IPv6. */
+    int KERNEL_PORT = 16_385;
+
+    int KERNEL_RDMA_IPV4_PORT = 18_634;
+
     TransportKind kind();
 
     /** Returns the node port asked for or, if that was 0, the one chosen. */

@@ -1,6 +1,7 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -18,8 +19,6 @@ import java.util.Arrays;
  * We send no ack, and no credits, which turns flow control off. Every version here has the same data format.
  */
 final class PrivateData {
-    private static final int IPV4_PORT = 18634;
-    private static final int IPV6_PORT = 16385;
 
     private static final int BYTES_AFTER_ADDRESSES = 24;
     private static final int MINOR_MASK = 2;
@@ -36,7 +35,7 @@ final class PrivateData {
         if (nodePort != NodeAddress.DEFAULT_NODE_PORT) {
             return nodePort;
         }
-        return address instanceof Inet4Address ? IPV4_PORT : IPV6_PORT;
+        return address instanceof Inet4Address ? Transport.KERNEL_RDMA_IPV4_PORT : Transport.KERNEL_PORT;
     }
 
     static byte[] request(InetAddress local, InetAddress remote) {

@@ -20,7 +20,7 @@ import java.nio.channels.UnsupportedAddressTypeException;
 
 /** Opens RDS over TCP. */
 public final class TcpProvider implements TransportProvider {
-    private static final int KERNEL_PORT = 16_385;
+
     private static final int BACKLOG = 4096;
 
     private final ChunkPool pool;
@@ -30,7 +30,8 @@ public final class TcpProvider implements TransportProvider {
     }
 
     static InetSocketAddress socketAddress(InetAddress address, int nodePort) {
-        return new InetSocketAddress(address, nodePort == NodeAddress.DEFAULT_NODE_PORT ? KERNEL_PORT : nodePort);
+        return new InetSocketAddress(
+                address, nodePort == NodeAddress.DEFAULT_NODE_PORT ? Transport.KERNEL_PORT : nodePort);
     }
 
     @Override
