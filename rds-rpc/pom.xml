@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>rds-rpc</artifactId>
-  <description>The module reserved for RPC; it exports nothing</description>
+  <description>XDR, and ONC RPC whose large fields move by RDMA</description>
 
   <dependencies>
     <dependency>

@@ -1,7 +1,9 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Reserved for RPC. It exports nothing. */
+/** XDR, and ONC RPC whose large fields move by RDMA. */
 @NullMarked
 module io.rds4j.rpc {
     requires io.rds4j.api;
+
+    exports io.rds4j.rpc.xdr;
 }

@@ -1,0 +1,227 @@
+package io.rds4j.rpc.chunk;
+
+import io.rds4j.rpc.xdr.XdrDecoder;
+import io.rds4j.rpc.xdr.XdrException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stream that decodes a message: a call with its read chunks, or a reply with its write chunks. Nothing that it returns
+ * but a view refers to the message's buffer. A READ that fails is an {@link java.io.UncheckedIOException}.
+ */
+public final class ChunkDecoder extends Nesting implements XdrDecoder {
+    private final ByteBuffer in;
+    private final int threshold;
+    private final List<Chunk> reads;
+    private final @Nullable Fetcher fetcher;
+    private final List<ResultSlot> results;
+
+    private int position;
+    private int movedBytes;
+    private int nextRead;
+    private int nextResult;
+
+    /** Makes a stream of a buffer's remaining bytes, with no chunks. The buffer's position stays. */
+    public ChunkDecoder(ByteBuffer message) {
+        this(message, 0, List.of(), null, List.of());
+    }
+
+    ChunkDecoder(
+            ByteBuffer message, int threshold, List<Chunk> reads, @Nullable Fetcher fetcher, List<ResultSlot> results) {
+        this.in = message.slice();
+        this.threshold = threshold;
+        this.reads = reads;
+        this.fetcher = fetcher;
+        this.results = results;
+    }
+
+    @Override
+    public int getInt() {
+        int value = peekInt();
+        position += 4;
+        return value;
+    }
+
+    @Override
+    public long getLong() {
+        need(position, 8);
+        position += 8;
+        return in.getLong(position - 8);
+    }
+
+    @Override
+    public int peekInt() {
+        need(position, 4);
+        return in.getInt(position);
+    }
+
+    @Override
+    public byte[] getFixed(int length) {
+        checkNotNegative(length);
+        Block block = blockAt(position, length);
+        if (block == null) {
+            return copy(position, length);
+        }
+        ByteBuffer fetched = block.rest();
+        byte[] bytes = new byte[length];
+        fetched.get(bytes);
+        passChunk(position, length);
+        return bytes;
+    }
+
+    /** Gets a length and its bytes, from the stream, a read chunk or a write chunk. */
+    public ByteBuffer getBulk(int max) {
+        int length = peekLength(max);
+        int at = position + 4;
+        if (nextResult < results.size()) {
+            return getResult(results.get(nextResult), at, length);
+        }
+        Block block = blockAt(at, length);
+        if (block == null) {
+            return ByteBuffer.wrap(copy(at, length));
+        }
+        ByteBuffer fetched = block.rest();
+        passChunk(at, length);
+        return fetched;
+    }
+
+    /** Gets a length, and the read chunk that must hold its bytes unless there are none. It fetches nothing. */
+    Block getBlock(int max) {
+        int length = peekLength(max);
+        Block block = blockAt(position + 4, length);
+        if (block != null) {
+            passChunk(position + 4, length);
+            return block;
+        }
+        if (length > 0) {
+            throw new XdrException("no read chunk is at position " + (position + 4 + movedBytes));
+        }
+        position += 4;
+        return Block.local(ByteBuffer.allocate(0));
+    }
+
+    /** Gets a block if a read chunk holds the bytes, and else as {@link #getBulk} does. */
+    public Block getDeferred(int max) {
+        return nextChunkOffset() == position + 4L ? getBlock(max) : Block.local(getBulk(max));
+    }
+
+    @Override
+    public void skip(int length) {
+        checkNotNegative(length);
+        need(position, Words.padded(length));
+        position += (int) Words.padded(length);
+    }
+
+    @Override
+    public int remaining() {
+        return in.limit() - position;
+    }
+
+    @Override
+    public int position() {
+        return position;
+    }
+
+    @Override
+    public void position(int target) {
+        if (target < 0 || target > in.limit() || target % 4 != 0) {
+            throw new XdrException("position " + target + " is unaligned or not within " + in.limit() + " bytes");
+        }
+        position = target;
+    }
+
+    @Override
+    public Optional<ByteBuffer> view(int length) {
+        if (length < 0
+                || length % 4 != 0
+                || length > remaining()
+                || (threshold != 0 && length >= threshold)
+                || nextChunkOffset() <= position + length) {
+            return Optional.empty();
+        }
+        position += length;
+        return Optional.of(in.slice(position - length, length).asReadOnlyBuffer());
+    }
+
+    /** Checks that decoding used every chunk that holds something. Bytes may remain in the stream. */
+    public void finish() {
+        if (nextRead < reads.size()) {
+            throw new XdrException("no argument is at the position of a read chunk, "
+                    + reads.get(nextRead).position());
+        }
+        for (int i = nextResult; i < results.size(); i++) {
+            if (results.get(i).written() > 0) {
+                throw new XdrException("no result belongs to the data in write chunk " + i);
+            }
+        }
+    }
+
+    private ByteBuffer getResult(ResultSlot slot, int at, int length) {
+        ByteBuffer result;
+        if (slot.isOffered()) {
+            result = slot.take(length);
+            position = at;
+        } else {
+            need(at, Words.padded(length));
+            result = slot.deliver(in.slice(at, length));
+            position = at + (int) Words.padded(length);
+        }
+        nextResult++;
+        return result;
+    }
+
+    /** Returns where in the stream the next read chunk was taken out. */
+    private long nextChunkOffset() {
+        return nextRead < reads.size() ? reads.get(nextRead).position() - movedBytes : Long.MAX_VALUE;
+    }
+
+    private @Nullable Block blockAt(int offset, int length) {
+        if (nextChunkOffset() != offset) {
+            return null;
+        }
+        Chunk chunk = reads.get(nextRead);
+        int total = chunk.length();
+        if (!Words.holds(total, length)) {
+            throw new XdrException("a read chunk of " + total + " bytes is too " + (total < length ? "short" : "big")
+                    + " for an item of " + length);
+        }
+        return Block.remote(Objects.requireNonNull(fetcher), chunk, length);
+    }
+
+    private void passChunk(int offset, int length) {
+        position = offset;
+        movedBytes += (int) Words.padded(length);
+        nextRead++;
+    }
+
+    private byte[] copy(int offset, int length) {
+        need(offset, Words.padded(length));
+        byte[] bytes = new byte[length];
+        in.get(offset, bytes);
+        position = offset + (int) Words.padded(length);
+        return bytes;
+    }
+
+    private int peekLength(int max) {
+        int length = peekInt();
+        if (Integer.compareUnsigned(length, max) > 0) {
+            throw new XdrException(Integer.toUnsignedString(length) + " bytes exceed the limit of " + max);
+        }
+        return length;
+    }
+
+    private void need(int offset, long count) {
+        if (count > in.limit() - offset) {
+            throw new XdrException("the message ends at " + in.limit() + ", within " + count + " bytes at " + offset);
+        }
+    }
+
+    private static void checkNotNegative(int length) {
+        if (length < 0) {
+            throw new XdrException("length " + length + " is negative");
+        }
+    }
+}

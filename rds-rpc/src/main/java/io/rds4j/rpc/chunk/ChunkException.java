@@ -1,0 +1,38 @@
+package io.rds4j.rpc.chunk;
+
+import io.rds4j.rpc.chunk.TransportHeader.Kind;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A message breaks the rules of the transport, or does not fit them. It knows what a server answers. */
+public final class ChunkException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    private final @Nullable Kind error;
+    private final int xid;
+    private final int version;
+
+    private ChunkException(String message, @Nullable Kind error, int xid, int version) {
+        super(message);
+        this.error = error;
+        this.xid = xid;
+        this.version = version;
+    }
+
+    static ChunkException drop(String message) {
+        return new ChunkException(message, null, 0, 0);
+    }
+
+    static ChunkException badVersion(int xid, int version) {
+        return new ChunkException("unknown version " + Integer.toUnsignedString(version), Kind.ERR_VERS, xid, version);
+    }
+
+    static ChunkException badChunk(int xid, String message) {
+        return new ChunkException(message, Kind.ERR_CHUNK, xid, TransportHeader.VERSION);
+    }
+
+    /** Returns the whole of a server's answer, or null if it drops the message. */
+    public @Nullable TransportHeader answer(int credits) {
+        return error == null ? null : TransportHeader.error(xid, version, credits, error);
+    }
+}

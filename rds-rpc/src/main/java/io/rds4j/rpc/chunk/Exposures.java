@@ -1,0 +1,48 @@
+package io.rds4j.rpc.chunk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The handles and the borrowed memory of one call. Memory goes back only after every handle is revoked. */
+final class Exposures {
+    private final LocalMemory memory;
+    private final List<LocalMemory.Exposure> live = new ArrayList<>();
+    private final List<ByteBuffer> borrowed = new ArrayList<>();
+
+    Exposures(LocalMemory memory) {
+        this.memory = memory;
+    }
+
+    ByteBuffer allocate(int length) throws IOException {
+        ByteBuffer buffer = memory.allocate(length);
+        borrowed.add(buffer);
+        return buffer;
+    }
+
+    List<Segment> expose(ByteBuffer buffer, boolean writable) throws IOException {
+        LocalMemory.Exposure exposure = memory.expose(buffer, writable);
+        live.add(exposure);
+        return exposure.segments();
+    }
+
+    /** Exposes bytes to be read. A heap buffer may move, so it is copied. */
+    List<Segment> exposeSource(ByteBuffer bytes) throws IOException {
+        int length = bytes.remaining();
+        return expose(bytes.isDirect() ? bytes : allocate(length).put(0, bytes, bytes.position(), length), false);
+    }
+
+    void revoke() {
+        while (!live.isEmpty()) {
+            live.remove(live.size() - 1).revoke();
+        }
+    }
+
+    void release() {
+        revoke();
+        while (!borrowed.isEmpty()) {
+            memory.free(borrowed.remove(borrowed.size() - 1));
+        }
+    }
+}

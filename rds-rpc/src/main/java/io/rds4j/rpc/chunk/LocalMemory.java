@@ -1,0 +1,22 @@
+package io.rds4j.rpc.chunk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** How a client's carrier lets a server reach its memory. */
+public interface LocalMemory extends BufferSource {
+    /**
+     * Lets the server read, or else write, a buffer's remaining bytes, of which there are some. It is a direct buffer of the
+     * user's or one from {@link #allocate}, and its position stays.
+     */
+    Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
+
+    interface Exposure {
+        /** Returns segments that cover the bytes exactly, in order. */
+        List<Segment> segments();
+
+        /** Once this returns, the server cannot touch the bytes. It is called once. */
+        void revoke();
+    }
+}

@@ -1,0 +1,19 @@
+package io.rds4j.rpc.chunk;
+
+import java.io.IOException;
+import java.util.List;
+
+/** How a server's carrier reaches a client's memory. No list is empty. */
+public interface RemoteMemory extends BufferSource {
+    /**
+     * Fills the buffers and waits for the last, within the connection's depth and a time limit. However it ends, nothing
+     * writes to them afterwards.
+     */
+    void read(List<Transfer> transfers) throws IOException;
+
+    /**
+     * Writes the buffers, so that they land before the reply. It is called at most once for a reply. A carrier that does not
+     * wait here must wait before it closes the call.
+     */
+    void write(List<Transfer> transfers) throws IOException;
+}

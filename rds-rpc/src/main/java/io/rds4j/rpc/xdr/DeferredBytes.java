@@ -1,0 +1,27 @@
+package io.rds4j.rpc.xdr;
+
+import io.rds4j.rpc.chunk.Block;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * Bulk bytes that may still be in the caller's memory. A handler fetches them into a place of its choice, in pieces, or not
+ * at all. It must do so before its call ends. One thread may use it at a time.
+ */
+public sealed interface DeferredBytes permits Block {
+    /** Refers to a buffer's remaining bytes, to send them. The buffer's position stays. */
+    static DeferredBytes of(ByteBuffer bytes) {
+        return Block.local(bytes);
+    }
+
+    /** Returns how many bytes have not been read. */
+    int remaining();
+
+    /**
+     * Moves as many of the next bytes as fit into a buffer, and advances its position.
+     *
+     * @return how many that was
+     * @throws IOException if the transfer fails or the call has ended; both positions then stay
+     */
+    int read(ByteBuffer into) throws IOException;
+}

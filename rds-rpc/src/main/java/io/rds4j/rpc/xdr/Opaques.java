@@ -1,0 +1,91 @@
+package io.rds4j.rpc.xdr;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rds4j.rpc.chunk.Block;
+import io.rds4j.rpc.chunk.ChunkDecoder;
+import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.Words;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+
+/** The codecs for runs of bytes. */
+final class Opaques {
+    private Opaques() {}
+
+    static XdrCodec<byte[]> fixed(int length) {
+        return new Codec<>(
+                XdrSize.of(Words.padded(length)),
+                (out, value) -> {
+                    Codec.exactly(length, value.length, "bytes");
+                    out.putFixed(ByteBuffer.wrap(value));
+                },
+                in -> in.getFixed(length));
+    }
+
+    static XdrCodec<byte[]> variable(int max) {
+        return new Codec<>(
+                XdrSize.of(4 + Words.padded(max)),
+                (out, value) -> {
+                    out.putInt(Codec.atMost(max, value.length, "bytes"));
+                    out.putFixed(ByteBuffer.wrap(value));
+                },
+                in -> in.getFixed(Codec.atMost(max, in.getInt(), "bytes")));
+    }
+
+    static XdrCodec<String> string(int max) {
+        return variable(max).map(Opaques::text, Opaques::utf8);
+    }
+
+    static XdrCodec<ByteBuffer> bulk(int max) {
+        return new Codec<>(
+                bulkSize(max), (out, value) -> putBulk(out, value, max), in -> ((ChunkDecoder) in).getBulk(max));
+    }
+
+    static XdrCodec<DeferredBytes> deferred(int max) {
+        return new Codec<>(
+                bulkSize(max),
+                (out, value) -> {
+                    Codec.atMost(max, value.remaining(), "bytes");
+                    putBulk(out, ((Block) value).rest(), max);
+                },
+                in -> ((ChunkDecoder) in).getDeferred(max));
+    }
+
+    private static void putBulk(XdrEncoder out, ByteBuffer bytes, int max) {
+        Codec.atMost(max, bytes.remaining(), "bytes");
+        ((ChunkEncoder) out).putBulk(bytes);
+    }
+
+    private static XdrSize bulkSize(int max) {
+        return new XdrSize(4 + Words.padded(max), 4, 1, max);
+    }
+
+    // The JDK's fast conversions put a mark in place of what is malformed. Only a result with that mark needs a strict
+    // one.
+
+    private static String text(byte[] bytes) {
+        String text = new String(bytes, UTF_8);
+        try {
+            return text.indexOf(0xfffd) < 0
+                    ? text
+                    : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        } catch (CharacterCodingException e) {
+            throw new XdrException("a string is not UTF-8", e);
+        }
+    }
+
+    private static byte[] utf8(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        for (byte b : bytes) {
+            if (b == '?') {
+                if (!UTF_8.newEncoder().canEncode(CharBuffer.wrap(text))) {
+                    throw new XdrException("a string has half of a surrogate pair");
+                }
+                break;
+            }
+        }
+        return bytes;
+    }
+}

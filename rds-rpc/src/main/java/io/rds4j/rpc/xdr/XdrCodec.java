@@ -1,0 +1,52 @@
+package io.rds4j.rpc.xdr;
+
+import io.rds4j.rpc.chunk.ChunkDecoder;
+import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import java.nio.ByteBuffer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns values into XDR and back. {@link Xdr} makes and combines codecs; implement this only for what it cannot express.
+ * A codec has no state, so any thread may use it. All methods throw {@link XdrException} for a bad value or bad bytes.
+ */
+public interface XdrCodec<T extends @Nullable Object> {
+    void encode(XdrEncoder out, T value);
+
+    T decode(XdrDecoder in);
+
+    /** Returns bounds that no encoding exceeds. */
+    XdrSize size();
+
+    /**
+     * Returns a codec for another Java type with the same encoding. Either function may refuse a value with an
+     * {@link IllegalArgumentException}, which becomes an {@link XdrException}.
+     */
+    default <U extends @Nullable Object> XdrCodec<U> map(
+            Function<? super T, ? extends U> decoded, Function<? super U, ? extends T> toEncode) {
+        return new Codec<U>(
+                size(),
+                (out, value) -> encode(out, Codec.convert(toEncode, value)),
+                in -> Codec.convert(decoded, decode(in)));
+    }
+
+    /** Encodes a value, with everything in the stream. The limit is 1 GiB. */
+    default byte[] toBytes(T value) {
+        ChunkEncoder out = new ChunkEncoder(ChunkLimits.LARGEST_MESSAGE);
+        encode(out, value);
+        byte[] bytes = new byte[out.length()];
+        out.inline().get(bytes);
+        return bytes;
+    }
+
+    /** Decodes a value that takes all of the bytes. */
+    default T fromBytes(byte[] bytes) {
+        ChunkDecoder in = new ChunkDecoder(ByteBuffer.wrap(bytes));
+        T value = decode(in);
+        if (in.remaining() > 0) {
+            throw new XdrException(in.remaining() + " bytes follow the value");
+        }
+        return value;
+    }
+}
