@@ -66,6 +66,11 @@
         <type>test-jar</type>
       </dependency>
       <dependency>
+        <groupId>io.rds4j</groupId>
+        <artifactId>rds-rpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.jctools</groupId>
         <artifactId>jctools-core</artifactId>
         <version>4.0.7</version>

@@ -17,5 +17,10 @@
       <groupId>io.rds4j</groupId>
       <artifactId>rds-ib</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-ib</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 </project>

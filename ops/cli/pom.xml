@@ -40,6 +40,10 @@
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
+      <artifactId>rds-rpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
       <artifactId>rds-samples</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -13,7 +13,11 @@ module io.rds4j.ib {
     exports io.rds4j.ib.verbs to
             io.rds4j.cli;
     exports io.rds4j.ib.capture to
-            io.rds4j.cli;
+            io.rds4j.cli,
+            io.rds4j.rpc;
+    exports io.rds4j.ib.packet to
+            io.rds4j.cli,
+            io.rds4j.rpc;
 
     uses io.rds4j.ib.verbs.VerbsProvider;
 

@@ -2,8 +2,12 @@ import org.jspecify.annotations.NullMarked;
 
 /** XDR, and ONC RPC whose large fields move by RDMA. */
 @NullMarked
+@SuppressWarnings("module") // The qualified export names a module that is built later.
 module io.rds4j.rpc {
     requires io.rds4j.api;
+    requires io.rds4j.ib;
 
     exports io.rds4j.rpc.xdr;
+    exports io.rds4j.rpc.capture to
+            io.rds4j.cli;
 }

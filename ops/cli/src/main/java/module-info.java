@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.rds4j.cli {
     requires io.rds4j.api;
     requires io.rds4j.ib;
+    requires io.rds4j.rpc;
     requires io.rds4j.samples;
     requires info.picocli;
     requires jdk.management;

@@ -3,6 +3,7 @@ package io.rds4j.cli;
 import io.rds4j.ib.capture.CaptureDecoder;
 import io.rds4j.ib.capture.Finding;
 import io.rds4j.ib.capture.Summary;
+import io.rds4j.rpc.capture.RpcOverVerbs;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
@@ -36,7 +37,7 @@ final class DecodeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        CaptureDecoder decoder = new CaptureDecoder(this::print);
+        CaptureDecoder decoder = new CaptureDecoder(this::print, new RpcOverVerbs());
         try {
             decode(decoder);
         } catch (CommandFailure failure) {

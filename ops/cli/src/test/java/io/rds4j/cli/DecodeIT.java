@@ -31,6 +31,14 @@ class DecodeIT extends Commands {
     }
 
     @Test
+    void showsRpcOverRdmaHeaders() throws Exception {
+        Run run = decode(Files.readAllBytes(Path.of("../../rds-ib/src/test/resources/captures/nfs3-rdma.pcap")));
+
+        assertThat(run.exits(0).out()).contains("| RPC-over-RDMA MSG xid=0x31b6ab28 credits=128 read[112]=0x832:");
+        assertThat(run.err()).isEmpty();
+    }
+
+    @Test
     void aWrongCrcFailsAfterAllIsPrinted() throws Exception {
         capture[200] ^= 1;
 

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Queue;
+import java.util.stream.Stream;
 
 /**
  * Turns one capture into one line per packet, in order. A TCP segment that comes after a hole cannot be read until the
@@ -25,7 +26,7 @@ public final class CaptureDecoder {
     }
 
     private final Output output;
-    private final LinkDescriber links = new LinkDescriber();
+    private final LinkDescriber links;
     private final Queue<Waiting> waiting = new ArrayDeque<>();
     private final Map<Finding, Long> findings = new EnumMap<>(Finding.class);
     private int waitingBytes;
@@ -34,8 +35,11 @@ public final class CaptureDecoder {
     private long firstNanos = Captured.NO_TIME;
     private boolean cutOff;
 
-    public CaptureDecoder(Output output) {
+    /** It knows RDS, and then tries the other protocols in order. */
+    public CaptureDecoder(Output output, UpperProtocol... others) {
         this.output = output;
+        links = new LinkDescriber(
+                Stream.concat(Stream.of(new RdsOverVerbs()), Stream.of(others)).toList());
     }
 
     /**

@@ -15,6 +15,7 @@ public enum Finding {
     TRUNCATED("truncated", false),
     BAD_LENGTH("bad length", false),
     MALFORMED_RDS("malformed RDS frame", false),
+    MALFORMED_RPC("malformed RPC-over-RDMA header", false),
     UNSUPPORTED_VERSION("unsupported version", false),
     UNSUPPORTED_OPCODE("unsupported opcode", false),
     UNSUPPORTED_HEADER("unsupported header", false),

@@ -19,8 +19,13 @@ final class InfiniBandDescriber {
     private static final int MAX_PACKET_BYTES = GlobalRoute.BYTES + 0xFFFF;
 
     private final Packet packet = new Packet();
-    private final Connections connections = new Connections(List.of(new RdsOverVerbs()));
-    private final CmDescriber cm = new CmDescriber(connections);
+    private final Connections connections;
+    private final CmDescriber cm;
+
+    InfiniBandDescriber(List<UpperProtocol> protocols) {
+        connections = new Connections(protocols);
+        cm = new CmDescriber(connections);
+    }
 
     void describeNative(Span bytes, Line line) {
         boolean global = (bytes.require(LocalRoute.BYTES).u8(1) & 3) == 3;

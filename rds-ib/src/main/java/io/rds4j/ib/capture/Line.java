@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The description of one packet: words, then findings in brackets. */
-final class Line {
+public final class Line {
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
 
     private final StringBuilder text;
@@ -17,35 +17,35 @@ final class Line {
         text = new StringBuilder(start);
     }
 
-    Line word(String word) {
+    public Line word(String word) {
         text.append(' ').append(word);
         return this;
     }
 
-    Line flag(String name, boolean set) {
+    public Line flag(String name, boolean set) {
         return set ? word(name) : this;
     }
 
     /** Starts what the packet carries, or the next of several frames. */
-    Line part(String name) {
+    public Line part(String name) {
         return word("|").word(name);
     }
 
-    Line field(String name, String value) {
+    public Line field(String name, String value) {
         word(name).text.append('=').append(value);
         return this;
     }
 
     /** The value is unsigned. */
-    Line number(String name, long value) {
+    public Line number(String name, long value) {
         return field(name, Long.toUnsignedString(value));
     }
 
-    Line hex(String name, long value) {
+    public Line hex(String name, long value) {
         return field(name, "0x" + Long.toHexString(value));
     }
 
-    Line hex(String name, int value) {
+    public Line hex(String name, int value) {
         return hex(name, Integer.toUnsignedLong(value));
     }
 
@@ -55,7 +55,7 @@ final class Line {
         return field(name, '"' + printable.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
     }
 
-    Line report(Finding finding) {
+    public Line report(Finding finding) {
         findings.add(finding);
         return this;
     }

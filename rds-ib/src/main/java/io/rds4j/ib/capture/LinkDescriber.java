@@ -1,5 +1,7 @@
 package io.rds4j.ib.capture;
 
+import java.util.List;
+
 /** Takes off the link's header, and passes the rest to IP or InfiniBand. */
 final class LinkDescriber {
     // The link types of pcap and pcapng.
@@ -25,8 +27,13 @@ final class LinkDescriber {
     private static final int ERF_INFINIBAND = 21;
     private static final int ERF_MORE = 0x80;
 
-    private final InfiniBandDescriber infiniBand = new InfiniBandDescriber();
-    private final IpDescriber ip = new IpDescriber(infiniBand);
+    private final InfiniBandDescriber infiniBand;
+    private final IpDescriber ip;
+
+    LinkDescriber(List<UpperProtocol> protocols) {
+        infiniBand = new InfiniBandDescriber(protocols);
+        ip = new IpDescriber(infiniBand);
+    }
 
     void describe(int linkType, Span frame, Line line) {
         switch (linkType) {

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
  * @param bytes what was captured, big-endian, from index 0 to the limit
  * @param length its size on the wire
  */
-record Span(ByteBuffer bytes, int length) {
+public record Span(ByteBuffer bytes, int length) {
     /** Ends the description of a packet that lacks the bytes which its headers call for. */
     static final class Missing extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -22,11 +22,11 @@ record Span(ByteBuffer bytes, int length) {
         }
     }
 
-    int captured() {
+    public int captured() {
         return bytes.limit();
     }
 
-    boolean isWhole() {
+    public boolean isWhole() {
         return captured() == length;
     }
 

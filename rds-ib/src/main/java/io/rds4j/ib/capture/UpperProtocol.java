@@ -3,7 +3,7 @@ package io.rds4j.ib.capture;
 import io.rds4j.ib.packet.IpCmHeader;
 
 /** A protocol that runs over reliable connections. It is told by a connection's request, or else by a SEND. */
-interface UpperProtocol {
+public interface UpperProtocol {
     boolean recognisesRequest(int port, IpCmHeader request);
 
     /** Whether this payload, of a first or an only packet, surely starts one of the protocol's SENDs. */

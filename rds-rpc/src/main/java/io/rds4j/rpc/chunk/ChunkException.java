@@ -11,6 +11,7 @@ public final class ChunkException extends IOException {
     private final @Nullable Kind error;
     private final int xid;
     private final int version;
+    private boolean cutShort;
 
     private ChunkException(String message, @Nullable Kind error, int xid, int version) {
         super(message);
@@ -29,6 +30,16 @@ public final class ChunkException extends IOException {
 
     static ChunkException badChunk(int xid, String message) {
         return new ChunkException(message, Kind.ERR_CHUNK, xid, TransportHeader.VERSION);
+    }
+
+    ChunkException cutShort() {
+        cutShort = true;
+        return this;
+    }
+
+    /** Whether a header was sound as far as it went, so that more bytes might have completed it. */
+    public boolean isCutShort() {
+        return cutShort;
     }
 
     /** Returns the whole of a server's answer, or null if it drops the message. */

@@ -12,7 +12,8 @@ final class HeaderReader {
     static TransportHeader read(ByteBuffer in) throws ChunkException {
         int length = in.remaining();
         if (length < TransportHeader.MIN_BYTES && !isErrChunk(in)) {
-            throw ChunkException.drop("a message of " + length + " bytes is shorter than a header");
+            throw ChunkException.drop("a message of " + length + " bytes is shorter than a header")
+                    .cutShort();
         }
         int xid = in.getInt();
         int version = in.getInt();
@@ -135,7 +136,8 @@ final class HeaderReader {
 
     private static void need(ByteBuffer in, long bytes, int xid) throws ChunkException {
         if (bytes > in.remaining()) {
-            throw ChunkException.badChunk(xid, "the message ends inside its chunk lists");
+            throw ChunkException.badChunk(xid, "the message ends inside its chunk lists")
+                    .cutShort();
         }
     }
 }

@@ -153,8 +153,10 @@ public final class OutgoingCall implements AutoCloseable {
     private boolean offerWrites(boolean fits, int replyLimit) throws IOException {
         int items = resultSize.bulkItems();
         int length = Math.min(resultSize.bulkLength(), limits.maxMessage());
-        // Many or small items are cheaper in one reply chunk than in a write chunk each.
+        // Many or small items are cheaper in one reply chunk than in a write chunk each. A type with no bound may hide
+        // items, which would take chunks that were sized for others.
         boolean standIns = !fits
+                && resultSize.inline() < limits.maxMessage()
                 && length >= Math.min(limits.threshold(), replyLimit / 2)
                 && items <= MAX_STAND_INS
                 && (long) items * length <= limits.maxMessage();

@@ -1,0 +1,141 @@
+package io.rds4j.rpc.chunk;
+
+import static io.rds4j.ib.packet.Samples.hex;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.rds4j.ib.packet.Samples;
+import io.rds4j.rpc.chunk.TransportHeader.Kind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+/** Worked examples of the protocol. Each is encoded by one side and decoded by the other. */
+class ExamplesTest {
+    private static final Nfs.Auth NONE = new Nfs.Auth(0, ByteBuffer.allocate(0));
+    private static final Nfs.Auth ROOT = new Nfs.Auth(1, ByteBuffer.allocate(20));
+    private static final Nfs.Reply SUCCESS = new Nfs.Reply(1, 0, NONE, 0);
+    private static final ByteBuffer FILE = ByteBuffer.wrap(hex("01020304 05060708"));
+
+    @Test
+    void aNullCallAndItsReply() throws IOException {
+        Exchange exchange = new Exchange(1, Exchange.LIMITS);
+        byte[] call = hex("""
+                00000001 00000001 00000020 00000000 00000000 00000000 00000000
+                00000001 00000000 00000002 000186a3 00000003 00000000 00000000 00000000 00000000 00000000""");
+        byte[] reply = hex("""
+                00000001 00000001 00000040 00000000 00000000 00000000 00000000
+                00000001 00000001 00000000 00000000 00000000 00000000""");
+
+        assertThat(exchange.call(Nfs.CALL, call(0, NONE), Nfs.REPLY)).isEqualTo(call);
+        assertThat(exchange.arguments(call, Nfs.CALL)).isEqualTo(call(0, NONE));
+        assertThat(exchange.reply(Nfs.REPLY, SUCCESS)).isEqualTo(reply);
+        assertThat(exchange.results(reply, Nfs.REPLY)).isEqualTo(SUCCESS);
+    }
+
+    @Test
+    void aWriteByReadChunk() throws IOException {
+        Exchange exchange = new Exchange(3, Exchange.LIMITS);
+        exchange.memory.script.add(new Segment(0x5678, 4097, 0x20000));
+        ByteBuffer data = ByteBuffer.wrap(Samples.bytes(new SplittableRandom(1), 4097));
+        Nfs.Write write = new Nfs.Write(call(7, ROOT), FILE, 0, 4097, 2, data);
+        byte[] call = hex("""
+                00000003 00000001 00000020 00000000 00000001 0000005c 00005678 00001001 00000000 00020000
+                00000000 00000000 00000000
+                00000003 00000000 00000002 000186a3 00000003 00000007 00000001 00000014 00000000 00000000
+                00000000 00000000 00000000 00000000 00000000 00000008 01020304 05060708 00000000 00000000
+                00001001 00000002 00001001""");
+
+        assertThat(exchange.call(Nfs.WRITE, write, Nfs.REPLY)).isEqualTo(call);
+        assertThat(exchange.arguments(call, Nfs.WRITE)).isEqualTo(write);
+    }
+
+    @Test
+    void aReadByWriteChunkAndItsReply() throws IOException {
+        Exchange exchange = new Exchange(2, Exchange.LIMITS);
+        exchange.memory.script.add(new Segment(0x1234, 8192, 0x10000));
+        ByteBuffer target = ByteBuffer.allocateDirect(8192);
+        exchange.client.offerResult(target);
+        Nfs.Read read = new Nfs.Read(call(6, ROOT), FILE, 0, 8192);
+        Nfs.Data data = new Nfs.Data(SUCCESS, 0, Optional.empty(), 5, true, ByteBuffer.wrap(hex("0102030405")));
+        byte[] call = hex("""
+                00000002 00000001 00000020 00000000 00000000 00000001 00000001 00001234 00002000 00000000
+                00010000 00000000 00000000
+                00000002 00000000 00000002 000186a3 00000003 00000006 00000001 00000014 00000000 00000000
+                00000000 00000000 00000000 00000000 00000000 00000008 01020304 05060708 00000000 00000000
+                00002000""");
+        byte[] reply = hex("""
+                00000002 00000001 00000040 00000000 00000000 00000001 00000001 00001234 00000005 00000000
+                00010000 00000000 00000000
+                00000002 00000001 00000000 00000000 00000000 00000000 00000000 00000000 00000005 00000001
+                00000005""");
+
+        assertThat(exchange.call(Nfs.READ, read, Nfs.DATA)).isEqualTo(call);
+        assertThat(exchange.arguments(call, Nfs.READ)).isEqualTo(read);
+        assertThat(exchange.reply(Nfs.DATA, data)).isEqualTo(reply);
+        assertThat(exchange.results(reply, Nfs.DATA)).isEqualTo(data);
+        assertThat(target.slice(0, 5)).isEqualTo(data.data());
+        assertThat(exchange.memory.allocated).as("bytes staged").isZero();
+    }
+
+    @Test
+    void errors() throws IOException {
+        TransportHeader badChunk = TransportHeader.error(4, 1, 64, Kind.ERR_CHUNK);
+        TransportHeader badVersion = TransportHeader.error(4, 1, 64, Kind.ERR_VERS);
+
+        assertThat(Exchange.message(badChunk, new byte[0]))
+                .isEqualTo(hex("00000004 00000001 00000040 00000004 00000002"));
+        assertThat(Exchange.header(hex("00000004 00000001 00000040 00000004 00000002")))
+                .isEqualTo(badChunk);
+        assertThat(Exchange.header(hex("00000004 00000001 00000040 00000004 00000001 00000001 00000001")))
+                .isEqualTo(badVersion);
+    }
+
+    @Test
+    void privateData() {
+        PrivateData linux = new PrivateData(false, 4096, 4096);
+        PrivateData lopsided = new PrivateData(true, 256 << 10, 2048);
+
+        assertThat(linux.toBytes()).isEqualTo(hex("f6ab0e18 01000303"));
+        assertThat(PrivateData.read(hex("f6ab0e18 01000303 ffff"))).isEqualTo(linux);
+        assertThat(PrivateData.read(lopsided.toBytes())).isEqualTo(lopsided);
+        assertThat(linux.inlineLimitTo(lopsided)).isEqualTo(2048);
+        assertThat(lopsided.inlineLimitTo(linux)).isEqualTo(4096);
+        for (String unknown : List.of("", "f6ab0e18 010103", "f6ab0e18 02010303", "f6ab0e19 01010303")) {
+            assertThat(PrivateData.read(hex(unknown))).isEqualTo(new PrivateData(false, 1024, 1024));
+        }
+    }
+
+    @Test
+    void theRegionsAroundPayloads() {
+        assertThat(regions(200, new Payload(40, 5), new Payload(60, 100))).containsExactly("0-40", "48-60", "160-200");
+        assertThat(regions(200)).containsExactly("0-200");
+        assertThat(regions(16, new Payload(4, 3), new Payload(8, 8))).containsExactly("0-4");
+        assertThat(regions(200, new Payload(40, 4), new Payload(0, 0), new Payload(60, 4)))
+                .containsExactly("0-40", "44-200");
+        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new Payload(196, 5)));
+        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new Payload(204, 4)));
+    }
+
+    @Test
+    void aCookieSurvivesASegmentsSlicing() {
+        Segment part = Segment.ofCookie(0xfedcba98_87654321L, 100, 50).slice(10, 5);
+
+        assertThat(part.cookie()).isEqualTo(0xfedcba98_87654321L);
+        assertThat(part.regionOffset()).isEqualTo(110);
+    }
+
+    private static Nfs.Call call(int procedure, Nfs.Auth credential) {
+        return new Nfs.Call(0, 2, 100003, 3, procedure, credential, NONE);
+    }
+
+    private static List<String> regions(int length, Payload... payloads) {
+        List<String> regions = new ArrayList<>();
+        Payload.walkRegions(length, List.of(payloads), (at, count) -> regions.add(at + "-" + (at + count)));
+        return regions;
+    }
+}
