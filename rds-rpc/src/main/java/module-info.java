@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // The qualified export names a module that is built later.
 module io.rds4j.rpc {
-    requires io.rds4j.api;
+    requires transitive io.rds4j.api;
     requires io.rds4j.ib;
 
     exports io.rds4j.rpc.xdr;

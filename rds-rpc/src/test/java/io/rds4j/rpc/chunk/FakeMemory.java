@@ -73,7 +73,7 @@ final class FakeMemory implements LocalMemory, RemoteMemory {
     public void free(ByteBuffer buffer) {
         assertFalse(exposed.contains(buffer), "freed while exposed");
         assertTrue(lent.remove(buffer), "not lent");
-        Arrays.fill(buffer.array(), (byte) 0x5A);
+        buffer.put(0, new byte[buffer.limit()]); // So that a later use shows.
     }
 
     @Override
