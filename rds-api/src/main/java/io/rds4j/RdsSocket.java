@@ -55,6 +55,12 @@ public interface RdsSocket extends AutoCloseable {
     /** Returns the destination that {@link #connect} set. */
     Optional<RdsAddress> remoteAddress();
 
+    /**
+     * Returns the source that datagrams from a destination have. A node may be dialled by any name or address that leads to
+     * it, but its datagrams come from the one that it advertises. Before first contact the result is the destination itself.
+     */
+    RdsAddress sourceOf(RdsAddress destination);
+
     /** Queues a datagram, waiting up to the send timeout for room. */
     void send(ByteBuffer payload, RdsAddress destination) throws RdsException;
 

@@ -88,6 +88,19 @@ public final class ConnectionManager {
         return null;
     }
 
+    /** Returns the address that datagrams come from when the node at an alias sends them to a local address. */
+    public NodeAddress sourceOf(Endpoint local, NodeAddress alias) {
+        for (Endpoint endpoint : endpoints) {
+            if (endpoint.isSpelled(alias)) {
+                return endpoint.address;
+            }
+        }
+        return lock.get(() -> {
+            Connection connection = local.peers.find(alias);
+            return connection == null ? alias : connection.address();
+        });
+    }
+
     /** Returns the route to another node, and starts dialling it if need be. */
     public Route route(Endpoint from, SendAccount account, RdsAddress to) throws RdsException {
         lock.lock();

@@ -73,6 +73,11 @@ final class CoreSocket implements RdsSocket {
     }
 
     @Override
+    public RdsAddress sourceOf(RdsAddress destination) {
+        return ports.connections.sourceOf(ports.endpoint, destination.node()).port(destination.port());
+    }
+
+    @Override
     public void send(ByteBuffer payload, RdsAddress destination) throws RdsException {
         sender.send(payload, destination);
     }

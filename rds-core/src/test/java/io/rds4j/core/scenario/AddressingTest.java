@@ -60,6 +60,20 @@ class AddressingTest {
     }
 
     @Test
+    void aSocketKnowsWhereTheRepliesOfAnAliasComeFrom() throws Exception {
+        RdsSocket client = bind(rig.open(tcp()));
+        RdsSocket server = bind(rig.open(tcp()), 4001);
+        RdsAddress alias =
+                RdsAddress.parse("localhost@" + server.localAddress().node().nodePort() + ":4001");
+        assertThat(client.sourceOf(alias)).isEqualTo(alias);
+
+        RdsAddress source = Traffic.pass(server, Traffic.pass(client, alias, server), client);
+
+        assertThat(client.sourceOf(alias)).isEqualTo(source).isNotEqualTo(alias);
+        assertThat(client.sourceOf(client.localAddress())).isEqualTo(client.localAddress());
+    }
+
+    @Test
     void theDefaultTransportNeedsNoDevice() throws Exception {
         RdsNode node = rig.open(RdsNode.builder().address("127.0.0.1@0"));
         RdsSocket server = bind(rig.open(RdsNode.builder().address("127.0.0.1@0")));
