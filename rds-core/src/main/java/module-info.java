@@ -2,7 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** Sockets, connections, and the TCP and loopback transports. Applications reach it through {@code io.rds4j.api}. */
 @NullMarked
-@SuppressWarnings("module") // The qualified exports name a module that is built later.
+@SuppressWarnings("module") // The qualified exports name modules that are built later.
 module io.rds4j.core {
     requires transitive io.rds4j.api;
     requires static java.management;
@@ -10,7 +10,10 @@ module io.rds4j.core {
     requires org.slf4j;
 
     exports io.rds4j.core.concurrent to
-            io.rds4j.ib;
+            io.rds4j.ib,
+            io.rds4j.rpc;
+    exports io.rds4j.core.rdma to
+            io.rds4j.rpc;
     exports io.rds4j.core.transport to
             io.rds4j.ib;
     exports io.rds4j.core.wire to

@@ -9,9 +9,11 @@ module io.rds4j.ib {
     requires org.slf4j;
 
     exports io.rds4j.ib.adapter to
-            io.rds4j.cli;
+            io.rds4j.cli,
+            io.rds4j.rpc;
     exports io.rds4j.ib.verbs to
-            io.rds4j.cli;
+            io.rds4j.cli,
+            io.rds4j.rpc;
     exports io.rds4j.ib.capture to
             io.rds4j.cli,
             io.rds4j.rpc;

@@ -1,0 +1,31 @@
+package io.rds4j.rpc;
+
+import io.rds4j.RdsAddress;
+import java.util.Objects;
+
+/** Who made a call. */
+public final class Caller {
+    private final RdsAddress address;
+    private final Credential credential;
+
+    /** Makes one, as a test of a handler may. */
+    public Caller(RdsAddress address, Credential credential) {
+        this.address = Objects.requireNonNull(address);
+        this.credential = Objects.requireNonNull(credential);
+    }
+
+    /** Returns the client's socket. Over RPC-over-RDMA only its host is known, and the port is 0. */
+    public RdsAddress address() {
+        return address;
+    }
+
+    /** Returns what it says of itself. */
+    public Credential credential() {
+        return credential;
+    }
+
+    @Override
+    public String toString() {
+        return "Caller[" + address + "]";
+    }
+}

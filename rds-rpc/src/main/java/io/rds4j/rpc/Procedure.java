@@ -1,0 +1,61 @@
+package io.rds4j.rpc;
+
+import io.rds4j.rpc.xdr.XdrCodec;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a client and a server agree on: a procedure's number and types. {@link Program#procedure} makes one. It cannot be changed.
+ *
+ * @param <A> its arguments
+ * @param <R> its result
+ */
+public final class Procedure<A extends @Nullable Object, R extends @Nullable Object> {
+    private final Program program;
+    private final int number;
+    private final XdrCodec<A> arguments;
+    private final XdrCodec<R> result;
+    private final boolean idempotent;
+
+    Procedure(Program program, int number, XdrCodec<A> arguments, XdrCodec<R> result, boolean idempotent) {
+        this.program = program;
+        this.number = number;
+        this.arguments = Objects.requireNonNull(arguments, "arguments");
+        this.result = Objects.requireNonNull(result, "result");
+        this.idempotent = idempotent;
+    }
+
+    /**
+     * Returns a copy whose calls may run more than once. If a broken connection or a restart loses one, the client sends it
+     * again, until its deadline. Any other call then fails as {@link RpcException.Reason#LOST}.
+     */
+    public Procedure<A, R> idempotent() {
+        return new Procedure<>(program, number, arguments, result, true);
+    }
+
+    public boolean isIdempotent() {
+        return idempotent;
+    }
+
+    public Program program() {
+        return program;
+    }
+
+    /** Returns its number, which is unsigned. */
+    public int number() {
+        return number;
+    }
+
+    public XdrCodec<A> arguments() {
+        return arguments;
+    }
+
+    public XdrCodec<R> result() {
+        return result;
+    }
+
+    @Override
+    public String toString() {
+        return "procedure " + Integer.toUnsignedString(number) + " of " + program;
+    }
+}

@@ -1,0 +1,146 @@
+package io.rds4j.rpc;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.rpc.client.Call;
+import io.rds4j.rpc.client.Calls;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls procedures on any number of servers, and connects to each as needed. Any number of threads may use it at once. Calls in
+ * flight together may run in any order.
+ *
+ * <pre>{@code
+ * try (RpcClient client = RpcClient.open(Carrier.rds(node))) {
+ *     long version = client.call(RdsAddress.parse("10.0.0.2:4000"), PUT, new Put("key", value));
+ * }
+ * }</pre>
+ *
+ * <p><b>Buffers.</b> The bytes of bulk arguments and of result buffers belong to a call until it ends. However it ends, no peer
+ * can touch them afterwards.
+ */
+public final class RpcClient implements AutoCloseable {
+    private final Calls calls;
+    private final Credential credential;
+    private final long timeoutNanos;
+
+    private RpcClient(Calls calls, Credential credential, long timeoutNanos) {
+        this.calls = calls;
+        this.credential = credential;
+        this.timeoutNanos = timeoutNanos;
+    }
+
+    /**
+     * Opens a client with default settings.
+     *
+     * @see Builder#open
+     */
+    public static RpcClient open(Carrier carrier) throws RdsException {
+        return builder().open(carrier);
+    }
+
+    /** Returns a builder with default settings. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Makes a call and waits for its result. The deadline, an interrupt or a close ends the call as well as the wait. */
+    public <A extends @Nullable Object, R extends @Nullable Object> R call(
+            RdsAddress server, Procedure<A, R> procedure, A arguments) throws RpcException {
+        return call(server, procedure, arguments, CallOptions.DEFAULT);
+    }
+
+    /** Makes a call with options of its own, and waits for its result. */
+    public <A extends @Nullable Object, R extends @Nullable Object> R call(
+            RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
+        return calls.perform(prepare(server, procedure, arguments, options));
+    }
+
+    /**
+     * Starts a call, and never waits for the server. The future fails with an {@link RpcException}. It completes on the
+     * client's one event thread, so dependent actions that block should be async.
+     *
+     * <p>Cancelling or completing this very future, as {@code orTimeout} does, ends the call first. The server is not told,
+     * and may still run it. Cancelling a dependent future does nothing to the call.
+     */
+    public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
+            RdsAddress server, Procedure<A, R> procedure, A arguments) {
+        return callAsync(server, procedure, arguments, CallOptions.DEFAULT);
+    }
+
+    /** Starts a call with options of its own. */
+    public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
+            RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) {
+        try {
+            return calls.begin(prepare(server, procedure, arguments, options));
+        } catch (RpcException refusal) {
+            return CompletableFuture.failedFuture(refusal);
+        }
+    }
+
+    private <A extends @Nullable Object, R extends @Nullable Object> Call<R> prepare(
+            RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
+        long nanos = options.timeout == null ? timeoutNanos : Deadlines.nanos(options.timeout);
+        Call<R> call = calls.create(Objects.requireNonNull(server, "server"), procedure, nanos);
+        call.encode(
+                procedure.arguments(),
+                arguments,
+                options.credential == null ? credential : options.credential,
+                options.resultBuffers);
+        return call;
+    }
+
+    /** Fails every call in flight as {@link RpcException.Reason#CLOSED}, and frees the client's port and connections. */
+    @Override
+    public void close() {
+        calls.close();
+    }
+
+    /** Collects a client's settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
+    public static final class Builder {
+        private Credential credential = Credential.NONE;
+        private long timeoutNanos = Settings.nanos(Settings.DEFAULT_TIMEOUT);
+        private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
+        private int maxCalls = 1 << 16;
+
+        private Builder() {}
+
+        /** Sets who the caller says it is. The default is {@link Credential#NONE}. */
+        public Builder credential(Credential identity) {
+            credential = Objects.requireNonNull(identity);
+            return this;
+        }
+
+        /** Sets how long a call may take, with queueing and connecting. Thirty seconds by default. */
+        public Builder timeout(Duration timeout) {
+            timeoutNanos = Settings.nanos(timeout);
+            return this;
+        }
+
+        /** Sets the largest call or reply, with its bulk items, from 1 KiB to 1 GiB. 16 MiB by default. */
+        public Builder maxMessageBytes(int bytes) {
+            maxMessageBytes = Settings.messageBytes(bytes);
+            return this;
+        }
+
+        /** Sets the most calls that have begun and not ended. More fail as {@link RpcException.Reason#BUSY}. 65,536 by default. */
+        public Builder maxCalls(int calls) {
+            maxCalls = Settings.positive("calls", calls);
+            return this;
+        }
+
+        /**
+         * Opens a client. It sends nothing yet, and its threads are daemons.
+         *
+         * @throws io.rds4j.NoDeviceException if the carrier needs an RDMA device that cannot be had
+         */
+        public RpcClient open(Carrier carrier) throws RdsException {
+            return new RpcClient(
+                    Calls.start(carrier.openClient(), maxMessageBytes, maxCalls), credential, timeoutNanos);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package io.rds4j.rpc;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.rpc.server.Binding;
+import io.rds4j.rpc.server.Catalogue;
+import io.rds4j.rpc.server.ServerCarrier;
+import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.server.Service;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves procedures on one port. Its threads are daemons, so keep the program alive by other means.
+ *
+ * <pre>{@code
+ * RpcServer server = RpcServer.builder()
+ *         .handle(PUT, (put, caller) -> store.put(put.key(), put.value()))
+ *         .open(Carrier.rds(node), 4000);
+ * }</pre>
+ */
+public final class RpcServer implements AutoCloseable {
+    private final RdsAddress address;
+    private final Service service;
+
+    private RpcServer(RdsAddress address, Service service) {
+        this.address = address;
+        this.service = service;
+    }
+
+    /** Returns a builder with no handlers and default settings. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns where clients reach it, with its real ports. */
+    public RdsAddress address() {
+        return address;
+    }
+
+    /**
+     * Stops taking calls, and waits up to two seconds for those that it has to be answered. Then it frees its port and
+     * interrupts the handlers that still run. An interrupt ends the wait early, and stays set. A handler that wants its own reply sent must close from another thread.
+     */
+    @Override
+    public void close() {
+        service.close();
+    }
+
+    @Override
+    public String toString() {
+        return "RpcServer[" + address + "]";
+    }
+
+    /** Collects a server's handlers and settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
+    public static final class Builder {
+        private final List<Binding<?, ?>> bindings = new ArrayList<>();
+        private Predicate<Caller> admission = caller -> true;
+        private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
+        private int maxHandlers = 64;
+        private int maxCalls = 1 << 16;
+        private int maxConnections = 1024;
+        private long transferNanos = Settings.nanos(Settings.DEFAULT_TIMEOUT);
+
+        private Builder() {}
+
+        /** Adds the one handler of a procedure. A server may have many programs and versions. */
+        public <A extends @Nullable Object, R extends @Nullable Object> Builder handle(
+                Procedure<A, R> procedure, Handler<A, R> handler) {
+            if (bindings.stream().anyMatch(other -> other.serves(procedure))) {
+                throw new IllegalArgumentException(procedure + " already has a handler");
+            }
+            bindings.add(new Binding<>(procedure, Objects.requireNonNull(handler, "handler")));
+            return this;
+        }
+
+        /**
+         * Sets who may call. It is asked on a handler's thread, before the arguments are decoded, for every procedure but a
+         * {@linkplain Program#ping ping} that has no handler. Others get {@link RpcException.Reason#AUTH_ERROR}.
+         */
+        public Builder admit(Predicate<Caller> callers) {
+            admission = Objects.requireNonNull(callers);
+            return this;
+        }
+
+        /** Sets the largest call or reply, with its bulk items, from 1 KiB to 1 GiB. 16 MiB by default. */
+        public Builder maxMessageBytes(int bytes) {
+            maxMessageBytes = Settings.messageBytes(bytes);
+            return this;
+        }
+
+        /** Sets the most handlers that run at once, 64 by default. A quarter of them are kept from any one client. */
+        public Builder maxHandlers(int handlers) {
+            maxHandlers = Settings.positive("handlers", handlers);
+            return this;
+        }
+
+        /**
+         * Sets the most calls that run or wait to, 65,536 by default. One more fails as {@link RpcException.Reason#BUSY}
+         * over RDS, and on other carriers loses its connection.
+         */
+        public Builder maxCalls(int calls) {
+            maxCalls = Settings.positive("calls", calls);
+            return this;
+        }
+
+        /**
+         * Sets the most connections, 1,024 by default. A new one then replaces the longest idle, or is refused if all have
+         * calls. RDS needs none.
+         */
+        public Builder maxConnections(int connections) {
+            maxConnections = Settings.positive("connections", connections);
+            return this;
+        }
+
+        /** Sets how long to wait for one RDMA transfer before giving up a client's calls. Thirty seconds by default. */
+        public Builder transferTimeout(Duration timeout) {
+            transferNanos = Settings.nanos(timeout);
+            return this;
+        }
+
+        /**
+         * Opens a server. The builder may open more, as on other carriers; each has limits of its own.
+         *
+         * @param port 0 picks a free one
+         * @throws io.rds4j.AddressInUseException if the port is taken
+         * @throws io.rds4j.NoDeviceException if the carrier needs an RDMA device that cannot be had
+         */
+        public RpcServer open(Carrier carrier, int port) throws RdsException {
+            if (port < 0 || port > 0xFFFF) {
+                throw new IllegalArgumentException("the port must be from 0 to 65535, not " + port);
+            }
+            ServerLimits limits =
+                    new ServerLimits(maxMessageBytes, maxHandlers, maxCalls, maxConnections, transferNanos);
+            ServerCarrier opened = carrier.openServer(port, limits);
+            return new RpcServer(opened.address(), Service.start(opened, new Catalogue(bindings, admission), limits));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.rpc.Credential;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.RpcException;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.chunk.ChunkDecoder;
+import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.OutgoingCall;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.xdr.XdrCodec;
+import io.rds4j.rpc.xdr.XdrException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** One call. Its owner encodes it before it begins and takes its result after it has ended, both without the lock. */
+public final class Call<R extends @Nullable Object> {
+    /** How a call ended. */
+    sealed interface Ending {}
+
+    record Reply(TransportHeader header, ByteBuffer body) implements Ending {}
+
+    record Failure(Reason reason, String problem, @Nullable Throwable cause) implements Ending {}
+
+    final RdsAddress server;
+    final Procedure<?, R> procedure;
+    final long timeoutNanos;
+    final long deadline;
+
+    /** One of these two hears of the end. */
+    @Nullable
+    Thread waiter;
+
+    @Nullable
+    CallFuture<R> future;
+
+    @Nullable
+    Lane lane;
+
+    /** How many times it was sent and may have been run. */
+    int deliveries;
+
+    private final int xid;
+    private final OutgoingCall outgoing;
+    private final ChunkEncoder encoder;
+    private volatile @Nullable Ending ending;
+
+    Call(int xid, RdsAddress server, Procedure<?, R> procedure, long timeoutNanos, OutgoingCall outgoing, int inline) {
+        this.xid = xid;
+        this.server = server;
+        this.procedure = procedure;
+        this.timeoutNanos = timeoutNanos;
+        this.outgoing = outgoing;
+        deadline = Deadlines.after(timeoutNanos);
+        encoder = outgoing.encoder(inline);
+    }
+
+    public <A extends @Nullable Object> void encode(
+            XdrCodec<A> codec, A arguments, Credential credential, List<ByteBuffer> resultBuffers) throws RpcException {
+        try {
+            new CallHeader(CallHeader.Target.of(procedure), credential).write(encoder, xid);
+            codec.encode(encoder, arguments);
+            for (ByteBuffer buffer : resultBuffers) {
+                outgoing.offerResult(buffer);
+            }
+        } catch (XdrException | IllegalArgumentException | UncheckedIOException bad) {
+            String hint = encoder.overflowed() ? "; see maxMessageBytes" : "";
+            throw exception(Reason.BAD_CALL, false, bad.getMessage() + hint, bad);
+        }
+        outgoing.expect(ReplyHeader.USUAL_MAX_BYTES, procedure.result().size());
+    }
+
+    public int xid() {
+        return xid;
+    }
+
+    public RdsAddress server() {
+        return server;
+    }
+
+    /** Returns the lane of a call that has begun. */
+    public Lane lane() {
+        return Objects.requireNonNull(lane);
+    }
+
+    /** Returns the bytes of its RPC message that are not in chunks. */
+    public int inlineLength() {
+        return encoder.length();
+    }
+
+    /** As {@link OutgoingCall#writeTo}, but returns false if it must wait for memory. */
+    public boolean writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
+        try {
+            outgoing.writeTo(send, credits, replyLimit);
+            return true;
+        } catch (Staging.Exhausted later) {
+            return false;
+        }
+    }
+
+    /** Revokes its handles and frees its staging. It can be written again. */
+    public void withdraw() {
+        outgoing.close();
+    }
+
+    public long nanosLeft() {
+        return deadline - System.nanoTime();
+    }
+
+    /** Returns whether its owner, who asks, should go on waiting. */
+    public boolean isAwaited() {
+        return ending == null && !Thread.currentThread().isInterrupted() && nanosLeft() > 0;
+    }
+
+    /** Parks its owner, who may wake for no reason. */
+    public void park() {
+        LockSupport.parkNanos(this, nanosLeft());
+    }
+
+    boolean hasEnded() {
+        return ending != null;
+    }
+
+    /** Its owner may hand the buffers back as soon as the ending shows, so the handles go first. */
+    void end(Ending how) {
+        outgoing.revoke();
+        ending = how;
+    }
+
+    /** Returns the result of a call that has ended, and frees what it borrowed. */
+    R take() throws RpcException {
+        try {
+            if (ending instanceof Reply reply) {
+                return decode(reply);
+            }
+            Failure failure = (Failure) Objects.requireNonNull(ending);
+            throw exception(failure.reason, deliveries > 0, failure.problem, failure.cause);
+        } finally {
+            outgoing.close();
+        }
+    }
+
+    private R decode(Reply reply) throws RpcException {
+        checkTransport(reply.header);
+        try {
+            ChunkDecoder in = outgoing.reply(reply.header, reply.body);
+            ReplyHeader header = ReplyHeader.read(in);
+            if (header.status() != ReplyHeader.Status.SUCCESS) {
+                boolean ran = deliveries > 1 || header.status() == ReplyHeader.Status.SYSTEM_ERR;
+                throw exception(header.reason(), ran, header.describe(), null);
+            }
+            R result = procedure.result().decode(in);
+            in.finish();
+            return result;
+        } catch (ChunkException | XdrException bad) {
+            throw exception(Reason.BAD_REPLY, true, "the reply cannot be decoded: " + bad.getMessage(), bad);
+        }
+    }
+
+    private void checkTransport(TransportHeader header) throws RpcException {
+        if (header.kind() == TransportHeader.Kind.ERR_CHUNK) {
+            String problem = "the server could not use its chunks, as when the arguments are above the server's limit"
+                    + " or the result does not fit the room offered";
+            throw exception(Reason.CHUNK_ERROR, true, problem, null);
+        }
+        if (header.kind() == TransportHeader.Kind.ERR_VERS) {
+            String problem = "the server speaks only versions " + Integer.toUnsignedString(header.lowVersion()) + " to "
+                    + Integer.toUnsignedString(header.highVersion()) + " of RPC-over-RDMA";
+            throw exception(Reason.PROTOCOL_MISMATCH, deliveries > 1, problem, null);
+        }
+    }
+
+    RpcException exception(Reason reason, boolean mayHaveRun, String problem, @Nullable Throwable cause) {
+        return new RpcException(
+                reason, mayHaveRun, "the call of " + procedure + " at " + server + " failed: " + problem, cause);
+    }
+}

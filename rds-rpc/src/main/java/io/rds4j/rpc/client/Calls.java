@@ -1,0 +1,232 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.RpcException;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.OutgoingCall;
+import io.rds4j.rpc.support.Locks;
+import io.rds4j.rpc.support.Pools;
+import io.rds4j.rpc.support.Timers;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** All calls of one client, from their beginning to their one end. */
+public final class Calls {
+    static final int MAX_SERVERS = 4096;
+
+    private static final String IS_CLOSED = "the client is closed";
+
+    final ClientCarrier carrier;
+
+    private final ReentrantLock lock;
+    private final ChunkLimits limits;
+    private final Staging staging;
+    private final int maxCalls;
+
+    /** It starts at random, so that a restarted client does not take its predecessor's replies. */
+    private final AtomicInteger xids =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt());
+
+    private final Map<Integer, Call<?>> byXid = new HashMap<>();
+
+    /** The least recently used comes first. */
+    private final Map<RdsAddress, Lane> lanes = new LinkedHashMap<>(16, 0.75f, true);
+
+    private final Expiries expiries = new Expiries(this);
+    private final Timers timers = new Timers("rds4j-rpc-timers");
+    private final ExecutorService events = Pools.of("rds4j-rpc-events", 1);
+    private boolean closed;
+
+    private Calls(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
+        this.carrier = carrier;
+        this.maxCalls = maxCalls;
+        lock = carrier.lock();
+        limits = carrier.limits(maxMessageBytes);
+        staging = new Staging(carrier, maxMessageBytes);
+    }
+
+    public static Calls start(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
+        Calls calls = new Calls(carrier, maxMessageBytes, maxCalls);
+        carrier.start(calls);
+        return calls;
+    }
+
+    /** Makes a call that is yet to be encoded. It needs no lock. */
+    public <R extends @Nullable Object> Call<R> create(RdsAddress server, Procedure<?, R> procedure, long nanos) {
+        int xid = xids.incrementAndGet();
+        return new Call<>(xid, server, procedure, nanos, new OutgoingCall(xid, limits, staging), carrier.inlineBytes());
+    }
+
+    /** Makes a call and waits for it. It takes the lock. */
+    public <R extends @Nullable Object> R perform(Call<R> call) throws RpcException {
+        Thread caller = Thread.currentThread();
+        if (caller.isInterrupted()) {
+            throw call.exception(Reason.INTERRUPTED, false, "the thread was interrupted", null);
+        }
+        call.waiter = caller;
+        lock.lock();
+        try {
+            admit(call).add(call);
+        } finally {
+            lock.unlock();
+        }
+        try {
+            carrier.await(call);
+        } finally {
+            if (!call.hasEnded()) {
+                Locks.run(lock, () -> stopWaiting(call));
+            }
+        }
+        return call.take();
+    }
+
+    private void stopWaiting(Call<?> call) {
+        if (Thread.currentThread().isInterrupted()) {
+            fail(call, Reason.INTERRUPTED, "the thread was interrupted", null);
+        } else {
+            timeOut(call);
+        }
+    }
+
+    /** Starts a call. It takes the lock. */
+    public <R extends @Nullable Object> CompletableFuture<R> begin(Call<R> call) throws RpcException {
+        CallFuture<R> future = new CallFuture<>(this, call);
+        call.future = future;
+        lock.lock();
+        try {
+            Lane lane = admit(call);
+            expiries.add(call);
+            lane.add(call);
+            carrier.onFuture();
+        } finally {
+            lock.unlock();
+        }
+        return future;
+    }
+
+    private Lane admit(Call<?> call) throws RpcException {
+        if (closed) {
+            throw call.exception(Reason.CLOSED, false, IS_CLOSED, null);
+        }
+        if (call.timeoutNanos == 0) {
+            throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
+        }
+        // An xid comes round again after 2^32 calls, and one with a long deadline may still have it.
+        if (byXid.size() >= maxCalls || byXid.containsKey(call.xid())) {
+            throw call.exception(Reason.BUSY, false, "the client has " + byXid.size() + " calls; see maxCalls", null);
+        }
+        Lane lane = lanes.get(call.server);
+        if (lane == null) {
+            if (lanes.size() == MAX_SERVERS && !dropIdleLane()) {
+                throw call.exception(Reason.BUSY, false, "the client has calls to " + MAX_SERVERS + " servers", null);
+            }
+            lane = new Lane(this, call.server);
+            lanes.put(call.server, lane);
+        }
+        call.lane = lane;
+        byXid.put(call.xid(), call);
+        return lane;
+    }
+
+    private boolean dropIdleLane() {
+        Optional<Lane> idle = lanes.values().stream().filter(Lane::isIdle).findFirst();
+        idle.ifPresent(lane -> {
+            lanes.remove(lane.server());
+            lane.close();
+        });
+        return idle.isPresent();
+    }
+
+    /** Returns a call that has begun and not ended. */
+    public @Nullable Call<?> find(int xid) {
+        return byXid.get(xid);
+    }
+
+    /** Returns whether there is a call for which no thread waits. */
+    public boolean hasFutures() {
+        return !expiries.isEmpty();
+    }
+
+    /** Runs an action under the lock after a delay, unless the client is closed by then. */
+    public Timers.Timer after(long nanos, Runnable action) {
+        return timers.after(nanos, () -> Locks.run(lock, action));
+    }
+
+    void timeOut(Call<?> call) {
+        long millis = TimeUnit.NANOSECONDS.toMillis(call.timeoutNanos);
+        fail(
+                call,
+                Reason.TIMEOUT,
+                "no reply came within " + millis + " ms" + call.lane().explainDelay(call),
+                null);
+    }
+
+    /** Ends a call whose result nobody wants, and frees what it borrowed. It takes the lock. */
+    void abandon(Call<?> call) {
+        Locks.run(lock, () -> {
+            expiries.remove(call);
+            call.future = null;
+            fail(call, Reason.CLOSED, "it was cancelled", null);
+            call.withdraw();
+        });
+    }
+
+    void fail(Call<?> call, Reason reason, String problem, @Nullable Throwable cause) {
+        end(call, new Call.Failure(reason, problem, cause));
+    }
+
+    /** Ends a call, unless it has ended. */
+    void end(Call<?> call, Call.Ending ending) {
+        if (call.hasEnded()) {
+            return;
+        }
+        byXid.remove(call.xid());
+        call.end(ending);
+        CallFuture<?> future = call.future;
+        if (future != null) {
+            expiries.remove(call);
+            events.execute(future::finish);
+        } else if (!Thread.currentThread().equals(call.waiter)) {
+            LockSupport.unpark(call.waiter);
+        }
+        carrier.onEnded(call);
+        call.lane().onEnded(call);
+    }
+
+    /** Fails every call, as when the carrier has stopped. */
+    public void failAll(String problem) {
+        lanes.values().forEach(Lane::close);
+        lanes.clear();
+        List.copyOf(byXid.values()).forEach(call -> fail(call, Reason.CLOSED, problem, null));
+    }
+
+    /** It takes the lock. */
+    public void close() {
+        lock.lock();
+        try {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            failAll(IS_CLOSED);
+        } finally {
+            lock.unlock();
+        }
+        carrier.close();
+        timers.close();
+        events.shutdown();
+    }
+}

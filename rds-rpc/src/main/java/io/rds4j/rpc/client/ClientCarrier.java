@@ -1,0 +1,41 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.LocalMemory;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** What a client needs of its carrier. */
+public interface ClientCarrier {
+    ReentrantLock lock();
+
+    ChunkLimits limits(int maxMessageBytes);
+
+    /** Returns the largest message that any link sends whole. */
+    int inlineBytes();
+
+    void start(Calls calls);
+
+    /** Makes a link to a lane's server. It may connect later, and tells the lane nothing before this returns. */
+    Link open(Lane lane);
+
+    /** As {@link LocalMemory#expose}. It and the revoking come under the lock. */
+    LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
+
+    /** Waits until a call has ended, its deadline has passed or the thread is interrupted. It comes without the lock. */
+    default void await(Call<?> call) {
+        while (call.isAwaited()) {
+            call.park();
+        }
+    }
+
+    /** Hears that a call has begun for which no thread waits. */
+    default void onFuture() {}
+
+    /** Hears that a call has ended. */
+    default void onEnded(Call<?> call) {}
+
+    /** Comes without the lock, when no call or link is left. */
+    void close();
+}

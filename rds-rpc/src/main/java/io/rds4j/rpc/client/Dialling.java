@@ -1,0 +1,55 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.rpc.support.Locks;
+import io.rds4j.rpc.support.Pools;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Looks up servers for the carriers that connect, on threads of its own, since a look-up has no deadline. */
+public final class Dialling {
+    private static final int THREADS = 4;
+
+    /** Begins a connection. */
+    public interface Dial {
+        void to(InetAddress address) throws IOException;
+    }
+
+    private final ExecutorService lookUps = Pools.of("rds4j-rpc-names", THREADS);
+    private final ReentrantLock lock;
+
+    public Dialling(ReentrantLock lock) {
+        this.lock = lock;
+    }
+
+    /** Later dials under the lock, if the link is still the lane's. The lane hears of any failure. */
+    public void begin(Lane lane, Link link, Dial dial) {
+        String host = lane.server().node().host();
+        lookUps.execute(() -> {
+            try {
+                InetAddress address = InetAddress.getByName(host);
+                Locks.run(lock, () -> dial(lane, link, dial, address));
+            } catch (UnknownHostException unknown) {
+                Locks.run(lock, () -> lane.onClosed(link, "no address is known for " + host));
+            }
+        });
+    }
+
+    private static void dial(Lane lane, Link link, Dial dial, InetAddress address) {
+        try {
+            if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+                lane.onClosed(link, "a wildcard or multicast address is no server");
+            } else if (link.equals(lane.link())) {
+                dial.to(address);
+            }
+        } catch (IOException | RuntimeException failure) {
+            lane.onClosed(link, failure.getMessage() == null ? failure.toString() : failure.getMessage());
+        }
+    }
+
+    public void close() {
+        lookUps.shutdownNow();
+    }
+}

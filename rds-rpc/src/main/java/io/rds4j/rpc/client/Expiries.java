@@ -1,0 +1,53 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.rpc.support.Timers;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The deadlines of calls for which no thread waits. One timer serves all, so that a call that ends in time wakes nobody. */
+final class Expiries {
+    private final Calls calls;
+    private final TreeSet<Call<?>> byDeadline = new TreeSet<>((a, b) ->
+            a.deadline == b.deadline ? Integer.compare(a.xid(), b.xid()) : Long.signum(a.deadline - b.deadline));
+    private Timers.@Nullable Timer timer;
+    private long timerDue;
+
+    Expiries(Calls calls) {
+        this.calls = calls;
+    }
+
+    boolean isEmpty() {
+        return byDeadline.isEmpty();
+    }
+
+    void add(Call<?> call) {
+        byDeadline.add(call);
+        if (timer == null || call.deadline - timerDue < 0) {
+            arm(call);
+        }
+    }
+
+    void remove(Call<?> call) {
+        byDeadline.remove(call);
+    }
+
+    private void arm(Call<?> first) {
+        if (timer != null) {
+            timer.cancel();
+        }
+        timerDue = first.deadline;
+        timer = calls.after(first.nanosLeft(), this::expire);
+    }
+
+    private void expire() {
+        while (!byDeadline.isEmpty() && byDeadline.first().nanosLeft() <= 0) {
+            calls.timeOut(byDeadline.first());
+        }
+        if (!byDeadline.isEmpty()) {
+            arm(byDeadline.first());
+        } else if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+    }
+}

@@ -1,0 +1,222 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.chunk.TransportHeader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The calls to one server. It keeps to its link's window, replaces a link that breaks, and decides what is sent again. */
+public final class Lane {
+    private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long LONGEST_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long LONGEST_ROOM_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
+
+    private final Calls calls;
+    private final RdsAddress server;
+    private final Set<Call<?>> waiting = new LinkedHashSet<>();
+    private final Set<Call<?>> sent = new LinkedHashSet<>();
+
+    /** The xids of calls that were given up, and still hold a place in the window. */
+    private final Set<Integer> abandoned = new HashSet<>();
+
+    private @Nullable Link link;
+    private @Nullable String lastBreak;
+    private long redialNanos;
+    private long roomNanos = FIRST_PAUSE_NANOS;
+    private boolean awaitingRedial;
+    private boolean awaitingRoom;
+    private boolean pumping;
+    private boolean closed;
+
+    Lane(Calls calls, RdsAddress server) {
+        this.calls = calls;
+        this.server = server;
+    }
+
+    public RdsAddress server() {
+        return server;
+    }
+
+    public @Nullable Link link() {
+        return link;
+    }
+
+    /** Returns the calls that await their replies. */
+    public Collection<Call<?>> sent() {
+        return sent;
+    }
+
+    boolean isIdle() {
+        return waiting.isEmpty() && sent.isEmpty();
+    }
+
+    void add(Call<?> call) {
+        waiting.add(call);
+        pump();
+    }
+
+    /** Sends what the window allows. A link calls it when it has connected. */
+    public void pump() {
+        if (pumping || closed) {
+            return;
+        }
+        pumping = true;
+        try {
+            while (!waiting.isEmpty() && !awaitingRedial && advance()) {
+                roomNanos = FIRST_PAUSE_NANOS;
+            }
+        } finally {
+            pumping = false;
+        }
+    }
+
+    private boolean advance() {
+        if (link == null) {
+            link = calls.carrier.open(this);
+        }
+        int window = link.window();
+        if (sent.size() + abandoned.size() < window) {
+            return send(link, waiting.iterator().next());
+        }
+        if (window > 0 && sent.isEmpty()) {
+            // The server may never answer those calls, and only a new connection brings new credits.
+            dropLink();
+            return true;
+        }
+        return false;
+    }
+
+    private boolean send(Link over, Call<?> call) {
+        try {
+            if (!over.send(call)) {
+                awaitRoom();
+                return false;
+            }
+            waiting.remove(call);
+            sent.add(call);
+            call.deliveries++;
+        } catch (IOException | RuntimeException failure) {
+            Reason reason = failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
+            calls.fail(call, reason, String.valueOf(failure.getMessage()), failure);
+        }
+        return true;
+    }
+
+    /** Room comes from acks and from other lanes' calls, neither of which tells this lane. */
+    private void awaitRoom() {
+        if (!awaitingRoom) {
+            awaitingRoom = true;
+            calls.after(roomNanos, () -> {
+                awaitingRoom = false;
+                pump();
+            });
+            roomNanos = Math.min(2 * roomNanos, LONGEST_ROOM_PAUSE_NANOS);
+        }
+    }
+
+    /** Takes a message of its own from a link. One that no call awaits is dropped. */
+    public void onReply(Link from, TransportHeader header, ByteBuffer body) {
+        if (!from.equals(link)) {
+            return;
+        }
+        Call<?> call = calls.find(header.xid());
+        if (call != null && sent.remove(call)) {
+            redialNanos = 0;
+            lastBreak = null;
+            calls.end(call, new Call.Reply(header, body));
+        } else {
+            abandoned.remove(header.xid());
+            pump();
+        }
+    }
+
+    /** Hears that a call that was sent will get no reply, and may have run. */
+    public void onLost(Call<?> call, String problem) {
+        if (!sent.remove(call)) {
+            return;
+        }
+        if (call.procedure.isIdempotent()) {
+            lastBreak = problem;
+            call.withdraw();
+            add(call);
+        } else {
+            calls.fail(call, Reason.LOST, problem, null);
+        }
+    }
+
+    /** Hears that the latest sending of a call did not reach a handler. One that is being repeated stays, to be lost again. */
+    public void onRefused(Call<?> call, Reason reason, String problem) {
+        if (call.deliveries == 1 && sent.remove(call)) {
+            call.deliveries = 0;
+            calls.fail(call, reason, problem, null);
+        }
+    }
+
+    /** Hears that a link has broken, or could not be made. */
+    public void onClosed(Link from, String reason) {
+        if (!from.equals(link)) {
+            return;
+        }
+        boolean wasConnected = from.window() > 0;
+        String problem = (wasConnected ? "the connection broke: " : "cannot connect: ") + reason;
+        dropLink();
+        lastBreak = problem;
+        awaitingRedial = true;
+        for (Call<?> call : List.copyOf(waiting)) {
+            if (!wasConnected && call.deliveries == 0) {
+                calls.fail(call, Reason.UNREACHABLE, problem, null);
+            }
+        }
+        List.copyOf(sent).forEach(call -> onLost(call, problem));
+        if (waiting.isEmpty()) {
+            awaitingRedial = false;
+            return;
+        }
+        calls.after(redialNanos, () -> {
+            awaitingRedial = false;
+            pump();
+        });
+        redialNanos = Math.min(Math.max(FIRST_PAUSE_NANOS, 2 * redialNanos), LONGEST_REDIAL_PAUSE_NANOS);
+    }
+
+    void onEnded(Call<?> call) {
+        if (!waiting.remove(call) && sent.remove(call) && link != null && link.countsAbandoned()) {
+            abandoned.add(call.xid());
+        }
+        pump();
+    }
+
+    /** Returns what may be added to the news that a call has timed out. */
+    String explainDelay(Call<?> call) {
+        if (lastBreak != null) {
+            return " (" + lastBreak + ")";
+        }
+        if (!waiting.contains(call)) {
+            return "";
+        }
+        return link == null || link.window() == 0 ? " (not connected yet)" : " (no room to send it)";
+    }
+
+    private void dropLink() {
+        Link old = link;
+        link = null;
+        abandoned.clear();
+        if (old != null) {
+            old.close();
+        }
+    }
+
+    void close() {
+        closed = true;
+        dropLink();
+    }
+}

@@ -1,0 +1,22 @@
+package io.rds4j.rpc.client;
+
+import java.io.IOException;
+
+/** A carrier's way to one server. It reports to its {@link Lane}. */
+public interface Link {
+    /** Returns how many calls may be in flight. It is 0 until the link is connected. */
+    int window();
+
+    /** Returns whether a call that was given up keeps its place in the window until its reply comes. */
+    boolean countsAbandoned();
+
+    /**
+     * Sends a call, or returns false if there is no room for it now.
+     *
+     * @throws IOException if this call cannot be sent at all
+     */
+    boolean send(Call<?> call) throws IOException;
+
+    /** Ends it. What it tells the lane after this is ignored. */
+    void close();
+}

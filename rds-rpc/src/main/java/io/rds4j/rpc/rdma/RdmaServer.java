@@ -1,0 +1,199 @@
+package io.rds4j.rpc.rdma;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.PrivateData;
+import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.server.Connections;
+import io.rds4j.rpc.server.Flushing;
+import io.rds4j.rpc.server.Inbound;
+import io.rds4j.rpc.server.ServerCarrier;
+import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.server.Service;
+import io.rds4j.rpc.support.Hosts;
+import io.rds4j.rpc.support.Locks;
+import io.rds4j.rpc.support.Outcome;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A port of RDMA-CM and its connections. A message's receive stays unposted until its reply goes, which bounds a client's calls. */
+public final class RdmaServer implements ServerCarrier {
+    private static final Logger LOG = LoggerFactory.getLogger(RdmaServer.class);
+
+    private final DeviceLoop loop;
+    private final ServerLimits limits;
+    private final Connections<Connection> connections;
+    private final RdsAddress address;
+    private @Nullable Service service;
+
+    public RdmaServer(@Nullable String adapter, NodeAddress local, int port, ServerLimits limits) throws IOException {
+        this.limits = limits;
+        connections = new Connections<>(limits.maxConnections());
+        loop = new DeviceLoop(adapter, local, "rds4j-rpc-rdma-server");
+        try {
+            ConnectionManager.Listener listener =
+                    loop.context().connectionManager().bind(port);
+            listener.listen(this::onRequest);
+            address = loop.address(listener.port());
+        } catch (IOException | RuntimeException failure) {
+            loop.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public RdsAddress address() {
+        return address;
+    }
+
+    @Override
+    public ChunkLimits limits() {
+        return Channel.limits(limits.maxMessageBytes());
+    }
+
+    @Override
+    public int credits() {
+        return Channel.CREDITS;
+    }
+
+    @Override
+    public void start(Service started) {
+        service = started;
+        loop.start();
+    }
+
+    private void onRequest(Endpoint request, byte[] privateData) {
+        Connection connection =
+                new Connection(Hosts.address(request.remoteAddress(), 0), PrivateData.read(privateData));
+        if (!connections.makeRoom()) {
+            LOG.debug("{} is at its limit of connections, and refused {}", address, connection.source.node());
+            request.reject(new byte[0]);
+            request.close();
+            return;
+        }
+        try {
+            connection.channel.accept(request);
+            connections.add(connection);
+        } catch (IOException failure) {
+            LOG.warn("{} cannot accept {}: {}", address, connection.source.node(), failure.getMessage());
+        }
+    }
+
+    @Override
+    public void close(long deadline) {
+        Flushing.await(
+                loop.lock, () -> connections.all().stream().noneMatch(each -> each.channel.hasUnsent()), deadline);
+        loop.close();
+    }
+
+    private final class Connection implements Channel.Owner, Connections.Member {
+        final Channel channel = new Channel(loop, this);
+        final RdsAddress source;
+        final int inlineBytes;
+        int calls;
+        volatile @Nullable String whyClosed;
+
+        Connection(RdsAddress source, PrivateData theirs) {
+            this.source = source;
+            inlineBytes = Channel.OURS.inlineLimitTo(theirs);
+        }
+
+        @Override
+        public void onEstablished(byte[] privateData) {}
+
+        @Override
+        public void onMessage(ByteBuffer message, int slot) {
+            calls++;
+            connections.onCall(this);
+            Objects.requireNonNull(service).submit(message, new Request(this, slot));
+        }
+
+        @Override
+        public void onClosed(String reason) {
+            LOG.debug("The connection from {} ended: {}", source.node(), reason);
+            whyClosed = reason;
+            connections.remove(this);
+        }
+
+        @Override
+        public boolean isIdle() {
+            return calls == 0 && !channel.hasUnsent();
+        }
+
+        @Override
+        public void close(String reason) {
+            channel.close(reason);
+        }
+    }
+
+    private final class Request implements Inbound {
+        private final Connection connection;
+        private final int slot;
+
+        Request(Connection connection, int slot) {
+            this.connection = connection;
+            this.slot = slot;
+        }
+
+        @Override
+        public RdsAddress source() {
+            return connection.source;
+        }
+
+        @Override
+        public Object client() {
+            return connection;
+        }
+
+        @Override
+        public int inlineBytes() {
+            return connection.inlineBytes;
+        }
+
+        @Override
+        public boolean isWanted() {
+            return connection.whyClosed == null;
+        }
+
+        @Override
+        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
+            Outcome<Boolean> outcome = new Outcome<>();
+            Locks.run(loop.lock, () -> connection.channel.transfer(transfers, read, outcome::set));
+            if (!Boolean.TRUE.equals(outcome.await(limits.transferNanos()))) {
+                // Only the end of the queue pair makes the device let go of the buffers.
+                Locks.run(loop.lock, () -> connection.close("a transfer did not end in time"));
+                throw new IOException("the connection ended: " + connection.whyClosed);
+            }
+        }
+
+        @Override
+        public void reply(ByteBuffer message) {
+            end(() -> connection.channel.send(message, slot));
+        }
+
+        @Override
+        public void drop() {
+            end(() -> connection.channel.repost(slot));
+        }
+
+        @Override
+        public void refuse() {
+            end(() -> connection.channel.fail("the server is at its limit of calls"));
+        }
+
+        private void end(Runnable how) {
+            Locks.run(loop.lock, () -> {
+                connection.calls--;
+                how.run();
+            });
+        }
+    }
+}

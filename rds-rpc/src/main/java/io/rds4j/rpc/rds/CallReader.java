@@ -1,0 +1,128 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.IncomingMessage;
+import io.rds4j.RdsException;
+import io.rds4j.RdsInterruptedException;
+import io.rds4j.RdsSocket;
+import io.rds4j.rpc.support.Pools;
+import io.rds4j.rpc.support.Timers;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps one thread reading a server's socket. That thread runs quick calls itself, which saves waking another. If one turns out
+ * to be slow, a timer notices and a new thread takes over the reading.
+ */
+final class CallReader {
+    private static final Logger LOG = LoggerFactory.getLogger(CallReader.class);
+    private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private final RdsServer server;
+    private final Datagrams datagrams;
+    private final Timers timers;
+    private final ExecutorService threads = Pools.growing("rds4j-rpc-reader");
+
+    /** Odd while the reader runs a call. Whoever makes it even again decides who reads next. */
+    private final AtomicLong turn = new AtomicLong();
+
+    private final AtomicBoolean watching = new AtomicBoolean();
+    private volatile @Nullable Thread reader;
+
+    CallReader(RdsServer server, RdsSocket socket, Timers timers) {
+        this.server = server;
+        this.timers = timers;
+        datagrams = new Datagrams(socket);
+    }
+
+    void start() {
+        try {
+            threads.execute(this::read);
+        } catch (RejectedExecutionException closed) {
+            // There is nothing more to read.
+        }
+    }
+
+    private void read() {
+        reader = Thread.currentThread();
+        while (true) {
+            try {
+                Runnable quick = take(datagrams.receive(null));
+                if (quick != null && !run(quick)) {
+                    return;
+                }
+            } catch (RdsInterruptedException leftByAHandler) {
+                Thread.interrupted();
+            } catch (RdsException closed) {
+                server.onSocketClosed();
+                return;
+            } catch (RuntimeException | Error failure) {
+                LOG.error("Reading calls at {} failed", server.address(), failure);
+            }
+        }
+    }
+
+    private @Nullable Runnable take(IncomingMessage message) {
+        if (message.isNotification()) {
+            server.onStatuses(message.controls());
+            return null;
+        }
+        return server.onDatagram(message.source(), datagrams.payload());
+    }
+
+    /** Returns whether this thread is still the reader. */
+    private boolean run(Runnable quick) {
+        long mine = turn.incrementAndGet();
+        if (!watching.get() && watching.compareAndSet(false, true)) {
+            watch(mine);
+        }
+        try {
+            quick.run();
+        } catch (RuntimeException | Error failure) {
+            LOG.error("Starting a call at {} failed", server.address(), failure);
+        }
+        Thread.interrupted(); // A handler may leave the status set.
+        return turn.compareAndSet(mine, mine + 1);
+    }
+
+    private void watch(long seen) {
+        timers.after(TICK_NANOS, () -> {
+            long now = turn.get();
+            if (now != seen) {
+                watch(now);
+                return;
+            }
+            replace(now);
+            watching.set(false);
+            // A call that began just now saw the watch still on.
+            long later = turn.get();
+            if (later % 2 != 0 && watching.compareAndSet(false, true)) {
+                watch(later);
+            }
+        });
+    }
+
+    /** Comes before a call waits for something that only a reader can bring. */
+    void beforeWaiting() {
+        long now = turn.get();
+        if (Thread.currentThread().equals(reader)) {
+            replace(now);
+        }
+    }
+
+    private void replace(long stuck) {
+        if (stuck % 2 != 0 && turn.compareAndSet(stuck, stuck + 1)) {
+            start();
+        }
+    }
+
+    /** Interrupts the handlers that it runs. The socket must be closed. */
+    void close() {
+        threads.shutdownNow();
+    }
+}

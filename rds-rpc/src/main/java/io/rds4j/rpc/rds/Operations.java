@@ -1,0 +1,116 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.ControlMessage.RdmaArgs;
+import io.rds4j.ControlMessage.RdmaStatus;
+import io.rds4j.OutgoingMessage;
+import io.rds4j.RdmaCookie;
+import io.rds4j.RdmaException;
+import io.rds4j.RdmaFlag;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsTimeoutException;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.support.Outcome;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A server's RDMA reads and writes. Their statuses come by way of the socket's reader. Thread-safe. */
+final class Operations {
+    private static final Set<RdmaFlag> FLAGS = Set.of(RdmaFlag.SILENT, RdmaFlag.NOTIFY);
+
+    private record Pending(Transfer transfer, long token, Outcome<RdmaOutcome> outcome) {}
+
+    private final RdsSocket socket;
+    private final long patienceNanos;
+    private final AtomicLong tokens = new AtomicLong();
+    private final Map<Long, Pending> pending = new ConcurrentHashMap<>();
+
+    Operations(RdsSocket socket, long patienceNanos) {
+        this.socket = socket;
+        this.patienceNanos = patienceNanos;
+    }
+
+    /**
+     * Moves the bytes. Both ends keep them unchanged meanwhile, so what a broken connection drops is repeated.
+     *
+     * @param onStalled runs if the time limit passes, and should cancel what has not begun
+     */
+    void perform(RdsAddress client, List<Transfer> transfers, boolean read, Runnable onStalled) throws RdsException {
+        long deadline = Deadlines.after(patienceNanos);
+        for (List<Transfer> left = transfers; !left.isEmpty(); ) {
+            List<Pending> batch = new ArrayList<>(left.size());
+            try {
+                for (Transfer transfer : left) {
+                    batch.add(start(client, transfer, read, deadline));
+                }
+                left = await(batch, deadline);
+            } catch (RdsException failure) {
+                if (failure instanceof RdsTimeoutException) {
+                    onStalled.run();
+                }
+                // What has begun cannot be stopped. It ends with its link, which a silent peer soon loses.
+                long last = Deadlines.after(patienceNanos);
+                batch.forEach(each -> each.outcome.await(last - System.nanoTime()));
+                throw failure;
+            } finally {
+                batch.forEach(each -> pending.remove(each.token));
+            }
+        }
+    }
+
+    private Pending start(RdsAddress client, Transfer transfer, boolean read, long deadline) throws RdsException {
+        Pending operation = new Pending(transfer, tokens.incrementAndGet(), new Outcome<>());
+        RdmaArgs arguments = new RdmaArgs(
+                read ? RdmaArgs.Direction.READ : RdmaArgs.Direction.WRITE,
+                new RdmaCookie(transfer.remote().cookie()),
+                transfer.remote().regionOffset(),
+                List.of(transfer.local().duplicate()),
+                operation.token,
+                FLAGS);
+        Duration timeout = Duration.ofNanos(Math.max(1, deadline - System.nanoTime()));
+        pending.put(operation.token, operation);
+        try {
+            socket.sendmsg(new OutgoingMessage().to(client).timeout(timeout).with(arguments));
+        } catch (RdsException | RuntimeException failure) {
+            pending.remove(operation.token);
+            throw failure;
+        }
+        return operation;
+    }
+
+    /** Returns what must be repeated. */
+    private static List<Transfer> await(List<Pending> batch, long deadline) throws RdsException {
+        List<Transfer> dropped = new ArrayList<>();
+        for (Pending each : batch) {
+            RdmaOutcome outcome = each.outcome.await(deadline - System.nanoTime());
+            if (outcome == null || (outcome == RdmaOutcome.DROPPED && deadline - System.nanoTime() <= 0)) {
+                throw new RdsTimeoutException("a transfer did not end in time");
+            } else if (outcome == RdmaOutcome.DROPPED) {
+                dropped.add(each.transfer);
+            } else if (outcome != RdmaOutcome.SUCCESS) {
+                throw new RdmaException(outcome, "the transfer of a chunk");
+            }
+        }
+        return dropped;
+    }
+
+    void onStatus(RdmaStatus status) {
+        Pending operation = pending.remove(status.token());
+        if (operation != null) {
+            operation.outcome.set(status.outcome());
+        }
+    }
+
+    /** A closed socket gives no statuses. */
+    void onSocketClosed() {
+        pending.values().forEach(operation -> operation.outcome.set(RdmaOutcome.CANCELLED));
+    }
+}

@@ -1,0 +1,118 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.IncomingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsSocket;
+import io.rds4j.Region;
+import io.rds4j.RegionOption;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.LocalMemory;
+import io.rds4j.rpc.chunk.Segment;
+import io.rds4j.rpc.client.Call;
+import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCarrier;
+import io.rds4j.rpc.client.Lane;
+import io.rds4j.rpc.client.Link;
+import io.rds4j.rpc.client.OneSegment;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** A client's one socket, for all servers. */
+public final class RdsClient implements ClientCarrier {
+    final RdsSocket socket;
+
+    /** Each call is put together here, and the socket copies it. */
+    final ByteBuffer scratch = ByteBuffer.allocate(Datagrams.INLINE_BYTES);
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final ReplyReader reader;
+    private @Nullable Calls calls;
+
+    public RdsClient(RdsSocket socket) {
+        this.socket = socket;
+        reader = new ReplyReader(this, socket, lock);
+    }
+
+    Calls calls() {
+        return Objects.requireNonNull(calls);
+    }
+
+    @Override
+    public ReentrantLock lock() {
+        return lock;
+    }
+
+    @Override
+    public ChunkLimits limits(int maxMessageBytes) {
+        return Datagrams.limits(maxMessageBytes);
+    }
+
+    @Override
+    public int inlineBytes() {
+        return Datagrams.INLINE_BYTES;
+    }
+
+    @Override
+    public void start(Calls started) {
+        calls = started;
+    }
+
+    @Override
+    public Link open(Lane lane) {
+        return new RdsLink(this, lane);
+    }
+
+    @Override
+    public LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
+        Region region = socket.getRegion(buffer, writable ? RegionOption.WRITE : RegionOption.READ);
+        return new OneSegment(Segment.ofCookie(region.cookie().value(), 0, buffer.remaining()), region::close);
+    }
+
+    @Override
+    public void await(Call<?> call) {
+        reader.await(call);
+    }
+
+    @Override
+    public void onFuture() {
+        reader.passOn();
+    }
+
+    @Override
+    public void onEnded(Call<?> call) {
+        reader.onEnded(call);
+        if (call.lane().link() instanceof RdsLink link) {
+            link.forget(call);
+        }
+    }
+
+    void onReceipts(IncomingMessage message) {
+        for (ControlMessage.Incoming control : message.controls()) {
+            if (control instanceof ControlMessage.Receipt receipt) {
+                Call<?> call = calls().find((int) receipt.token());
+                if (call != null && call.lane().link() instanceof RdsLink link) {
+                    link.onReceipt(call, receipt);
+                }
+            }
+        }
+    }
+
+    void onDatagram(RdsAddress source, ByteBuffer datagram) {
+        Call<?> call = datagram.remaining() < Integer.BYTES ? null : calls().find(datagram.getInt(0));
+        if (call != null && call.lane().link() instanceof RdsLink link) {
+            link.onDatagram(call, source, datagram);
+        }
+    }
+
+    /** Nothing that is still queued has a caller, so there is no linger. */
+    @Override
+    public void close() {
+        socket.close(Duration.ZERO);
+        reader.close();
+    }
+}

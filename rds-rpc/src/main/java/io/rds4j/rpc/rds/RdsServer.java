@@ -1,0 +1,183 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.server.Inbound;
+import io.rds4j.rpc.server.ServerCarrier;
+import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.server.Service;
+import io.rds4j.rpc.support.Timers;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A server's one socket, for all clients. */
+public final class RdsServer implements ServerCarrier {
+    private static final Logger LOG = LoggerFactory.getLogger(RdsServer.class);
+
+    private record Key(RdsAddress source, int xid) {}
+
+    private final RdsSocket socket;
+    private final ServerLimits limits;
+    private final Timers timers = new Timers("rds4j-rpc-timers");
+    private final CallReader reader;
+    private final Replies replies;
+    private final Operations operations;
+
+    /** A call leaves only after its reply is in the socket, so that the answer to a probe cannot overtake that. */
+    private final Map<Key, Request> requests = new ConcurrentHashMap<>();
+
+    private @Nullable Service service;
+
+    public RdsServer(RdsSocket socket, ServerLimits limits) {
+        this.socket = socket;
+        this.limits = limits;
+        reader = new CallReader(this, socket, timers);
+        replies = new Replies(socket, timers, limits.transferNanos());
+        operations = new Operations(socket, limits.transferNanos());
+    }
+
+    @Override
+    public RdsAddress address() {
+        return socket.localAddress();
+    }
+
+    @Override
+    public ChunkLimits limits() {
+        return Datagrams.limits(limits.maxMessageBytes());
+    }
+
+    @Override
+    public int credits() {
+        return Datagrams.WINDOW;
+    }
+
+    @Override
+    public void start(Service started) {
+        service = started;
+        reader.start();
+    }
+
+    /** Returns a call for the reader to run, if it is one of those. */
+    @Nullable
+    Runnable onDatagram(RdsAddress source, ByteBuffer datagram) {
+        if (datagram.remaining() < Integer.BYTES) {
+            return null;
+        }
+        Key key = new Key(source, datagram.getInt(0));
+        Notice notice = Notice.of(datagram);
+        if (notice == null) {
+            Request request = new Request(key);
+            requests.putIfAbsent(key, request);
+            return Objects.requireNonNull(service).submitUnlessQuick(datagram, request);
+        }
+        if (notice == Notice.PROBE && !requests.containsKey(key)) {
+            Notice.UNKNOWN.trySend(socket, key.xid, source);
+        }
+        return null;
+    }
+
+    void onStatuses(List<ControlMessage.Incoming> controls) {
+        for (ControlMessage.Incoming control : controls) {
+            if (control instanceof ControlMessage.RdmaStatus status) {
+                operations.onStatus(status);
+            }
+        }
+    }
+
+    void onSocketClosed() {
+        operations.onSocketClosed();
+    }
+
+    /** Its other calls would each hold a handler for as long. If it lives, its probes tell it that they are lost. */
+    private void giveUp(RdsAddress client) {
+        LOG.debug("Giving up the calls of {}, since a transfer did not end in time", client);
+        for (Request request : requests.values()) {
+            if (request.key.source.equals(client)) {
+                request.givenUp = true;
+                request.drop();
+            }
+        }
+        try {
+            socket.cancelSentTo(client);
+        } catch (RdsException closed) {
+            // That has cancelled everything.
+        }
+    }
+
+    @Override
+    public void close(long deadline) {
+        replies.flush(deadline);
+        socket.close(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
+        operations.onSocketClosed();
+        reader.close();
+        timers.close();
+    }
+
+    private final class Request implements Inbound {
+        final Key key;
+        volatile boolean givenUp;
+
+        Request(Key key) {
+            this.key = key;
+        }
+
+        @Override
+        public RdsAddress source() {
+            return key.source;
+        }
+
+        @Override
+        public Object client() {
+            return key.source;
+        }
+
+        @Override
+        public int inlineBytes() {
+            return Datagrams.INLINE_BYTES;
+        }
+
+        @Override
+        public boolean isWanted() {
+            return !givenUp && socket.isOpen();
+        }
+
+        @Override
+        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
+            if (givenUp) {
+                throw new IOException("the call was given up");
+            }
+            reader.beforeWaiting();
+            operations.perform(key.source, transfers, read, () -> giveUp(key.source));
+        }
+
+        @Override
+        public void reply(ByteBuffer message) {
+            if (!givenUp) {
+                replies.send(message, key.source, this::drop);
+            }
+        }
+
+        @Override
+        public void drop() {
+            requests.remove(key, this);
+        }
+
+        @Override
+        public void refuse() {
+            Notice.BUSY.trySend(socket, key.xid, key.source);
+            drop();
+        }
+    }
+}

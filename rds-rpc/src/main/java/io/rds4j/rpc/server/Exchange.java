@@ -1,0 +1,139 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.rpc.Caller;
+import io.rds4j.rpc.chunk.ChunkDecoder;
+import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.IncomingCall;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.Refusal;
+import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.xdr.XdrException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One call whose transport header is sound, from its RPC header to its reply, on one thread. */
+final class Exchange {
+    private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
+
+    private final Service service;
+    private final Inbound inbound;
+    private final IncomingCall call;
+    private final CallMemory memory;
+    private final int heldBytes;
+    private final int xid;
+
+    /** What a failure is logged as. */
+    private Object subject = "a call";
+
+    Exchange(Service service, Inbound inbound, IncomingCall call, CallMemory memory, int heldBytes) {
+        this.service = service;
+        this.inbound = inbound;
+        this.call = call;
+        this.memory = memory;
+        this.heldBytes = heldBytes;
+        xid = call.header().xid();
+    }
+
+    Object client() {
+        return inbound.client();
+    }
+
+    boolean needsReads() {
+        return call.needsReads();
+    }
+
+    /** Ends the call, and throws nothing. */
+    void run() {
+        try {
+            ChunkEncoder reply = inbound.isWanted() ? answer() : null;
+            if (reply != null && inbound.isWanted()) {
+                inbound.reply(write(reply));
+            } else {
+                inbound.drop();
+            }
+        } catch (ChunkException bad) {
+            service.reject(inbound, bad);
+        } catch (IOException failure) {
+            LOG.debug("RDMA for {} from {} failed: {}", subject, inbound.source(), failure.getMessage());
+            inbound.reply(Service.bytesOf(TransportHeader.error(
+                    xid, TransportHeader.VERSION, service.credits, TransportHeader.Kind.ERR_CHUNK)));
+        } catch (RuntimeException | Error failure) {
+            LOG.error("Replying to {} from {} failed", subject, inbound.source(), failure);
+            inbound.drop();
+        } finally {
+            call.close();
+            memory.close();
+            service.release(heldBytes);
+        }
+    }
+
+    /** Returns the encoded reply, or null if the message gets none. */
+    private @Nullable ChunkEncoder answer() throws IOException {
+        try {
+            ChunkDecoder in = call.decoder();
+            CallHeader header = CallHeader.read(in);
+            return header == null
+                    ? null
+                    : invoke(
+                            service.catalogue.find(header.target()),
+                            new Caller(inbound.source(), header.credential()),
+                            in);
+        } catch (Refusal refusal) {
+            LOG.debug("Refused {} from {}: {}", subject, inbound.source(), refusal.getMessage());
+            return begin(refusal.reply());
+        }
+    }
+
+    private <A extends @Nullable Object, R extends @Nullable Object> ChunkEncoder invoke(
+            Binding<A, R> binding, Caller caller, ChunkDecoder in) throws Refusal, IOException {
+        subject = binding.procedure;
+        long start = System.nanoTime();
+        try {
+            service.catalogue.admit(binding, caller);
+            R result = binding.handler.handle(decode(binding, in), caller);
+            ChunkEncoder out = begin(ReplyHeader.SUCCESS);
+            binding.procedure.result().encode(out, result);
+            return out;
+        } catch (Refusal refusal) {
+            throw refusal;
+        } catch (Exception | Error failure) {
+            if (memory.hasFailed()) {
+                throw new IOException(failure.getMessage(), failure);
+            }
+            LOG.warn("The handler of {} failed for {}", subject, inbound.source(), failure);
+            return begin(ReplyHeader.SYSTEM_ERROR);
+        } finally {
+            binding.took(System.nanoTime() - start);
+        }
+    }
+
+    private <A extends @Nullable Object> A decode(Binding<A, ?> binding, ChunkDecoder in) throws Refusal {
+        try {
+            A arguments = binding.procedure.arguments().decode(in);
+            in.finish();
+            return arguments;
+        } catch (XdrException garbage) {
+            LOG.debug("Bad arguments for {} from {}: {}", subject, inbound.source(), garbage.getMessage());
+            throw new Refusal(ReplyHeader.GARBAGE_ARGUMENTS);
+        }
+    }
+
+    private ChunkEncoder begin(ReplyHeader header) {
+        ChunkEncoder out = call.encoder();
+        header.write(out, xid);
+        return out;
+    }
+
+    /** A reply's transport header is never longer than its call's. */
+    private ByteBuffer write(ChunkEncoder reply) throws IOException {
+        ByteBuffer send = ByteBuffer.allocate(
+                Math.min(inbound.inlineBytes(), call.header().length() + reply.length()));
+        call.writeReply(send, service.credits);
+        return send.flip();
+    }
+}

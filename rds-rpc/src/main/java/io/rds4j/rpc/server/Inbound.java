@@ -1,0 +1,32 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.rpc.chunk.Transfer;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** A carrier's way back to the sender of one message. It ends with one of {@link #reply}, {@link #drop} and {@link #refuse}. */
+public interface Inbound {
+    RdsAddress source();
+
+    /** Returns a key that all of one client's calls share. */
+    Object client();
+
+    /** Returns the largest reply that can be sent whole. */
+    int inlineBytes();
+
+    /** Returns false once no reply can reach the client. */
+    boolean isWanted();
+
+    /** READs or WRITEs, and waits for the end, through interrupts and within the server's time limit. */
+    void transfer(List<Transfer> transfers, boolean read) throws IOException;
+
+    /** Keeps the buffer, which starts with a transport header, and does not wait. */
+    void reply(ByteBuffer message);
+
+    void drop();
+
+    /** Tells the client, as well as the carrier can, that the server is at its limit. */
+    void refuse();
+}

@@ -1,0 +1,20 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.rpc.chunk.ChunkLimits;
+
+/** What a server needs of its carrier, which holds a port from the moment it is made. */
+public interface ServerCarrier {
+    RdsAddress address();
+
+    ChunkLimits limits();
+
+    /** Returns what replies grant. */
+    int credits();
+
+    /** Begins to hand messages to the service. */
+    void start(Service service);
+
+    /** Waits until a deadline for replies to leave. Then it frees the port, and fails every transfer. */
+    void close(long deadline);
+}

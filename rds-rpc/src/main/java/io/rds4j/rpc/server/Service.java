@@ -1,0 +1,138 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.IncomingCall;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.message.CallHeader.Target;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a carrier's messages, turns away what is malformed or too much, and has the rest run. Thread-safe. */
+public final class Service {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** For the inline bytes of calls that run or wait to. */
+    private static final long MOST_HELD_BYTES = 128 << 20;
+
+    final Catalogue catalogue;
+    final int credits;
+
+    private final ServerCarrier carrier;
+    private final ChunkLimits limits;
+    private final int maxCalls;
+    private final Workers workers;
+    private final CallMemory.Budget budget;
+    private final AtomicInteger heldCalls = new AtomicInteger();
+    private final AtomicLong heldBytes = new AtomicLong();
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final WaitQueue closers = new WaitQueue();
+
+    private Service(ServerCarrier carrier, Catalogue catalogue, ServerLimits settings) {
+        this.carrier = carrier;
+        this.catalogue = catalogue;
+        credits = carrier.credits();
+        limits = carrier.limits();
+        maxCalls = settings.maxCalls();
+        workers = new Workers(settings.maxHandlers());
+        budget = new CallMemory.Budget(settings.maxMessageBytes());
+    }
+
+    public static Service start(ServerCarrier carrier, Catalogue catalogue, ServerLimits settings) {
+        Service service = new Service(carrier, catalogue, settings);
+        carrier.start(service);
+        return service;
+    }
+
+    /** Keeps a message and has it answered. It issues no RDMA, runs no user's code and does not wait. */
+    public void submit(ByteBuffer message, Inbound inbound) {
+        Exchange exchange = accept(message, inbound);
+        if (exchange != null) {
+            workers.submit(exchange);
+        }
+    }
+
+    /** As {@link #submit}, but a call that is likely to be quick is returned, for the caller to run itself. */
+    public @Nullable Runnable submitUnlessQuick(ByteBuffer message, Inbound inbound) {
+        Exchange exchange = accept(message, inbound);
+        if (exchange == null) {
+            return null;
+        }
+        if (!exchange.needsReads() && catalogue.isQuick(Target.peek(message))) {
+            return () -> workers.runHere(exchange);
+        }
+        workers.submit(exchange);
+        return null;
+    }
+
+    private @Nullable Exchange accept(ByteBuffer message, Inbound inbound) {
+        int bytes = message.capacity();
+        CallMemory memory = new CallMemory(budget, inbound);
+        IncomingCall call;
+        try {
+            call = IncomingCall.accept(message, limits, memory);
+        } catch (ChunkException bad) {
+            reject(inbound, bad);
+            return null;
+        }
+        // It is counted first, so that a close either waits for it or is seen by it.
+        int count = heldCalls.incrementAndGet();
+        boolean tooMuch = heldBytes.addAndGet(bytes) > MOST_HELD_BYTES || count > maxCalls;
+        if (closing.get()) {
+            inbound.drop();
+        } else if (tooMuch) {
+            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), inbound.source());
+            inbound.refuse();
+        } else {
+            memory.expect(call.messageLength());
+            return new Exchange(this, inbound, call, memory, bytes);
+        }
+        release(bytes);
+        return null;
+    }
+
+    void reject(Inbound inbound, ChunkException bad) {
+        LOG.debug("A message from {} was rejected: {}", inbound.source(), bad.getMessage());
+        TransportHeader answer = bad.answer(credits);
+        if (answer == null) {
+            inbound.drop();
+        } else {
+            inbound.reply(bytesOf(answer));
+        }
+    }
+
+    static ByteBuffer bytesOf(TransportHeader header) {
+        ByteBuffer message = ByteBuffer.allocate(header.length());
+        header.write(message);
+        return message.flip();
+    }
+
+    void release(int bytes) {
+        heldBytes.addAndGet(-bytes);
+        if (heldCalls.decrementAndGet() == 0 && closing.get()) {
+            closers.wakeAll();
+        }
+    }
+
+    public void close() {
+        if (!closing.getAndSet(true)) {
+            long deadline = Deadlines.after(LINGER_NANOS);
+            try {
+                closers.await(() -> heldCalls.get() == 0, deadline);
+            } catch (InterruptedException endsTheWait) {
+                Thread.currentThread().interrupt();
+            }
+            carrier.close(deadline);
+            workers.close();
+        }
+    }
+}

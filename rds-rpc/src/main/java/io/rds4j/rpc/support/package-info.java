@@ -1,0 +1,2 @@
+/** Buffers, threads and timers for clients and servers alike. */
+package io.rds4j.rpc.support;

@@ -1,0 +1,195 @@
+package io.rds4j.rpc.tcp;
+
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.TransportHeader;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A TCP connection that carries records, each fragment after a word with its length. Only the loop's thread uses it. */
+final class RecordStream implements SelectorLoop.Ready {
+    static final int MAX_RECORD_BYTES = 4 << 20;
+    static final int INLINE_BYTES = TransportHeader.MIN_BYTES + MAX_RECORD_BYTES;
+    static final int CALLS_IN_FLIGHT = 32;
+
+    private static final int LAST_FRAGMENT = 1 << 31;
+    private static final int FIRST_CAPACITY = 512;
+    private static final int LITTLE_BYTES = 4096;
+    private static final int READS_PER_TURN = 64;
+
+    /** Hears of a stream. */
+    interface Owner {
+        default void onConnected() {}
+
+        /** Takes a record that is long enough to have an xid. */
+        void onRecord(ByteBuffer record);
+
+        default void onWritten() {}
+
+        /** Hears that it has taken more than a little memory. */
+        default void onGrown() {}
+
+        void onClosed(String reason);
+    }
+
+    private final SocketChannel channel;
+    private final Owner owner;
+    private final SelectionKey key;
+    private final ByteBuffer mark = ByteBuffer.allocate(Integer.BYTES);
+    private final ArrayDeque<ByteBuffer[]> unwritten = new ArrayDeque<>();
+    private ByteBuffer record = ByteBuffer.allocate(0);
+    private int fragmentLeft;
+    private boolean reading = true;
+    private boolean closed;
+
+    /** Takes over a channel, and connects it if there is a remote address. If it throws, the channel is closed. */
+    RecordStream(
+            SelectorLoop loop,
+            SocketChannel channel,
+            @Nullable InetSocketAddress local,
+            @Nullable InetSocketAddress remote,
+            Owner owner)
+            throws IOException {
+        this.channel = channel;
+        this.owner = owner;
+        try {
+            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            channel.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+            key = loop.register(channel, SelectionKey.OP_READ, this);
+            if (local != null) {
+                channel.bind(local);
+            }
+            if (remote != null) {
+                // One that connects at once is never reported as connectable, but is writable.
+                key.interestOps(channel.connect(remote) ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
+            }
+        } catch (IOException | RuntimeException failure) {
+            channel.close();
+            throw failure;
+        }
+    }
+
+    /** Nothing leaves the stream. */
+    static ChunkLimits limits(int maxMessageBytes) {
+        return new ChunkLimits(0, 1, Math.min(maxMessageBytes, MAX_RECORD_BYTES));
+    }
+
+    /** Returns the transport header that a record would have had over RDMA. */
+    static TransportHeader headerOf(ByteBuffer record) {
+        int xid = record.getInt(record.position());
+        return TransportHeader.message(xid, CALLS_IN_FLIGHT, TransportHeader.Kind.MSG, List.of(), List.of(), null);
+    }
+
+    boolean hasUnwritten() {
+        return !unwritten.isEmpty();
+    }
+
+    long heldBytes() {
+        return record.capacity()
+                + unwritten.stream().mapToLong(parts -> parts[1].capacity()).sum();
+    }
+
+    /** Queues a message that starts with a transport header, which TCP leaves out. */
+    void write(ByteBuffer framed) {
+        ByteBuffer message = framed.position(TransportHeader.MIN_BYTES);
+        ByteBuffer last = ByteBuffer.allocate(Integer.BYTES).putInt(0, LAST_FRAGMENT | message.remaining());
+        unwritten.add(new ByteBuffer[] {last, message});
+        watch();
+        if (message.capacity() > LITTLE_BYTES) {
+            owner.onGrown();
+        }
+    }
+
+    void setReading(boolean on) {
+        reading = on;
+        watch();
+    }
+
+    private void watch() {
+        if (key.isValid()) {
+            key.interestOps((reading ? SelectionKey.OP_READ : 0) | (hasUnwritten() ? SelectionKey.OP_WRITE : 0));
+        }
+    }
+
+    @Override
+    public void onReady() {
+        try {
+            if (!channel.finishConnect()) {
+                return;
+            }
+            owner.onConnected();
+            flush();
+            int reads = 0;
+            while (reads < READS_PER_TURN && reading && channel.isOpen() && read()) {
+                reads++;
+            }
+            watch();
+        } catch (IOException failure) {
+            close(String.valueOf(failure.getMessage()));
+        }
+    }
+
+    private void flush() throws IOException {
+        for (ByteBuffer[] next; (next = unwritten.peek()) != null; ) {
+            channel.write(next);
+            if (next[1].hasRemaining()) {
+                return;
+            }
+            unwritten.remove();
+            owner.onWritten();
+        }
+    }
+
+    /** Returns whether it got any bytes. The record grows with what has come, and not with what is announced. */
+    private boolean read() throws IOException {
+        boolean inMark = mark.hasRemaining();
+        if (!inMark && record.position() == record.capacity()) {
+            record = ByteBuffer.allocate(Math.max(FIRST_CAPACITY, 2 * record.capacity()))
+                    .put(record.flip());
+            if (record.capacity() > LITTLE_BYTES) {
+                owner.onGrown();
+            }
+        }
+        int count = channel.read(
+                inMark ? mark : record.limit(Math.min(record.capacity(), record.position() + fragmentLeft)));
+        if (count < 0) {
+            throw new EOFException("the peer disconnected");
+        }
+        if (mark.hasRemaining()) {
+            return count > 0;
+        }
+        fragmentLeft = inMark ? mark.getInt(0) & ~LAST_FRAGMENT : fragmentLeft - count;
+        if (fragmentLeft > MAX_RECORD_BYTES - record.position()) {
+            throw new ProtocolException("the peer sent a record of more than " + MAX_RECORD_BYTES + " bytes");
+        }
+        if (fragmentLeft == 0 && (mark.clear().getInt(0) & LAST_FRAGMENT) != 0) {
+            ByteBuffer whole = record.flip();
+            record = ByteBuffer.allocate(0);
+            if (whole.remaining() >= Integer.BYTES) {
+                owner.onRecord(whole);
+            }
+        }
+        return count > 0;
+    }
+
+    /** The channel cannot say whether this was done, since a failed connect closes it too. */
+    void close(String reason) {
+        if (!closed) {
+            closed = true;
+            try {
+                channel.close();
+            } catch (IOException closedAnyway) {
+                key.cancel();
+            }
+            owner.onClosed(reason);
+        }
+    }
+}

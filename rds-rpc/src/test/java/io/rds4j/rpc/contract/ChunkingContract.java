@@ -1,0 +1,100 @@
+package io.rds4j.rpc.contract;
+
+import static io.rds4j.rpc.contract.Store.ECHO;
+import static io.rds4j.rpc.contract.Store.PROGRAM;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.Task;
+import io.rds4j.rpc.CallOptions;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.RpcClient;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.xdr.DeferredBytes;
+import io.rds4j.rpc.xdr.Xdr;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a carrier with RDMA must do besides. */
+public abstract class ChunkingContract extends CarrierContract {
+    private static final int LENGTH = 70_000;
+    private static final Procedure<DeferredBytes, ByteBuffer> SWAP =
+            PROGRAM.procedure(8, Xdr.deferred(LENGTH), Xdr.bulk(LENGTH));
+
+    /** The ways in which a client gives up a call. */
+    enum Ending {
+        DEADLINE,
+        CANCEL,
+        COMPLETION_BY_THE_USER,
+        INTERRUPT,
+        CLOSE
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aServerCannotTouchTheBuffersOfACallThatWasGivenUp(Ending ending) throws Exception {
+        CompletableFuture<Boolean> couldRead = new CompletableFuture<>();
+        RdsAddress server = serve(Store.server().handle(SWAP, (bytes, caller) -> {
+            gate.handle(0, caller);
+            couldRead.complete(canRead(bytes));
+            return Store.direct(LENGTH);
+        }));
+        RpcClient client = clientOf(server);
+        ByteBuffer into = ByteBuffer.allocateDirect(LENGTH);
+        giveUp(ending, client, server, into);
+        gate.open();
+        assertThat(Await.result(couldRead)).isFalse();
+        // On verbs the refusal has broken the connection, which the client may not know yet.
+        RpcClient next = ending == Ending.CLOSE ? client() : client;
+        assertThat(next.call(server, ECHO.idempotent(), Store.direct(LENGTH))).isEqualTo(Store.direct(LENGTH));
+        assertThat(into).isEqualTo(ByteBuffer.allocate(LENGTH));
+    }
+
+    private static boolean canRead(DeferredBytes bytes) {
+        try {
+            return bytes.read(ByteBuffer.allocate(LENGTH)) > 0;
+        } catch (IOException revoked) {
+            return false;
+        }
+    }
+
+    private void giveUp(Ending ending, RpcClient client, RdsAddress server, ByteBuffer into) throws Exception {
+        DeferredBytes bytes = DeferredBytes.of(Store.direct(LENGTH));
+        CallOptions options = (ending == Ending.DEADLINE ? BRIEFLY : CallOptions.DEFAULT).withResultBuffers(into);
+        if (ending == Ending.INTERRUPT) {
+            Task call = rig.start(
+                    () -> assertFails(Reason.INTERRUPTED, true, () -> client.call(server, SWAP, bytes, options)));
+            gate.awaitArrivals(1);
+            call.interrupt();
+            call.join();
+            return;
+        }
+        CompletableFuture<ByteBuffer> call = client.callAsync(server, SWAP, bytes, options);
+        gate.awaitArrivals(1);
+        switch (ending) {
+            case CANCEL -> assertThat(call.cancel(false)).isTrue();
+            case COMPLETION_BY_THE_USER ->
+                assertThat(call.completeExceptionally(new IOException())).isTrue();
+            case CLOSE -> {
+                client.close();
+                assertFails(Reason.CLOSED, true, call);
+            }
+            default -> assertFails(Reason.TIMEOUT, true, call);
+        }
+    }
+
+    @Test
+    void whatDoesNotFitIsAChunkError() throws Exception {
+        RdsAddress server = serve(Store.server().maxMessageBytes(100_000));
+        RpcClient client = client();
+        assertFails(Reason.CHUNK_ERROR, true, client.callAsync(server, ECHO, Store.direct(100_000)));
+        CallOptions small = CallOptions.DEFAULT.withResultBuffers(ByteBuffer.allocateDirect(LENGTH - 1));
+        assertFails(Reason.CHUNK_ERROR, true, client.callAsync(server, ECHO, Store.direct(LENGTH), small));
+        assertWorks(client, server);
+    }
+}
