@@ -71,6 +71,13 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>io.rds4j</groupId>
+        <artifactId>rds-samples</artifactId>
+        <version>${project.version}</version>
+        <scope>test</scope>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
         <groupId>org.jctools</groupId>
         <artifactId>jctools-core</artifactId>
         <version>4.0.7</version>

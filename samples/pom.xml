@@ -19,8 +19,7 @@
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
-      <artifactId>rds-core</artifactId>
-      <scope>runtime</scope>
+      <artifactId>rds-rpc</artifactId>
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
@@ -28,4 +27,23 @@
       <type>test-jar</type>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The command's tests and the lab use the NFS server in these tests. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

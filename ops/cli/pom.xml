@@ -58,6 +58,11 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-samples</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

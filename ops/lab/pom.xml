@@ -40,6 +40,17 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-samples</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-samples</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <profiles>

@@ -9,6 +9,7 @@ module io.rds4j.cli {
     requires io.rds4j.samples;
     requires info.picocli;
     requires jdk.management;
+    requires jdk.security.auth;
     requires org.slf4j;
     requires com.fasterxml.jackson.core;
     requires java.management;

@@ -49,6 +49,7 @@ public final class Main implements Callable<Integer> {
                 .addSubcommand(new DevicesCommand(stop))
                 .addSubcommand(new DecodeCommand(stop))
                 .addSubcommand(new BlocksCommand(stop))
+                .addSubcommand(new NfsCommand(stop))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((failure, unused) -> reportUsage(failure))
                 .setExecutionExceptionHandler((failure, command, unused) -> report(command, failure));

@@ -56,6 +56,13 @@ final class Capture {
                 lab.start(Lab.HOST, script).succeed().replaceFirst("(?s).*?([0-9]+) packets?\\s*$", "$1"));
     }
 
+    /** Returns what {@code rds decode} prints. */
+    List<String> decode() throws Exception {
+        tcpdump.stop();
+        lab.rds(Lab.HOST, "decode capture.pcap >decoded").succeed();
+        return Files.readAllLines(lab.file("decoded"));
+    }
+
     /** Checks who made the connection, and that so many bytes went each way over RoCE and none over TCP. */
     void assertRoce(String dialler, String listener, long bytes) throws Exception {
         assertThat(count(REQUESTS + " and src " + dialler, listener))
@@ -84,8 +91,7 @@ final class Capture {
         assertThat(lab.start(Lab.HOST, tshark + faults).succeed())
                 .as("faulty packets")
                 .isEmpty();
-        lab.rds(Lab.HOST, "decode capture.pcap >decoded").succeed();
-        assertThat(Files.readString(lab.file("decoded"))).contains(source);
+        assertThat(decode()).anyMatch(line -> line.contains(source));
 
         String fields =
                 "-T fields -e infiniband.bth.opcode -e infiniband.mad.attributeid -e infiniband.aeth.syndrome.opcode";

@@ -41,6 +41,9 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
 
     private static final Path SHARE = Path.of(System.getProperty("lab.share"));
 
+    /** Where the lab keeps what it has unpacked. */
+    static final Path STATE = SHARE.getParent();
+
     private final List<Command> commands = new ArrayList<>();
     private final List<AutoCloseable> resources = new ArrayList<>();
     private Path directory;

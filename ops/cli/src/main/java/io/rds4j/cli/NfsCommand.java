@@ -1,0 +1,186 @@
+package io.rds4j.cli;
+
+import com.sun.security.auth.module.UnixSystem;
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.rpc.Carrier;
+import io.rds4j.rpc.Credential;
+import io.rds4j.rpc.RpcClient;
+import io.rds4j.samples.nfs.NfsClient;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.FileSystemException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs the sample in {@code io.rds4j.samples.nfs}. */
+@Command(
+        name = "nfs",
+        synopsisSubcommandLabel = "COMMAND",
+        description = "A sample: get, put and list files on an NFSv3 server over RDMA.")
+final class NfsCommand implements Callable<Integer> {
+    private static final int NOBODY = 65534;
+    private static final int MAX_GROUPS = 16;
+
+    private final StopSignal stop;
+
+    NfsCommand(StopSignal stop) {
+        this.stop = stop;
+    }
+
+    @Override
+    public Integer call() throws CommandFailure {
+        throw CommandFailure.usage("name get, put or list; see 'rds nfs --help'");
+    }
+
+    @Command(description = "Print a file.")
+    int get(@Mixin Export export, @Parameters(index = "1", paramLabel = "PATH") String path) throws IOException {
+        return run(
+                export,
+                "cannot write to standard output",
+                client -> client.get(path, new FileOutputStream(FileDescriptor.out).getChannel()));
+    }
+
+    @Command(description = "Store standard input as a file.")
+    int put(@Mixin Export export, @Parameters(index = "1", paramLabel = "PATH") String path) throws IOException {
+        return run(
+                export,
+                "cannot read standard input",
+                client -> client.put(path, new FileInputStream(FileDescriptor.in).getChannel()));
+    }
+
+    @Command(description = "Print the names in a directory.")
+    int list(
+            @Mixin Export export,
+            @Parameters(index = "1", arity = "0..1", defaultValue = "/", paramLabel = "PATH") String path)
+            throws IOException {
+        StandardOutput out = new StandardOutput(stop);
+        return run(export, "cannot list", client -> client.list(path, name -> out.println(Terminal.printable(name))));
+    }
+
+    private int run(Export export, String localFailure, Job job) throws IOException {
+        int slash = export.check();
+        NodeAddress named = NodeAddress.parse(export.name.substring(0, slash - 1));
+        InetAddress address = Destinations.resolve(named).get(0);
+        NodeAddress host = new NodeAddress(address.getHostAddress(), NodeAddress.DEFAULT_NODE_PORT);
+        RdsAddress server = new NodeAddress(host.host(), named.nodePort()).port((int) export.port);
+        RpcClient.Builder clients = RpcClient.builder().credential(user()).timeout(export.timeout);
+        stop.wakeWith(Thread.currentThread()::interrupt);
+        try (RpcClient rdma = clients.open(export.carrier(address, named));
+                RpcClient tcp = clients.open(Carrier.tcp())) {
+            RdsAddress mount =
+                    export.mountPort == null ? NfsClient.findMount(tcp, host) : host.port(export.mountPort.intValue());
+            NfsClient client = new NfsClient(tcp, mount, export.name.substring(slash), rdma, server);
+            if (stop.isRequested()) {
+                throw new CommandFailure("stopped");
+            }
+            job.run(client);
+            return ExitCode.OK;
+        } catch (IOException failure) {
+            if (stop.isRequested()) {
+                throw new CommandFailure("stopped before the end", failure);
+            }
+            boolean explained = failure instanceof RdsException
+                    || failure instanceof FileSystemException
+                    || failure instanceof CommandFailure;
+            throw explained ? failure : new CommandFailure(localFailure + ": " + failure.getMessage(), failure);
+        }
+    }
+
+    private static Credential user() {
+        UnixSystem user = new UnixSystem();
+        if (user.getUsername() == null && user.getUid() == 0) {
+            // That is what the JDK reports of a user with no entry in the password file, who is not root.
+            return new Credential.Sys("rds4j", NOBODY, NOBODY, List.of());
+        }
+        long[] groups = user.getGroups() == null ? new long[0] : user.getGroups();
+        return new Credential.Sys(
+                "rds4j",
+                (int) user.getUid(),
+                (int) user.getGid(),
+                Arrays.stream(groups)
+                        .limit(MAX_GROUPS)
+                        .mapToObj(group -> (int) group)
+                        .toList());
+    }
+
+    private interface Job {
+        void run(NfsClient client) throws IOException;
+    }
+
+    static final class Export {
+        @Parameters(index = "0", paramLabel = "HOST:/EXPORT")
+        String name = "";
+
+        @Option(
+                names = "--adapter",
+                paramLabel = "NAME",
+                description = "The RDMA adapter, by a name from 'rds devices'.")
+        @Nullable
+        String adapter;
+
+        /** Taken so that the options of the other commands carry over. */
+        @Option(names = "--transport", hidden = true)
+        NodeOptions.Transport transport = NodeOptions.Transport.IB;
+
+        @Option(names = "--bind", paramLabel = "HOST[@nodePort]", description = "The local address.")
+        @Nullable
+        NodeAddress bind;
+
+        @Option(names = "--port", paramLabel = "PORT", description = "The server's RDMA port; 20049 by default.")
+        long port = 20049;
+
+        @Option(
+                names = "--mount-port",
+                paramLabel = "PORT",
+                description = "MOUNT's TCP port; else the portmapper's word.")
+        @Nullable
+        Long mountPort;
+
+        @Option(
+                names = "--timeout",
+                paramLabel = "SECONDS",
+                description = "The longest wait for a reply; 60 by default.")
+        Duration timeout = Duration.ofSeconds(60);
+
+        /** Returns where the export's path starts. */
+        int check() throws CommandFailure {
+            Converters.inRange("--port", port, 1, 65535);
+            if (mountPort != null) {
+                Converters.inRange("--mount-port", mountPort, 1, 65535);
+            }
+            if (timeout.isZero()) {
+                throw CommandFailure.usage("--timeout must be more than 0");
+            }
+            if (transport == NodeOptions.Transport.TCP) {
+                throw CommandFailure.usage("nfs runs over RDMA only; '--adapter soft' needs no device");
+            }
+            int colon = name.indexOf(":/");
+            if (colon < 1) {
+                throw CommandFailure.usage("'" + name + "' is not HOST:/EXPORT");
+            }
+            return colon + 1;
+        }
+
+        /** A kernel or a device answers only to RoCE's own UDP port. A server with another is a soft one, and any will do. */
+        Carrier carrier(InetAddress address, NodeAddress server) throws CommandFailure {
+            int nodePort = server.nodePort() == NodeAddress.DEFAULT_NODE_PORT ? NodeAddress.DEFAULT_NODE_PORT : 0;
+            NodeAddress local = bind != null
+                    ? bind
+                    : new NodeAddress(Destinations.sourceFor(address).getHostAddress(), nodePort);
+            return adapter == null ? Carrier.rdma(local) : Carrier.rdma(local, adapter);
+        }
+    }
+}

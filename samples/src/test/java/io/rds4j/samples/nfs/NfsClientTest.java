@@ -1,0 +1,115 @@
+package io.rds4j.samples.nfs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.rpc.Carrier;
+import io.rds4j.rpc.RpcClient;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** The sample against a server of ours, on the soft adapter. */
+class NfsClientTest {
+    private static final NodeAddress LOOPBACK = NodeAddress.parse("127.0.0.1@0");
+    private static final int BLOCK = 8192;
+
+    private final MemoryServer server = new MemoryServer(LOOPBACK, 0, true);
+    private final RpcClient tcp = RpcClient.open(Carrier.tcp("127.0.0.1"));
+    private final RpcClient rdma = RpcClient.open(Carrier.rdma(LOOPBACK, "soft"));
+    private final NfsClient client;
+
+    NfsClientTest() throws IOException {
+        server.blockBytes = BLOCK;
+        client = mount("/export");
+    }
+
+    @AfterEach
+    void close() {
+        rdma.close();
+        tcp.close();
+        server.close();
+    }
+
+    @Test
+    void filesGoThereAndBackAndEachReplacesALargerOne() throws IOException {
+        for (int size : new int[] {9 * BLOCK + 1, 4 * BLOCK, BLOCK, 4097, 1, 0}) roundTrip(size);
+    }
+
+    @Test
+    void shortReadsAndWritesAreCompleted() throws IOException {
+        server.movedBytes = 3001;
+
+        roundTrip(5 * BLOCK + 3);
+    }
+
+    @Test
+    void aListingTakesSeveralLongReplies() throws IOException {
+        List<String> names =
+                IntStream.range(0, 450).mapToObj(i -> "é file number " + i).toList();
+        server.store(".", new byte[0]);
+        names.forEach(name -> server.store(name, new byte[0]));
+        List<String> listed = new ArrayList<>();
+
+        client.list("/", listed::add);
+
+        assertThat(listed).isEqualTo(names);
+    }
+
+    @Test
+    void aRefusalNamesThePathAndTheCause() {
+        server.store("file", new byte[1]);
+
+        assertThatThrownBy(() -> mount("/other")).hasMessage("/other: no such file or directory");
+        assertThatThrownBy(() -> get("none")).hasMessage("none: no such file or directory");
+        assertThatThrownBy(() -> get("/")).hasMessage("/: is a directory");
+        assertThatThrownBy(() -> get("file/x")).hasMessage("file/x: not a directory");
+        assertThatThrownBy(() -> put("file/", new byte[1])).hasMessage("file/: a file's name is missing");
+    }
+
+    @Test
+    void aServerThatGetsNowhereOrKeepsNothingIsAnError() {
+        server.store("file", new byte[1]);
+        server.stability = 0;
+        assertThatThrownBy(() -> put("other", new byte[1])).hasMessageContaining("stable");
+
+        server.movedBytes = 0;
+        server.pageEntries = 0;
+        assertThatThrownBy(() -> get("file")).hasMessageContaining("read nothing");
+        assertThatThrownBy(() -> put("other", new byte[1])).hasMessageContaining("miscounted");
+        assertThatThrownBy(() -> client.list("", name -> {})).hasMessageContaining("no further");
+    }
+
+    private NfsClient mount(String export) throws IOException {
+        return new NfsClient(tcp, server.mountAddress(), export, rdma, server.address());
+    }
+
+    private void roundTrip(int size) throws IOException {
+        byte[] bytes = new byte[size];
+        new Random(size).nextBytes(bytes);
+
+        put("/file", bytes);
+
+        assertArrayEquals(bytes, server.file("file"));
+        assertArrayEquals(bytes, get("file"));
+    }
+
+    private void put(String path, byte[] bytes) throws IOException {
+        client.put(path, Channels.newChannel(new ByteArrayInputStream(bytes)));
+    }
+
+    private byte[] get(String path) throws IOException {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        client.get(path, Channels.newChannel(out));
+        return out.toByteArray();
+    }
+}
