@@ -145,7 +145,7 @@ final class NfsCommand implements Callable<Integer> {
         @Option(
                 names = "--mount-port",
                 paramLabel = "PORT",
-                description = "MOUNT's TCP port; else the portmapper's word.")
+                description = "MOUNT's TCP port; by default the portmapper is asked.")
         @Nullable
         Long mountPort;
 
