@@ -127,6 +127,10 @@ public final class Call<R extends @Nullable Object> {
         LockSupport.parkNanos(this, nanosLeft());
     }
 
+    public boolean hasReply() {
+        return ending instanceof Reply;
+    }
+
     boolean hasEnded() {
         return ending != null;
     }

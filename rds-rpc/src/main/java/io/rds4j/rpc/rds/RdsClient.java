@@ -1,7 +1,5 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.ControlMessage;
-import io.rds4j.IncomingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
@@ -25,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A client's one socket, for all servers. */
 public final class RdsClient implements ClientCarrier {
     final RdsSocket socket;
+    final Receipts receipts;
 
     /** Each call is put together here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(Datagrams.INLINE_BYTES);
@@ -35,6 +34,7 @@ public final class RdsClient implements ClientCarrier {
 
     public RdsClient(RdsSocket socket) {
         this.socket = socket;
+        receipts = new Receipts(socket);
         reader = new ReplyReader(this, socket, lock);
     }
 
@@ -87,18 +87,7 @@ public final class RdsClient implements ClientCarrier {
     public void onEnded(Call<?> call) {
         reader.onEnded(call);
         if (call.lane().link() instanceof RdsLink link) {
-            link.forget(call);
-        }
-    }
-
-    void onReceipts(IncomingMessage message) {
-        for (ControlMessage.Incoming control : message.controls()) {
-            if (control instanceof ControlMessage.Receipt receipt) {
-                Call<?> call = calls().find((int) receipt.token());
-                if (call != null && call.lane().link() instanceof RdsLink link) {
-                    link.onReceipt(call, receipt);
-                }
-            }
+            link.onEnded(call);
         }
     }
 

@@ -1,8 +1,6 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.ControlMessage;
 import io.rds4j.Delivery;
-import io.rds4j.OutgoingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
@@ -14,7 +12,6 @@ import io.rds4j.rpc.client.Lane;
 import io.rds4j.rpc.client.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -22,16 +19,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that has
- * not answered ask for one. Any call that is slow is {@linkplain Notice#PROBE probed} for.
+ * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that is
+ * not answering ask for one. Any call that is slow is {@linkplain Notice#PROBE probed} for.
  */
 final class RdsLink implements Link {
     private static final Logger LOG = LoggerFactory.getLogger(RdsLink.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int MOST_TICKS_BETWEEN_PROBES = 20;
-
-    /** Marks a receipt's token as a probe's. The low word is the xid. */
-    private static final long PROBE = 1L << Integer.SIZE;
 
     /** A call that a tick has found in flight. */
     private static final class Watch {
@@ -48,6 +42,12 @@ final class RdsLink implements Link {
 
     /** Where replies come from, which differs from the server's address if that is an alias. */
     private RdsAddress source;
+
+    /**
+     * Calls whose receipts have not come. A call that is given up stays in the socket while its server is down, and without a
+     * limit such calls would take the room of other servers'.
+     */
+    private int unconfirmed;
 
     private boolean answering;
     private boolean ticking;
@@ -71,13 +71,10 @@ final class RdsLink implements Link {
     @Override
     public boolean send(Call<?> call) throws IOException {
         ByteBuffer message = client.scratch.clear();
-        if (!call.writeTo(message, Datagrams.WINDOW, Datagrams.INLINE_BYTES)) {
+        if (unconfirmed >= Datagrams.WINDOW || !call.writeTo(message, Datagrams.WINDOW, Datagrams.INLINE_BYTES)) {
             return false;
         }
-        SendStatus status = answering
-                ? client.socket.trySend(message.flip(), lane.server())
-                : sendWithReceipt(message.flip(), Integer.toUnsignedLong(call.xid()));
-        if (status != SendStatus.QUEUED) {
+        if (!trySend(call, message.flip())) {
             call.withdraw();
             return false;
         }
@@ -85,11 +82,25 @@ final class RdsLink implements Link {
         return true;
     }
 
-    private SendStatus sendWithReceipt(ByteBuffer message, long token) throws RdsException {
-        return client.socket.sendmsg(new OutgoingMessage(message)
-                .to(lane.server())
-                .timeout(Duration.ZERO)
-                .with(new ControlMessage.ReceiptRequest(token)));
+    private boolean trySend(Call<?> call, ByteBuffer message) throws RdsException {
+        if (answering) {
+            return client.socket.trySend(message, lane.server()) == SendStatus.QUEUED;
+        }
+        int xid = call.xid(); // The call may end long before its receipt, which should not keep its buffers.
+        boolean queued = client.receipts.trySend(message, lane.server(), outcome -> onCallReceipt(xid, outcome));
+        unconfirmed += queued ? 1 : 0;
+        return queued;
+    }
+
+    private void onCallReceipt(int xid, Delivery outcome) {
+        unconfirmed--;
+        Call<?> call = client.calls().find(xid);
+        if (call != null && outcome == Delivery.NO_SUCH_PORT) {
+            lane.onRefused(call, Reason.UNREACHABLE, "no socket has that port");
+        } else if (call != null && outcome == Delivery.EXPIRED) {
+            lane.onRefused(call, Reason.UNREACHABLE, "its node could not be reached");
+        }
+        lane.pump();
     }
 
     private void keepTicking() {
@@ -104,7 +115,7 @@ final class RdsLink implements Link {
         for (Call<?> call : lane.sent()) {
             Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
             if (watch.ticks >= watch.nextProbe && !watch.probing) {
-                watch.probing = probe(call);
+                watch.probing = probe(call.xid(), watch);
                 watch.nextProbe = watch.ticks + Math.min(watch.ticks, MOST_TICKS_BETWEEN_PROBES);
             }
             watch.ticks++;
@@ -112,39 +123,30 @@ final class RdsLink implements Link {
         }
     }
 
-    private boolean probe(Call<?> call) {
+    private boolean probe(int xid, Watch watch) {
         try {
-            long token = PROBE | Integer.toUnsignedLong(call.xid());
-            return sendWithReceipt(Notice.PROBE.about(call.xid()), token) == SendStatus.QUEUED;
+            return client.receipts.trySend(Notice.PROBE.about(xid), lane.server(), outcome -> {
+                watch.probing = false;
+                if (outcome == Delivery.NO_SUCH_PORT) {
+                    // Receipts overtake datagrams. This goes behind a reply that the server sent before it closed.
+                    Notice.UNKNOWN.trySend(client.socket, xid, client.socket.localAddress());
+                }
+            });
         } catch (RdsException closed) {
             return false;
         }
     }
 
-    void forget(Call<?> call) {
+    void onEnded(Call<?> call) {
         watches.remove(call);
-    }
-
-    void onReceipt(Call<?> call, ControlMessage.Receipt receipt) {
-        boolean noSuchPort = receipt.outcome() == Delivery.NO_SUCH_PORT;
-        if ((receipt.token() & PROBE) != 0) {
-            watches.computeIfAbsent(call, unused -> new Watch()).probing = false;
-            if (noSuchPort) {
-                // Receipts overtake datagrams. This goes behind a reply that the server sent before it closed.
-                Notice.UNKNOWN.trySend(client.socket, call.xid(), client.socket.localAddress());
-            }
-        } else if (noSuchPort) {
-            lane.onRefused(call, Reason.UNREACHABLE, "no socket has that port");
-        } else if (receipt.outcome() == Delivery.EXPIRED) {
-            lane.onRefused(call, Reason.UNREACHABLE, "its node could not be reached");
-        }
+        answering &= call.hasReply();
     }
 
     void onDatagram(Call<?> call, RdsAddress from, ByteBuffer datagram) {
         Notice notice = Notice.of(datagram);
         if (notice == Notice.UNKNOWN && (isServer(from) || from.equals(client.socket.localAddress()))) {
             answering = false;
-            forget(call);
+            watches.remove(call);
             lane.onLost(call, "the server closed, restarted or gave up on it");
         } else if (!isServer(from)) {
             LOG.debug("A datagram from {} was dropped: its xid is that of a call to {}", from, lane.server());

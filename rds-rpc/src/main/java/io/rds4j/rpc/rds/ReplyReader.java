@@ -114,7 +114,7 @@ final class ReplyReader {
                 leader = null;
             }
             if (message.isNotification()) {
-                client.onReceipts(message);
+                client.receipts.onNotifications(message.controls());
             } else {
                 client.onDatagram(message.source(), datagrams.payload());
             }

@@ -38,7 +38,8 @@ public final class Messages {
     /** Returns an RPC call with AUTH_NONE, whose arguments begin at byte 40. */
     public static int[] call(int xid, Procedure<?, ?> procedure, int... arguments) {
         int program = procedure.program().number();
-        return join(words(xid, 0, 2, program, procedure.program().version(), procedure.number(), 0, 0, 0, 0), arguments);
+        return join(
+                words(xid, 0, 2, program, procedure.program().version(), procedure.number(), 0, 0, 0, 0), arguments);
     }
 
     public static int[] success(int xid, int... result) {

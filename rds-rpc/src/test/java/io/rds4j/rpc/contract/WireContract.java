@@ -119,7 +119,8 @@ public abstract class WireContract extends Ends {
     }
 
     private void assertRpcReply(RawPeer client, int[] call, int[] reply) throws Exception {
-        assertThat(ask(client, join(inline(XID, 1), call))).isEqualTo(join(inline(XID, credits()), words(XID, 1), reply));
+        assertThat(ask(client, join(inline(XID, 1), call)))
+                .isEqualTo(join(inline(XID, credits()), words(XID, 1), reply));
     }
 
     /** There are more than a connection has receives, so each must be posted again. */
@@ -143,7 +144,8 @@ public abstract class WireContract extends Ends {
         Random random = new Random(6);
         for (int i = 0; i < 100; i++) {
             int[] damaged = join(inline(XID, 1), call(XID, ECHO, 8, 1, 2));
-            damaged[1 + random.nextInt(damaged.length - 1)] = random.nextBoolean() ? random.nextInt() : random.nextInt(5);
+            damaged[1 + random.nextInt(damaged.length - 1)] =
+                    random.nextBoolean() ? random.nextInt() : random.nextInt(5);
             client.send(bytesOf(damaged).limit(4 * damaged.length - random.nextInt(2) * random.nextInt(60)));
             client.send(bytesOf(inline(1000 + i, 1), call(1000 + i, INCREMENT, i)));
             int[] reply;

@@ -48,7 +48,8 @@ final class RawChannel implements RawPeer, Channel.Owner {
 
     static RawChannel listen(byte[] answer) throws IOException {
         RawChannel raw = new RawChannel();
-        ConnectionManager.Listener listener = raw.loop.context().connectionManager().bind(0);
+        ConnectionManager.Listener listener =
+                raw.loop.context().connectionManager().bind(0);
         raw.port = listener.port();
         listener.listen((request, theirs) -> raw.accept(answering(request, answer), theirs));
         raw.loop.start();

@@ -136,7 +136,9 @@ class RdsFaultTest extends WireContract {
         AtomicReference<String> blocked = new AtomicReference<>();
         RdsAddress server = serve(Store.server().handle(HOLD, (number, caller) -> {
             String thread = Thread.currentThread().getName();
-            return thread.equals("rds4j-rpc-reader") && blocked.compareAndSet(null, thread) ? gate.handle(1, caller) : 0;
+            return thread.equals("rds4j-rpc-reader") && blocked.compareAndSet(null, thread)
+                    ? gate.handle(1, caller)
+                    : 0;
         }));
         RpcClient client = client();
         Task repeating = rig.start(() -> Await.until("a call has blocked", () -> client.call(server, HOLD, 0) == 1));
@@ -194,7 +196,8 @@ class RdsFaultTest extends WireContract {
     /** Returns once a node knows that a raw peer's port is congested. */
     private static void awaitCongestion(RdsNode sender, RdsAddress port) throws Exception {
         try (RawSocket probe = new RawSocket(sender, port)) {
-            Await.until("it is congested", () -> probe.socket.trySend(Notice.PROBE.about(0), port) == SendStatus.CONGESTED);
+            Await.until(
+                    "it is congested", () -> probe.socket.trySend(Notice.PROBE.about(0), port) == SendStatus.CONGESTED);
         }
     }
 
@@ -202,10 +205,12 @@ class RdsFaultTest extends WireContract {
     @Test
     void callsWaitForMemoryThatOthersHold() throws Exception {
         Procedure<Integer, byte[]> roomy = PROGRAM.procedure(9, Xdr.INT, Xdr.opaque(16 << 20));
-        RdsAddress server = serve(Store.server().handle(roomy, (length, caller) -> new byte[gate.handle(length, caller)]));
+        RdsAddress server =
+                serve(Store.server().handle(roomy, (length, caller) -> new byte[gate.handle(length, caller)]));
         RpcClient client = client();
-        List<CompletableFuture<byte[]>> calls =
-                IntStream.range(0, 10).mapToObj(i -> client.callAsync(server, roomy, i)).toList();
+        List<CompletableFuture<byte[]>> calls = IntStream.range(0, 10)
+                .mapToObj(i -> client.callAsync(server, roomy, i))
+                .toList();
         gate.awaitArrivals(8);
         assertWorks(client(), server);
         assertThat(gate.arrivals()).isEqualTo(8);
@@ -230,6 +235,24 @@ class RdsFaultTest extends WireContract {
         assertFails(Reason.CLOSED, false, () -> client.call(server, INCREMENT, 1));
         gate.open();
         assertWorks(client(), server);
+    }
+
+    @Test
+    void callsThatWereGivenUpDoNotPileUpForANodeThatIsDown() throws Exception {
+        RdsNode down = rig.build(Rig.tcp());
+        AtomicInteger runs = new AtomicInteger();
+        RdsAddress server = own(Store.server()
+                        .maxHandlers(1)
+                        .handle(HOLD, (number, caller) -> runs.incrementAndGet())
+                        .open(Carrier.rds(down), 0))
+                .address();
+        RpcClient client = client();
+        for (int i = 0; i < 1000; i++) {
+            assertThat(client.callAsync(server, HOLD, i).cancel(false)).isTrue();
+        }
+        CompletableFuture<Integer> patient = client.callAsync(server, HOLD, 0);
+        down.start();
+        assertThat(Await.result(patient)).isEqualTo(128 + 1);
     }
 
     @Test
