@@ -19,17 +19,16 @@
       <artifactId>rds-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-rpc</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.rds4j</groupId>
-      <artifactId>rds-ib</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -33,6 +33,11 @@ interface Endpoint extends Closeable {
         throw new UnsupportedOperationException();
     }
 
+    /** Returns its remote procedure calls, whose server expects a pattern in each bulk argument that it checks. */
+    default RpcCalls calls(byte[] pattern) throws IOException {
+        throw new UnsupportedOperationException();
+    }
+
     /** Waits for a message and copies it. */
     void receive(ByteBuffer into) throws IOException;
 

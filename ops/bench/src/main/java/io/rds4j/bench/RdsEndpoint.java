@@ -15,15 +15,17 @@ import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** rds4j on one transport, with default settings. */
 final class RdsEndpoint implements Endpoint {
-    private static final int READS_IN_FLIGHT = 4;
+    static final int READS_IN_FLIGHT = 4;
 
     private final RdsNode node;
     private final RdsSocket socket;
     private final RdsAddress[] sources = new RdsAddress[Traffic.BATCH];
     private RdsAddress destination;
+    private @Nullable RpcCalls calls;
 
     RdsEndpoint(RdsNode.Builder builder) throws IOException {
         node = builder.address("127.0.0.1@0").open();
@@ -103,7 +105,18 @@ final class RdsEndpoint implements Endpoint {
     }
 
     @Override
+    public RpcCalls calls(byte[] pattern) throws IOException {
+        if (calls == null) {
+            calls = new RpcCalls(node, destination.node(), pattern);
+        }
+        return calls;
+    }
+
+    @Override
     public void close() {
+        if (calls != null) {
+            calls.close();
+        }
         node.close();
     }
 }

@@ -7,7 +7,7 @@ import java.util.Random;
 import org.HdrHistogram.Histogram;
 
 /**
- * The measured loops, which are the same for every contender and allocate nothing. A message starts with its sequence
+ * The measured loops, which are the same for every contender and allocate nothing themselves. A message starts with its sequence
  * number, and then a byte that marks the last of a run.
  */
 final class Traffic {
@@ -63,6 +63,9 @@ final class Traffic {
                 }
                 endpoint.offer(fetched.clear().put(0, pattern), endNanos);
             }
+            case CALL, BULK_CALLS -> {
+                return call(role, workload == Workload.BULK_CALLS, endNanos);
+            }
             case IDLE -> {}
         }
         return nextToSend - sentBefore;
@@ -70,6 +73,31 @@ final class Traffic {
 
     long medianRoundTripNanos() {
         return roundTrips.getValueAtPercentile(50);
+    }
+
+    /** Datagrams say when the server is open and when the calls are over. */
+    private long call(Role role, boolean bulk, long endNanos) throws IOException {
+        RpcCalls calls = endpoint.calls(pattern);
+        if (role == Role.RESPONDER) {
+            sendNow(false);
+            receive();
+            return 0;
+        }
+        receive();
+        long count = bulk ? calls.push(fetched.clear().put(0, pattern), endNanos) : echo(calls, endNanos);
+        sendNow(true);
+        return count;
+    }
+
+    private long echo(RpcCalls calls, long endNanos) throws IOException {
+        long count = 0;
+        for (boolean last = false; !last; count++) {
+            long startNanos = System.nanoTime();
+            last = startNanos - endNanos >= 0;
+            calls.echo(outgoing.clear().putLong(0, count).array());
+            roundTrips.recordValue(Math.min(System.nanoTime() - startNanos, LONGEST_ROUND_TRIP_NANOS));
+        }
+        return count;
     }
 
     /** The first byte is the contender's to use. */

@@ -50,8 +50,8 @@ final class Trial {
         results.add(
                 row.headline(),
                 switch (row.workload()) {
-                    case ROUND_TRIP -> driven.medianRoundTripNanos() / 1e3;
-                    case BULK, FETCH -> millionsPerSecond * row.contender().messageBytes;
+                    case ROUND_TRIP, CALL -> driven.medianRoundTripNanos() / 1e3;
+                    case BULK, FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
                     default -> millionsPerSecond;
                 });
         double allocated = both.stream().mapToLong(Outcome::allocatedBytes).sum();

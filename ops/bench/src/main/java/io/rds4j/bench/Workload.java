@@ -12,6 +12,10 @@ enum Workload {
     BATCHES(Metric.RATE),
     /** One message in flight, there and back. */
     ROUND_TRIP(Metric.ROUND_TRIP),
+    /** As {@link #ROUND_TRIP}, where the message is a call's argument and its result. */
+    CALL(Metric.ROUND_TRIP),
+    /** The driver passes one direct buffer as a call's argument, again and again. */
+    BULK_CALLS(Metric.BANDWIDTH),
     /** Nothing, while still connected. */
     IDLE(Metric.IDLE_CPU);
 
