@@ -38,9 +38,19 @@ final class Plan {
     static final Case BARE_BULK =
             new Case("bare socket, streaming 1 MiB", BARE_STREAM, Workload.FETCH, ofMillis(1200), ofMillis(1400));
 
-    static final Case SMALL_CALLS = new Case("rds4j, small call", RDS4J, Workload.CALL, ofMillis(4000), ofMillis(600));
+    static final Case SMALL_CALLS =
+            new Case("rds4j, small call", RDS4J, Workload.CALL, ofMillis(5000), ofMillis(1200)).pairedWithNext();
+    static final Case TRIPS_BESIDE_CALLS =
+            new Case("  round trip, in turns with it", RDS4J, Workload.ROUND_TRIP, ofMillis(400), ofMillis(1200));
     static final Case BULK_CALLS = new Case(
-            "rds4j, calls with 1 MiB arguments", RDS4J_READS, Workload.BULK_CALLS, ofMillis(8000), ofMillis(1400));
+                    "rds4j, calls with 1 MiB arguments",
+                    RDS4J_READS,
+                    Workload.BULK_CALLS,
+                    ofMillis(20000),
+                    ofMillis(1800))
+            .pairedWithNext();
+    static final Case READS_BESIDE_CALLS = new Case(
+            "  RDMA reads, in turns with them", RDS4J_READS, Workload.DEEP_FETCH, ofMillis(1200), ofMillis(1800));
 
     /** A contender's cases run in this order, in one pair of processes. Idling comes after traffic has connected them. */
     static final List<Case> CASES = List.of(
@@ -52,11 +62,13 @@ final class Plan {
             RDS_IDLE,
             BARE_IDLE,
             SMALL_CALLS,
+            TRIPS_BESIDE_CALLS,
             SOFT_BULK,
             BARE_UDP_BULK,
             RDS_READS,
             BARE_BULK,
-            BULK_CALLS);
+            BULK_CALLS,
+            READS_BESIDE_CALLS);
 
     /** The smallest object has 16 bytes, so this allows one per 160 datagrams, for timers and the like. */
     private static final double NO_ALLOCATION_BYTES = 0.1;
@@ -73,8 +85,8 @@ final class Plan {
             Goal.atMost("idle CPU, against idle JVMs", RDS_IDLE.headline(), NO_CPU_RATIO, BARE_IDLE.headline()),
             Goal.atLeast("soft adapter, against bare UDP", SOFT_BULK.headline(), 0.5, BARE_UDP_BULK.headline()),
             Goal.atLeast("RDMA reads, against a bare socket", RDS_READS.headline(), 0.8, BARE_BULK.headline()),
-            Goal.atMost("small call, against a round trip", SMALL_CALLS.headline(), 1.3, RDS_ROUND_TRIP.headline()),
-            Goal.atLeast("1 MiB arguments, against reads", BULK_CALLS.headline(), 0.8, RDS_READS.headline()));
+            Goal.atMost("small call, against a round trip", SMALL_CALLS.headline(), 1.3, TRIPS_BESIDE_CALLS.headline()),
+            Goal.atLeast("1 MiB arguments, against reads", BULK_CALLS.headline(), 0.8, READS_BESIDE_CALLS.headline()));
 
     private Plan() {}
 }

@@ -3,6 +3,7 @@ package io.rds4j.bench;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -12,6 +13,7 @@ final class Trial {
     /** A warm-up is cut into runs, so that the code that starts and ends one is compiled before it is measured. */
     private static final int WARM_UP_RUNS = 4;
 
+    private static final int TURNS = 15;
     private static final int IDLE_ATTEMPTS = 3;
 
     private final WorkerProcess driver;
@@ -30,28 +32,52 @@ final class Trial {
             List<String> addresses = trial.answers();
             driver.tell(addresses.get(1));
             responder.tell(addresses.get(0));
-            for (Case row : cases) {
+            for (Iterator<Case> rows = cases.iterator(); rows.hasNext(); ) {
+                Case row = rows.next();
                 if (row.workload() == Workload.IDLE) {
                     results.add(row.headline(), trial.idlePercent(row));
+                } else if (row.paired()) {
+                    trial.measureInTurns(List.of(row, rows.next()), results);
                 } else {
-                    trial.measure(row, results);
+                    trial.warmUp(row);
+                    trial.measure(row, row.window(), results);
                 }
             }
         }
     }
 
-    private void measure(Case row, Results results) throws IOException, InterruptedException {
+    private void warmUp(Case row) throws IOException, InterruptedException {
         for (int i = 0; i < WARM_UP_RUNS; i++) {
             play(row.workload(), row.warmUp().dividedBy(WARM_UP_RUNS));
         }
-        List<Outcome> both = play(row.workload(), row.window());
+    }
+
+    /** Each row's figure is the median of its turns. */
+    private void measureInTurns(List<Case> rows, Results results) throws IOException, InterruptedException {
+        for (Case row : rows) {
+            warmUp(row);
+        }
+        Results turns = new Results();
+        for (int i = 0; i < TURNS; i++) {
+            for (Case row : rows) {
+                measure(row, row.window().dividedBy(TURNS), turns);
+            }
+        }
+        for (Case row : rows) {
+            results.add(row.headline(), turns.spread(row.headline()).median());
+            results.add(row.allocation(), turns.spread(row.allocation()).median());
+        }
+    }
+
+    private void measure(Case row, Duration window, Results results) throws IOException, InterruptedException {
+        List<Outcome> both = play(row.workload(), window);
         Outcome driven = both.get(0);
         double millionsPerSecond = driven.messagesSent() * 1e3 / driven.nanos();
         results.add(
                 row.headline(),
                 switch (row.workload()) {
                     case ROUND_TRIP, CALL -> driven.medianRoundTripNanos() / 1e3;
-                    case BULK, FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
+                    case BULK, FETCH, DEEP_FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
                     default -> millionsPerSecond;
                 });
         double allocated = both.stream().mapToLong(Outcome::allocatedBytes).sum();

@@ -21,7 +21,7 @@ class HarnessTest {
         Duration brief = Duration.ofMillis(20);
         List<Case> cases = Plan.CASES.stream()
                 .filter(row -> row.contender() == contender)
-                .map(row -> new Case(row.label(), contender, row.workload(), brief, brief))
+                .map(row -> new Case(row.label(), contender, row.workload(), brief, brief, row.paired()))
                 .toList();
         Results results = new Results();
         Trial.run(contender, cases, Placement.detect(), results);
