@@ -184,6 +184,17 @@ public final class Call<R extends @Nullable Object> {
         }
     }
 
+    /** A new object's identity hash costs a call into the JVM. */
+    @Override
+    public int hashCode() {
+        return xid;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
+
     RpcException exception(Reason reason, boolean mayHaveRun, String problem, @Nullable Throwable cause) {
         return new RpcException(
                 reason, mayHaveRun, "the call of " + procedure + " at " + server + " failed: " + problem, cause);
