@@ -55,17 +55,27 @@ class NfsLab {
 
     @Test
     void theKernelsClientMountsOurServerAndReads() throws Exception {
+        mountAndRead(HOST);
+    }
+
+    @Test
+    void theKernelsClientMountsOurServerOnDisni() throws Exception {
+        mountAndRead(BETA);
+    }
+
+    private void mountAndRead(String server) throws Exception {
         for (int size : List.of(0, 1, 4097, 3_000_001)) write("in" + size, size);
-        lab.java(HOST, ReadOnlyNfs.class, HOST + " in*").awaitOutput("ready");
+        lab.java(server, ReadOnlyNfs.class, server + " " + Lab.adapter(server) + " in*")
+                .awaitOutput("ready");
         String options =
-                "ro,vers=3,proto=rdma,port=20049,mountproto=tcp,mountport=20049,nolock,soft,nordirplus,addr=" + HOST;
+                "ro,vers=3,proto=rdma,port=20049,mountproto=tcp,mountport=20049,nolock,soft,nordirplus,addr=" + server;
 
         // With no helper program, the kernel calls MOUNT itself.
         lab.start(ALPHA, """
                         set -e; modprobe -a nfsv3 rpcrdma; mkdir -p /mnt/nfs
                         mount -i -t nfs -o %s %s:/export /mnt/nfs; trap 'umount /mnt/nfs' EXIT
                         for name in in*; do cat /mnt/nfs/$name >out${name#in}; done
-                        ls /mnt/nfs >names; grep /mnt/nfs /proc/mounts >mounted""".formatted(options, HOST)).succeed();
+                        ls /mnt/nfs >names; grep /mnt/nfs /proc/mounts >mounted""".formatted(options, server)).succeed();
 
         assertThat(lab.file("mounted")).content().contains("proto=rdma");
         for (int size : List.of(0, 1, 4097, 3_000_001)) assertSame("in" + size, "out" + size);

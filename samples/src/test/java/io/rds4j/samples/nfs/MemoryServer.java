@@ -43,8 +43,12 @@ public final class MemoryServer implements AutoCloseable {
     private final RpcServer nfs;
     private final RpcServer mount;
 
-    /** MOUNT listens on the same port number as NFS, or with 0 each on any. */
     public MemoryServer(NodeAddress address, int port, boolean writable) throws IOException {
+        this(address, "soft", port, writable);
+    }
+
+    /** MOUNT listens on the same port number as NFS, or with 0 each on any. */
+    public MemoryServer(NodeAddress address, String adapter, int port, boolean writable) throws IOException {
         this.writable = writable;
         nfs = RpcServer.builder()
                 .handle(
@@ -64,7 +68,7 @@ public final class MemoryServer implements AutoCloseable {
                 .handle(
                         Nfs3.NFS.procedure(20, Nfs3.HANDLE, Result.codec(Xdr.fixedArray(Xdr.INT, 7))),
                         (file, caller) -> ok(List.of(0, 1, 255, 1, 1, 0, 1)))
-                .open(Carrier.rdma(address, "soft"), port);
+                .open(Carrier.rdma(address, adapter), port);
         mount = RpcServer.builder()
                 .handle(
                         Nfs3.MNT,
