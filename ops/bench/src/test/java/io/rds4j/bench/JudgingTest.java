@@ -23,6 +23,10 @@ class JudgingTest {
             Map.entry(Plan.BARE_IDLE.headline(), 0.25),
             Map.entry(Plan.RDS_READS.headline(), 800.0),
             Map.entry(Plan.BARE_BULK.headline(), 1000.0),
+            Map.entry(Plan.SMALL_CALLS.headline(), 13.0),
+            Map.entry(Plan.TRIPS_BESIDE_CALLS.headline(), 10.0),
+            Map.entry(Plan.BULK_CALLS.headline(), 800.0),
+            Map.entry(Plan.READS_BESIDE_CALLS.headline(), 1000.0),
             Map.entry(Plan.SOFT_BULK.headline(), 500.0),
             Map.entry(Plan.BARE_UDP_BULK.headline(), 1000.0)));
 
