@@ -37,7 +37,7 @@ public final class RpcServer implements AutoCloseable {
         return new Builder();
     }
 
-    /** Returns where clients reach it, with its real ports. */
+    /** Returns where clients reach it, with its real ports. For {@link Carrier#tcp()} the host is the wildcard. */
     public RdsAddress address() {
         return address;
     }
