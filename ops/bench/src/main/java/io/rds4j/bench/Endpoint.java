@@ -29,7 +29,7 @@ interface Endpoint extends Closeable {
     }
 
     /** Fills a buffer from the other end's until about the deadline, and returns how many times. */
-    default long fetch(ByteBuffer into, int inFlight, long endNanos) throws IOException {
+    default long fetch(ByteBuffer into, long endNanos) throws IOException {
         throw new UnsupportedOperationException();
     }
 

@@ -76,7 +76,7 @@ final class NioEndpoint implements Endpoint {
     }
 
     @Override
-    public long fetch(ByteBuffer into, int inFlight, long endNanos) throws IOException {
+    public long fetch(ByteBuffer into, long endNanos) throws IOException {
         long count = 0;
         do {
             into.clear();

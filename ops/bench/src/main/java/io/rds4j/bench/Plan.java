@@ -49,8 +49,8 @@ final class Plan {
                     ofMillis(20000),
                     ofMillis(1800))
             .pairedWithNext();
-    static final Case READS_BESIDE_CALLS = new Case(
-            "  RDMA reads, in turns with them", RDS4J_READS, Workload.DEEP_FETCH, ofMillis(1200), ofMillis(1800));
+    static final Case READS_BESIDE_CALLS =
+            new Case("  RDMA reads, in turns with them", RDS4J_READS, Workload.FETCH, ofMillis(1200), ofMillis(1800));
 
     /** A contender's cases run in this order, in one pair of processes. Idling comes after traffic has connected them. */
     static final List<Case> CASES = List.of(

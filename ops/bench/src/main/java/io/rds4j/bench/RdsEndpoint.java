@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** rds4j on one transport, with default settings. */
 final class RdsEndpoint implements Endpoint {
+    static final int READS_IN_FLIGHT = 4;
+
     private final RdsNode node;
     private final RdsSocket socket;
     private final RdsAddress[] sources = new RdsAddress[Traffic.BATCH];
@@ -72,7 +74,7 @@ final class RdsEndpoint implements Endpoint {
     }
 
     @Override
-    public long fetch(ByteBuffer into, int inFlight, long endNanos) throws IOException {
+    public long fetch(ByteBuffer into, long endNanos) throws IOException {
         RdmaArgs read = RdmaArgs.read(socket.receive().cookie().orElseThrow(), 0, into)
                 .with(0, RdmaFlag.SILENT, RdmaFlag.NOTIFY);
         OutgoingMessage request = new OutgoingMessage().to(destination).with(read);
@@ -80,7 +82,7 @@ final class RdsEndpoint implements Endpoint {
         long started = 0;
         long ended = 0;
         do {
-            for (; started - ended < inFlight && (started == 0 || System.nanoTime() - endNanos < 0); started++) {
+            for (; started - ended < READS_IN_FLIGHT && (started == 0 || System.nanoTime() - endNanos < 0); started++) {
                 into.clear();
                 socket.sendmsg(request);
             }

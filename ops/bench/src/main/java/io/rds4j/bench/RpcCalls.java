@@ -47,11 +47,11 @@ final class RpcCalls implements AutoCloseable {
     }
 
     /** Passes a buffer until about the deadline, and returns how many times. The server compares the last. */
-    long push(ByteBuffer source, int depth, long endNanos) throws IOException {
+    long push(ByteBuffer source, long endNanos) throws IOException {
         ArrayDeque<CompletableFuture<Integer>> inFlight = new ArrayDeque<>();
         long count = 0;
         do {
-            for (; inFlight.size() < depth && System.nanoTime() - endNanos < 0; count++) {
+            for (; inFlight.size() < RdsEndpoint.READS_IN_FLIGHT && System.nanoTime() - endNanos < 0; count++) {
                 inFlight.add(client.callAsync(peer, COUNT, source));
             }
             if (!inFlight.isEmpty() && inFlight.remove().join() != source.remaining()) {

@@ -16,11 +16,6 @@ final class Traffic {
     static final int READ_BYTES = 1 << 20;
     static final int BATCH = 256;
 
-    private static final int READS_IN_FLIGHT = 4;
-
-    /** A bulk call takes two round trips where a read takes one, so it needs twice as many to keep the link busy. */
-    private static final int CALLS_IN_FLIGHT = 8;
-
     private static final int LAST_OFFSET = Long.BYTES;
     private static final long LONGEST_ROUND_TRIP_NANOS = 60_000_000_000L;
 
@@ -62,9 +57,9 @@ final class Traffic {
                     last = role == Role.DRIVER ? ask(endNanos) : answer();
                 }
             }
-            case FETCH, DEEP_FETCH -> {
+            case FETCH -> {
                 if (role == Role.DRIVER) {
-                    return fetch(workload == Workload.FETCH ? READS_IN_FLIGHT : CALLS_IN_FLIGHT, endNanos);
+                    return fetch(endNanos);
                 }
                 endpoint.offer(fetched.clear().put(0, pattern), endNanos);
             }
@@ -89,8 +84,7 @@ final class Traffic {
             return 0;
         }
         receive();
-        long count =
-                bulk ? calls.push(fetched.clear().put(0, pattern), CALLS_IN_FLIGHT, endNanos) : echo(calls, endNanos);
+        long count = bulk ? calls.push(fetched.clear().put(0, pattern), endNanos) : echo(calls, endNanos);
         sendNow(true);
         return count;
     }
@@ -107,8 +101,8 @@ final class Traffic {
     }
 
     /** The first byte is the contender's to use. */
-    private long fetch(int inFlight, long endNanos) throws IOException {
-        long count = endpoint.fetch(fetched.clear().put(0, outgoing.array()), inFlight, endNanos);
+    private long fetch(long endNanos) throws IOException {
+        long count = endpoint.fetch(fetched.clear().put(0, outgoing.array()), endNanos);
         if (!fetched.clear().position(1).equals(ByteBuffer.wrap(pattern).position(1))) {
             throw new IOException("the fetched bytes are wrong");
         }

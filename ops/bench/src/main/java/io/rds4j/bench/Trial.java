@@ -77,7 +77,7 @@ final class Trial {
                 row.headline(),
                 switch (row.workload()) {
                     case ROUND_TRIP, CALL -> driven.medianRoundTripNanos() / 1e3;
-                    case BULK, FETCH, DEEP_FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
+                    case BULK, FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
                     default -> millionsPerSecond;
                 });
         double allocated = both.stream().mapToLong(Outcome::allocatedBytes).sum();

@@ -8,8 +8,6 @@ enum Workload {
     BULK(Metric.BANDWIDTH),
     /** The driver fetches one direct buffer of the responder's, again and again. */
     FETCH(Metric.BANDWIDTH),
-    /** As {@link #FETCH}, with as many in flight as {@link #BULK_CALLS} has. */
-    DEEP_FETCH(Metric.BANDWIDTH),
     /** One way, through the batch calls. */
     BATCHES(Metric.RATE),
     /** One message in flight, there and back. */
