@@ -99,9 +99,11 @@ public final class IncomingCall implements AutoCloseable {
      */
     public void writeReply(ByteBuffer send, int credits) throws IOException {
         ChunkEncoder rpc = Objects.requireNonNull(reply);
-        boolean inline = TransportHeader.length(0, lists.writes(), null) + rpc.length() <= send.remaining();
+        Chunk offered = lists.reply();
+        boolean inline = TransportHeader.length(0, lists.writes(), offered) + rpc.length() <= send.remaining();
         List<Chunk> writes = List.of();
-        Chunk replyChunk = null;
+        // RFC 8166, section 4.3.3: an offer is echoed even if it is not used.
+        Chunk replyChunk = inline && offered != null ? offered.filled(0) : null;
         if (!inline || !lists.writes().isEmpty()) {
             List<Transfer> transfers = new ArrayList<>();
             writes = placeResults(rpc.moved(), transfers);

@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rds4j.ib.packet.Samples;
+import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.chunk.TransportHeader.Kind;
+import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.ReplyHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -16,14 +19,13 @@ import org.junit.jupiter.api.Test;
 
 /** Worked examples of the protocol. Each is encoded by one side and decoded by the other. */
 class ExamplesTest {
-    private static final Nfs.Auth NONE = new Nfs.Auth(0, ByteBuffer.allocate(0));
-    private static final Nfs.Auth ROOT = new Nfs.Auth(1, ByteBuffer.allocate(20));
-    private static final Nfs.Reply SUCCESS = new Nfs.Reply(1, 0, NONE, 0);
+    private static final Credential NONE = Credential.NONE;
+    private static final Credential ROOT = new Credential.Sys("", 0, 0, List.of());
     private static final ByteBuffer FILE = ByteBuffer.wrap(hex("01020304 05060708"));
 
     @Test
     void aNullCallAndItsReply() throws IOException {
-        Exchange exchange = new Exchange(1, Exchange.LIMITS);
+        Exchange exchange = Exchange.ofRpc(1);
         byte[] call = hex("""
                 00000001 00000001 00000020 00000000 00000000 00000000 00000000
                 00000001 00000000 00000002 000186a3 00000003 00000000 00000000 00000000 00000000 00000000""");
@@ -31,18 +33,18 @@ class ExamplesTest {
                 00000001 00000001 00000040 00000000 00000000 00000000 00000000
                 00000001 00000001 00000000 00000000 00000000 00000000""");
 
-        assertThat(exchange.call(Nfs.CALL, call(0, NONE), Nfs.REPLY)).isEqualTo(call);
-        assertThat(exchange.arguments(call, Nfs.CALL)).isEqualTo(call(0, NONE));
-        assertThat(exchange.reply(Nfs.REPLY, SUCCESS)).isEqualTo(reply);
-        assertThat(exchange.results(reply, Nfs.REPLY)).isEqualTo(SUCCESS);
+        assertThat(exchange.call(Nfs.CALL, call(1, 0, NONE), Nfs.REPLY)).isEqualTo(call);
+        assertThat(exchange.arguments(call, Nfs.CALL)).isEqualTo(call(1, 0, NONE));
+        assertThat(exchange.reply(Nfs.REPLY, success(1))).isEqualTo(reply);
+        assertThat(exchange.results(reply, Nfs.REPLY)).isEqualTo(success(1));
     }
 
     @Test
     void aWriteByReadChunk() throws IOException {
-        Exchange exchange = new Exchange(3, Exchange.LIMITS);
+        Exchange exchange = Exchange.ofRpc(3);
         exchange.memory.script.add(new Segment(0x5678, 4097, 0x20000));
         ByteBuffer data = ByteBuffer.wrap(Samples.bytes(new SplittableRandom(1), 4097));
-        Nfs.Write write = new Nfs.Write(call(7, ROOT), FILE, 0, 4097, 2, data);
+        Nfs.Write write = new Nfs.Write(call(3, 7, ROOT), FILE, 0, 4097, 2, data);
         byte[] call = hex("""
                 00000003 00000001 00000020 00000000 00000001 0000005c 00005678 00001001 00000000 00020000
                 00000000 00000000 00000000
@@ -56,12 +58,12 @@ class ExamplesTest {
 
     @Test
     void aReadByWriteChunkAndItsReply() throws IOException {
-        Exchange exchange = new Exchange(2, Exchange.LIMITS);
+        Exchange exchange = Exchange.ofRpc(2);
         exchange.memory.script.add(new Segment(0x1234, 8192, 0x10000));
         ByteBuffer target = ByteBuffer.allocateDirect(8192);
         exchange.client.offerResult(target);
-        Nfs.Read read = new Nfs.Read(call(6, ROOT), FILE, 0, 8192);
-        Nfs.Data data = new Nfs.Data(SUCCESS, 0, Optional.empty(), 5, true, ByteBuffer.wrap(hex("0102030405")));
+        Nfs.Read read = new Nfs.Read(call(2, 6, ROOT), FILE, 0, 8192);
+        Nfs.Data data = new Nfs.Data(success(2), 0, Optional.empty(), 5, true, ByteBuffer.wrap(hex("0102030405")));
         byte[] call = hex("""
                 00000002 00000001 00000020 00000000 00000000 00000001 00000001 00001234 00002000 00000000
                 00010000 00000000 00000000
@@ -129,8 +131,12 @@ class ExamplesTest {
         assertThat(part.regionOffset()).isEqualTo(110);
     }
 
-    private static Nfs.Call call(int procedure, Nfs.Auth credential) {
-        return new Nfs.Call(0, 2, 100003, 3, procedure, credential, NONE);
+    private static Nfs.Call call(int xid, int procedure, Credential credential) {
+        return new Nfs.Call(xid, new CallHeader(new CallHeader.Target(100003, 3, procedure), credential));
+    }
+
+    private static Nfs.Reply success(int xid) {
+        return new Nfs.Reply(xid, ReplyHeader.SUCCESS);
     }
 
     private static List<String> regions(int length, Payload... payloads) {

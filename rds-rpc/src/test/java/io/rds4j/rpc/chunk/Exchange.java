@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** Both sides of one call, a step at a time. A message is its xid and then one value. */
+/** Both sides of one call, a step at a time. A message is its xid and then one value, unless the value has the xid. */
 final class Exchange {
     static final ChunkLimits LIMITS = new ChunkLimits(1024, 8, 1 << 20);
 
@@ -17,6 +17,7 @@ final class Exchange {
 
     private final int xid;
     private final ChunkLimits limits;
+    private int xidBytes = 4;
 
     Exchange(int xid, ChunkLimits limits) {
         this.xid = xid;
@@ -24,11 +25,24 @@ final class Exchange {
         client = new OutgoingCall(xid, limits, memory);
     }
 
+    /** Makes one for values that begin with an RPC header. */
+    static Exchange ofRpc(int xid) {
+        Exchange exchange = new Exchange(xid, LIMITS);
+        exchange.xidBytes = 0;
+        return exchange;
+    }
+
+    private void begin(ChunkEncoder out) {
+        if (xidBytes > 0) {
+            out.putInt(xid);
+        }
+    }
+
     <T> byte[] call(XdrCodec<T> arguments, T value, XdrCodec<?> results) throws IOException {
         ChunkEncoder out = client.encoder(inlineLimit);
-        out.putInt(xid);
+        begin(out);
         arguments.encode(out, value);
-        client.expect(4, results.size());
+        client.expect(xidBytes, results.size());
         return send();
     }
 
@@ -49,7 +63,7 @@ final class Exchange {
 
     <T> byte[] reply(XdrCodec<T> results, T value) throws IOException {
         ChunkEncoder out = server.encoder();
-        out.putInt(xid);
+        begin(out);
         results.encode(out, value);
         ByteBuffer send = ByteBuffer.allocate(inlineLimit);
         server.writeReply(send, 64);
@@ -75,8 +89,8 @@ final class Exchange {
         return out.put(body).array();
     }
 
-    private static <T> T decode(ChunkDecoder in, XdrCodec<T> codec) {
-        in.skip(4);
+    private <T> T decode(ChunkDecoder in, XdrCodec<T> codec) {
+        in.skip(xidBytes);
         T value = codec.decode(in);
         in.finish();
         return value;

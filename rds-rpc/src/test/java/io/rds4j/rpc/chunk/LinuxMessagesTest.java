@@ -12,22 +12,18 @@ import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrSize;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Each of our sides takes a kernel's place in the recording, and must send the same bytes. */
+/** Each of our sides takes a kernel's place in the recording, and must send the same bytes unless a test says otherwise. */
 class LinuxMessagesTest {
     @Test
     void everyMessageIsRebuiltByteForByte() throws IOException {
-        List<byte[]> sends = IntStream.rangeClosed(1, Recording.size())
-                .filter(number -> {
-                    int opcode = Recording.packet(number).transport.opcode;
-                    return Opcode.isReliable(opcode) && Opcode.isSend(opcode);
-                })
-                .mapToObj(Recording::payload)
-                .toList();
+        List<byte[]> sends = sends();
 
         assertThat(sends).hasSize(38);
         for (byte[] send : sends) {
@@ -79,7 +75,7 @@ class LinuxMessagesTest {
         byte[] call = payload(114);
         byte[] message = payloads(116, 118);
         Chunk offer = Exchange.header(call).reply();
-        Nfs.Listing listing = Nfs.LISTING.fromBytes(Arrays.copyOfRange(message, 4, message.length));
+        Nfs.Listing listing = Nfs.LISTING.fromBytes(message);
         assertThat(listing.entries()).extracting(Nfs.Entry::name).contains(".", "..", "more", "numbers");
 
         Exchange exchange = exchange(call);
@@ -92,7 +88,58 @@ class LinuxMessagesTest {
         exchange.inlineLimit = 128; // Linux uses the chunk even when the reply would fit.
         assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(payload(119));
         assertThat(exchange.results(payload(119), Nfs.LISTING)).isEqualTo(listing);
-        assertThat(Nfs.LISTING.toBytes(listing)).isEqualTo(Arrays.copyOfRange(message, 4, message.length));
+        assertThat(Nfs.LISTING.toBytes(listing)).isEqualTo(message);
+    }
+
+    /** So the recording has no inline reply to a call that offered one. */
+    @Test
+    void linuxUsesEveryReplyChunkHoweverShortTheReply() throws IOException {
+        List<Kind> kinds = new ArrayList<>();
+        for (byte[] send : sends()) {
+            if (Exchange.header(send).reply() != null) {
+                kinds.add(Exchange.header(send).kind());
+            }
+        }
+        assertThat(kinds)
+                .as("five calls, each with its reply")
+                .isEqualTo(Collections.nCopies(5, List.of(Kind.MSG, Kind.NOMSG)).stream()
+                        .flatMap(List::stream)
+                        .toList());
+    }
+
+    /** Here the bytes differ from Linux's, since we save the WRITE. */
+    @Test
+    void aListingThatFitsGoesInlineAndEchoesItsReplyChunkEmpty() throws IOException {
+        byte[] call = payload(114);
+        byte[] message = payloads(116, 118);
+        Nfs.Listing listing = Nfs.LISTING.fromBytes(message);
+        List<Segment> unused = Exchange.header(call).reply().segments().stream()
+                .map(offer -> new Segment(offer.handle(), 0, offer.offset()))
+                .toList();
+        TransportHeader echo = TransportHeader.message(
+                listing.reply().xid(), 64, Kind.MSG, List.of(), List.of(), new Chunk(0, unused));
+        Exchange exchange = exchange(call);
+        exchange.accept(call);
+
+        exchange.inlineLimit = echo.length() + message.length;
+        assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(Exchange.message(echo, message));
+        assertThat(exchange.memory.issued).isEmpty();
+
+        exchange.inlineLimit--;
+        for (Segment offer : Exchange.header(call).reply().segments()) {
+            exchange.memory.add(offer, ByteBuffer.allocate(offer.length()), true);
+        }
+        assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(payload(119));
+    }
+
+    private static List<byte[]> sends() {
+        return IntStream.rangeClosed(1, Recording.size())
+                .filter(number -> {
+                    int opcode = Recording.packet(number).transport.opcode;
+                    return Opcode.isReliable(opcode) && Opcode.isSend(opcode);
+                })
+                .mapToObj(Recording::payload)
+                .toList();
     }
 
     /** Decodes an RPC header and the words after it, and encodes them again. */
@@ -100,7 +147,6 @@ class LinuxMessagesTest {
         XdrCodec<?> start = rpc[7] == 0 ? Nfs.CALL : Nfs.REPLY;
         ChunkDecoder in = new ChunkDecoder(ByteBuffer.wrap(rpc));
         ChunkEncoder out = new ChunkEncoder(rpc.length);
-        copy(Xdr.INT, in, out);
         copy(start, in, out);
         copy(Xdr.fixedArray(Xdr.INT, in.remaining() / 4), in, out);
         return Arrays.copyOf(out.inline().array(), out.length());
@@ -111,7 +157,7 @@ class LinuxMessagesTest {
     }
 
     private static Exchange exchange(byte[] call) throws ChunkException {
-        Exchange exchange = new Exchange(Exchange.header(call).xid(), Exchange.LIMITS);
+        Exchange exchange = Exchange.ofRpc(Exchange.header(call).xid());
         exchange.asked = 128;
         return exchange;
     }

@@ -1,21 +1,31 @@
 package io.rds4j.rpc.chunk;
 
+import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.Refusal;
+import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
+import io.rds4j.rpc.xdr.XdrDecoder;
+import io.rds4j.rpc.xdr.XdrEncoder;
+import io.rds4j.rpc.xdr.XdrSize;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 
-/** The messages of NFS version 3 that have chunks, from the word after the xid. */
+/** The messages of NFS version 3 that have chunks, with the product's own RPC headers. */
 final class Nfs {
     private static final XdrCodec<ByteBuffer> OPAQUE = Xdr.opaque(400).map(ByteBuffer::wrap, ByteBuffer::array);
     private static final XdrCodec<Optional<List<Integer>>> ATTRIBUTES = Xdr.optional(Xdr.fixedArray(Xdr.INT, 21));
-    private static final XdrCodec<Auth> AUTH = Xdr.record(Auth.class, Xdr.INT, OPAQUE);
     private static final XdrCodec<Entry> ENTRY =
             Xdr.record(Entry.class, Xdr.HYPER, Xdr.string(255), Xdr.HYPER, ATTRIBUTES, Xdr.optional(OPAQUE));
 
-    static final XdrCodec<Call> CALL = Xdr.record(Call.class, Xdr.INT, Xdr.INT, Xdr.INT, Xdr.INT, Xdr.INT, AUTH, AUTH);
-    static final XdrCodec<Reply> REPLY = Xdr.record(Reply.class, Xdr.INT, Xdr.INT, AUTH, Xdr.INT);
+    static final XdrCodec<Call> CALL = new Header<>(Nfs::write, Nfs::readCall, XdrSize.of(400));
+    static final XdrCodec<Reply> REPLY = new Header<>(
+            (out, reply) -> reply.header.write(out, reply.xid),
+            in -> new Reply(in.peekInt(), ReplyHeader.read(in)),
+            XdrSize.of(ReplyHeader.USUAL_MAX_BYTES));
     static final XdrCodec<Read> READ = Xdr.record(Read.class, CALL, OPAQUE, Xdr.HYPER, Xdr.INT);
     static final XdrCodec<Write> WRITE =
             Xdr.record(Write.class, CALL, OPAQUE, Xdr.HYPER, Xdr.INT, Xdr.INT, Xdr.bulk(1 << 20));
@@ -26,11 +36,34 @@ final class Nfs {
 
     private Nfs() {}
 
-    record Auth(int flavour, ByteBuffer body) {}
+    private static void write(XdrEncoder out, Call call) {
+        call.header.write(out, call.xid);
+    }
 
-    record Call(int type, int rpcVersion, int program, int version, int procedure, Auth credential, Auth verifier) {}
+    private static Call readCall(XdrDecoder in) {
+        try {
+            return new Call(in.peekInt(), CallHeader.read(in));
+        } catch (Refusal refusal) {
+            throw new AssertionError(refusal);
+        }
+    }
 
-    record Reply(int type, int denied, Auth verifier, int status) {}
+    private record Header<T>(BiConsumer<XdrEncoder, T> writer, Function<XdrDecoder, T> reader, XdrSize size)
+            implements XdrCodec<T> {
+        @Override
+        public void encode(XdrEncoder out, T value) {
+            writer.accept(out, value);
+        }
+
+        @Override
+        public T decode(XdrDecoder in) {
+            return reader.apply(in);
+        }
+    }
+
+    record Call(int xid, CallHeader header) {}
+
+    record Reply(int xid, ReplyHeader header) {}
 
     record Read(Call call, ByteBuffer file, long offset, int count) {}
 
