@@ -32,9 +32,13 @@ public final class CallOptions {
     }
 
     /**
-     * Names a buffer for each of the result's {@linkplain io.rds4j.rpc.xdr.Xdr#bulk bulk} items, in order. The item is put in
-     * the buffer's remaining bytes, with no copy if it is direct, and is returned as a slice of them. Positions stay. The bytes
-     * belong to the call until it ends; if it fails, any of them may have changed.
+     * Names one buffer for each of the result's {@linkplain io.rds4j.rpc.xdr.Xdr#bulk bulk} items: the first buffer is for the
+     * first item, the second for the second, and so on, up to 64. They are not a scatter list: an item that does not fit its
+     * own buffer fails the call, and never runs on into the next. Items beyond the last buffer come in new ones, and buffers
+     * beyond the last item are left alone.
+     *
+     * <p>An item is put in its buffer's remaining bytes, with no copy if that is direct and the carrier has RDMA, and is returned
+     * as a slice of them. Positions stay. The bytes belong to the call until it ends; if it fails, any of them may have changed.
      */
     public CallOptions withResultBuffers(ByteBuffer... buffers) {
         return new CallOptions(timeout, credential, List.of(buffers));

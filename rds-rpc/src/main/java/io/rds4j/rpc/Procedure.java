@@ -28,6 +28,9 @@ public final class Procedure<A extends @Nullable Object, R extends @Nullable Obj
     /**
      * Returns a copy whose calls may run more than once. If a broken connection or a restart loses one, the client sends it
      * again, until its deadline. Any other call then fails as {@link RpcException.Reason#LOST}.
+     *
+     * <p>The delivery that was lost may still run, during the repeat or after it has returned, and so after the caller's later
+     * calls. A procedure that would undo those, as truncating a file does, is not idempotent in this sense.
      */
     public Procedure<A, R> idempotent() {
         return new Procedure<>(program, number, arguments, result, true);

@@ -91,7 +91,8 @@ final class Nfs3 {
             Xdr.record(Write.class, HANDLE, HYPER, INT, INT, BLOCK),
             Result.codec(Xdr.record(Written.class, CHANGE, INT, INT, HYPER)));
 
-    static final Procedure<Create, Result<Created>> CREATE = nfs(
+    /** Not idempotent: a lost one that ran late would cut off what had been written since its repeat. */
+    static final Procedure<Create, Result<Created>> CREATE = NFS.procedure(
             8,
             Xdr.record(Create.class, IN_DIRECTORY, Xdr.fixedArray(INT, EMPTY_FILE.size())),
             Result.codec(Xdr.record(Created.class, Xdr.optional(HANDLE), ATTRIBUTES, CHANGE)));

@@ -89,6 +89,12 @@ class NfsClientTest {
         assertThatThrownBy(() -> client.list("", name -> {})).hasMessageContaining("no further");
     }
 
+    @Test
+    void theCallThatTruncatesIsNeverRepeated() {
+        assertThat(Nfs3.CREATE.isIdempotent()).isFalse();
+        assertThat(Nfs3.WRITE.isIdempotent()).isTrue();
+    }
+
     private NfsClient mount(String export) throws IOException {
         return new NfsClient(tcp, server.mountAddress(), export, rdma, server.address());
     }
