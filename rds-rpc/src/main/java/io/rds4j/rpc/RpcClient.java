@@ -64,8 +64,8 @@ public final class RpcClient implements AutoCloseable {
      * Starts a call, and never waits for the server. The future fails with an {@link RpcException}. It completes on the
      * client's one event thread, so dependent actions that block should be async.
      *
-     * <p>Cancelling or completing this very future, as {@code orTimeout} does, ends the call first. The server is not told,
-     * and may still run it. Cancelling a dependent future does nothing to the call.
+     * <p>Cancelling or completing this very future, as {@code orTimeout} does, ends the call first. The server may still
+     * run it, though one over RDS is told and skips it if it has not begun. Cancelling a dependent future does nothing to the call.
      */
     public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
             RdsAddress server, Procedure<A, R> procedure, A arguments) {

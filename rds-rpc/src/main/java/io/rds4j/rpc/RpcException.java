@@ -16,7 +16,7 @@ public final class RpcException extends RdsException {
         VERSION_MISMATCH,
         /** The program does not have the procedure: PROC_UNAVAIL. */
         PROCEDURE_UNAVAILABLE,
-        /** The server could not decode the arguments: GARBAGE_ARGS. */
+        /** The server could not decode the arguments, or over TCP they are above its limit: GARBAGE_ARGS. */
         GARBAGE_ARGUMENTS,
         /** The handler failed, or its result could not be encoded: SYSTEM_ERR. The server's log says why. */
         SYSTEM_ERROR,
@@ -34,7 +34,7 @@ public final class RpcException extends RdsException {
         UNREACHABLE,
         /** No reply will come: the server closed or restarted, or the connection broke and the call is not sent again. */
         LOST,
-        /** The client or the server is at its limit of calls. */
+        /** The client or the server is at its limit of calls, or the server has no memory for the call. */
         BUSY,
         /** The deadline passed. */
         TIMEOUT,

@@ -37,7 +37,10 @@ public final class RpcServer implements AutoCloseable {
         return new Builder();
     }
 
-    /** Returns where clients reach it, with its real ports. For {@link Carrier#tcp()} the host is the wildcard. */
+    /**
+     * Returns where clients reach it, with its real ports. For {@link Carrier#tcp()} the host is loopback; clients elsewhere
+     * use the same port at any address of this machine.
+     */
     public RdsAddress address() {
         return address;
     }
@@ -100,8 +103,9 @@ public final class RpcServer implements AutoCloseable {
         }
 
         /**
-         * Sets the most calls that run or wait to, 65,536 by default. One more fails as {@link RpcException.Reason#BUSY}
-         * over RDS, and on other carriers loses its connection.
+         * Sets the most calls that run or wait to, 65,536 by default. A quarter of them are kept from any one client, which
+         * may also have only 256 that wait. One more fails as {@link RpcException.Reason#BUSY} over RDS, and on other carriers
+         * loses its connection.
          */
         public Builder maxCalls(int calls) {
             maxCalls = Settings.positive("calls", calls);
@@ -117,7 +121,10 @@ public final class RpcServer implements AutoCloseable {
             return this;
         }
 
-        /** Sets how long to wait for one RDMA transfer before giving up a client's calls. Thirty seconds by default. */
+        /**
+         * Sets how long to wait for one RDMA transfer before giving up a client's calls, and how long a call may wait for memory
+         * before it is refused as at {@link #maxCalls}. Thirty seconds by default.
+         */
         public Builder transferTimeout(Duration timeout) {
             transferNanos = Settings.nanos(timeout);
             return this;

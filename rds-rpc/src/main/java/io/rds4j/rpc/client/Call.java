@@ -9,6 +9,8 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.LocalMemory;
 import io.rds4j.rpc.chunk.OutgoingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader;
@@ -24,7 +26,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One call. Its owner encodes it before it begins and takes its result after it has ended, both without the lock. */
-public final class Call<R extends @Nullable Object> {
+public final class Call<R extends @Nullable Object> implements LocalMemory {
     /** How a call ended. */
     sealed interface Ending {}
 
@@ -51,18 +53,27 @@ public final class Call<R extends @Nullable Object> {
     int deliveries;
 
     private final int xid;
+    private final ClientCarrier carrier;
     private final OutgoingCall outgoing;
     private final ChunkEncoder encoder;
+    private long stagedBytes;
     private volatile @Nullable Ending ending;
 
-    Call(int xid, RdsAddress server, Procedure<?, R> procedure, long timeoutNanos, OutgoingCall outgoing, int inline) {
+    Call(
+            int xid,
+            RdsAddress server,
+            Procedure<?, R> procedure,
+            long timeoutNanos,
+            ChunkLimits limits,
+            ClientCarrier carrier) {
         this.xid = xid;
         this.server = server;
         this.procedure = procedure;
         this.timeoutNanos = timeoutNanos;
-        this.outgoing = outgoing;
+        this.carrier = carrier;
         deadline = Deadlines.after(timeoutNanos);
-        encoder = outgoing.encoder(inline);
+        outgoing = new OutgoingCall(xid, limits, this);
+        encoder = outgoing.encoder(carrier.inlineBytes());
     }
 
     public <A extends @Nullable Object> void encode(
@@ -82,6 +93,11 @@ public final class Call<R extends @Nullable Object> {
 
     public int xid() {
         return xid;
+    }
+
+    /** Returns the number of its latest sending, from 1. */
+    public int attempt() {
+        return deliveries;
     }
 
     public RdsAddress server() {
@@ -106,6 +122,24 @@ public final class Call<R extends @Nullable Object> {
         } catch (Staging.Exhausted later) {
             return false;
         }
+    }
+
+    @Override
+    public ByteBuffer allocate(int length) throws IOException {
+        ByteBuffer buffer = lane().staging.allocate(length, stagedBytes);
+        stagedBytes += buffer.capacity();
+        return buffer;
+    }
+
+    @Override
+    public void free(ByteBuffer buffer) {
+        stagedBytes -= buffer.capacity();
+        lane().staging.free(buffer);
+    }
+
+    @Override
+    public Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
+        return carrier.expose(buffer, writable);
     }
 
     /** Revokes its handles and frees its staging. It can be written again. */

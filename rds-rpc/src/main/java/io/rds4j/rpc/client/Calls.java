@@ -5,7 +5,6 @@ import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.chunk.OutgoingCall;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.Pools;
 import io.rds4j.rpc.support.Timers;
@@ -30,10 +29,10 @@ public final class Calls {
     private static final String IS_CLOSED = "the client is closed";
 
     final ClientCarrier carrier;
+    final Staging staging;
 
     private final ReentrantLock lock;
     private final ChunkLimits limits;
-    private final Staging staging;
     private final int maxCalls;
 
     /** It starts at random, so that a restarted client does not take its predecessor's replies. */
@@ -55,7 +54,7 @@ public final class Calls {
         this.maxCalls = maxCalls;
         lock = carrier.lock();
         limits = carrier.limits(maxMessageBytes);
-        staging = new Staging(carrier, maxMessageBytes);
+        staging = new Staging(maxMessageBytes);
     }
 
     public static Calls start(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
@@ -67,7 +66,7 @@ public final class Calls {
     /** Makes a call that is yet to be encoded. It needs no lock. */
     public <R extends @Nullable Object> Call<R> create(RdsAddress server, Procedure<?, R> procedure, long nanos) {
         int xid = xids.incrementAndGet();
-        return new Call<>(xid, server, procedure, nanos, new OutgoingCall(xid, limits, staging), carrier.inlineBytes());
+        return new Call<>(xid, server, procedure, nanos, limits, carrier);
     }
 
     /** Makes a call and waits for it. It takes the lock. */

@@ -20,6 +20,8 @@ public final class Lane {
     private static final long LONGEST_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long LONGEST_ROOM_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
 
+    final Staging.Share staging;
+
     private final Calls calls;
     private final RdsAddress server;
     private final Set<Call<?>> waiting = new LinkedHashSet<>();
@@ -40,6 +42,7 @@ public final class Lane {
     Lane(Calls calls, RdsAddress server) {
         this.calls = calls;
         this.server = server;
+        staging = calls.staging.new Share();
     }
 
     public RdsAddress server() {

@@ -114,7 +114,7 @@ public record ReplyHeader(Status status, int first, int second) {
             case PROG_UNAVAIL -> "the server does not have the program";
             case PROG_MISMATCH -> "the server has only versions " + versions() + " of the program";
             case PROC_UNAVAIL -> "the server does not have the procedure";
-            case GARBAGE_ARGS -> "the server could not decode the arguments";
+            case GARBAGE_ARGS -> "the server could not decode the arguments, or they are above its limit";
             case SYSTEM_ERR -> "it failed in the server, whose log may say why";
             case RPC_MISMATCH -> "the server speaks only versions " + versions() + " of ONC RPC";
             case AUTH_ERROR -> "the server refused the caller: " + authProblem();

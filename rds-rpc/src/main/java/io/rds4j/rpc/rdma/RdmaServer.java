@@ -121,6 +121,7 @@ public final class RdmaServer implements ServerCarrier {
             LOG.debug("The connection from {} ended: {}", source.node(), reason);
             whyClosed = reason;
             connections.remove(this);
+            Objects.requireNonNull(service).dropUnwanted(this);
         }
 
         @Override

@@ -7,8 +7,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A datagram of two words, an xid and a code. There is no connection whose end would tell a client that a call is lost, so it
- * asks. Datagrams keep their order, so the answer never overtakes the call's reply. Unknown codes are ignored.
+ * A datagram of three words: an xid, a code and an attempt. There is no connection whose end would tell a client that a call is
+ * lost, so it asks. Datagrams keep their order, so the answer never overtakes the call's reply. It can come after the call has
+ * been sent again, so it repeats the probe's attempt. Unknown codes are ignored.
  */
 enum Notice {
     /** From a client: is this call still with you? If it is, the server says nothing. */
@@ -16,9 +17,14 @@ enum Notice {
     /** From a server: it is not, and no reply will follow. */
     UNKNOWN(2),
     /** From a server: the call was turned away, and did not run. */
-    BUSY(3);
+    BUSY(3),
+    /** From a client: it has given up the call and revoked its handles. */
+    CANCELLED(4);
 
-    private static final int BYTES = 8;
+    /** The attempt of a notice that is neither a probe nor the answer to one. Sendings count from 1. */
+    static final int NO_ATTEMPT = 0;
+
+    private static final int BYTES = 12;
 
     private final int code;
 
@@ -38,14 +44,22 @@ enum Notice {
         return null;
     }
 
-    ByteBuffer about(int xid) {
-        return ByteBuffer.allocate(BYTES).putInt(xid).putInt(code).flip();
+    static int attemptOf(ByteBuffer notice) {
+        return notice.getInt(2 * Integer.BYTES);
     }
 
-    /** Sends it if there is room. Otherwise it is made up for by the client's next probe. */
-    void trySend(RdsSocket socket, int xid, RdsAddress to) {
+    ByteBuffer about(int xid, int attempt) {
+        return ByteBuffer.allocate(BYTES)
+                .putInt(xid)
+                .putInt(code)
+                .putInt(attempt)
+                .flip();
+    }
+
+    /** Sends it if there is room. The client's next probe makes up for a server's notice that finds none. */
+    void trySend(RdsSocket socket, int xid, int attempt, RdsAddress to) {
         try {
-            socket.trySend(about(xid), to);
+            socket.trySend(about(xid, attempt), to);
         } catch (RdsException closed) {
             // The reader of the socket finds that out too.
         }

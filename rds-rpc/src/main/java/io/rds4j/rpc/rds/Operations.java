@@ -14,11 +14,13 @@ import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.support.Outcome;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -26,42 +28,67 @@ import java.util.concurrent.atomic.AtomicLong;
 final class Operations {
     private static final Set<RdmaFlag> FLAGS = Set.of(RdmaFlag.SILENT, RdmaFlag.NOTIFY);
 
+    /** The call that a transfer is for. */
+    interface Owner {
+        RdsAddress source();
+
+        boolean isWanted();
+
+        /** Hears that the time limit has passed, and should cancel what has not begun. */
+        void onStalled();
+
+        /** Hears of an operation that outlasts its transfer, and may touch its buffer until it has ended. */
+        void onStraggler(CompletableFuture<Void> ended);
+    }
+
     private record Pending(Transfer transfer, long token, Outcome<RdmaOutcome> outcome) {}
 
     private final RdsSocket socket;
     private final long patienceNanos;
     private final AtomicLong tokens = new AtomicLong();
     private final Map<Long, Pending> pending = new ConcurrentHashMap<>();
+    private final Map<Long, CompletableFuture<Void>> stragglers = new ConcurrentHashMap<>();
 
     Operations(RdsSocket socket, long patienceNanos) {
         this.socket = socket;
         this.patienceNanos = patienceNanos;
     }
 
-    /**
-     * Moves the bytes. Both ends keep them unchanged meanwhile, so what a broken connection drops is repeated.
-     *
-     * @param onStalled runs if the time limit passes, and should cancel what has not begun
-     */
-    void perform(RdsAddress client, List<Transfer> transfers, boolean read, Runnable onStalled) throws RdsException {
+    /** Moves the bytes. Both ends keep them unchanged meanwhile, so what a broken connection drops is repeated. */
+    void perform(Owner owner, List<Transfer> transfers, boolean read) throws IOException {
         long deadline = Deadlines.after(patienceNanos);
         for (List<Transfer> left = transfers; !left.isEmpty(); ) {
+            if (!owner.isWanted()) {
+                // Its cookies are revoked, and on a device the use of one breaks the connection for everyone.
+                throw new IOException("the call was given up");
+            }
             List<Pending> batch = new ArrayList<>(left.size());
             try {
                 for (Transfer transfer : left) {
-                    batch.add(start(client, transfer, read, deadline));
+                    batch.add(start(owner.source(), transfer, read, deadline));
                 }
                 left = await(batch, deadline);
-            } catch (RdsException failure) {
+            } catch (RdsException | RuntimeException failure) {
                 if (failure instanceof RdsTimeoutException) {
-                    onStalled.run();
+                    owner.onStalled();
                 }
-                // What has begun cannot be stopped. It ends with its link, which a silent peer soon loses.
-                long last = Deadlines.after(patienceNanos);
-                batch.forEach(each -> each.outcome.await(last - System.nanoTime()));
+                outwait(owner, batch);
                 throw failure;
-            } finally {
-                batch.forEach(each -> pending.remove(each.token));
+            }
+        }
+    }
+
+    /** What has begun cannot be stopped. It ends with its link, which a silent peer soon loses. */
+    private void outwait(Owner owner, List<Pending> batch) {
+        long deadline = Deadlines.after(patienceNanos);
+        for (Pending each : batch) {
+            if (each.outcome.await(deadline - System.nanoTime()) == null) {
+                CompletableFuture<Void> ended = new CompletableFuture<>();
+                stragglers.put(each.token, ended);
+                if (each.outcome.await(0) != null) { // It ended just before it was listed.
+                    settle(each);
+                }
+                owner.onStraggler(ended);
             }
         }
     }
@@ -105,12 +132,26 @@ final class Operations {
     void onStatus(RdmaStatus status) {
         Pending operation = pending.remove(status.token());
         if (operation != null) {
-            operation.outcome.set(status.outcome());
+            end(operation, status.outcome());
         }
     }
 
     /** A closed socket gives no statuses. */
     void onSocketClosed() {
-        pending.values().forEach(operation -> operation.outcome.set(RdmaOutcome.CANCELLED));
+        pending.values().forEach(operation -> end(operation, RdmaOutcome.CANCELLED));
+    }
+
+    private void end(Pending operation, RdmaOutcome outcome) {
+        operation.outcome.set(outcome);
+        if (!stragglers.isEmpty()) {
+            settle(operation);
+        }
+    }
+
+    private void settle(Pending operation) {
+        CompletableFuture<Void> ended = stragglers.remove(operation.token);
+        if (ended != null) {
+            ended.complete(null);
+        }
     }
 }

@@ -115,7 +115,7 @@ final class RdsLink implements Link {
         for (Call<?> call : lane.sent()) {
             Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
             if (watch.ticks >= watch.nextProbe && !watch.probing) {
-                watch.probing = probe(call.xid(), watch);
+                watch.probing = probe(call.xid(), call.attempt(), watch);
                 watch.nextProbe = watch.ticks + Math.min(watch.ticks, MOST_TICKS_BETWEEN_PROBES);
             }
             watch.ticks++;
@@ -123,13 +123,13 @@ final class RdsLink implements Link {
         }
     }
 
-    private boolean probe(int xid, Watch watch) {
+    private boolean probe(int xid, int attempt, Watch watch) {
         try {
-            return client.receipts.trySend(Notice.PROBE.about(xid), lane.server(), outcome -> {
+            return client.receipts.trySend(Notice.PROBE.about(xid, attempt), lane.server(), outcome -> {
                 watch.probing = false;
                 if (outcome == Delivery.NO_SUCH_PORT) {
                     // Receipts overtake datagrams. This goes behind a reply that the server sent before it closed.
-                    Notice.UNKNOWN.trySend(client.socket, xid, client.socket.localAddress());
+                    Notice.UNKNOWN.trySend(client.socket, xid, attempt, client.socket.localAddress());
                 }
             });
         } catch (RdsException closed) {
@@ -140,18 +140,28 @@ final class RdsLink implements Link {
     void onEnded(Call<?> call) {
         watches.remove(call);
         answering &= call.hasReply();
+        if (!call.hasReply() && lane.sent().contains(call)) {
+            cancel(call);
+        }
+    }
+
+    /** There is one for each call that was sent, so these pile up no more than calls do. */
+    private void cancel(Call<?> call) {
+        Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, lane.server());
     }
 
     void onDatagram(Call<?> call, RdsAddress from, ByteBuffer datagram) {
         Notice notice = Notice.of(datagram);
         if (notice == Notice.UNKNOWN && (isServer(from) || from.equals(client.socket.localAddress()))) {
-            answering = false;
-            watches.remove(call);
-            lane.onLost(call, "the server closed, restarted or gave up on it");
+            if (Notice.attemptOf(datagram) == call.attempt()) {
+                answering = false;
+                watches.remove(call);
+                lane.onLost(call, "the server closed, restarted or gave up on it");
+            }
         } else if (!isServer(from)) {
             LOG.debug("A datagram from {} was dropped: its xid is that of a call to {}", from, lane.server());
         } else if (notice == Notice.BUSY) {
-            lane.onRefused(call, Reason.BUSY, "the server is at its limit of calls");
+            lane.onRefused(call, Reason.BUSY, "the server is at its limit of calls or of memory");
         } else {
             try {
                 TransportHeader header = TransportHeader.read(datagram);
@@ -171,5 +181,7 @@ final class RdsLink implements Link {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        lane.sent().forEach(this::cancel);
+    }
 }

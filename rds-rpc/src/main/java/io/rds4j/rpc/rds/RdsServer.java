@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,9 +84,19 @@ public final class RdsServer implements ServerCarrier {
             return Objects.requireNonNull(service).submitUnlessQuick(datagram, request);
         }
         if (notice == Notice.PROBE && !requests.containsKey(key)) {
-            Notice.UNKNOWN.trySend(socket, key.xid, source);
+            Notice.UNKNOWN.trySend(socket, key.xid, Notice.attemptOf(datagram), source);
+        } else if (notice == Notice.CANCELLED) {
+            cancel(key);
         }
         return null;
+    }
+
+    private void cancel(Key key) {
+        Request request = requests.remove(key);
+        if (request != null) {
+            request.givenUp = true;
+            Objects.requireNonNull(service).dropUnwanted(key.source);
+        }
     }
 
     void onStatuses(List<ControlMessage.Incoming> controls) {
@@ -109,6 +120,7 @@ public final class RdsServer implements ServerCarrier {
                 request.drop();
             }
         }
+        Objects.requireNonNull(service).dropUnwanted(client);
         try {
             socket.cancelSentTo(client);
         } catch (RdsException closed) {
@@ -125,9 +137,10 @@ public final class RdsServer implements ServerCarrier {
         timers.close();
     }
 
-    private final class Request implements Inbound {
+    private final class Request implements Inbound, Operations.Owner {
         final Key key;
         volatile boolean givenUp;
+        private @Nullable CompletableFuture<Void> stragglers;
 
         Request(Key key) {
             this.key = key;
@@ -155,11 +168,28 @@ public final class RdsServer implements ServerCarrier {
 
         @Override
         public void transfer(List<Transfer> transfers, boolean read) throws IOException {
-            if (givenUp) {
-                throw new IOException("the call was given up");
-            }
             reader.beforeWaiting();
-            operations.perform(key.source, transfers, read, () -> giveUp(key.source));
+            operations.perform(this, transfers, read);
+        }
+
+        @Override
+        public void onStalled() {
+            giveUp(key.source);
+        }
+
+        @Override
+        public void onStraggler(CompletableFuture<Void> ended) {
+            stragglers = stragglers == null ? ended : CompletableFuture.allOf(stragglers, ended);
+        }
+
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // Neither the future nor the action fails.
+        public void whenSettled(Runnable action) {
+            if (stragglers == null) {
+                action.run();
+            } else {
+                stragglers.thenRun(action);
+            }
         }
 
         @Override
@@ -176,7 +206,7 @@ public final class RdsServer implements ServerCarrier {
 
         @Override
         public void refuse() {
-            Notice.BUSY.trySend(socket, key.xid, key.source);
+            Notice.BUSY.trySend(socket, key.xid, Notice.NO_ATTEMPT, key.source);
             drop();
         }
     }

@@ -128,7 +128,7 @@ final class ReplyReader {
     /** Only a datagram ends a receive, so a leader whose call another thread has ended gets one that means nothing. */
     void onEnded(Call<?> call) {
         if (call.equals(leader)) {
-            Notice.UNKNOWN.trySend(socket, call.xid(), socket.localAddress());
+            Notice.UNKNOWN.trySend(socket, call.xid(), Notice.NO_ATTEMPT, socket.localAddress());
         }
     }
 

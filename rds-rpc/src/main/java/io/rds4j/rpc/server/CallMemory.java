@@ -4,60 +4,39 @@ import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.support.BufferPool;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** One call's RDMA, and the memory that its arguments are fetched into. */
+/** One call's RDMA, and the memory that its arguments are fetched into, which it has reserved in the {@link Budget}. */
 final class CallMemory implements RemoteMemory {
-    private static final int UNIT_BYTES = 4096;
-
-    /** The memory that a server's calls share. Thread-safe. */
-    static final class Budget {
-        private final BufferPool pool = new BufferPool();
-        private final Semaphore units;
-
-        Budget(int maxMessageBytes) {
-            units = new Semaphore((int) (BufferPool.budgetFor(maxMessageBytes) / UNIT_BYTES), true);
-        }
-    }
-
-    private final Budget budget;
+    private final BufferPool pool;
     private final Inbound inbound;
-    private int unitsNeeded;
-    private boolean reserved;
-    private boolean failed;
 
-    CallMemory(Budget budget, Inbound inbound) {
-        this.budget = budget;
+    /** Once a transfer has failed, the buffers that it may yet touch. */
+    private @Nullable List<ByteBuffer> withheld;
+
+    CallMemory(BufferPool pool, Inbound inbound) {
+        this.pool = pool;
         this.inbound = inbound;
     }
 
-    void expect(int messageBytes) {
-        unitsNeeded = messageBytes / UNIT_BYTES + 1;
-    }
-
-    /** It reserves for the whole call at once, so that no call holds some while it waits for more. */
     @Override
     public ByteBuffer allocate(int length) throws IOException {
-        if (!reserved) {
-            try {
-                budget.units.acquire(unitsNeeded);
-            } catch (InterruptedException closing) {
-                Thread.currentThread().interrupt();
-                throw new InterruptedIOException("the wait for memory was interrupted");
-            }
-            reserved = true;
+        if (withheld != null) {
+            throw new IOException("an earlier transfer of the call failed");
         }
-        return budget.pool.take(length);
+        return pool.take(length);
     }
 
-    /** An operation that was given up may yet touch its buffer, so that is left to the collector. */
     @Override
     public void free(ByteBuffer buffer) {
-        if (!failed) {
-            budget.pool.release(buffer);
+        if (withheld == null) {
+            pool.release(buffer);
+        } else {
+            withheld.add(buffer);
         }
     }
 
@@ -74,21 +53,24 @@ final class CallMemory implements RemoteMemory {
     private void transfer(List<Transfer> transfers, boolean read) throws IOException {
         try {
             inbound.transfer(transfers, read);
-        } catch (IOException failure) {
-            failed = true;
+        } catch (IOException | RuntimeException failure) {
+            if (withheld == null) {
+                withheld = new ArrayList<>();
+            }
             throw failure;
         }
     }
 
     /** Returns whether a transfer has failed, which is the client's doing and not the handler's. */
     boolean hasFailed() {
-        return failed;
+        return withheld != null;
     }
 
-    void close() {
-        if (reserved) {
-            reserved = false;
-            budget.units.release(unitsNeeded);
-        }
+    /** Returns the buffers of an ended call that {@linkplain #hasFailed failed}, once nothing can touch them. */
+    void freeWhenSettled(Runnable then) {
+        inbound.whenSettled(() -> {
+            Objects.requireNonNull(withheld).forEach(pool::release);
+            then.run();
+        });
     }
 }

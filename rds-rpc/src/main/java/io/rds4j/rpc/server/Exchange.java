@@ -12,6 +12,7 @@ import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,12 +21,20 @@ import org.slf4j.LoggerFactory;
 final class Exchange {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
 
+    final CallMemory memory;
+
+    /** Those of its message. */
+    final int heldBytes;
+
+    /** The most that it may borrow to fetch its chunks. */
+    final int chunkBytes;
+
     private final Service service;
     private final Inbound inbound;
     private final IncomingCall call;
-    private final CallMemory memory;
-    private final int heldBytes;
     private final int xid;
+
+    private @Nullable Account account;
 
     /** What a failure is logged as. */
     private Object subject = "a call";
@@ -36,6 +45,7 @@ final class Exchange {
         this.call = call;
         this.memory = memory;
         this.heldBytes = heldBytes;
+        chunkBytes = call.needsReads() ? call.messageLength() : 0;
         xid = call.header().xid();
     }
 
@@ -45,6 +55,31 @@ final class Exchange {
 
     boolean needsReads() {
         return call.needsReads();
+    }
+
+    void chargeTo(Account payer) {
+        account = payer;
+    }
+
+    Account account() {
+        return Objects.requireNonNull(account);
+    }
+
+    boolean isUnwanted() {
+        return !inbound.isWanted();
+    }
+
+    /** Ends a call that has not run, with no answer. */
+    void drop() {
+        service.release(heldBytes);
+        inbound.drop();
+    }
+
+    /** Ends a call that has not run, and tells its client. */
+    void refuse(String reason) {
+        LOG.debug("A call from {} was refused: {}", inbound.source(), reason);
+        service.release(heldBytes);
+        inbound.refuse();
     }
 
     /** Ends the call, and throws nothing. */
@@ -67,7 +102,6 @@ final class Exchange {
             inbound.drop();
         } finally {
             call.close();
-            memory.close();
             service.release(heldBytes);
         }
     }

@@ -16,11 +16,16 @@ public interface Inbound {
     /** Returns the largest reply that can be sent whole. */
     int inlineBytes();
 
-    /** Returns false once no reply can reach the client. */
+    /** Returns false once no reply can reach the client, or it has given up the call. It takes no lock. */
     boolean isWanted();
 
     /** READs or WRITEs, and waits for the end, through interrupts and within the server's time limit. */
     void transfer(List<Transfer> transfers, boolean read) throws IOException;
+
+    /** Runs an action, now or on any thread later, when every operation of a transfer that failed has ended. */
+    default void whenSettled(Runnable action) {
+        action.run();
+    }
 
     /** Keeps the buffer, which starts with a transport header, and does not wait. */
     void reply(ByteBuffer message);

@@ -7,6 +7,7 @@ import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.IncomingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader.Target;
+import io.rds4j.rpc.support.BufferPool;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,6 +25,9 @@ public final class Service {
     /** For the inline bytes of calls that run or wait to. */
     private static final long MOST_HELD_BYTES = 128 << 20;
 
+    /** For those of one client's calls that wait. */
+    public static final long MOST_WAITING_BYTES_FOR_ONE = MOST_HELD_BYTES / 4;
+
     final Catalogue catalogue;
     final int credits;
 
@@ -31,7 +35,7 @@ public final class Service {
     private final ChunkLimits limits;
     private final int maxCalls;
     private final Workers workers;
-    private final CallMemory.Budget budget;
+    private final BufferPool pool = new BufferPool();
     private final AtomicInteger heldCalls = new AtomicInteger();
     private final AtomicLong heldBytes = new AtomicLong();
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -43,8 +47,7 @@ public final class Service {
         credits = carrier.credits();
         limits = carrier.limits();
         maxCalls = settings.maxCalls();
-        workers = new Workers(settings.maxHandlers());
-        budget = new CallMemory.Budget(settings.maxMessageBytes());
+        workers = new Workers(settings);
     }
 
     public static Service start(ServerCarrier carrier, Catalogue catalogue, ServerLimits settings) {
@@ -74,9 +77,14 @@ public final class Service {
         return null;
     }
 
+    /** Ends those of a {@linkplain Inbound#client client}'s calls that wait and are no longer wanted. */
+    public void dropUnwanted(Object client) {
+        workers.dropUnwanted(client);
+    }
+
     private @Nullable Exchange accept(ByteBuffer message, Inbound inbound) {
         int bytes = message.capacity();
-        CallMemory memory = new CallMemory(budget, inbound);
+        CallMemory memory = new CallMemory(pool, inbound);
         IncomingCall call;
         try {
             call = IncomingCall.accept(message, limits, memory);
@@ -93,7 +101,6 @@ public final class Service {
             LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), inbound.source());
             inbound.refuse();
         } else {
-            memory.expect(call.messageLength());
             return new Exchange(this, inbound, call, memory, bytes);
         }
         release(bytes);

@@ -23,6 +23,14 @@ public final class BufferPool {
         return Math.max(LEAST_BUDGET_BYTES, 6L * maxMessageBytes);
     }
 
+    /**
+     * Returns whether a peer that holds some of a budget may have more. It may hold no more than is free, so one gets about
+     * half, the next half of the rest, and so on: several that are stuck still leave some.
+     */
+    public static boolean mayLend(int bytes, long heldBytes, long freeBytes) {
+        return heldBytes + bytes <= freeBytes;
+    }
+
     /** Returns the capacity of the buffer that holds this many bytes. */
     private static int capacityFor(int bytes) {
         int step = Math.max(SMALLEST_BYTES, Integer.highestOneBit(bytes) / SIZES_PER_DOUBLING);

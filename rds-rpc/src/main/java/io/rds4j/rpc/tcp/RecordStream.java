@@ -88,6 +88,13 @@ final class RecordStream implements SelectorLoop.Ready {
         return TransportHeader.message(xid, CALLS_IN_FLIGHT, TransportHeader.Kind.MSG, List.of(), List.of(), null);
     }
 
+    /** Returns a copy of a record, after that header. */
+    static ByteBuffer frame(ByteBuffer record) {
+        ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + record.remaining());
+        headerOf(record).write(message);
+        return message.put(record).flip();
+    }
+
     boolean hasUnwritten() {
         return !unwritten.isEmpty();
     }

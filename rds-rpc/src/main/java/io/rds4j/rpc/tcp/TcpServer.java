@@ -3,9 +3,11 @@ package io.rds4j.rpc.tcp;
 import io.rds4j.AddressInUseException;
 import io.rds4j.AddressNotAvailableException;
 import io.rds4j.RdsAddress;
+import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.server.Connections;
 import io.rds4j.rpc.server.Flushing;
 import io.rds4j.rpc.server.Inbound;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A TCP port and its connections. One with its full count of calls is not read, which bounds a client's calls. */
+/** A TCP port and its connections. One with its fill of calls or bytes is not read, which bounds a client's calls. */
 public final class TcpServer implements ServerCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(TcpServer.class);
     private static final int BACKLOG = 1024;
@@ -40,6 +42,9 @@ public final class TcpServer implements ServerCarrier {
 
     /** For records that are half read or unwritten. Above it, the connection that holds most is closed. */
     private static final long MOST_HELD_BYTES = 128 << 20;
+
+    /** Of one connection's unanswered calls. One more record then still keeps to the service's limit. */
+    private static final long MOST_CALL_BYTES = Service.MOST_WAITING_BYTES_FOR_ONE - RecordStream.INLINE_BYTES;
 
     private final ServerLimits limits;
     private final Connections<Connection> connections;
@@ -58,7 +63,10 @@ public final class TcpServer implements ServerCarrier {
         listener = ServerSocketChannel.open();
         try {
             bind(listener, local);
-            address = Hosts.address(local.getAddress(), listener.socket().getLocalPort());
+            InetAddress host = local.getAddress();
+            address = Hosts.address(
+                    host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host,
+                    listener.socket().getLocalPort());
             loop = new SelectorLoop("rds4j-rpc-tcp-server");
             key = loop.register(listener, SelectionKey.OP_ACCEPT, this::onAcceptable);
         } catch (IOException | RuntimeException failure) {
@@ -131,14 +139,14 @@ public final class TcpServer implements ServerCarrier {
         loop.close();
     }
 
-    /** It stands for each of its calls too, since they differ in nothing. */
-    private final class Connection implements RecordStream.Owner, Connections.Member, Inbound {
+    private final class Connection implements RecordStream.Owner, Connections.Member {
         private final RdsAddress source;
         private final RecordStream stream;
 
         /** Those that are unanswered, or whose replies are unwritten. */
         private int calls;
 
+        private long callBytes;
         private volatile boolean closed;
 
         Connection(SocketChannel channel) throws IOException {
@@ -149,21 +157,21 @@ public final class TcpServer implements ServerCarrier {
 
         @Override
         public void onRecord(ByteBuffer record) {
-            count(1);
             connections.onCall(this);
-            ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + record.remaining());
-            RecordStream.headerOf(record).write(message);
-            Objects.requireNonNull(service).submit(message.put(record).flip(), this);
+            ByteBuffer message = RecordStream.frame(record);
+            count(1, message.capacity());
+            Objects.requireNonNull(service).submit(message, new Request(this, message.capacity()));
         }
 
-        private void count(int change) {
-            calls += change;
-            stream.setReading(calls < RecordStream.CALLS_IN_FLIGHT);
+        private void count(int moreCalls, int moreBytes) {
+            calls += moreCalls;
+            callBytes += moreBytes;
+            stream.setReading(calls < RecordStream.CALLS_IN_FLIGHT && callBytes < MOST_CALL_BYTES);
         }
 
         @Override
         public void onWritten() {
-            count(-1);
+            count(-1, 0);
         }
 
         @Override
@@ -183,6 +191,7 @@ public final class TcpServer implements ServerCarrier {
             LOG.debug("The connection from {} ended: {}", source, reason);
             closed = true;
             connections.remove(this);
+            Objects.requireNonNull(service).dropUnwanted(this);
         }
 
         @Override
@@ -194,15 +203,25 @@ public final class TcpServer implements ServerCarrier {
         public void close(String reason) {
             stream.close(reason);
         }
+    }
+
+    private final class Request implements Inbound {
+        private final Connection connection;
+        private final int bytes;
+
+        Request(Connection connection, int bytes) {
+            this.connection = connection;
+            this.bytes = bytes;
+        }
 
         @Override
         public RdsAddress source() {
-            return source;
+            return connection.source;
         }
 
         @Override
         public Object client() {
-            return this;
+            return connection;
         }
 
         @Override
@@ -212,7 +231,7 @@ public final class TcpServer implements ServerCarrier {
 
         @Override
         public boolean isWanted() {
-            return !closed;
+            return !connection.closed;
         }
 
         @Override
@@ -223,23 +242,28 @@ public final class TcpServer implements ServerCarrier {
         /** ERR_CHUNK, for a call above the server's limit, is shorter than a header and has no counterpart on TCP. */
         @Override
         public void reply(ByteBuffer message) {
+            ByteBuffer reply =
+                    message.remaining() > TransportHeader.MIN_BYTES ? message : garbageArguments(message.getInt(0));
             loop.execute(() -> {
-                if (message.remaining() > TransportHeader.MIN_BYTES) {
-                    stream.write(message);
-                } else {
-                    close("a call was above the limit of " + limits().maxMessage() + " bytes");
-                }
+                connection.count(0, -bytes);
+                connection.stream.write(reply);
             });
         }
 
         @Override
         public void drop() {
-            loop.execute(() -> count(-1));
+            loop.execute(() -> connection.count(-1, -bytes));
         }
 
         @Override
         public void refuse() {
-            close("the server is at its limit of calls");
+            connection.close("the server is at its limit of calls");
         }
+    }
+
+    private static ByteBuffer garbageArguments(int xid) {
+        ChunkEncoder rpc = new ChunkEncoder(ReplyHeader.USUAL_MAX_BYTES);
+        ReplyHeader.GARBAGE_ARGUMENTS.write(rpc, xid);
+        return RecordStream.frame(rpc.inline());
     }
 }

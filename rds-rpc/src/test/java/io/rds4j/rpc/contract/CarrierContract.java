@@ -31,7 +31,6 @@ public abstract class CarrierContract extends CallingContract {
         assertFails(Reason.TIMEOUT, true, client.callAsync(server, HOLD, 3, BRIEFLY));
         CallOptions passed = CallOptions.DEFAULT.withTimeout(Duration.ZERO);
         assertFails(Reason.TIMEOUT, false, () -> client.call(server, HOLD, 4, passed));
-        gate.awaitArrivals(3);
         gate.open();
         assertThat(Await.result(patient)).isEqualTo(1);
         assertWorks(client, server);
@@ -59,10 +58,12 @@ public abstract class CarrierContract extends CallingContract {
     void cancelledCallsThatAreNeverAnsweredDoNotUseUpTheWindow() throws Exception {
         RdsAddress server = serve(gated());
         RpcClient client = clientOf(server);
+        List<CompletableFuture<Integer>> held = new ArrayList<>();
         for (int i = 0; i < 32; i++) {
-            assertThat(client.callAsync(server, HOLD, i).cancel(false)).isTrue();
+            held.add(client.callAsync(server, HOLD, i));
         }
         gate.awaitArrivals(32);
+        held.forEach(call -> assertThat(call.cancel(false)).isTrue());
         assertWorks(client, server);
     }
 

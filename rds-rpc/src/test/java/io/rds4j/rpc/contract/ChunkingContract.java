@@ -75,6 +75,10 @@ public abstract class ChunkingContract extends CarrierContract {
             return;
         }
         CompletableFuture<ByteBuffer> call = client.callAsync(server, SWAP, bytes, options);
+        // A call whose deadline comes before its handler is skipped, and shows nothing.
+        while (ending == Ending.DEADLINE && !reachesHandler(call)) {
+            call = client.callAsync(server, SWAP, bytes, options);
+        }
         gate.awaitArrivals(1);
         switch (ending) {
             case CANCEL -> assertThat(call.cancel(false)).isTrue();
@@ -86,6 +90,11 @@ public abstract class ChunkingContract extends CarrierContract {
             }
             default -> assertFails(Reason.TIMEOUT, true, call);
         }
+    }
+
+    private boolean reachesHandler(CompletableFuture<?> call) {
+        assertFails(Reason.TIMEOUT, true, call);
+        return gate.arrivals() > 0;
     }
 
     @Test

@@ -13,6 +13,8 @@ import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.RpcServer;
 import java.io.IOException;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -105,5 +107,16 @@ public abstract class Ends {
         gate.open();
         clients.forEach(RpcClient::close);
         servers.forEach(Ends::abort);
+    }
+
+    protected static long directBytes() {
+        return ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                .mapToLong(BufferPoolMXBean::getMemoryUsed)
+                .sum();
+    }
+
+    /** Returns once a server that takes up to 100,000 bytes has read all that a client has sent. It needs no handler. */
+    protected static void catchUp(RpcClient client, RdsAddress server) {
+        assertFails(Reason.CHUNK_ERROR, true, client.callAsync(server, Store.ECHO, Store.direct(100_000)));
     }
 }

@@ -18,8 +18,6 @@ import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
-import java.lang.management.BufferPoolMXBean;
-import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -97,12 +95,6 @@ public abstract class WireContract extends Ends {
         assertServes(client);
         assertThat(rdmaTraces(client)).isEqualTo(traces);
         assertThat(directBytes() - direct).isLessThan(LARGE / 2);
-    }
-
-    private static long directBytes() {
-        return ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
-                .mapToLong(BufferPoolMXBean::getMemoryUsed)
-                .sum();
     }
 
     @Test

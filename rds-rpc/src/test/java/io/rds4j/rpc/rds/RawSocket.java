@@ -14,7 +14,7 @@ import io.rds4j.rpc.contract.RawPeer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
-/** A raw peer on an RDS socket. It passes over probes. */
+/** A raw peer on an RDS socket. It passes over probes and cancellations. */
 final class RawSocket implements RawPeer {
     final RdsSocket socket;
     RdsAddress peer;
@@ -36,10 +36,15 @@ final class RawSocket implements RawPeer {
 
     @Override
     public ByteBuffer receive() throws RdsException {
+        ByteBuffer message = receiveAny();
+        Notice notice = Notice.of(message);
+        return notice == Notice.PROBE || notice == Notice.CANCELLED ? receive() : message;
+    }
+
+    ByteBuffer receiveAny() throws RdsException {
         Datagram datagram = socket.receive();
         peer = datagram.source();
-        ByteBuffer message = ByteBuffer.wrap(datagram.bytes());
-        return Notice.of(message) == Notice.PROBE ? receive() : message;
+        return ByteBuffer.wrap(datagram.bytes());
     }
 
     @Override

@@ -25,12 +25,13 @@ import io.rds4j.rpc.Carrier;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.chunk.Segment;
+import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.contract.Nodes;
 import io.rds4j.rpc.contract.RawPeer;
 import io.rds4j.rpc.contract.Store;
 import io.rds4j.rpc.contract.WireContract;
 import io.rds4j.rpc.xdr.DeferredBytes;
-import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -75,6 +76,10 @@ class RdsFaultTest extends WireContract {
 
     @Override
     protected long rdmaTraces(RawPeer client) {
+        return operations();
+    }
+
+    private static long operations() {
         RdsStatistics statistics = NODES.far().statistics();
         return statistics.get(Counter.RDMA_SUCCEEDED) + statistics.get(Counter.RDMA_FAILED);
     }
@@ -96,7 +101,7 @@ class RdsFaultTest extends WireContract {
         int xid = server.receive().getInt();
         RawSocket stranger = rig.own(new RawSocket(NODES.far(), server.peer));
         stranger.send(bytesOf(inline(xid, 1), success(xid, 666)));
-        stranger.send(Notice.UNKNOWN.about(xid));
+        stranger.send(Notice.UNKNOWN.about(xid, 1));
         stranger.socket.drain(Await.PATIENCE);
         server.send(bytesOf(inline(xid, 1), success(xid, 2)));
         assertThat(Await.result(call)).isEqualTo(2);
@@ -106,9 +111,64 @@ class RdsFaultTest extends WireContract {
     void aProbeIsAnsweredOnlyForACallThatTheServerDoesNotHave() throws Exception {
         RawSocket client = rig.own(rawClient(serve(gated())));
         client.send(bytesOf(inline(8, 1), call(8, HOLD, 1)));
-        client.send(bytesOf(words(8, 1)));
-        client.send(bytesOf(words(9, 1)));
-        assertThat(wordsOf(client.receive())).containsExactly(9, 2);
+        client.send(bytesOf(words(8, 1, 1)));
+        client.send(bytesOf(words(9, 1, 7)));
+        assertThat(wordsOf(client.receive())).containsExactly(9, 2, 7);
+    }
+
+    @Test
+    void aLateAnswerToAnEarlierProbeDoesNotLoseTheRepeat() throws Exception {
+        RawSocket server = rig.own(rawServer());
+        RpcClient client = client();
+        CompletableFuture<Integer> call =
+                client.callAsync(server.address(), PUT.idempotent(), DeferredBytes.of(Store.direct(70_000)));
+        int xid = server.receive().getInt();
+        ByteBuffer unknown = server.receiveAny().putInt(4, 2);
+        server.send(unknown.duplicate());
+        Segment repeat = TransportHeader.read(server.receive()).reads().get(0).segment();
+        server.send(unknown);
+
+        // Once a later reply is taken, so is the notice.
+        CompletableFuture<Integer> later = client.callAsync(server.address(), INCREMENT, 0);
+        server.send(bytesOf(inline(xid + 1, 1), success(xid + 1, 1)));
+        Await.result(later);
+        assertThat(server.reaches(repeat, true)).isTrue();
+        server.send(bytesOf(inline(xid, 1), success(xid, 2)));
+        assertThat(Await.result(call)).isEqualTo(2);
+    }
+
+    @Test
+    void aCallThatIsGivenUpSaysSoAndItsHandlesEndEvenIfTheServerPaysNoHeed() throws Exception {
+        RawSocket server = rig.own(rawServer());
+        CompletableFuture<?> call = client().callAsync(server.address(), ECHO, Store.direct(70_000));
+        TransportHeader offer = TransportHeader.read(server.receive());
+        assertThat(call.cancel(false)).isTrue();
+        ByteBuffer notice;
+        do {
+            notice = server.receiveAny();
+        } while (Notice.of(notice) == Notice.PROBE);
+        assertThat(wordsOf(notice)).containsExactly(offer.xid(), 4, 0);
+        assertThat(server.reaches(offer.reads().get(0).segment(), true)).isFalse();
+    }
+
+    @Test
+    void aServerUsesNoCookieOfACallThatWasCancelled() throws Exception {
+        Procedure<DeferredBytes, ByteBuffer> swap = PROGRAM.procedure(9, PUT.arguments(), ECHO.result());
+        RdsAddress server =
+                serve(Store.server().maxHandlers(1).maxMessageBytes(100_000).handle(swap, (bytes, caller) -> {
+                    gate.handle(0, caller);
+                    return Store.direct(70_000);
+                }));
+        RpcClient client = client();
+        CompletableFuture<?> running = client.callAsync(server, swap, DeferredBytes.of(Store.direct(70_000)));
+        gate.awaitArrivals(1);
+        CompletableFuture<?> waiting = client.callAsync(server, ECHO, Store.direct(70_000));
+        long traces = operations();
+        assertThat(List.of(running.cancel(false), waiting.cancel(false))).containsOnly(true);
+        catchUp(client, server);
+        gate.open();
+        assertWorks(client, server);
+        assertThat(operations()).isEqualTo(traces);
     }
 
     @Test
@@ -197,26 +257,8 @@ class RdsFaultTest extends WireContract {
     private static void awaitCongestion(RdsNode sender, RdsAddress port) throws Exception {
         try (RawSocket probe = new RawSocket(sender, port)) {
             Await.until(
-                    "it is congested", () -> probe.socket.trySend(Notice.PROBE.about(0), port) == SendStatus.CONGESTED);
-        }
-    }
-
-    /** Each offers 16 MiB for its reply, and the client lends 128. */
-    @Test
-    void callsWaitForMemoryThatOthersHold() throws Exception {
-        Procedure<Integer, byte[]> roomy = PROGRAM.procedure(9, Xdr.INT, Xdr.opaque(16 << 20));
-        RdsAddress server =
-                serve(Store.server().handle(roomy, (length, caller) -> new byte[gate.handle(length, caller)]));
-        RpcClient client = client();
-        List<CompletableFuture<byte[]>> calls = IntStream.range(0, 10)
-                .mapToObj(i -> client.callAsync(server, roomy, i))
-                .toList();
-        gate.awaitArrivals(8);
-        assertWorks(client(), server);
-        assertThat(gate.arrivals()).isEqualTo(8);
-        gate.open();
-        for (int i = 0; i < calls.size(); i++) {
-            assertThat(Await.result(calls.get(i))).hasSize(i);
+                    "it is congested",
+                    () -> probe.socket.trySend(Notice.PROBE.about(0, 1), port) == SendStatus.CONGESTED);
         }
     }
 
@@ -240,19 +282,20 @@ class RdsFaultTest extends WireContract {
     @Test
     void callsThatWereGivenUpDoNotPileUpForANodeThatIsDown() throws Exception {
         RdsNode down = rig.build(Rig.tcp());
-        AtomicInteger runs = new AtomicInteger();
-        RdsAddress server = own(Store.server()
-                        .maxHandlers(1)
-                        .handle(HOLD, (number, caller) -> runs.incrementAndGet())
-                        .open(Carrier.rds(down), 0))
-                .address();
+        RawSocket raw = rig.own(new RawSocket(down, null));
+        RdsAddress server = raw.address();
         RpcClient client = client();
         for (int i = 0; i < 1000; i++) {
             assertThat(client.callAsync(server, HOLD, i).cancel(false)).isTrue();
         }
         CompletableFuture<Integer> patient = client.callAsync(server, HOLD, 0);
         down.start();
-        assertThat(Await.result(patient)).isEqualTo(128 + 1);
+        for (int i = 0; i < 128; i++) {
+            assertThat(wordsOf(raw.receive())).endsWith(i);
+        }
+        int xid = raw.receive().getInt();
+        raw.send(bytesOf(inline(xid, 1), success(xid, 7)));
+        assertThat(Await.result(patient)).isEqualTo(7);
     }
 
     @Test

@@ -12,14 +12,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.testing.Await;
 import io.rds4j.rpc.Carrier;
+import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.contract.Ends;
 import io.rds4j.rpc.contract.Store;
+import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Our TCP server against a plain socket. */
@@ -62,9 +67,59 @@ class RecordMarkingTest extends Ends {
         Socket socket = connect(server);
         socket.getOutputStream().write(bytesOf(words(-1)).array());
         assertThat(socket.getInputStream().read()).isEqualTo(-1);
+        assertWorks(client(), server);
+    }
+
+    @Test
+    void aCallAboveTheLimitGetsAnErrorAndLosesNoOther() throws Exception {
+        RdsAddress server = serve(gated().maxMessageBytes(1024));
         RpcClient client = client();
-        assertFails(Reason.LOST, true, () -> client.call(server, Store.ECHO_WHOLE, new byte[1024]));
-        assertWorks(client, server);
+        CompletableFuture<Integer> held = client.callAsync(server, Store.HOLD, 1);
+        assertFails(
+                Reason.GARBAGE_ARGUMENTS,
+                false,
+                () -> client.call(server, Store.ECHO_WHOLE.idempotent(), new byte[1024]));
+        gate.open();
+        assertThat(Await.result(held)).isEqualTo(1);
+    }
+
+    @Test
+    void aServerOnEveryAddressIsReachedAtTheOneThatItGives() throws Exception {
+        assertWorks(client(), own(Store.server().open(Carrier.tcp(), 0)).address());
+    }
+
+    /** Together they are more than may wait for one client. */
+    @Test
+    void largeCallsAreHeldBackAndNotRefused() throws Exception {
+        Procedure<ByteBuffer, Integer> large = Store.PROGRAM.procedure(9, Xdr.bulk(4 << 20), Xdr.INT);
+        RdsAddress server = serve(Store.server().handle(large, (bytes, caller) -> gate.handle(1, caller)));
+        RpcClient client = client();
+        ByteBuffer bytes = ByteBuffer.allocate(3 << 20);
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 12)
+                .mapToObj(i -> client.callAsync(server, large, bytes))
+                .toList();
+        gate.awaitArrivals(10);
+        assertWorks(client(), server);
+        assertThat(gate.arrivals()).isEqualTo(10);
+        gate.open();
+        for (CompletableFuture<Integer> call : calls) {
+            assertThat(Await.result(call)).isEqualTo(1);
+        }
+    }
+
+    /** A record has room for 4 MiB once half of that has come, and the server has 128. */
+    @Test
+    void unfinishedRecordsAboveTheLimitEndTheConnectionThatHoldsMost() throws Exception {
+        RdsAddress server = serve(Store.server());
+        byte[] half = ByteBuffer.allocate(8 + (2 << 20)).putInt(LAST | 4 << 20).array();
+        Socket first = connect(server);
+        first.getOutputStream().write(half);
+        // The rest hold 2 MiB each.
+        for (int i = 0; i < 63; i++) {
+            connect(server).getOutputStream().write(half, 0, 8 + (1 << 20));
+        }
+        assertThat(first.getInputStream().read()).isEqualTo(-1);
+        assertWorks(client(), server);
     }
 
     @Test
