@@ -45,8 +45,13 @@ public final class Dialling {
                 dial.to(address);
             }
         } catch (IOException | RuntimeException failure) {
-            lane.onClosed(link, failure.getMessage() == null ? failure.toString() : failure.getMessage());
+            lane.onClosed(link, describe(failure));
         }
+    }
+
+    /** Returns why a dial failed, for a caller to read. */
+    public static String describe(Exception failure) {
+        return failure.getMessage() == null ? failure.toString() : failure.getMessage();
     }
 
     public void close() {

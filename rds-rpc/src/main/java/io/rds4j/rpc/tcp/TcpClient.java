@@ -85,7 +85,7 @@ public final class TcpClient implements ClientCarrier {
                     stream = new RecordStream(loop, SocketChannel.open(), local, remote, this);
                 }
             } catch (IOException | RuntimeException failure) {
-                onClosed(failure.getMessage() == null ? failure.toString() : failure.getMessage());
+                onClosed(Dialling.describe(failure));
             }
         }
 
