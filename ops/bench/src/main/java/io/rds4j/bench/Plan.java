@@ -46,7 +46,7 @@ final class Plan {
                     "rds4j, calls with 1 MiB arguments",
                     RDS4J_READS,
                     Workload.BULK_CALLS,
-                    ofMillis(20000),
+                    ofMillis(12000),
                     ofMillis(1800))
             .pairedWithNext();
     static final Case READS_BESIDE_CALLS =

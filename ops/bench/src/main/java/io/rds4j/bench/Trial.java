@@ -15,6 +15,10 @@ final class Trial {
 
     private static final int TURNS = 15;
     private static final int IDLE_ATTEMPTS = 3;
+    private static final int STEADY_ATTEMPTS = 8;
+
+    /** The JIT shares a process's one core, and takes whole time slices from a thread that yields. */
+    private static final double MOST_COMPILING = 0.05;
 
     private final WorkerProcess driver;
     private final WorkerProcess responder;
@@ -37,10 +41,9 @@ final class Trial {
                 if (row.workload() == Workload.IDLE) {
                     results.add(row.headline(), trial.idlePercent(row));
                 } else if (row.paired()) {
-                    trial.measureInTurns(List.of(row, rows.next()), results);
+                    trial.measureSteadily(List.of(row, rows.next()), TURNS, results);
                 } else {
-                    trial.warmUp(row);
-                    trial.measure(row, row.window(), results);
+                    trial.measureSteadily(List.of(row), 1, results);
                 }
             }
         }
@@ -52,24 +55,33 @@ final class Trial {
         }
     }
 
-    /** Each row's figure is the median of its turns. */
-    private void measureInTurns(List<Case> rows, Results results) throws IOException, InterruptedException {
+    /** Each row's figure is the median of its turns. A measurement in which the JIT was busy counts as more warm-up. */
+    private void measureSteadily(List<Case> rows, int turns, Results results) throws IOException, InterruptedException {
         for (Case row : rows) {
             warmUp(row);
         }
-        Results turns = new Results();
-        for (int i = 0; i < TURNS; i++) {
-            for (Case row : rows) {
-                measure(row, row.window().dividedBy(TURNS), turns);
+        Results taken;
+        boolean steady;
+        int attempts = 0;
+        do {
+            taken = new Results();
+            long startNanos = System.nanoTime();
+            long compileMillis = 0;
+            for (int i = 0; i < turns; i++) {
+                for (Case row : rows) {
+                    compileMillis += measure(row, row.window().dividedBy(turns), taken);
+                }
             }
-        }
+            steady = compileMillis * 1e6 <= MOST_COMPILING * (System.nanoTime() - startNanos);
+        } while (!steady && ++attempts < STEADY_ATTEMPTS);
         for (Case row : rows) {
-            results.add(row.headline(), turns.spread(row.headline()).median());
-            results.add(row.allocation(), turns.spread(row.allocation()).median());
+            results.add(row.headline(), taken.spread(row.headline()).median());
+            results.add(row.allocation(), taken.spread(row.allocation()).median());
         }
     }
 
-    private void measure(Case row, Duration window, Results results) throws IOException, InterruptedException {
+    /** Returns the milliseconds that the two JITs worked. */
+    private long measure(Case row, Duration window, Results results) throws IOException, InterruptedException {
         List<Outcome> both = play(row.workload(), window);
         Outcome driven = both.get(0);
         double millionsPerSecond = driven.messagesSent() * 1e3 / driven.nanos();
@@ -84,6 +96,7 @@ final class Trial {
         results.add(
                 row.allocation(),
                 allocated / both.stream().mapToLong(Outcome::messagesSent).sum());
+        return both.stream().mapToLong(Outcome::compileMillis).sum();
     }
 
     private double idlePercent(Case row) throws IOException, InterruptedException {

@@ -3,6 +3,8 @@ package io.rds4j.bench;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -32,6 +34,8 @@ public final class Worker {
 
     private static void obey(BufferedReader orders, Role role, Traffic traffic) throws IOException {
         AllocationMeter meter = new AllocationMeter();
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        long compiledBefore = compiler.getTotalCompilationTime();
         for (String order = orders.readLine(); order != null; order = orders.readLine()) {
             String[] words = order.split(" ", -1);
             Workload workload = Workload.valueOf(words[0]);
@@ -41,7 +45,11 @@ public final class Worker {
             long sent = traffic.run(role, workload, wantedNanos);
             long nanos = System.nanoTime() - startNanos;
             long allocated = meter.stop();
-            System.out.println(new Outcome(sent, nanos, allocated, traffic.medianRoundTripNanos()).toLine());
+            long compiled = compiler.getTotalCompilationTime();
+            System.out.println(
+                    new Outcome(sent, nanos, allocated, traffic.medianRoundTripNanos(), compiled - compiledBefore)
+                            .toLine());
+            compiledBefore = compiled;
         }
     }
 }
