@@ -11,7 +11,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 /** Runs the rounds and prints the report. */
-@Command(name = "rds bench", description = "Measure rds4j beside bare sockets, in two processes. Takes eight minutes.")
+@Command(name = "rds bench", description = "Measure rds4j beside bare sockets, in two processes. Takes ten minutes.")
 public final class Main implements Callable<Integer> {
     private static final int ROUNDS = 5;
 
