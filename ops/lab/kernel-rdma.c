@@ -41,8 +41,18 @@ static void fill(uint8_t *bytes, size_t size, int seed) {
 }
 
 static void check(const uint8_t *bytes, size_t size, int seed) {
-    for (size_t at = 0; at < size; at++)
-        require(bytes[at] == pattern(at, seed), "a byte is wrong");
+    size_t first = size, last = 0;
+    for (size_t at = 0; at < size; at++) {
+        if (bytes[at] != pattern(at, seed)) {
+            first = first < at ? first : at;
+            last = at;
+        }
+    }
+    if (first < size) {
+        fprintf(stderr, "kernel-rdma: transfer %d of %zu bytes is wrong from %zu to %zu, where %d should be %d\n", seed,
+                size, first, last, bytes[first], pattern(first, seed));
+        exit(1);
+    }
 }
 
 static void say(const char *word, size_t size, int type, const void *body, size_t body_bytes) {
@@ -103,14 +113,19 @@ static void transfer(const char *word, uint8_t *bytes, size_t size, uint64_t fla
 }
 
 static void use_their_regions(uint8_t *bytes, size_t size) {
-    // Without the fence, the datagram may use the region up while the read still runs.
+    // Without the fence, the datagram may use the region up while the read still runs. The kernel then takes the
+    // datagram's ack for the read's success, so only the fence of the second read shows that the first has landed.
+    uint8_t *unfenced = calloc(1, size);
+    require(unfenced != NULL, "no memory");
+    memset(bytes, 0, size);
     for (int fenced = 0; fenced < 2; fenced++) {
-        memset(bytes, 0, size);
         say("source", size, 0, NULL, 0);
         expect("region", 0);
-        transfer("read", bytes, size, fenced ? RDS_RDMA_FENCE : 0);
-        check(bytes, size, WE_READ);
+        transfer("read", fenced ? bytes : unfenced, size, fenced ? RDS_RDMA_FENCE : 0);
     }
+    check(unfenced, size, WE_READ);
+    check(bytes, size, WE_READ);
+    free(unfenced);
     fill(bytes, size, WE_WRITE);
     say("sink", size, 0, NULL, 0);
     expect("region", 0);
