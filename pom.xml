@@ -22,10 +22,12 @@
     <module>rds-core</module>
     <module>rds-ib</module>
     <module>rds-rpc</module>
+    <module>rds-testkit</module>
     <module>samples</module>
     <module>ops/cli</module>
     <module>ops/bench</module>
     <module>ops/lab</module>
+    <module>ops/trials</module>
   </modules>
 
   <properties>
@@ -78,6 +80,11 @@
         <type>test-jar</type>
       </dependency>
       <dependency>
+        <groupId>io.rds4j</groupId>
+        <artifactId>rds-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.jctools</groupId>
         <artifactId>jctools-core</artifactId>
         <version>4.0.7</version>
@@ -106,6 +113,12 @@
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
+        <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>net.jqwik</groupId>

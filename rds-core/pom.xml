@@ -34,6 +34,10 @@
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -63,6 +63,10 @@
       <artifactId>rds-samples</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

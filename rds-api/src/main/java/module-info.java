@@ -9,7 +9,8 @@ module io.rds4j.api {
     exports io.rds4j;
     exports io.rds4j.spi to
             io.rds4j.cli,
-            io.rds4j.core;
+            io.rds4j.core,
+            io.rds4j.testkit;
 
     uses io.rds4j.spi.NodeProvider;
 }

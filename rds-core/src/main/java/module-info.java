@@ -11,11 +11,19 @@ module io.rds4j.core {
 
     exports io.rds4j.core.concurrent to
             io.rds4j.ib,
-            io.rds4j.rpc;
+            io.rds4j.rpc,
+            io.rds4j.testkit;
     exports io.rds4j.core.rdma to
             io.rds4j.rpc;
+    exports io.rds4j.core.connection to
+            io.rds4j.testkit;
+    exports io.rds4j.core.node to
+            io.rds4j.testkit;
+    exports io.rds4j.core.transport.stream to
+            io.rds4j.testkit;
     exports io.rds4j.core.transport to
-            io.rds4j.ib;
+            io.rds4j.ib,
+            io.rds4j.testkit;
     exports io.rds4j.core.wire to
             io.rds4j.ib;
 

@@ -22,6 +22,16 @@ public enum Counter {
     FAILED_ATTEMPTS,
     /** Links ended because the peer broke the protocol. */
     PROTOCOL_ERRORS,
+    /** Links refused because their address is not on the allow-list. */
+    FORBIDDEN_LINKS,
+    /** Links ended because TLS failed, or a certificate did not match what its holder claimed. */
+    TLS_FAILURES,
+    /** Links refused because another node has their name. */
+    NAME_CONFLICTS,
+    /** Times the node stopped taking a peer's datagrams, for want of memory. */
+    PEERS_THROTTLED,
+    /** Peers forgotten after the forget time, or early to make room for others. */
+    PEERS_FORGOTTEN,
     /** Peers that restarted. */
     PEER_RESTARTS,
     /** Pings received. */

@@ -1,14 +1,18 @@
 package io.rds4j;
 
+import io.rds4j.spi.AddressRange;
+import io.rds4j.spi.Builders;
 import io.rds4j.spi.NodeProvider;
 import io.rds4j.spi.NodeSettings;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +99,15 @@ public interface RdsNode extends AutoCloseable {
     int resetConnections();
 
     /**
+     * Replaces the keys and the trust that {@link Builder#tls} gave. Every link is made again with them, which loses
+     * nothing. A peer that they do not trust, or that does not trust them, goes down.
+     *
+     * @throws IllegalArgumentException if the context is not initialized or lacks TLS 1.3; nothing changes then
+     * @throws IllegalStateException if the node was built without TLS
+     */
+    void rotateTls(SSLContext context);
+
+    /**
      * Closes every socket as {@link RdsSocket#close(Duration)} does, within one shared linger. Then it sends its last
      * acknowledgements, waits up to a second for peers to confirm them, and stops its threads.
      *
@@ -111,12 +124,22 @@ public interface RdsNode extends AutoCloseable {
         private static final long MIN_MEMORY = 8L << 20;
         private static final long MAX_MEMORY = 16L << 30;
 
+        private static final Duration MIN_SILENCE = Duration.ofMillis(100);
+        private static final Duration MAX_SILENCE = Duration.ofDays(1);
+
+        static {
+            Builders.setReader(Builder::settings);
+        }
+
+        private final List<AddressRange> allowed = new ArrayList<>();
         private final List<NodeSettings.Local> locals = new ArrayList<>();
         private boolean dialOnly;
         private @Nullable String name;
         private Set<TransportKind> transports = Set.of(TransportKind.IB, TransportKind.TCP);
         private @Nullable String adapter;
         private Duration forgetTime = Duration.ofMinutes(10);
+        private Duration silenceLimit = Duration.ofSeconds(10);
+        private @Nullable SSLContext tls;
         private Duration linger = Duration.ofSeconds(2);
         private long memoryLimit =
                 Math.max(MIN_MEMORY, Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 2));
@@ -189,6 +212,40 @@ public interface RdsNode extends AutoCloseable {
             return this;
         }
 
+        /**
+         * Sets the time within which a silent link is noticed and its peer reported down, from 100 ms to a day. Ten
+         * seconds by default. Peers need not agree on it. A peer that pauses for over half of it may cost a reconnect.
+         */
+        public Builder silenceLimit(Duration time) {
+            if (time.compareTo(MIN_SILENCE) < 0 || time.compareTo(MAX_SILENCE) > 0) {
+                throw new IllegalArgumentException("the silence limit must be from 100 ms to a day, not " + time);
+            }
+            silenceLimit = time;
+            return this;
+        }
+
+        /**
+         * Adds to the allow-list an IP address, or a range such as {@code 10.0.0.0/8}. Once the list has an entry, the
+         * node neither accepts nor dials any other address, on any transport.
+         */
+        public Builder allow(String range) {
+            allowed.add(AddressRange.parse(range));
+            return this;
+        }
+
+        /**
+         * Requires mutual TLS 1.3 of every peer. The node then uses TCP alone, and cannot talk to a kernel. A peer's
+         * certificate must have, as subject alternative names, the host that we dial, the host that it advertises and its
+         * {@linkplain #name name}.
+         *
+         * @param context this node's key and certificate, and the authorities that it trusts
+         * @see RdsNode#rotateTls
+         */
+        public Builder tls(SSLContext context) {
+            tls = Objects.requireNonNull(context);
+            return this;
+        }
+
         /** Sets how long a plain {@code close()} waits for pending datagrams. Two seconds by default. */
         public Builder linger(Duration time) {
             if (time.isNegative()) {
@@ -219,17 +276,36 @@ public interface RdsNode extends AutoCloseable {
          * @throws AddressNotAvailableException if an address is unknown or not this machine's
          * @throws NoDeviceException if RDMA or an adapter was asked for and cannot be had
          * @throws InvalidAddressException for a multicast address, or a wildcard with nothing advertised
-         * @throws IllegalStateException if there is no address, or {@code rds-core} is missing
+         * @throws IllegalStateException if there is no address, TLS is combined with RDMA, or {@code rds-core} is missing
+         * @throws IllegalArgumentException if the TLS context is not initialized or lacks TLS 1.3
          */
         public RdsNode build() throws RdsException {
-            if (locals.isEmpty() && !dialOnly) {
-                throw new IllegalStateException("a node needs an address, unless it is dialOnly()");
-            }
+            NodeSettings settings = settings();
             return ServiceLoader.load(NodeProvider.class, RdsNode.class.getClassLoader())
                     .findFirst()
                     .orElseThrow(() -> new IllegalStateException("add io.rds4j:rds-core to the class or module path"))
-                    .create(new NodeSettings(
-                            List.copyOf(locals), dialOnly, name, transports, adapter, forgetTime, linger, memoryLimit));
+                    .create(settings);
+        }
+
+        private NodeSettings settings() {
+            if (locals.isEmpty() && !dialOnly) {
+                throw new IllegalStateException("a node needs an address, unless it is dialOnly()");
+            }
+            if (tls != null && (adapter != null || !transports.contains(TransportKind.TCP))) {
+                throw new IllegalStateException("RDMA is not encrypted, so a node with TLS cannot use it");
+            }
+            return new NodeSettings(
+                    List.copyOf(locals),
+                    dialOnly,
+                    name,
+                    tls == null ? transports : Set.of(TransportKind.TCP),
+                    adapter,
+                    forgetTime,
+                    silenceLimit,
+                    linger,
+                    memoryLimit,
+                    List.copyOf(allowed),
+                    tls);
         }
 
         /** Does {@link #build} and then {@link RdsNode#start}. */

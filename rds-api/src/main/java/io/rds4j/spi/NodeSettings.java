@@ -5,6 +5,7 @@ import io.rds4j.TransportKind;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** A builder's checked values. Not for applications; {@link RdsNode.Builder} describes each. */
@@ -15,8 +16,11 @@ public record NodeSettings(
         Set<TransportKind> transports,
         @Nullable String adapter,
         Duration forgetTime,
+        Duration silenceLimit,
         Duration linger,
-        long memoryLimit) {
+        long memoryLimit,
+        List<AddressRange> allowed,
+        @Nullable SSLContext tls) {
 
     /** The longest node name, in bytes of UTF-8. */
     public static final int MAX_NAME_BYTES = 255;

@@ -25,17 +25,17 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (nodeOptions.transport == NodeOptions.Transport.TCP) {
+        if (nodeOptions.transport == NodeOptions.Transport.TCP || nodeOptions.usesTls()) {
             run("TCP", nodeOptions);
             return ExitCode.OK;
         }
         if (nodeOptions.transport == NodeOptions.Transport.AUTO && nodeOptions.adapter == null) {
-            run("TCP", NodeOptions.only(NodeOptions.Transport.TCP, null));
+            run("TCP", nodeOptions.over(NodeOptions.Transport.TCP, null));
             out.println("");
         }
         // No other device has the loopback address. With RDMA alone, a fall-back cannot pass for it.
         String adapter = Objects.requireNonNullElse(nodeOptions.adapter, "soft");
-        run("RDMA, on the adapter " + adapter, NodeOptions.only(NodeOptions.Transport.IB, adapter));
+        run("RDMA, on the adapter " + adapter, nodeOptions.over(NodeOptions.Transport.IB, adapter));
         return ExitCode.OK;
     }
 

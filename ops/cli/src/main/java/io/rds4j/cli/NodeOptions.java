@@ -1,10 +1,15 @@
 package io.rds4j.cli;
 
 import io.rds4j.AddressInUseException;
+import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.cli.tls.PemWatch;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -39,11 +44,39 @@ final class NodeOptions {
     @Nullable
     String adapter;
 
-    static NodeOptions only(Transport transport, @Nullable String adapter) {
+    @Option(
+            names = "--allow",
+            paramLabel = "RANGE",
+            split = ",",
+            description = "Link only with these IP addresses or ranges, such as 10.0.0.0/8.")
+    List<String> allowed = new ArrayList<>();
+
+    @Option(
+            names = "--tls-cert",
+            paramLabel = "PEM",
+            description = "Require mutual TLS, with this certificate and its chain. The three files may change later.")
+    @Nullable
+    Path certificate;
+
+    @Option(names = "--tls-key", paramLabel = "PEM", description = "The certificate's private key.")
+    @Nullable
+    Path key;
+
+    @Option(names = "--tls-ca", paramLabel = "PEM", description = "The authorities that may sign peers' certificates.")
+    @Nullable
+    Path authorities;
+
+    /** Returns these options with another transport and adapter. */
+    NodeOptions over(Transport other, @Nullable String otherAdapter) {
         NodeOptions options = new NodeOptions();
-        options.transport = transport;
-        options.adapter = adapter;
+        options.transport = other;
+        options.adapter = otherAdapter;
+        options.allowed = allowed;
         return options;
+    }
+
+    boolean usesTls() {
+        return certificate != null || key != null || authorities != null;
     }
 
     RdsNode.Builder builder(NodeAddress address) throws CommandFailure {
@@ -57,13 +90,36 @@ final class NodeOptions {
             }
             builder.adapter(adapter);
         }
+        if (usesTls() && (certificate == null || key == null || authorities == null)) {
+            throw CommandFailure.usage("TLS needs all of --tls-cert, --tls-key and --tls-ca");
+        }
+        if (usesTls() && (transport == Transport.IB || adapter != null)) {
+            throw CommandFailure.usage("RDMA is not encrypted, so TLS cannot go with --transport ib or --adapter");
+        }
+        try {
+            allowed.forEach(builder::allow);
+        } catch (InvalidAddressException malformed) {
+            throw CommandFailure.usage("--allow has a " + malformed.getMessage());
+        }
         return builder;
+    }
+
+    /** Does {@link #build}, and leaves a taken port to the caller. */
+    RdsNode buildIfFree(NodeAddress address) throws IOException {
+        RdsNode.Builder builder = builder(address);
+        if (certificate == null || key == null || authorities == null) {
+            return builder.build();
+        }
+        PemWatch files = new PemWatch(certificate, key, authorities);
+        RdsNode node = builder.tls(files.context()).build();
+        files.start(node::rotateTls);
+        return node;
     }
 
     /** Makes a node that is not yet started. */
     RdsNode build(NodeAddress address) throws IOException {
         try {
-            return builder(address).build();
+            return buildIfFree(address);
         } catch (AddressInUseException taken) {
             throw new CommandFailure(taken.getMessage() + "; " + ownNodePortHint(address), taken);
         }

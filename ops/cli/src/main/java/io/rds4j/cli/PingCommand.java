@@ -99,9 +99,7 @@ final class PingCommand implements Callable<Integer> {
         // we held it, we would answer our own pings.
         if (destination.nodePort() == NodeAddress.DEFAULT_NODE_PORT && !Destinations.isThisMachine(target)) {
             try {
-                return nodeOptions
-                        .builder(new NodeAddress(host, NodeAddress.DEFAULT_NODE_PORT))
-                        .build();
+                return nodeOptions.buildIfFree(new NodeAddress(host, NodeAddress.DEFAULT_NODE_PORT));
             } catch (AddressInUseException taken) {
                 // Any port will do for an rds4j node, and for a kernel that does not need to connect back.
             }

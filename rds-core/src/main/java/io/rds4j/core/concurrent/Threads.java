@@ -3,11 +3,15 @@ package io.rds4j.core.concurrent;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Makes and ends a node's own threads. */
 public final class Threads {
+    private static final long IDLE_SECONDS = 5;
     private static final @Nullable MethodHandle IS_VIRTUAL = findIsVirtual();
 
     private Threads() {}
@@ -16,6 +20,20 @@ public final class Threads {
         Thread thread = new Thread(body, name);
         thread.setDaemon(true);
         return thread;
+    }
+
+    /** Makes an executor whose threads exist only while there is work. After shutdown it drops what it is given. */
+    public static ExecutorService onDemand(String name, int most) {
+        ThreadPoolExecutor executor = new ThreadPoolExecutor(
+                most,
+                most,
+                IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                body -> daemon(name, body),
+                new ThreadPoolExecutor.DiscardPolicy());
+        executor.allowCoreThreadTimeOut(true);
+        return executor;
     }
 
     /** Waits for a thread to end, through interrupts, which stay set. A thread does not wait for itself. */

@@ -25,6 +25,7 @@ public final class WorkQueue {
 
     private final LongSupplier clock;
     private final Thread thread;
+    private final FaultLog faults;
     private final AtomicBoolean asleep = new AtomicBoolean();
 
     /** Holds each item at most once, so the number of items bounds it. */
@@ -36,6 +37,7 @@ public final class WorkQueue {
 
     public WorkQueue(String threadName, LongSupplier clock) {
         this.clock = clock;
+        faults = new FaultLog(LOG, clock);
         this.thread = Threads.daemon(threadName, this::loop);
     }
 
@@ -207,7 +209,7 @@ public final class WorkQueue {
                 try {
                     action.run();
                 } catch (RuntimeException | Error failure) {
-                    LOG.error("Work on {} failed", thread.getName(), failure);
+                    faults.error("Work on " + thread.getName() + " failed", failure);
                 }
             }
         }

@@ -15,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,8 +30,6 @@ final class Connection {
 
     /** A link that is replaced within this time is no outage to listeners. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-    private static final long CHALLENGE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private enum State {
         DOWN,
@@ -50,7 +47,6 @@ final class Connection {
     final SendAccount pongs;
 
     private final WorkQueue.Work downTimer;
-    private final WorkQueue.Work challengeTimer;
     private State state = State.DOWN;
     private @Nullable String name;
     private NodeAddress address;
@@ -65,7 +61,8 @@ final class Connection {
     /** Whether the peer has said goodbye on one lane, and may yet come back to give its last acks on another. */
     private boolean leaving;
 
-    private boolean challenged;
+    /** The certificate that holds a random name. */
+    private @Nullable Certificate anonymous;
 
     Connection(Endpoint endpoint, NodeAddress address) {
         this.endpoint = endpoint;
@@ -77,7 +74,6 @@ final class Connection {
         pongs = new SendAccount(Header.PING_PORT, endpoint.unreadCounters, () -> {});
         pongs.setLimit(4 << 20);
         downTimer = context.reactor().newWork(this::onDownTimer);
-        challengeTimer = context.reactor().newWork(this::onChallengeTimer);
         restartOutage();
     }
 
@@ -155,20 +151,21 @@ final class Connection {
         lastFailure = failure;
     }
 
-    /** Decides whether an incarnation may have a link now. A rival for a live name starts a challenge of its holder. */
-    int judge(UUID peer) {
-        if (state == State.GONE
-                || (endpoint.isClosing() && !(epochs.isWith(peer) && lanes.any(Lane::owesConfirmation)))) {
+    /** Decides whether a peer may have a link now. A rival for a live name makes us test the holder's links. */
+    int judge(Greeting peer) {
+        boolean known = epochs.isWith(peer.incarnation(), peer.epoch());
+        if (state == State.GONE || (endpoint.isClosing() && !(known && lanes.any(Lane::owesConfirmation)))) {
             return Hello.CLOSING;
         }
-        if (!isUp() || epochs.isWith(peer) || peerLeft || isKernel()) {
+        // A kernel's host may put one of our nodes in its place.
+        boolean sameHost = isKernel() && lanes.any(lane -> lane.isUpWith(peer.source()));
+        boolean sameHolder = anonymous == null || anonymous.equals(peer.anonymous());
+        boolean free = (isUp() && !peerLeft) ? sameHost : sameHolder;
+        if (known || free) {
             return Hello.ACCEPTED;
         }
-        if (!challenged) {
-            challenged = true;
-            lanes.forEachLink(Dialect::challenge);
-            challengeTimer.queueAfter(CHALLENGE_NANOS);
-        }
+        context.counters().increment(Counter.NAME_CONFLICTS);
+        lanes.forEachLink(Dialect::challenge);
         return Hello.NAME_IN_USE;
     }
 
@@ -186,6 +183,7 @@ final class Connection {
             lanes.all().forEach(Lane::onPeerRestarted);
             peerLeft = leaving = false;
         }
+        anonymous = peer.anonymous();
         lanes.fold();
         address = endpoint.peers.sourceAddress(this, peer.advertised());
         Lane lane = lanes.findOrAdd(peer.lane());
@@ -200,7 +198,6 @@ final class Connection {
             moveTo(State.UP);
             downTimer.cancel();
         }
-        onChallengeAnswered();
         endpoint.manager.onLinkUp(this);
         LOG.debug("Linked to {} over {}", name, link.kind());
         if (restarted) {
@@ -223,7 +220,6 @@ final class Connection {
     void onLinkStopped() {
         if (lanes.anyUp() == null) {
             moveTo(State.DOWN);
-            onChallengeAnswered();
             endpoint.manager.onPeerDown(this);
         }
     }
@@ -241,7 +237,7 @@ final class Connection {
         }
     }
 
-    /** Runs every two seconds while it is up. */
+    /** Runs at each heartbeat while it is up. */
     void onBeat() {
         List.copyOf(pongs.flows).forEach(flow -> flow.path.retireIfIdle(flow));
         lanes.all().forEach(Lane::onBeat);
@@ -250,11 +246,6 @@ final class Connection {
     /** Returns whether forgetting the peer now would cost nothing. If so, its flows are retired. */
     boolean retireIfSpent() {
         return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.path.retireIfIdle());
-    }
-
-    void onChallengeAnswered() {
-        challenged = false;
-        challengeTimer.cancel();
     }
 
     void onGoodbye() {
@@ -266,6 +257,12 @@ final class Connection {
     /** Returns whether a closing node should still wait for this peer to confirm its last acks. */
     boolean owesConfirmation() {
         return reportedUp && !isKernel() && lanes.any(Lane::owesConfirmation);
+    }
+
+    void forget() {
+        LOG.debug("Forgetting {}", name());
+        context.counters().increment(Counter.PEERS_FORGOTTEN);
+        destroy(Delivery.EXPIRED);
     }
 
     /** Ends the connection for good, and gives each frame still in its logs an outcome. */
@@ -284,16 +281,10 @@ final class Connection {
         }
     }
 
-    private void onChallengeTimer() {
-        if (challenged && !challengeTimer.isPending()) {
-            challenged = false;
-            lanes.forEachLink(dialect ->
-                    dialect.lane.onLinkFailed("another node claimed the name, and the old link did not answer", false));
-        }
-    }
-
     private void armDownTimer() {
-        long due = reportedUp || leaving ? Math.min(GRACE_NANOS, context.forgetNanos()) : context.forgetNanos();
+        long due = reportedUp || leaving
+                ? Math.min(GRACE_NANOS, context.policy().forgetNanos())
+                : context.policy().forgetNanos();
         downTimer.cancel();
         downTimer.queueAfter(downSince + due - context.reactor().now());
     }
@@ -303,16 +294,15 @@ final class Connection {
             return;
         }
         long down = context.reactor().now() - downSince;
-        if (down >= Math.min(GRACE_NANOS, context.forgetNanos())) {
+        if (down >= Math.min(GRACE_NANOS, context.policy().forgetNanos())) {
             reportDown();
             if (leaving) {
                 leaving = false;
                 lanes.all().forEach(lane -> lane.path.forgetTransmitted());
             }
         }
-        if (down >= context.forgetNanos()) {
-            LOG.debug("Forgetting {}", name());
-            destroy(Delivery.EXPIRED);
+        if (down >= context.policy().forgetNanos()) {
+            forget();
         } else {
             armDownTimer();
         }

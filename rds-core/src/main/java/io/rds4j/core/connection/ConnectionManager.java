@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +28,6 @@ import org.slf4j.LoggerFactory;
 
 /** A node's connections, keyed by local address and peer. Public methods take the protocol lock, and are thread-safe. */
 public final class ConnectionManager {
-    private static final long BEAT_NANOS = TimeUnit.SECONDS.toNanos(2);
-
     final Context context;
     final Throttle throttle;
 
@@ -47,7 +44,7 @@ public final class ConnectionManager {
     public ConnectionManager(Context context) {
         this.context = context;
         lock = context.reactor().lock();
-        throttle = new Throttle(context.memory(), linked);
+        throttle = new Throttle(context.memory(), context.counters(), linked);
         faults = new FaultLog(LoggerFactory.getLogger(ConnectionManager.class), context.reactor()::now);
         summarizeFaults = context.reactor().newWork(this::summarizeFaults);
         beat = context.reactor().newWork(this::beat);
@@ -187,12 +184,29 @@ public final class ConnectionManager {
         lock.run(throttle::onLevelChange);
     }
 
-    /** Sends the last acks and a goodbye, and waits up to the deadline for the peers to confirm. */
-    public void sayGoodbye(long deadline) {
+    /** Makes every link and handshake again, so that none outlives the credentials that it began with. */
+    public void restartLinks() {
+        lock.run(() -> {
+            endpoints.forEach(endpoint -> endpoint.doorway.abandonAll());
+            lanes().toList().forEach(lane -> lane.dialer.restart());
+            resetLinks();
+        });
+    }
+
+    /** Sends the last acks and a goodbye. */
+    public void sayGoodbye() {
         lock.run(() -> endpoints.forEach(Endpoint::beginClosing));
+    }
+
+    /** Returns whether every peer that should confirm our goodbye has. */
+    public boolean isGoodbyeConfirmed() {
+        return lock.get(() -> connections().noneMatch(Connection::owesConfirmation));
+    }
+
+    public void awaitConfirmations(long deadline) {
         while (true) {
             int seen = farewellVersion.get();
-            if (lock.get(() -> connections().noneMatch(Connection::owesConfirmation))
+            if (isGoodbyeConfirmed()
                     || !farewells.awaitUninterruptibly(() -> farewellVersion.get() != seen, deadline)) {
                 break;
             }
@@ -200,14 +214,22 @@ public final class ConnectionManager {
     }
 
     /** Ends every connection and handshake. No thread may poll the transports any more. */
-    public void destroy() {
-        lock.run(() -> endpoints.forEach(Endpoint::destroy));
+    public void destroy(boolean graceful) {
+        lock.run(() -> {
+            lanes().forEach(lane -> lane.stop(graceful));
+            endpoints.forEach(Endpoint::destroy);
+        });
         faults.summarize();
     }
 
     /** Logs what a peer has done wrong, which it may do again with each redial. */
     void warn(String what, @Nullable String reason) {
         faults.warn(what, reason);
+        summarizeFaults.queueAfter(FaultLog.PERIOD_NANOS);
+    }
+
+    void error(String what, Throwable failure) {
+        faults.error(what, failure);
         summarizeFaults.queueAfter(FaultLog.PERIOD_NANOS);
     }
 
@@ -224,7 +246,7 @@ public final class ConnectionManager {
     void onLinkUp(Connection connection) {
         linked.add(connection);
         throttle.onLinkUp(connection);
-        beat.queueAfter(BEAT_NANOS);
+        beat.queueAfter(context.policy().beatNanos());
     }
 
     void onPeerDown(Connection connection) {
@@ -241,7 +263,7 @@ public final class ConnectionManager {
     private void beat() {
         List.copyOf(linked).forEach(Connection::onBeat);
         if (!linked.isEmpty()) {
-            beat.queueAfter(BEAT_NANOS);
+            beat.queueAfter(context.policy().beatNanos());
         }
     }
 

@@ -23,4 +23,4 @@ public record Context(
         RandomGenerator random,
         LongSupplier firstSequence,
         UUID incarnation,
-        long forgetNanos) {}
+        Policy policy) {}

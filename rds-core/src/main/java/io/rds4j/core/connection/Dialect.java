@@ -151,8 +151,13 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
     /** Sends something harmless, to show that we live and to make a dead link fail. */
     abstract void heartbeat();
 
-    /** Returns whether the peer is one of ours, which sends heartbeats and resends whatever a reset cuts off. */
+    /** Returns whether the peer is one of ours, which resends whatever a reset cuts off. */
     boolean isOurs() {
+        return false;
+    }
+
+    /** Returns whether a living peer would break a silence. If not, the device notices a dead one. */
+    boolean answersChallenges() {
         return false;
     }
 

@@ -152,6 +152,14 @@ final class Dialer {
         advance();
     }
 
+    /** Begins anew the round that is running, if one is. */
+    void restart() {
+        if (inRound) {
+            stop();
+            request();
+        }
+    }
+
     /** Ends the round and its attempt, and queues no other. */
     void stop() {
         resting = askedPeer = askedByPeer = false;
@@ -246,11 +254,10 @@ final class Dialer {
     private void dial(Candidate candidate) {
         current = candidate;
         try {
-            attempt = Handshake.dial(
-                    lane,
-                    candidate.transport(),
-                    candidate.address(),
-                    candidate.target().nodePort());
+            if (!context.policy().allows(candidate.address())) {
+                throw new IOException(Policy.NOT_ALLOWED);
+            }
+            attempt = Handshake.dial(lane, candidate.transport(), candidate.address(), candidate.target());
         } catch (IOException failure) {
             context.counters().increment(Counter.FAILED_ATTEMPTS);
             note(candidate, Handshake.describe(failure));

@@ -1,27 +1,20 @@
 package io.rds4j.core.connection;
 
-import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.transport.Link;
-import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One local address of a node: its identity, its transports and its peers. Under the protocol lock. */
 public final class Endpoint {
-    /** Beyond this many accepted links that have not finished greeting, the oldest is dropped. */
-    private static final int MAX_HANDSHAKES = 4096;
-
     final ConnectionManager manager;
     final Context context;
     final String name;
@@ -29,10 +22,10 @@ public final class Endpoint {
     final Ports ports;
     final List<Transport> transports;
     final PeerTable peers = new PeerTable(this);
+    final Doorway doorway = new Doorway(this);
     final Counters unreadCounters = new Counters();
 
     private final Identity identity;
-    private final Set<Handshake> handshakes = new LinkedHashSet<>();
     private boolean started;
     private boolean closing;
 
@@ -64,7 +57,7 @@ public final class Endpoint {
     void start() throws RdsException {
         if (identity.advertised() != null) {
             for (Transport transport : transports) {
-                transport.listen(this::accept);
+                transport.listen(doorway);
             }
         }
         started = true;
@@ -89,7 +82,7 @@ public final class Endpoint {
 
     void destroy() {
         started = false;
-        List.copyOf(handshakes).forEach(Handshake::abandon);
+        doorway.abandonAll();
         peers.all().forEach(connection -> connection.destroy(Delivery.CANCELLED));
     }
 
@@ -135,19 +128,5 @@ public final class Endpoint {
                 dialer.hurry();
             }
         }
-    }
-
-    void onHandshakeEnded(Handshake handshake) {
-        handshakes.remove(handshake);
-    }
-
-    private LinkHandler accept(Link link) {
-        if (handshakes.size() == MAX_HANDSHAKES) {
-            context.counters().increment(Counter.FAILED_ATTEMPTS);
-            handshakes.iterator().next().abandon();
-        }
-        Handshake handshake = Handshake.accept(this, link);
-        handshakes.add(handshake);
-        return handshake;
     }
 }

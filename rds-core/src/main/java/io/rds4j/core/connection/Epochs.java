@@ -1,5 +1,8 @@
 package io.rds4j.core.connection;
 
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.UUID;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells whether two nodes still share a history. Each draws an epoch for the other, and loses it by restarting or
  * forgetting. A peer that shows another epoch has lost what we sent it, so nothing transmitted may be sent again.
+ *
+ * <p>An epoch is the hash of a secret key. An acceptor shows the epoch to anyone, but a dialler must show the key, so
+ * that nobody can pass for a peer with what its hellos give away.
  */
 final class Epochs {
     /** Stands for every kernel, which has neither incarnation nor epoch. */
@@ -15,14 +21,14 @@ final class Epochs {
     private final RandomGenerator random;
     private @Nullable UUID incarnation;
     private long theirs;
-    private long ours;
+    private long key;
 
     /** Drawn ahead, so that a newcomer is offered the same one however many of its handshakes fail. */
-    private long oursForNewcomer;
+    private long keyForNewcomer;
 
     Epochs(RandomGenerator random) {
         this.random = random;
-        oursForNewcomer = draw();
+        keyForNewcomer = random.nextLong();
     }
 
     boolean hasHistory() {
@@ -33,8 +39,28 @@ final class Epochs {
         return peer.equals(incarnation);
     }
 
+    /** Returns whether this is the history that we have. */
+    boolean isWith(UUID peer, long epoch) {
+        return isWith(peer) && epoch == theirs;
+    }
+
+    long keyFor(UUID peer) {
+        return isWith(peer) ? key : keyForNewcomer;
+    }
+
     long oursFor(UUID peer) {
-        return isWith(peer) ? ours : oursForNewcomer;
+        return of(keyFor(peer));
+    }
+
+    /** Returns the epoch of a key: the first 8 bytes of its SHA-256. */
+    static long of(long key) {
+        try {
+            byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(key).array();
+            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(bytes))
+                    .getLong();
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new LinkageError("SHA-256 is missing", impossible);
+        }
     }
 
     long theirsFor(UUID peer) {
@@ -43,18 +69,14 @@ final class Epochs {
 
     /** Records a finished handshake, and returns whether it ended an earlier history. */
     boolean commit(UUID peer, long epoch) {
-        boolean restarted = hasHistory() && (!isWith(peer) || epoch != theirs);
+        boolean restarted = hasHistory() && !isWith(peer, epoch);
         if (!isWith(peer)) {
             // The previous incarnation may still live. If it returns, it must see that we have forgotten it.
-            ours = oursForNewcomer;
-            oursForNewcomer = draw();
+            key = keyForNewcomer;
+            keyForNewcomer = random.nextLong();
         }
         incarnation = peer;
         theirs = epoch;
         return restarted;
-    }
-
-    private long draw() {
-        return random.nextLong() | 1;
     }
 }

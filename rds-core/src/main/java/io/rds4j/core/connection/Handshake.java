@@ -9,6 +9,7 @@ import io.rds4j.core.transport.DeclinedException;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.ProtocolViolation;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +36,7 @@ final class Handshake implements LinkHandler {
     private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
+    private static final int MAX_REASON_CHARS = 1000;
     private static final String ACCEPTED_END = "accepted";
     private static final String DIALLED_END = "dialled";
 
@@ -43,7 +46,7 @@ final class Handshake implements LinkHandler {
     /** The lane whose dialler made this link, or null if it was accepted. */
     private final @Nullable Lane dialled;
 
-    private final int dialledPort;
+    private final @Nullable NodeAddress target;
     private final WorkQueue.Work timer;
     private @Nullable Link link;
     private long deadline;
@@ -60,31 +63,39 @@ final class Handshake implements LinkHandler {
      */
     private record Offer(Connection connection, Hello hello, long epoch, boolean duel) {}
 
-    private Handshake(Endpoint endpoint, @Nullable Lane dialled, int dialledPort) {
+    private Handshake(Endpoint endpoint, @Nullable Lane dialled, @Nullable NodeAddress target) {
         this.endpoint = endpoint;
         this.context = endpoint.context;
         this.dialled = dialled;
-        this.dialledPort = dialledPort;
+        this.target = target;
         timer = context.reactor().newWork(this::onTimer);
     }
 
-    static Handshake dial(Lane lane, Transport transport, InetAddress address, int nodePort) throws IOException {
-        Handshake handshake = new Handshake(lane.connection.endpoint, lane, nodePort);
-        handshake.link = transport.connect(address, nodePort, lane.id.typeOfService(), handshake);
+    static Handshake dial(Lane lane, Transport transport, InetAddress address, NodeAddress target) throws IOException {
+        Handshake handshake = new Handshake(lane.connection.endpoint, lane, target);
+        handshake.link = transport.connect(address, target.nodePort(), lane.id.typeOfService(), handshake);
         handshake.allow(CONNECT_SECONDS);
         return handshake;
     }
 
     static Handshake accept(Endpoint endpoint, Link link) {
-        Handshake handshake = new Handshake(endpoint, null, NodeAddress.DEFAULT_NODE_PORT);
+        Handshake handshake = new Handshake(endpoint, null, null);
         handshake.link = link;
         handshake.allow(GREETING_SECONDS);
         return handshake;
     }
 
+    /** Returns one short line, even if the message quotes a peer, as those of TLS may. */
     static String describe(IOException failure) {
-        return Objects.requireNonNullElse(
+        String text = Objects.requireNonNullElse(
                 failure.getMessage(), failure.getClass().getSimpleName());
+        text = Hello.printable(text.length() > MAX_REASON_CHARS ? text.substring(0, MAX_REASON_CHARS) : text);
+        return failure instanceof SSLException ? "TLS: " + text : text;
+    }
+
+    @Override
+    public boolean isGreeted() {
+        return dialect != null;
     }
 
     @Override
@@ -133,13 +144,7 @@ final class Handshake implements LinkHandler {
 
     @Override
     public void onClosed(IOException cause) {
-        InetAddress remote = link().remoteAddress();
-        boolean violation = cause instanceof ProtocolViolation;
-        if (violation) {
-            context.counters().increment(Counter.PROTOCOL_ERRORS);
-            endpoint.manager.warn(
-                    "Dropped the " + link().kind() + " link with " + remote.getHostAddress(), cause.getMessage());
-        }
+        boolean violation = report(cause);
         if (dialect != null) {
             dialect.lane.onLinkFailed(describe(cause), violation);
             return;
@@ -147,10 +152,47 @@ final class Handshake implements LinkHandler {
         if (dialled != null && cause instanceof DeclinedException) {
             dialled.dialer.onDeclined();
         }
-        if (dialled == null && !heard && link().kind() == TransportKind.TCP) {
-            endpoint.onEmptyStream(link().localAddress(), remote);
+        if (dialled == null
+                && connected
+                && !heard
+                && link().kind() == TransportKind.TCP
+                && link().peerCertificate() == null) {
+            endpoint.onEmptyStream(link().localAddress(), link().remoteAddress());
         }
         fail(describe(cause), false);
+    }
+
+    /** Counts and logs an end that somebody should look into, and returns whether it was one. */
+    private boolean report(IOException cause) {
+        String what = "Dropped the " + link().kind() + " link with "
+                + link().remoteAddress().getHostAddress();
+        if (cause instanceof UnexpectedFailure) {
+            endpoint.manager.error(what, Objects.requireNonNull(cause.getCause()));
+        } else if (cause instanceof ProtocolViolation || cause instanceof SSLException) {
+            context.counters()
+                    .increment(cause instanceof SSLException ? Counter.TLS_FAILURES : Counter.PROTOCOL_ERRORS);
+            endpoint.manager.warn(what, describe(cause));
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    /** Returns why the peer's certificate does not bear out its hello, or null if it does or the link has no TLS. */
+    private @Nullable String unproved(Hello hello) {
+        Certificate certificate = Certificate.of(link());
+        String problem = certificate == null ? null : certificate.unproved(hello, target);
+        if (problem == null) {
+            return null;
+        }
+        SSLException cause = new SSLException(problem);
+        report(cause);
+        return describe(cause);
+    }
+
+    /** Makes room for a newer link. */
+    void displace() {
+        fail("too many links were greeting at once", false);
     }
 
     /** Ends an unfinished handshake and tells nobody. */
@@ -160,28 +202,40 @@ final class Handshake implements LinkHandler {
     }
 
     private void answer(Hello hello) {
-        Connection connection = null;
-        int verdict = Hello.NO_SUCH_PATH;
-        if (hello.lane().exists()) {
-            connection = endpoint.peers.identify(
-                    null,
-                    endpoint.nameOf(hello, ACCEPTED_END),
-                    Greeting.of(hello, 0, link()).advertised());
-            verdict = connection == null
-                    ? Hello.TOO_MANY_PEERS
-                    : connection.lanes.hasRoomFor(hello.lane())
-                            ? connection.judge(hello.incarnation())
-                            : Hello.NO_SUCH_PATH;
+        if (unproved(hello) != null) {
+            refuse(hello, Hello.NOT_CERTIFIED);
+            return;
         }
-        if (connection == null || verdict != Hello.ACCEPTED) {
-            write(endpoint.hello(0, 0, hello.lane(), verdict)::put);
-            fail("refused " + hello.name() + ": " + Hello.refusal(verdict), true);
+        if (!hello.lane().exists()) {
+            refuse(hello, Hello.NO_SUCH_PATH);
+            return;
+        }
+        Connection connection = endpoint.peers.identify(
+                null,
+                endpoint.nameOf(hello, ACCEPTED_END),
+                Greeting.of(hello, 0, link()).advertised());
+        if (connection == null) {
+            refuse(hello, Hello.TOO_MANY_PEERS);
             return;
         }
         long epoch = connection.epochs.oursFor(hello.incarnation());
+        long echo = connection.epochs.theirsFor(hello.incarnation());
         Lane lane = connection.lanes.find(hello.lane());
         offer = new Offer(connection, hello, epoch, lane == null || !lane.isProved());
-        write(endpoint.hello(epoch, connection.epochs.theirsFor(hello.incarnation()), hello.lane(), verdict)::put);
+        // Its key is still to come, so for now it is taken to have the epoch that we know.
+        int verdict = connection.lanes.hasRoomFor(hello.lane())
+                ? connection.judge(Greeting.of(hello, echo, link()))
+                : Hello.NO_SUCH_PATH;
+        if (verdict == Hello.ACCEPTED) {
+            write(endpoint.hello(epoch, echo, hello.lane(), verdict)::put);
+        } else {
+            refuse(hello, verdict);
+        }
+    }
+
+    private void refuse(Hello hello, int verdict) {
+        write(endpoint.hello(0, 0, hello.lane(), verdict)::put);
+        fail("refused " + hello.name() + ": " + Hello.refusal(verdict), true);
     }
 
     private void onAnswer(Lane lane, Hello hello) throws ProtocolViolation {
@@ -193,13 +247,18 @@ final class Handshake implements LinkHandler {
         if (!hello.lane().equals(lane.id)) {
             throw new ProtocolViolation("a hello answers for another path or type of service than was asked for");
         }
+        String unproved = unproved(hello);
+        if (unproved != null) {
+            fail(unproved, false);
+            return;
+        }
         Greeting peer = Greeting.of(hello, hello.epoch(), link());
         Connection connection = claim(endpoint.nameOf(hello, DIALLED_END), peer);
         if (connection == null) {
             return;
         }
-        long epoch = connection.epochs.oursFor(hello.incarnation());
-        write(out -> Control.put(out, Control.CONFIRM, 2).putLong(epoch).putLong(hello.epoch()));
+        long key = connection.epochs.keyFor(hello.incarnation());
+        write(out -> Control.put(out, Control.CONFIRM, 2).putLong(key).putLong(hello.epoch()));
         if (!ended) {
             establish(connection, peer);
         }
@@ -209,7 +268,7 @@ final class Handshake implements LinkHandler {
         if (!Control.matches(buffer, at, Control.CONFIRM)) {
             throw new ProtocolViolation("a hello was not followed by its confirmation");
         }
-        long epoch = Control.field(buffer, at, 0);
+        Greeting greeting = Greeting.of(made.hello(), Epochs.of(Control.field(buffer, at, 0)), link());
         if (Control.field(buffer, at, 1) != made.epoch()) {
             throw new ProtocolViolation("a confirmation echoes an epoch that was not offered");
         }
@@ -219,7 +278,7 @@ final class Handshake implements LinkHandler {
         if (!connection.name().equals(endpoint.nameOf(made.hello(), ACCEPTED_END))
                 || connection.epochs.oursFor(peer) != made.epoch()
                 || !connection.lanes.hasRoomFor(made.hello().lane())
-                || connection.judge(peer) != Hello.ACCEPTED) {
+                || connection.judge(greeting) != Hello.ACCEPTED) {
             fail("the connection changed during the handshake", false);
         } else if (made.duel()
                 && lane != null
@@ -229,12 +288,16 @@ final class Handshake implements LinkHandler {
             // Both sides see both links, and both keep the one that the lower incarnation dialled.
             abandon();
         } else {
-            establish(connection, Greeting.of(made.hello(), epoch, link()));
+            establish(connection, greeting);
         }
     }
 
     private void onKernel(ByteBuffer buffer, int at) throws ProtocolViolation {
-        NodeAddress address = Names.kernel(link().remoteAddress(), dialledPort, link().localAddress());
+        if (link().peerCertificate() != null) {
+            throw new ProtocolViolation("the first frame over TLS is not a hello");
+        }
+        int nodePort = target == null ? NodeAddress.DEFAULT_NODE_PORT : target.nodePort();
+        NodeAddress address = Names.kernel(link().remoteAddress(), nodePort, link().localAddress());
         Greeting peer = Greeting.ofKernel(address, link());
         Connection connection = claim(endpoint.peers.kernelName(address, link().kind()), peer);
         if (connection != null) {
@@ -254,7 +317,7 @@ final class Handshake implements LinkHandler {
             return null;
         }
         Connection connection = endpoint.peers.identify(expected, name, peer.advertised());
-        int verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(peer.incarnation());
+        int verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(peer);
         if (connection == null || verdict != Hello.ACCEPTED) {
             fail("we refused " + name + ": " + Hello.refusal(verdict), false);
             return null;
@@ -323,7 +386,7 @@ final class Handshake implements LinkHandler {
     private void finish() {
         ended = true;
         timer.cancel();
-        endpoint.onHandshakeEnded(this);
+        endpoint.doorway.onEnded(this, link().remoteAddress());
     }
 
     private Link link() {

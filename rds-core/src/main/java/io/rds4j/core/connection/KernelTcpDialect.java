@@ -34,6 +34,7 @@ final class KernelTcpDialect extends Dialect {
     private boolean owesProbeReply = true;
 
     private boolean owesHeartbeat;
+    private boolean challenged;
     private long pingCovers;
     private int lastPingPort;
     private volatile int pingPort = NO_PING;
@@ -91,6 +92,7 @@ final class KernelTcpDialect extends Dialect {
             owesProbeReply = false;
         }
         if (owesPing()) {
+            challenged = false;
             pingCovers = sequence;
             pingPort = nextPingPort();
             Header.put(out, sequence, 0, lastPingPort, Header.PING_PORT, 0);
@@ -113,6 +115,17 @@ final class KernelTcpDialect extends Dialect {
         path.transmitter.transmit();
     }
 
+    @Override
+    boolean answersChallenges() {
+        return true;
+    }
+
+    @Override
+    void challenge() {
+        path.lock.run(() -> challenged = true);
+        path.transmitter.transmit();
+    }
+
     /** The kernel lets go of whatever our host has acknowledged, so it must be the one to end the stream. */
     @Override
     void reset() {
@@ -127,7 +140,7 @@ final class KernelTcpDialect extends Dialect {
     }
 
     private boolean owesPing() {
-        return pingPort == NO_PING && path.log.hasBegunFrames();
+        return pingPort == NO_PING && (challenged || path.log.hasBegunFrames());
     }
 
     /** Picks a port with no socket, so that it is not congested and no user's pong is mistaken for ours. */

@@ -3,9 +3,11 @@ package io.rds4j.core.connection;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.SendStatus;
+import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.LaneId;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * side first uses it, and its sequences outlive its links. Under the protocol lock.
  */
 final class Lane {
-    private static final int SILENT_BEATS = 4;
+    private static final int MOST_PATIENCE = 32;
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
     final Connection connection;
@@ -34,6 +36,12 @@ final class Lane {
     private boolean used;
 
     private boolean goodbyeConfirmed;
+
+    /**
+     * Multiplies the silence allowed to a kernel. It is silent until our ping has come through behind the datagrams, so
+     * on a slow link a fixed limit would never let an ack come.
+     */
+    private int patience = 1;
 
     // Of the current link.
     private boolean dialledByUs;
@@ -60,6 +68,10 @@ final class Lane {
 
     boolean isUp() {
         return dialect != null;
+    }
+
+    boolean isUpWith(InetAddress remote) {
+        return dialect != null && dialect.link.remoteAddress().equals(remote);
     }
 
     boolean isUpByOurDial() {
@@ -125,8 +137,11 @@ final class Lane {
 
     void answerPing(int port) {
         context.counters().increment(Counter.PINGS);
-        if (path.flow(connection.pongs, port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN)
-                != SendStatus.QUEUED) {
+        // Peers that ping and never ack must not use up the memory of users' datagrams.
+        Budget sending = context.memory().sending();
+        if ((sending.used() > sending.limit() / 2 && !connection.pongs.isDrained())
+                || path.flow(connection.pongs, port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN)
+                        != SendStatus.QUEUED) {
             context.counters().increment(Counter.DROPPED_PONGS);
         }
     }
@@ -144,23 +159,36 @@ final class Lane {
         }
     }
 
-    /** Runs every two seconds while the peer is up, on this lane or another. */
+    /** Runs at each heartbeat while the peer is up, on this lane or another. */
     void onBeat() {
-        if (dialect == null) {
+        Dialect current = dialect;
+        if (current == null) {
             expireIfStuck();
-        } else if (dialect.isOurs() && ++silentBeats > SILENT_BEATS) {
-            onLinkFailed("the peer has fallen silent", false);
-            connection.reportIfDown();
-        } else {
-            dialect.heartbeat();
+            return;
         }
+        current.link.onBeat();
+        if (path.lock.get(path.log::isEmpty)) {
+            patience = 1;
+        }
+        silentBeats = current.answersChallenges() && current.link.isReading() ? silentBeats + 1 : 0;
+        if (silentBeats > Policy.SILENT_BEATS * patience) {
+            patience = current.isOurs() ? 1 : Math.min(MOST_PATIENCE, 2 * patience);
+            readRemainingIfKernel();
+            failIfOn(current.link, "the peer has fallen silent");
+            connection.reportIfDown();
+            return;
+        }
+        if (silentBeats > 1) {
+            current.challenge(); // The peer's own heartbeats may be further apart than ours.
+        }
+        current.heartbeat();
     }
 
     /** The peer is not forgotten while another lane works, so this one keeps the forget time itself. */
     private void expireIfStuck() {
         long now = context.reactor().now();
         stuckSince = path.retireIfIdle() ? OptionalLong.empty() : OptionalLong.of(stuckSince.orElse(now));
-        if (now - stuckSince.orElse(now) >= context.forgetNanos()) {
+        if (now - stuckSince.orElse(now) >= context.policy().forgetNanos()) {
             path.forgetTransmitted();
             path.giveUp(ports -> true, Delivery.EXPIRED);
             stuckSince = OptionalLong.empty();

@@ -87,7 +87,6 @@ final class NativeDialect extends AckingDialect {
             case Control.RESEND -> resend();
             case Control.RESENDING -> skipped = false;
             case Control.CHALLENGE -> signal(Control.ALIVE);
-            case Control.ALIVE -> connection.onChallengeAnswered();
             case Control.GOODBYE -> {
                 path.lock.run(() -> {
                     peerLeft = true;
@@ -100,7 +99,7 @@ final class NativeDialect extends AckingDialect {
             case Control.OPEN -> onOpen(LaneId.fromField(Control.field(buffer, at, 0)));
             case Control.READ, Control.WRITE, Control.ADD, Control.SWAP, Control.DATA, Control.RESULT ->
                 onRdma(buffer, at);
-            default -> {} // From a later version.
+            default -> {} // A sign of life, or from a later version.
         }
     }
 
@@ -175,6 +174,11 @@ final class NativeDialect extends AckingDialect {
 
     @Override
     boolean isOurs() {
+        return true;
+    }
+
+    @Override
+    boolean answersChallenges() {
         return true;
     }
 

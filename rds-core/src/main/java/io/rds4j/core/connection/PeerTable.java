@@ -21,6 +21,7 @@ final class PeerTable {
 
     private final Endpoint endpoint;
     private final Set<Connection> all = new LinkedHashSet<>();
+    private final Set<Connection> newlyNamed = new LinkedHashSet<>();
     private final Map<String, Connection> byName = new HashMap<>();
     private final Map<NodeAddress, Connection> byAlias = new HashMap<>();
 
@@ -80,6 +81,7 @@ final class PeerTable {
             byName.remove(connection.name(), connection);
             connection.setName(name);
             byName.put(name, connection);
+            noteUnconfirmed(connection);
         }
         return connection;
     }
@@ -141,15 +143,31 @@ final class PeerTable {
 
     void remove(Connection connection) {
         all.remove(connection);
+        newlyNamed.remove(connection);
         byName.remove(connection.name(), connection);
         connection.aliases.forEach(alias -> byAlias.remove(alias, connection));
+    }
+
+    /**
+     * Bounds what strangers' hellos leave behind. A failed handshake cannot simply drop its connection: the dialler may
+     * have taken the epoch that we offered, and would see another as our restart.
+     */
+    private void noteUnconfirmed(Connection connection) {
+        newlyNamed.add(connection);
+        if (newlyNamed.size() > Doorway.MAX_HANDSHAKES) {
+            Connection oldest = newlyNamed.iterator().next();
+            newlyNamed.remove(oldest);
+            if (!oldest.isIdentified() && oldest.lanes.all().isEmpty()) {
+                oldest.forget();
+            }
+        }
     }
 
     /** Makes room by forgetting the oldest peer that has left or never came, and has nothing queued. */
     private boolean forgetOne() {
         for (Connection connection : all) {
             if (connection.retireIfSpent()) {
-                connection.destroy(Delivery.EXPIRED);
+                connection.forget();
                 return true;
             }
         }

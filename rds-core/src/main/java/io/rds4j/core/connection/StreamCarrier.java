@@ -5,12 +5,9 @@ import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** RDMA as control frames, between two of our nodes on a link that has none of its own. */
 final class StreamCarrier implements Carrier {
-    private static final Logger LOG = LoggerFactory.getLogger(StreamCarrier.class);
 
     final StreamInitiator initiator;
     final StreamResponder responder;
@@ -43,7 +40,7 @@ final class StreamCarrier implements Carrier {
             }
         } catch (RuntimeException | OutOfMemoryError | InternalError failure) {
             // As when a mapped file has shrunk. A frame is half made, so the link can carry nothing more.
-            LOG.error("Sending RDMA to {} failed", lane.connection.name(), failure);
+            lane.connection.endpoint.manager.error("Sending RDMA to " + lane.connection.name() + " failed", failure);
             broken = true;
             lane.connection
                     .context

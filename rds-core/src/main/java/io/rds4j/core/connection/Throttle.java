@@ -1,5 +1,6 @@
 package io.rds4j.core.connection;
 
+import io.rds4j.Counter;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.Set;
  */
 final class Throttle {
     private final NodeMemory memory;
+    private final Counters counters;
     private final Set<Connection> linked;
 
     // Kept across links, or a peer could get past the limit by reconnecting.
@@ -18,7 +20,8 @@ final class Throttle {
     private final Set<Connection> stopped = new LinkedHashSet<>();
 
     /** Makes a throttle over a live view of the connections that are up. */
-    Throttle(NodeMemory memory, Set<Connection> linked) {
+    Throttle(NodeMemory memory, Counters counters, Set<Connection> linked) {
+        this.counters = counters;
         this.memory = memory;
         this.linked = linked;
     }
@@ -57,7 +60,9 @@ final class Throttle {
     }
 
     private void stop(Connection connection) {
-        stopped.add(connection);
+        if (stopped.add(connection)) {
+            counters.increment(Counter.PEERS_THROTTLED);
+        }
         setTaking(connection, false);
     }
 

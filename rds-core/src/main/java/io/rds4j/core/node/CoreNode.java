@@ -20,14 +20,17 @@ import io.rds4j.core.connection.Context;
 import io.rds4j.core.connection.Counters;
 import io.rds4j.core.connection.Endpoint;
 import io.rds4j.core.connection.NodeMemory;
+import io.rds4j.core.connection.Policy;
+import io.rds4j.core.connection.Resolver;
 import io.rds4j.core.info.NodeView;
 import io.rds4j.core.info.Publication;
 import io.rds4j.core.socket.SocketView;
 import io.rds4j.core.socket.Sockets;
 import io.rds4j.core.transport.Reactor;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.stream.StreamLinks;
+import io.rds4j.core.transport.tls.Tls;
 import io.rds4j.spi.NodeSettings;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,16 +40,20 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Puts a node together from real threads, clocks and transports, and takes it apart again. */
-final class CoreNode implements RdsNode {
+/** Puts a node together on a platform, and takes it apart again. */
+public final class CoreNode implements RdsNode {
     private static final Logger LOG = LoggerFactory.getLogger(CoreNode.class);
     private static final long GOODBYE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long THREAD_EXIT_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final int STARTED = 0;
     private static final int CLOSED = 1;
+    private static final int LEFT = 2;
 
     private final BitFlags flags = new BitFlags();
     private final List<LocalAddress> locals;
@@ -55,32 +62,41 @@ final class CoreNode implements RdsNode {
     private final Duration linger;
     private final WorkQueue work;
     private final Events events;
-    private final SystemResolver resolver;
+    private final Resolver resolver;
+    private final @Nullable Tls tls;
+    private final boolean hasThreads;
     private final Context context;
     private final ConnectionManager connections;
     private final Sockets sockets;
     private final Publication publication;
 
-    private CoreNode(NodeSettings settings, NodeMemory memory, List<LocalAddress> locals) {
+    private CoreNode(
+            NodeSettings settings, Platform platform, NodeMemory memory, @Nullable Tls tls, List<LocalAddress> locals) {
+        this.tls = tls;
+        hasThreads = platform.hasThreads();
         this.locals = locals;
         linger = settings.linger();
-        UUID incarnation = UUID.randomUUID();
+        RandomGenerator random = platform.newRandom();
+        UUID incarnation = new UUID(random.nextLong(), random.nextLong());
         NodeAddress advertised = locals.get(0).advertised();
         name = Objects.requireNonNullElse(settings.name(), (advertised == null ? incarnation : advertised).toString());
         Counters counters = new Counters();
-        work = new WorkQueue("rds4j-work " + name, System::nanoTime);
+        work = new WorkQueue("rds4j-work " + name, platform::nanoTime);
         events = new Events("rds4j-events " + name, counters);
-        resolver = new SystemResolver("rds4j-resolver " + name);
+        resolver = platform.newResolver(name);
         context = new Context(
-                new Reactor(work, System::nanoTime),
+                new Reactor(work, platform::nanoTime),
                 memory,
                 counters,
                 events::publish,
                 resolver,
-                new SecureRandom(),
-                () -> TimeUnit.MILLISECONDS.toNanos(Math.max(1, System.currentTimeMillis())),
+                random,
+                () -> TimeUnit.MILLISECONDS.toNanos(Math.max(1, platform.wallMillis())),
                 incarnation,
-                Deadlines.nanos(settings.forgetTime()));
+                new Policy(
+                        Deadlines.nanos(settings.forgetTime()),
+                        settings.silenceLimit().toNanos(),
+                        settings.allowed()));
         connections = new ConnectionManager(context);
         sockets = new Sockets(context, connections, events, linger);
         List<NodeAddress> all = new ArrayList<>();
@@ -98,20 +114,25 @@ final class CoreNode implements RdsNode {
         publication = new Publication(new NodeView(this, new SocketView(sockets), new ConnectionView(connections)));
     }
 
-    static CoreNode create(NodeSettings settings) throws RdsException {
+    public static CoreNode create(NodeSettings settings, Platform platform) throws RdsException {
         NodeMemory memory = new NodeMemory(settings.memoryLimit());
+        Tls tls = settings.tls() == null ? null : new Tls(settings.tls(), memory.pool());
+        StreamLinks links =
+                new StreamLinks(memory.pool(), settings.memoryLimit(), tls == null ? StreamLinks.Layer.NONE : tls);
         List<NodeSettings.Local> wanted = settings.locals().isEmpty()
                 ? List.of(new NodeSettings.Local(NodeAddress.parse("0.0.0.0"), null))
                 : settings.locals();
         List<LocalAddress> locals = new ArrayList<>();
         try {
             for (NodeSettings.Local local : wanted) {
-                locals.add(LocalAddress.open(local, settings, memory.pool()));
+                locals.add(LocalAddress.open(local, settings, platform, links));
             }
-            CoreNode node = new CoreNode(settings, memory, locals);
-            node.work.start();
-            node.events.start();
-            node.publication.open(node.work);
+            CoreNode node = new CoreNode(settings, platform, memory, tls, locals);
+            if (node.hasThreads) {
+                node.work.start();
+                node.events.start();
+                node.publication.open(node.work);
+            }
             return node;
         } catch (RdsException | RuntimeException | Error failure) {
             locals.forEach(LocalAddress::close);
@@ -127,7 +148,7 @@ final class CoreNode implements RdsNode {
             if (flags.test(CLOSED)) {
                 throw new RdsClosedException("the node is closed");
             }
-            if (!flags.testAndSet(STARTED)) {
+            if (!flags.testAndSet(STARTED) && hasThreads) {
                 for (LocalAddress local : locals) {
                     for (Transport transport : local.transports()) {
                         reactor.startWorker(
@@ -198,21 +219,80 @@ final class CoreNode implements RdsNode {
     }
 
     @Override
+    public void rotateTls(SSLContext next) {
+        if (tls == null) {
+            throw new IllegalStateException("the node " + name + " was built without TLS");
+        }
+        tls.setContext(next);
+        connections.restartLinks();
+    }
+
+    /**
+     * Does a bounded part of what the threads would, for a node that has none.
+     *
+     * @return 0 if there was work, or else the nanoseconds until the next timer
+     */
+    public long step() {
+        boolean busy = context.reactor().lock().get(() -> {
+            boolean any = false;
+            for (LocalAddress local : locals) {
+                for (Transport transport : local.transports()) {
+                    any |= transport.poll();
+                }
+            }
+            return any;
+        });
+        long wait = work.runDue();
+        return events.step() || busy ? 0 : wait;
+    }
+
+    @Override
     public long close(Duration linger) {
         if (flags.testAndSet(CLOSED)) {
             return 0;
         }
+        long givenUp = leave(linger);
+        connections.awaitConfirmations(Deadlines.after(GOODBYE_NANOS));
+        halt();
+        return givenUp;
+    }
+
+    /** The first step of closing: closes the sockets and says goodbye. Returns the datagrams given up. */
+    public long leave(Duration linger) {
         long givenUp = sockets.close(Deadlines.after(Deadlines.nanos(linger)));
         publication.close(); // Only now, so that an operator can see what a lingering node waits for.
-        connections.sayGoodbye(Deadlines.after(GOODBYE_NANOS));
+        flags.set(LEFT);
+        connections.sayGoodbye();
+        return givenUp;
+    }
+
+    public boolean isGoodbyeConfirmed() {
+        return connections.isGoodbyeConfirmed();
+    }
+
+    /** Closes with no goodbye, unless {@link #leave} has said one. */
+    public void kill() {
+        if (!flags.testAndSet(CLOSED)) {
+            sockets.close(Deadlines.after(0));
+            publication.close();
+            halt();
+        }
+    }
+
+    private void halt() {
         context.reactor().stopWorkers();
-        connections.destroy();
+        connections.destroy(flags.test(LEFT));
         resolver.close();
+        if (tls != null) {
+            tls.close();
+        }
         work.destroy(Deadlines.after(THREAD_EXIT_NANOS));
         context.reactor().lock().run(() -> locals.forEach(LocalAddress::close));
         events.close(Deadlines.after(THREAD_EXIT_NANOS));
+        if (!hasThreads) {
+            events.step();
+        }
         context.memory().pool().clear();
-        return givenUp;
     }
 
     @Override

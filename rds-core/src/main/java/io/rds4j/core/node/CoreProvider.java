@@ -9,6 +9,6 @@ import io.rds4j.spi.NodeSettings;
 public final class CoreProvider implements NodeProvider {
     @Override
     public RdsNode create(NodeSettings settings) throws RdsException {
-        return CoreNode.create(settings);
+        return CoreNode.create(settings, new SystemPlatform());
     }
 }

@@ -2,6 +2,7 @@ package io.rds4j.core.node;
 
 import io.rds4j.Counter;
 import io.rds4j.PeerEvent;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.connection.Counters;
 import java.util.List;
@@ -25,6 +26,7 @@ final class Events implements Executor {
     private final Queue<Runnable> tasks = new MpscUnboundedAtomicArrayQueue<>(256);
 
     private final AtomicInteger queuedPeerEvents = new AtomicInteger();
+    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final Counters counters;
     private final WorkQueue queue;
     private final WorkQueue.Work runTasks;
@@ -37,6 +39,13 @@ final class Events implements Executor {
 
     void start() {
         queue.start();
+    }
+
+    /** Does the thread's work, for a node that has none. Returns whether there was any. */
+    boolean step() {
+        boolean any = runTasks.isPending();
+        queue.runDue();
+        return any;
     }
 
     @Override
@@ -65,6 +74,7 @@ final class Events implements Executor {
     /** Runs what is queued and ends the thread. It does not wait past the deadline for a listener that is stuck. */
     void close(long deadline) {
         queue.destroy(deadline);
+        faults.summarize();
     }
 
     private void runTasks() {
@@ -73,11 +83,11 @@ final class Events implements Executor {
         }
     }
 
-    private static void guard(Runnable task) {
+    private void guard(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error failure) {
-            LOG.warn("A listener failed", failure);
+            faults.error("A listener failed", failure);
         }
     }
 }

@@ -1,21 +1,18 @@
 package io.rds4j.core.node;
 
 import io.rds4j.AddressInUseException;
-import io.rds4j.AddressNotAvailableException;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.connection.Endpoint;
 import io.rds4j.core.connection.Names;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
-import io.rds4j.core.transport.tcp.TcpProvider;
+import io.rds4j.core.transport.stream.StreamLinks;
 import io.rds4j.spi.NodeSettings;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -39,22 +36,24 @@ record LocalAddress(
     private static final int FREE_PORT_TRIES = 16;
 
     /** Opens the transports that the settings ask for. A failure leaves nothing open. */
-    static LocalAddress open(NodeSettings.Local local, NodeSettings settings, ChunkPool pool) throws RdsException {
+    static LocalAddress open(NodeSettings.Local local, NodeSettings settings, Platform platform, StreamLinks links)
+            throws RdsException {
         // TCP chooses a free port, and RDMA may have the same number in use.
         for (int tries = 1; local.address().nodePort() == 0 && tries < FREE_PORT_TRIES; tries++) {
             try {
-                return open(local, settings, pool, false);
+                return open(local, settings, platform, links, false);
             } catch (AddressInUseException taken) {
                 LOG.debug("Choosing another node port: {}", taken.getMessage());
             }
         }
-        return open(local, settings, pool, true);
+        return open(local, settings, platform, links, true);
     }
 
-    private static LocalAddress open(NodeSettings.Local local, NodeSettings settings, ChunkPool pool, boolean lastTry)
+    private static LocalAddress open(
+            NodeSettings.Local local, NodeSettings settings, Platform platform, StreamLinks links, boolean lastTry)
             throws RdsException {
         NodeAddress configured = local.address();
-        InetAddress bound = resolve(configured);
+        InetAddress bound = platform.resolveLocal(configured);
         boolean listen = !settings.dialOnly();
         if (bound.isMulticastAddress() || configured.host().equals("255.255.255.255")) {
             throw new InvalidAddressException(
@@ -73,7 +72,7 @@ record LocalAddress(
         List<Transport> transports = new ArrayList<>();
         int nodePort = configured.nodePort();
         if (tcp) {
-            transports.add(new TcpProvider(pool).open(new TransportProvider.Request(bound, nodePort, listen, null)));
+            transports.add(platform.tcp(links).open(new TransportProvider.Request(bound, nodePort, listen, null)));
             nodePort = transports.get(0).nodePort();
         }
         try {
@@ -115,15 +114,6 @@ record LocalAddress(
 
     void close() {
         transports.forEach(Transport::close);
-    }
-
-    @SuppressWarnings("AddressSelection") // A local address is one address: the one that the system lists first.
-    private static InetAddress resolve(NodeAddress address) throws AddressNotAvailableException {
-        try {
-            return InetAddress.getByName(address.host());
-        } catch (UnknownHostException unknown) {
-            throw new AddressNotAvailableException("the local host " + address.host() + " does not resolve", unknown);
-        }
     }
 
     private static TransportProvider rdmaProvider() throws NoDeviceException {

@@ -6,29 +6,18 @@ import io.rds4j.core.connection.Resolver;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 
 /** Asks the system for names on a few threads that exist only while there are look-ups. */
 final class SystemResolver implements Resolver {
     private static final int THREADS = 4;
-    private static final long IDLE_SECONDS = 5;
 
     /** Its queue holds at most one look-up for each connection's round. */
-    private final ThreadPoolExecutor lookups;
+    private final ExecutorService lookups;
 
     SystemResolver(String threadName) {
-        lookups = new ThreadPoolExecutor(
-                THREADS,
-                THREADS,
-                IDLE_SECONDS,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                body -> Threads.daemon(threadName, body),
-                new ThreadPoolExecutor.DiscardPolicy());
-        lookups.allowCoreThreadTimeOut(true);
+        lookups = Threads.onDemand(threadName, THREADS);
     }
 
     @Override
@@ -41,7 +30,8 @@ final class SystemResolver implements Resolver {
     }
 
     /** Ends the threads. One that is inside the system's resolver cannot be interrupted, and ends when that returns. */
-    void close() {
+    @Override
+    public void close() {
         lookups.shutdownNow();
     }
 

@@ -20,9 +20,9 @@ import io.rds4j.core.wire.Header;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +46,7 @@ final class PortTable implements Ports {
     private final AtomicReferenceArray<@Nullable AtomicReferenceArray<@Nullable CoreSocket>> pages =
             new AtomicReferenceArray<>(CongestionMap.PORTS / PAGE_PORTS);
 
-    private final Set<CoreSocket> sockets = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, CoreSocket> sockets = new ConcurrentSkipListMap<>();
 
     PortTable(Sockets owner, Endpoint.Identity identity, List<Transport> transports) {
         context = owner.context;
@@ -88,8 +88,9 @@ final class PortTable implements Ports {
         }
     }
 
+    /** Returns them in the order of their ports, so that a simulated run repeats. */
     Collection<CoreSocket> sockets() {
-        return sockets;
+        return sockets.values();
     }
 
     CoreSocket bind(int wanted) throws AddressInUseException {
@@ -102,13 +103,13 @@ final class PortTable implements Ports {
         }
         CoreSocket socket = new CoreSocket(this, address.port(port));
         pages.compareAndSet(port / PAGE_PORTS, null, new AtomicReferenceArray<>(PAGE_PORTS));
-        sockets.add(socket);
+        sockets.put(port, socket);
         store(port, socket);
         return socket;
     }
 
     void release(CoreSocket socket) {
-        sockets.remove(socket);
+        sockets.remove(socket.localAddress().port());
         store(socket.localAddress().port(), null);
     }
 

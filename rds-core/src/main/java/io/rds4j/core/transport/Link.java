@@ -3,6 +3,7 @@ package io.rds4j.core.transport;
 import io.rds4j.TransportKind;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,11 @@ public interface Link {
     InetAddress localAddress();
 
     InetAddress remoteAddress();
+
+    /** Returns the certificate whose key the peer has proved to hold, or null without TLS. */
+    default @Nullable X509Certificate peerCertificate() {
+        return null;
+    }
 
     /** Describes the link, which is connected and not closed. */
     LinkDetails details();
@@ -52,6 +58,14 @@ public interface Link {
 
     /** Stops or resumes reading, so that the peer is held back. Frames that were already read may still come. */
     void setReading(boolean reading);
+
+    /** Returns whether the peer could be heard now. If not, its silence means nothing. */
+    default boolean isReading() {
+        return true;
+    }
+
+    /** Marks the passing of a heartbeat's time, since a link has no clock. */
+    default void onBeat() {}
 
     /** Hands the handler, now, every frame that has reached this host. It may be called from another link's handler. */
     void readRemaining();

@@ -28,6 +28,11 @@ public interface LinkHandler {
         return null;
     }
 
+    /** Returns whether the other end has finished greeting. */
+    default boolean isGreeted() {
+        return true;
+    }
+
     /** A run of frames has ended. It follows {@link #onFrame} before any other call to any handler, unless closed. */
     void onFramesEnd();
 

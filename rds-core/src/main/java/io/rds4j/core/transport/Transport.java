@@ -9,7 +9,6 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,8 +29,8 @@ public interface Transport {
     /** Returns the node port asked for or, if that was 0, the one chosen. */
     int nodePort();
 
-    /** Begins to accept links. Each is given to the acceptor, whose handler then hears {@code onConnected}. */
-    void listen(Function<Link, LinkHandler> acceptor) throws RdsException;
+    /** Begins to accept links. */
+    void listen(Acceptor acceptor) throws RdsException;
 
     /**
      * Begins to dial from the local address. The caller sets the deadline, and closes the link when it passes.

@@ -3,6 +3,7 @@ package io.rds4j.core.transport;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.Threads;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +30,7 @@ final class Worker {
     private static final int STOPPED = 3;
 
     private final BitFlags flags = new BitFlags();
+    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final SpinPolicy spin = new SpinPolicy();
     private final Transport transport;
     private final BriefLock lock;
@@ -86,7 +88,7 @@ final class Worker {
                     Thread.yield();
                 }
             } catch (RuntimeException | Error failure) {
-                LOG.error("Polling on {} failed", thread.getName(), failure);
+                faults.error("Polling on " + thread.getName() + " failed", failure);
                 LockSupport.parkNanos(this, PAUSE_AFTER_FAILURE_NANOS);
             }
         }

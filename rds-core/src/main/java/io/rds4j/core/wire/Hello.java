@@ -41,6 +41,7 @@ public record Hello(
     public static final int CLOSING = 2;
     public static final int TOO_MANY_PEERS = 3;
     public static final int NO_SUCH_PATH = 4;
+    public static final int NOT_CERTIFIED = 5;
 
     /** More than any hello that this version writes. */
     public static final int MAX_WRITTEN_BYTES = 1024;
@@ -86,6 +87,9 @@ public record Hello(
             int verdict = in.get() & 0xFF;
             String name = getText(in);
             String advertised = getText(in);
+            if (incarnation.equals(new UUID(0, 0))) {
+                throw new ProtocolViolation("a hello has incarnation 0");
+            }
             if (name.isEmpty()) {
                 throw new ProtocolViolation("a hello has no name");
             }
@@ -119,8 +123,14 @@ public record Hello(
             case CLOSING -> "the node is closing";
             case TOO_MANY_PEERS -> "the node has too many peers";
             case NO_SUCH_PATH -> "the node has no such path, or too many with this peer";
+            case NOT_CERTIFIED -> "the certificate lacks the name or the advertised host";
             default -> "reason " + verdict;
         };
+    }
+
+    /** Returns text with nothing in it that a terminal or a log would act on. */
+    public static String printable(String text) {
+        return UNPRINTABLE.matcher(text).replaceAll("?");
     }
 
     private static String getText(ByteBuffer in) throws ProtocolViolation {

@@ -7,6 +7,7 @@ import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.rdma.RegionTable;
+import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Reactor;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Function;
 
 /** A connection manager on the test's thread, with a clock and names that the test sets and a transport that fails until it is given a link. */
 final class VirtualNode implements Transport, Ports {
@@ -49,7 +49,7 @@ final class VirtualNode implements Transport, Ports {
                 new Random(5),
                 () -> 1,
                 new UUID(1, 1),
-                forgetTime.toNanos());
+                new Policy(forgetTime.toNanos(), 10_000_000_000L, List.of()));
         manager = new ConnectionManager(context);
         congestion = new LocalCongestion(context);
         account = new SendAccount(2, context.counters(), () -> {});
@@ -102,7 +102,7 @@ final class VirtualNode implements Transport, Ports {
     }
 
     @Override
-    public void listen(Function<Link, LinkHandler> acceptor) {}
+    public void listen(Acceptor acceptor) {}
 
     @Override
     public boolean poll() {

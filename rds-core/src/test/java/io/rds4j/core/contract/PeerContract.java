@@ -197,4 +197,21 @@ interface PeerContract {
         events.await(PeerEvent.Kind.UP);
         assertThat(removed.kinds()).isEmpty();
     }
+
+    @Test
+    default void anAllowListKeepsOtherAddressesOutBothWays(Ends ends) throws Exception {
+        RdsNode closed = ends.rig.open(ends.newNode().allow("192.0.2.0/24"));
+        RdsSocket inside = bind(closed);
+        ends.sender.send(text("in"), inside.localAddress());
+        inside.send(text("out"), ends.to);
+        Await.until("a link is refused", () -> closed.statistics().get(Counter.FORBIDDEN_LINKS) > 0);
+        Await.until(
+                "a dial is withheld",
+                () -> closed.peers().get(0).lastFailure().orElse("").contains("allow-list"));
+        assertThat(closed.statistics().get(Counter.CONNECTS)).isZero();
+
+        RdsSocket open = bind(ends.rig.open(
+                ends.newNode().allow("192.0.2.0/24").allow(ends.far.address().host())));
+        Traffic.pass(open, Traffic.pass(ends.receiver, open.localAddress(), open), ends.receiver);
+    }
 }

@@ -60,7 +60,7 @@ class IdentityTest {
 
     @Test
     void aSuccessorTakesOverANameWhoseOldLinkIsSilent() throws Exception {
-        Proxied pair = new Proxied(rig, dialOnly().name("worker"), tcp());
+        Proxied pair = new Proxied(rig, dialOnly().name("worker"), tcp().silenceLimit(Duration.ofSeconds(2)));
         Events events = Events.of(pair.serverNode);
         pair.exchange();
         pair.proxy.freeze();

@@ -109,7 +109,7 @@ final class RdsText {
             switch (Control.type(frame, 0)) {
                 case Control.HELLO -> describeHello(frame, line);
                 case Control.CONFIRM ->
-                    line.hex("epoch", Control.field(frame, 0, 0)).hex("echo", Control.field(frame, 0, 1));
+                    line.hex("key", Control.field(frame, 0, 0)).hex("echo", Control.field(frame, 0, 1));
                 case Control.REFUSED -> describeRefusals(frame, line);
                 case Control.REFUSED_SEEN -> line.number("through", Control.field(frame, 0, 0));
                 default -> {}

@@ -31,6 +31,7 @@ final class Engine {
      */
     private static final int MOST_PASSES_HELD = 64;
 
+    final Network network;
     final Port port;
     final RandomGenerator random;
     /** Cheap, and for nothing that must be secret. */
@@ -55,6 +56,7 @@ final class Engine {
     private int passesHeld;
 
     Engine(Network network, Port port, Consumer<AsyncEvent> events) {
+        this.network = network;
         this.port = port;
         this.events = events;
         random = network.newRandom();

@@ -47,6 +47,11 @@ final class SoftContext implements DeviceContext, ConnectionManager {
     }
 
     @Override
+    public long nanoTime() {
+        return engine.network.nanoTime();
+    }
+
+    @Override
     public ConnectionManager connectionManager() {
         return this;
     }

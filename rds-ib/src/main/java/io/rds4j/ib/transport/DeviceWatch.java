@@ -1,5 +1,6 @@
 package io.rds4j.ib.transport;
 
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.EventDispatcher;
 import io.rds4j.ib.verbs.AsyncEvent;
@@ -14,6 +15,7 @@ final class DeviceWatch {
     private static final Logger LOG = LoggerFactory.getLogger(DeviceWatch.class);
     private static final int EVENTS_PER_POLL = 64;
 
+    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final Adapter adapter;
     private final EventDispatcher events;
     private final Collection<IbLink> links;
@@ -48,7 +50,7 @@ final class DeviceWatch {
         switch (event.type()) {
             case PORT_ACTIVE -> LOG.info("{}", event.message());
             case PORT_DOWN -> {
-                LOG.warn("{}", event.message());
+                faults.warn("RDMA links are lost", event.message());
                 endLinks(event.message());
             }
             case ADDRESS_CHANGED -> onUpheaval(event.message());

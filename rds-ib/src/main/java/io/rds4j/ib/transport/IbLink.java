@@ -6,6 +6,7 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.RdmaChannel;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
@@ -19,8 +20,6 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
@@ -28,8 +27,6 @@ import org.slf4j.LoggerFactory;
  */
 final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-    private static final Logger LOG = LoggerFactory.getLogger(IbLink.class);
 
     /** A link is polled this often in vain before it asks for an event, which costs an interrupt and system calls. */
     private static final int IDLE_POLLS = 16;
@@ -223,7 +220,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
                 onFailed(cause);
             } catch (RuntimeException | Error unexpected) {
                 // Frames may be taken and not posted. If the link lived on, the next ack would cover them.
-                onFailed(logged(unexpected));
+                onFailed(UnexpectedFailure.wrap(unexpected));
             }
         }
     }
@@ -282,7 +279,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     public void close(boolean graceful) {
         if (state != State.LINGERING && state != State.CLOSED) {
             state = graceful && state == State.OPEN ? State.LINGERING : State.CLOSED;
-            lingerDeadlineNanos = System.nanoTime() + LINGER_NANOS;
+            lingerDeadlineNanos = transport.nanoTime() + LINGER_NANOS;
             transport.retire(this);
         }
     }
@@ -404,7 +401,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             return 0;
         } catch (RuntimeException | Error unexpected) {
             // The rest of the batch is lost, so the rings no longer match the device's queues.
-            abandon(logged(unexpected));
+            abandon(UnexpectedFailure.wrap(unexpected));
             return 0;
         } finally {
             draining = false;
@@ -458,15 +455,9 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             } catch (IOException cause) {
                 onFailed(cause);
             } catch (RuntimeException | Error unexpected) {
-                onFailed(logged(unexpected));
+                onFailed(UnexpectedFailure.wrap(unexpected));
             }
         }
-    }
-
-    /** Turns a failure into the link's end. Thrown on, it would leave a run of frames open, and its socket locked. */
-    private IOException logged(Throwable unexpected) {
-        LOG.error("Handling the RDMA link with {} failed", remote.getHostAddress(), unexpected);
-        return new IOException(unexpected.toString(), unexpected);
     }
 
     /** Returns whether a closed link has nothing left to wait for. */

@@ -6,6 +6,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Registration;
@@ -21,14 +22,13 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,11 +61,11 @@ final class IbTransport implements Transport {
     private final FaultLog refusals = new FaultLog(LOG, System::nanoTime);
     private final ConnectionManager.@Nullable Listener listener;
 
-    private final Set<IbLink> links = new HashSet<>();
+    private final Set<IbLink> links = new LinkedHashSet<>();
     private final List<IbLink> active = new ArrayList<>();
     private final List<IbLink> retired = new ArrayList<>();
     private final Queue<IbLink> summoned = new ConcurrentLinkedQueue<>();
-    private @Nullable Function<Link, LinkHandler> acceptor;
+    private @Nullable Acceptor acceptor;
     private int polls;
     private boolean closed;
 
@@ -122,7 +122,7 @@ final class IbTransport implements Transport {
     }
 
     @Override
-    public void listen(Function<Link, LinkHandler> newAcceptor) throws RdsException {
+    public void listen(Acceptor newAcceptor) throws RdsException {
         acceptor = newAcceptor;
         if (listener != null) {
             try {
@@ -135,6 +135,11 @@ final class IbTransport implements Transport {
     }
 
     private void onRequest(Endpoint endpoint, byte[] request) {
+        if (!Objects.requireNonNull(acceptor).admits(endpoint.remoteAddress())) {
+            endpoint.reject(PrivateData.rejection());
+            endpoint.close();
+            return;
+        }
         byte[] answer;
         try {
             checkCanConnect();
@@ -219,7 +224,7 @@ final class IbTransport implements Transport {
     }
 
     private boolean freeRetiredLinks() {
-        long now = System.nanoTime();
+        long now = nanoTime();
         boolean freed = false;
         for (int i = retired.size() - 1; i >= 0; i--) {
             if (retired.get(i).mayBeFreed(now)) {
@@ -279,6 +284,10 @@ final class IbTransport implements Transport {
         return links.isEmpty() ? watch.whyGone() : null;
     }
 
+    long nanoTime() {
+        return device.nanoTime();
+    }
+
     InetAddress address() {
         return address;
     }
@@ -301,7 +310,7 @@ final class IbTransport implements Transport {
 
     /** Hands an accepted link to the core. */
     LinkHandler offer(IbLink link) {
-        return Objects.requireNonNull(acceptor).apply(link);
+        return Objects.requireNonNull(acceptor).accept(link);
     }
 
     /** Has a link polled. Only a poll may call this. */

@@ -1,6 +1,7 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.ib.verbs.CompletionStatus;
@@ -10,7 +11,6 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
  * only from {@link #report} and {@link #close}, outside that lock.
  */
 final class OneSided implements RdmaChannel {
-    private static final Logger LOG = LoggerFactory.getLogger(OneSided.class);
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(OneSided.class), System::nanoTime);
 
     /** What it needs of its link. Any thread may call either method. */
     interface Owner {
@@ -91,7 +91,7 @@ final class OneSided implements RdmaChannel {
 
     /** Other work requests of the job may be in flight, and only the end of the link takes those back. */
     private void failLocally(RdmaJob job, Throwable failure) {
-        LOG.warn("An RDMA operation failed on this node: {}", failure.toString());
+        FAULTS.warn("An RDMA operation failed on this node", failure.toString());
         failed = true;
         job.outcome = RdmaOutcome.OTHER_ERROR;
         owner.onFailed(new IOException("an RDMA operation failed: " + failure.getMessage(), failure));

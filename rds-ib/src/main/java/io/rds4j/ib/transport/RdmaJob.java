@@ -1,6 +1,7 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.transport.Atomic;
 import io.rds4j.core.transport.RdmaChannel;
@@ -12,12 +13,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One operation, as a series of work requests. Guarded by its link's send ring. */
 final class RdmaJob {
-    private static final Logger LOG = LoggerFactory.getLogger(RdmaJob.class);
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(RdmaJob.class), System::nanoTime);
 
     /** Each try loses only to another's success, so this many mean a word that is far too busy. */
     private static final int MOST_SWAPS = 100_000;
@@ -158,9 +158,9 @@ final class RdmaJob {
         if (change().isPlain() || oldValue == guess || change().apply(oldValue) == oldValue) {
             outcome = RdmaOutcome.SUCCESS;
         } else if (swaps == MOST_SWAPS) {
-            LOG.warn(
-                    "A masked atomic was given up, having changed nothing: others changed its word {} times in a row",
-                    swaps);
+            FAULTS.warn(
+                    "A masked atomic was given up, having changed nothing",
+                    "others changed its word " + swaps + " times in a row");
             outcome = RdmaOutcome.OTHER_ERROR;
         }
     }

@@ -4,6 +4,7 @@ import io.rds4j.Counter;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
+import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Registration;
@@ -17,7 +18,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,7 +35,7 @@ final class ReopeningTransport implements Transport {
     private final long retryNanos;
     private final Semaphore wakeups = new Semaphore(0);
     private final Map<Counter, Long> earlierCounts = new EnumMap<>(Counter.class);
-    private @Nullable Function<Link, LinkHandler> acceptor;
+    private @Nullable Acceptor acceptor;
     private String whyGone = "";
     private volatile @Nullable IbTransport current;
 
@@ -63,7 +63,7 @@ final class ReopeningTransport implements Transport {
     }
 
     @Override
-    public void listen(Function<Link, LinkHandler> newAcceptor) throws RdsException {
+    public void listen(Acceptor newAcceptor) throws RdsException {
         acceptor = newAcceptor;
         IbTransport open = current;
         if (open != null) {

@@ -14,6 +14,11 @@ public interface DeviceContext extends AutoCloseable {
 
     Attributes attributes();
 
+    /** Returns the time on the clock that {@link #await} goes by. */
+    default long nanoTime() {
+        return System.nanoTime();
+    }
+
     ConnectionManager connectionManager();
 
     ProtectionDomain createProtectionDomain() throws IOException;

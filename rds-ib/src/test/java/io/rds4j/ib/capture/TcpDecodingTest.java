@@ -58,7 +58,7 @@ class TcpDecodingTest {
         assertThat(decode(wire).parts())
                 .containsExactly(
                         "RDS hello len=60 name=\"alpha\" incarnation=00000000-0000-0001-0000-000000000002 epoch=0x3 echo=0x4 path=0",
-                        "RDS confirm len=17 epoch=0xa echo=0xb",
+                        "RDS confirm len=17 key=0xa echo=0xb",
                         "RDS ack ack=12",
                         "RDS refused len=41 seqs=3-4,8-8",
                         "RDS refused-seen len=9 through=8",

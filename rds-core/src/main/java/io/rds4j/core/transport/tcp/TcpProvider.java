@@ -6,9 +6,9 @@ import io.rds4j.Errno;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.stream.StreamLinks;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -23,10 +23,10 @@ public final class TcpProvider implements TransportProvider {
 
     private static final int BACKLOG = 4096;
 
-    private final ChunkPool pool;
+    private final StreamLinks links;
 
-    public TcpProvider(ChunkPool pool) {
-        this.pool = pool;
+    public TcpProvider(StreamLinks links) {
+        this.links = links;
     }
 
     static InetSocketAddress socketAddress(InetAddress address, int nodePort) {
@@ -53,7 +53,7 @@ public final class TcpProvider implements TransportProvider {
             int nodePort = listener != null && request.nodePort() == 0
                     ? listener.socket().getLocalPort()
                     : request.nodePort();
-            return new TcpTransport(request.address(), nodePort, listener, Selector.open(), pool);
+            return new TcpTransport(request.address(), nodePort, listener, Selector.open(), links);
         } catch (IOException | UnsupportedAddressTypeException failure) {
             TcpTransport.closeQuietly(listener);
             throw explain(local, failure);

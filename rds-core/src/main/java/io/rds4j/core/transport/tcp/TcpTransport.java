@@ -2,25 +2,28 @@ package io.rds4j.core.transport.tcp;
 
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
-import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.stream.StreamLinks;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,13 +32,15 @@ import org.slf4j.LoggerFactory;
 final class TcpTransport implements Transport {
     private static final Logger LOG = LoggerFactory.getLogger(TcpTransport.class);
     private static final int ACCEPTS_PER_POLL = 64;
+    private static final int SUMMONS_PER_POLL = 64;
     private static final long ACCEPT_PAUSE_MILLIS = 250;
 
     private final InetAddress local;
     private final int nodePort;
     private final @Nullable ServerSocketChannel listener;
     private final Selector selector;
-    private final ChunkPool pool;
+    private final StreamLinks links;
+    private final Queue<SocketStream> summoned = new ConcurrentLinkedQueue<>();
     private final Consumer<SelectionKey> dispatch = this::dispatch;
 
     /** The selector's own wake-up is used up by a poll, and must still end the next await. */
@@ -52,12 +57,12 @@ final class TcpTransport implements Transport {
             int nodePort,
             @Nullable ServerSocketChannel listener,
             Selector selector,
-            ChunkPool pool) {
+            StreamLinks links) {
         this.local = local;
         this.nodePort = nodePort;
         this.listener = listener;
         this.selector = selector;
-        this.pool = pool;
+        this.links = links;
     }
 
     @Override
@@ -71,9 +76,9 @@ final class TcpTransport implements Transport {
     }
 
     @Override
-    public void listen(Function<Link, LinkHandler> acceptor) throws RdsException {
+    public void listen(Acceptor acceptor) throws RdsException {
         try {
-            Objects.requireNonNull(listener).register(selector, SelectionKey.OP_ACCEPT, new Acceptor(acceptor));
+            Objects.requireNonNull(listener).register(selector, SelectionKey.OP_ACCEPT, acceptor);
             wakeup();
         } catch (IOException failure) {
             throw new RdsException(null, "cannot listen on TCP: " + failure, failure);
@@ -84,13 +89,13 @@ final class TcpTransport implements Transport {
     public Link connect(InetAddress remote, int remotePort, int typeOfService, LinkHandler handler) throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
-            TcpLink link = new TcpLink(channel, selector, remote, pool);
+            InetSocketAddress target = TcpProvider.socketAddress(remote, remotePort);
+            SocketStream stream = new SocketStream(channel, selector, target, this::summon);
             if (!local.isAnyLocalAddress()) {
                 channel.bind(new InetSocketAddress(local, 0)); // A kernel knows its peer by the source address.
             }
-            channel.connect(TcpProvider.socketAddress(remote, remotePort));
-            link.awaitConnection(handler);
-            return link;
+            channel.connect(target);
+            return links.dial(stream, handler);
         } catch (IOException | UnsupportedAddressTypeException failure) {
             closeQuietly(channel);
             wakeup();
@@ -106,7 +111,8 @@ final class TcpTransport implements Transport {
             pausedListener = null;
         }
         try {
-            return selector.selectNow(dispatch) > 0;
+            boolean worked = selector.selectNow(dispatch) > 0;
+            return pollSummoned() || worked;
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
@@ -115,7 +121,7 @@ final class TcpTransport implements Transport {
     @Override
     public void await() {
         try {
-            if (!woken.getAndSet(false)) {
+            if (!woken.getAndSet(false) && summoned.isEmpty()) {
                 selector.select(key -> {}, pausedListener == null ? 0 : ACCEPT_PAUSE_MILLIS);
             }
         } catch (IOException failure) {
@@ -145,9 +151,34 @@ final class TcpTransport implements Transport {
         }
     }
 
+    static void close(SocketChannel channel, boolean graceful) {
+        try {
+            if (!graceful) {
+                channel.setOption(StandardSocketOptions.SO_LINGER, 0);
+            }
+        } catch (IOException alreadyReset) {
+            LOG.trace("Cannot reset a stream", alreadyReset);
+        }
+        closeQuietly(channel);
+    }
+
+    private void summon(SocketStream stream) {
+        summoned.add(stream);
+        wakeup();
+    }
+
+    private boolean pollSummoned() {
+        int count = 0;
+        for (SocketStream stream; count < SUMMONS_PER_POLL && (stream = summoned.poll()) != null; count++) {
+            stream.onReady(SelectionKey.OP_READ);
+        }
+        return count > 0;
+    }
+
     private void dispatch(SelectionKey key) {
-        if (key.attachment() instanceof TcpLink link) {
-            link.onReady();
+        if (key.attachment() instanceof SocketStream stream) {
+            // An earlier stream of this poll may have closed it.
+            stream.onReady(key.isValid() ? key.readyOps() : 0);
         } else {
             accept(key, (Acceptor) key.attachment());
         }
@@ -174,13 +205,15 @@ final class TcpTransport implements Transport {
 
     private void adopt(SocketChannel channel, Acceptor acceptor) {
         try {
-            TcpLink link = new TcpLink(channel, selector, channel.socket().getInetAddress(), pool);
-            link.accepted(acceptor.handlers().apply(link));
+            InetSocketAddress remote = (InetSocketAddress) channel.getRemoteAddress();
+            if (acceptor.admits(remote.getAddress())) {
+                links.accept(new SocketStream(channel, selector, remote, this::summon), acceptor);
+            } else {
+                close(channel, false);
+            }
         } catch (IOException failure) {
             LOG.debug("A TCP connection ended as it was accepted", failure);
             closeQuietly(channel);
         }
     }
-
-    private record Acceptor(Function<Link, LinkHandler> handlers) {}
 }

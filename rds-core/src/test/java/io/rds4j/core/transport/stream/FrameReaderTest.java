@@ -1,4 +1,4 @@
-package io.rds4j.core.transport.tcp;
+package io.rds4j.core.transport.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,7 +12,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -35,7 +34,8 @@ class FrameReaderTest {
             stream.writeBytes(frame);
         }
         Collector collector = new Collector();
-        FrameReader reader = new FrameReader(new Trickle(stream.toByteArray(), random), new ChunkPool(4 << 20));
+        FrameReader reader = new FrameReader(
+                new Trickle(stream.toByteArray(), random), new FrameMemory(new ChunkPool(4 << 20), 8 << 20), () -> {});
 
         assertThatThrownBy(() -> {
                     while (true) {
@@ -50,7 +50,7 @@ class FrameReaderTest {
         assertThat(collector.frames.stream().map(ByteBuffer::clear)).containsExactlyElementsOf(sent);
     }
 
-    private static final class Trickle implements ReadableByteChannel {
+    private static final class Trickle implements FrameReader.Source {
         private final ByteBuffer bytes;
         private final Random random;
 
@@ -70,14 +70,6 @@ class FrameReaderTest {
             bytes.position(bytes.position() + count);
             return count;
         }
-
-        @Override
-        public boolean isOpen() {
-            return true;
-        }
-
-        @Override
-        public void close() {}
     }
 
     private static final class Collector implements LinkHandler {

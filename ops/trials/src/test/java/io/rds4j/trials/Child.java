@@ -1,0 +1,93 @@
+package io.rds4j.trials;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Writer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** A JVM of ours that answers each line with a line, and ends with its input. It has 256 MiB, heap and direct together. */
+public final class Child implements AutoCloseable {
+    private static final long PATIENCE_SECONDS = 180;
+
+    private final Process process;
+    private final BufferedReader answers;
+    private final Writer orders;
+
+    public interface Service {
+        Object answer(String[] words) throws Exception;
+    }
+
+    public Child(Class<?> program, Object... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-ea",
+                "-Xmx128m",
+                "-XX:MaxDirectMemorySize=128m",
+                "-XX:+UseSerialGC",
+                "-XX:+ExitOnOutOfMemoryError",
+                "-Dio.rds4j.jmx=false",
+                "-cp",
+                System.getProperty("java.class.path"),
+                program.getName()));
+        Stream.of(arguments).map(String::valueOf).forEach(command::add);
+        process = new ProcessBuilder(command).start();
+        answers = process.inputReader(UTF_8);
+        orders = process.outputWriter(UTF_8);
+        Thread relay = new Thread(() -> process.errorReader(UTF_8).lines().forEach(System.err::println));
+        relay.setDaemon(true);
+        relay.start();
+    }
+
+    /** Runs in the child. Any failure, on any thread, ends it. */
+    public static void serve(Service service) throws Exception {
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
+            failure.printStackTrace();
+            Runtime.getRuntime().halt(1);
+        });
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        for (String line; (line = in.readLine()) != null; ) {
+            System.out.println(service.answer(line.split(" ", -1)));
+        }
+        Runtime.getRuntime().halt(0);
+    }
+
+    public String ask(String order) throws IOException {
+        CompletableFuture<Void> answered = new CompletableFuture<>();
+        var unused = answered.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).exceptionally(late -> {
+            process.destroyForcibly();
+            return null;
+        });
+        orders.append(order).append('\n').flush();
+        String answer = answers.readLine();
+        answered.complete(null);
+        if (answer == null) {
+            throw new IOException("process " + process.pid() + " ended or hung before it answered '" + order + "'");
+        }
+        return answer;
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public void signal(String name) throws IOException, InterruptedException {
+        String script = "kill -" + name + " " + process.pid();
+        if (new ProcessBuilder("sh", "-c", script).start().waitFor() != 0) {
+            throw new IOException("'" + script + "' failed");
+        }
+    }
+
+    @Override
+    public void close() {
+        process.toHandle().destroyForcibly();
+        process.onExit().join();
+    }
+}

@@ -1,0 +1,27 @@
+package io.rds4j.trials.sim;
+
+import java.util.ArrayDeque;
+
+/** The datagrams from one socket to one destination. */
+final class Flow {
+    final Socket from;
+    final Slot to;
+
+    /** Those that may still be pending, oldest first. */
+    final ArrayDeque<Message> unsettled = new ArrayDeque<>();
+
+    int lastArrived = -1;
+
+    /** The charge of those that are reported delivered and that nobody has read. */
+    long deliveredUnread;
+
+    Flow(Socket from, Slot to) {
+        this.from = from;
+        this.to = to;
+    }
+
+    @Override
+    public String toString() {
+        return from + " to " + to;
+    }
+}

@@ -1,0 +1,164 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.TransportKind;
+import io.rds4j.core.node.CoreNode;
+import io.rds4j.spi.Builders;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A machine, and the application on it that opens, reads and closes sockets. */
+final class Host {
+    private static final int FIRST_PORT = 10;
+    private static final int PORTS = 3;
+    private static final long GOODBYE_NANOS = Duration.ofSeconds(1).toNanos();
+
+    final NodeAddress address;
+    final InetAddress ip;
+    final List<Slot> slots = new ArrayList<>();
+    final List<Life> lives = new ArrayList<>();
+
+    /** The node that is running or saying goodbye, if there is one. */
+    Life life;
+
+    /** How many lives have ended, or begun to close. */
+    int deaths;
+
+    boolean paused;
+
+    private final World world;
+    private final Promises promises;
+    private final Roce roce;
+    private long leftAt;
+
+    Host(World world, Promises promises, Roce roce, String name) {
+        this.world = world;
+        this.promises = promises;
+        this.roce = roce;
+        address = NodeAddress.parse(name);
+        ip = world.platform.addHost(name);
+        for (int i = 0; i < PORTS; i++) {
+            slots.add(new Slot(this, FIRST_PORT + i, world.plan.bulky() ? 1 << 30 : 1 + world.anySize(18)));
+        }
+    }
+
+    /** Returns whether the application can act. */
+    boolean isActive() {
+        return life != null && deaths == life.number && !paused;
+    }
+
+    void start() throws RdsException {
+        RdsNode.Builder builder = RdsNode.builder()
+                .address(address)
+                .memoryLimit(Plan.MEMORY_LIMIT)
+                .forgetTime(world.plan.forgetTime())
+                .silenceLimit(Plan.SILENCE_LIMIT)
+                .transport(roce == null ? TransportKind.TCP : TransportKind.IB);
+        if (roce != null) {
+            builder.adapter(roce.adapter);
+        }
+        life = new Life(this, lives.size(), CoreNode.create(Builders.read(builder), world.platform));
+        lives.add(life);
+        world.note("starts", life);
+        promises.onStart(life);
+        for (Slot slot : slots) {
+            bind(slot);
+        }
+        life.node.start();
+    }
+
+    void bind(Slot slot) throws RdsException {
+        RdsSocket real = life.node.bind(slot.address);
+        real.setReceiveLimit(slot.receiveLimit);
+        real.setSendLimit(world.plan.bulky() ? 1 << 30 : 1 + world.anySize(20));
+        real.setSendTimeout(Duration.ZERO);
+        real.setPath(world.random.nextInt(3) == 0 ? world.random.nextInt(3) : 0);
+        slot.socket = new Socket(life, slot, real);
+        life.sockets.add(slot.socket);
+    }
+
+    void read(Slot slot, int most) throws RdsException {
+        ByteBuffer buffer = promises.readBuffer;
+        for (int i = 0; i < most; i++) {
+            var source = slot.socket.real.tryReceive(buffer.clear());
+            if (source == null) {
+                return;
+            }
+            promises.onArrival(slot, source, buffer.flip());
+        }
+    }
+
+    void unbind(Slot slot) throws RdsException {
+        Socket socket = release(slot);
+        long pending = pending(socket);
+        promises.onClosed(socket, pending, socket.real.close(Duration.ZERO));
+    }
+
+    /** Closes the node, which then waits for its goodbyes to be confirmed. */
+    void leave() throws RdsException {
+        world.note("closes", life);
+        long pending = releaseAll();
+        promises.onClosed(life, pending, life.node.leave(Duration.ZERO));
+        leftAt = world.now();
+    }
+
+    void crash() throws RdsException {
+        world.note("crashes", life);
+        releaseAll();
+        end();
+    }
+
+    /** Returns 0 if the node did something, or else the time until its next timer. */
+    long step() {
+        if (life == null || paused) {
+            return Long.MAX_VALUE;
+        }
+        long wait = life.node.step();
+        if (!isActive() && (life.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
+            end();
+        }
+        return wait;
+    }
+
+    private void end() {
+        Life ending = life;
+        life = null;
+        paused = false;
+        ending.node.kill();
+        promises.onEnd(ending);
+    }
+
+    private long releaseAll() throws RdsException {
+        deaths = life.number + 1;
+        long pending = 0;
+        for (Slot slot : slots) {
+            pending += slot.socket == null ? 0 : pending(release(slot));
+        }
+        return pending;
+    }
+
+    /** Reads what is queued first, since that is the only way to learn what was delivered. */
+    private Socket release(Slot slot) throws RdsException {
+        read(slot, Integer.MAX_VALUE);
+        Socket socket = slot.socket;
+        socket.flows.values().forEach(flow -> flow.unsettled.forEach(message -> message.cancelled = true));
+        slot.socket = null;
+        slot.unboundSpells++;
+        return socket;
+    }
+
+    private static long pending(Socket socket) {
+        return socket.real.sendSummary().pending() + socket.real.sendSummary().pendingOperations();
+    }
+
+    @Override
+    public String toString() {
+        return address.host();
+    }
+}

@@ -1,0 +1,36 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.core.node.CoreNode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** One run of a node, and what it has heard of the others. */
+final class Life {
+    final Host host;
+    final int number;
+    final CoreNode node;
+    final List<Socket> sockets = new ArrayList<>();
+    final Set<Host> reportedUp = new HashSet<>();
+    final Map<Host, Integer> restartsHeard = new HashMap<>();
+
+    /** For each other host, how many of its lives this one can no longer transmit to. */
+    final Map<Host, Integer> deathsKnown = new HashMap<>();
+
+    /** For each other host, how long this life has run since it could last have heard from that. */
+    final Map<Host, Long> deafNanos = new HashMap<>();
+
+    Life(Host host, int number, CoreNode node) {
+        this.host = host;
+        this.number = number;
+        this.node = node;
+    }
+
+    @Override
+    public String toString() {
+        return host + "." + number;
+    }
+}

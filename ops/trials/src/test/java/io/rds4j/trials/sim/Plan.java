@@ -1,0 +1,56 @@
+package io.rds4j.trials.sim;
+
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.SplittableRandom;
+
+/**
+ * What one seed is about. Each leaves out some kinds of fault, so that no kind is always hidden by another.
+ *
+ * @param roce whether nodes use the soft adapter, and not streams
+ * @param bulky whether datagrams are large and limits high, so that the nodes' own memory runs out
+ */
+record Plan(
+        int nodes,
+        int actions,
+        boolean roce,
+        boolean bulky,
+        Set<Fault> faults,
+        Duration forgetTime,
+        Duration mostDelay,
+        double packetLoss) {
+    static final long MEMORY_LIMIT = 8 << 20;
+    static final Duration SILENCE_LIMIT = Duration.ofSeconds(10);
+
+    enum Fault {
+        CUT,
+        RESET,
+        PARTITION,
+        PAUSE,
+        CRASH,
+        CLOSE,
+        REBIND,
+        CANCEL,
+        SLOW_READER
+    }
+
+    static Plan draw(SplittableRandom random) {
+        Set<Fault> faults = EnumSet.allOf(Fault.class);
+        faults.removeIf(fault -> random.nextInt(5) < 2);
+        boolean bulky = random.nextInt(10) == 0;
+        return new Plan(
+                2 + random.nextInt(3),
+                bulky ? 100 + random.nextInt(200) : 100 + random.nextInt(700),
+                random.nextInt(5) == 0,
+                bulky,
+                faults,
+                random.nextInt(5) == 0 ? Duration.ofSeconds(2 + random.nextInt(15)) : Duration.ofDays(1),
+                Duration.ofNanos(1000L << random.nextInt(16)),
+                random.nextInt(3) == 0 ? 0 : random.nextDouble(0.1));
+    }
+
+    boolean forgets() {
+        return forgetTime.toMinutes() == 0;
+    }
+}

@@ -1,0 +1,68 @@
+package io.rds4j.trials.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.File;
+import java.io.PrintStream;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Compiles one of the core's files with one rule broken, and has the simulator run that. */
+class PlantedBugTrial {
+    private static final Path SOURCES = Path.of("../../rds-core/src/main/java/io/rds4j/core/connection");
+    private static final String CLASS_PATH = System.getProperty("java.class.path");
+    private static final int MOST_SEEDS = 150;
+
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', textBlock = """
+            an ack covers what was skipped | NativeDialect | skipped = true; | inbound.next = sequence + 1; | never arrived, was lost
+            a refusal is not repeated | NativeDialect | path.lock.run(inbound.refusals::reportAgain); | '' | never arrived, arrived
+            the last duplicate is taken | NativeDialect | sequence < inbound.next | sequence < inbound.next - 1 | arrived twice
+            a restarted peer gets resends | Lane | path.forgetTransmitted();\\n        path.setLacksRdma | path.setLacksRdma | arrived twice, arrived
+            a new link gets no map | Dialect | congestion.version() - 1 | congestion.version() | in vain, more unread bytes
+            a sender ignores the map | Path | if (isCongested(flow.port)) { | if (false) { | more unread bytes
+            """)
+    void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
+        String source = Files.readString(SOURCES.resolve(name + ".java"));
+        assertThat(source).containsOnlyOnce(right.translateEscapes());
+        Path planted =
+                Files.writeString(folder.resolve(name + ".java"), source.replace(right.translateEscapes(), wrong));
+        String[] options = {"-proc:none", "-cp", CLASS_PATH, "-d", folder.toString(), planted.toString()};
+        assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, options))
+                .isZero();
+
+        try (URLClassLoader loader = loaderWithTheBug()) {
+            Method run = loader.loadClass(Simulation.class.getName()).getMethod("run", long.class, PrintStream.class);
+            assertThatThrownBy(() -> {
+                        for (long seed = 0; seed < MOST_SEEDS; seed++) {
+                            run.invoke(null, seed, null);
+                        }
+                    })
+                    .cause()
+                    .message()
+                    .containsPattern(symptoms.replace(", ", "|"))
+                    .contains("--replay");
+        }
+    }
+
+    private URLClassLoader loaderWithTheBug() throws Exception {
+        List<URL> path = new ArrayList<>(List.of(folder.toUri().toURL()));
+        for (String entry : CLASS_PATH.split(File.pathSeparator, -1)) {
+            path.add(Path.of(entry).toUri().toURL());
+        }
+        return new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+    }
+}

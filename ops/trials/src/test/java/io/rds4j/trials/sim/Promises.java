@@ -1,0 +1,227 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.PeerEvent;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsStatistics;
+import io.rds4j.SendStatus;
+import io.rds4j.SendSummary;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Holds the nodes to docs/delivery.md. It sees only what an application would, and knows what faults there were. */
+final class Promises {
+    private static final long HALF_MEMORY = Plan.MEMORY_LIMIT / 2;
+
+    /** What may be taken past a limit: the read in progress, in chunks that it fills only in part. */
+    private static final long SLACK_BYTES = 3 << 20;
+
+    /** What was on its way when a route was blocked, and the simulator's own longest step. */
+    private static final long LATENESS_NANOS = Duration.ofMillis(400).toNanos();
+
+    private static final Map<Delivery, Counter> COUNTED = Map.of(
+            Delivery.NO_SUCH_PORT, Counter.SEND_REFUSED,
+            Delivery.CANCELLED, Counter.SEND_CANCELLED,
+            Delivery.EXPIRED, Counter.SEND_EXPIRED,
+            Delivery.UNKNOWN, Counter.SEND_UNKNOWN);
+
+    final ByteBuffer readBuffer = ByteBuffer.allocate(RdsSocket.MAX_DATAGRAM_BYTES);
+
+    private final World world;
+    private final List<Message> messages = new ArrayList<>();
+
+    Promises(World world) {
+        this.world = world;
+    }
+
+    Message next(Flow flow, int size) {
+        Life life = flow.from.life;
+        Host to = flow.to.host;
+        if (!world.plan.roce() && !world.streams.hasStream(life.host.ip, to.ip)) {
+            life.deathsKnown.put(to, to.life == null ? to.deaths : to.life.number);
+        }
+        return new Message(messages.size(), flow, size, life.deathsKnown.get(to));
+    }
+
+    void onSend(Message message, SendStatus status) {
+        Flow flow = message.flow;
+        world.note("sends " + status, message);
+        if (status == SendStatus.QUEUED) {
+            // The map goes before the ack of the datagram that congests the port.
+            world.check(
+                    flow.deliveredUnread <= flow.to.receiveLimit || world.plan.forgets(),
+                    () -> message + " was accepted, though its sender knows of more unread bytes than the limit");
+            messages.add(message);
+            flow.from.sent.add(message);
+            flow.unsettled.add(message);
+        } else if (status == SendStatus.FULL && flow.unsettled.isEmpty()) {
+            world.check(
+                    flow.from.life.node.statistics().sendMemory() > HALF_MEMORY / 2,
+                    () -> message + " was held back, though nothing is pending for its destination");
+        }
+    }
+
+    void onArrival(Slot slot, RdsAddress source, ByteBuffer bytes) {
+        int id = bytes.remaining() < Integer.BYTES ? -1 : bytes.getInt(0);
+        if (id < 0 || id >= messages.size()) {
+            world.fail(slot + " got a datagram that nobody sent", null);
+            return;
+        }
+        Message message = messages.get(id);
+        Flow flow = message.flow;
+        world.note("arrives", message);
+        world.check(!message.arrived, () -> message + " arrived twice");
+        world.check(id > flow.lastArrived, () -> message + " arrived after datagram " + flow.lastArrived);
+        world.check(bytes.equals(message.payload()), () -> message + " arrived damaged");
+        world.check(
+                flow.to == slot && source.equals(flow.from.slot.address),
+                () -> message + " arrived at " + slot + " from " + source);
+        message.arrived = true;
+        flow.lastArrived = id;
+        flow.deliveredUnread -= message.outcome == Delivery.DELIVERED ? message.charge() : 0;
+        checkReceiptIsTrue(message);
+    }
+
+    void onReceipt(Message message, Delivery outcome) {
+        Flow flow = message.flow;
+        world.note("receipt " + outcome, message);
+        message.outcome = outcome;
+        checkReceiptIsTrue(message);
+        boolean excused = switch (outcome) {
+            case DELIVERED -> true;
+            case NO_SUCH_PORT -> flow.to.unboundSpells > message.unboundSpells;
+            case CANCELLED -> message.cancelled;
+            case EXPIRED -> world.plan.forgets();
+            case UNKNOWN -> mayBeUnknown(message);
+            default -> false;
+        };
+        world.check(excused, () -> message + " ended as " + outcome + " for no reason");
+        if (outcome == Delivery.DELIVERED && !message.arrived) {
+            flow.deliveredUnread += message.charge();
+        }
+        // Outcomes come in order, so this settles those before it that asked for no receipt.
+        while (!flow.unsettled.isEmpty() && flow.unsettled.getFirst().id <= message.id) {
+            flow.unsettled.removeFirst();
+        }
+    }
+
+    private boolean mayBeUnknown(Message message) {
+        return message.cancelled || world.plan.forgets() || message.flow.to.host.deaths > message.deathsKnown;
+    }
+
+    private void checkReceiptIsTrue(Message message) {
+        Delivery outcome = message.outcome;
+        world.check(
+                !message.arrived || outcome == null || outcome == Delivery.DELIVERED || outcome == Delivery.UNKNOWN,
+                () -> message + " arrived, and was reported as " + outcome);
+    }
+
+    void onClosed(Object what, long pending, long givenUp) {
+        world.check(givenUp == pending, () -> what + " had " + pending + " pending, and gave up " + givenUp);
+    }
+
+    void onStart(Life life) {
+        for (Host other : world.hosts) {
+            // A life that has ended may still have a dial on its way, or waiting for a route.
+            life.deathsKnown.put(other, 0);
+        }
+        life.node.addPeerListener(event -> onEvent(life, event));
+    }
+
+    private void onEvent(Life life, PeerEvent event) {
+        Host peer = world.hosts.stream()
+                .filter(host -> host.address.equals(event.peer().address()))
+                .findFirst()
+                .orElse(null);
+        world.note("hears " + event.kind(), life + " of " + event.peer());
+        boolean right = peer != null
+                && switch (event.kind()) {
+                    case UP -> life.reportedUp.add(peer);
+                    case DOWN -> life.reportedUp.remove(peer);
+                    case RESTARTED ->
+                        life.restartsHeard.merge(peer, 1, Integer::sum) <= peer.deaths || world.plan.forgets();
+                };
+        world.check(right, () -> life + " heard " + event + ", which cannot be");
+    }
+
+    void afterStep(Life life) {
+        RdsStatistics statistics = life.node.statistics();
+        world.check(statistics.sendMemory() <= HALF_MEMORY, () -> life + " holds too much to send: " + statistics);
+        world.check(
+                statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + SLACK_BYTES,
+                () -> life + " holds too much unread: " + statistics);
+        world.check(statistics.get(Counter.PROTOCOL_ERRORS) == 0, () -> life + " saw the protocol broken");
+        for (Slot slot : life.host.slots) {
+            if (slot.socket != null) {
+                checkBooks(slot.socket);
+            }
+        }
+    }
+
+    private void checkBooks(Socket socket) {
+        SendSummary summary = socket.real.sendSummary();
+        world.check(
+                summary.pending() + summary.failed() + summary.count(Delivery.DELIVERED) == socket.sent.size(),
+                () -> socket + " sent " + socket.sent.size() + " datagrams, and has " + summary);
+        if (summary.pending() == 0) {
+            socket.flows.values().forEach(flow -> flow.unsettled.removeIf(message -> message.arrived));
+        }
+    }
+
+    /** Checks that a running node has noticed each peer that it has been unable to hear for the silence limit. */
+    void onTimePassed(Life life, long nanos) {
+        for (Host other : world.hosts) {
+            if (!world.streams.isBlocked(other.ip, life.host.ip)) {
+                life.deafNanos.remove(other);
+            } else if (life.deafNanos.merge(other, nanos, Long::sum) > Plan.SILENCE_LIMIT.toNanos() + LATENESS_NANOS) {
+                world.check(
+                        !life.reportedUp.contains(other), () -> life + " has not noticed that " + other + " is gone");
+            }
+        }
+    }
+
+    void onEnd(Life life) {
+        RdsStatistics statistics = life.node.statistics();
+        world.check(
+                statistics.sendMemory() + statistics.receiveMemory() == 0,
+                () -> life + " has ended and holds memory: " + statistics);
+        for (Delivery outcome : Delivery.values()) {
+            long count = life.sockets.stream()
+                    .mapToLong(socket -> socket.real.sendSummary().count(outcome))
+                    .sum();
+            world.check(
+                    !COUNTED.containsKey(outcome) || statistics.get(COUNTED.get(outcome)) == count,
+                    () -> life + " had " + count + " " + outcome + ", and counted " + statistics);
+        }
+        for (Counter counter : List.of(
+                Counter.RETRANSMISSIONS, Counter.DUPLICATES, Counter.PEERS_THROTTLED, Counter.PEERS_FORGOTTEN)) {
+            world.counts.merge("counted " + counter, statistics.get(counter), Long::sum);
+        }
+    }
+
+    /** Runs once every life has ended, when all that was delivered has been read. */
+    void atTheEnd(Socket socket) {
+        checkBooks(socket);
+        SendSummary summary = socket.real.sendSummary();
+        for (Message message : socket.sent) {
+            world.check(
+                    message.outcome != Delivery.DELIVERED || message.arrived,
+                    () -> message + " was reported as delivered, and never arrived");
+            world.check(
+                    message.arrived || mayBeUnknown(message) || message.flow.to.unboundSpells > message.unboundSpells,
+                    () -> message + " was lost");
+        }
+        long arrived = socket.sent.stream().filter(message -> message.arrived).count();
+        long delivered = summary.count(Delivery.DELIVERED);
+        world.check(
+                summary.pending() == 0
+                        && delivered <= arrived
+                        && arrived <= delivered + summary.count(Delivery.UNKNOWN),
+                () -> arrived + " datagrams of " + socket + " arrived, and it has " + summary);
+    }
+}

@@ -1,0 +1,32 @@
+package io.rds4j.trials.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+
+class SimulationTrial {
+    private static final int SEEDS = 150;
+
+    @Test
+    void theFixedSeedsKeepEveryPromiseAndMeetEveryKindOfFault() {
+        Map<String, Long> totals = new TreeMap<>();
+        for (long seed = 0; seed < SEEDS; seed++) {
+            Simulation.run(seed, null).counts().forEach((what, count) -> totals.merge(what, count, Long::sum));
+        }
+        totals.values().removeIf(count -> count == 0);
+        assertThat(totals)
+                .containsKeys("cuts", "partitions", "pauses", "crashes", "closes", "RoCE packets lost")
+                .containsKeys("receipt UNKNOWN", "receipt EXPIRED", "receipt CANCELLED", "receipt NO_SUCH_PORT")
+                .containsKeys("sends CONGESTED", "sends FULL", "add ends DROPPED", "hears RESTARTED")
+                .containsKeys("counted DUPLICATES", "counted PEERS_THROTTLED", "counted PEERS_FORGOTTEN");
+    }
+
+    @Test
+    void aSeedReplaysExactly() {
+        for (long seed = 0; seed < 25; seed++) {
+            assertThat(Simulation.run(seed, null)).as("seed %d", seed).isEqualTo(Simulation.run(seed, null));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.RdsSocket;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One binding of a port. */
+final class Socket {
+    final Life life;
+    final Slot slot;
+    final RdsSocket real;
+    final List<Message> sent = new ArrayList<>();
+    final Map<Slot, Flow> flows = new LinkedHashMap<>();
+
+    Socket(Life life, Slot slot, RdsSocket real) {
+        this.life = life;
+        this.slot = slot;
+        this.real = real;
+    }
+
+    Flow flowTo(Slot to) {
+        return flows.computeIfAbsent(to, same -> new Flow(this, to));
+    }
+
+    @Override
+    public String toString() {
+        return life + ":" + slot.address.port();
+    }
+}

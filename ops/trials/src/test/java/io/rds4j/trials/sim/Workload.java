@@ -1,0 +1,67 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsTimeoutException;
+import io.rds4j.SendStatus;
+import java.util.List;
+
+/** What the applications do. */
+final class Workload {
+    private final World world;
+    private final Promises promises;
+    private final Counters counters;
+
+    Workload(World world, Promises promises, Counters counters) {
+        this.world = world;
+        this.promises = promises;
+        this.counters = counters;
+    }
+
+    void act() throws RdsException {
+        Host host = world.pick(world.hosts);
+        Slot slot = world.pick(host.slots);
+        if (!host.isActive() || slot.socket == null) {
+            return;
+        }
+        List<Host> others = world.hosts.stream().filter(other -> other != host).toList();
+        Slot to = world.pick(world.pick(others).slots);
+        int choice = world.random.nextInt(20);
+        if (choice == 0 && to.socket != null) {
+            counters.add(slot.socket, to.socket);
+        } else if (choice < (world.plan.bulky() ? 17 : 11)) {
+            for (int left = 1 + world.anySize(4); left > 0; left--) {
+                send(slot.socket.flowTo(to), anySize(), world.random.nextInt(3) > 0);
+            }
+        } else if (!slot.unread) {
+            host.read(slot, 1 + world.anySize(8));
+        }
+    }
+
+    /** Returns the datagram if it was queued. */
+    Message send(Flow flow, int size, boolean withReceipt) throws RdsException {
+        Message message = promises.next(flow, size);
+        RdsSocket socket = flow.from.real;
+        if (!withReceipt) {
+            SendStatus status = socket.trySend(message.payload(), flow.to.address);
+            promises.onSend(message, status);
+            return status == SendStatus.QUEUED ? message : null;
+        }
+        try {
+            var receipt = socket.sendWithReceipt(message.payload(), flow.to.address);
+            promises.onSend(message, SendStatus.QUEUED);
+            var unused = receipt.thenAccept(outcome -> promises.onReceipt(message, outcome));
+            return message;
+        } catch (RdsTimeoutException refused) {
+            promises.onSend(
+                    message, refused.getMessage().contains("congested") ? SendStatus.CONGESTED : SendStatus.FULL);
+            return null;
+        }
+    }
+
+    private int anySize() {
+        boolean large = world.plan.bulky() && world.random.nextBoolean();
+        int size = large ? world.random.nextInt(1 << (16 + world.random.nextInt(5))) : world.anySize(13);
+        return Math.max(Integer.BYTES, size);
+    }
+}

@@ -1,0 +1,141 @@
+package io.rds4j.trials.sim;
+
+import io.rds4j.testkit.net.Conditions;
+import io.rds4j.testkit.net.MemoryPlatform;
+import io.rds4j.testkit.net.StreamNetwork;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+
+/** What one run's parts share: chance, time, the networks, the hosts and the record of what happened. */
+final class World implements Conditions {
+    private static final long HOUR_MILLIS = Duration.ofHours(1).toMillis();
+
+    final SplittableRandom random;
+    final Plan plan;
+    final List<Host> hosts = new ArrayList<>();
+    final StreamNetwork streams = new StreamNetwork(this::now, this);
+    final MemoryPlatform platform = new Virtual();
+    final Map<String, Long> counts = new TreeMap<>();
+
+    /** Whether the network has stopped making faults of its own. */
+    boolean calm;
+
+    /** A hash of all that has been noted. */
+    long digest;
+
+    private final PrintStream trace;
+    private final long start;
+    private long now;
+    private AssertionError failure;
+
+    World(long seed, PrintStream trace) {
+        this.trace = trace;
+        random = new SplittableRandom(seed);
+        plan = Plan.draw(random);
+        // The clock wraps during many runs, as System.nanoTime may.
+        now = start = Long.MAX_VALUE - random.nextLong(Duration.ofSeconds(30).toNanos());
+    }
+
+    long now() {
+        return now;
+    }
+
+    void advance(long nanos) {
+        now += nanos;
+    }
+
+    <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    /** Returns a number below 2 to the given power, with each order of magnitude as likely as the next. */
+    int anySize(int bits) {
+        return random.nextInt(1 << (1 + random.nextInt(bits)));
+    }
+
+    void note(String what, Object detail) {
+        counts.merge(what, 1L, Long::sum);
+        digest = 31 * digest + what.hashCode() + now;
+        trace(what, detail);
+    }
+
+    void trace(String what, Object detail) {
+        if (trace != null) {
+            trace.printf("%12.6f %s: %s%n", (now - start) / 1e9, what, detail);
+        }
+    }
+
+    /** Keeps the first failure until the step ends, since a node would swallow one thrown in its callback. */
+    void check(boolean holds, Supplier<String> promise) {
+        if (!holds) {
+            fail(promise.get(), null);
+        }
+    }
+
+    void fail(String what, Throwable cause) {
+        if (failure == null) {
+            failure = new AssertionError(what, cause);
+        }
+    }
+
+    void throwIfFailed() {
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    @Override
+    public int window() {
+        return plan.bulky() ? (64 << 10) + anySize(21) : 2048 + anySize(18);
+    }
+
+    @Override
+    public long lifetimeBytes() {
+        boolean doomed = !calm && plan.faults().contains(Plan.Fault.CUT) && random.nextInt(8) == 0;
+        return doomed ? 1 + anySize(16) : Long.MAX_VALUE;
+    }
+
+    @Override
+    public long delayNanos() {
+        return random.nextLong(plan.mostDelay().toNanos());
+    }
+
+    @Override
+    public int readBytes() {
+        return random.nextInt(4) == 0 ? 1 + anySize(14) : Integer.MAX_VALUE;
+    }
+
+    private final class Virtual extends MemoryPlatform {
+        Virtual() {
+            super(streams);
+        }
+
+        @Override
+        public long nanoTime() {
+            return now;
+        }
+
+        /** The calendar jumps by an hour, one way or the other, between any two looks. */
+        @Override
+        public long wallMillis() {
+            return 1_000_000 * HOUR_MILLIS / 2 + (random.nextInt(3) - 1) * HOUR_MILLIS;
+        }
+
+        @Override
+        public RandomGenerator newRandom() {
+            return random.split();
+        }
+
+        @Override
+        public boolean hasThreads() {
+            return false;
+        }
+    }
+}

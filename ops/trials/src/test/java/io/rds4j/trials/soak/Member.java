@@ -1,0 +1,143 @@
+package io.rds4j.trials.soak;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsTimeoutException;
+import io.rds4j.TransportKind;
+import io.rds4j.core.testing.Traffic;
+import io.rds4j.trials.Child;
+import io.rds4j.trials.Footprint;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+
+/** One life of one of the soak's processes. It streams to every other member, and checks what it reads. */
+final class Member {
+    static final int MEMORY_LIMIT = 32 << 20;
+
+    private static final int PORT = 4000;
+    private static final int BURST = 10;
+    private static final long BURST_GAP_NANOS = 10_000_000;
+
+    private final Path folder;
+    private final int id;
+    private final int life;
+    private final RdsNode node;
+    private final RdsSocket socket;
+    private final List<Thread> senders = new ArrayList<>();
+    private final Map<Integer, Journal> incoming = new HashMap<>();
+    private final Thread reader = new Thread(this::read);
+    private volatile boolean stopping;
+    private volatile boolean ending;
+
+    private Member(Path folder, int id, int life) throws RdsException {
+        this.folder = folder;
+        this.id = id;
+        this.life = life;
+        node = RdsNode.builder()
+                .address("127.0.0.1@0")
+                .name("member" + id)
+                .transport(TransportKind.TCP)
+                .memoryLimit(MEMORY_LIMIT)
+                .build();
+        socket = node.bind(PORT);
+        socket.setSendTimeout(Duration.ofMillis(100));
+        socket.setReceiveTimeout(Duration.ofMillis(100));
+        node.start();
+        reader.start();
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Child.serve(
+                new Member(Path.of(arguments[0]), Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]))
+                        ::answer);
+    }
+
+    private Object answer(String[] words) throws InterruptedException {
+        switch (words[0]) {
+            case "send" -> {
+                RdsAddress to = NodeAddress.parse(words[2]).port(PORT);
+                senders.add(new Thread(() -> send(new Journal(folder, id, life, Integer.parseInt(words[1])), to)));
+                senders.get(senders.size() - 1).start();
+            }
+            case "stop" -> {
+                stopping = true;
+                for (Thread sender : senders) {
+                    sender.join();
+                }
+            }
+            case "end" -> {
+                ending = true;
+                reader.join();
+            }
+            case "measure" -> {
+                return Footprint.ofThisJvm();
+            }
+            default -> {}
+        }
+        return node.address();
+    }
+
+    private void send(Journal journal, RdsAddress to) {
+        CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
+        for (int number = 0; !stopping && number < Journal.MOST_DATAGRAMS; ) {
+            int next = number;
+            journal.setSent(next + 1);
+            try {
+                latest = socket.sendWithReceipt(ByteBuffer.wrap(payload(id << 16 | life, next)), to)
+                        .thenAccept(outcome -> journal.setOutcome(next, outcome));
+                number++;
+            } catch (RdsTimeoutException noRoom) {
+                journal.setSent(next);
+            } catch (RdsException failure) {
+                throw new UncheckedIOException(failure);
+            }
+            if (number % BURST == 0) {
+                LockSupport.parkNanos(BURST_GAP_NANOS);
+            }
+        }
+        latest.join();
+    }
+
+    private void read() {
+        while (true) {
+            boolean last = ending;
+            try {
+                byte[] bytes = socket.receive().bytes();
+                int stream = ByteBuffer.wrap(bytes).getInt(0);
+                int number = ByteBuffer.wrap(bytes).getInt(Integer.BYTES);
+                if (!Arrays.equals(bytes, payload(stream, number))) {
+                    throw new AssertionError("datagram " + number + " of stream " + stream + " is damaged");
+                }
+                incoming.computeIfAbsent(stream, same -> new Journal(folder, stream >> 16, stream & 0xFFFF, id))
+                        .onRead(number, life);
+            } catch (RdsTimeoutException quiet) {
+                if (last) {
+                    return;
+                }
+            } catch (RdsException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        }
+    }
+
+    private static byte[] payload(int stream, int number) {
+        if (number % 5000 != 4999) {
+            return Traffic.numbered(stream, number);
+        }
+        byte[] large = Traffic.random(RdsSocket.MAX_DATAGRAM_BYTES, number);
+        ByteBuffer.wrap(large).putInt(stream).putInt(number);
+        return large;
+    }
+}

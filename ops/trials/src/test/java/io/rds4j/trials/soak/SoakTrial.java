@@ -1,0 +1,49 @@
+package io.rds4j.trials.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rds4j.Delivery;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SoakTrial {
+    @TempDir
+    Path folder;
+
+    @Test
+    void oneRoundOfEveryFaultPasses() throws Exception {
+        SoakCommand soak = new SoakCommand();
+        soak.seconds = 0;
+        assertThat(soak.call()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "DELIVERED, 0, false",
+        "DELIVERED, 1, true",
+        "UNKNOWN, 0, false",
+        "UNKNOWN, 1, true",
+        "EXPIRED, 1, false",
+        ", 0, false"
+    })
+    void aGapIsExcusedOnlyByAKillOfItsReader(Delivery outcome, int laterLife, boolean clean) {
+        Journal journal = new Journal(folder, 0, 0, 1);
+        journal.setSent(3);
+        journal.setOutcome(0, Delivery.DELIVERED);
+        journal.setOutcome(2, Delivery.DELIVERED);
+        if (outcome != null) {
+            journal.setOutcome(1, outcome);
+        }
+        journal.onRead(0, 0);
+        journal.onRead(2, laterLife);
+        assertThatThrownBy(() -> journal.onRead(2, 1)).hasMessageContaining("twice or late");
+
+        Audit audit = new Audit();
+        audit.add(journal, true, 1);
+        assertThat(audit.isClean()).isEqualTo(clean);
+    }
+}

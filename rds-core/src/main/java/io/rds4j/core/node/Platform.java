@@ -1,0 +1,29 @@
+package io.rds4j.core.node;
+
+import io.rds4j.AddressNotAvailableException;
+import io.rds4j.NodeAddress;
+import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.stream.StreamLinks;
+import java.net.InetAddress;
+import java.util.random.RandomGenerator;
+
+/** All that a node takes from outside, apart from RDMA adapters. The test kit and the simulator have their own. */
+public interface Platform {
+    long nanoTime();
+
+    /** Returns the calendar time in milliseconds. It only seeds sequences, so it may jump. */
+    long wallMillis();
+
+    RandomGenerator newRandom();
+
+    Resolver newResolver(String nodeName);
+
+    /** Returns the IP address of a local host. It may block. */
+    InetAddress resolveLocal(NodeAddress address) throws AddressNotAvailableException;
+
+    TransportProvider tcp(StreamLinks links);
+
+    /** Returns whether the node runs by itself. If not, its owner calls {@link CoreNode#step} and never waits. */
+    boolean hasThreads();
+}

@@ -1,0 +1,269 @@
+package io.rds4j.core.transport.stream;
+
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a stream into frames. Between reads it holds memory only while a frame is incomplete. */
+final class FrameReader {
+    /** A remainder up to this size moves to a small chunk, so that a stalled peer does not hold a large one. */
+    private static final int SMALL_REMAINDER_BYTES = 16 << 10;
+
+    /** A frame that lacks this much is offered for diverting. Less is cheaper to copy than to read by itself. */
+    private static final int LEAST_DIVERTED_BYTES = 32 << 10;
+
+    /** The read after a diverted frame is short, since another such frame is likely and would have to be copied. */
+    private static final int PEEK_BYTES = 512;
+
+    /** A frame may hold memory that others wait for during this many heartbeats, if it grows in each. */
+    private static final int MOST_BEATS_WANTED = 5;
+
+    // How a dialler and an acceptor that use TLS begin, to a node that does not.
+    private static final char TLS_HANDSHAKE = 0x1603;
+    private static final int TLS_ALERT = 0x1503_0300;
+    private static final String SPEAKS_TLS = "the peer speaks TLS, and this node does not";
+
+    private final Source source;
+    private final FrameMemory memory;
+    private final ChunkPool pool;
+    private final Runnable onWaitChange;
+
+    /** The start of an incomplete frame. If its header is whole, it has been checked. */
+    private @Nullable Chunk partial;
+
+    /** Where the rest of a diverted frame goes. */
+    private @Nullable ByteBuffer diverted;
+
+    private boolean closed;
+
+    /** Where the incomplete frame is charged, or waits to be. */
+    private FrameMemory.Room room;
+
+    private int charge;
+    private boolean waiting;
+    private boolean grew;
+    private int beatsWanted;
+
+    interface Source {
+        int read(ByteBuffer into) throws IOException;
+    }
+
+    /** Makes a reader. {@code onWaitChange} runs when it begins or ceases to wait for memory. */
+    FrameReader(Source source, FrameMemory memory, Runnable onWaitChange) {
+        this.source = source;
+        this.memory = memory;
+        this.onWaitChange = onWaitChange;
+        pool = memory.pool;
+        room = memory.room(false);
+    }
+
+    /** Reads once and hands over each whole frame. Returns whether any bytes came. After a failure it is closed. */
+    boolean read(LinkHandler handler) throws IOException {
+        if (charge == 0) {
+            room = memory.room(handler.isGreeted());
+        }
+        if (diverted != null || (handler.isGreeted() && !room.isFull())) {
+            return readAtAnyCost(handler);
+        }
+        if (charge == 0 && frameBytes() > FrameMemory.FREE_BYTES) {
+            if (room.isFull()) {
+                waiting = true;
+                room.enqueue(this);
+                onWaitChange.run();
+                return false;
+            }
+            recharge(cost());
+        }
+        // Such a read ends with the frame that is paid for, or stays within what is free.
+        int most = charge > 0 ? frameBytes() : FrameMemory.FREE_BYTES;
+        return readFrames(handler, takeRoom(most), most);
+    }
+
+    boolean readAtAnyCost(LinkHandler handler) throws IOException {
+        stopWaiting();
+        ByteBuffer rest = diverted;
+        if (rest == null) {
+            return readFrames(handler, takeRoom(Math.max(ChunkPool.BULK_BYTES, frameBytes())), Integer.MAX_VALUE);
+        }
+        if (readInto(rest) == 0) {
+            return false;
+        }
+        handler.onFramesEnd();
+        if (!rest.hasRemaining() && !closed) {
+            diverted = null;
+            readFrames(handler, pool.take(PEEK_BYTES), Integer.MAX_VALUE);
+        }
+        return true;
+    }
+
+    boolean isWaiting() {
+        return waiting;
+    }
+
+    /** Ends its wait for memory, and returns what it takes. */
+    int admit() {
+        charge = cost();
+        grew = true;
+        stopWaiting();
+        return charge;
+    }
+
+    /** Says, once for each heartbeat, whether its frame is too slow to keep memory that others wait for. */
+    boolean isHoldingOthersUp() {
+        boolean stood = !grew;
+        grew = false;
+        return charge > 0 && room.isWanted() && (stood || ++beatsWanted > MOST_BEATS_WANTED);
+    }
+
+    private void stopWaiting() {
+        if (waiting) {
+            waiting = false;
+            room.withdraw(this);
+            onWaitChange.run();
+        }
+    }
+
+    private int readInto(ByteBuffer into) throws IOException {
+        int count = source.read(into);
+        if (count < 0) {
+            throw new EOFException("the peer closed the connection");
+        }
+        return count;
+    }
+
+    private boolean readFrames(LinkHandler handler, Chunk chunk, int most) throws IOException {
+        try {
+            int count = readInto(chunk.view(chunk.end, Math.min(most, chunk.capacity())));
+            chunk.end += count;
+            int consumed = count == 0 ? 0 : handOver(chunk, handler);
+            if (!handler.isGreeted() && isTlsAlert(chunk)) {
+                throw new ProtocolViolation(SPEAKS_TLS);
+            }
+            if (!closed && consumed < chunk.end) {
+                partial = remainder(chunk, consumed);
+            }
+            boolean sameFrame = charge > 0 && consumed == 0;
+            grew |= count > 0;
+            beatsWanted = sameFrame ? beatsWanted : 0;
+            recharge(partial != null && (sameFrame || partial.end > FrameMemory.FREE_BYTES) ? cost() : 0);
+            return count > 0;
+        } finally {
+            if (partial != chunk) {
+                pool.release(chunk);
+            }
+        }
+    }
+
+    /** Returns the memory that the incomplete frame will have taken by its end. */
+    private int cost() {
+        return Math.max(Objects.requireNonNull(partial).capacity(), ChunkPool.nextSize(null, frameBytes()));
+    }
+
+    private void recharge(int bytes) {
+        int more = bytes - charge;
+        charge = bytes;
+        room.change(more);
+    }
+
+    /** Returns the size of the incomplete frame, or 0 until its header is whole. */
+    private int frameBytes() {
+        return partial == null || partial.end < Header.BYTES ? 0 : Header.frameBytes(partial.bytes, 0);
+    }
+
+    /** Returns what the header of the frame being read still lacks: all of it between frames. */
+    int headerRemaining() {
+        return diverted != null ? 0 : Math.max(0, Header.BYTES - (partial == null ? 0 : partial.end));
+    }
+
+    /** Returns what its payload still lacks, or 0 until its header is whole. */
+    int dataRemaining() {
+        if (diverted != null) {
+            return diverted.remaining();
+        }
+        return partial == null ? 0 : Math.max(0, frameBytes() - partial.end);
+    }
+
+    /** Frees what is held. A handler may call it during {@link #read}, which then hands over nothing more. */
+    void close() {
+        closed = true;
+        room.withdraw(this);
+        recharge(0);
+        diverted = null;
+        if (partial != null) {
+            pool.release(partial);
+            partial = null;
+        }
+    }
+
+    private Chunk takeRoom(int size) {
+        Chunk held = partial;
+        if (held == null) {
+            return pool.take(size);
+        }
+        Chunk larger = held;
+        if (held.capacity() < size) {
+            larger = copy(held, 0, pool.take(size));
+            pool.release(held);
+        }
+        partial = null;
+        return larger;
+    }
+
+    private int handOver(Chunk chunk, LinkHandler handler) throws ProtocolViolation {
+        ByteBuffer bytes = chunk.bytes;
+        int at = 0;
+        try {
+            while (!closed && chunk.end - at >= Header.BYTES) {
+                check(bytes, at, handler);
+                int size = Header.frameBytes(bytes, at);
+                int present = chunk.end - at;
+                if (present < size) {
+                    diverted = size - present < LEAST_DIVERTED_BYTES ? null : handler.divert(bytes, at, present);
+                    return diverted == null ? at : chunk.end;
+                }
+                handler.onFrame(bytes, at);
+                at += size;
+            }
+        } finally {
+            if (!closed) {
+                handler.onFramesEnd();
+            }
+        }
+        return at;
+    }
+
+    private static boolean isTlsAlert(Chunk chunk) {
+        return chunk.end == 7 && chunk.bytes.getInt(0) == TLS_ALERT;
+    }
+
+    private static void check(ByteBuffer bytes, int at, LinkHandler handler) throws ProtocolViolation {
+        try {
+            Header.check(bytes, at);
+        } catch (ProtocolViolation violation) {
+            boolean tls = !handler.isGreeted() && bytes.getChar(at) == TLS_HANDSHAKE;
+            throw tls ? new ProtocolViolation(SPEAKS_TLS) : violation;
+        }
+    }
+
+    private Chunk remainder(Chunk chunk, int from) {
+        int size = chunk.end - from;
+        if (size <= SMALL_REMAINDER_BYTES) {
+            return copy(chunk, from, pool.take(size));
+        }
+        return from == 0 ? chunk : copy(chunk, from, chunk);
+    }
+
+    private static Chunk copy(Chunk source, int from, Chunk target) {
+        int size = source.end - from;
+        target.bytes.put(0, source.bytes, from, size);
+        target.end = size;
+        return target;
+    }
+}

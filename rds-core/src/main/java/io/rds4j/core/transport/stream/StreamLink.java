@@ -1,0 +1,149 @@
+package io.rds4j.core.transport.stream;
+
+import io.rds4j.TransportKind;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkDetails;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.UnexpectedFailure;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
+import org.jspecify.annotations.Nullable;
+
+/** Frames on a stream of bytes. */
+final class StreamLink implements Link, ByteStream.Listener {
+    /** With 256 KiB a read, more than any socket buffer holds. */
+    private static final int READS_TO_EMPTY = 1024;
+
+    private final ByteStream stream;
+    private final FrameReader reader;
+    private @Nullable LinkHandler handler;
+    private boolean reading = true;
+    private boolean stalled;
+
+    StreamLink(ByteStream stream, FrameMemory memory) {
+        this.stream = stream;
+        reader = new FrameReader(stream::read, memory, () -> stream.setReading(isReading()));
+    }
+
+    void start(LinkHandler given) {
+        handler = given;
+        stream.setListener(this);
+    }
+
+    @Override
+    public void onConnected() {
+        if (handler != null) {
+            handler.onConnected();
+        }
+    }
+
+    @Override
+    public void onReadable() throws IOException {
+        if (stalled) {
+            throw new ProtocolViolation("a frame stalled half way while others waited for its memory");
+        }
+        if (handler != null && isReading()) {
+            reader.read(handler);
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        if (handler != null) {
+            handler.onWritable();
+        }
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        if (handler != null) {
+            handler.onClosed(cause);
+        }
+    }
+
+    @Override
+    public TransportKind kind() {
+        return TransportKind.TCP;
+    }
+
+    @Override
+    public InetAddress localAddress() {
+        return stream.local().getAddress();
+    }
+
+    @Override
+    public InetAddress remoteAddress() {
+        return stream.remote().getAddress();
+    }
+
+    @Override
+    public @Nullable X509Certificate peerCertificate() {
+        return stream.peerCertificate();
+    }
+
+    @Override
+    public LinkDetails details() {
+        return new LinkDetails.Tcp(
+                stream.local().getPort(), stream.remote().getPort(), reader.headerRemaining(), reader.dataRemaining());
+    }
+
+    @Override
+    public void write(ByteBuffer frames) {
+        stream.write(frames);
+    }
+
+    @Override
+    public void onNativePeer(int typeOfService) {
+        if (typeOfService != 0) {
+            stream.setTypeOfService(typeOfService);
+        }
+    }
+
+    @Override
+    public void shutdownOutput() {
+        stream.shutdownOutput();
+    }
+
+    @Override
+    public void setReading(boolean wanted) {
+        reading = wanted;
+        stream.setReading(isReading());
+    }
+
+    @Override
+    public boolean isReading() {
+        return reading && !reader.isWaiting();
+    }
+
+    @Override
+    public void onBeat() {
+        if (reading && reader.isHoldingOthersUp()) {
+            stalled = true;
+            stream.summon();
+        }
+    }
+
+    @Override
+    public void readRemaining() {
+        try {
+            int reads = 0;
+            while (handler != null && reads < READS_TO_EMPTY && reader.readAtAnyCost(handler)) {
+                reads++;
+            }
+        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
+            onFailed(UnexpectedFailure.wrap(failure));
+        }
+    }
+
+    @Override
+    public void close(boolean graceful) {
+        if (handler != null) {
+            handler = null;
+            reader.close();
+            stream.close(graceful);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.rds4j.core.transport.tcp;
+
+import io.rds4j.core.transport.UnexpectedFailure;
+import io.rds4j.core.transport.stream.ByteStream;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One TCP socket. It is never in blocking mode, so an interrupt of a thread that uses it cannot close it. */
+final class SocketStream implements ByteStream {
+    private static final Logger LOG = LoggerFactory.getLogger(SocketStream.class);
+
+    private final SocketChannel channel;
+    private final SelectionKey key;
+    private final InetSocketAddress remote;
+    private final Consumer<SocketStream> summoner;
+    private @Nullable Listener listener;
+    private boolean connected;
+
+    SocketStream(SocketChannel channel, Selector selector, InetSocketAddress remote, Consumer<SocketStream> summoner)
+            throws IOException {
+        this.channel = channel;
+        this.remote = remote;
+        this.summoner = summoner;
+        channel.configureBlocking(false);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        this.key = channel.register(selector, 0, this);
+    }
+
+    @Override
+    public void setListener(Listener given) {
+        listener = given;
+        arm(channel.isConnected() ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
+    }
+
+    void onReady(int ready) {
+        Listener to = listener;
+        if (to == null) {
+            return;
+        }
+        try {
+            if (!connected) {
+                finishConnecting(to);
+                return;
+            }
+            if ((ready & SelectionKey.OP_READ) != 0) {
+                to.onReadable();
+            }
+            if ((ready & SelectionKey.OP_WRITE) != 0 && listener != null) {
+                key.interestOpsAnd(~SelectionKey.OP_WRITE);
+                to.onWritable();
+            }
+        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
+            to.onFailed(UnexpectedFailure.wrap(failure));
+        }
+    }
+
+    @Override
+    public InetSocketAddress local() {
+        return (InetSocketAddress) channel.socket().getLocalSocketAddress();
+    }
+
+    @Override
+    public InetSocketAddress remote() {
+        return remote;
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        return channel.read(into);
+    }
+
+    @Override
+    public void write(ByteBuffer bytes) {
+        try {
+            channel.write(bytes);
+            if (bytes.hasRemaining()) {
+                arm(SelectionKey.OP_WRITE);
+            }
+        } catch (IOException failure) {
+            // The reader finds the end too, after the frames that are still buffered. A kernel will not resend those.
+            LOG.trace("A write to {} failed", remote, failure);
+        }
+    }
+
+    @Override
+    public void setTypeOfService(int typeOfService) {
+        try {
+            channel.setOption(StandardSocketOptions.IP_TOS, typeOfService);
+        } catch (IOException failure) {
+            LOG.debug("Cannot mark the stream to {} with its type of service", remote, failure);
+        }
+    }
+
+    @Override
+    public void shutdownOutput() {
+        try {
+            channel.shutdownOutput();
+        } catch (IOException alreadyReset) {
+            LOG.trace("Cannot end the stream to {}", remote, alreadyReset);
+        }
+    }
+
+    @Override
+    public void setReading(boolean reading) {
+        if (reading) {
+            arm(SelectionKey.OP_READ);
+        } else {
+            key.interestOpsAnd(~SelectionKey.OP_READ);
+        }
+    }
+
+    @Override
+    public void summon() {
+        summoner.accept(this);
+    }
+
+    @Override
+    public void close(boolean graceful) {
+        listener = null;
+        TcpTransport.close(channel, graceful);
+        key.selector().wakeup(); // The descriptor is closed only by the next select.
+    }
+
+    private void finishConnecting(Listener to) throws IOException {
+        if (!channel.finishConnect()) {
+            return;
+        }
+        // With nobody listening on a local port, TCP can pick that port as the source and connect to itself.
+        if (channel.getLocalAddress().equals(channel.getRemoteAddress())) {
+            throw new ConnectException("Connection refused");
+        }
+        connected = true;
+        key.interestOps(SelectionKey.OP_READ);
+        to.onConnected();
+    }
+
+    private void arm(int operation) {
+        if ((key.interestOpsOr(operation) & operation) == 0) {
+            key.selector().wakeup();
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.rds4j.core.transport.tls;
+
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.transport.stream.ByteStream;
+import io.rds4j.core.transport.stream.StreamLinks;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+
+/** Puts mutual TLS 1.3 on each of a node's streams. Thread-safe. */
+public final class Tls implements StreamLinks.Layer {
+    private static final String PROTOCOL = "TLSv1.3";
+
+    private final ChunkPool pool;
+
+    /** Signatures take milliseconds, which no link should wait for under the protocol lock. */
+    private final ExecutorService computer = Threads.onDemand("rds4j-tls", 1);
+
+    private volatile SSLContext context;
+
+    public Tls(SSLContext context, ChunkPool pool) {
+        this.context = checked(context);
+        this.pool = pool;
+    }
+
+    /** Changes the context of the streams that come from now on. */
+    public void setContext(SSLContext next) {
+        context = checked(next);
+    }
+
+    @Override
+    public ByteStream cover(ByteStream stream, boolean dialled) {
+        SSLContext current = context;
+        return new TlsStream(stream, dialled, () -> newEngine(current, dialled), computer, pool);
+    }
+
+    public void close() {
+        computer.shutdownNow();
+    }
+
+    /** An engine that is told no peer resumes no session, so each link checks certificates afresh. */
+    private static SSLEngine newEngine(SSLContext context, boolean client) {
+        SSLEngine engine = context.createSSLEngine();
+        engine.setEnabledProtocols(new String[] {PROTOCOL});
+        engine.setUseClientMode(client);
+        engine.setNeedClientAuth(true);
+        return engine;
+    }
+
+    private static SSLContext checked(SSLContext context) {
+        try {
+            if (!List.of(context.getSupportedSSLParameters().getProtocols()).contains(PROTOCOL)) {
+                throw new IllegalArgumentException("the SSLContext does not support " + PROTOCOL);
+            }
+        } catch (IllegalStateException | UnsupportedOperationException unusable) {
+            throw new IllegalArgumentException("the SSLContext is not initialized", unusable);
+        }
+        return context;
+    }
+}

@@ -1,0 +1,269 @@
+package io.rds4j.core.transport.tls;
+
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.transport.UnexpectedFailure;
+import io.rds4j.core.transport.stream.ByteStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** TLS on another stream. It counts as connected once the handshake is over. */
+final class TlsStream implements ByteStream, ByteStream.Listener {
+    private final ByteStream raw;
+    private final boolean dialled;
+    private final Supplier<SSLEngine> engines;
+    private final Executor computer;
+    private final ChunkPool pool;
+
+    private @Nullable Listener listener;
+    private @Nullable X509Certificate certificate;
+    private boolean begun;
+
+    // These are written by the computing thread or a writer too.
+    private volatile @Nullable Records records;
+    private volatile @Nullable IOException failure;
+    private volatile boolean computing;
+    private volatile boolean closed;
+
+    private interface Step {
+        void run() throws SSLException;
+    }
+
+    TlsStream(ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, Executor computer, ChunkPool pool) {
+        this.raw = raw;
+        this.dialled = dialled;
+        this.engines = engines;
+        this.computer = computer;
+        this.pool = pool;
+    }
+
+    @Override
+    public void setListener(Listener given) {
+        listener = given;
+        raw.setListener(this);
+    }
+
+    @Override
+    public void onConnected() throws IOException {
+        if (dialled) {
+            shakeHands(); // An acceptor spends nothing until bytes come.
+        }
+    }
+
+    @Override
+    public void onReadable() throws IOException {
+        IOException failed = failure;
+        if (failed != null) {
+            throw failed;
+        }
+        if (certificate == null) {
+            shakeHands();
+        } else {
+            listener().onReadable();
+        }
+    }
+
+    @Override
+    public void onWritable() throws IOException {
+        if (certificate == null) {
+            shakeHands();
+        } else if (records().flush()) {
+            listener().onWritable();
+        }
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        boolean cutShort = dialled
+                && begun
+                && certificate == null
+                && !(cause instanceof SSLException || cause instanceof UnexpectedFailure);
+        listener()
+                .onFailed(
+                        cutShort ? new SSLException("the peer ended the handshake; it may not use TLS", cause) : cause);
+    }
+
+    private void shakeHands() throws IOException {
+        if (!begun) {
+            begun = true;
+            compute(() -> {
+                SSLEngine engine = engines.get();
+                engine.beginHandshake();
+                records = new Records(engine, raw, pool);
+            });
+        }
+        while (!computing && failure == null) {
+            Records current = records();
+            switch (current.engine.getHandshakeStatus()) {
+                case NEED_TASK -> compute(() -> runTasks(current.engine));
+                case NEED_WRAP -> current.speak();
+                case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
+                    raw.setReading(true);
+                    if (!current.readAhead()) {
+                        checkNotEnded(current);
+                        current.flush();
+                        return;
+                    }
+                }
+                case FINISHED, NOT_HANDSHAKING -> {
+                    finish(current);
+                    return;
+                }
+            }
+        }
+    }
+
+    private void finish(Records current) throws IOException {
+        boolean flushed = current.flush();
+        raw.setReading(flushed);
+        if (flushed) {
+            // This throws if the peer showed none, or the handshake ended in any other way than success.
+            certificate = (X509Certificate) current.engine.getSession().getPeerCertificates()[0];
+            summonForBacklog();
+            listener().onConnected();
+        }
+    }
+
+    /** The engine is left alone meanwhile, since it would block us. */
+    private void compute(Step step) {
+        computing = true;
+        raw.setReading(false);
+        computer.execute(() -> {
+            try {
+                if (!closed) {
+                    step.run();
+                }
+            } catch (SSLException | RuntimeException | Error thrown) {
+                failure = UnexpectedFailure.wrap(thrown);
+            }
+            computing = false;
+            raw.summon();
+        });
+    }
+
+    private static void runTasks(SSLEngine engine) {
+        for (Runnable task; (task = engine.getDelegatedTask()) != null; ) {
+            task.run();
+        }
+    }
+
+    private static void checkNotEnded(Records current) throws EOFException {
+        if (current.hasEnded()) {
+            throw new EOFException("the peer closed the connection");
+        }
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        Records current = records();
+        int count = current.read(into);
+        if (current.hasEnded() && count == 0) {
+            return -1;
+        }
+        // A new key or a session ticket may come at any time.
+        runTasks(current.engine);
+        if (current.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
+            current.speak();
+        }
+        summonForBacklog();
+        return count;
+    }
+
+    @Override
+    public void write(ByteBuffer bytes) {
+        try {
+            records().write(bytes);
+        } catch (SSLException | RuntimeException | OutOfMemoryError thrown) {
+            failure = UnexpectedFailure.wrap(thrown);
+            raw.summon();
+        }
+    }
+
+    @Override
+    public void setReading(boolean reading) {
+        raw.setReading(reading);
+        if (reading) {
+            summonForBacklog();
+        }
+    }
+
+    private void summonForBacklog() {
+        if (records().hasBacklog()) {
+            raw.summon();
+        }
+    }
+
+    @Override
+    public void close(boolean graceful) {
+        closed = true;
+        Records current = records;
+        if (current != null) {
+            if (!computing) {
+                sayLastWords(current, graceful);
+            }
+            current.release();
+        }
+        raw.close(graceful);
+    }
+
+    /** Sends the closing notice, or the alert that tells the peer why it was refused. */
+    private static void sayLastWords(Records current, boolean graceful) {
+        try {
+            if (graceful) {
+                current.engine.closeOutbound();
+            }
+            if (current.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
+                current.speak();
+            }
+        } catch (SSLException tooLate) {
+            // The peer sees the stream end instead.
+        }
+    }
+
+    @Override
+    public @Nullable X509Certificate peerCertificate() {
+        return certificate;
+    }
+
+    @Override
+    public InetSocketAddress local() {
+        return raw.local();
+    }
+
+    @Override
+    public InetSocketAddress remote() {
+        return raw.remote();
+    }
+
+    @Override
+    public void summon() {
+        raw.summon();
+    }
+
+    @Override
+    public void setTypeOfService(int typeOfService) {
+        raw.setTypeOfService(typeOfService);
+    }
+
+    @Override
+    public void shutdownOutput() {
+        raw.shutdownOutput();
+    }
+
+    private Records records() {
+        return Objects.requireNonNull(records);
+    }
+
+    private Listener listener() {
+        return Objects.requireNonNull(listener);
+    }
+}

@@ -1,0 +1,26 @@
+package io.rds4j.testkit.net;
+
+/** How a network treats its streams. It asks under its lock. A network with delays must have no threads. */
+public interface Conditions {
+    Conditions IDEAL = new Conditions() {};
+
+    /** Returns how many unread bytes one direction of a new stream holds. */
+    default int window() {
+        return 1 << 20;
+    }
+
+    /** Returns how many bytes one direction of a new stream carries before it is cut. */
+    default long lifetimeBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    /** Returns how long the next write takes to arrive. */
+    default long delayNanos() {
+        return 0;
+    }
+
+    /** Returns the most that the next read gives. */
+    default int readBytes() {
+        return Integer.MAX_VALUE;
+    }
+}

@@ -1,0 +1,210 @@
+package io.rds4j.testkit.net;
+
+import io.rds4j.core.transport.UnexpectedFailure;
+import io.rds4j.core.transport.stream.ByteStream;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a stream in memory. The network's lock guards it, and is not held while its listener runs. */
+final class MemoryStream implements ByteStream {
+    private enum State {
+        /** The dial has not reached the other host. */
+        DIALLING,
+        REFUSED,
+        /** The other end exists, and the listener has yet to hear so. */
+        ANSWERED,
+        OPEN,
+        CLOSED
+    }
+
+    private final StreamNetwork network;
+    private final MemoryTransport owner;
+    private final InetSocketAddress local;
+    private final InetSocketAddress remote;
+    private final Pipe in;
+    private final Pipe out;
+    private @Nullable MemoryStream other;
+    private @Nullable Listener listener;
+    private State state = State.DIALLING;
+    private boolean reading = true;
+    private boolean wantsRoom;
+    private boolean summoned;
+
+    MemoryStream(MemoryTransport owner, InetSocketAddress local, InetSocketAddress remote, Pipe in, Pipe out) {
+        this.network = owner.network;
+        this.owner = owner;
+        this.local = local;
+        this.remote = remote;
+        this.in = in;
+        this.out = out;
+    }
+
+    private interface Report {
+        void to(Listener listener) throws IOException;
+    }
+
+    /** Tells the listener of what is ready, and returns whether anything was. */
+    boolean poll() {
+        Listener to = listener;
+        if (to == null) {
+            return false;
+        }
+        try {
+            boolean arrived = tell(to, network.lock.get(this::takeArrival));
+            return tell(to, network.lock.get(this::takeRoom)) || arrived;
+        } catch (IOException | RuntimeException failure) {
+            to.onFailed(UnexpectedFailure.wrap(failure));
+            return true;
+        }
+    }
+
+    private static boolean tell(Listener to, @Nullable Report report) throws IOException {
+        if (report != null) {
+            report.to(to);
+        }
+        return report != null;
+    }
+
+    private @Nullable Report takeArrival() {
+        if (state == State.DIALLING && network.isOpen(local, remote)) {
+            MemoryTransport target = network.listenerAt(remote);
+            other = target == null ? null : answer(target);
+            state = target == null ? State.REFUSED : State.ANSWERED;
+        }
+        boolean heard = network.isOpen(remote, local);
+        if (state == State.REFUSED && heard) {
+            return to -> to.onFailed(new ConnectException("Connection refused"));
+        }
+        if (state == State.ANSWERED && heard) {
+            state = State.OPEN;
+            return Listener::onConnected;
+        }
+        if (state == State.OPEN && (summoned || (reading && heard && in.isReadable(network.now())))) {
+            summoned = false;
+            return Listener::onReadable;
+        }
+        return null;
+    }
+
+    private @Nullable Report takeRoom() {
+        if (state == State.OPEN && wantsRoom && out.hasRoom()) {
+            wantsRoom = false;
+            return Listener::onWritable;
+        }
+        return null;
+    }
+
+    private MemoryStream answer(MemoryTransport target) {
+        MemoryStream accepted = new MemoryStream(target, remote, local, out, in);
+        accepted.other = this;
+        accepted.state = State.ANSWERED;
+        target.onDialled(accepted);
+        return accepted;
+    }
+
+    /** Has both ends find a reset once this many more bytes have been written here. */
+    void cutAfter(long bytes) {
+        out.uncut = bytes;
+        if (bytes == 0) {
+            cut();
+        }
+    }
+
+    private void cut() {
+        in.dropInFlight(network.now(), !network.isOpen(remote, local));
+        in.end(Pipe.End.RESET, network.due());
+        out.end(Pipe.End.RESET, network.due());
+        owner.wakeup();
+        wakeOther();
+    }
+
+    @Override
+    public void setListener(Listener given) {
+        listener = given;
+        owner.wakeup();
+    }
+
+    @Override
+    public InetSocketAddress local() {
+        return local;
+    }
+
+    @Override
+    public InetSocketAddress remote() {
+        return remote;
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        network.lock.lock();
+        try {
+            if (!network.isOpen(remote, local)) {
+                return 0;
+            }
+            wakeOther();
+            return switch (in.arrivedEnd(network.now())) {
+                case RESET -> throw new SocketException("Connection reset");
+                case CLOSED -> -1;
+                case NONE -> in.read(into, Math.min(into.remaining(), network.conditions.readBytes()), network.now());
+            };
+        } finally {
+            network.lock.unlock();
+        }
+    }
+
+    @Override
+    public void write(ByteBuffer bytes) {
+        network.lock.run(() -> {
+            out.write(bytes, network.due());
+            if (out.uncut == 0 && !out.hasEnded()) {
+                cut();
+            }
+            wantsRoom |= bytes.hasRemaining();
+            wakeOther();
+        });
+    }
+
+    @Override
+    public void setReading(boolean wanted) {
+        network.lock.run(() -> reading = wanted);
+        owner.wakeup();
+    }
+
+    @Override
+    public void summon() {
+        network.lock.run(() -> summoned = true);
+        owner.wakeup();
+    }
+
+    @Override
+    public void shutdownOutput() {
+        network.lock.run(() -> {
+            out.end(Pipe.End.CLOSED, network.due());
+            wakeOther();
+        });
+    }
+
+    @Override
+    public void close(boolean graceful) {
+        listener = null;
+        network.lock.run(() -> {
+            state = State.CLOSED;
+            if (!graceful) {
+                out.dropInFlight(network.now(), !network.isOpen(local, remote));
+            }
+            out.end(graceful ? Pipe.End.CLOSED : Pipe.End.RESET, network.due());
+            owner.onClosed(this);
+            wakeOther();
+        });
+    }
+
+    private void wakeOther() {
+        if (other != null) {
+            other.owner.wakeup();
+        }
+    }
+}
