@@ -209,7 +209,9 @@ final class Connection {
         }
         lane.resume();
         if (restarted || !wasUp) {
-            lanes.all().forEach(Lane::onPeerUp);
+            // Not after each brief one, or links that fail as soon as they are made would never back off.
+            boolean longOutage = context.reactor().now() - downSince >= GRACE_NANOS;
+            lanes.all().forEach(other -> other.onPeerUp(longOutage));
         }
         if (endpoint.isClosing()) {
             lane.sayGoodbye();

@@ -105,9 +105,13 @@ final class Lane {
     }
 
     /** Takes note that the peer has been reached on another lane, after an outage. */
-    void onPeerUp() {
+    void onPeerUp(boolean hurry) {
         stuckSince = OptionalLong.empty();
-        dialer.hurry();
+        if (hurry) {
+            dialer.hurry();
+        } else {
+            dialer.schedule();
+        }
     }
 
     /** Lets go of the link and of all that concerned the peer's last life. */

@@ -223,6 +223,9 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
             if (connection != null) {
                 connection.close();
             }
+            // The connection stays for a while to answer stragglers, and must not keep the queues and their user.
+            queuePair = null;
+            handler = null;
         }
     }
 }

@@ -24,6 +24,8 @@ final class Promises {
     /** What was on its way when a route was blocked, and the simulator's own longest step. */
     private static final long LATENESS_NANOS = Duration.ofMillis(400).toNanos();
 
+    private static final int MOST_LINKS = 2000;
+
     private static final Map<Delivery, Counter> COUNTED = Map.of(
             Delivery.NO_SUCH_PORT, Counter.SEND_REFUSED,
             Delivery.CANCELLED, Counter.SEND_CANCELLED,
@@ -156,6 +158,7 @@ final class Promises {
                 statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + SLACK_BYTES,
                 () -> life + " holds too much unread: " + statistics);
         world.check(statistics.get(Counter.PROTOCOL_ERRORS) == 0, () -> life + " saw the protocol broken");
+        world.check(statistics.get(Counter.CONNECTS) < MOST_LINKS, () -> life + " makes links without end");
         for (Slot slot : life.host.slots) {
             if (slot.socket != null) {
                 checkBooks(slot.socket);

@@ -7,6 +7,7 @@ import io.rds4j.trials.LogTap;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,9 @@ public final class Simulation {
     private static final long SHORTEST_STEP_NANOS = 2_000;
     private static final long LONGEST_STEP_NANOS = Duration.ofMillis(20).toNanos();
     private static final Duration SETTLING_TIME = Duration.ofMinutes(3);
+
+    /** A restart or a forgetting that a node learns of only now may still cost a datagram or two. */
+    private static final int MOST_LATE_FAILURES = 10;
 
     private final World world;
     private final Promises promises;
@@ -167,6 +171,7 @@ public final class Simulation {
 
     /** A stale congestion bit, or a link that nobody dials, would show only now. */
     private void reachEveryPort() throws RdsException {
+        Map<Flow, Integer> failures = new HashMap<>();
         Map<Flow, Message> latest = new LinkedHashMap<>();
         for (Socket from : sockets()) {
             for (Socket to : sockets()) {
@@ -180,7 +185,10 @@ public final class Simulation {
             for (Map.Entry<Flow, Message> entry : latest.entrySet()) {
                 Message sent = entry.getValue();
                 if (sent == null || (sent.outcome != null && sent.outcome != Delivery.DELIVERED)) {
-                    entry.setValue(workload.send(entry.getKey(), Integer.BYTES, true));
+                    Flow flow = entry.getKey();
+                    int failed = sent == null ? 0 : failures.merge(flow, 1, Integer::sum);
+                    world.check(failed < MOST_LATE_FAILURES, () -> "with no fault left, sends keep failing on " + flow);
+                    entry.setValue(workload.send(flow, Integer.BYTES, true));
                 }
             }
             return latest.isEmpty();

@@ -6,6 +6,7 @@ import io.rds4j.core.testing.Frame;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -15,8 +16,8 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** A peer's requests to open lanes, on a clock that the test moves. */
-class LaneRequestTest {
+/** How often a lane is dialled, on a clock that the test moves. */
+class RedialTest {
     private final VirtualNode node = new VirtualNode(Duration.ofMinutes(10));
 
     @Test
@@ -38,6 +39,25 @@ class LaneRequestTest {
         node.pass(Duration.ofSeconds(5));
 
         assertThat(node.dialled).hasSize(Lanes.MOST - 1);
+    }
+
+    @Test
+    void linksThatEndAsSoonAsTheyAreMadeBackOff() throws Exception {
+        node.names.put("peer", List.of(InetAddress.getLoopbackAddress()));
+        node.manager.start();
+        node.send("peer:4000");
+        node.nextLink = new ScriptedLink();
+        for (int millis = 0; millis < 3000; millis++) {
+            ScriptedLink link = node.nextLink;
+            node.pass(Duration.ofMillis(1));
+            if (node.nextLink == null) {
+                link.handler.onConnected();
+                link.receive(frame(new Hello(new UUID(2, 2), 3, 0, LaneId.FIRST, Hello.ACCEPTED, "peer", null)::put));
+                link.handler.onClosed(new IOException("reset"));
+                node.nextLink = new ScriptedLink();
+            }
+        }
+        assertThat(node.dialled).hasSizeBetween(5, 40);
     }
 
     private static Frame frame(Consumer<ByteBuffer> writer) {
