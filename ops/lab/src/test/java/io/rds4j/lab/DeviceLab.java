@@ -3,6 +3,7 @@ package io.rds4j.lab;
 import static io.rds4j.lab.Lab.BETA;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Jdks;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -13,7 +14,7 @@ class DeviceLab {
 
     @Test
     void devicesDescribesSoftRoce() throws Exception {
-        String output = lab.rds(BETA, Lab.jdk25(), "devices").succeed();
+        String output = lab.rds(BETA, Jdks.jdk25(), "devices").succeed();
         assertThat(output)
                 .containsSubsequence(
                         "device rxe0", BETA, "active, Ethernet", "1,024 bytes", "::ffff:" + BETA, "128 in, 128 out")

@@ -2,6 +2,7 @@ package io.rds4j.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Jdks;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,7 @@ class DisniLab {
 
     @Test
     void theTransportWorksOnJdk25() throws Exception {
-        runInGuest(Lab.jdk25(), "--illegal-native-access=deny", TRANSPORT_SUITES);
+        runInGuest(Jdks.jdk25(), "--illegal-native-access=deny", TRANSPORT_SUITES);
     }
 
     @Test

@@ -7,6 +7,7 @@ import static io.rds4j.lab.Lab.KERNEL;
 import static io.rds4j.lab.Lab.SIZES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Jdks;
 import io.rds4j.lab.peer.Exchange;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -47,7 +48,7 @@ class KernelLab {
         String address = "192.168.77.4";
         Capture capture = Capture.between(lab, KERNEL, address);
         assertServes(
-                lab.rds(HOST, Lab.jdk25(), "serve --echo 4000 " + Lab.rdmaOptions(HOST) + " --bind " + address),
+                lab.rds(HOST, Jdks.jdk25(), "serve --echo 4000 " + Lab.rdmaOptions(HOST) + " --bind " + address),
                 address,
                 "ib");
         capture.assertRoce(KERNEL, address, 3 << 20);

@@ -1,5 +1,6 @@
 package io.rds4j.lab;
 
+import io.rds4j.core.testing.Jdks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,7 +73,7 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
 
     /** Returns a JDK on which that adapter can talk to Soft-RoCE. */
     static Path jdkFor(String machine) throws IOException {
-        return isHost(machine) ? jdk25() : JDK;
+        return isHost(machine) ? Jdks.jdk25() : JDK;
     }
 
     /** Starts a script in this test's directory, which every machine sees. */
@@ -151,20 +152,12 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         return "'" + word.toString().replace("'", "'\\''") + "'";
     }
 
-    /** Returns {@code $LAB_JDK25}, or else a JDK 25 among the system's. */
-    static Path jdk25() throws IOException {
-        if (System.getenv("LAB_JDK25") != null) {
-            return Path.of(System.getenv("LAB_JDK25"));
+    /** Steps a guest's wall clock. */
+    void stepClock(String guest, int hours) throws Exception {
+        if (isHost(guest)) {
+            throw new IllegalArgumentException("the host's clock is not the lab's to set");
         }
-        try (Stream<Path> homes = Files.list(Path.of("/usr/lib/jvm"))) {
-            for (Path home : homes.sorted().toList()) {
-                Path release = home.resolve("release");
-                if (Files.exists(release) && Files.readString(release).contains("JAVA_VERSION=\"25")) {
-                    return home;
-                }
-            }
-        }
-        throw new AssertionError("there is no JDK 25 in /usr/lib/jvm; set LAB_JDK25 to the home of one");
+        start(guest, "date -s '%+d hours'".formatted(hours)).succeed();
     }
 
     /** A failed test prints what each command said, and keeps its files. */

@@ -2,6 +2,7 @@ package io.rds4j.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Jdks;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.lab.peer.RegionPartner;
 import io.rds4j.lab.peer.VanishingMemory;
@@ -39,7 +40,7 @@ class RegionLab {
     @ParameterizedTest
     @CsvSource({"tcp, 17", "tcp, 25", "soft, 17", "soft, 25"})
     void memoryThatVanishesCrashesNothing(String transport, int jdk) throws Exception {
-        assertThat(lab.java(Lab.HOST, jdk == 17 ? Lab.JDK : Lab.jdk25(), "", VanishingMemory.class, transport)
+        assertThat(lab.java(Lab.HOST, jdk == 17 ? Lab.JDK : Jdks.jdk25(), "", VanishingMemory.class, transport)
                         .succeed())
                 .contains("lived on");
     }

@@ -6,6 +6,7 @@ import static io.rds4j.lab.Lab.OTHER_HOST;
 import static io.rds4j.lab.Lab.SIZES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Jdks;
 import io.rds4j.lab.peer.Exchange;
 import io.rds4j.lab.peer.Rping;
 import io.rds4j.lab.peer.Workout;
@@ -103,14 +104,14 @@ class SoftLab {
 
     @Test
     void withAnotherNodePortSoftSaysWhatIsMissing() throws Exception {
-        assertThat(sendToSoftRoce(Lab.jdk25(), HOST + "@7000", ALPHA + "@7000"))
+        assertThat(sendToSoftRoce(Jdks.jdk25(), HOST + "@7000", ALPHA + "@7000"))
                 .contains("needs the default port (UDP 4791)")
                 .doesNotContain("JDK");
     }
 
     @Test
     void overIpv6SoftSaysWhatIsMissing() throws Exception {
-        assertThat(sendToSoftRoce(Lab.jdk25(), "[fd77::1]", "[fd77::11]"))
+        assertThat(sendToSoftRoce(Jdks.jdk25(), "[fd77::1]", "[fd77::11]"))
                 .contains("needs IPv4")
                 .doesNotContain("JDK");
     }

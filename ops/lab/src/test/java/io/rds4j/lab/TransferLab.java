@@ -8,6 +8,7 @@ import static io.rds4j.lab.Lab.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.Jdks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Random;
@@ -33,7 +34,7 @@ class TransferLab {
         Capture capture = new Capture(lab);
 
         Command recv =
-                lab.rds(BETA, Lab.jdk25(), "recv --transport ib --raw --count 9 --bind " + BETA + PORTS + " >out");
+                lab.rds(BETA, Jdks.jdk25(), "recv --transport ib --raw --count 9 --bind " + BETA + PORTS + " >out");
         recv.awaitOutput("ready");
         send(BETA, "--transport ib --adapter rxe0 --block " + BLOCK_BYTES).succeed();
 
@@ -44,21 +45,40 @@ class TransferLab {
     }
 
     @Test
-    void aFileSurvivesAnOutageThatBreaksTheQueuePair() throws Exception {
+    void aFileSurvivesStepsOfTheClockAndAnOutageThatBreaksTheQueuePair() throws Exception {
         writeLines();
         Command recv = recv(BETA);
         String debug = "env JDK_JAVA_OPTIONS=-Dorg.slf4j.simpleLogger.defaultLogLevel=debug";
-        String input = "<(head -n 100 in; until [ -e cut ]; do sleep 0.2; done; tail -n +101 in)";
+        String input = "<(head -n 100 in; until [ -e ahead ]; do sleep 0.2; done; sed -n 101,200p in;"
+                + " until [ -e back ]; do sleep 0.2; done; sed -n 201,300p in;"
+                + " until [ -e cut ]; do sleep 0.2; done; tail -n +301 in)";
         String arguments = "send --transport ib --bind " + ALPHA + PORTS + " --to " + BETA + PORTS + " < " + input;
         Command send = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, debug, arguments));
-        Await.until("the first lines arrive", () -> Files.size(lab.file("out")) > 0);
+        awaitLines(100);
+
+        lab.stepClock(ALPHA, 1);
+        try {
+            Files.createFile(lab.file("ahead"));
+            awaitLines(200);
+        } finally {
+            lab.stepClock(ALPHA, -1);
+        }
+        Files.createFile(lab.file("back"));
+        awaitLines(300);
+        assertThat(send.output()).containsOnlyOnce("Linked to").doesNotContain("No link to");
         try {
             lab.start(HOST, "ip link set tap12 nomaster && touch cut").succeed();
             send.awaitOutput("No link to");
+            // The timers of the next dial are running now. On the wall clock they would end an hour late.
+            lab.stepClock(ALPHA, -1);
         } finally {
             lab.start(HOST, "ip link set tap12 master br0").succeed();
         }
-        send.succeed();
+        try {
+            send.succeed();
+        } finally {
+            lab.stepClock(ALPHA, 1);
+        }
         recv.succeed();
         assertArrivedIdentical();
     }
@@ -99,7 +119,7 @@ class TransferLab {
 
     @Test
     void aMachineWithNoDeviceSaysSo() throws Exception {
-        assertThat(lab.rds(HOST, Lab.jdk25(), "serve --transport ib --bind " + HOST)
+        assertThat(lab.rds(HOST, Jdks.jdk25(), "serve --transport ib --bind " + HOST)
                         .finish(1))
                 .hasLineCount(1)
                 .contains("this machine has no RDMA device");
@@ -111,6 +131,12 @@ class TransferLab {
         String output = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, limited, "serve --transport ib --bind " + ALPHA))
                 .finish(1);
         assertThat(output).hasLineCount(1).contains("needs at least 1040 KiB", "is 64 KiB", "ulimit -l unlimited");
+    }
+
+    private void awaitLines(int count) throws Exception {
+        Await.until(
+                count + " lines arrive",
+                () -> Files.readAllLines(lab.file("out")).size() >= count);
     }
 
     private void writeLines() throws IOException {

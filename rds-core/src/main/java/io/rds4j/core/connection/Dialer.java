@@ -5,6 +5,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.UnexpectedFailure;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
@@ -258,9 +259,13 @@ final class Dialer {
                 throw new IOException(Policy.NOT_ALLOWED);
             }
             attempt = Handshake.dial(lane, candidate.transport(), candidate.address(), candidate.target());
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
+            // Thrown on, it would leave the round running with no attempt and no timer to end it.
+            if (!(failure instanceof IOException)) {
+                connection.endpoint.manager.error("Cannot dial " + candidate.target(), failure);
+            }
             context.counters().increment(Counter.FAILED_ATTEMPTS);
-            note(candidate, Handshake.describe(failure));
+            note(candidate, Handshake.describe(UnexpectedFailure.wrap(failure)));
         }
     }
 

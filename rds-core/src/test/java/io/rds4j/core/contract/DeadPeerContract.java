@@ -102,6 +102,22 @@ interface DeadPeerContract {
     }
 
     @Test
+    default void closingTheNodeFailsASendAReceiveAndADrainThatWait(Ends ends) throws Exception {
+        RdsAddress dead = deadPort(ends);
+        int queued = Traffic.fill(ends.sender, dead, 100_000);
+        List<Task> waiters = List.of(
+                ends.rig.blocked(() -> ends.sender.send(new byte[100_000], dead)),
+                ends.rig.blocked(ends.sender::receive),
+                ends.rig.blocked(() -> ends.sender.drain(PATIENCE)));
+
+        assertThat(ends.near.close(Duration.ZERO)).isEqualTo(queued);
+
+        for (Task waiter : waiters) {
+            ClosingContract.assertClosed(waiter::join);
+        }
+    }
+
+    @Test
     default void cancelGivesUpOneSocketsDatagramsToOneDestination(Ends ends) throws Exception {
         RdsNode dead = ends.rig.build(ends.newNode());
         RdsSocket cancelled = bind(dead, 7000);

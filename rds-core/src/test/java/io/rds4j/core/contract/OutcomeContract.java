@@ -21,6 +21,7 @@ import io.rds4j.RdsTimeoutException;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.SendStatus;
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.DoubleClose;
 import io.rds4j.core.testing.Rdma;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Task;
@@ -190,6 +191,11 @@ interface OutcomeContract {
         ends.sender.setSendTimeout(Await.PATIENCE);
         assertThat(remote.fetchAndAdd(0, 1)).isZero();
         Traffic.pass(ends.sender, owner.localAddress(), owner);
+    }
+
+    @Test
+    default void closingSocketsAndRegionsTwiceEndsEachOperationOnce(Ends ends) throws Exception {
+        DoubleClose.run(ends.near, ends.far, ends.volume(30));
     }
 
     @Test

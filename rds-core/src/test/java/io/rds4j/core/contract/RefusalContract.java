@@ -34,6 +34,8 @@ import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -114,6 +116,59 @@ interface RefusalContract {
         Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> remote.read(0, local.clear()));
         assertThat(local.get(size)).isZero();
         Rdma.assertBytes(guarded.slice(size, 64), Rdma.direct(size + 64, 1).slice(size, 64));
+    }
+
+    @Test
+    default void aGatheredWriteThatOverrunsItsRegionFailsBesideAnExactStream(Ends ends) throws Exception {
+        int size = 4096;
+        ByteBuffer guarded = Rdma.direct(5 * size, 1);
+        RdmaCookie cookie = Rdma.open(ends.receiver, guarded.slice(size, size)).cookie();
+        ByteBuffer[] pieces = new ByteBuffer[4];
+        Arrays.setAll(pieces, i -> Rdma.direct(size, 2 + i));
+        RdsSocket careless = Rig.bind(ends.near);
+        int half = ends.volume(500);
+        ends.settle();
+
+        Traffic.send(ends.sender, ends.to, 0, half);
+        Rdma.send(careless, ends.to, "never", RdmaArgs.write(cookie, 0, pieces));
+        Traffic.send(ends.sender, ends.to, half, 2 * half);
+
+        Traffic.expect(ends.receiver, 0, 2 * half);
+        assertThat(Rdma.notifications(careless, 1)).containsExactly(new RdmaStatus(0, RdmaOutcome.REMOTE_ERROR, 0));
+        ends.settle();
+        Rdma.assertBytes(Rdma.direct(5 * size, 1).put(size, guarded, size, size), guarded);
+    }
+
+    /** Cut to 31 or 32 bits, or added to the region's address or a length, each of these would land inside it. */
+    @Test
+    default void noOffsetOrLengthWrapsIntoARegion(Ends ends) throws Exception {
+        ByteBuffer memory = Rdma.direct(64, 1);
+        RdmaCookie cookie = Rdma.open(ends.receiver, memory).cookie();
+        List<Operation> wild = new ArrayList<>();
+        for (long edge : new long[] {1L << 31, 1L << 32, Long.MIN_VALUE}) {
+            wild.add(RdmaArgs.write(cookie, edge - 8, ByteBuffer.allocate(16)));
+            wild.add(RdmaArgs.read(cookie, edge - 1, ByteBuffer.allocate(2)));
+            if (edge > 0) {
+                wild.add(FetchAndAdd.of(cookie, edge + 8, 1));
+            }
+        }
+        ByteBuffer piece = ByteBuffer.allocate(8 << 20);
+        for (int pieces : new int[] {256, 512}) {
+            ByteBuffer[] list = new ByteBuffer[pieces + 1];
+            Arrays.setAll(list, i -> piece.slice(0, i < pieces ? piece.capacity() : 8));
+            wild.add(RdmaArgs.read(cookie, 0, list));
+        }
+
+        for (Operation operation : wild) {
+            Rdma.send(ends.sender, ends.to, "never", operation);
+            assertThat(Rdma.notifications(ends.sender, 1))
+                    .as("at offset %d", operation.offset())
+                    .containsExactly(new RdmaStatus(0, RdmaOutcome.REMOTE_ERROR, 0));
+            ends.settle();
+        }
+
+        Rdma.assertBytes(memory, Rdma.direct(64, 1));
+        assertThat(piece.getLong(0)).isZero();
     }
 
     @Test

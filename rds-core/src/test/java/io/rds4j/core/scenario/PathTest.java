@@ -92,6 +92,47 @@ class PathTest {
     }
 
     @Test
+    void unevenPathsThatComeBackInReverseOrderStayExact() throws Exception {
+        Proxied pair = new Proxied(rig);
+        int[] loads = {3, 1_000, 30, 300};
+        List<RdsSocket> senders = new ArrayList<>();
+        List<RdsSocket> receivers = new ArrayList<>();
+        for (int path = 0; path < loads.length; path++) {
+            senders.add(onPath(pair.clientNode, path));
+            receivers.add(Rig.bind(pair.serverNode, 5000 + path));
+        }
+        // A third is acknowledged, a third arrives and is not, and a third is lost on its way.
+        for (int third = 0; third < 3; third++) {
+            for (int path = 0; path < loads.length; path++) {
+                int first = third * loads[path];
+                Traffic.send(senders.get(path), pair.to.node().port(5000 + path), first, first + loads[path]);
+                if (third < 2) {
+                    Traffic.expect(receivers.get(path), first, first + loads[path]);
+                }
+                if (third == 0) {
+                    Traffic.drain(senders.get(path));
+                }
+            }
+            pair.proxy.swallow(third == 0 ? TcpProxy.Direction.FROM_TARGET : TcpProxy.Direction.TO_TARGET);
+        }
+        pair.proxy.refusePathsBelow(loads.length);
+        pair.proxy.reset();
+        pair.proxy.heal();
+
+        for (int path = loads.length - 1; path >= 0; path--) {
+            assertThat(senders.get(path).sendSummary().pending()).isEqualTo(2L * loads[path]);
+            pair.proxy.refusePathsBelow(path);
+            Traffic.expect(receivers.get(path), 2 * loads[path], 3 * loads[path]);
+            Traffic.drain(senders.get(path));
+        }
+
+        for (RdsSocket receiver : receivers) {
+            Traffic.expectNothing(receiver);
+        }
+        pair.assertClean();
+    }
+
+    @Test
     void aPathThatCannotOpenExpiresWhileThePeerStaysUp() throws Exception {
         Proxied pair = new Proxied(rig, Rig.dialOnly().forgetTime(Duration.ofSeconds(1)), Rig.tcp());
         pair.exchange();

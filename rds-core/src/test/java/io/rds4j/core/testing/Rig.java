@@ -4,6 +4,9 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.TransportKind;
+import io.rds4j.core.node.CoreNode;
+import io.rds4j.core.node.Platform;
+import io.rds4j.spi.Builders;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,6 +55,14 @@ public final class Rig implements AfterEachCallback {
     /** Opens a node. */
     public RdsNode open(RdsNode.Builder builder) throws RdsException {
         RdsNode node = build(builder);
+        node.start();
+        return node;
+    }
+
+    /** Opens a node on a platform of the test's own. */
+    public CoreNode open(RdsNode.Builder builder, Platform platform) throws RdsException {
+        CoreNode node = CoreNode.create(Builders.read(builder), platform);
+        nodes.add(node);
         node.start();
         return node;
     }

@@ -1,12 +1,16 @@
 package io.rds4j.core.testing;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.wire.Hello;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -48,6 +52,7 @@ public final class TcpProxy implements AutoCloseable {
     private NodeAddress target;
     private boolean frozen;
     private boolean refusing;
+    private int lowestPath;
     private int accepted;
     private int cuts;
 
@@ -108,6 +113,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Resets each new connection until {@link #heal}. */
     public synchronized void refuseNew() {
         refusing = true;
+    }
+
+    /** Resets each new connection whose hello names a path below this one. */
+    public synchronized void refusePathsBelow(int path) {
+        lowestPath = path;
     }
 
     /** Resets every connection, and each new one until {@link #heal}. */
@@ -218,19 +228,35 @@ public final class TcpProxy implements AutoCloseable {
         void run() {
             try {
                 NodeAddress to;
+                int lowest;
                 synchronized (TcpProxy.this) {
                     awaitThaw();
                     to = target;
+                    lowest = lowestPath;
                 }
+                byte[] hello = lowest == 0 ? new byte[0] : readHello(lowest);
                 server.connect(new InetSocketAddress(to.host(), to.nodePort()), CONNECT_MILLIS);
                 server.setTcpNoDelay(true);
                 client.setTcpNoDelay(true);
+                server.getOutputStream().write(hello);
             } catch (IOException | InterruptedException failed) {
                 abort();
                 return;
             }
             spawn(() -> pump(Direction.FROM_TARGET, server, client));
             pump(Direction.TO_TARGET, client, server);
+        }
+
+        private byte[] readHello(int lowest) throws IOException {
+            DataInputStream in = new DataInputStream(client.getInputStream());
+            byte[] header = new byte[Frame.HEADER_BYTES];
+            in.readFully(header);
+            byte[] hello = Arrays.copyOf(header, header.length + new Frame(header).length());
+            in.readFully(hello, header.length, hello.length - header.length);
+            if (Hello.read(ByteBuffer.wrap(hello), 0).lane().path() < lowest) {
+                throw new IOException("the path is refused");
+            }
+            return hello;
         }
 
         private void pump(Direction direction, Socket from, Socket to) {

@@ -1,6 +1,9 @@
 package io.rds4j.ib.disni;
 
+import io.rds4j.ib.verbs.RejectedException;
+import java.io.IOException;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The RDMA-CM event that was read last. DiSNI's own has no status or private data. */
 final class CmEvent {
@@ -23,6 +26,21 @@ final class CmEvent {
     /** Takes the channel's next event, and returns whether there was one. */
     boolean read(long channel) {
         return Natives.nextCmEvent(channel, fields, privateData);
+    }
+
+    /** Returns how an event ends an attempt, or null if it is no error that we know. The dial's deadline covers those. */
+    static @Nullable IOException failure(int type, int status, byte[] privateData) {
+        return switch (type) {
+            case ADDRESS_ERROR, ROUTE_ERROR -> new IOException("there is no RDMA route to the peer" + why(status));
+            case UNREACHABLE -> new IOException("the peer does not answer over RDMA" + why(status));
+            case CONNECT_ERROR -> new IOException("the RDMA handshake failed" + why(status));
+            case REJECTED -> new RejectedException(status, privateData);
+            default -> null;
+        };
+    }
+
+    private static String why(int status) {
+        return status < 0 ? ": " + Natives.describeError(-status) : "";
     }
 
     int type() {

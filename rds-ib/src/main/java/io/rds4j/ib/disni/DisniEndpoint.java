@@ -7,7 +7,6 @@ import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
-import io.rds4j.ib.verbs.RejectedException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.function.Consumer;
@@ -132,11 +131,12 @@ final class DisniEndpoint implements Endpoint {
                 disconnect();
                 listener.onDisconnected();
             }
-            case CmEvent.ADDRESS_ERROR, CmEvent.ROUTE_ERROR -> fail("there is no RDMA route to the peer" + why(event));
-            case CmEvent.UNREACHABLE -> fail("the peer does not answer over RDMA" + why(event));
-            case CmEvent.CONNECT_ERROR -> fail("the RDMA handshake failed" + why(event));
-            case CmEvent.REJECTED -> listener.onFailed(new RejectedException(event.status(), event.privateData()));
-            default -> {}
+            default -> {
+                IOException failure = CmEvent.failure(event.type(), event.status(), event.privateData());
+                if (failure != null) {
+                    listener.onFailed(failure);
+                }
+            }
         }
     }
 
@@ -155,10 +155,6 @@ final class DisniEndpoint implements Endpoint {
             id.disconnect();
             return 0;
         });
-    }
-
-    private static String why(CmEvent event) {
-        return event.status() < 0 ? ": " + Natives.describeError(-event.status()) : "";
     }
 
     private void fail(String reason) {

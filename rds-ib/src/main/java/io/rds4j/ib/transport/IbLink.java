@@ -110,9 +110,9 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         try {
             opened.completions().arm();
             endpoint.accept(answer, link);
-        } catch (IOException cause) {
+        } catch (IOException | RuntimeException | Error cause) {
             link.free();
-            throw cause;
+            throw UnexpectedFailure.wrap(cause);
         }
         return link;
     }
@@ -156,13 +156,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     }
 
     private void request() {
-        if (state == State.DIALLING && failure.get() == null) {
+        if (state == State.DIALLING && queues == null && failure.get() == null) {
             Endpoint resolved = Objects.requireNonNull(endpoint);
             try {
                 queues = transport.openQueues(resolved, this);
                 resolved.connect(PrivateData.request(localAddress(), remote, typeOfService()));
-            } catch (IOException cause) {
-                onFailed(cause);
+            } catch (IOException | RuntimeException | Error cause) {
+                onFailed(UnexpectedFailure.wrap(cause));
             }
         }
     }
@@ -261,8 +261,8 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     private void setRnrDelay() {
         try {
             Objects.requireNonNull(queues).queuePair().setRnrDelay(reading ? RNR_MICROS : PAUSED_RNR_MICROS);
-        } catch (IOException cause) {
-            onFailed(cause);
+        } catch (IOException | RuntimeException | Error cause) {
+            onFailed(UnexpectedFailure.wrap(cause));
         }
     }
 
@@ -306,8 +306,8 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         if (idlePolls == IDLE_POLLS && open != null && isPolled()) {
             try {
                 open.completions().arm();
-            } catch (IOException cause) {
-                onFailed(cause);
+            } catch (IOException | RuntimeException | Error cause) {
+                onFailed(UnexpectedFailure.wrap(cause));
             }
         }
         return worked;

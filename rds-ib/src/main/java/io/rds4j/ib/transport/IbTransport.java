@@ -12,6 +12,7 @@ import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Registration;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DeviceContext;
@@ -152,6 +153,11 @@ final class IbTransport implements Transport {
         }
         try {
             links.add(IbLink.accept(this, endpoint, PrivateData.typeOfService(address, request), answer));
+        } catch (UnexpectedFailure failure) {
+            refusals.error(
+                    "Cannot accept an RDMA connection from "
+                            + endpoint.remoteAddress().getHostAddress(),
+                    failure);
         } catch (IOException failure) {
             warnOfRefusal(endpoint, failure);
         }

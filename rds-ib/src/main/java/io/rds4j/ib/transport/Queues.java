@@ -1,6 +1,7 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.core.transport.LinkDetails;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.ib.verbs.Attributes;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.DeviceContext;
@@ -45,7 +46,7 @@ record Queues(
                     receives,
                     new OneSided(link, sends, new Staging(domain, pool), limits.atomics()),
                     new LinkDetails.Ib(limits.name(), sendDepth, receiveDepth, limits.maxRegions()));
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             endpoint.close();
             if (receives != null) {
                 receives.close();
@@ -53,7 +54,7 @@ record Queues(
             if (completions != null) {
                 completions.close();
             }
-            throw failure;
+            throw UnexpectedFailure.wrap(failure);
         }
     }
 

@@ -109,7 +109,7 @@ final class ReceiveRing {
                     block,
                     queuePair.prepareReceives(
                             ID, block.region, block.offset, Fragment.MAX_BYTES, Fragment.SLOT_BYTES, Block.SLOTS)));
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             pool.release(block, blocks() >= MIN_BLOCKS);
             throw failure;
         }

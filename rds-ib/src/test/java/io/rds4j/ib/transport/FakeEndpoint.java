@@ -89,6 +89,7 @@ final class FakeEndpoint implements Endpoint, QueuePair {
 
     @Override
     public QueuePair createQueuePair(ProtectionDomain domain, CompletionQueue queue, int sendDepth, int receiveDepth) {
+        verbs.pass(FakeVerbs.Step.QUEUE_PAIR);
         completions = (FakeVerbs.Completions) queue;
         this.sendDepth = sendDepth;
         this.receiveDepth = receiveDepth;
@@ -97,11 +98,13 @@ final class FakeEndpoint implements Endpoint, QueuePair {
 
     @Override
     public void connect(byte[] privateData) {
+        verbs.pass(FakeVerbs.Step.CONNECT);
         connectData = privateData;
     }
 
     @Override
     public void accept(byte[] privateData, Handler newHandler) {
+        verbs.pass(FakeVerbs.Step.ACCEPT);
         acceptData = privateData;
         handler = newHandler;
     }
@@ -140,9 +143,11 @@ final class FakeEndpoint implements Endpoint, QueuePair {
 
     @Override
     public Receives prepareReceives(long id, MemoryRegion region, int offset, int length, int stride, int count) {
+        verbs.pass(FakeVerbs.Step.PREPARE_RECEIVES);
         Receives chain = new Receives() {
             @Override
             public void post() {
+                verbs.pass(FakeVerbs.Step.POST_RECEIVES);
                 assertThat(closed).isFalse();
                 for (int i = 0; i < count; i++) {
                     receives.add(new Posted(id, slice(region, offset + i * stride, length), 0));
@@ -166,6 +171,7 @@ final class FakeEndpoint implements Endpoint, QueuePair {
 
     @Override
     public void setRnrDelay(int micros) {
+        verbs.pass(FakeVerbs.Step.RNR_DELAY);
         rnrMicros = micros;
     }
 

@@ -40,6 +40,37 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
     /** What closing the context found still open. */
     final List<Object> abandoned = new ArrayList<>();
 
+    /** The calls that make a link. */
+    enum Step {
+        RESOLVE,
+        COMPLETION_QUEUE,
+        QUEUE_PAIR,
+        PREPARE_RECEIVES,
+        POST_RECEIVES,
+        ARM,
+        CONNECT,
+        ACCEPT,
+        RNR_DELAY
+    }
+
+    private Step failing;
+    private int passesLeft;
+    private Throwable failure;
+
+    /** Makes the nth call of a step from now throw, counting from 1. */
+    void failAt(Step step, int nth, Throwable thrown) {
+        failing = step;
+        passesLeft = nth;
+        failure = thrown;
+    }
+
+    @SuppressWarnings("unchecked")
+    <T extends Throwable> void pass(Step step) throws T {
+        if (step == failing && --passesLeft == 0) {
+            throw (T) failure;
+        }
+    }
+
     @Override
     public Attributes attributes() {
         return new Attributes(
@@ -89,6 +120,7 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
 
     @Override
     public CompletionQueue createCompletionQueue(int capacity, Runnable onReady) {
+        pass(Step.COMPLETION_QUEUE);
         return track(new Completions(capacity, onReady));
     }
 
@@ -142,6 +174,7 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
 
     @Override
     public Endpoint resolve(InetAddress remote, int port, int udpPort, int typeOfService, Endpoint.Handler handler) {
+        pass(Step.RESOLVE);
         FakeEndpoint endpoint = track(new FakeEndpoint(this, remote, port, handler));
         endpoint.udpPort = udpPort;
         dialled.add(endpoint);
@@ -250,6 +283,7 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
 
         @Override
         public void arm() {
+            pass(Step.ARM);
             armed = true;
         }
 

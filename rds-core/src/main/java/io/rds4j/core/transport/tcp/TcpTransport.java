@@ -2,6 +2,7 @@ package io.rds4j.core.transport.tcp;
 
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -40,6 +41,7 @@ final class TcpTransport implements Transport {
     private final @Nullable ServerSocketChannel listener;
     private final Selector selector;
     private final StreamLinks links;
+    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final Queue<SocketStream> summoned = new ConcurrentLinkedQueue<>();
     private final Consumer<SelectionKey> dispatch = this::dispatch;
 
@@ -100,6 +102,10 @@ final class TcpTransport implements Transport {
             closeQuietly(channel);
             wakeup();
             throw failure instanceof IOException io ? io : new IOException("this JVM has no IPv6", failure);
+        } catch (RuntimeException | Error failure) {
+            closeQuietly(channel);
+            wakeup();
+            throw failure;
         }
     }
 
@@ -139,6 +145,7 @@ final class TcpTransport implements Transport {
     public void close() {
         closeQuietly(listener);
         closeQuietly(selector);
+        faults.summarize();
     }
 
     static void closeQuietly(@Nullable Closeable resource) {
@@ -214,6 +221,11 @@ final class TcpTransport implements Transport {
         } catch (IOException failure) {
             LOG.debug("A TCP connection ended as it was accepted", failure);
             closeQuietly(channel);
+        } catch (RuntimeException | OutOfMemoryError | InternalError failure) {
+            // Thrown on, it would reach whichever caller happens to be polling.
+            close(channel, false);
+            wakeup();
+            faults.error("Cannot accept a TCP connection on " + local.getHostAddress(), failure);
         }
     }
 }

@@ -1,0 +1,89 @@
+package io.rds4j.core.scenario;
+
+import static io.rds4j.core.testing.Rig.bind;
+import static io.rds4j.core.testing.Rig.dialOnly;
+import static io.rds4j.core.testing.Rig.tcp;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.connection.NodeMemory;
+import io.rds4j.core.node.SystemPlatform;
+import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.ErrorOutput;
+import io.rds4j.core.testing.Rig;
+import io.rds4j.core.testing.Traffic;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.stream.ByteStream;
+import io.rds4j.core.transport.stream.StreamLinks;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each step that makes a link of a TCP socket fails in turn, at the side that accepts and at the one that dials. */
+class FailedStepTest {
+    private static final String CAUSE = "the test's own failure";
+
+    @RegisterExtension
+    final Rig rig = new Rig();
+
+    private final CompletableFuture<ByteStream> victim = new CompletableFuture<>();
+
+    static Stream<Arguments> failures() {
+        return Stream.of("cover", "setListener", "read", "peerCertificate", "write")
+                .flatMap(step -> Stream.of(new IllegalStateException(CAUSE), new OutOfMemoryError(CAUSE))
+                        .flatMap(failure -> Stream.of(false, true).map(dials -> Arguments.of(step, failure, dials))));
+    }
+
+    @ParameterizedTest
+    @MethodSource("failures")
+    void theCauseIsLoggedTheSocketIsClosedAndTheNextAttemptWorks(String step, Throwable failure, boolean dials)
+            throws Exception {
+        ErrorOutput log = rig.own(new ErrorOutput());
+        RdsNode faulty = rig.open(dials ? dialOnly() : tcp(), failingOnce(step, failure));
+        RdsNode sound = rig.open(dials ? tcp() : dialOnly());
+        RdsSocket receiver = bind(dials ? sound : faulty);
+
+        Traffic.pass(bind(dials ? faulty : sound), receiver.localAddress(), receiver);
+
+        assertThat(log.text()).contains(CAUSE);
+        assertThatThrownBy(() -> Await.result(victim).read(ByteBuffer.allocate(1)))
+                .isInstanceOf(ClosedChannelException.class);
+    }
+
+    private SystemPlatform failingOnce(String step, Throwable failure) {
+        StreamLinks.Layer layer = (stream, dialled) -> {
+            if (step.equals("cover") && victim.complete(stream)) {
+                if (failure instanceof Error error) {
+                    throw error;
+                }
+                throw (RuntimeException) failure;
+            }
+            return (ByteStream) Proxy.newProxyInstance(
+                    getClass().getClassLoader(), new Class<?>[] {ByteStream.class}, (proxy, method, arguments) -> {
+                        if (method.getName().equals(step) && victim.complete(stream)) {
+                            throw failure;
+                        }
+                        try {
+                            return method.invoke(stream, arguments);
+                        } catch (InvocationTargetException thrown) {
+                            throw thrown.getCause();
+                        }
+                    });
+        };
+        return new SystemPlatform() {
+            @Override
+            public TransportProvider tcp(StreamLinks unused) {
+                return super.tcp(new StreamLinks(new NodeMemory(8 << 20).pool(), 8 << 20, layer));
+            }
+        };
+    }
+}
