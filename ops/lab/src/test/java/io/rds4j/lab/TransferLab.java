@@ -55,6 +55,7 @@ class TransferLab {
         String arguments = "send --transport ib --bind " + ALPHA + PORTS + " --to " + BETA + PORTS + " < " + input;
         Command send = lab.start(ALPHA, Lab.rdsScript(ALPHA, Lab.JDK, debug, arguments));
         awaitLines(100);
+        String linked = send.output();
 
         lab.stepClock(ALPHA, 1);
         try {
@@ -65,10 +66,10 @@ class TransferLab {
         }
         Files.createFile(lab.file("back"));
         awaitLines(300);
-        assertThat(send.output()).containsOnlyOnce("Linked to").doesNotContain("No link to");
+        assertThat(send.output()).as("no link has ended or begun").isEqualTo(linked);
         try {
             lab.start(HOST, "ip link set tap12 nomaster && touch cut").succeed();
-            send.awaitOutput("No link to");
+            Await.until("the link ends", () -> send.output().indexOf("No link to", linked.length()) >= 0);
             // The timers of the next dial are running now. On the wall clock they would end an hour late.
             lab.stepClock(ALPHA, -1);
         } finally {

@@ -26,8 +26,12 @@ public final class Child implements AutoCloseable {
     }
 
     public Child(Class<?> program, Object... arguments) throws IOException {
+        this(Path.of(System.getProperty("java.home")), List.of(), program, arguments);
+    }
+
+    public Child(Path jdk, List<String> options, Class<?> program, Object... arguments) throws IOException {
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                jdk.resolve("bin/java").toString(),
                 "-ea",
                 "-Xmx128m",
                 "-XX:MaxDirectMemorySize=128m",
@@ -35,8 +39,9 @@ public final class Child implements AutoCloseable {
                 "-XX:+ExitOnOutOfMemoryError",
                 "-Dio.rds4j.jmx=false",
                 "-cp",
-                System.getProperty("java.class.path"),
-                program.getName()));
+                System.getProperty("java.class.path")));
+        command.addAll(options);
+        command.add(program.getName());
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
         process = new ProcessBuilder(command).start();
         answers = process.inputReader(UTF_8);
