@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>rds-trials</artifactId>
-  <description>The simulator, the soak test and the scale test</description>
+  <description>The simulator, the soak and scale tests, the model checks and the fuzz targets</description>
 
   <properties>
     <!-- The short trials end before the second compiler would pay. -->
@@ -34,6 +34,39 @@
       <groupId>io.rds4j</groupId>
       <artifactId>rds-core</artifactId>
       <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-ib</artifactId>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-rpc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- The trials read the log themselves. -->
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -63,6 +96,17 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>fuzz</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
     </profile>
   </profiles>
 </project>

@@ -1,5 +1,6 @@
 package io.rds4j.trials;
 
+import io.rds4j.trials.fuzz.FuzzCommand;
 import io.rds4j.trials.scale.ScaleCommand;
 import io.rds4j.trials.sim.SimulateCommand;
 import io.rds4j.trials.soak.SoakCommand;
@@ -12,11 +13,13 @@ import picocli.CommandLine.ScopeType;
         name = "ops/trials/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {SimulateCommand.class, SoakCommand.class, ScaleCommand.class})
+        subcommands = {SimulateCommand.class, SoakCommand.class, ScaleCommand.class, FuzzCommand.class})
 public final class Trials {
     private Trials() {}
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Trials()).execute(arguments));
+        System.exit(new CommandLine(new Trials())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
     }
 }

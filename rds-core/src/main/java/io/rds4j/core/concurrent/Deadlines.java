@@ -1,6 +1,7 @@
 package io.rds4j.core.concurrent;
 
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,15 @@ public final class Deadlines {
 
     public static long after(long nanos) {
         return System.nanoTime() + nanos;
+    }
+
+    /** Waits for a thread's end or for that long. An endless wait sets no timer. */
+    static void join(Thread thread, long nanos) throws InterruptedException {
+        if (nanos > FOREVER / 2) {
+            thread.join();
+        } else {
+            TimeUnit.NANOSECONDS.timedJoin(thread, nanos);
+        }
     }
 
     /** Parks until woken or for that long. An endless wait sets no timer. */

@@ -44,7 +44,7 @@ public final class Threads {
                 && !thread.equals(Thread.currentThread())
                 && (left = deadline - System.nanoTime()) > 0) {
             try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, left);
+                Deadlines.join(thread, left);
             } catch (InterruptedException e) {
                 interrupted = true;
             }

@@ -107,7 +107,7 @@ public final class WorkQueue {
             long idleSince = System.nanoTime();
             // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
             long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
-            while (ready.isEmpty() && System.nanoTime() - spinUntil < 0) {
+            while (ready.isEmpty() && !destroyed && System.nanoTime() - spinUntil < 0) {
                 Thread.yield();
             }
             sleep();
