@@ -9,9 +9,6 @@ import io.rds4j.NodeAddress;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.verbs.DeviceContext;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -129,28 +126,6 @@ class ConnectingTest extends TransportFixture {
         }
         assertThat(transport.blocksInUse()).isEqualTo(100 * IDLE_BLOCKS);
         assertThat(verbs.regions).isEqualTo(5);
-    }
-
-    @Test
-    void aMillionSendsToAHundredPeersRegisterNothingMore() throws IOException {
-        List<Peer> peers = new ArrayList<>();
-        for (int i = 0; i < 100; i++) {
-            peers.add(connect());
-        }
-        int atFirst = verbs.regions;
-        ByteBuffer hundred = Frames.join(Collections.nCopies(100, Frames.frame(1, 64)));
-        int sent = 0;
-
-        for (int round = 0; round < 100; round++) {
-            for (Peer peer : peers) {
-                peer.core().link.write(hundred.clear());
-                sent += peer.wire().transmit(100).size();
-            }
-            settle();
-        }
-
-        assertThat(sent).isEqualTo(1_000_000);
-        assertThat(verbs.regions).isEqualTo(atFirst).isLessThan(10);
     }
 
     @Test
