@@ -173,7 +173,7 @@ final class NodeTarget implements FuzzTarget {
                                 + HexFormat.of().formatHex(hello),
                         "00 00 0000 040000" + datagram + "0705 09 0600 0500",
                         "01 01 0000" + datagram + write + read + add + "09 0500 0004",
-                        "00 01 0806 0601" + answer + "0705 03 03 03 0000 0200 0001 0400 0400 06ff")
+                        "00 01 0806 0601 040000 0601" + answer + "0705 03 03 03 0000 0200 0001 0400 0400 06ff")
                 .map(hex -> HexFormat.of().parseHex(hex.replace(" ", "")))
                 .toList();
     }

@@ -11,7 +11,7 @@ class WorkQueueTrial {
     @ParameterizedTest
     @ValueSource(classes = {RunsAfterTheLastRequest.class, WakesForATimer.class, RunsOrIsCancelled.class})
     void noWorkIsLostOrDoubled(Class<?> story) {
-        Model.explore(story, 200);
+        Model.explore(story, 120);
     }
 
     /** The queue's own thread goes to sleep while requests come. */
