@@ -134,10 +134,10 @@ class TransferLab {
         assertThat(output).hasLineCount(1).contains("needs at least 1040 KiB", "is 64 KiB", "ulimit -l unlimited");
     }
 
+    /** It looks from inside the guest, whose writes take seconds to show on the host. */
     private void awaitLines(int count) throws Exception {
-        Await.until(
-                count + " lines arrive",
-                () -> Files.readAllLines(lab.file("out")).size() >= count);
+        lab.start(BETA, "until [ $(wc -l <out) -ge " + count + " ]; do sleep 0.5; done")
+                .succeed();
     }
 
     private void writeLines() throws IOException {

@@ -51,7 +51,8 @@ final class NodeTarget implements FuzzTarget {
         WAIT,
         NODE_SENDS,
         NODE_USES_RDMA,
-        NODE_RECEIVES
+        NODE_RECEIVES,
+        ACK
     }
 
     private final ByteBuffer guarded = ByteBuffer.allocateDirect(3 * REGION_BYTES);
@@ -98,6 +99,10 @@ final class NodeTarget implements FuzzTarget {
             case DATAGRAM -> impostor.write(datagram(script));
             case CONTROL -> impostor.write(control(script));
             case MAP -> impostor.write(Frame.map((char) script.near(PORT)).bytes());
+            case ACK ->
+                impostor.write(Frame.of(0, 0, 0, Frame.UNSEQUENCED, new byte[0])
+                        .withAck(script.near(impostor.heard))
+                        .bytes());
             case HANG_UP -> impostor.hangUp(script.next() % 2 == 0);
             case WAIT -> stage.pass(Duration.ofMillis(50L * script.next()));
             case NODE_SENDS -> socket.trySend(ByteBuffer.allocate(script.next()), theirs);
@@ -172,8 +177,8 @@ final class NodeTarget implements FuzzTarget {
                         "00 00 0000 01" + "%04x".formatted(hello.length)
                                 + HexFormat.of().formatHex(hello),
                         "00 00 0000 040000" + datagram + "0705 09 0600 0500",
-                        "01 01 0000" + datagram + write + read + add + "09 0500 0004",
-                        "00 01 0806 0601 040000 0601" + answer + "0705 03 03 03 0000 0200 0001 0400 0400 06ff")
+                        "01 01 0000 0a0000 0801 0802" + datagram + write + read + add + "09 0500 0004",
+                        "00 01 0806 0601 040000 0a0000" + answer + "0705 03 03 03 0000 0200 0001 0400 0400 06ff")
                 .map(hex -> HexFormat.of().parseHex(hex.replace(" ", "")))
                 .toList();
     }
