@@ -100,7 +100,7 @@ public interface RdsNode extends AutoCloseable {
 
     /**
      * Replaces the keys and the trust that {@link Builder#tls} gave. Every link is made again with them, which loses
-     * nothing. A peer that they do not trust, or that does not trust them, goes down.
+     * no datagram; RDMA operations in flight end as dropped. A peer that they do not trust, or that does not trust them, goes down.
      *
      * @throws IllegalArgumentException if the context is not initialized or lacks TLS 1.3; nothing changes then
      * @throws IllegalStateException if the node was built without TLS

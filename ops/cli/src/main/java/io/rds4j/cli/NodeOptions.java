@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
@@ -46,8 +47,7 @@ final class NodeOptions {
 
     @Option(
             names = "--allow",
-            paramLabel = "RANGE",
-            split = ",",
+            paramLabel = "RANGE[,RANGE...]",
             description = "Link only with these IP addresses or ranges, such as 10.0.0.0/8.")
     List<String> allowed = new ArrayList<>();
 
@@ -97,7 +97,11 @@ final class NodeOptions {
             throw CommandFailure.usage("RDMA is not encrypted, so TLS cannot go with --transport ib or --adapter");
         }
         try {
-            allowed.forEach(builder::allow);
+            // An empty entry, as from a variable that is not set, must not leave the list empty and so allow all.
+            allowed.stream()
+                    .flatMap(list -> Stream.of(list.split(",", -1)))
+                    .map(String::strip)
+                    .forEach(builder::allow);
         } catch (InvalidAddressException malformed) {
             throw CommandFailure.usage("--allow has a " + malformed.getMessage());
         }

@@ -46,8 +46,7 @@ record Certificate(String subject, Set<String> hosts, Set<String> uris) {
 
     /** Returns whether a hello has only the random name that a node which only dials gives itself. */
     static boolean isAnonymous(Hello hello) {
-        return hello.advertised() == null
-                && baseName(hello).equals(hello.incarnation().toString());
+        return hello.advertised() == null && baseName(hello).equals(Names.anonymous(hello.incarnation()));
     }
 
     /** Returns the first of a peer's claims that this does not bear out, or null if it bears out all. */
@@ -60,7 +59,9 @@ record Certificate(String subject, Set<String> hosts, Set<String> uris) {
             claim = "the host that was dialled, " + dialled.host();
         } else if (advertised != null && !covers(advertised)) {
             claim = "the host that it advertises, " + advertised.host();
-        } else if (isAnonymous(hello) || uris.contains(baseName(hello)) || (named != null && covers(named))) {
+        } else if ((dialled == null && isAnonymous(hello))
+                || uris.contains(baseName(hello))
+                || (named != null && covers(named))) {
             return null;
         } else {
             claim = "its name, " + hello.name();

@@ -11,6 +11,7 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
+import java.net.InetAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -54,6 +55,7 @@ final class Connection {
     /** A kernel numbers each transport apart, so a history with one holds only for this transport. */
     private @Nullable TransportKind kernelTransport;
 
+    private @Nullable InetAddress lastSource;
     private @Nullable String lastFailure;
     private long downSince;
     private boolean reportedUp;
@@ -160,7 +162,9 @@ final class Connection {
         // A kernel's host may put one of our nodes in its place.
         boolean sameHost = isKernel() && lanes.any(lane -> lane.isUpWith(peer.source()));
         boolean sameHolder = anonymous == null || anonymous.equals(peer.anonymous());
-        boolean free = (isUp() && !peerLeft) ? sameHost : sameHolder;
+        // Until listeners hear that the peer is down it may only be reconnecting, or have restarted where it was.
+        boolean vacant = !reportedUp || peer.source().equals(lastSource);
+        boolean free = (isUp() && !peerLeft) ? sameHost : sameHolder && vacant;
         if (known || free) {
             return Hello.ACCEPTED;
         }
@@ -184,6 +188,7 @@ final class Connection {
             peerLeft = leaving = false;
         }
         anonymous = peer.anonymous();
+        lastSource = peer.source();
         lanes.fold();
         address = endpoint.peers.sourceAddress(this, peer.advertised());
         Lane lane = lanes.findOrAdd(peer.lane());

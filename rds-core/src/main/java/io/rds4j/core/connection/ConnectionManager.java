@@ -30,6 +30,7 @@ import org.slf4j.LoggerFactory;
 public final class ConnectionManager {
     final Context context;
     final Throttle throttle;
+    final Allowance allowance;
 
     private final BriefLock lock;
     private final List<Endpoint> endpoints = new CopyOnWriteArrayList<>();
@@ -37,7 +38,7 @@ public final class ConnectionManager {
     private final FaultLog faults;
     private final WorkQueue.Work summarizeFaults;
     private final WorkQueue.Work beat;
-    private final WorkQueue.Work announceMaps;
+    private final WorkQueue.Work onCongestion;
     private final WaitQueue farewells = new WaitQueue();
     private final AtomicInteger farewellVersion = new AtomicInteger();
 
@@ -45,18 +46,17 @@ public final class ConnectionManager {
         this.context = context;
         lock = context.reactor().lock();
         throttle = new Throttle(context.memory(), context.counters(), linked);
+        allowance = new Allowance(context.memory().receiving().limit() / 8);
         faults = new FaultLog(LoggerFactory.getLogger(ConnectionManager.class), context.reactor()::now);
         summarizeFaults = context.reactor().newWork(this::summarizeFaults);
         beat = context.reactor().newWork(this::beat);
-        announceMaps = context.reactor()
-                .newWork(() -> linked.forEach(
-                        connection -> connection.lanes.forEachLink(dialect -> dialect.path.transmitter.transmit())));
+        onCongestion = context.reactor().newWork(this::onCongestion);
     }
 
     /** Adds a local address. Its transports are tried in the order given. */
     public Endpoint addEndpoint(Endpoint.Identity identity, List<Transport> transports, Ports ports) {
         Endpoint endpoint = new Endpoint(this, identity, transports, ports);
-        ports.congestion().onChange(announceMaps::queue);
+        ports.congestion().onChange(onCongestion::queue);
         endpoints.add(endpoint);
         return endpoint;
     }
@@ -181,7 +181,7 @@ public final class ConnectionManager {
 
     /** Takes datagrams again if the receive queues have shrunk. */
     public void onMemoryLevelChange() {
-        lock.run(throttle::onLevelChange);
+        lock.run(throttle::review);
     }
 
     /** Makes every link and handshake again, so that none outlives the credentials that it began with. */
@@ -231,6 +231,11 @@ public final class ConnectionManager {
     void error(String what, Throwable failure) {
         faults.error(what, failure);
         summarizeFaults.queueAfter(FaultLog.PERIOD_NANOS);
+    }
+
+    private void onCongestion() {
+        linked.forEach(connection -> connection.lanes.forEachLink(dialect -> dialect.path.transmitter.transmit()));
+        throttle.review();
     }
 
     private void summarizeFaults() {

@@ -256,6 +256,7 @@ final class Dialer {
         current = candidate;
         try {
             if (!context.policy().allows(candidate.address())) {
+                context.counters().increment(Counter.FORBIDDEN_LINKS);
                 throw new IOException(Policy.NOT_ALLOWED);
             }
             attempt = Handshake.dial(lane, candidate.transport(), candidate.address(), candidate.target());

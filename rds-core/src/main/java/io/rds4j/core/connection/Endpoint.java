@@ -55,7 +55,7 @@ public final class Endpoint {
     }
 
     void start() throws RdsException {
-        if (identity.advertised() != null) {
+        if (listens()) {
             for (Transport transport : transports) {
                 transport.listen(doorway);
             }
@@ -65,6 +65,10 @@ public final class Endpoint {
             connection.restartOutage();
             connection.lanes.all().forEach(lane -> lane.dialer.schedule());
         }
+    }
+
+    boolean listens() {
+        return identity.advertised() != null;
     }
 
     boolean isStarted() {

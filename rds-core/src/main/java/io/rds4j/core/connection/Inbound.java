@@ -3,6 +3,7 @@ package io.rds4j.core.connection;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsSocket;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
@@ -10,21 +11,28 @@ import org.jspecify.annotations.Nullable;
 
 /** What has come from one life of a peer, across links, and its delivery to sockets. Under the protocol lock. */
 final class Inbound {
-    private static final int MAX_CACHED_SOURCES = 16_384;
+    private static final int FREE_SOURCES = 4;
+    private static final int SOURCE_BYTES = 64;
 
     /** One more than the sequence of the last datagram taken. */
     long next;
 
-    final Refusals refusals = new Refusals();
+    final Refusals refusals;
 
+    private final Connection connection;
+    private final Allowance allowance;
     private final Ports ports;
     private final IntMap<RdsAddress> sources = new IntMap<>();
     private @Nullable RdsAddress lastSource;
     private Ports.@Nullable Run run;
     private int runPort;
+    private long runBytes;
 
-    Inbound(Ports ports) {
-        this.ports = ports;
+    Inbound(Connection connection) {
+        this.connection = connection;
+        ports = connection.endpoint.ports;
+        allowance = connection.endpoint.manager.allowance;
+        refusals = new Refusals(allowance);
     }
 
     /** Returns the sequence of the last datagram taken, or 0 if there was none. */
@@ -61,6 +69,7 @@ final class Inbound {
                 buffer,
                 at + Header.BYTES,
                 Header.length(buffer, at));
+        runBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         return true;
     }
 
@@ -69,7 +78,14 @@ final class Inbound {
         if (ending != null) {
             run = null;
             ending.end();
+            connection.endpoint.manager.throttle.onQueued(connection, runPort, runBytes);
+            runBytes = 0;
         }
+    }
+
+    void forgetSources() {
+        allowance.giveBack((long) Math.max(0, sources.size() - FREE_SOURCES) * SOURCE_BYTES);
+        sources.clear();
     }
 
     @SuppressWarnings("ReferenceEquality") // A connection hands in the same object until its address changes.
@@ -78,13 +94,15 @@ final class Inbound {
         if (source != null && source.port() == port && source.node() == from) {
             return source;
         }
-        if (sources.size() == MAX_CACHED_SOURCES || (source != null && source.node() != from)) {
-            sources.clear();
+        if (source != null && source.node() != from) {
+            forgetSources();
         }
         source = sources.get(port);
         if (source == null) {
             source = from.port(port);
-            sources.put(port, source);
+            if (sources.size() < FREE_SOURCES || allowance.tryTake(SOURCE_BYTES)) {
+                sources.put(port, source);
+            }
         }
         lastSource = source;
         return source;

@@ -52,7 +52,7 @@ final class Lane {
         this.id = id;
         context = connection.context;
         path = new Path(context);
-        inbound = new Inbound(connection.endpoint.ports);
+        inbound = new Inbound(connection);
         dialer = new Dialer(this);
     }
 
@@ -119,7 +119,8 @@ final class Lane {
         stop(false);
         path.forgetTransmitted();
         path.setLacksRdma(connection.lacksRdma());
-        inbound = new Inbound(connection.endpoint.ports);
+        inbound.refusals.clear();
+        inbound = new Inbound(connection);
         used = false;
         dialer.forgetLastLink();
     }
@@ -135,7 +136,7 @@ final class Lane {
     void onHeard(long datagramBytes) {
         silentBeats = 0;
         if (datagramBytes > 0) {
-            connection.endpoint.manager.throttle.onRead(connection, datagramBytes);
+            connection.endpoint.manager.throttle.onRead(connection);
         }
     }
 
@@ -154,7 +155,9 @@ final class Lane {
         boolean proved = isProved();
         stop(false);
         connection.onLinkFailed(reason);
-        dialer.onLinkEnded(dialledByUs && !connection.hasLeft(), proved && !violation);
+        // The next life of a peer that has closed can reach a node that only dials in no other way.
+        dialer.onLinkEnded(
+                dialledByUs && (!connection.hasLeft() || !connection.endpoint.listens()), proved && !violation);
     }
 
     void failIfOn(Link link, String reason) {
@@ -225,6 +228,7 @@ final class Lane {
     void destroy(Delivery unbegun) {
         dialer.stop();
         stop(true);
+        inbound.refusals.clear();
         path.destroy(unbegun);
     }
 
@@ -235,6 +239,7 @@ final class Lane {
             return;
         }
         inbound.endRun();
+        inbound.forgetSources();
         path.transmitter.attach(null);
         ending.link.close(graceful);
         ending.carrier.close();

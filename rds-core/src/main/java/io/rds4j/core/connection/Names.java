@@ -28,6 +28,11 @@ public final class Names {
         return new NodeAddress(digest + SYNTHETIC_DOMAIN, NodeAddress.DEFAULT_NODE_PORT);
     }
 
+    /** Returns the name of a node that only dials and was given none. Its form keeps it apart from names that are certified. */
+    public static String anonymous(UUID incarnation) {
+        return "anonymous-" + incarnation;
+    }
+
     static boolean isSynthetic(NodeAddress address) {
         return address.host().endsWith(SYNTHETIC_DOMAIN);
     }

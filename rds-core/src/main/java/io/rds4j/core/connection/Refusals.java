@@ -5,14 +5,17 @@ import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** The ranges of sequences that found no socket and that the sender has not confirmed. Under the path's lock. */
+/** The ranges of sequences that found no socket and that the sender has not confirmed. Under the path's lock while there is a link. */
 final class Refusals {
     private static final int MAX_RANGES = 1 << 16;
 
     /** Keeps a frame well short of a congestion map's length. */
     private static final int RANGES_PER_FRAME = 256;
 
+    private static final int FREE_BOUNDS = 128;
     private static final long[] NONE = {};
+
+    private final Allowance allowance;
 
     /** First and last of each range, oldest first. */
     private long[] bounds = NONE;
@@ -22,6 +25,10 @@ final class Refusals {
     /** How many ranges, from the oldest, the current link has been given as they now stand. */
     private int reported;
 
+    Refusals(Allowance allowance) {
+        this.allowance = allowance;
+    }
+
     /** Adds a sequence that is above all others. It extends the last range if nothing was accepted since. */
     void add(long sequence, long previousSequence) throws ProtocolViolation {
         if (count > 0 && bounds[2 * count - 1] == previousSequence) {
@@ -29,11 +36,12 @@ final class Refusals {
             reported = Math.min(reported, count - 1);
             return;
         }
-        if (count == MAX_RANGES) {
-            throw new ProtocolViolation("the peer has left " + MAX_RANGES + " refusals unconfirmed");
-        }
         if (2 * count == bounds.length) {
-            bounds = Arrays.copyOf(bounds, Math.max(8, bounds.length * 2));
+            int longer = Math.max(8, bounds.length * 2);
+            if (count == MAX_RANGES || !allowance.tryTake(cost(longer) - cost(bounds.length))) {
+                throw new ProtocolViolation("the peer has left " + count + " refusals unconfirmed");
+            }
+            bounds = Arrays.copyOf(bounds, longer);
         }
         bounds[2 * count] = sequence;
         bounds[2 * count++ + 1] = sequence;
@@ -67,7 +75,17 @@ final class Refusals {
         reported = Math.max(0, reported - seen);
         System.arraycopy(bounds, 2 * seen, bounds, 0, 2 * count);
         if (count == 0) {
-            bounds = NONE;
+            clear();
         }
+    }
+
+    void clear() {
+        allowance.giveBack(cost(bounds.length));
+        bounds = NONE;
+        count = reported = 0;
+    }
+
+    private static long cost(int length) {
+        return (long) Math.max(0, length - FREE_BOUNDS) * Long.BYTES;
     }
 }

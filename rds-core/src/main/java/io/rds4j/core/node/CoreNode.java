@@ -19,6 +19,7 @@ import io.rds4j.core.connection.ConnectionView;
 import io.rds4j.core.connection.Context;
 import io.rds4j.core.connection.Counters;
 import io.rds4j.core.connection.Endpoint;
+import io.rds4j.core.connection.Names;
 import io.rds4j.core.connection.NodeMemory;
 import io.rds4j.core.connection.Policy;
 import io.rds4j.core.connection.Resolver;
@@ -79,7 +80,8 @@ public final class CoreNode implements RdsNode {
         RandomGenerator random = platform.newRandom();
         UUID incarnation = new UUID(random.nextLong(), random.nextLong());
         NodeAddress advertised = locals.get(0).advertised();
-        name = Objects.requireNonNullElse(settings.name(), (advertised == null ? incarnation : advertised).toString());
+        name = Objects.requireNonNullElse(
+                settings.name(), advertised == null ? Names.anonymous(incarnation) : advertised.toString());
         Counters counters = new Counters();
         work = new WorkQueue("rds4j-work " + name, platform::nanoTime);
         events = new Events("rds4j-events " + name, counters);

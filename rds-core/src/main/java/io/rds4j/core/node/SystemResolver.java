@@ -5,15 +5,21 @@ import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.connection.Resolver;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 
 /** Asks the system for names on a few threads that exist only while there are look-ups. */
 final class SystemResolver implements Resolver {
-    private static final int THREADS = 4;
+    private static final int THREADS = 16;
 
-    /** Its queue holds at most one look-up for each connection's round. */
+    /** Who waits for each name. One look-up serves them all, so that a name that hangs holds one thread. */
+    private final Map<String, List<Consumer<List<InetAddress>>>> waiting = new ConcurrentHashMap<>();
+
     private final ExecutorService lookups;
 
     SystemResolver(String threadName) {
@@ -24,9 +30,25 @@ final class SystemResolver implements Resolver {
     public void resolve(NodeAddress address, Consumer<List<InetAddress>> callback) {
         if (address.isLiteral()) {
             callback.accept(lookUp(address.host()));
-        } else {
-            lookups.execute(() -> callback.accept(lookUp(address.host())));
+            return;
         }
+        waiting.compute(address.host(), (host, earlier) -> {
+            List<Consumer<List<InetAddress>>> all = earlier == null ? new ArrayList<>() : earlier;
+            all.add(callback);
+            if (earlier == null) {
+                lookups.execute(() -> answer(host));
+            }
+            return all;
+        });
+    }
+
+    private void answer(String host) {
+        List<InetAddress> found = lookUp(host);
+        // Unlike remove, this waits for a caller that is still adding the entry.
+        waiting.compute(host, (unused, all) -> {
+            Objects.requireNonNull(all).forEach(callback -> callback.accept(found));
+            return null;
+        });
     }
 
     /** Ends the threads. One that is inside the system's resolver cannot be interrupted, and ends when that returns. */
@@ -38,7 +60,7 @@ final class SystemResolver implements Resolver {
     private static List<InetAddress> lookUp(String host) {
         try {
             return List.of(InetAddress.getAllByName(host));
-        } catch (UnknownHostException unknown) {
+        } catch (UnknownHostException | RuntimeException unknown) {
             return List.of();
         }
     }

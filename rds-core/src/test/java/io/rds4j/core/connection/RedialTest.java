@@ -1,19 +1,16 @@
 package io.rds4j.core.connection;
 
+import static io.rds4j.core.connection.ScriptedLink.frame;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rds4j.core.testing.Frame;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** How often a lane is dialled, on a clock that the test moves. */
@@ -58,11 +55,5 @@ class RedialTest {
             }
         }
         assertThat(node.dialled).hasSizeBetween(5, 40);
-    }
-
-    private static Frame frame(Consumer<ByteBuffer> writer) {
-        ByteBuffer out = ByteBuffer.allocate(Hello.MAX_WRITTEN_BYTES);
-        writer.accept(out);
-        return new Frame(Arrays.copyOf(out.array(), out.position()));
     }
 }

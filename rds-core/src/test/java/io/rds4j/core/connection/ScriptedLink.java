@@ -6,16 +6,26 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** A queue pair whose peer is the test. It takes all that is written. */
 final class ScriptedLink implements Link {
     private final List<Frame> written = new ArrayList<>();
     LinkHandler handler;
+    InetAddress remote = InetAddress.getLoopbackAddress();
+
+    static Frame frame(Consumer<ByteBuffer> writer) {
+        ByteBuffer out = ByteBuffer.allocate(Hello.MAX_WRITTEN_BYTES);
+        writer.accept(out);
+        return new Frame(Arrays.copyOf(out.array(), out.position()));
+    }
 
     void receive(Frame... frames) throws ProtocolViolation {
         for (Frame frame : frames) {
@@ -52,7 +62,7 @@ final class ScriptedLink implements Link {
 
     @Override
     public InetAddress remoteAddress() {
-        return InetAddress.getLoopbackAddress();
+        return remote;
     }
 
     @Override

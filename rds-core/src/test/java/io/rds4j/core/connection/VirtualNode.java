@@ -62,6 +62,15 @@ final class VirtualNode implements Transport, Ports {
                 .offer(Payload.SINGLE, ByteBuffer.allocate(0), 0, Envelope.PLAIN);
     }
 
+    /** Returns a link that an address has just dialled. */
+    ScriptedLink accept(String from) throws IOException {
+        ScriptedLink link = new ScriptedLink();
+        link.remote = InetAddress.getAllByName(from)[0];
+        link.handler = endpoint.doorway.accept(link);
+        link.handler.onConnected();
+        return link;
+    }
+
     void cancel(String to) {
         manager.cancel(endpoint, account, RdsAddress.parse(to));
     }

@@ -96,4 +96,18 @@ class LivenessTest {
         }
         Traffic.drain(server);
     }
+
+    @Test
+    void aNodeThatOnlyDialsComesBackToAPeerThatClosedAndRestarted() throws Exception {
+        RdsNode first = rig.open(tcp().name("outside"));
+        var proxy = rig.proxy(first);
+        RdsSocket client = bind(rig.open(dialOnly()));
+        RdsAddress back = Traffic.pass(client, proxy.address().port(4000), bind(first, 4000));
+        first.close();
+
+        RdsNode second = rig.open(tcp().name("outside"));
+        proxy.retarget(second.address());
+
+        Traffic.pass(bind(second, 4000), back, client);
+    }
 }

@@ -74,7 +74,40 @@ class FloodTest {
         for (int i = 0; i < 3; i++) {
             Stranger.join(rig, node, "staller " + i).write(startOfLargestFrame());
         }
+
         Await.until("one is dropped", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) > 0);
+    }
+
+    /** No heartbeat comes during the test, so the bystander has to get by while they all hold on. */
+    @Test
+    void peersThatStallInFramesHoldUpOnlyTheirOwnAddress() throws Exception {
+        open(tcp().silenceLimit(Duration.ofHours(1)));
+        for (int i = 0; i < 50; i++) {
+            Stranger.join(rig, node, "staller " + i).write(startOfLargestFrame());
+        }
+
+        theBystanderIsUndisturbed();
+        assertThat(node.statistics().get(Counter.DISCONNECTS)).isZero();
+    }
+
+    @Test
+    void departedPeersKeepLittleForTheRefusalsThatTheyNeverConfirmed() throws Exception {
+        open(tcp());
+        Frame[] alternating = new Frame[60_000];
+
+        Arrays.setAll(alternating, i -> Frame.of(i + 1, i % 2 == 0 ? 2 : 0, i % 2 == 0 ? 999 : 0, 0, new byte[0]));
+
+        // Each takes half of the megabyte that this node allows.
+        for (int i = 1; i <= 2; i++) {
+            Stranger.join(rig, node, "refused " + i).write(alternating);
+            long all = i * 30_000L;
+            Await.until("all are read", () -> node.statistics().get(Counter.DROPPED_NO_SUCH_PORT) == all);
+        }
+        FrameStream third = Stranger.join(rig, node, "refused 3");
+        third.write(Arrays.copyOf(alternating, 1000));
+
+        third.awaitEnd();
+        assertThat(node.statistics().get(Counter.PROTOCOL_ERRORS)).isOne();
     }
 
     @Test
@@ -125,6 +158,10 @@ class FloodTest {
         }
         Await.until("it is stopped", () -> node.statistics().get(Counter.PEERS_THROTTLED) == 1);
         assertThat(node.statistics().receiveMemory()).isLessThan(9 << 20);
+        // Many times the bystander's share, while the node stays at its limit.
+        for (int i = 0; i < 10; i++) {
+            theBystanderIsUndisturbed();
+        }
     }
 
     @Test

@@ -168,17 +168,49 @@ class TlsTest {
         var queued = socket.sendWithReceipt(text("for the client"), back);
 
         SSLSocket thief = connect(CA.context("thief"), server);
-        thief.getOutputStream()
-                .write(Stranger.hello(client.name(), UUID.fromString(client.name()), LaneId.FIRST, null));
-        DataInputStream in = new DataInputStream(thief.getInputStream());
-        byte[] answer = new byte[Hello.MAX_WRITTEN_BYTES];
-        in.readFully(answer, 0, Frame.HEADER_BYTES);
-        in.readFully(answer, Frame.HEADER_BYTES, new Frame(answer).length());
-        Hello offer = Hello.read(ByteBuffer.wrap(answer), 0);
+        thief.getOutputStream().write(Stranger.hello(client.name(), incarnationOf(client), LaneId.FIRST, null));
+        Hello offer = readHello(thief);
         thief.getOutputStream().write(Stranger.confirmation(offer, offer.echo()));
 
         Await.until("it is refused", () -> server.statistics().get(Counter.NAME_CONFLICTS) == 1);
         assertThat(queued).isNotDone();
+    }
+
+    @Test
+    void aNameThatLooksRandomStillNeedsItsCertificate() throws Exception {
+        RdsNode server = rig.open(tcp().tls(CA.context(HOST)));
+        UUID id = UUID.randomUUID();
+
+        assertThat(greet(connect(CA.context("other"), server), id.toString(), id)
+                        .verdict())
+                .isEqualTo(Hello.NOT_CERTIFIED);
+    }
+
+    @Test
+    void aNodeThatIsDialledCannotClaimARandomName() throws Exception {
+        RdsNode node = rig.open(tcp().tls(CA.context(HOST)));
+        ServerSocket listener = rig.own(
+                CA.context(HOST).getServerSocketFactory().createServerSocket(0, 1, InetAddress.getByName(HOST)));
+        bind(node).send(text("secret"), new NodeAddress(HOST, listener.getLocalPort()).port(4000));
+        Socket dialled = rig.own(listener.accept());
+        UUID id = UUID.randomUUID();
+
+        readHello(dialled);
+        dialled.getOutputStream().write(Stranger.hello("anonymous-" + id, id, LaneId.FIRST, null));
+
+        awaitFailure(node, "lacks its name, anonymous-");
+        assertThat(node.statistics().get(Counter.CONNECTS)).isZero();
+    }
+
+    @Test
+    void aSessionCannotBeResumedPastTheCheckOfItsCertificate() throws Exception {
+        RdsNode server = rig.open(tcp().tls(CA.context(HOST)));
+        SSLContext keepsTickets = CA.context("peer");
+        greet(connect(keepsTickets, server), "peer", UUID.randomUUID());
+
+        assertThatThrownBy(() -> greet(connect(keepsTickets, server), "peer", UUID.randomUUID()))
+                .isInstanceOf(IOException.class);
+        assertThat(server.statistics().get(Counter.TLS_FAILURES)).isOne();
     }
 
     @Test
@@ -237,6 +269,23 @@ class TlsTest {
                 .hasMessageContaining("not encrypted");
         assertThatThrownBy(tcp().tls(SSLContext.getInstance("TLS"))::build).hasMessageContaining("not initialized");
         assertThatThrownBy(() -> rig.open(tcp()).rotateTls(good)).hasMessageContaining("built without TLS");
+    }
+
+    private static UUID incarnationOf(RdsNode anonymous) {
+        return UUID.fromString(anonymous.name().replace("anonymous-", ""));
+    }
+
+    private static Hello readHello(Socket from) throws IOException {
+        DataInputStream in = new DataInputStream(from.getInputStream());
+        byte[] frame = new byte[Hello.MAX_WRITTEN_BYTES];
+        in.readFully(frame, 0, Frame.HEADER_BYTES);
+        in.readFully(frame, Frame.HEADER_BYTES, new Frame(frame).length());
+        return Hello.read(ByteBuffer.wrap(frame), 0);
+    }
+
+    private static Hello greet(SSLSocket socket, String name, UUID incarnation) throws IOException {
+        socket.getOutputStream().write(Stranger.hello(name, incarnation, LaneId.FIRST, null));
+        return readHello(socket);
     }
 
     private SSLSocket connect(SSLContext context, RdsNode node) throws IOException {

@@ -61,6 +61,7 @@ public final class Authority {
         return issue("EC", Duration.ofDays(1), names);
     }
 
+    /** Issues one that lasts three days, of which this much is left. */
     public Identity issue(String algorithm, Duration left, String... names) throws Exception {
         KeyPair own = newKeys(algorithm);
         X509v3CertificateBuilder builder = builder(new X500Name("CN=subject"), own, left);
@@ -96,7 +97,7 @@ public final class Authority {
         return new JcaX509v3CertificateBuilder(
                 name,
                 BigInteger.valueOf(SERIALS.incrementAndGet()),
-                Date.from(now.minus(Duration.ofDays(2))),
+                Date.from(now.plus(left).minus(Duration.ofDays(3))),
                 Date.from(now.plus(left)),
                 subject,
                 own.getPublic());

@@ -34,6 +34,10 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
         if (end.isBefore(Instant.now())) {
             throw new IOException("the certificate in " + chain + " expired at " + end);
         }
+        Instant start = leaf.getNotBefore().toInstant();
+        if (start.isAfter(Instant.now())) {
+            throw new IOException("the certificate in " + chain + " is not valid until " + start);
+        }
         PrivateKey secret = key.key(leaf.getPublicKey());
         try {
             if (!isPair(secret, leaf.getPublicKey())) {

@@ -58,7 +58,7 @@ public final class PemWatch {
                 LOG.info("The TLS files have changed, and links are being made again with them");
             }
             lastProblem = null;
-        } catch (IOException problem) {
+        } catch (IOException | RuntimeException problem) {
             if (!Objects.equals(problem.getMessage(), lastProblem)) {
                 LOG.warn("Keeping the TLS files as they were: {}", problem.getMessage());
             }

@@ -63,7 +63,9 @@ class PemTest {
     }
 
     @Test
-    void anExpiredCertificateOrAMissingFileIsNamed() throws Exception {
+    void aCertificateOutsideItsTimeOrAMissingFileIsNamed() throws Exception {
+        assertThatThrownBy(Pem.write(folder, "b", CA.issue("EC", Duration.ofDays(4), HOST), CA)::open)
+                .hasMessageContaining("b.crt is not valid until");
         Pem pem = Pem.write(folder, "a", CA.issue("EC", Duration.ofDays(-1), HOST), CA);
         assertThatThrownBy(pem::open).hasMessageContaining("a.crt expired at");
         Files.delete(pem.key());

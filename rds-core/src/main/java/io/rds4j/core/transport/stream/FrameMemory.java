@@ -1,8 +1,10 @@
 package io.rds4j.core.transport.stream;
 
 import io.rds4j.core.buffer.ChunkPool;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /**
  * Bounds what a node holds for frames that have partly come. Links that have not greeted have a room of their own, so
@@ -23,44 +25,81 @@ final class FrameMemory {
         peers = new Room(Math.max(LEAST_ROOM_BYTES, memoryLimit / 8));
     }
 
-    Room room(boolean greeted) {
-        return greeted ? peers : strangers;
+    /** Returns the share of one address, which the reader must {@linkplain Share#leave leave}. */
+    Share join(InetAddress source, boolean greeted) {
+        Room room = greeted ? peers : strangers;
+        Share share = room.shares.computeIfAbsent(source, address -> new Share(room, address));
+        share.readers++;
+        return share;
     }
 
-    /** It may be overdrawn by one frame. Readers wait in it only while it is full. */
-    static final class Room {
-        private final long limit;
-        private final Set<FrameReader> waiting = new LinkedHashSet<>();
-        private long used;
+    /** It may be overdrawn by one frame. */
+    private static final class Room {
+        final Map<InetAddress, Share> shares = new HashMap<>();
+        final Map<FrameReader, Share> waiting = new LinkedHashMap<>();
+        long free;
 
-        private Room(long limit) {
-            this.limit = limit;
+        Room(long limit) {
+            free = limit;
+        }
+
+        /** Lets in the longest waiters that fit. */
+        void admit() {
+            for (var line = waiting.entrySet().iterator(); free > 0 && line.hasNext(); ) {
+                Map.Entry<FrameReader, Share> next = line.next();
+                if (!next.getValue().isFull()) {
+                    line.remove();
+                    next.getValue().take(next.getKey().admit());
+                }
+            }
+        }
+    }
+
+    /** An address may hold no more than is free: one gets about half, the next half of the rest, and so on. */
+    static final class Share {
+        private final Room room;
+        private final InetAddress source;
+        private int readers;
+        private long held;
+
+        private Share(Room room, InetAddress source) {
+            this.room = room;
+            this.source = source;
         }
 
         boolean isFull() {
-            return used >= limit;
+            return held >= room.free;
         }
 
         boolean isWanted() {
-            return !waiting.isEmpty();
+            return !room.waiting.isEmpty();
         }
 
         void enqueue(FrameReader reader) {
-            waiting.add(reader);
+            room.waiting.put(reader, this);
         }
 
         void withdraw(FrameReader reader) {
-            waiting.remove(reader);
+            room.waiting.remove(reader);
         }
 
-        /** Takes bytes or gives them back, and lets in the longest waiters that then fit. */
+        /** Takes bytes or gives them back. */
         void change(int bytes) {
-            used += bytes;
-            while (isWanted() && !isFull()) {
-                FrameReader first = waiting.iterator().next();
-                waiting.remove(first);
-                used += first.admit();
+            take(bytes);
+            if (bytes < 0 && isWanted()) {
+                room.admit();
             }
+        }
+
+        void leave() {
+            if (--readers == 0) {
+                room.shares.remove(source);
+            }
+        }
+
+        private void take(int bytes) {
+            held += bytes;
+            room.free -= bytes;
         }
     }
 }

@@ -7,6 +7,7 @@ import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +23,8 @@ final class FrameReader {
     /** The read after a diverted frame is short, since another such frame is likely and would have to be copied. */
     private static final int PEEK_BYTES = 512;
 
-    /** A frame may hold memory that others wait for during this many heartbeats, if it grows in each. */
-    private static final int MOST_BEATS_WANTED = 5;
+    /** A frame may hold memory that others wait for as long as it grows by this much in each heartbeat. */
+    private static final int LEAST_GROWTH_BYTES = 1024;
 
     // How a dialler and an acceptor that use TLS begin, to a node that does not.
     private static final char TLS_HANDSHAKE = 0x1603;
@@ -31,6 +32,7 @@ final class FrameReader {
     private static final String SPEAKS_TLS = "the peer speaks TLS, and this node does not";
 
     private final Source source;
+    private final InetAddress remote;
     private final FrameMemory memory;
     private final ChunkPool pool;
     private final Runnable onWaitChange;
@@ -44,42 +46,48 @@ final class FrameReader {
     private boolean closed;
 
     /** Where the incomplete frame is charged, or waits to be. */
-    private FrameMemory.Room room;
+    private FrameMemory.Share share;
+
+    private boolean greeted;
 
     private int charge;
     private boolean waiting;
-    private boolean grew;
-    private int beatsWanted;
+    /** Since the last heartbeat. A frame that began meanwhile counts as having grown enough. */
+    private long growth;
 
     interface Source {
         int read(ByteBuffer into) throws IOException;
     }
 
     /** Makes a reader. {@code onWaitChange} runs when it begins or ceases to wait for memory. */
-    FrameReader(Source source, FrameMemory memory, Runnable onWaitChange) {
+    FrameReader(Source source, InetAddress remote, FrameMemory memory, Runnable onWaitChange) {
+        this.remote = remote;
         this.source = source;
         this.memory = memory;
         this.onWaitChange = onWaitChange;
         pool = memory.pool;
-        room = memory.room(false);
+        share = memory.join(remote, false);
     }
 
     /** Reads once and hands over each whole frame. Returns whether any bytes came. After a failure it is closed. */
     boolean read(LinkHandler handler) throws IOException {
-        if (charge == 0) {
-            room = memory.room(handler.isGreeted());
+        if (!greeted && charge == 0 && !waiting && handler.isGreeted()) {
+            greeted = true;
+            share.leave();
+            share = memory.join(remote, true);
         }
-        if (diverted != null || (handler.isGreeted() && !room.isFull())) {
+        if (diverted != null || (handler.isGreeted() && !share.isFull())) {
             return readAtAnyCost(handler);
         }
         if (charge == 0 && frameBytes() > FrameMemory.FREE_BYTES) {
-            if (room.isFull()) {
+            if (share.isFull()) {
                 waiting = true;
-                room.enqueue(this);
+                share.enqueue(this);
                 onWaitChange.run();
                 return false;
             }
             recharge(cost());
+            growth = LEAST_GROWTH_BYTES;
         }
         // Such a read ends with the frame that is paid for, or stays within what is free.
         int most = charge > 0 ? frameBytes() : FrameMemory.FREE_BYTES;
@@ -110,22 +118,23 @@ final class FrameReader {
     /** Ends its wait for memory, and returns what it takes. */
     int admit() {
         charge = cost();
-        grew = true;
-        stopWaiting();
+        growth = LEAST_GROWTH_BYTES;
+        waiting = false;
+        onWaitChange.run();
         return charge;
     }
 
     /** Says, once for each heartbeat, whether its frame is too slow to keep memory that others wait for. */
     boolean isHoldingOthersUp() {
-        boolean stood = !grew;
-        grew = false;
-        return charge > 0 && room.isWanted() && (stood || ++beatsWanted > MOST_BEATS_WANTED);
+        boolean slow = growth < LEAST_GROWTH_BYTES;
+        growth = 0;
+        return slow && charge > 0 && share.isWanted();
     }
 
     private void stopWaiting() {
         if (waiting) {
             waiting = false;
-            room.withdraw(this);
+            share.withdraw(this);
             onWaitChange.run();
         }
     }
@@ -150,8 +159,7 @@ final class FrameReader {
                 partial = remainder(chunk, consumed);
             }
             boolean sameFrame = charge > 0 && consumed == 0;
-            grew |= count > 0;
-            beatsWanted = sameFrame ? beatsWanted : 0;
+            growth = sameFrame ? growth + count : LEAST_GROWTH_BYTES;
             recharge(partial != null && (sameFrame || partial.end > FrameMemory.FREE_BYTES) ? cost() : 0);
             return count > 0;
         } finally {
@@ -169,7 +177,7 @@ final class FrameReader {
     private void recharge(int bytes) {
         int more = bytes - charge;
         charge = bytes;
-        room.change(more);
+        share.change(more);
     }
 
     /** Returns the size of the incomplete frame, or 0 until its header is whole. */
@@ -192,9 +200,13 @@ final class FrameReader {
 
     /** Frees what is held. A handler may call it during {@link #read}, which then hands over nothing more. */
     void close() {
+        if (closed) {
+            return;
+        }
         closed = true;
-        room.withdraw(this);
+        share.withdraw(this);
         recharge(0);
+        share.leave();
         diverted = null;
         if (partial != null) {
             pool.release(partial);

@@ -25,7 +25,8 @@ final class StreamLink implements Link, ByteStream.Listener {
 
     StreamLink(ByteStream stream, FrameMemory memory) {
         this.stream = stream;
-        reader = new FrameReader(stream::read, memory, () -> stream.setReading(isReading()));
+        reader = new FrameReader(
+                stream::read, stream.remote().getAddress(), memory, () -> stream.setReading(isReading()));
     }
 
     void start(LinkHandler given) {

@@ -28,6 +28,9 @@ final class Leftover {
 
     /** Takes all that a buffer has left. Nothing may be kept already. */
     void keep(ByteBuffer from) {
+        if (!isEmpty()) {
+            throw new IllegalStateException("bytes that were kept would be lost");
+        }
         if (from.hasRemaining()) {
             chunk = pool.take(from.remaining());
             bytes = chunk.view(0, from.remaining()).put(from).flip();

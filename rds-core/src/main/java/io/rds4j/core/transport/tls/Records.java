@@ -75,11 +75,12 @@ final class Records {
         }
     }
 
-    /** Takes no more from the stream than the buffer could hold, so that at most one record is left over. */
+    /** Takes no more from the stream than the buffer could hold, so that only a message for the engine leaves more than a record over. */
     private boolean decrypt(ByteBuffer into) throws IOException {
         Chunk batch = pool.take(BATCH_BYTES);
         try {
-            ByteBuffer wire = batch.view(0, Math.min(BATCH_BYTES, into.remaining()));
+            ByteBuffer wire =
+                    batch.view(0, Math.max(undecrypted.bytes().remaining(), Math.min(BATCH_BYTES, into.remaining())));
             undecrypted.moveTo(wire);
             boolean atEnd = raw.read(wire) < 0;
             wire.flip();

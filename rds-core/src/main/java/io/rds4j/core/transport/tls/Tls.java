@@ -1,11 +1,9 @@
 package io.rds4j.core.transport.tls;
 
 import io.rds4j.core.buffer.ChunkPool;
-import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.transport.stream.ByteStream;
 import io.rds4j.core.transport.stream.StreamLinks;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 
@@ -15,9 +13,7 @@ public final class Tls implements StreamLinks.Layer {
 
     private final ChunkPool pool;
 
-    /** Signatures take milliseconds, which no link should wait for under the protocol lock. */
-    private final ExecutorService computer = Threads.onDemand("rds4j-tls", 1);
-
+    private final Computer computer = new Computer();
     private volatile SSLContext context;
 
     public Tls(SSLContext context, ChunkPool pool) {
@@ -37,10 +33,10 @@ public final class Tls implements StreamLinks.Layer {
     }
 
     public void close() {
-        computer.shutdownNow();
+        computer.close();
     }
 
-    /** An engine that is told no peer resumes no session, so each link checks certificates afresh. */
+    /** An engine that is told no peer asks to resume no session. */
     private static SSLEngine newEngine(SSLContext context, boolean client) {
         SSLEngine engine = context.createSSLEngine();
         engine.setEnabledProtocols(new String[] {PROTOCOL});

@@ -9,24 +9,29 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
 import java.util.Objects;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** TLS on another stream. It counts as connected once the handshake is over. */
 final class TlsStream implements ByteStream, ByteStream.Listener {
+    /** Making the engine, and answering the first message. */
+    private static final int FIRST_STEPS = 2;
+
     private final ByteStream raw;
     private final boolean dialled;
     private final Supplier<SSLEngine> engines;
-    private final Executor computer;
+    private final Computer computer;
     private final ChunkPool pool;
 
     private @Nullable Listener listener;
     private @Nullable X509Certificate certificate;
-    private boolean begun;
+    private final long startMillis = System.currentTimeMillis();
+    private int steps;
+    private @Nullable Runnable lastStep;
 
     // These are written by the computing thread or a writer too.
     private volatile @Nullable Records records;
@@ -38,7 +43,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         void run() throws SSLException;
     }
 
-    TlsStream(ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, Executor computer, ChunkPool pool) {
+    TlsStream(ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, Computer computer, ChunkPool pool) {
         this.raw = raw;
         this.dialled = dialled;
         this.engines = engines;
@@ -84,7 +89,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     @Override
     public void onFailed(IOException cause) {
         boolean cutShort = dialled
-                && begun
+                && steps > 0
                 && certificate == null
                 && !(cause instanceof SSLException || cause instanceof UnexpectedFailure);
         listener()
@@ -93,8 +98,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     }
 
     private void shakeHands() throws IOException {
-        if (!begun) {
-            begun = true;
+        if (steps == 0) {
             compute(() -> {
                 SSLEngine engine = engines.get();
                 engine.beginHandshake();
@@ -126,8 +130,13 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         boolean flushed = current.flush();
         raw.setReading(flushed);
         if (flushed) {
+            SSLSession session = current.engine.getSession();
             // This throws if the peer showed none, or the handshake ended in any other way than success.
-            certificate = (X509Certificate) current.engine.getSession().getPeerCertificates()[0];
+            X509Certificate shown = (X509Certificate) session.getPeerCertificates()[0];
+            if (session.getCreationTime() < startMillis) {
+                throw new SSLException("the peer resumed an earlier session, so its certificate was not checked");
+            }
+            certificate = shown;
             summonForBacklog();
             listener().onConnected();
         }
@@ -137,7 +146,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     private void compute(Step step) {
         computing = true;
         raw.setReading(false);
-        computer.execute(() -> {
+        lastStep = () -> {
             try {
                 if (!closed) {
                     step.run();
@@ -147,7 +156,8 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             }
             computing = false;
             raw.summon();
-        });
+        };
+        computer.submit(remote().getAddress(), ++steps > FIRST_STEPS, lastStep);
     }
 
     private static void runTasks(SSLEngine engine) {
@@ -205,6 +215,9 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     @Override
     public void close(boolean graceful) {
         closed = true;
+        if (computing && lastStep != null) {
+            computer.withdraw(remote().getAddress(), lastStep);
+        }
         Records current = records;
         if (current != null) {
             if (!computing) {

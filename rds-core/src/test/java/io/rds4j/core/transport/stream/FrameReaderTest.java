@@ -11,6 +11,7 @@ import io.rds4j.core.wire.Header;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +36,10 @@ class FrameReaderTest {
         }
         Collector collector = new Collector();
         FrameReader reader = new FrameReader(
-                new Trickle(stream.toByteArray(), random), new FrameMemory(new ChunkPool(4 << 20), 8 << 20), () -> {});
+                new Trickle(stream.toByteArray(), random),
+                InetAddress.getLoopbackAddress(),
+                new FrameMemory(new ChunkPool(4 << 20), 8 << 20),
+                () -> {});
 
         assertThatThrownBy(() -> {
                     while (true) {
@@ -110,5 +114,40 @@ class FrameReaderTest {
 
         @Override
         public void onClosed(IOException cause) {}
+    }
+
+    @Test
+    void aFrameKeepsMemoryThatOthersWantForAsLongAsItGrows() throws Exception {
+        FrameMemory memory = new FrameMemory(new ChunkPool(4 << 20), 8 << 20);
+        ByteBuffer slow = ByteBuffer.wrap(
+                        Frame.of(1, 2, COPIED, 0, new byte[1 << 20]).bytes())
+                .limit(20_000);
+        FrameReader holder = reader(slow, memory);
+        FrameReader waiter = reader(slow.duplicate(), memory);
+        Collector collector = new Collector();
+        holder.read(collector);
+        waiter.read(collector);
+        waiter.read(collector);
+        assertThat(waiter.isWaiting()).isTrue();
+
+        for (int beat = 0; beat < 100; beat++) {
+            assertThat(holder.isHoldingOthersUp()).isFalse();
+            slow.limit(slow.limit() + (beat < 99 ? 1024 : 1023));
+            holder.read(collector);
+        }
+
+        assertThat(holder.isHoldingOthersUp()).isTrue();
+        holder.close();
+        assertThat(waiter.isWaiting()).isFalse();
+    }
+
+    private static FrameReader reader(ByteBuffer arrived, FrameMemory memory) {
+        FrameReader.Source source = into -> {
+            int count = Math.min(into.remaining(), arrived.remaining());
+            into.put(arrived.array(), arrived.position(), count);
+            arrived.position(arrived.position() + count);
+            return count;
+        };
+        return new FrameReader(source, InetAddress.getLoopbackAddress(), memory, () -> {});
     }
 }
