@@ -44,7 +44,7 @@ public final class TestCluster implements AutoCloseable {
     /** Prepares a node that takes no traffic yet, as by binding its ports. */
     @FunctionalInterface
     public interface Setup {
-        /** Runs on the thread that asked for the restart. */
+        /** Runs on the thread that adds or restarts the node. */
         void prepare(RdsNode node) throws RdsException;
     }
 
@@ -56,6 +56,11 @@ public final class TestCluster implements AutoCloseable {
         return add(name, builder -> {});
     }
 
+    /** Starts a node with no port bound, so what peers have queued for it may find no such port. */
+    public RdsNode add(String name, Consumer<RdsNode.Builder> settings) throws RdsException {
+        return add(name, settings, node -> {});
+    }
+
     /**
      * Starts a node. The first has the IP address 10.0.0.1, the second 10.0.0.2, and so on.
      *
@@ -64,13 +69,14 @@ public final class TestCluster implements AutoCloseable {
      * @throws IllegalArgumentException if the name is taken or is no host name, or the settings change those three
      * @throws IllegalStateException if the cluster is closed
      */
-    public synchronized RdsNode add(String name, Consumer<RdsNode.Builder> settings) throws RdsException {
+    public synchronized RdsNode add(String name, Consumer<RdsNode.Builder> settings, Setup beforeStart)
+            throws RdsException {
         checkOpen();
         NodeAddress address = new NodeAddress(name, NodeAddress.DEFAULT_NODE_PORT);
         if (address.isLiteral() || !address.host().equals(name) || members.containsKey(name)) {
             throw new IllegalArgumentException("'" + name + "' must be a host name in lower case that no node has yet");
         }
-        RdsNode.Builder builder = RdsNode.builder().address(address).transport(TransportKind.TCP);
+        RdsNode.Builder builder = RdsNode.builder().address(address).name(name).transport(TransportKind.TCP);
         settings.accept(builder);
         NodeSettings chosen = Builders.read(builder);
         if (chosen.locals().size() > 1
@@ -78,7 +84,7 @@ public final class TestCluster implements AutoCloseable {
                 || chosen.transports().contains(TransportKind.IB)) {
             throw new IllegalArgumentException("the cluster chooses a node's address, transport and adapter");
         }
-        return start(name, platform.addHost(name), chosen, node -> {});
+        return start(name, platform.addHost(name), chosen, beforeStart);
     }
 
     /** Returns the latest node with a name, which may have been killed or closed. */
@@ -120,15 +126,21 @@ public final class TestCluster implements AutoCloseable {
 
     /**
      * Kills a node if it is running, and starts a new one with its name and settings. Partitions stay as they are.
+     * As after a real crash, what a peer sends before it has noticed ends as unknown.
      *
      * @throws IllegalStateException if the cluster is closed
      */
     public RdsNode restart(String name, Setup beforeStart) throws RdsException {
-        kill(name);
-        synchronized (this) {
-            checkOpen();
-            Member old = member(name);
-            return start(name, old.host(), old.settings(), beforeStart);
+        while (true) {
+            CoreNode killed = (CoreNode) node(name);
+            killed.kill();
+            synchronized (this) {
+                checkOpen();
+                Member old = member(name);
+                if (old.node().equals(killed)) { // Or else another thread has restarted it meanwhile.
+                    return start(name, old.host(), old.settings(), beforeStart);
+                }
+            }
         }
     }
 

@@ -15,6 +15,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Events;
 import io.rds4j.core.testing.Rdma;
+import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -89,6 +90,43 @@ class TestClusterTest {
     }
 
     @Test
+    void aKilledNodeNeitherRefusesNorMakesRoomForWhatFollows() throws Exception {
+        RdsSocket client = bind(cluster.add("a"));
+        TestCluster.Setup narrow = node -> node.bind(4000).setReceiveLimit(1);
+        cluster.add("b", settings -> {}, narrow);
+        Task sending = new Task(() -> {
+            while (true) {
+                client.send(new byte[100], B);
+            }
+        });
+
+        for (int restarts = 1; restarts <= 20; restarts++) {
+            Await.until(
+                    "the port is congested",
+                    () -> cluster.node("b").statistics().get(Counter.CONGESTIONS) > 0);
+            cluster.restart("b", narrow);
+        }
+
+        sending.interrupt();
+        assertThat(client.sendSummary().count(Delivery.NO_SUCH_PORT)).isZero();
+    }
+
+    @Test
+    void aRestartCutsShortACloseThatLingersAndMayRaceWithAnother() throws Exception {
+        RdsNode first = cluster.add("a");
+        bind(first).send(text("for nobody"), B);
+        Task closing = new Task(() -> first.close(Duration.ofDays(1)));
+        closing.awaitBlocked();
+
+        Task other = new Task(() -> cluster.restart("a"));
+        cluster.restart("a");
+
+        other.join();
+        closing.join();
+        assertThat(bind(cluster.node("a")).isOpen()).isTrue();
+    }
+
+    @Test
     void regionsAndNodesThatOnlyDialWork() throws Exception {
         RdsSocket client = bind(cluster.add("a", RdsNode.Builder::dialOnly));
         RdsSocket server = bind(cluster.add("b"), 4000);
@@ -97,6 +135,9 @@ class TestClusterTest {
         server.remote(Traffic.pass(client, B, server), Rdma.open(client, memory).cookie())
                 .read(0, copy);
         Rdma.assertBytes(copy, memory);
+        Events events = Events.of(cluster.node("b"));
+        Traffic.pass(bind(cluster.restart("a")), B, server);
+        assertThat(events.await(PeerEvent.Kind.RESTARTED).peer().name()).isEqualTo("a");
     }
 
     @Test

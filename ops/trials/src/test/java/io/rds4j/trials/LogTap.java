@@ -21,6 +21,10 @@ public final class LogTap implements SLF4JServiceProvider {
         if (level.toInt() >= Level.WARN.toInt()) {
             System.err.println(level + " " + line + (cause == null ? "" : ": " + cause));
         }
+        Thread.UncaughtExceptionHandler ofAChild = Thread.getDefaultUncaughtExceptionHandler();
+        if (level == Level.ERROR && ofAChild != null) {
+            ofAChild.uncaughtException(Thread.currentThread(), new AssertionError(line, cause));
+        }
     });
 
     @Override

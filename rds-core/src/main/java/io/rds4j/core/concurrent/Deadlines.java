@@ -36,7 +36,7 @@ public final class Deadlines {
     }
 
     /** Parks until woken or for that long. An endless wait sets no timer. */
-    static void park(Object blocker, long nanos) {
+    public static void park(Object blocker, long nanos) {
         if (nanos > FOREVER / 2) {
             LockSupport.park(blocker);
         } else {

@@ -13,6 +13,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.RdsStatistics;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.connection.ConnectionManager;
 import io.rds4j.core.connection.ConnectionView;
@@ -55,8 +56,10 @@ public final class CoreNode implements RdsNode {
     private static final int STARTED = 0;
     private static final int CLOSED = 1;
     private static final int LEFT = 2;
+    private static final int HALTED = 3;
 
     private final BitFlags flags = new BitFlags();
+    private final WaitQueue killers = new WaitQueue();
     private final List<LocalAddress> locals;
     private final List<NodeAddress> addresses;
     private final String name;
@@ -272,12 +275,19 @@ public final class CoreNode implements RdsNode {
         return connections.isGoodbyeConfirmed();
     }
 
-    /** Closes with no goodbye, unless {@link #leave} has said one. */
+    /** Ends it as a crash would, with no goodbye unless {@link #leave} has said one. It cuts short a close that has begun. */
     public void kill() {
-        if (!flags.testAndSet(CLOSED)) {
-            sockets.close(Deadlines.after(0));
+        boolean first = !flags.testAndSet(CLOSED);
+        // Peers first, or they would see its ports close.
+        context.reactor().stopWorkers();
+        connections.destroy(flags.test(LEFT));
+        sockets.close(Deadlines.after(0));
+        if (first) {
             publication.close();
             halt();
+        } else {
+            killers.awaitUninterruptibly(
+                    () -> flags.test(HALTED), Deadlines.after(GOODBYE_NANOS + 3 * THREAD_EXIT_NANOS));
         }
     }
 
@@ -295,6 +305,8 @@ public final class CoreNode implements RdsNode {
             events.step();
         }
         context.memory().pool().clear();
+        flags.set(HALTED);
+        killers.wakeAll();
     }
 
     @Override

@@ -70,7 +70,12 @@ public final class Reactor {
 
     /** Gives a transport its worker. Call it under the protocol lock. */
     public void startWorker(Transport transport, String threadName) {
-        Worker worker = new Worker(transport, lock, parkedCallers, threadName, this::onPoll);
+        startWorker(transport, threadName, Worker.NAP_NANOS);
+    }
+
+    /** A model check makes the nap endless, since its end would hide a hand-over that was missed. */
+    public void startWorker(Transport transport, String threadName, long napNanos) {
+        Worker worker = new Worker(transport, lock, parkedCallers, threadName, this::onPoll, napNanos);
         Worker[] more = Arrays.copyOf(workers, workers.length + 1);
         more[workers.length] = worker;
         workers = more;

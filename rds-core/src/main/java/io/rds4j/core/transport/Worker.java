@@ -19,7 +19,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Worker {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
-    private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+    static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Held by the one thread that is in the transport's poll or await. */
@@ -36,10 +37,18 @@ final class Worker {
     private final BriefLock lock;
     private final AtomicInteger parkedCallers;
     private final Runnable onPoll;
+    private final long napNanos;
     private final Thread thread;
     private long idleSince = System.nanoTime();
 
-    Worker(Transport transport, BriefLock lock, AtomicInteger parkedCallers, String threadName, Runnable onPoll) {
+    Worker(
+            Transport transport,
+            BriefLock lock,
+            AtomicInteger parkedCallers,
+            String threadName,
+            Runnable onPoll,
+            long napNanos) {
+        this.napNanos = napNanos;
         this.onPoll = onPoll;
         this.transport = transport;
         this.lock = lock;
@@ -97,7 +106,7 @@ final class Worker {
     private void nap() {
         flags.set(NAPPING);
         if (parkedCallers.get() == 0) {
-            LockSupport.parkNanos(this, NAP_NANOS);
+            Deadlines.park(this, napNanos);
         }
         flags.clear(NAPPING);
     }

@@ -54,7 +54,7 @@ public final class Task {
         return endedInterrupted;
     }
 
-    void awaitBlocked() throws Exception {
+    public void awaitBlocked() throws Exception {
         Await.until("a thread blocks", () -> isDone() || isParked());
         if (isDone()) {
             join();

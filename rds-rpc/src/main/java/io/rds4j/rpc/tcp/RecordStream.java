@@ -2,10 +2,8 @@ package io.rds4j.rpc.tcp;
 
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.TransportHeader;
-import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.ProtocolException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -16,13 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A TCP connection that carries records, each fragment after a word with its length. Only the loop's thread uses it. */
 final class RecordStream implements SelectorLoop.Ready {
-    static final int MAX_RECORD_BYTES = 4 << 20;
-    static final int INLINE_BYTES = TransportHeader.MIN_BYTES + MAX_RECORD_BYTES;
+
+    static final int INLINE_BYTES = TransportHeader.MIN_BYTES + RecordReader.MAX_RECORD_BYTES;
     static final int CALLS_IN_FLIGHT = 32;
 
-    private static final int LAST_FRAGMENT = 1 << 31;
-    private static final int FIRST_CAPACITY = 512;
-    private static final int LITTLE_BYTES = 4096;
     private static final int READS_PER_TURN = 64;
 
     /** Hears of a stream. */
@@ -43,10 +38,9 @@ final class RecordStream implements SelectorLoop.Ready {
     private final SocketChannel channel;
     private final Owner owner;
     private final SelectionKey key;
-    private final ByteBuffer mark = ByteBuffer.allocate(Integer.BYTES);
+    private final RecordReader reader = new RecordReader();
     private final ArrayDeque<ByteBuffer[]> unwritten = new ArrayDeque<>();
-    private ByteBuffer record = ByteBuffer.allocate(0);
-    private int fragmentLeft;
+
     private boolean reading = true;
     private boolean closed;
 
@@ -79,7 +73,7 @@ final class RecordStream implements SelectorLoop.Ready {
 
     /** Nothing leaves the stream. */
     static ChunkLimits limits(int maxMessageBytes) {
-        return new ChunkLimits(0, 1, Math.min(maxMessageBytes, MAX_RECORD_BYTES));
+        return new ChunkLimits(0, 1, Math.min(maxMessageBytes, RecordReader.MAX_RECORD_BYTES));
     }
 
     /** Returns the transport header that a record would have had over RDMA. */
@@ -100,17 +94,18 @@ final class RecordStream implements SelectorLoop.Ready {
     }
 
     long heldBytes() {
-        return record.capacity()
+        return reader.heldBytes()
                 + unwritten.stream().mapToLong(parts -> parts[1].capacity()).sum();
     }
 
     /** Queues a message that starts with a transport header, which TCP leaves out. */
     void write(ByteBuffer framed) {
         ByteBuffer message = framed.position(TransportHeader.MIN_BYTES);
-        ByteBuffer last = ByteBuffer.allocate(Integer.BYTES).putInt(0, LAST_FRAGMENT | message.remaining());
+        ByteBuffer last =
+                ByteBuffer.allocate(Integer.BYTES).putInt(0, RecordReader.LAST_FRAGMENT | message.remaining());
         unwritten.add(new ByteBuffer[] {last, message});
         watch();
-        if (message.capacity() > LITTLE_BYTES) {
+        if (message.capacity() > RecordReader.LITTLE_BYTES) {
             owner.onGrown();
         }
     }
@@ -135,7 +130,7 @@ final class RecordStream implements SelectorLoop.Ready {
             owner.onConnected();
             flush();
             int reads = 0;
-            while (reads < READS_PER_TURN && reading && channel.isOpen() && read()) {
+            while (reads < READS_PER_TURN && reading && channel.isOpen() && reader.read(channel, owner)) {
                 reads++;
             }
             watch();
@@ -153,38 +148,6 @@ final class RecordStream implements SelectorLoop.Ready {
             unwritten.remove();
             owner.onWritten();
         }
-    }
-
-    /** Returns whether it got any bytes. The record grows with what has come, and not with what is announced. */
-    private boolean read() throws IOException {
-        boolean inMark = mark.hasRemaining();
-        if (!inMark && record.position() == record.capacity()) {
-            record = ByteBuffer.allocate(Math.max(FIRST_CAPACITY, 2 * record.capacity()))
-                    .put(record.flip());
-            if (record.capacity() > LITTLE_BYTES) {
-                owner.onGrown();
-            }
-        }
-        int count = channel.read(
-                inMark ? mark : record.limit(Math.min(record.capacity(), record.position() + fragmentLeft)));
-        if (count < 0) {
-            throw new EOFException("the peer disconnected");
-        }
-        if (mark.hasRemaining()) {
-            return count > 0;
-        }
-        fragmentLeft = inMark ? mark.getInt(0) & ~LAST_FRAGMENT : fragmentLeft - count;
-        if (fragmentLeft > MAX_RECORD_BYTES - record.position()) {
-            throw new ProtocolException("the peer sent a record of more than " + MAX_RECORD_BYTES + " bytes");
-        }
-        if (fragmentLeft == 0 && (mark.clear().getInt(0) & LAST_FRAGMENT) != 0) {
-            ByteBuffer whole = record.flip();
-            record = ByteBuffer.allocate(0);
-            if (whole.remaining() >= Integer.BYTES) {
-                owner.onRecord(whole);
-            }
-        }
-        return count > 0;
     }
 
     /** The channel cannot say whether this was done, since a failed connect closes it too. */

@@ -8,6 +8,7 @@ import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.trials.Child;
+import io.rds4j.trials.Nodes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,8 +36,8 @@ public final class Crowd {
     }
 
     private String run(TransportKind kind, int each) throws Exception {
-        try (RdsNode near = RdmaTrial.builder(kind).open();
-                RdsNode far = RdmaTrial.builder(kind).build()) {
+        try (RdsNode near = Nodes.over(kind).open();
+                RdsNode far = Nodes.over(kind).build()) {
             RdsSocket sender = near.bind(0);
             RdsSocket receiver = far.bind(0);
             sender.setSendLimit(16 * PAYLOAD_BYTES);

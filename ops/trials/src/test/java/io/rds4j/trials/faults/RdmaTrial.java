@@ -12,6 +12,7 @@ import io.rds4j.TransportKind;
 import io.rds4j.core.testing.DoubleClose;
 import io.rds4j.core.testing.Rdma;
 import io.rds4j.core.testing.Rig;
+import io.rds4j.trials.Nodes;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -67,11 +68,6 @@ class RdmaTrial {
     }
 
     private RdsNode open(TransportKind kind) throws RdsException {
-        return rig.open(builder(kind));
-    }
-
-    static RdsNode.Builder builder(TransportKind kind) {
-        RdsNode.Builder builder = RdsNode.builder().address("127.0.0.1@0").transport(kind);
-        return kind == TransportKind.IB ? builder.adapter("soft") : builder;
+        return rig.open(Nodes.over(kind));
     }
 }

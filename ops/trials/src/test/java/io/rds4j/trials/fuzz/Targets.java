@@ -2,9 +2,12 @@ package io.rds4j.trials.fuzz;
 
 import io.rds4j.cli.stress.OptionsTarget;
 import io.rds4j.cli.tls.PemTarget;
+import io.rds4j.core.connection.ClaimTarget;
 import io.rds4j.ib.adapter.DatConfTarget;
 import io.rds4j.ib.soft.SoftTarget;
 import io.rds4j.ib.transport.FragmentTarget;
+import io.rds4j.rpc.tcp.RecordTarget;
+import io.rds4j.samples.blocks.BlockTarget;
 import io.rds4j.trials.LogTap;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +27,11 @@ public enum Targets {
     STRESS(OptionsTarget::new),
     PEM(PemTarget::new),
     XDR(XdrTarget::new),
-    RPC(RpcTarget::new);
+    RPC(RpcTarget::new),
+    CHUNKS(ChunkTarget::new),
+    RECORDS(RecordTarget::new),
+    CLAIMS(ClaimTarget::new),
+    BLOCKS(BlockTarget::new);
 
     private static FuzzTarget chosen;
 

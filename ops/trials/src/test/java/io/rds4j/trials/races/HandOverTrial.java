@@ -1,6 +1,7 @@
 package io.rds4j.trials.races;
 
 import io.rds4j.TransportKind;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
@@ -80,7 +81,7 @@ class HandOverTrial {
         private final Semaphore signals = new Semaphore(0);
 
         Reactor start() {
-            reactor.lock().run(() -> reactor.startWorker(this, "worker"));
+            reactor.lock().run(() -> reactor.startWorker(this, "worker", Deadlines.FOREVER));
             return reactor;
         }
 

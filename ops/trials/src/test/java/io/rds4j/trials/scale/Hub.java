@@ -6,6 +6,7 @@ import io.rds4j.RdsSelector;
 import io.rds4j.TransportKind;
 import io.rds4j.trials.Child;
 import io.rds4j.trials.Footprint;
+import io.rds4j.trials.Nodes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -17,13 +18,8 @@ final class Hub {
 
     private Hub() {}
 
-    static RdsNode.Builder settings(TransportKind kind) {
-        RdsNode.Builder builder = RdsNode.builder().address("127.0.0.1@0").transport(kind);
-        return kind == TransportKind.IB ? builder.adapter("soft") : builder;
-    }
-
     public static void main(String[] arguments) throws Exception {
-        RdsNode node = settings(TransportKind.valueOf(arguments[0])).open();
+        RdsNode node = Nodes.over(TransportKind.valueOf(arguments[0])).open();
         RdsSelector selector = node.openSelector();
         for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
             selector.register(node.bind(FIRST_PORT + i), RdsSelector.Interest.READ);

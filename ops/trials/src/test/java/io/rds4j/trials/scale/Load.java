@@ -9,6 +9,7 @@ import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.trials.Child;
 import io.rds4j.trials.Footprint;
+import io.rds4j.trials.Nodes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,7 +28,7 @@ record Load(TransportKind kind, int peers, int sockets) {
             NodeAddress address = NodeAddress.parse(hub.ask("address"));
             List<RdsSocket> clients = new ArrayList<>();
             for (int i = 0; i < peers; i++) {
-                nodes.add(Hub.settings(kind).open());
+                nodes.add(Nodes.over(kind).open());
                 clients.add(Rig.bind(nodes.get(i)));
                 clients.get(i).setReceiveLimit(Integer.MAX_VALUE);
             }

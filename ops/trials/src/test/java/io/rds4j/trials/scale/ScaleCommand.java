@@ -10,6 +10,9 @@ import picocli.CommandLine.Command;
 public final class ScaleCommand implements Callable<Integer> {
     static final long MOST_BYTES_A_PEER = 64 << 10;
 
+    /** What the JVM costs by itself would hide growth worse than linear. Without it, linear is 10, and the rest is for noise. */
+    private static final double MOST_NET_RATIO = 15;
+
     private static final double MIB = 1 << 20;
 
     @Override
@@ -24,16 +27,21 @@ public final class ScaleCommand implements Callable<Integer> {
     }
 
     private static boolean compare(Load few, Load many) throws IOException {
+        Footprint one = measure(new Load(few.kind(), 1, 1));
         Footprint small = measure(few);
         Footprint large = measure(many);
         long each = (large.total() - small.total()) / (many.peers() + many.sockets() - few.peers() - few.sockets());
         double memory = (double) large.total() / small.total();
         double time = (double) large.cpuMillis() / small.cpuMillis();
+        double netMemory = (double) (large.total() - one.total()) / (small.total() - one.total());
+        double netTime = (double) (large.cpuMillis() - one.cpuMillis()) / (small.cpuMillis() - one.cpuMillis());
         System.out.printf(
-                "  each one more: %.1f KiB; ten times as many: %.1f times the memory, %.1f times the time%n",
-                each / 1024.0, memory, time);
+                "  each one more: %.1f KiB; ten times as many: %.1f times the memory, %.1f times the time;"
+                        + " beyond the first row, %.1f and %.1f times%n",
+                each / 1024.0, memory, time, netMemory, netTime);
         return memory <= 10
                 && time <= 10
+                && Math.max(netMemory, netTime) <= MOST_NET_RATIO
                 && large.threads() == small.threads()
                 && (each < MOST_BYTES_A_PEER || many.kind() == TransportKind.IB);
     }

@@ -12,12 +12,16 @@ final class Flow {
 
     int lastArrived = -1;
 
+    /** When its path was last known to work, or else when its node started. */
+    long workedAt;
+
     /** The charge of those that are reported delivered and that nobody has read. */
     long deliveredUnread;
 
     Flow(Socket from, Slot to) {
         this.from = from;
         this.to = to;
+        workedAt = from.life.startedAt;
     }
 
     @Override

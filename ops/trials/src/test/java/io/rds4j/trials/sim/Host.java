@@ -48,6 +48,10 @@ final class Host {
         }
     }
 
+    List<Host> others() {
+        return world.hosts.stream().filter(other -> other != this).toList();
+    }
+
     /** Returns whether the application can act. */
     boolean isActive() {
         return life != null && deaths == life.number && !paused;
@@ -63,7 +67,7 @@ final class Host {
         if (roce != null) {
             builder.adapter(roce.adapter);
         }
-        life = new Life(this, lives.size(), CoreNode.create(Builders.read(builder), world.platform));
+        life = new Life(this, lives.size(), CoreNode.create(Builders.read(builder), world.platform), world.now());
         lives.add(life);
         world.note("starts", life);
         promises.onStart(life);

@@ -13,7 +13,9 @@ final class Life {
     final Host host;
     final int number;
     final CoreNode node;
+    final long startedAt;
     final List<Socket> sockets = new ArrayList<>();
+    final Set<Life> heardFrom = new HashSet<>();
     final Set<Host> reportedUp = new HashSet<>();
     final Map<Host, Integer> restartsHeard = new HashMap<>();
 
@@ -23,7 +25,8 @@ final class Life {
     /** For each other host, how long this life has run since it could last have heard from that. */
     final Map<Host, Long> deafNanos = new HashMap<>();
 
-    Life(Host host, int number, CoreNode node) {
+    Life(Host host, int number, CoreNode node, long startedAt) {
+        this.startedAt = startedAt;
         this.host = host;
         this.number = number;
         this.node = node;

@@ -23,6 +23,7 @@ final class Message {
     /** How many times its port had been without a socket when it was sent, not counting the present one. */
     final int unboundSpells;
 
+    boolean wantsReceipt;
     boolean cancelled;
     boolean arrived;
     Delivery outcome;

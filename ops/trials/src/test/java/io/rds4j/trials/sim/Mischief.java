@@ -15,16 +15,18 @@ final class Mischief {
 
     void strike() throws RdsException {
         Host host = world.pick(world.hosts);
-        Host other = world.pick(world.hosts);
+        Host other = world.pick(host.others());
         Slot slot = world.pick(host.slots);
         if (faults.isEmpty() || !host.isActive()) {
             return;
         }
         switch (world.pick(faults)) {
             case CUT -> {
-                int bytes = world.anySize(14);
-                world.note("cuts", host + " to " + other + " after " + bytes);
-                world.streams.cut(host.ip, other.ip, bytes);
+                if (world.streams.hasStream(host.ip, other.ip)) {
+                    int bytes = world.anySize(14);
+                    world.note("cuts", host + " to " + other + " after " + bytes);
+                    world.streams.cut(host.ip, other.ip, bytes);
+                }
             }
             case RESET -> world.note("resets", host + " " + host.life.node.resetConnections());
             case PARTITION -> {

@@ -34,6 +34,10 @@ class PlantedBugTrial {
             a restarted peer gets resends | Lane | path.forgetTransmitted();\\n        path.setLacksRdma | path.setLacksRdma | arrived twice, arrived
             a new link gets no map | Dialect | congestion.version() - 1 | congestion.version() | in vain, more unread bytes
             a sender ignores the map | Path | if (isCongested(flow.port)) { | if (false) { | more unread bytes
+            a failure gets no receipt | SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
+            a sender has no limit | SendAccount | return destinationBytes == 0 | return true | past the limit
+            a restart is not reported | Connection | report(PeerEvent.Kind.RESTARTED); | '' | not told of each restart
+            a peer is forgotten early | Connection | down >= context.policy().forgetNanos() | !reportedUp | EXPIRED for no reason
             """)
     void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
         String source = Files.readString(SOURCES.resolve(name + ".java"));

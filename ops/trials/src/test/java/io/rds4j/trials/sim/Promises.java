@@ -58,6 +58,7 @@ final class Promises {
             world.check(
                     flow.deliveredUnread <= flow.to.receiveLimit || world.plan.forgets(),
                     () -> message + " was accepted, though its sender knows of more unread bytes than the limit");
+            checkSendLimit(message);
             messages.add(message);
             flow.from.sent.add(message);
             flow.unsettled.add(message);
@@ -66,6 +67,17 @@ final class Promises {
                     flow.from.life.node.statistics().sendMemory() > HALF_MEMORY / 2,
                     () -> message + " was held back, though nothing is pending for its destination");
         }
+    }
+
+    /** Only those that still await a receipt are sure to be pending. */
+    private void checkSendLimit(Message message) {
+        long held = message.flow.unsettled.stream()
+                .filter(other -> other.wantsReceipt && !other.cancelled)
+                .mapToLong(Message::charge)
+                .sum();
+        world.check(
+                held == 0 || held + message.charge() <= message.flow.from.real.sendLimit() / 4,
+                () -> message + " was accepted past the limit, with " + held + " bytes pending");
     }
 
     void onArrival(Slot slot, RdsAddress source, ByteBuffer bytes) {
@@ -85,6 +97,7 @@ final class Promises {
                 () -> message + " arrived at " + slot + " from " + source);
         message.arrived = true;
         flow.lastArrived = id;
+        slot.socket.life.heardFrom.add(flow.from.life);
         flow.deliveredUnread -= message.outcome == Delivery.DELIVERED ? message.charge() : 0;
         checkReceiptIsTrue(message);
     }
@@ -98,13 +111,15 @@ final class Promises {
             case DELIVERED -> true;
             case NO_SUCH_PORT -> flow.to.unboundSpells > message.unboundSpells;
             case CANCELLED -> message.cancelled;
-            case EXPIRED -> world.plan.forgets();
+            case EXPIRED ->
+                world.now() - flow.workedAt >= world.plan.forgetTime().toNanos();
             case UNKNOWN -> mayBeUnknown(message);
             default -> false;
         };
         world.check(excused, () -> message + " ended as " + outcome + " for no reason");
-        if (outcome == Delivery.DELIVERED && !message.arrived) {
-            flow.deliveredUnread += message.charge();
+        if (outcome == Delivery.DELIVERED) {
+            flow.workedAt = world.now();
+            flow.deliveredUnread += message.arrived ? 0 : message.charge();
         }
         // Outcomes come in order, so this settles those before it that asked for no receipt.
         while (!flow.unsettled.isEmpty() && flow.unsettled.getFirst().id <= message.id) {
@@ -201,17 +216,39 @@ final class Promises {
                     !COUNTED.containsKey(outcome) || statistics.get(COUNTED.get(outcome)) == count,
                     () -> life + " had " + count + " " + outcome + ", and counted " + statistics);
         }
+        for (Host other : world.hosts) {
+            long met = other.lives.stream().filter(life.heardFrom::contains).count();
+            world.check(
+                    life.restartsHeard.getOrDefault(other, 0) >= met - 1 || world.plan.forgets(),
+                    () -> life + " met " + met + " lives of " + other + ", and was not told of each restart");
+        }
         for (Counter counter : List.of(
-                Counter.RETRANSMISSIONS, Counter.DUPLICATES, Counter.PEERS_THROTTLED, Counter.PEERS_FORGOTTEN)) {
+                Counter.DROPPED_NO_SUCH_PORT,
+                Counter.SEND_REFUSED,
+                Counter.SEND_UNKNOWN,
+                Counter.RETRANSMISSIONS,
+                Counter.DUPLICATES,
+                Counter.PEERS_THROTTLED,
+                Counter.PEERS_FORGOTTEN)) {
             world.counts.merge("counted " + counter, statistics.get(counter), Long::sum);
         }
     }
 
     /** Runs once every life has ended, when all that was delivered has been read. */
-    void atTheEnd(Socket socket) {
+    void atTheEnd() {
+        world.hosts.forEach(host -> host.lives.forEach(life -> life.sockets.forEach(this::checkFates)));
+        long dropped = world.counts.get("counted " + Counter.DROPPED_NO_SUCH_PORT);
+        long refused = world.counts.get("counted " + Counter.SEND_REFUSED);
+        world.check(
+                refused <= dropped && dropped <= refused + world.counts.get("counted " + Counter.SEND_UNKNOWN),
+                () -> refused + " datagrams were refused, and receivers counted " + dropped);
+    }
+
+    private void checkFates(Socket socket) {
         checkBooks(socket);
         SendSummary summary = socket.real.sendSummary();
         for (Message message : socket.sent) {
+            world.check(message.outcome != null || !message.wantsReceipt, () -> message + " never got its receipt");
             world.check(
                     message.outcome != Delivery.DELIVERED || message.arrived,
                     () -> message + " was reported as delivered, and never arrived");

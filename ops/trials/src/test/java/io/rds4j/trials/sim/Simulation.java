@@ -90,13 +90,16 @@ public final class Simulation {
                 "all that is pending to get its outcome",
                 () -> sockets().stream().allMatch(Simulation::isDrained));
         reachEveryPort();
+        settle(
+                "listeners to hear that all are up",
+                () -> world.hosts.stream().allMatch(host -> host.life.reportedUp.size() == world.hosts.size() - 1));
         for (Host host : world.hosts) {
             host.leave();
             while (host.life != null) {
                 step();
             }
         }
-        world.hosts.forEach(host -> host.lives.forEach(life -> life.sockets.forEach(promises::atTheEnd)));
+        promises.atTheEnd();
         counters.atTheEnd();
         world.throwIfFailed();
     }

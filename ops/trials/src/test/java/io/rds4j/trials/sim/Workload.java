@@ -4,7 +4,6 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.SendStatus;
-import java.util.List;
 
 /** What the applications do. */
 final class Workload {
@@ -24,8 +23,7 @@ final class Workload {
         if (!host.isActive() || slot.socket == null) {
             return;
         }
-        List<Host> others = world.hosts.stream().filter(other -> other != host).toList();
-        Slot to = world.pick(world.pick(others).slots);
+        Slot to = world.pick(world.pick(host.others()).slots);
         int choice = world.random.nextInt(20);
         if (choice == 0 && to.socket != null) {
             counters.add(slot.socket, to.socket);
@@ -41,6 +39,7 @@ final class Workload {
     /** Returns the datagram if it was queued. */
     Message send(Flow flow, int size, boolean withReceipt) throws RdsException {
         Message message = promises.next(flow, size);
+        message.wantsReceipt = withReceipt;
         RdsSocket socket = flow.from.real;
         if (!withReceipt) {
             SendStatus status = socket.trySend(message.payload(), flow.to.address);

@@ -1,6 +1,7 @@
 package io.rds4j.trials.soak;
 
 import io.rds4j.Delivery;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -10,34 +11,47 @@ final class Audit {
 
     final Map<String, Long> fates = new TreeMap<>();
 
-    /** Takes one stream, given whether its sender was killed, and the number of its reader's last life. */
-    void add(Journal journal, boolean senderKilled, int lastLife) {
-        int before = -1;
+    /**
+     * Where in a stream its reader was killed, which alone excuses anything.
+     *
+     * @param firstOpen the first datagram that had no outcome just before
+     * @param sentAtDeath how many were sent by the time that the reader was dead
+     * @param sentAtReturn how many were sent by the time that its successor was reading
+     */
+    record Kill(int life, int firstOpen, int sentAtDeath, int sentAtReturn) {}
+
+    void add(Journal journal, boolean senderKilled, List<Kill> kills) {
+        int before = 0;
         for (int number = 0, nextRead = -1; number < journal.sent(); number++) {
             while (nextRead < number || (nextRead < journal.sent() && journal.reader(nextRead) < 0)) {
                 nextRead++;
             }
-            int reader = journal.reader(number);
-            int after = nextRead < journal.sent() ? journal.reader(nextRead) : lastLife;
-            // Only a kill of the reader excuses anything: it must lie just here in the stream.
-            boolean atAKill = reader >= 0 ? reader < lastLife : Math.max(0, before) < after;
+            boolean read = nextRead == number;
+            boolean atTheEnd = nextRead >= journal.sent();
+            int after = atTheEnd ? Integer.MAX_VALUE : journal.reader(nextRead);
+            boolean queued = false;
+            boolean open = false;
+            for (Kill kill : kills) {
+                boolean here = read ? after == kill.life : before <= kill.life && kill.life < after;
+                queued |= here && number < kill.sentAtDeath;
+                open |= here && kill.firstOpen <= number && number < kill.sentAtReturn;
+            }
             fates.merge(
-                    fate(journal.outcome(number), reader >= 0, atAKill, senderKilled, nextRead >= journal.sent()),
+                    fate(journal.outcome(number), read, queued, open, senderKilled && (read || atTheEnd)),
                     1L,
                     Long::sum);
-            before = Math.max(before, reader);
+            before = read ? after : before;
         }
     }
 
-    private static String fate(
-            Delivery outcome, boolean read, boolean atAKill, boolean senderKilled, boolean atTheEnd) {
-        if (outcome == Delivery.DELIVERED && (read || atAKill)) {
+    private static String fate(Delivery outcome, boolean read, boolean queued, boolean open, boolean orphaned) {
+        if (outcome == Delivery.DELIVERED && (read || queued)) {
             return read ? "delivered and read" : "delivered, and in the queue of a reader that was killed";
         }
-        if (outcome == Delivery.UNKNOWN && atAKill) {
+        if (outcome == Delivery.UNKNOWN && open) {
             return "reported unknown, at a reader that was killed";
         }
-        if (outcome == null && senderKilled && (read || atAKill || atTheEnd)) {
+        if (outcome == null && orphaned) {
             return "pending when its sender was killed";
         }
         return WRONG + (read ? "read" : "not read") + ", with the outcome " + outcome;

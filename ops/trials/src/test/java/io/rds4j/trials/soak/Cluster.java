@@ -1,13 +1,17 @@
 package io.rds4j.trials.soak;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.trials.Child;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The soak's processes. Each dials each other through a proxy of its own, so no byte can go round a fault. */
 final class Cluster implements AutoCloseable {
@@ -17,6 +21,8 @@ final class Cluster implements AutoCloseable {
     private final Child[] members = new Child[SIZE];
     private final int[] lives = new int[SIZE];
     private final TcpProxy[][] proxies = new TcpProxy[SIZE][SIZE];
+    private final Journal[][] latest = new Journal[SIZE][SIZE];
+    private final Map<Journal, List<Audit.Kill>> kills = new LinkedHashMap<>();
     private final List<TcpProxy> allProxies = new ArrayList<>();
 
     Cluster(Path folder) {
@@ -45,20 +51,39 @@ final class Cluster implements AutoCloseable {
         return proxies[from][to];
     }
 
-    /** Its free port may go to any other process, so nothing is relayed there meanwhile. */
-    void kill(int id) {
+    /** Kills a member, and after a while starts its successor. */
+    void restart(int id, long downMillis) throws Exception {
+        List<Journal> streams =
+                others(id).stream().map(from -> latest[from][id]).toList();
+        List<Integer> firstOpen = streams.stream().map(Journal::firstOpen).toList();
+        // Its free port may go to any other process, so nothing is relayed there meanwhile.
         others(id).forEach(from -> proxies[from][id].refuseNew());
         members[id].close();
-    }
-
-    void revive(int id) throws IOException {
-        lives[id]++;
+        List<Integer> sent = streams.stream().map(Journal::sent).toList();
+        Thread.sleep(downMillis);
+        int ended = lives[id]++;
         NodeAddress address = launch(id);
         for (int from : others(id)) {
             proxies[from][id].retarget(address);
             proxies[from][id].heal();
         }
         beginSending(id);
+        awaitProgress();
+        for (int i = 0; i < streams.size(); i++) {
+            Journal stream = streams.get(i);
+            kills.get(stream).add(new Audit.Kill(ended, firstOpen.get(i), sent.get(i), stream.sent()));
+        }
+    }
+
+    /** Waits until each stream has delivered something that was sent after now, so that a later kill cannot hide a hang. */
+    void awaitProgress() throws Exception {
+        for (int from = 0; from < SIZE; from++) {
+            for (int to : others(from)) {
+                Journal stream = latest[from][to];
+                int sent = stream.sent();
+                Await.until("member " + to + " reads on from member " + from, () -> stream.readThrough() > sent);
+            }
+        }
     }
 
     /** Lets every stream finish, and goes through the journals. */
@@ -69,13 +94,8 @@ final class Cluster implements AutoCloseable {
             }
         }
         Audit audit = new Audit();
-        for (int from = 0; from < SIZE; from++) {
-            for (int life = 0; life <= lives[from]; life++) {
-                for (int to : others(from)) {
-                    audit.add(new Journal(folder, from, life, to), life < lives[from], lives[to]);
-                }
-            }
-        }
+        List<Journal> living = Stream.of(latest).flatMap(Stream::of).toList();
+        kills.forEach((stream, ofReader) -> audit.add(stream, !living.contains(stream), ofReader));
         return audit;
     }
 
@@ -90,6 +110,8 @@ final class Cluster implements AutoCloseable {
 
     private void beginSending(int id) throws IOException {
         for (int to : others(id)) {
+            latest[id][to] = new Journal(folder, id, lives[id], to);
+            kills.put(latest[id][to], new ArrayList<>());
             members[id].ask("send " + to + " " + proxies[id][to].address());
         }
     }

@@ -44,6 +44,19 @@ final class Journal {
         bytes.putInt(0, count);
     }
 
+    int readThrough() {
+        return bytes.getInt(READ_THROUGH);
+    }
+
+    /** Returns the first datagram after the last that has an outcome. */
+    int firstOpen() {
+        int number = sent();
+        while (number > 0 && outcome(number - 1) == null) {
+            number--;
+        }
+        return number;
+    }
+
     /** Returns null if there is none yet. */
     Delivery outcome(int number) {
         int code = bytes.get(FIRST + ENTRY * number);

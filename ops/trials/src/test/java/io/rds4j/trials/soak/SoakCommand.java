@@ -55,6 +55,7 @@ public final class SoakCommand implements Callable<Integer> {
             do {
                 for (Fault fault : Fault.values()) {
                     strike(cluster, fault);
+                    cluster.awaitProgress();
                     made.merge(fault, 1, Integer::sum);
                     Thread.sleep(random.nextInt(1000));
                     samples.add(Footprint.parse(cluster.member(0).ask("measure")));
@@ -72,7 +73,7 @@ public final class SoakCommand implements Callable<Integer> {
         }
     }
 
-    private void strike(Cluster cluster, Fault fault) throws IOException, InterruptedException {
+    private void strike(Cluster cluster, Fault fault) throws Exception {
         int one = random.nextInt(Cluster.SIZE);
         int other = Cluster.others(one).get(random.nextInt(Cluster.SIZE - 1));
         List<TcpProxy> between = List.of(cluster.proxy(one, other), cluster.proxy(other, one));
@@ -102,9 +103,7 @@ public final class SoakCommand implements Callable<Integer> {
                 if (!cluster.member(victim).isAlive()) {
                     throw new IOException("member " + victim + " has failed");
                 }
-                cluster.kill(victim);
-                Thread.sleep(random.nextInt(2000));
-                cluster.revive(victim);
+                cluster.restart(victim, random.nextInt(2000));
             }
         }
         between.forEach(TcpProxy::heal);
@@ -122,11 +121,16 @@ public final class SoakCommand implements Callable<Integer> {
         int third = Math.max(1, samples.size() / 3);
         long early = least(samples.subList(0, third), Footprint::heap);
         long late = least(samples.subList(samples.size() - third, samples.size()), Footprint::heap);
+        long moreThreads = least(samples.subList(samples.size() - third, samples.size()), Footprint::threads)
+                - least(samples.subList(0, third), Footprint::threads);
         long direct = -least(samples, sample -> -sample.direct());
         System.out.printf(
                 "member 0: heap %.1f MiB in the first third and %.1f in the last; direct memory at most %.1f MiB%n",
                 early / MIB, late / MIB, direct / MIB);
-        boolean passed = audit.isClean() && late - early < HEAP_GROWTH_BYTES && direct < Member.MEMORY_LIMIT * 5L / 4;
+        boolean passed = audit.isClean()
+                && late - early < HEAP_GROWTH_BYTES
+                && moreThreads <= 0
+                && direct < Member.MEMORY_LIMIT * 5L / 4;
         System.out.println(passed ? "passed" : "FAILED");
         return passed;
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.Delivery;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,14 +24,17 @@ class SoakTrial {
 
     @ParameterizedTest
     @CsvSource({
-        "DELIVERED, 0, false",
-        "DELIVERED, 1, true",
-        "UNKNOWN, 0, false",
-        "UNKNOWN, 1, true",
-        "EXPIRED, 1, false",
-        ", 0, false"
+        "DELIVERED, 0, 0, 2, false",
+        "DELIVERED, 1, 0, 2, true",
+        "DELIVERED, 1, 0, 1, false",
+        "UNKNOWN, 0, 0, 2, false",
+        "UNKNOWN, 1, 1, 1, true",
+        "UNKNOWN, 1, 2, 2, false",
+        "EXPIRED, 1, 0, 2, false",
+        ", 1, 0, 2, false"
     })
-    void aGapIsExcusedOnlyByAKillOfItsReader(Delivery outcome, int laterLife, boolean clean) {
+    void aGapIsExcusedOnlyJustWhereItsReaderWasKilled(
+            Delivery outcome, int laterLife, int firstOpen, int sentAtDeath, boolean clean) {
         Journal journal = new Journal(folder, 0, 0, 1);
         journal.setSent(3);
         journal.setOutcome(0, Delivery.DELIVERED);
@@ -43,7 +47,7 @@ class SoakTrial {
         assertThatThrownBy(() -> journal.onRead(2, 1)).hasMessageContaining("twice or late");
 
         Audit audit = new Audit();
-        audit.add(journal, true, 1);
+        audit.add(journal, true, List.of(new Audit.Kill(0, firstOpen, sentAtDeath, 3)));
         assertThat(audit.isClean()).isEqualTo(clean);
     }
 }
