@@ -190,7 +190,7 @@ class TlsTest {
     void aNodeThatIsDialledCannotClaimARandomName() throws Exception {
         RdsNode node = rig.open(tcp().tls(CA.context(HOST)));
         ServerSocket listener = rig.own(
-                CA.context(HOST).getServerSocketFactory().createServerSocket(0, 1, InetAddress.getByName(HOST)));
+                CA.context(HOST).getServerSocketFactory().createServerSocket(0, 1, InetAddress.getLoopbackAddress()));
         bind(node).send(text("secret"), new NodeAddress(HOST, listener.getLocalPort()).port(4000));
         Socket dialled = rig.own(listener.accept());
         UUID id = UUID.randomUUID();

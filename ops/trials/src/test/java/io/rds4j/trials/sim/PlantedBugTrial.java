@@ -1,7 +1,7 @@
 package io.rds4j.trials.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.File;
 import java.io.PrintStream;
@@ -12,6 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,15 +53,16 @@ class PlantedBugTrial {
 
         try (URLClassLoader loader = loaderWithTheBug()) {
             Method run = loader.loadClass(Simulation.class.getName()).getMethod("run", long.class, PrintStream.class);
-            assertThatThrownBy(() -> {
-                        for (long seed = 0; seed < MOST_SEEDS; seed++) {
-                            run.invoke(null, seed, null);
-                        }
-                    })
-                    .cause()
-                    .message()
-                    .containsPattern(symptoms.replace(", ", "|"))
-                    .contains("--replay");
+            // One bug breaks several promises, and a seed stops at the first.
+            Pattern wanted = Pattern.compile("(?s)(" + symptoms.replace(", ", "|") + ").*--replay");
+            assertThat(LongStream.range(0, MOST_SEEDS)
+                            .mapToObj(seed -> catchThrowable(() -> run.invoke(null, seed, null)))
+                            .filter(Objects::nonNull)
+                            .map(failure -> String.valueOf(failure.getCause()))
+                            .filter(wanted.asPredicate())
+                            .findFirst())
+                    .as("a seed that fails with: " + symptoms)
+                    .isPresent();
         }
     }
 
