@@ -144,7 +144,7 @@ class FrameReaderTest {
     private static FrameReader reader(ByteBuffer arrived, FrameMemory memory) {
         FrameReader.Source source = into -> {
             int count = Math.min(into.remaining(), arrived.remaining());
-            into.put(arrived.array(), arrived.position(), count);
+            into.put(arrived.slice(arrived.position(), count));
             arrived.position(arrived.position() + count);
             return count;
         };

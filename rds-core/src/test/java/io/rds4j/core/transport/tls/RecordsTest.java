@@ -63,7 +63,7 @@ class RecordsTest {
                         return out.put(bytes);
                     }
                     int count = Math.min(bytes.remaining(), in.position());
-                    bytes.put(in.array(), 0, count);
+                    bytes.put(in.slice(0, count));
                     in.flip().position(count).compact();
                     return count;
                 });
