@@ -75,7 +75,12 @@ class FloodTest {
             Stranger.join(rig, node, "staller " + i).write(startOfLargestFrame());
         }
 
-        Await.until("one is dropped", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) > 0);
+        Await.until(
+                "one is dropped",
+                () -> node.peers().stream()
+                        .anyMatch(peer -> peer.lastFailure().orElse("").contains("stalled")));
+        assertThat(node.statistics().get(Counter.DISCONNECTS)).isPositive();
+        assertThat(node.statistics().get(Counter.PROTOCOL_ERRORS)).isZero();
     }
 
     /** No heartbeat comes during the test, so the bystander has to get by while they all hold on. */

@@ -21,7 +21,8 @@ public final class ScaleCommand implements Callable<Integer> {
         System.out.println("transport   peers  sockets  heap MiB  direct MiB  threads  CPU ms");
         boolean passed = compare(new Load(TransportKind.TCP, 100, 1), new Load(TransportKind.TCP, 1000, 1));
         passed &= compare(new Load(TransportKind.TCP, 1, 1000), new Load(TransportKind.TCP, 1, 10_000));
-        passed &= compare(new Load(TransportKind.IB, 20, 1), new Load(TransportKind.IB, 200, 1));
+        // The first row's registered memory has room for ten peers, so the second needs many more to show their cost.
+        passed &= compare(new Load(TransportKind.IB, 50, 1), new Load(TransportKind.IB, 500, 1));
         System.out.println(passed ? "passed" : "FAILED");
         return passed ? 0 : 1;
     }

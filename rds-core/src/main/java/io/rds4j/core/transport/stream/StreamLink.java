@@ -5,9 +5,9 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.UnexpectedFailure;
-import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +44,8 @@ final class StreamLink implements Link, ByteStream.Listener {
     @Override
     public void onReadable() throws IOException {
         if (stalled) {
-            throw new ProtocolViolation("a frame stalled half way while others waited for its memory");
+            // No breach of the protocol: a partition does the same to an honest peer.
+            throw new SocketTimeoutException("a frame stalled half way while others waited for its memory");
         }
         if (handler != null && isReading()) {
             reader.read(handler);
