@@ -18,7 +18,7 @@ NATIVE(jlong, register, jlong pd, jobject memory, jint rights, jboolean relaxed,
     unsigned access = (unsigned)rights | (relaxed ? IBV_ACCESS_RELAXED_ORDERING : 0);
     struct ibv_mr *region = ibv_reg_mr_iova2(pointer(pd), start, length, address, access);
     if (region) {
-        jlong values[] = {(jlong)address, region->lkey, region->rkey};
+        jlong values[] = {(jlong)address, region->lkey, region->rkey, (jlong)(uintptr_t)start};
         STORE_LONGS(env, out, values);
     }
     return check_object(env, "ibv_reg_mr", region);

@@ -54,6 +54,10 @@ public enum Counter {
     RDMA_FAILED,
     /** The bytes of the reads and writes that succeeded. */
     RDMA_BYTES,
+    /** Calls that gave an RDMA adapter a chain of sends or of receives. On a device, each is one native call. */
+    VERBS_POSTS,
+    /** Calls that asked it for completions or events, or to raise one. A thread that spins makes many in vain. */
+    VERBS_POLLS,
     /** Arriving datagrams dropped because no socket had their port. */
     DROPPED_NO_SUCH_PORT,
     /** Datagrams still unread when their socket closed. */

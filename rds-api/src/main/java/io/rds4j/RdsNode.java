@@ -134,6 +134,7 @@ public interface RdsNode extends AutoCloseable {
         private final List<AddressRange> allowed = new ArrayList<>();
         private final List<NodeSettings.Local> locals = new ArrayList<>();
         private boolean dialOnly;
+        private boolean busyPoll;
         private @Nullable String name;
         private Set<TransportKind> transports = Set.of(TransportKind.IB, TransportKind.TCP);
         private @Nullable String adapter;
@@ -246,6 +247,16 @@ public interface RdsNode extends AutoCloseable {
             return this;
         }
 
+        /**
+         * Makes threads spin where they would sleep, so that a datagram never waits for one to wake, even after a long
+         * silence. It takes a whole core for each transport, or for each platform thread that waits on a socket. By default a
+         * thread spins for at most 200 microseconds, and only under traffic.
+         */
+        public Builder busyPoll() {
+            busyPoll = true;
+            return this;
+        }
+
         /** Sets how long a plain {@code close()} waits for pending datagrams. Two seconds by default. */
         public Builder linger(Duration time) {
             if (time.isNegative()) {
@@ -304,6 +315,7 @@ public interface RdsNode extends AutoCloseable {
                     silenceLimit,
                     linger,
                     memoryLimit,
+                    busyPoll,
                     List.copyOf(allowed),
                     tls);
         }

@@ -19,6 +19,7 @@ public record NodeSettings(
         Duration silenceLimit,
         Duration linger,
         long memoryLimit,
+        boolean busyPoll,
         List<AddressRange> allowed,
         @Nullable SSLContext tls) {
 

@@ -7,15 +7,28 @@ import java.util.function.Supplier;
 public final class BriefLock {
     private static final int SPINS = 64;
 
+    /** The holder may be waiting for this core, and parking allocates. */
+    private static final int YIELDS = 2;
+
     private final ReentrantLock lock = new ReentrantLock();
 
-    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
     public void lock() {
-        for (int i = 0; i < SPINS; i++) {
+        if (!lock.tryLock()) {
+            contend();
+        }
+    }
+
+    @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"}) // The caller unlocks. Yielding is for speed alone.
+    private void contend() {
+        for (int i = 0; i < SPINS + YIELDS; i++) {
+            if (i < SPINS) {
+                Thread.onSpinWait();
+            } else {
+                Thread.yield();
+            }
             if (lock.tryLock()) {
                 return;
             }
-            Thread.onSpinWait();
         }
         lock.lock();
     }

@@ -12,11 +12,17 @@ public final class SpinPolicy {
     /** Above the spin, so that two peers that both block, and so answer slowly, can get back to spinning. */
     private static final long SHORT_WAIT_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
+    private final boolean endless;
     private boolean lastWasShort;
+
+    /** Makes a policy. An endless one never blocks. */
+    public SpinPolicy(boolean endless) {
+        this.endless = endless;
+    }
 
     /** Returns how long the next wait may spin. */
     public long budgetNanos() {
-        return lastWasShort ? SPIN_NANOS : 0;
+        return endless ? Deadlines.FOREVER : lastWasShort ? SPIN_NANOS : 0;
     }
 
     public void waited(long nanos) {

@@ -101,7 +101,7 @@ public final class WorkQueue {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void loop() {
-        SpinPolicy spin = new SpinPolicy();
+        SpinPolicy spin = new SpinPolicy(false);
         while (!destroyed) {
             long wait = runDue();
             long idleSince = System.nanoTime();
@@ -111,7 +111,8 @@ public final class WorkQueue {
                 Thread.yield();
             }
             sleep();
-            spin.waited(System.nanoTime() - idleSince);
+            // To be woken for a new timer is no sign of more work.
+            spin.waited(ready.isEmpty() ? Deadlines.FOREVER : System.nanoTime() - idleSince);
         }
         timerLock.run(timers::clear);
         while (!ready.isEmpty()) {

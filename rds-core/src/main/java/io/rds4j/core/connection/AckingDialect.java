@@ -13,6 +13,10 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
     /** How long an ack waits for a datagram to ride on, unless the sender asked for it or much has come. */
     private static final long ACK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** While datagrams keep carrying the acks, the delay doubles up to this, since each timer disturbs a round trip. */
+    private static final long MOST_ACK_DELAY_NANOS = 16 * ACK_DELAY_NANOS;
+
+    private static final int LIVELY_DATAGRAMS = 8;
     private static final int ACK_AFTER_BYTES = 256 << 10;
 
     private final Delivery acknowledged;
@@ -26,12 +30,16 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
     private long ackSent;
     private long bytesSinceAck;
     private boolean ackDue;
+    private long ackDelayNanos = ACK_DELAY_NANOS;
+
+    /** The datagrams that have carried an ack since the timer last ran. */
+    private int carried;
 
     AckingDialect(Link link, Lane lane, boolean streamRdma, Delivery acknowledged, long firstAck) {
         super(link, lane, streamRdma);
         this.acknowledged = acknowledged;
         lastReceived = ack = firstAck;
-        delayedAck = connection.context.reactor().newUnlockedWork(() -> sendAck(false));
+        delayedAck = connection.context.reactor().newUnlockedWork(this::onAckTimer);
     }
 
     final void readAck(ByteBuffer buffer, int at) throws ProtocolViolation {
@@ -76,7 +84,8 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
 
     @Override
     final void heartbeat() {
-        sendAck(true);
+        path.lock.run(() -> ackDue = true);
+        path.transmitter.transmit();
     }
 
     /** Returns whether an ack is due and no datagram is there to carry it. */
@@ -93,22 +102,32 @@ abstract sealed class AckingDialect extends Dialect permits NativeDialect, Kerne
     }
 
     final void stamp(ByteBuffer run, int first, int last, boolean askForAck) {
+        carried += ack == ackSent ? 0 : 1;
         Header.setAck(run, first, takeAck());
         if (askForAck) {
             Header.setFlags(run, last, Header.flags(run, last) | Header.ACK_REQUIRED);
         }
     }
 
-    private void sendAck(boolean evenIfSent) {
+    /** In a lively exchange it sets itself again, so that no reader has to wake the work queue. */
+    private void onAckTimer() {
+        boolean lively;
+        boolean owed;
         path.lock.lock();
         try {
-            if (!evenIfSent && ack == ackSent) {
-                return;
-            }
-            ackDue = true;
+            lively = carried >= LIVELY_DATAGRAMS;
+            carried = 0;
+            ackDelayNanos = lively ? Math.min(MOST_ACK_DELAY_NANOS, 2 * ackDelayNanos) : ACK_DELAY_NANOS;
+            owed = ack != ackSent;
+            ackDue |= owed;
         } finally {
             path.lock.unlock();
         }
-        path.transmitter.transmit();
+        if (lively) {
+            delayedAck.queueAfter(ackDelayNanos);
+        }
+        if (owed) {
+            path.transmitter.transmit();
+        }
     }
 }

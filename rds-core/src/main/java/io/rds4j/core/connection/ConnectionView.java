@@ -7,6 +7,7 @@ import io.rds4j.core.info.QueueListing;
 import io.rds4j.core.info.Rows;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,15 +75,18 @@ public final class ConnectionView implements NodeView.ConnectionTables {
         for (Lane lane : lanes()) {
             String local = lane.connection.endpoint.address.toString();
             String remote = protocolLock.get(lane.connection::address).toString();
-            SendLog.Visitor visitor = (bytes, at) -> listing.add(new Rows.Message(
-                    local,
-                    Header.sourcePort(bytes, at),
-                    remote,
-                    Header.destinationPort(bytes, at),
-                    lane.id.typeOfService(),
-                    lane.id.path(),
-                    Header.sequence(bytes, at),
-                    Header.length(bytes, at)));
+            SendLog.Visitor visitor = (bytes, at) -> Bundle.visit(
+                    bytes,
+                    at,
+                    (sequence, from, length) -> listing.add(new Rows.Message(
+                            local,
+                            Header.sourcePort(bytes, at),
+                            remote,
+                            Header.destinationPort(bytes, at),
+                            lane.id.typeOfService(),
+                            lane.id.path(),
+                            sequence,
+                            length)));
             listing.beginQueue();
             lane.path.lock.run(() -> lane.path.log.visit(transmitted, visitor));
         }

@@ -83,8 +83,8 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
         lane.onHeard(bytes);
     }
 
-    /** Hands a new message to its socket or answers it as a ping. Returns false if no socket has its port. */
-    final boolean deliver(ByteBuffer buffer, int at) {
+    /** Hands the datagrams of a new frame to their socket, or answers it as a ping. Returns false if no socket has its port. */
+    final boolean deliver(ByteBuffer buffer, int at, int count) {
         int sourcePort = Header.sourcePort(buffer, at);
         if (Header.destinationPort(buffer, at) == Header.PING_PORT) {
             if (sourcePort != Header.PING_PORT) {
@@ -94,10 +94,10 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
             return true;
         }
         // A pong whose pinger has gone is nobody's loss.
-        if (inbound.deliver(connection.address(), buffer, at, !isOurs()) || sourcePort == Header.PING_PORT) {
+        if (inbound.deliver(connection.address(), buffer, at, count, !isOurs()) || sourcePort == Header.PING_PORT) {
             return true;
         }
-        counters.increment(Counter.DROPPED_NO_SUCH_PORT);
+        counters.add(Counter.DROPPED_NO_SUCH_PORT, count);
         return false;
     }
 

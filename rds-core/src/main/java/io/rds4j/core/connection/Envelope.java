@@ -20,6 +20,11 @@ public record Envelope(
         @Nullable Consumer<Delivery> receipt, @Nullable RdmaCookie cookie, List<Operation> operations, boolean silent) {
     public static final Envelope PLAIN = new Envelope(null, null, List.of(), false);
 
+    @SuppressWarnings("ReferenceEquality") // An equal one only takes the longer way.
+    boolean isPlain() {
+        return this == PLAIN;
+    }
+
     /** Returns the read or write that the datagram tells its receiver of, if there is one. */
     public RdmaRequest.@Nullable Transfer transfer() {
         return !operations.isEmpty() && operations.get(0).request instanceof RdmaRequest.Transfer first ? first : null;

@@ -40,11 +40,11 @@ final class Inbound {
         return Math.max(0, next - 1);
     }
 
-    /** Queues a datagram on its socket, and returns false if there is none. Call {@link #endRun} before blocking.
+    /** Queues the datagrams of a frame on their socket, and returns false if there is none. Call {@link #endRun} before blocking.
      *
      * @param mayOvertakeRead whether the sender's datagrams can arrive while their reads are still running
      */
-    boolean deliver(NodeAddress from, ByteBuffer buffer, int at, boolean mayOvertakeRead) {
+    boolean deliver(NodeAddress from, ByteBuffer buffer, int at, int count, boolean mayOvertakeRead) {
         int port = Header.destinationPort(buffer, at);
         if (run == null || port != runPort) {
             endRun();
@@ -63,13 +63,8 @@ final class Inbound {
             int offered = Extensions.find(buffer, at, Extensions.RDMA_DEST);
             cookie = offered < 0 ? null : Extensions.cookie(buffer, offered);
         }
-        run.deliver(
-                source(from, Header.sourcePort(buffer, at)),
-                cookie,
-                buffer,
-                at + Header.BYTES,
-                Header.length(buffer, at));
-        runBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        run.deliver(source(from, Header.sourcePort(buffer, at)), cookie, buffer, at, count);
+        runBytes += Header.length(buffer, at) + (long) count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         return true;
     }
 

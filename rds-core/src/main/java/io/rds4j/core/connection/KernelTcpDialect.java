@@ -58,7 +58,7 @@ final class KernelTcpDialect extends Dialect {
             pingPort = NO_PING;
             pingAge = 0;
         } else {
-            deliver(buffer, at);
+            deliver(buffer, at, 1);
         }
         inbound.next = Header.sequence(buffer, at) + 1;
     }

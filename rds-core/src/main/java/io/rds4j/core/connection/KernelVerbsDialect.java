@@ -20,7 +20,7 @@ final class KernelVerbsDialect extends AckingDialect {
         }
         long sequence = Header.sequence(buffer, at);
         if (isNewToKernelRules(buffer, at)) {
-            deliver(buffer, at);
+            deliver(buffer, at, 1);
             inbound.next = sequence + 1;
         }
         received(sequence, Header.flags(buffer, at));

@@ -2,6 +2,7 @@ package io.rds4j.core.connection;
 
 import io.rds4j.Delivery;
 import io.rds4j.RdsSocket;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -71,12 +72,13 @@ final class Ledger {
             flow = runFlow = Objects.requireNonNull(flows.get(key));
             runOutcome = outcome;
         }
-        int bytes = Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        int count = Bundle.count(buffer, at);
+        int bytes = Bundle.datagramBytes(buffer, at) + count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         flow.heldBytes -= bytes;
         if (isOwed(buffer, at)) {
             flow.account.settle(1, bytes, outcome, receipts.removeFirst().receiver());
         } else {
-            runCount++;
+            runCount += count;
             runBytes += bytes;
         }
     }

@@ -2,7 +2,9 @@ package io.rds4j.core.connection;
 
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
+import io.rds4j.RdsSocket;
 import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Header;
@@ -59,12 +61,14 @@ final class NativeDialect extends AckingDialect {
             throw new ProtocolViolation(
                     "a datagram's sequence, " + Long.toUnsignedString(sequence) + ", is out of range");
         }
+        int count = Bundle.check(buffer, at);
+        runBytes += (count - 1L) * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         if (sequence < inbound.next) {
-            counters.increment(Counter.DUPLICATES);
+            counters.add(Counter.DUPLICATES, count);
         } else if (!taking || skipped) {
             skipped = true;
         } else {
-            if (!deliver(buffer, at)) {
+            if (!deliver(buffer, at, count)) {
                 refuse(sequence);
             }
             inbound.next = sequence + 1;

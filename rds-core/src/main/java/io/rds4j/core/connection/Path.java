@@ -55,7 +55,8 @@ final class Path {
     }
 
     <T> @Nullable SendStatus offer(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
-        boolean operates = !envelope.operations().isEmpty();
+        boolean plain = envelope.isPlain();
+        boolean operates = !plain && !envelope.operations().isEmpty();
         boolean bulky;
         lock.lock();
         try {
@@ -63,10 +64,10 @@ final class Path {
             if (status != SendStatus.QUEUED) {
                 return status;
             }
-            long sequence =
-                    envelope.silent() ? log.nextSequence() : appendAndCharge(flow, form, source, length, envelope);
-            if (operates) {
-                operations.add(flow, envelope, sequence);
+            if (plain) {
+                appendAndCharge(flow, form, source, length);
+            } else {
+                appendApart(flow, form, source, length, envelope);
             }
             bulky = log.hasUnsent(WORTH_A_WRITE_BYTES);
         } finally {
@@ -80,16 +81,29 @@ final class Path {
         return SendStatus.QUEUED;
     }
 
-    private <T> long appendAndCharge(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
-        long sequence = append(flow, form, source, length);
-        log.stampLast(envelope);
+    private <T> void appendAndCharge(Flow flow, Payload<T> form, T source, int length) {
+        append(flow, form, source, length);
         flow.account.charge(1, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
-        Consumer<Delivery> receipt = envelope.receipt();
-        if (receipt != null) {
-            ledger.owe(sequence, receipt);
+        ackWanted |= flow.account.isPressed(flow.heldBytes);
+    }
+
+    /** What has a receipt, an extension or an operation has a frame to itself. */
+    private <T> void appendApart(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
+        log.seal();
+        long sequence = log.nextSequence();
+        if (!envelope.silent()) {
+            appendAndCharge(flow, form, source, length);
+            log.stampLast(envelope);
+            log.seal();
         }
-        ackWanted |= receipt != null || flow.account.isPressed(flow.heldBytes);
-        return sequence;
+        Consumer<Delivery> receipt = envelope.receipt();
+        if (receipt != null && !envelope.silent()) {
+            ledger.owe(sequence, receipt);
+            ackWanted = true;
+        }
+        if (!envelope.operations().isEmpty()) {
+            operations.add(flow, envelope, sequence);
+        }
     }
 
     int offerAll(Flow flow, ByteBuffer[] payloads, int from, int to) {
@@ -304,12 +318,11 @@ final class Path {
         return log.hasRoom(length) ? SendStatus.QUEUED : SendStatus.FULL;
     }
 
-    private <T> long append(Flow flow, Payload<T> form, T source, int length) {
+    private <T> void append(Flow flow, Payload<T> form, T source, int length) {
         int sourcePort = flow.account.port();
-        long sequence = log.append(sourcePort, flow.port, form, source, length);
+        log.append(sourcePort, flow.port, form, source, length);
         flow.heldBytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         uncountedDatagrams += sourcePort == Header.PING_PORT ? 0 : 1;
         uncountedBytes += length;
-        return sequence;
     }
 }

@@ -28,8 +28,8 @@ public interface Ports {
 
     /** Deliveries to one socket, by one thread. The socket sees them when the run ends. */
     interface Run {
-        /** Delivers what a transport has just read, under the protocol lock. */
-        void deliver(RdsAddress source, @Nullable RdmaCookie cookie, ByteBuffer from, int at, int length);
+        /** Delivers all the datagrams of a frame that a transport has just read, under the protocol lock. */
+        void deliver(RdsAddress source, @Nullable RdmaCookie cookie, ByteBuffer from, int at, int count);
 
         <T> void deliver(RdsAddress source, @Nullable RdmaCookie cookie, Payload<T> form, T payload, int length);
 

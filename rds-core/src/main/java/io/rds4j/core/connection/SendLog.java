@@ -5,6 +5,7 @@ import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -36,6 +37,17 @@ final class SendLog {
     private int lastFrameAt;
     private @Nullable Chunk cursor;
     private int cursorAt;
+    /** Whether the last link was to one of our own nodes, so that small datagrams may share a frame. */
+    private boolean bundling;
+
+    private long lastBundled;
+
+    // The last frame takes more datagrams between these ports up to this offset, which is 0 once it is sealed.
+    private int openPorts;
+    private int openUntil;
+    private int openCount;
+    private int openFirstLength;
+
     private long nextSequence;
 
     /** The highest sequence that may have reached the peer, on any link. */
@@ -111,8 +123,39 @@ final class SendLog {
         return (tail != null && tail.hasRoom(size)) || budget.hasRoom(ChunkPool.nextSize(tail, size));
     }
 
-    /** Appends a frame and returns its sequence. If it throws, the log is as it was. */
+    void setBundling(boolean on) {
+        bundling = on;
+        seal();
+    }
+
+    /** Has the next datagram begin a frame of its own. */
+    void seal() {
+        openUntil = 0;
+    }
+
+    /** Returns whether a bundle may be among the frames that have not gone. */
+    boolean hasUnsentBundles() {
+        return cursor != null && Header.sequence(cursor.bytes, cursorAt) <= lastBundled;
+    }
+
+    /** Appends a datagram and returns its sequence. If it throws, the log is as it was. */
     <T> long append(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
+        Chunk chunk = tail;
+        if (chunk == null
+                || openUntil - chunk.end < Bundle.PREFIX_BYTES + length
+                || openPorts != Flow.key(sourcePort, destinationPort)) {
+            return appendFrame(sourcePort, destinationPort, form, source, length);
+        }
+        int at = chunk.end + Bundle.PREFIX_BYTES;
+        form.moveTo(source, length, chunk.bytes, at);
+        chunk.bytes.putChar(chunk.end, (char) length);
+        chunk.end = at + length;
+        Bundle.update(chunk.bytes, lastFrameAt, chunk.end, nextSequence, ++openCount, openFirstLength);
+        lastBundled = nextSequence;
+        return nextSequence++;
+    }
+
+    private <T> long appendFrame(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
         int size = Header.BYTES + length;
         Chunk chunk = tail != null && tail.hasRoom(size) ? tail : budget.take(ChunkPool.nextSize(tail, size));
         int at = chunk.end;
@@ -127,6 +170,12 @@ final class SendLog {
         Header.write(chunk.bytes, at, nextSequence, length, sourcePort, destinationPort, 0);
         chunk.end = at + size;
         extend(chunk, chunk, at);
+        if (bundling && Bundle.mayCarry(sourcePort, destinationPort)) {
+            openPorts = Flow.key(sourcePort, destinationPort);
+            openUntil = Math.min(chunk.capacity(), at + Header.BYTES + Bundle.MOST_BYTES);
+            openCount = 1;
+            openFirstLength = length;
+        }
         return nextSequence++;
     }
 
@@ -140,13 +189,14 @@ final class SendLog {
         if (other.head == null || other.tail == null) {
             return 0;
         }
-        long shift = nextSequence - Header.sequence(other.head.bytes, 0);
+        long shift = nextSequence - Bundle.firstSequence(other.head.bytes, 0);
         for (Chunk chunk = other.head; chunk != null; chunk = chunk.next) {
             for (int at = 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
                 Header.setSequence(chunk.bytes, at, Header.sequence(chunk.bytes, at) + shift);
             }
         }
         nextSequence = other.nextSequence + shift;
+        lastBundled = other.hasUnsentBundles() ? other.lastBundled + shift : lastBundled;
         extend(other.head, other.tail, 0);
         lastFrameAt = other.lastFrameAt;
         other.head = other.tail = other.cursor = null;
@@ -155,10 +205,16 @@ final class SendLog {
 
     /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk. They count as begun until written. */
     ByteBuffer claim() {
+        return claim(false);
+    }
+
+    /** As {@link #claim()}, but it can stop after one frame. */
+    ByteBuffer claim(boolean oneFrame) {
+        seal();
         Chunk chunk = Objects.requireNonNull(cursor);
         pinned = chunk;
         claimAt = cursorAt;
-        claimLastAt = chunk == tail ? lastFrameAt : frameAround(chunk, cursorAt, chunk.end - 1);
+        claimLastAt = oneFrame ? cursorAt : chunk == tail ? lastFrameAt : frameAround(chunk, cursorAt, chunk.end - 1);
         if (Header.sequence(chunk.bytes, claimLastAt) >= barrier) {
             claimLastAt = lastBeforeBarrier(chunk);
         }
@@ -248,7 +304,7 @@ final class SendLog {
         ledger.flush();
     }
 
-    /** Puts every frame back in line, and returns how many had begun. Nothing may be pinned. */
+    /** Puts every frame back in line, and returns how many datagrams had begun. Nothing may be pinned. */
     int rewind() {
         int again = 0;
         cursor = head;
@@ -259,7 +315,7 @@ final class SendLog {
                 // An old ack must not reach a peer that has restarted, nor come before the refusals that it covers.
                 Header.setAck(chunk.bytes, at, 0);
                 Header.setFlags(chunk.bytes, at, repeat ? Header.RETRANSMITTED : 0);
-                again += repeat ? 1 : 0;
+                again += repeat ? Bundle.count(chunk.bytes, at) : 0;
             }
         }
         return again;
@@ -267,7 +323,7 @@ final class SendLog {
 
     /**
      * Settles the frames that a filter picks and packs the rest, so that cancelled frames hold no memory and the
-     * transmitter never has to skip one. Nothing may be pinned. Returns how many were removed.
+     * transmitter never has to skip one. Nothing may be pinned. Returns how many datagrams were removed.
      */
     long remove(Filter filter) {
         long firstUnsent = cursor == null ? Long.MAX_VALUE : Header.sequence(cursor.bytes, cursorAt);
@@ -290,7 +346,7 @@ final class SendLog {
                     repack(chunk, at, size, sequence >= firstUnsent);
                 } else {
                     ledger.settle(chunk.bytes, at, outcome);
-                    removed++;
+                    removed += Bundle.count(chunk.bytes, at);
                 }
                 at += size;
             }
@@ -328,6 +384,7 @@ final class SendLog {
             tail = last;
         }
         lastFrameAt = at;
+        seal();
         if (cursor == null) {
             cursor = first;
             cursorAt = at;

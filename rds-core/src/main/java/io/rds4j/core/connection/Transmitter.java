@@ -7,9 +7,10 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Burst;
+import io.rds4j.core.wire.Bundle;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * the work queue in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
  */
 final class Transmitter {
-    /** A send that comes this long after the last write is not part of a burst. It is about the cost of a write. */
-    private static final long QUIET_NANOS = TimeUnit.MICROSECONDS.toNanos(10);
-
     private static final int WRITES_PER_TURN = 8;
 
     private static final int IN_TRANSMIT = 0;
@@ -70,11 +68,17 @@ final class Transmitter {
         if (flags.test(STALLED) || (!bulky && flush.isPending())) {
             return;
         }
-        if (bulky || flags.test(PROMPTED) || context.reactor().now() - lastWriteAt >= QUIET_NANOS) {
+        if (bulky || flags.test(PROMPTED) || isQuiet()) {
             transmit();
         } else {
             flush.queue();
         }
+    }
+
+    private boolean isQuiet() {
+        long now = context.reactor().now();
+        return now - lastWriteAt >= Burst.QUIET_NANOS
+                && !context.reactor().burst().includes(now);
     }
 
     boolean isTransmitting() {
@@ -108,6 +112,7 @@ final class Transmitter {
             dialect = next;
             operations.open = next != null && !next.isOurs();
             if (next != null) {
+                log.setBundling(next.isOurs());
                 goBack();
             }
             return 0L;
@@ -216,6 +221,7 @@ final class Transmitter {
                 flags.clear(PROMPTED);
                 current.link.write(run);
                 lastWriteAt = context.reactor().now();
+                context.reactor().burst().onWritten(lastWriteAt);
             }
         }
     }
@@ -259,10 +265,24 @@ final class Transmitter {
         if (!log.hasUnsent()) {
             return null;
         }
-        ByteBuffer run = log.claim();
+        boolean mustSpread = !current.isOurs() && log.hasUnsentBundles();
+        ByteBuffer run = log.claim(mustSpread);
+        if (mustSpread && Bundle.count(run, run.position()) > 1) {
+            return spread(run, current);
+        }
         freshClaim = true;
         current.stamp(run, run.position(), log.lastClaimedAt());
         return run;
+    }
+
+    /** A kernel has taken the place of one of our nodes, and knows no bundles. */
+    private ByteBuffer spread(ByteBuffer bundle, Dialect current) {
+        own = context.memory().pool().take(Bundle.spreadBytes(bundle, bundle.position()));
+        ByteBuffer out = own.view(0, own.capacity());
+        int last = Bundle.spread(bundle, bundle.position(), out);
+        log.unpin();
+        current.stamp(out, 0, last);
+        return out.flip();
     }
 
     private void finish() {

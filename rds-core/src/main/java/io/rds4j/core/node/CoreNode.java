@@ -90,7 +90,7 @@ public final class CoreNode implements RdsNode {
         events = new Events("rds4j-events " + name, counters);
         resolver = platform.newResolver(name);
         context = new Context(
-                new Reactor(work, platform::nanoTime),
+                new Reactor(work, platform::nanoTime, settings.busyPoll()),
                 memory,
                 counters,
                 events::publish,

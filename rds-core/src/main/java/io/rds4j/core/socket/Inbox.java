@@ -1,6 +1,5 @@
 package io.rds4j.core.socket;
 
-import io.rds4j.ControlMessage;
 import io.rds4j.Counter;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
@@ -13,12 +12,9 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.connection.Context;
 import io.rds4j.core.connection.LocalCongestion;
 import io.rds4j.core.connection.Ports;
+import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * A socket's unread datagrams, in a list of chunks. Deliverers share one lock and readers another, so that the two
  * sides do not wait for each other. An empty inbox holds no memory.
- *
- * <pre>entry: length (4)  index of the source in the chunk (2)  extras, a bit each (2)  [8 for each extra]  payload</pre>
  */
 final class Inbox implements Ports.Run {
     interface Visitor {
@@ -35,18 +29,12 @@ final class Inbox implements Ports.Run {
     }
 
     private static final int DEFAULT_LIMIT = 4 << 20;
-    private static final int ENTRY_BYTES = 8;
-    private static final int SOURCE = 4;
-    private static final int EXTRAS = 6;
-
-    // The extras, in the order in which they lie.
-    private static final int TIMESTAMP = 1;
-    private static final int COOKIE = 2;
-    private static final int ARRIVED_AT = 4;
-    private static final int QUEUED_AT = 8;
 
     /** Guards the oldest entry, and so every method that reads or removes it. */
     final BriefLock readLock = new BriefLock();
+
+    /** The oldest datagram, after {@link #advance}. */
+    final Entry oldest = new Entry();
 
     private final BriefLock writeLock = new BriefLock();
     private final BriefLock congestionLock = new BriefLock();
@@ -122,26 +110,33 @@ final class Inbox implements Ports.Run {
     }
 
     @Override
-    public void deliver(RdsAddress source, @Nullable RdmaCookie cookie, ByteBuffer from, int at, int length) {
+    public void deliver(RdsAddress source, @Nullable RdmaCookie cookie, ByteBuffer from, int at, int count) {
         boolean traced = tracing;
-        int to = reserve(source, cookie, traced, length);
-        Objects.requireNonNull(tail).bytes.put(to, from, at, length);
+        int length = Header.length(from, at);
+        int to = reserve(source, cookie, traced, length, count, count == 1 ? length : Bundle.firstLength(from, at));
+        Chunk chunk = Objects.requireNonNull(tail);
+        chunk.bytes.put(to, from, at + Header.BYTES, length);
         if (traced) {
-            trace(to, context.reactor().pollStartNanos());
+            Entry.trace(
+                    chunk,
+                    to,
+                    context.reactor().pollStartNanos(),
+                    context.reactor().now());
         }
-        commit(to, length);
+        commit(to, length, count);
     }
 
     @Override
     public <T> void deliver(RdsAddress source, @Nullable RdmaCookie cookie, Payload<T> form, T payload, int length) {
         boolean traced = tracing;
         long startNanos = traced ? context.reactor().now() : 0;
-        int to = reserve(source, cookie, traced, length);
-        form.moveTo(payload, length, Objects.requireNonNull(tail).bytes, to);
+        int to = reserve(source, cookie, traced, length, 1, length);
+        Chunk chunk = Objects.requireNonNull(tail);
+        form.moveTo(payload, length, chunk.bytes, to);
         if (traced) {
-            trace(to, startNanos);
+            Entry.trace(chunk, to, startNanos, context.reactor().now());
         }
-        commit(to, length);
+        commit(to, length, 1);
     }
 
     @Override
@@ -159,8 +154,11 @@ final class Inbox implements Ports.Run {
         onArrival.run();
     }
 
-    /** Returns whether there is an oldest entry, and makes it current. */
+    /** Returns whether there is a datagram, and has {@link #oldest} stand on it. */
     boolean advance() {
+        if (oldest.isOpen()) {
+            return true;
+        }
         if (taken.getPlain() == seenDelivered && taken.getPlain() == (seenDelivered = delivered.get())) {
             return false;
         }
@@ -170,56 +168,16 @@ final class Inbox implements Ports.Run {
             headAt = 0;
             budget.release(chunk);
         }
+        oldest.open(current(), headAt);
         return true;
     }
 
-    int length() {
-        return current().bytes.getInt(headAt);
-    }
-
-    RdsAddress source() {
-        return (RdsAddress) current().reference(current().bytes.getChar(headAt + SOURCE));
-    }
-
-    @Nullable
-    RdmaCookie cookie() {
-        return (extras() & COOKIE) == 0 ? null : new RdmaCookie(extra(COOKIE));
-    }
-
-    /** Returns the control messages of the current entry. */
-    List<ControlMessage.Incoming> controls() {
-        int extras = extras();
-        if (extras == 0) {
-            return List.of();
-        }
-        List<ControlMessage.Incoming> controls = new ArrayList<>();
-        RdmaCookie cookie = cookie();
-        if (cookie != null) {
-            controls.add(new ControlMessage.RdmaDest(cookie));
-        }
-        if ((extras & TIMESTAMP) != 0) {
-            controls.add(new ControlMessage.Timestamp(Instant.EPOCH.plusNanos(extra(TIMESTAMP))));
-        }
-        if ((extras & QUEUED_AT) != 0) {
-            controls.add(new ControlMessage.ReceiveLatency(
-                    Duration.ofNanos(extra(QUEUED_AT) - extra(ARRIVED_AT)),
-                    Duration.ofNanos(context.reactor().now() - extra(QUEUED_AT))));
-        }
-        return List.copyOf(controls);
-    }
-
-    /** Copies part of the current payload to a buffer's position, and advances that. */
-    void copy(int from, int count, ByteBuffer into) {
-        int position = into.position();
-        into.put(position, current().bytes, payloadAt() + from, count);
-        into.position(position + count);
-    }
-
-    /** Removes the current entry. Call {@link #afterTaking} once the read lock is released. */
+    /** Removes the oldest datagram. Call {@link #afterTaking} once the read lock is released. */
     void remove() {
-        int length = length();
-        headAt = payloadAt() + length;
-        long total = taken.getPlain() + length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        long total = taken.getPlain() + oldest.length() + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        if (!oldest.next()) {
+            headAt = oldest.end();
+        }
         taken.setRelease(total);
         // If a deliverer is busy, more is coming, and a later remove finds the list empty.
         if (total == seenDelivered && writeLock.tryLock()) {
@@ -237,20 +195,21 @@ final class Inbox implements Ports.Run {
     void visit(Visitor visitor) {
         readLock.run(() -> {
             long unread = delivered.get() - taken.get();
-            Chunk chunk = head;
-            int at = headAt;
-            while (unread > 0 && chunk != null) {
-                if (at == chunk.end) {
-                    chunk = chunk.next;
-                    at = 0;
-                    continue;
+            if (unread == 0 || !advance()) {
+                return;
+            }
+            Chunk chunk = current();
+            Entry entry = new Entry();
+            entry.openAt(oldest);
+            while (visitor.visit(entry.source(), entry.length())
+                    && (unread -= entry.length() + RdsSocket.DATAGRAM_OVERHEAD_BYTES) > 0) {
+                if (!entry.next()) {
+                    int at = entry.end();
+                    for (; at == chunk.end; at = 0) {
+                        chunk = Objects.requireNonNull(chunk.next);
+                    }
+                    entry.open(chunk, at);
                 }
-                int length = chunk.bytes.getInt(at);
-                if (!visitor.visit((RdsAddress) chunk.reference(chunk.bytes.getChar(at + SOURCE)), length)) {
-                    return;
-                }
-                at += bytesThrough(chunk.bytes.getChar(at + EXTRAS)) + length;
-                unread -= length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
             }
         });
     }
@@ -299,10 +258,10 @@ final class Inbox implements Ports.Run {
     }
 
     /** Writes an entry's header at the tail, and returns where its payload goes. */
-    private int reserve(RdsAddress source, @Nullable RdmaCookie cookie, boolean traced, int length) {
-        int extras =
-                (timestamps ? TIMESTAMP : 0) | (cookie != null ? COOKIE : 0) | (traced ? ARRIVED_AT | QUEUED_AT : 0);
-        int headerBytes = bytesThrough(extras);
+    private int reserve(
+            RdsAddress source, @Nullable RdmaCookie cookie, boolean traced, int length, int count, int firstLength) {
+        int extras = Entry.extras(timestamps, cookie, count, traced);
+        int headerBytes = Entry.headerBytes(extras);
         Chunk chunk = tail;
         int index = chunk != null && chunk.hasRoom(headerBytes + length) ? chunk.refer(source) : -1;
         if (chunk == null || index < 0) {
@@ -315,27 +274,14 @@ final class Inbox implements Ports.Run {
             }
             tail = chunk;
         }
-        chunk.bytes.putLong(chunk.end, (long) length << 32 | (long) index << 16 | extras);
-        if ((extras & TIMESTAMP) != 0) {
-            chunk.bytes.putLong(chunk.end + ENTRY_BYTES, Instant.EPOCH.until(Instant.now(), ChronoUnit.NANOS));
-        }
-        if (cookie != null) {
-            chunk.bytes.putLong(chunk.end + bytesThrough(extras & TIMESTAMP), cookie.value());
-        }
+        Entry.write(chunk, firstLength, index, extras, cookie, count);
         return chunk.end + headerBytes;
     }
 
-    private void trace(int payloadAt, long arrivedNanos) {
-        Objects.requireNonNull(tail)
-                .bytes
-                .putLong(payloadAt - 2 * Long.BYTES, arrivedNanos)
-                .putLong(payloadAt - Long.BYTES, context.reactor().now());
-    }
-
-    private void commit(int payloadAt, int length) {
+    private void commit(int payloadAt, int length, int count) {
         Objects.requireNonNull(tail).end = payloadAt + length;
-        runCount++;
-        runBytes += length;
+        runCount += count;
+        runBytes += length - (count - 1L) * Bundle.PREFIX_BYTES;
     }
 
     private void releaseAll() {
@@ -346,23 +292,6 @@ final class Inbox implements Ports.Run {
         }
         tail = null;
         headAt = 0;
-    }
-
-    private int extras() {
-        return current().bytes.getChar(headAt + EXTRAS);
-    }
-
-    private long extra(int which) {
-        return current().bytes.getLong(headAt + bytesThrough(extras() & (which - 1)));
-    }
-
-    /** Returns the length of an entry's start with these extras. */
-    private static int bytesThrough(int extras) {
-        return ENTRY_BYTES + Integer.bitCount(extras) * Long.BYTES;
-    }
-
-    private int payloadAt() {
-        return headAt + bytesThrough(extras());
     }
 
     private Chunk current() {

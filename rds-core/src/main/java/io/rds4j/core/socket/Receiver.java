@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The receiving half of a socket. Thread-safe. */
@@ -27,6 +28,7 @@ final class Receiver {
 
     private final CoreSocket socket;
     private final Context context;
+    private final LongSupplier clock;
     private final Waiter waiter;
     private final BooleanSupplier hasDatagram;
     private final BooleanSupplier hasAnything;
@@ -35,6 +37,7 @@ final class Receiver {
     Receiver(CoreSocket socket, int port, Context context, LocalCongestion congestion) {
         this.socket = socket;
         this.context = context;
+        clock = context.reactor()::now;
         waiter = new Waiter(context.reactor());
         inbox = new Inbox(port, context, congestion, () -> {
             waiter.queue.wakeOne();
@@ -59,8 +62,8 @@ final class Receiver {
     Datagram receive() throws RdsException {
         lockOldest(timeoutNanos, true);
         try {
-            byte[] bytes = new byte[inbox.length()];
-            RdmaCookie cookie = inbox.cookie();
+            byte[] bytes = new byte[inbox.oldest.length()];
+            RdmaCookie cookie = inbox.oldest.cookie();
             return new Datagram(take(ByteBuffer.wrap(bytes)), bytes, cookie);
         } finally {
             unlock();
@@ -198,30 +201,30 @@ final class Receiver {
 
     /** A batch must not throw once it has taken a datagram, so it stops before any buffer that would make it. */
     private boolean canTake(@Nullable ByteBuffer into) {
-        return into != null && !into.isReadOnly() && inbox.length() <= into.remaining();
+        return into != null && !into.isReadOnly() && inbox.oldest.length() <= into.remaining();
     }
 
     private RdsAddress take(ByteBuffer into) throws DatagramTooLargeException {
-        int length = inbox.length();
+        int length = inbox.oldest.length();
         if (length > into.remaining()) {
             throw new DatagramTooLargeException(
                     "the next datagram has " + length + " bytes and the buffer has room for " + into.remaining());
         }
-        RdsAddress source = inbox.source();
-        inbox.copy(0, length, into);
+        RdsAddress source = inbox.oldest.source();
+        inbox.oldest.copy(0, length, into);
         inbox.remove();
         return source;
     }
 
     private void scatter(IncomingMessage message) {
-        int length = inbox.length();
+        int length = inbox.oldest.length();
         int copied = 0;
         for (ByteBuffer into : message.buffers()) {
             int count = Math.min(length - copied, into.remaining());
-            inbox.copy(copied, count, into);
+            inbox.oldest.copy(copied, count, into);
             copied += count;
         }
-        message.setResult(inbox.source(), length, copied, inbox.controls());
+        message.setResult(inbox.oldest.source(), length, copied, inbox.oldest.controls(clock));
         if (!message.isPeek()) {
             inbox.remove();
             if (copied < length) {

@@ -10,11 +10,12 @@ import java.util.function.BooleanSupplier;
 final class Waiter {
     final WaitQueue queue = new WaitQueue();
 
-    private final SpinPolicy spin = new SpinPolicy();
+    private final SpinPolicy spin;
     private final Reactor reactor;
 
     Waiter(Reactor reactor) {
         this.reactor = reactor;
+        spin = reactor.newSpinPolicy();
     }
 
     /** Returns false if the deadline passes before the condition holds. */

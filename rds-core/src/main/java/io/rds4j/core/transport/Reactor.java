@@ -16,15 +16,26 @@ import java.util.function.LongSupplier;
  * datagrams do not need it.
  */
 public final class Reactor {
+    /** A spinning caller looks everywhere, and offers its core, first and then once in this many polls. */
+    private static final int POLLS_PER_ROUND = 16;
+
     private final BriefLock lock = new BriefLock();
+    private final Burst burst = new Burst();
     private final WorkQueue work;
     private final LongSupplier clock;
+    private final boolean busyPoll;
     private final AtomicInteger parkedCallers = new AtomicInteger();
     private volatile Worker[] workers = {};
     private volatile boolean timingPolls;
     private long pollStartNanos;
 
     public Reactor(WorkQueue work, LongSupplier clock) {
+        this(work, clock, false);
+    }
+
+    /** Makes one whose workers and waiting platform threads may spin instead of ever blocking. */
+    public Reactor(WorkQueue work, LongSupplier clock, boolean busyPoll) {
+        this.busyPoll = busyPoll;
         this.work = work;
         this.clock = clock;
     }
@@ -34,9 +45,18 @@ public final class Reactor {
         return lock;
     }
 
+    public Burst burst() {
+        return burst;
+    }
+
     /** Returns the time in nanoseconds, on the clock that the timers use. */
     public long now() {
         return clock.getAsLong();
+    }
+
+    /** Returns a policy for one kind of wait. */
+    public SpinPolicy newSpinPolicy() {
+        return new SpinPolicy(busyPoll);
     }
 
     /** Has each poll read the clock from now on, which few nodes need. */
@@ -75,7 +95,7 @@ public final class Reactor {
 
     /** A model check makes the nap endless, since its end would hide a hand-over that was missed. */
     public void startWorker(Transport transport, String threadName, long napNanos) {
-        Worker worker = new Worker(transport, lock, parkedCallers, threadName, this::onPoll, napNanos);
+        Worker worker = new Worker(transport, lock, parkedCallers, threadName, this::onPoll, napNanos, newSpinPolicy());
         Worker[] more = Arrays.copyOf(workers, workers.length + 1);
         more[workers.length] = worker;
         workers = more;
@@ -91,13 +111,17 @@ public final class Reactor {
 
     /** Polls each transport that no other thread is polling, and returns whether any had something to do. */
     public boolean help() {
+        return help(true);
+    }
+
+    private boolean help(boolean everywhere) {
         // An interrupted thread would close any interruptible channel that it touched, such as a log file's.
         if (Threads.isVirtual() || Thread.currentThread().isInterrupted()) {
             return false;
         }
         boolean busy = false;
         for (Worker worker : workers) {
-            busy |= worker.pollAsCaller();
+            busy |= worker.pollAsCaller(everywhere);
         }
         return busy;
     }
@@ -113,16 +137,17 @@ public final class Reactor {
             throws InterruptedException {
         long start = System.nanoTime();
         long budget = Threads.isVirtual() ? 0 : Math.min(spin.budgetNanos(), deadline - start);
-        while (true) {
-            boolean busy = help();
+        for (int polls = 0; ; polls++) {
+            boolean beginsRound = polls % POLLS_PER_ROUND == 0;
+            boolean busy = help(beginsRound);
             if (condition.getAsBoolean()) {
                 spin.waited(0);
                 return true;
             }
-            if (System.nanoTime() - start >= budget) {
+            if (System.nanoTime() - start >= budget || Thread.currentThread().isInterrupted()) {
                 break;
             }
-            if (!busy) {
+            if (!busy && beginsRound) {
                 Thread.yield(); // The thread that we wait for may need this core.
             }
         }

@@ -57,6 +57,11 @@ public interface Transport {
      */
     boolean poll();
 
+    /** As {@link #poll}, but it may look only where traffic is likely, if that is quicker. Full polls come between. */
+    default boolean pollLikely() {
+        return poll();
+    }
+
     /**
      * Blocks until {@link #poll} may have work or {@link #wakeup} is called. It may return early. The worker calls it
      * without the lock, while no thread polls; other threads may dial, write and close links meanwhile.

@@ -21,6 +21,10 @@ final class Worker {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** The end of a nap can hold up a caller on the same core, so a long run of naps makes them longer. */
+    private static final long MOST_NAP_NANOS = 8 * NAP_NANOS;
+
+    private static final int NAPS_PER_STEP = 4;
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Held by the one thread that is in the transport's poll or await. */
@@ -32,7 +36,7 @@ final class Worker {
 
     private final BitFlags flags = new BitFlags();
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
-    private final SpinPolicy spin = new SpinPolicy();
+    private final SpinPolicy spin;
     private final Transport transport;
     private final BriefLock lock;
     private final AtomicInteger parkedCallers;
@@ -47,7 +51,9 @@ final class Worker {
             AtomicInteger parkedCallers,
             String threadName,
             Runnable onPoll,
-            long napNanos) {
+            long napNanos,
+            SpinPolicy spin) {
+        this.spin = spin;
         this.napNanos = napNanos;
         this.onPoll = onPoll;
         this.transport = transport;
@@ -68,13 +74,13 @@ final class Worker {
         Threads.join(thread, Deadlines.after(Deadlines.FOREVER));
     }
 
-    boolean pollAsCaller() {
+    boolean pollAsCaller(boolean everywhere) {
         flags.set(CALLER_POLLED);
         if (flags.testAndSet(POLLING)) {
             return false;
         }
         try {
-            return lock.tryLock() && pollAndUnlock();
+            return lock.tryLock() && pollAndUnlock(everywhere);
         } finally {
             flags.clear(POLLING);
         }
@@ -89,12 +95,16 @@ final class Worker {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void loop() {
+        long naps = 0;
         while (!flags.test(STOPPED)) {
             try {
                 if (flags.testAndClear(CALLER_POLLED) && parkedCallers.get() == 0) {
-                    nap();
-                } else if (!turn()) {
-                    Thread.yield();
+                    nap(Math.max(napNanos, Math.min(MOST_NAP_NANOS, naps++ * NAP_NANOS / NAPS_PER_STEP)));
+                } else {
+                    naps = 0;
+                    if (!turn()) {
+                        Thread.yield();
+                    }
                 }
             } catch (RuntimeException | Error failure) {
                 faults.error("Polling on " + thread.getName() + " failed", failure);
@@ -103,10 +113,10 @@ final class Worker {
         }
     }
 
-    private void nap() {
+    private void nap(long nanos) {
         flags.set(NAPPING);
         if (parkedCallers.get() == 0) {
-            Deadlines.park(this, napNanos);
+            Deadlines.park(this, nanos);
         }
         flags.clear(NAPPING);
     }
@@ -137,13 +147,13 @@ final class Worker {
 
     private boolean poll() {
         lock.lock();
-        return pollAndUnlock();
+        return pollAndUnlock(true);
     }
 
-    private boolean pollAndUnlock() {
+    private boolean pollAndUnlock(boolean everywhere) {
         try {
             onPoll.run();
-            return !flags.test(STOPPED) && transport.poll();
+            return !flags.test(STOPPED) && (everywhere ? transport.poll() : transport.pollLikely());
         } finally {
             lock.unlock();
         }

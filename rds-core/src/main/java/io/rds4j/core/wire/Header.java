@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
  *
  * <pre>
  *  0 sequence (8)   8 ack (8)   16 length (4)   20 source port (2)   22 destination port (2)
- * 24 flags (1)     25 credit (1)   26 padding (4)   30 checksum (2)   32 extensions (16)
+ * 24 flags (1)     25 credit (1)   26 {@link Bundle} (4)   30 checksum (2)   32 extensions (16)
  * </pre>
  */
 public final class Header {
@@ -94,6 +94,10 @@ public final class Header {
 
     public static void setSequence(ByteBuffer buffer, int at, long sequence) {
         buffer.putLong(at, sequence);
+    }
+
+    static void setLength(ByteBuffer buffer, int at, int length) {
+        buffer.putInt(at + LENGTH, length);
     }
 
     public static void setAck(ByteBuffer buffer, int at, long ack) {

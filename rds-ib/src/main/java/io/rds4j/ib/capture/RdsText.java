@@ -1,6 +1,7 @@
 package io.rds4j.ib.capture;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Extensions;
@@ -51,7 +52,7 @@ final class RdsText {
         int destination = Header.destinationPort(frame, 0);
         if (destination == Header.PING_PORT) return source == Header.PROBE_PORT ? "probe" : "ping";
         if (source == Header.PING_PORT) return destination == Header.PROBE_PORT ? "probe-reply" : "pong";
-        return "data";
+        return Bundle.count(frame, 0) > 1 ? "bundle datagrams=" + Bundle.count(frame, 0) : "data";
     }
 
     private static String controlName(int type) {

@@ -15,7 +15,7 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
     private final IbvQP queuePair;
 
     private DisniDatagramQueuePair(DisniContext context, DisniDomain domain, IbvQP queuePair) {
-        super(context, queuePair);
+        super(context, queuePair, 0);
         this.context = context;
         this.domain = domain;
         this.queuePair = queuePair;

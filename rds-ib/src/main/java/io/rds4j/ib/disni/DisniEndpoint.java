@@ -1,5 +1,6 @@
 package io.rds4j.ib.disni;
 
+import com.ibm.disni.verbs.IbvPd;
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvQPInitAttr;
 import com.ibm.disni.verbs.RdmaCmId;
@@ -23,6 +24,9 @@ final class DisniEndpoint implements Endpoint {
     private static final int RETRIES = 6;
 
     private static final int ENDLESS_RNR_RETRIES = 7;
+
+    /** A SEND this short travels in its work request, which saves the device a read of our memory. */
+    private static final int INLINE_BYTES = 128;
 
     /** The most READs and atomics in flight each way. A power of two, to which Soft-RoCE would round it up. */
     private static final int MOST_READS = 16;
@@ -83,11 +87,23 @@ final class DisniEndpoint implements Endpoint {
         attributes.cap().setMax_send_wr(sendDepth);
         attributes.cap().setMax_recv_wr(receiveDepth);
         try {
-            IbvQP created = id.createQP(((DisniDomain) domain).unwrap(), attributes);
-            queuePair = new DisniQueuePair(context, created, this);
+            IbvQP created = createInlining(((DisniDomain) domain).unwrap(), attributes);
+            queuePair =
+                    new DisniQueuePair(context, created, this, attributes.cap().getMax_inline_data());
             return queuePair;
         } catch (NativeException failure) {
             throw DisniWorkQueues.explain(failure, sendDepth, receiveDepth);
+        }
+    }
+
+    /** A device tells what it can inline only by refusing more. */
+    private IbvQP createInlining(IbvPd domain, IbvQPInitAttr attributes) throws IOException {
+        try {
+            attributes.cap().setMax_inline_data(INLINE_BYTES);
+            return id.createQP(domain, attributes);
+        } catch (NativeException refused) {
+            attributes.cap().setMax_inline_data(0);
+            return id.createQP(domain, attributes);
         }
     }
 

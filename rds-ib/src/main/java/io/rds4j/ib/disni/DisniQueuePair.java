@@ -10,8 +10,8 @@ import java.io.IOException;
 final class DisniQueuePair extends DisniWorkQueues implements QueuePair {
     private final DisniEndpoint endpoint;
 
-    DisniQueuePair(DisniContext context, IbvQP queuePair, DisniEndpoint endpoint) {
-        super(context, queuePair);
+    DisniQueuePair(DisniContext context, IbvQP queuePair, DisniEndpoint endpoint, int inlineBytes) {
+        super(context, queuePair, inlineBytes);
         this.endpoint = endpoint;
     }
 

@@ -14,6 +14,7 @@ final class DisniRegion implements MemoryRegion {
     private final ByteBuffer memory;
     private final long handle;
     private final long address;
+    private final long virtualAddress;
     private final int localKey;
     private final int remoteKey;
 
@@ -21,16 +22,22 @@ final class DisniRegion implements MemoryRegion {
             throws NativeException {
         this.objects = objects;
         this.memory = memory;
-        long[] values = new long[3];
+        long[] values = new long[4];
         handle = Natives.register(domain, memory, rights & KNOWN_RIGHTS, relaxedOrdering, values);
         address = values[0];
         localKey = (int) values[1];
         remoteKey = (int) values[2];
+        virtualAddress = values[3];
     }
 
     /** Returns the I/O address of a range, which must lie within the region. */
     long address(long offset, int length) {
         return address + Objects.checkFromIndexSize(offset, length, memory.capacity());
+    }
+
+    /** Returns where the processor finds a range. The library copies inline data from there. */
+    long virtualAddress(long offset, int length) {
+        return virtualAddress + Objects.checkFromIndexSize(offset, length, memory.capacity());
     }
 
     int localKey() {

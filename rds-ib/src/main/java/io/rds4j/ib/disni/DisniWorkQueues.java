@@ -24,12 +24,16 @@ abstract class DisniWorkQueues implements WorkQueues {
     /** The size of {@code struct request} in libdisni, whose fields {@link #post} fills in order. */
     private static final int LONGS_PER_REQUEST = 11;
 
+    private static final int INLINE = 8;
+
     private final DisniContext context;
     private final IbvQP queuePair;
     private final int number;
+    private final int inlineBytes;
     private final long[] fields = new long[SendList.CAPACITY * LONGS_PER_REQUEST];
 
-    DisniWorkQueues(DisniContext context, IbvQP queuePair) {
+    DisniWorkQueues(DisniContext context, IbvQP queuePair, int inlineBytes) {
+        this.inlineBytes = inlineBytes;
         this.context = context;
         this.queuePair = queuePair;
         number = Natives.queuePairNumber(Natives.handle(queuePair));
@@ -61,8 +65,13 @@ abstract class DisniWorkQueues implements WorkQueues {
             DisniRegion region = (DisniRegion) request.region();
             fields[at++] = request.id();
             fields[at++] = request.operation();
-            fields[at++] = request.flags() & (SendList.FENCED | SendList.SIGNALLED | SendList.SOLICITED);
-            fields[at++] = region.address(request.offset(), request.length());
+            boolean inline =
+                    request.operation() == SendList.SEND && request.length() > 0 && request.length() <= inlineBytes;
+            fields[at++] = (request.flags() & (SendList.FENCED | SendList.SIGNALLED | SendList.SOLICITED))
+                    | (inline ? INLINE : 0);
+            fields[at++] = inline
+                    ? region.virtualAddress(request.offset(), request.length())
+                    : region.address(request.offset(), request.length());
             fields[at++] = request.length();
             fields[at++] = region.localKey();
             fields[at++] = request.remoteAddress();

@@ -61,7 +61,7 @@ final class Natives {
     /**
      * Registers a whole direct buffer.
      *
-     * @param values gets the I/O address of its first byte, its local key and its remote key
+     * @param values gets the I/O address of its first byte, its local key, its remote key and its virtual address
      */
     static native long register(long domain, ByteBuffer memory, int rights, boolean relaxed, long[] values)
             throws NativeException;

@@ -305,6 +305,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         idlePolls = worked ? 0 : idlePolls + 1;
         if (idlePolls == IDLE_POLLS && open != null && isPolled()) {
             try {
+                transport.calls.polls.increment();
                 open.completions().arm();
             } catch (IOException | RuntimeException | Error cause) {
                 onFailed(UnexpectedFailure.wrap(cause));
@@ -378,6 +379,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         CompletionQueue completions = open.completions();
         draining = true;
         try {
+            transport.calls.polls.increment();
             int count = completions.poll();
             for (int i = 0; i < count; i++) {
                 int status = completions.status(i);

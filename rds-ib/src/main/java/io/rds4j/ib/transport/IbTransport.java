@@ -49,6 +49,7 @@ final class IbTransport implements Transport {
     private static final int LINGER_CHECK_MILLIS = 50;
 
     final Duels duels = new Duels();
+    final CallCounts calls = new CallCounts();
     private final InetAddress address;
     private final int nodePort;
     private final Adapter adapter;
@@ -197,6 +198,7 @@ final class IbTransport implements Transport {
         boolean worked = false;
         if (active.isEmpty() || eventsDue || ++polls % POLLS_PER_DISPATCH == 0) {
             eventsDue = false;
+            calls.polls.increment();
             worked = device.dispatch();
         }
         worked |= watch.poll();
@@ -248,6 +250,7 @@ final class IbTransport implements Transport {
         int wait = awaitMillis;
         // An active link is not armed, so nothing would end the wait. It goes idle within a few polls.
         if (wait != 0) {
+            calls.polls.increment();
             device.await(wait);
             eventsDue = true;
         }
@@ -281,7 +284,9 @@ final class IbTransport implements Transport {
 
     @Override
     public Map<Counter, Long> counts() {
-        return drops.read();
+        Map<Counter, Long> counts = drops.read();
+        calls.addTo(counts);
+        return counts;
     }
 
     /** Returns why all that is left to do is to close it, or null if there is more. */
@@ -311,7 +316,7 @@ final class IbTransport implements Transport {
     }
 
     Queues openQueues(Endpoint endpoint, IbLink link) throws IOException {
-        return Queues.open(device, domain, blocks, endpoint, link, () -> activate(link));
+        return Queues.open(device, domain, blocks, calls, endpoint, link, () -> activate(link));
     }
 
     /** Hands an accepted link to the core. */

@@ -23,6 +23,7 @@ record Queues(
             DeviceContext device,
             ProtectionDomain domain,
             BlockPool pool,
+            CallCounts calls,
             Endpoint endpoint,
             OneSided.Owner link,
             Runnable onReady)
@@ -36,9 +37,9 @@ record Queues(
         try {
             completions = device.createCompletionQueue(sendDepth + receiveDepth, onReady);
             QueuePair queuePair = endpoint.createQueuePair(domain, completions, sendDepth, receiveDepth);
-            receives = new ReceiveRing(queuePair, pool, receiveDepth, System::nanoTime);
+            receives = new ReceiveRing(queuePair, pool, calls, receiveDepth, System::nanoTime);
             receives.start();
-            SendRing sends = new SendRing(queuePair, pool, sendDepth);
+            SendRing sends = new SendRing(queuePair, pool, calls, sendDepth);
             return new Queues(
                     completions,
                     queuePair,

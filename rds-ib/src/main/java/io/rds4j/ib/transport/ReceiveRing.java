@@ -26,6 +26,7 @@ final class ReceiveRing {
 
     private final QueuePair queuePair;
     private final BlockPool pool;
+    private final CallCounts calls;
     private final LongSupplier clock;
     private final int maxBlocks;
     private final ArrayDeque<Chain> posted = new ArrayDeque<>(MAX_BLOCKS);
@@ -34,9 +35,10 @@ final class ReceiveRing {
     private int run;
     private long refilledNanos;
 
-    ReceiveRing(QueuePair queuePair, BlockPool pool, int depth, LongSupplier clock) {
+    ReceiveRing(QueuePair queuePair, BlockPool pool, CallCounts calls, int depth, LongSupplier clock) {
         this.queuePair = queuePair;
         this.pool = pool;
+        this.calls = calls;
         this.clock = clock;
         maxBlocks = depth / Block.SLOTS;
     }
@@ -89,6 +91,7 @@ final class ReceiveRing {
         refilledNanos = now;
         while (!spent.isEmpty()) {
             posted.add(spent.removeFirst());
+            calls.posts.increment();
             posted.getLast().receives.post();
         }
     }

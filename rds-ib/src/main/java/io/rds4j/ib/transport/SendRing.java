@@ -18,6 +18,7 @@ final class SendRing {
 
     private final QueuePair queuePair;
     private final BlockPool pool;
+    private final CallCounts calls;
     private final int depth;
     private final SendList chain = new SendList();
 
@@ -34,9 +35,10 @@ final class SendRing {
     private long completed;
     private boolean stalled;
 
-    SendRing(QueuePair queuePair, BlockPool pool, int depth) throws IOException {
+    SendRing(QueuePair queuePair, BlockPool pool, CallCounts calls, int depth) throws IOException {
         this.queuePair = queuePair;
         this.pool = pool;
+        this.calls = calls;
         this.depth = depth;
         blocks.add(pool.take());
     }
@@ -100,6 +102,7 @@ final class SendRing {
     private void post() throws IOException {
         chain.flagLast(SendList.SIGNALLED | SendList.SOLICITED);
         try {
+            calls.posts.increment();
             queuePair.post(chain);
         } finally {
             chain.clear();
@@ -116,6 +119,7 @@ final class SendRing {
 
     /** Posts one signalled request that is no SEND, and has {@link #nextId}. */
     synchronized void postOther(SendList request) throws IOException {
+        calls.posts.increment();
         queuePair.post(request);
         sent++;
     }

@@ -53,7 +53,7 @@ class ReceivingTest extends TransportFixture {
         FakeEndpoint wire = new FakeEndpoint(verbs, REMOTE, 0, null);
         wire.createQueuePair(domain, null, 0, Integer.MAX_VALUE);
         AtomicLong clock = new AtomicLong();
-        ReceiveRing ring = new ReceiveRing(wire, pool, ReceiveRing.DEPTH, clock::get);
+        ReceiveRing ring = new ReceiveRing(wire, pool, new CallCounts(), ReceiveRing.DEPTH, clock::get);
         ring.start();
         for (int i = 0; i < 1000; i++) {
             ring.advance();

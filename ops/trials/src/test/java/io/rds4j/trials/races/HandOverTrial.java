@@ -2,7 +2,6 @@ package io.rds4j.trials.races;
 
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.transport.Acceptor;
@@ -47,7 +46,7 @@ class HandOverTrial {
         public boolean run() throws InterruptedException {
             Reactor reactor = wire.start();
             new Thread(wire::arrive).start();
-            boolean ended = reactor.await(wire.readers, () -> wire.delivered, new SpinPolicy(), Model.never());
+            boolean ended = reactor.await(wire.readers, () -> wire.delivered, reactor.newSpinPolicy(), Model.never());
             reactor.stopWorkers();
             return ended && !wire.misused;
         }

@@ -25,6 +25,7 @@ final class SocketStream implements ByteStream {
     private final Consumer<SocketStream> summoner;
     private @Nullable Listener listener;
     private boolean connected;
+    private boolean heard;
 
     SocketStream(SocketChannel channel, Selector selector, InetSocketAddress remote, Consumer<SocketStream> summoner)
             throws IOException {
@@ -64,6 +65,17 @@ final class SocketStream implements ByteStream {
         }
     }
 
+    boolean wantsToRead() {
+        return listener != null && key.isValid() && (key.interestOps() & SelectionKey.OP_READ) != 0;
+    }
+
+    /** Reads without word from the selector, and returns whether anything came. */
+    boolean readUnannounced() {
+        heard = false;
+        onReady(SelectionKey.OP_READ);
+        return heard;
+    }
+
     @Override
     public InetSocketAddress local() {
         return (InetSocketAddress) channel.socket().getLocalSocketAddress();
@@ -76,7 +88,9 @@ final class SocketStream implements ByteStream {
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        return channel.read(into);
+        int count = channel.read(into);
+        heard |= count != 0;
+        return count;
     }
 
     @Override

@@ -51,6 +51,11 @@ final class TcpTransport implements Transport {
     /** The listener's key while accepting fails, as when descriptors run out. Left armed, it would spin the worker. */
     private volatile @Nullable SelectionKey pausedListener;
 
+    private @Nullable SocketStream lastRead;
+
+    /** Whether the stream that was read last was also read before that. */
+    private boolean repeated;
+
     private long resumeAcceptingAt;
     private boolean acceptFailureLogged;
 
@@ -124,6 +129,13 @@ final class TcpTransport implements Transport {
         }
     }
 
+    /** A read that finds data saves the system call that would have announced it. */
+    @Override
+    public boolean pollLikely() {
+        SocketStream likely = lastRead;
+        return likely != null && repeated && likely.wantsToRead() ? likely.readUnannounced() : poll();
+    }
+
     @Override
     public void await() {
         try {
@@ -185,7 +197,12 @@ final class TcpTransport implements Transport {
     private void dispatch(SelectionKey key) {
         if (key.attachment() instanceof SocketStream stream) {
             // An earlier stream of this poll may have closed it.
-            stream.onReady(key.isValid() ? key.readyOps() : 0);
+            int ready = key.isValid() ? key.readyOps() : 0;
+            if ((ready & SelectionKey.OP_READ) != 0) {
+                repeated = stream.equals(lastRead);
+                lastRead = stream;
+            }
+            stream.onReady(ready);
         } else {
             accept(key, (Acceptor) key.attachment());
         }
