@@ -25,7 +25,6 @@
     <module>rds-testkit</module>
     <module>samples</module>
     <module>ops/cli</module>
-    <module>ops/bench</module>
     <module>ops/lab</module>
     <module>ops/trials</module>
   </modules>
@@ -238,6 +237,13 @@
   </build>
 
   <profiles>
+    <!-- The benchmark needs its peers' libraries, which nothing else should have to fetch. -->
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>ops/bench</module>
+      </modules>
+    </profile>
     <!-- Formatter and Error Prone on all code, NullAway on the source alone. Any warning fails the build. -->
     <profile>
       <id>lint</id>

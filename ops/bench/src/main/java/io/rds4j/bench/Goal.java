@@ -1,30 +1,44 @@
 package io.rds4j.bench;
 
 import io.rds4j.bench.Case.Figure;
-import org.jspecify.annotations.Nullable;
+import io.rds4j.bench.Results.Spread;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** A bound on a median, or on its ratio to a baseline's median in the same run. */
-record Goal(String label, Figure figure, @Nullable Figure baseline, boolean isFloor, double bound) {
-    static Goal atLeast(String label, Figure figure, double ratio, Figure baseline) {
-        return new Goal(label, figure, baseline, true, ratio);
+/** A bound on a median, or on its ratio to the best of some baselines' medians in the same run. */
+record Goal(String label, Figure figure, double bound, List<Figure> baselines) {
+    boolean isFloor() {
+        return figure.metric().moreIsBetter();
     }
 
-    static Goal atMost(String label, Figure figure, double ratio, Figure baseline) {
-        return new Goal(label, figure, baseline, false, ratio);
-    }
-
-    static Goal atMost(String label, Figure figure, double value) {
-        return new Goal(label, figure, null, false, value);
+    /** Returns whether these cases have all that it needs. */
+    boolean isAmong(Collection<Case> cases) {
+        return Stream.concat(Stream.of(figure), baselines.stream())
+                .allMatch(needed -> cases.stream().anyMatch(row -> row.name().equals(needed.row())));
     }
 
     double value(Results results) {
-        return results.spread(figure).median()
-                / (baseline == null ? 1 : results.spread(baseline).median());
+        return results.spread(figure).median() / baseline(results).median();
     }
 
     /** What was not measured is not met. */
     boolean isMet(Results results) {
         double value = value(results);
-        return Double.isFinite(value) && (isFloor ? value >= bound : value <= bound);
+        return Double.isFinite(value) && (isFloor() ? value >= bound : value <= bound);
+    }
+
+    /** Returns whether the rounds fell on both sides of the bound, so that another run could judge otherwise. */
+    boolean isTie(Results results) {
+        return results.spread(figure).overlaps(baseline(results).times(bound));
+    }
+
+    private Spread baseline(Results results) {
+        // A missing figure sorts last, and so spoils the ratio.
+        return baselines.stream()
+                .map(results::spread)
+                .max(Comparator.comparingDouble(spread -> isFloor() ? spread.median() : -spread.median()))
+                .orElse(new Spread(1, 1, 1));
     }
 }

@@ -1,22 +1,51 @@
 package io.rds4j.bench;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 /** Runs the rounds and prints the report. */
-@Command(name = "rds bench", description = "Measure rds4j beside bare sockets, in two processes. Takes ten minutes.")
+@Command(
+        name = "rds bench",
+        sortOptions = false,
+        description = "Measure rds4j beside bare sockets, Netty, JeroMQ, JGroups and Aeron. Takes about half an hour.")
 public final class Main implements Callable<Integer> {
-    private static final int ROUNDS = 5;
+    private static final int MOST_ROUNDS = 1000;
 
-    @Option(names = "--check", description = "Print each goal with its ratio, and exit 1 if one is missed.")
+    @Option(names = "--check", description = "Exit 1 if a goal is missed.")
     boolean check;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "From 1 to 1000; 5 by default.")
+    int rounds = 5;
+
+    @Option(names = "--only", paramLabel = "REGEX", description = "Run the rows in whose 'TABLE: ROW' this is found.")
+    Pattern only = Pattern.compile("");
+
+    @Option(names = "--lab", description = "Add the rows for DiSNI, in a guest of the lab. Needs root.")
+    boolean lab;
+
+    @Option(names = "--unpinned", description = "Let both processes use every core.")
+    boolean unpinned;
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Also write every figure and goal as JSON.")
+    @Nullable
+    Path json;
+
+    @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the headline figures as SVG.")
+    @Nullable
+    Path chart;
+
+    @Option(names = "--micro", description = "Run the JMH benchmarks instead, or those that --only finds.")
+    boolean micro;
 
     @Option(
             names = {"-h", "--help"},
@@ -28,39 +57,96 @@ public final class Main implements Callable<Integer> {
 
     /** Runs the benchmark and exits. */
     public static void main(String[] args) {
-        Runtime.getRuntime()
-                .addShutdownHook(
-                        new Thread(() -> ProcessHandle.current().children().forEach(ProcessHandle::destroy)));
-        System.exit(new CommandLine(new Main())
+        System.exit(run(args));
+    }
+
+    static int run(String... args) {
+        return new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler(
                         (failure, unused) -> fail(failure.getMessage() + "; see 'rds bench --help'", ExitCode.USAGE))
                 .setExecutionExceptionHandler((failure, command, unused) -> fail(
-                        String.valueOf(failure instanceof IOException ? failure.getMessage() : failure),
+                        String.valueOf(failure.getClass() == IOException.class ? failure.getMessage() : failure),
                         ExitCode.SOFTWARE))
-                .execute(args));
+                .execute(args);
     }
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Placement placement = Placement.detect();
-        System.out.println(Traffic.SMALL_BYTES + "-byte datagrams over TCP on loopback unless a row says otherwise, "
-                + ROUNDS + " shuffled rounds, Java " + Runtime.version());
-        System.out.println("Two processes, " + placement.description());
+        Placement placement = unpinned ? Placement.unpinned("on request") : Placement.detect();
+        Site site = new Site(Site.findJdk(), placement, Site.LOOPBACK, false);
+        if (micro) {
+            return runMicro(site);
+        }
+        if (rounds < 1 || rounds > MOST_ROUNDS) {
+            return fail("--rounds must be from 1 to " + MOST_ROUNDS + ", not " + rounds, ExitCode.USAGE);
+        }
+        List<Case> cases = Plan.CASES.stream()
+                .filter(row -> (lab || !row.contender().needsLab())
+                        && only.matcher(row.name()).find())
+                .toList();
+        if (cases.isEmpty()) {
+            return fail("--only finds no row", ExitCode.USAGE);
+        }
+        checkWritable(json);
+        checkWritable(chart);
+        String method = rounds + " shuffled rounds on loopback, Java " + site.version() + ", two processes "
+                + placement.description();
+        System.out.println(method);
+        return report(method, cases, measure(cases, site));
+    }
+
+    private Results measure(List<Case> cases, Site site) throws IOException, InterruptedException {
+        List<Case> here = new ArrayList<>(cases);
+        if (site.version().feature() < Crowd.FIRST_JAVA_WITH_VIRTUAL_THREADS && here.remove(Plan.VIRTUAL)) {
+            System.err.println("rds bench: this Java has no virtual threads; set JAVA_HOME to measure them");
+        }
+        List<Case> inLab =
+                cases.stream().filter(row -> row.contender().needsLab()).toList();
+        here.removeAll(inLab);
         Results results = new Results();
-        List<Contender> order = new ArrayList<>(List.of(Contender.values()));
-        for (int round = 1; round <= ROUNDS; round++) {
-            System.err.println("round " + round + " of " + ROUNDS);
-            Collections.shuffle(order);
-            for (Contender contender : order) {
-                List<Case> cases = Plan.CASES.stream()
-                        .filter(row -> row.contender() == contender)
-                        .toList();
-                Trial.run(contender, cases, placement, results);
+        if (!inLab.isEmpty()) {
+            LabRun.run(rounds, inLab, site.jdk(), results);
+        }
+        Rounds.run(rounds, here, site, results);
+        return results;
+    }
+
+    private int report(String method, List<Case> cases, Results results) throws IOException {
+        List<Goal> goals =
+                Goals.ALL.stream().filter(goal -> goal.isAmong(cases)).toList();
+        System.out.print("\n" + Report.figures(cases, results) + Report.goals(goals, results));
+        if (goals.size() < Goals.ALL.size()) {
+            System.out.println((Goals.ALL.size() - goals.size()) + " more goals need rows that were not run"
+                    + (lab ? "" : ", such as those of --lab"));
+        }
+        if (json != null) {
+            Files.writeString(json, JsonReport.of(method, cases, goals, results));
+        }
+        if (chart != null) {
+            Files.writeString(chart, Chart.of(cases, results));
+        }
+        return check ? judge(goals, results) : ExitCode.OK;
+    }
+
+    private int runMicro(Site site) throws IOException, InterruptedException {
+        List<String> command = site.java(org.openjdk.jmh.Main.class);
+        command.addAll(List.of("-foe", "true", "-f", "1", "-wi", "3", "-w", "1s", "-i", "5", "-r", "1s", "-tu", "ns"));
+        command.addAll(
+                List.of("-bm", "avgt", "-prof", "gc", "--", only.pattern().isEmpty() ? "." : only.pattern()));
+        Process jmh = new ProcessBuilder(command).inheritIO().start();
+        Runtime.getRuntime().addShutdownHook(new Thread(jmh::destroy));
+        return jmh.waitFor();
+    }
+
+    /** A mistyped path should not cost a whole run. */
+    private static void checkWritable(@Nullable Path file) throws IOException {
+        if (file != null) {
+            Path tested = Files.exists(file) ? file : file.toAbsolutePath().resolveSibling(".");
+            if (Files.isDirectory(file) || !Files.isWritable(tested)) {
+                throw new IOException("cannot write " + file);
             }
         }
-        System.out.print("\n" + Report.figures(Plan.CASES, results) + "\n" + Report.goals(Plan.GOALS, results, check));
-        return check ? judge(Plan.GOALS, results) : ExitCode.OK;
     }
 
     static int judge(List<Goal> goals, Results results) {

@@ -4,13 +4,21 @@ package io.rds4j.bench;
 enum Metric {
     RATE("M datagrams/s"),
     BANDWIDTH("MB/s"),
-    ROUND_TRIP("us, median"),
-    ALLOCATION("bytes/datagram"),
-    IDLE_CPU("% of a core");
+    MEDIAN("us, median"),
+    P99("us, p99"),
+    TIME("ms"),
+    IDLE_CPU("% of a core"),
+    ALLOCATION("bytes allocated each"),
+    POSTS("posts each"),
+    POLLS("polls each");
 
     final String unit;
 
     Metric(String unit) {
         this.unit = unit;
+    }
+
+    boolean moreIsBetter() {
+        return this == RATE || this == BANDWIDTH;
     }
 }

@@ -1,5 +1,6 @@
 package io.rds4j.bench;
 
+import io.rds4j.bench.endpoint.Role;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -43,7 +44,7 @@ record Placement(List<Integer> cores, String description) {
         return new Placement(pair, "pinned to cores " + pair.get(0) + " and " + pair.get(1));
     }
 
-    private static Placement unpinned(String reason) {
+    static Placement unpinned(String reason) {
         return new Placement(List.of(), "NOT pinned (" + reason + "), so round trips may vary widely");
     }
 

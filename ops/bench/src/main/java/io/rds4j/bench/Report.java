@@ -1,45 +1,67 @@
 package io.rds4j.bench;
 
+import io.rds4j.bench.Results.Spread;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Lays out results as text. */
 final class Report {
-    private static final String FIGURE_ROW = "%-34s %8s  %-15s %-20s %s";
+    private static final String FIGURE_ROW = "  %-32s %8s  %-18s %-12s %s";
+    private static final String GOAL_ROW = "%-38s %8s  %-21s %-14s %s";
     private static final MathContext THREE_DIGITS = new MathContext(3);
 
     private Report() {}
 
+    static Map<String, List<Case>> tables(List<Case> cases) {
+        return cases.stream().collect(Collectors.groupingBy(Case::table, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    /** A ratio is the first row's median over this row's. */
     static String figures(List<Case> cases, Results results) {
-        StringBuilder text = new StringBuilder(row(FIGURE_ROW, "", "median", "", "least to most", "bytes/datagram"));
-        for (Case each : cases) {
-            Results.Spread spread = results.spread(each.headline());
-            text.append(row(
-                    FIGURE_ROW,
-                    each.label(),
-                    number(spread.median()),
-                    each.headline().metric().unit,
-                    number(spread.least()) + " to " + number(spread.most()),
-                    number(results.spread(each.allocation()).median())));
-        }
+        StringBuilder text = new StringBuilder();
+        tables(cases).forEach((title, rows) -> {
+            Case first = rows.get(0);
+            Spread ours = results.spread(first.headline());
+            text.append(title + ", in " + first.headline().metric().unit + "\n");
+            text.append(row(FIGURE_ROW, "", "median", "least to most", "first to it", ""));
+            for (Case each : rows) {
+                Spread spread = results.spread(each.headline());
+                String ratio = number(ours.median() / spread.median()) + (ours.overlaps(spread) ? ", tie" : "");
+                text.append(row(
+                        FIGURE_ROW,
+                        each.label(),
+                        number(spread.median()),
+                        number(spread.least()) + " to " + number(spread.most()),
+                        each.equals(first) ? "" : ratio,
+                        others(each, results)));
+            }
+            text.append('\n');
+        });
         return text.toString();
     }
 
-    /** Gives each goal's value. With verdicts, it adds the bound and whether it was met. */
-    static String goals(List<Goal> goals, Results results, boolean verdicts) {
+    private static String others(Case row, Results results) {
+        return row.metrics().stream()
+                .skip(1)
+                .map(metric -> number(results.spread(row.figure(metric)).median()) + " " + metric.unit)
+                .collect(Collectors.joining("; "));
+    }
+
+    static String goals(List<Goal> goals, Results results) {
         StringBuilder text = new StringBuilder();
         for (Goal goal : goals) {
-            if (verdicts || goal.baseline() != null) {
-                text.append(row(
-                        verdicts ? FIGURE_ROW : "%-34s %8s  %s",
-                        goal.label(),
-                        number(goal.value(results)),
-                        goal.baseline() == null ? goal.figure().metric().unit : "times",
-                        (goal.isFloor() ? "at least " : "at most ") + number(goal.bound()),
-                        goal.isMet(results) ? "met" : "MISSED"));
-            }
+            text.append(row(
+                    GOAL_ROW,
+                    goal.label(),
+                    number(goal.value(results)),
+                    goal.baselines().isEmpty() ? goal.figure().metric().unit : "times",
+                    (goal.isFloor() ? "at least " : "at most ") + number(goal.bound()),
+                    (goal.isMet(results) ? "met" : "MISSED") + (goal.isTie(results) ? ", tie" : "")));
         }
         return text.toString();
     }
@@ -48,7 +70,7 @@ final class Report {
         return String.format(Locale.ROOT, layout, cells).stripTrailing() + "\n";
     }
 
-    private static String number(double value) {
+    static String number(double value) {
         if (!Double.isFinite(value)) {
             return "-";
         }

@@ -1,200 +1,124 @@
 package io.rds4j.bench;
 
+import io.rds4j.bench.endpoint.Endpoint;
+import io.rds4j.bench.endpoint.Role;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Random;
-import org.HdrHistogram.Histogram;
 
-/**
- * The measured loops, which are the same for every contender and allocate nothing themselves. A message starts with its sequence
- * number, and then a byte that marks the last of a run.
- */
+/** The measured loops, which are the same for every contender. */
 final class Traffic {
-    static final int SMALL_BYTES = 64;
-    static final int LARGE_BYTES = 64 << 10;
-    static final int READ_BYTES = 1 << 20;
-    static final int BATCH = 256;
+    static final int OFFERED_PER_SECOND = 50_000;
+    static final int RESET_MESSAGES = 1_000_000;
 
-    private static final int LAST_OFFSET = Long.BYTES;
-    private static final long LONGEST_ROUND_TRIP_NANOS = 60_000_000_000L;
+    private static final int STEP_BYTES = 256 << 10;
 
     private final Endpoint endpoint;
-    private final ByteBuffer outgoing;
-    private final ByteBuffer incoming;
-    private final ByteBuffer[] batch = new ByteBuffer[BATCH];
-    private final Histogram roundTrips = new Histogram(LONGEST_ROUND_TRIP_NANOS, 3);
-    private final ByteBuffer fetched;
-    private final byte[] pattern;
-    private long nextToSend;
-    private long nextToReceive;
+    private final Conversation conversation;
+    private final Crowd crowd;
+    private final RemoteWork remote;
+    private final ByteBuffer[] batch = new ByteBuffer[Endpoint.BATCH];
 
-    Traffic(Endpoint endpoint, int messageBytes) {
+    Traffic(Endpoint endpoint, Conversation conversation) {
         this.endpoint = endpoint;
-        outgoing = ByteBuffer.allocate(messageBytes);
-        incoming = ByteBuffer.allocate(messageBytes);
-        Arrays.setAll(batch, i -> ByteBuffer.allocate(SMALL_BYTES));
-        fetched = ByteBuffer.allocateDirect(messageBytes);
-        pattern = new byte[messageBytes];
-        new Random(1).nextBytes(pattern);
+        this.conversation = conversation;
+        crowd = new Crowd(endpoint, conversation);
+        remote = new RemoteWork(endpoint, conversation);
+        Arrays.setAll(batch, unused -> ByteBuffer.allocate(Endpoint.SMALL_BYTES));
     }
 
-    /** Plays one role of a workload, and returns the number of messages sent. The driver decides when it ends. */
-    long run(Role role, Workload workload, long nanos) throws IOException {
-        long sentBefore = nextToSend;
+    /** Plays one role of a workload, and returns how many messages, reads or calls it made. The driver decides when it ends. */
+    long run(Role role, Workload workload, int bytes, long nanos) throws IOException {
         long endNanos = System.nanoTime() + nanos;
-        roundTrips.reset();
+        if (workload == Workload.FETCH) {
+            return remote.fetch(role, endNanos);
+        }
+        if (workload == Workload.CALL || workload == Workload.BULK_CALLS) {
+            return remote.call(role, workload == Workload.BULK_CALLS, endNanos);
+        }
+        long before = conversation.sent();
+        if (role == Role.DRIVER) {
+            send(workload, bytes, endNanos);
+        }
+        while (!receiveSome(workload == Workload.BATCHES)) {
+            // The clock stops only when the responder has checked every message.
+        }
+        return conversation.sent() - before;
+    }
+
+    private void send(Workload workload, int bytes, long endNanos) throws IOException {
         switch (workload) {
-            case STREAM, BULK, BATCHES -> {
-                if (role == Role.DRIVER) {
-                    stream(workload == Workload.BATCHES, endNanos);
-                } else {
-                    absorb(workload == Workload.BATCHES);
-                }
-            }
-            case ROUND_TRIP -> {
-                for (boolean last = false; !last; ) {
-                    last = role == Role.DRIVER ? ask(endNanos) : answer();
-                }
-            }
-            case FETCH -> {
-                if (role == Role.DRIVER) {
-                    return fetch(endNanos);
-                }
-                endpoint.offer(fetched.clear().put(0, pattern), endNanos);
-            }
-            case CALL, BULK_CALLS -> {
-                return call(role, workload == Workload.BULK_CALLS, endNanos);
-            }
-            case IDLE -> {}
+            case ROUND_TRIP -> conversation.beginPings(endpoint, bytes, endNanos);
+            case LOAD -> sendOnSchedule(bytes, endNanos);
+            case THREADS -> crowd.send(8, false, bytes, endNanos);
+            case VIRTUAL_THREADS -> crowd.send(1000, true, bytes, endNanos);
+            case RESETS -> sendCounted(bytes);
+            default -> endpoint.drive(() -> step(workload, bytes, endNanos));
         }
-        return nextToSend - sentBefore;
     }
 
-    long medianRoundTripNanos() {
-        return roundTrips.getValueAtPercentile(50);
-    }
-
-    /** Datagrams say when the server is open and when the calls are over. */
-    private long call(Role role, boolean bulk, long endNanos) throws IOException {
-        RpcCalls calls = endpoint.calls(pattern);
-        if (role == Role.RESPONDER) {
-            sendNow(false);
-            receive();
-            return 0;
+    private boolean step(Workload workload, int bytes, long endNanos) throws IOException {
+        switch (workload) {
+            case BATCHES -> sendBatch();
+            case PEERS -> sendToEach(bytes);
+            default -> sendSingly(Math.min(Endpoint.BATCH, STEP_BYTES / bytes), bytes);
         }
-        receive();
-        long count = bulk ? calls.push(fetched.clear().put(0, pattern), endNanos) : echo(calls, endNanos);
-        sendNow(true);
-        return count;
-    }
-
-    private long echo(RpcCalls calls, long endNanos) throws IOException {
-        long count = 0;
-        for (boolean last = false; !last; count++) {
-            long startNanos = System.nanoTime();
-            last = startNanos - endNanos >= 0;
-            calls.echo(outgoing.clear().putLong(0, count).array());
-            roundTrips.recordValue(Math.min(System.nanoTime() - startNanos, LONGEST_ROUND_TRIP_NANOS));
+        if (System.nanoTime() - endNanos < 0) {
+            return true;
         }
-        return count;
+        conversation.sendLast(endpoint, bytes);
+        return false;
     }
 
-    /** The first byte is the contender's to use. */
-    private long fetch(long endNanos) throws IOException {
-        long count = endpoint.fetch(fetched.clear().put(0, outgoing.array()), endNanos);
-        if (!fetched.clear().position(1).equals(ByteBuffer.wrap(pattern).position(1))) {
-            throw new IOException("the fetched bytes are wrong");
-        }
-        return count;
-    }
-
-    /** Ends only when the receiver confirms that it has checked them all. */
-    private void stream(boolean batched, long endNanos) throws IOException {
-        while (System.nanoTime() - endNanos < 0) {
-            if (batched) {
-                sendBatch();
-            } else {
-                sendSingly();
-            }
-        }
-        sendNow(true);
-        receive();
-    }
-
-    private void sendSingly() throws IOException {
-        for (int i = 0; i < BATCH; i++) {
-            endpoint.send(stamp(outgoing, false));
+    private void sendSingly(int count, int bytes) throws IOException {
+        for (int i = 0; i < count; i++) {
+            endpoint.send(conversation.next(bytes, Message.PLAIN, 0));
         }
     }
 
     private void sendBatch() throws IOException {
         for (ByteBuffer message : batch) {
-            stamp(message, false);
+            conversation.stream(0).stamp(message, message.capacity(), Message.PLAIN, 0);
         }
         endpoint.sendBatch(batch);
     }
 
-    private void absorb(boolean batched) throws IOException {
-        for (boolean last = false; !last; ) {
-            last = batched ? receiveBatch() : receiveSingly();
+    /** No two sends in a row have the same peer. */
+    private void sendToEach(int bytes) throws IOException {
+        for (int turn = 0; turn < 4; turn++) {
+            for (int peer = 0; peer < endpoint.peers(); peer++) {
+                endpoint.sendTo(peer, conversation.stream(peer).stamp(batch[0], bytes, Message.PLAIN, 0));
+            }
         }
-        sendNow(true);
     }
 
-    private boolean receiveSingly() throws IOException {
-        for (int i = 0; i < BATCH; i++) {
-            if (receive()) {
+    private void sendCounted(int bytes) throws IOException {
+        for (int left = RESET_MESSAGES - 1; left > 0; left -= Endpoint.BATCH) {
+            sendSingly(Math.min(left, Endpoint.BATCH), bytes);
+        }
+        conversation.sendLast(endpoint, bytes);
+    }
+
+    /** Latency counts from when a message was due, so a stalled sender is charged for all that it held up. */
+    @SuppressWarnings("ThreadPriorityCheck") // The contender's own threads share this core.
+    private void sendOnSchedule(int bytes, long endNanos) throws IOException {
+        for (long due = System.nanoTime(); due - endNanos < 0; due += 1_000_000_000 / OFFERED_PER_SECOND) {
+            while (System.nanoTime() - due < 0) {
+                endpoint.flush();
+                Thread.yield();
+            }
+            conversation.sendNow(endpoint, bytes, Message.TIMED, due);
+        }
+        conversation.sendLast(endpoint, bytes);
+    }
+
+    /** A method of its own is compiled whole, where one long loop would be entered half way. */
+    private boolean receiveSome(boolean batched) throws IOException {
+        for (int i = 0; i < Endpoint.BATCH; i++) {
+            if (batched ? endpoint.receiveBatch() : endpoint.receive()) {
                 return true;
             }
         }
         return false;
-    }
-
-    private boolean receiveBatch() throws IOException {
-        int count = endpoint.receiveBatch(batch);
-        boolean last = false;
-        for (int i = 0; i < count; i++) {
-            last = check(batch[i]);
-        }
-        return last;
-    }
-
-    private boolean ask(long endNanos) throws IOException {
-        long startNanos = System.nanoTime();
-        sendNow(startNanos - endNanos >= 0);
-        boolean last = receive();
-        roundTrips.recordValue(Math.min(System.nanoTime() - startNanos, LONGEST_ROUND_TRIP_NANOS));
-        return last;
-    }
-
-    private boolean answer() throws IOException {
-        boolean last = receive();
-        sendNow(last);
-        return last;
-    }
-
-    private void sendNow(boolean last) throws IOException {
-        endpoint.send(stamp(outgoing, last));
-        endpoint.flush();
-    }
-
-    private boolean receive() throws IOException {
-        endpoint.receive(incoming);
-        return check(incoming);
-    }
-
-    private ByteBuffer stamp(ByteBuffer message, boolean last) {
-        return message.clear().putLong(0, nextToSend++).put(LAST_OFFSET, (byte) (last ? 1 : 0));
-    }
-
-    /** Returns whether the message is the last, and leaves its buffer ready for the next. */
-    private boolean check(ByteBuffer message) throws IOException {
-        if (message.hasRemaining() || message.getLong(0) != nextToReceive) {
-            throw new IOException("expected message " + nextToReceive + " but got " + message.getLong(0) + ", of "
-                    + message.position() + " bytes");
-        }
-        nextToReceive++;
-        return message.clear().get(LAST_OFFSET) != 0;
     }
 }

@@ -1,9 +1,10 @@
 package io.rds4j.bench;
 
+import io.rds4j.bench.endpoint.Contender;
+import io.rds4j.bench.endpoint.Role;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -13,52 +14,78 @@ final class Trial {
     /** A warm-up is cut into runs, so that the code that starts and ends one is compiled before it is measured. */
     private static final int WARM_UP_RUNS = 4;
 
-    private static final int TURNS = 15;
-    private static final int IDLE_ATTEMPTS = 3;
+    private static final int TURNS = 3;
+    private static final int PAIRED_TURNS = 9;
     private static final int STEADY_ATTEMPTS = 8;
 
-    /** The JIT shares a process's one core, and takes whole time slices from a thread that yields. */
+    /** The JIT shares a process's one core. */
     private static final double MOST_COMPILING = 0.05;
+
+    private static final double MOST_IDLE_COMPILING = 0.2;
 
     private final WorkerProcess driver;
     private final WorkerProcess responder;
+    private final ResettingProxy proxy;
 
-    private Trial(WorkerProcess driver, WorkerProcess responder) {
+    private Trial(WorkerProcess driver, WorkerProcess responder, ResettingProxy proxy) {
         this.driver = driver;
         this.responder = responder;
+        this.proxy = proxy;
     }
 
-    static void run(Contender contender, List<Case> cases, Placement placement, Results results)
+    static void run(Contender contender, List<Case> cases, Site site, Results results)
             throws IOException, InterruptedException {
-        try (WorkerProcess driver = new WorkerProcess(contender, Role.DRIVER, placement);
-                WorkerProcess responder = new WorkerProcess(contender, Role.RESPONDER, placement)) {
-            Trial trial = new Trial(driver, responder);
-            List<String> addresses = trial.answers();
-            driver.tell(addresses.get(1));
-            responder.tell(addresses.get(0));
-            for (Iterator<Case> rows = cases.iterator(); rows.hasNext(); ) {
-                Case row = rows.next();
-                if (row.workload() == Workload.IDLE) {
-                    results.add(row.headline(), trial.idlePercent(row));
-                } else if (row.paired()) {
-                    trial.measureSteadily(List.of(row, rows.next()), TURNS, results);
-                } else {
-                    trial.measureSteadily(List.of(row), 1, results);
-                }
+        try (ResettingProxy proxy = new ResettingProxy()) {
+            List<Integer> fronts =
+                    contender.isProxied() ? List.of(proxy.openFront(), proxy.openFront()) : List.of(0, 0);
+            try (WorkerProcess driver = new WorkerProcess(contender, Role.DRIVER, fronts.get(0), site);
+                    WorkerProcess responder = new WorkerProcess(contender, Role.RESPONDER, fronts.get(1), site)) {
+                Trial trial = new Trial(driver, responder, proxy);
+                trial.connect(contender.isProxied(), fronts);
+                trial.measureAll(cases, results);
+            } catch (IOException failure) {
+                throw new IOException(contender.label + ": " + failure.getMessage(), failure);
             }
         }
     }
 
-    private void warmUp(Case row) throws IOException, InterruptedException {
+    private void connect(boolean proxied, List<Integer> fronts) throws IOException, InterruptedException {
+        List<String> ports = answers();
+        if (proxied) {
+            proxy.forward(0, Integer.parseInt(ports.get(0)));
+            proxy.forward(1, Integer.parseInt(ports.get(1)));
+            ports = fronts.stream().map(String::valueOf).toList();
+        }
+        responder.tell(ports.get(0));
+        driver.tell(ports.get(1));
+        answers();
+    }
+
+    private void measureAll(List<Case> cases, Results results) throws IOException, InterruptedException {
+        for (int i = 0; i < cases.size(); i++) {
+            Case row = cases.get(i);
+            if (row.workload() == Workload.IDLE) {
+                results.add(row.headline(), idlePercent(row));
+            } else if (row.workload() == Workload.RESETS) {
+                measureResets(row, results);
+            } else if (row.paired() && i + 1 < cases.size()) {
+                measureSteadily(List.of(row, cases.get(++i)), PAIRED_TURNS, results);
+            } else {
+                measureSteadily(List.of(row), TURNS, results);
+            }
+        }
+    }
+
+    private void warmUp(Case row, Workload workload) throws IOException, InterruptedException {
         for (int i = 0; i < WARM_UP_RUNS; i++) {
-            play(row.workload(), row.warmUp().dividedBy(WARM_UP_RUNS));
+            play(workload, row.bytes(), row.warmUp().dividedBy(WARM_UP_RUNS));
         }
     }
 
     /** Each row's figure is the median of its turns. A measurement in which the JIT was busy counts as more warm-up. */
     private void measureSteadily(List<Case> rows, int turns, Results results) throws IOException, InterruptedException {
         for (Case row : rows) {
-            warmUp(row);
+            warmUp(row, row.workload());
         }
         Results taken;
         boolean steady;
@@ -75,46 +102,52 @@ final class Trial {
             steady = compileMillis * 1e6 <= MOST_COMPILING * (System.nanoTime() - startNanos);
         } while (!steady && ++attempts < STEADY_ATTEMPTS);
         for (Case row : rows) {
-            results.add(row.headline(), taken.spread(row.headline()).median());
-            results.add(row.allocation(), taken.spread(row.allocation()).median());
+            for (Metric metric : row.metrics()) {
+                results.add(row.figure(metric), taken.spread(row.figure(metric)).median());
+            }
         }
     }
 
     /** Returns the milliseconds that the two JITs worked. */
     private long measure(Case row, Duration window, Results results) throws IOException, InterruptedException {
-        List<Outcome> both = play(row.workload(), window);
-        Outcome driven = both.get(0);
-        double millionsPerSecond = driven.messagesSent() * 1e3 / driven.nanos();
-        results.add(
-                row.headline(),
-                switch (row.workload()) {
-                    case ROUND_TRIP, CALL -> driven.medianRoundTripNanos() / 1e3;
-                    case BULK, FETCH, BULK_CALLS -> millionsPerSecond * row.contender().messageBytes;
-                    default -> millionsPerSecond;
-                });
-        double allocated = both.stream().mapToLong(Outcome::allocatedBytes).sum();
-        results.add(
-                row.allocation(),
-                allocated / both.stream().mapToLong(Outcome::messagesSent).sum());
+        List<Outcome> both = play(row.workload(), row.bytes(), window);
+        for (Metric metric : row.metrics()) {
+            results.add(row.figure(metric), Outcome.figure(metric, row, both.get(0), both.get(1)));
+        }
         return both.stream().mapToLong(Outcome::compileMillis).sum();
     }
 
-    private double idlePercent(Case row) throws IOException, InterruptedException {
-        Thread.sleep(row.warmUp().toMillis());
-        for (int i = 0; i < IDLE_ATTEMPTS; i++) {
-            long startNanos = System.nanoTime();
-            long before = driver.cpuNanos() + responder.cpuNanos();
-            Thread.sleep(row.window().toMillis());
-            long used = driver.cpuNanos() + responder.cpuNanos() - before;
-            if (used >= 0) { // Otherwise a thread ended and took its time with it.
-                return 100.0 * used / (System.nanoTime() - startNanos);
-            }
+    private void measureResets(Case row, Results results) throws IOException, InterruptedException {
+        warmUp(row, Workload.STREAM);
+        proxy.arm();
+        measure(row, row.window(), results);
+        if (proxy.resetsLeft() > 0) {
+            throw new IOException("the messages went around the proxy");
         }
-        throw new IOException("threads kept ending while idle CPU time was measured");
     }
 
-    private List<Outcome> play(Workload workload, Duration time) throws IOException, InterruptedException {
-        String order = workload + " " + time.toNanos();
+    /** Counts the driver's process alone, since the responder's may hold a hundred nodes. */
+    private double idlePercent(Case row) throws IOException, InterruptedException {
+        play(Workload.PEERS, row.bytes(), row.warmUp().dividedBy(2));
+        Thread.sleep(row.warmUp().toMillis());
+        double percent = Double.NaN;
+        for (int i = 0; i < STEADY_ATTEMPTS; i++) {
+            long startNanos = System.nanoTime();
+            CpuTime before = driver.cpuTime();
+            Thread.sleep(row.window().toMillis());
+            CpuTime used = driver.cpuTime().since(before);
+            if (used.nanos() >= 0) { // Otherwise a thread ended and took its time with it.
+                percent = 100.0 * used.nanos() / (System.nanoTime() - startNanos);
+                if (used.compilingNanos() <= MOST_IDLE_COMPILING * used.nanos()) {
+                    break;
+                }
+            }
+        }
+        return percent;
+    }
+
+    private List<Outcome> play(Workload workload, int bytes, Duration time) throws IOException, InterruptedException {
+        String order = workload + " " + bytes + " " + time.toNanos();
         responder.tell(order);
         driver.tell(order);
         return answers().stream().map(Outcome::parse).toList();

@@ -1,48 +1,62 @@
-package io.rds4j.bench;
+package io.rds4j.bench.endpoint;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 
-/** A blocking socket with length-prefixed messages. With no acks, threads or recovery, it is a ceiling. */
+/** A socket with length-prefixed messages. With no acks, threads or recovery, it is a ceiling. */
 final class NioEndpoint implements Endpoint {
-    private static final int BUFFER_BYTES = 64 << 10;
+    enum Mode {
+        /** One write for each message. */
+        BLOCKING,
+        /** The same, on a socket that never blocks. */
+        SPINNING,
+        /** Blocking, with one write for each 64 KiB. */
+        BATCHED
+    }
 
-    private final ServerSocketChannel listener =
-            ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    private static final int WRITE_BYTES = 64 << 10;
+    private static final int BUFFER_BYTES = 256 << 10;
+
+    private final Setup setup;
+    private final Mode mode;
+    private final ServerSocketChannel listener;
     private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_BYTES);
     private final ByteBuffer in = ByteBuffer.allocateDirect(BUFFER_BYTES).flip();
     private SocketChannel channel = SocketChannel.open();
 
-    NioEndpoint() throws IOException {}
+    NioEndpoint(Setup setup, Mode mode) throws IOException {
+        this.setup = setup;
+        this.mode = mode;
+        listener = ServerSocketChannel.open().bind(new InetSocketAddress(setup.host(), 0));
+    }
 
     @Override
-    public String address() {
+    public String ports() {
         return Integer.toString(listener.socket().getLocalPort());
     }
 
     @Override
-    public void connect(Role role, String peer) throws IOException {
-        if (role == Role.DRIVER) {
-            channel.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(peer)));
+    public void connect(String peerPorts) throws IOException {
+        if (setup.role() == Role.DRIVER) {
+            channel.connect(new InetSocketAddress(setup.host(), Integer.parseInt(peerPorts)));
         } else {
             channel.close();
             channel = listener.accept();
         }
-        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(mode != Mode.SPINNING);
     }
 
     @Override
     public void send(ByteBuffer message) throws IOException {
-        if (out.remaining() < Integer.BYTES + message.remaining()) {
+        out.putInt(message.remaining()).put(message);
+        if (mode != Mode.BATCHED || out.position() >= WRITE_BYTES) {
             flush();
         }
-        out.putInt(message.remaining()).put(message);
     }
 
     @Override
@@ -55,12 +69,14 @@ final class NioEndpoint implements Endpoint {
     }
 
     @Override
-    public void receive(ByteBuffer into) throws IOException {
+    public boolean receive() throws IOException {
         fill(Integer.BYTES);
         int length = in.getInt();
         fill(length);
-        into.put(into.position(), in, in.position(), length).position(into.position() + length);
+        ByteBuffer message =
+                setup.sink().room().put(0, in, in.position(), length).position(length);
         in.position(in.position() + length);
+        return setup.sink().take(message, this);
     }
 
     /** It streams unasked, with no copy of its own. The first byte marks the last buffer. */
@@ -98,13 +114,6 @@ final class NioEndpoint implements Endpoint {
         while (in.remaining() < bytes) {
             read(in.compact());
             in.flip();
-        }
-    }
-
-    @Override
-    public void close() throws IOException {
-        try (listener) {
-            channel.close();
         }
     }
 }

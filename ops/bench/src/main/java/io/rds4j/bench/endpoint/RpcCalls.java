@@ -1,4 +1,4 @@
-package io.rds4j.bench;
+package io.rds4j.bench.endpoint;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
@@ -16,22 +16,21 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 
 /** An RPC server on a node, and a client of the other end's, both with default settings. */
-final class RpcCalls implements AutoCloseable {
+public final class RpcCalls {
     private static final int PORT = 4000;
     private static final Program PROGRAM = new Program(0x2000_0000, 1);
     private static final Procedure<byte[], byte[]> ECHO =
-            PROGRAM.procedure(1, Xdr.fixedOpaque(Traffic.SMALL_BYTES), Xdr.fixedOpaque(Traffic.SMALL_BYTES));
+            PROGRAM.procedure(1, Xdr.fixedOpaque(Endpoint.SMALL_BYTES), Xdr.fixedOpaque(Endpoint.SMALL_BYTES));
     private static final Procedure<ByteBuffer, Integer> COUNT =
-            PROGRAM.procedure(2, Xdr.bulk(Traffic.READ_BYTES), Xdr.INT);
+            PROGRAM.procedure(2, Xdr.bulk(Endpoint.READ_BYTES), Xdr.INT);
     private static final Procedure<ByteBuffer, Boolean> CHECK =
-            PROGRAM.procedure(3, Xdr.bulk(Traffic.READ_BYTES), Xdr.BOOL);
+            PROGRAM.procedure(3, Xdr.bulk(Endpoint.READ_BYTES), Xdr.BOOL);
 
-    private final RpcServer server;
     private final RpcClient client;
     private final RdsAddress peer;
 
     RpcCalls(RdsNode node, NodeAddress other, byte[] pattern) throws IOException {
-        server = RpcServer.builder()
+        RpcServer.builder()
                 .handle(ECHO, (bytes, caller) -> bytes)
                 .handle(COUNT, (bytes, caller) -> bytes.remaining())
                 .handle(CHECK, (bytes, caller) -> bytes.equals(ByteBuffer.wrap(pattern)))
@@ -40,14 +39,14 @@ final class RpcCalls implements AutoCloseable {
         peer = other.port(PORT);
     }
 
-    void echo(byte[] message) throws IOException {
+    public void echo(byte[] message) throws IOException {
         if (!Arrays.equals(client.call(peer, ECHO, message), message)) {
             throw new IOException("a call's result is wrong");
         }
     }
 
     /** Passes a buffer until about the deadline, and returns how many times. The server compares the last. */
-    long push(ByteBuffer source, long endNanos) throws IOException {
+    public long push(ByteBuffer source, long endNanos) throws IOException {
         ArrayDeque<CompletableFuture<Integer>> inFlight = new ArrayDeque<>();
         long count = 0;
         do {
@@ -62,11 +61,5 @@ final class RpcCalls implements AutoCloseable {
             throw new IOException("an argument's bytes are wrong");
         }
         return count + 1;
-    }
-
-    @Override
-    public void close() {
-        client.close();
-        server.close();
     }
 }

@@ -1,51 +1,92 @@
-package io.rds4j.bench;
+package io.rds4j.bench.endpoint;
 
 import io.rds4j.ControlMessage;
 import io.rds4j.ControlMessage.RdmaArgs;
 import io.rds4j.ControlMessage.RdmaDest;
 import io.rds4j.ControlMessage.RdmaStatus;
+import io.rds4j.Counter;
 import io.rds4j.IncomingMessage;
+import io.rds4j.NodeAddress;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdmaFlag;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.RdsStatistics;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** rds4j on one transport, with default settings. */
 final class RdsEndpoint implements Endpoint {
     static final int READS_IN_FLIGHT = 4;
 
+    private static final int PORT = 1000;
+
+    private final String host;
+    private final Sink sink;
     private final RdsNode node;
     private final RdsSocket socket;
-    private final RdsAddress[] sources = new RdsAddress[Traffic.BATCH];
+    private final String ports;
+    private final ByteBuffer[] batch = new ByteBuffer[BATCH];
+    private final RdsAddress[] sources = new RdsAddress[BATCH];
+    private RdsAddress[] peers = {};
     private RdsAddress destination;
+    private ByteBuffer fetched;
     private @Nullable RpcCalls calls;
 
-    RdsEndpoint(RdsNode.Builder builder) throws IOException {
-        node = builder.address("127.0.0.1@0").open();
-        socket = node.bind(0);
+    RdsEndpoint(Setup setup, RdsNode.Builder builder) throws IOException {
+        host = setup.host();
+        sink = setup.sink();
+        if (setup.frontPort() == 0) {
+            node = builder.address(host + "@0").open();
+            ports = Integer.toString(node.address().nodePort());
+        } else {
+            // A node tells only its advertised port.
+            ports = Integer.toString(FreePort.on(host));
+            node = builder.address(nodeAt(ports), nodeAt(Integer.toString(setup.frontPort())))
+                    .open();
+        }
+        socket = node.bind(PORT);
         destination = socket.localAddress();
+        fetched = sink.room();
+        Arrays.setAll(batch, unused -> ByteBuffer.allocate(SMALL_BYTES));
+    }
+
+    private NodeAddress nodeAt(String port) {
+        return NodeAddress.parse(host + "@" + port);
     }
 
     @Override
-    public String address() {
-        return socket.localAddress().toString();
+    public String ports() {
+        return ports;
     }
 
     @Override
-    public void connect(Role role, String peer) {
-        destination = RdsAddress.parse(peer);
+    public void connect(String peerPorts) {
+        peers = Arrays.stream(peerPorts.split(",", -1))
+                .map(port -> nodeAt(port).port(PORT))
+                .toArray(RdsAddress[]::new);
+        destination = peers[0];
     }
 
     @Override
     public void send(ByteBuffer message) throws IOException {
         socket.send(message, destination);
+    }
+
+    @Override
+    public int peers() {
+        return peers.length;
+    }
+
+    @Override
+    public void sendTo(int peer, ByteBuffer message) throws IOException {
+        socket.send(message, peers[peer]);
     }
 
     @Override
@@ -56,13 +97,37 @@ final class RdsEndpoint implements Endpoint {
     }
 
     @Override
-    public void receive(ByteBuffer into) throws IOException {
-        socket.receive(into);
+    public boolean receive() throws IOException {
+        ByteBuffer message = sink.room();
+        socket.receive(message);
+        return sink.take(message, this);
+    }
+
+    /** Takes a message if one is there, for {@link #handOver}. */
+    boolean tryFetch() throws IOException {
+        fetched = sink.room();
+        return socket.tryReceive(fetched) != null;
+    }
+
+    boolean handOver() throws IOException {
+        return sink.take(fetched, this);
     }
 
     @Override
-    public int receiveBatch(ByteBuffer[] into) throws IOException {
-        return socket.receiveBatch(into, sources);
+    public boolean receiveBatch() throws IOException {
+        int count = socket.receiveBatch(batch, sources);
+        boolean ended = false;
+        for (int i = 0; i < count; i++) {
+            ended = sink.take(batch[i], this);
+            batch[i].clear();
+        }
+        return ended;
+    }
+
+    @Override
+    public VerbsCalls verbsCalls() {
+        RdsStatistics counts = node.statistics();
+        return new VerbsCalls(counts.get(Counter.VERBS_POSTS), counts.get(Counter.VERBS_POLLS));
     }
 
     @Override
@@ -110,13 +175,5 @@ final class RdsEndpoint implements Endpoint {
             calls = new RpcCalls(node, destination.node(), pattern);
         }
         return calls;
-    }
-
-    @Override
-    public void close() {
-        if (calls != null) {
-            calls.close();
-        }
-        node.close();
     }
 }

@@ -1,7 +1,6 @@
-package io.rds4j.bench;
+package io.rds4j.bench.endpoint;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -23,26 +22,28 @@ final class UdpEndpoint implements Endpoint {
 
     private final DatagramChannel channel = DatagramChannel.open(StandardProtocolFamily.INET);
     private final ByteBuffer packet = ByteBuffer.allocateDirect(HEADER_BYTES + PAYLOAD_BYTES);
+    private final Setup setup;
     private final int window;
     private long sent;
     private long acked;
     private long received;
 
-    UdpEndpoint() throws IOException {
+    UdpEndpoint(Setup setup) throws IOException {
+        this.setup = setup;
         channel.setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BUFFER_BYTES)
-                .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                .bind(new InetSocketAddress(setup.host(), 0))
                 .configureBlocking(false);
         window = channel.getOption(StandardSocketOptions.SO_RCVBUF) / (2 * PAYLOAD_BYTES);
     }
 
     @Override
-    public String address() {
+    public String ports() {
         return Integer.toString(channel.socket().getLocalPort());
     }
 
     @Override
-    public void connect(Role role, String peer) throws IOException {
-        channel.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(peer)));
+    public void connect(String peerPorts) throws IOException {
+        channel.connect(new InetSocketAddress(setup.host(), Integer.parseInt(peerPorts)));
     }
 
     @Override
@@ -60,7 +61,8 @@ final class UdpEndpoint implements Endpoint {
     }
 
     @Override
-    public void receive(ByteBuffer into) throws IOException {
+    public boolean receive() throws IOException {
+        ByteBuffer into = setup.sink().room().limit(LARGE_BYTES);
         while (into.hasRemaining()) {
             if (read()) {
                 into.put(packet.flip().position(HEADER_BYTES));
@@ -69,6 +71,7 @@ final class UdpEndpoint implements Endpoint {
                 }
             }
         }
+        return setup.sink().take(into, this);
     }
 
     /** Every packet tells how many have been received. */
@@ -87,10 +90,5 @@ final class UdpEndpoint implements Endpoint {
         }
         acked = packet.getLong(0);
         return packet.position() > HEADER_BYTES;
-    }
-
-    @Override
-    public void close() throws IOException {
-        channel.close();
     }
 }

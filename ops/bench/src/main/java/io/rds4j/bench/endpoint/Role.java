@@ -1,7 +1,7 @@
-package io.rds4j.bench;
+package io.rds4j.bench.endpoint;
 
 /** Which of a pair of processes this is. */
-enum Role {
+public enum Role {
     /** Sends, and keeps the time. */
     DRIVER,
     /** Checks what arrives, and answers. */

@@ -1,0 +1,109 @@
+package io.rds4j.bench;
+
+import io.rds4j.bench.endpoint.Endpoint;
+import io.rds4j.bench.endpoint.Sink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.HdrHistogram.Histogram;
+
+/** One end's state: it numbers what goes, and checks and answers what comes. It allocates nothing. */
+final class Conversation implements Sink {
+    static final int MOST_STREAMS = 1024;
+
+    private static final long LONGEST_NANOS = 60_000_000_000L;
+
+    final Histogram latencies = new Histogram(LONGEST_NANOS, 3);
+
+    private final Message.Stream[] streams = new Message.Stream[MOST_STREAMS];
+    private final long[] expected = new long[MOST_STREAMS];
+    private final ByteBuffer incoming = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
+    private final ByteBuffer outgoing = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
+    private long received;
+    private long lastAt = -1;
+    private volatile long pingUntilNanos;
+
+    Conversation() {
+        Arrays.setAll(streams, Message.Stream::new);
+    }
+
+    Message.Stream stream(int id) {
+        return streams[id];
+    }
+
+    long sent() {
+        long total = 0;
+        for (Message.Stream stream : streams) {
+            total += stream.count();
+        }
+        return total;
+    }
+
+    /** Returns the next message of the first stream. */
+    ByteBuffer next(int length, byte kind, long value) {
+        return streams[0].stamp(outgoing, length, kind, value);
+    }
+
+    void sendNow(Endpoint via, int length, byte kind, long value) throws IOException {
+        via.send(next(length, kind, value));
+        via.flush();
+    }
+
+    void sendLast(Endpoint via, int length) throws IOException {
+        sendNow(via, length, Message.LAST, sent() + 1);
+    }
+
+    /** Sends a ping. Each echo sends the next, on the thread that reads it. */
+    void beginPings(Endpoint via, int length, long endNanos) throws IOException {
+        pingUntilNanos = endNanos;
+        sendNow(via, length, Message.PING, System.nanoTime());
+    }
+
+    void record(long nanos) {
+        latencies.recordValue(Math.max(0, Math.min(nanos, LONGEST_NANOS)));
+    }
+
+    @Override
+    public ByteBuffer room() {
+        return incoming.clear();
+    }
+
+    @Override
+    public boolean take(ByteBuffer message, Endpoint via) throws IOException {
+        int stream = message.getChar(Message.STREAM);
+        if (message.getLong(Message.SEQUENCE) != expected[stream]++
+                || message.getInt(Message.LENGTH) != message.position()) {
+            throw new IOException("expected message " + (expected[stream] - 1) + " but got "
+                    + message.getLong(Message.SEQUENCE) + ", of " + message.position() + " bytes");
+        }
+        byte kind = message.get(Message.KIND);
+        if (kind != Message.PLAIN) {
+            act(kind, message, via);
+        }
+        // With many peers, the last to be sent need not be the last to be read.
+        if (++received == lastAt) {
+            sendNow(via, message.position(), Message.DONE, 0);
+            return true;
+        }
+        return kind == Message.DONE;
+    }
+
+    private void act(byte kind, ByteBuffer message, Endpoint via) throws IOException {
+        long value = message.getLong(Message.VALUE);
+        switch (kind) {
+            case Message.TIMED -> record(System.nanoTime() - value);
+            case Message.PING -> sendNow(via, message.position(), Message.ECHO, value);
+            case Message.ECHO -> {
+                long now = System.nanoTime();
+                record(now - value);
+                if (now - pingUntilNanos < 0) {
+                    sendNow(via, message.position(), Message.PING, now);
+                } else {
+                    sendLast(via, message.position());
+                }
+            }
+            case Message.LAST -> lastAt = value;
+            default -> {}
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.rds4j.bench;
+
+import static io.rds4j.bench.endpoint.Contender.AERON_BACKOFF;
+import static io.rds4j.bench.endpoint.Contender.AERON_SPINNING;
+import static io.rds4j.bench.endpoint.Contender.BARE_DISNI;
+import static io.rds4j.bench.endpoint.Contender.BARE_UDP;
+import static io.rds4j.bench.endpoint.Contender.JEROMQ;
+import static io.rds4j.bench.endpoint.Contender.JGROUPS_PROXIED;
+import static io.rds4j.bench.endpoint.Contender.NETTY_INSIDE;
+import static io.rds4j.bench.endpoint.Contender.NETTY_OUTSIDE;
+import static io.rds4j.bench.endpoint.Contender.NIO_BATCHED;
+import static io.rds4j.bench.endpoint.Contender.RDS4J_100_PEERS;
+import static io.rds4j.bench.endpoint.Contender.RDS4J_BUSY;
+
+import io.rds4j.bench.Case.Figure;
+import io.rds4j.bench.endpoint.Contender;
+import java.util.List;
+
+/** What the benchmark must show. */
+final class Goals {
+    /** The smallest object has 16 bytes, so this allows one per 160 datagrams, for timers and the like. */
+    private static final double NO_ALLOCATION_BYTES = 0.1;
+
+    private static final List<Contender> NETTY = List.of(NETTY_INSIDE, NETTY_OUTSIDE);
+
+    static final List<Goal> ALL = List.of(
+            against("64 B, against Netty and JeroMQ", Plan.SMALL, 3, List.of(NETTY_INSIDE, NETTY_OUTSIDE, JEROMQ)),
+            against("64 B, against Aeron backing off", Plan.SMALL, 1, List.of(AERON_BACKOFF)),
+            against("64 B batches, against Aeron spinning", Plan.BATCHES, 1.2, List.of(AERON_SPINNING)),
+            against("1 KiB, against the best library", Plan.MEDIUM, 1, Plan.LIBRARIES),
+            against("1 KiB, against batched NIO", Plan.MEDIUM, 0.85, List.of(NIO_BATCHED)),
+            against("64 KiB, against the best library", Plan.LARGE, 1, Plan.LIBRARIES),
+            against("64 KiB, against batched NIO", Plan.LARGE, 0.85, List.of(NIO_BATCHED)),
+            against("round trip, against Netty", Plan.TRIP, 0.5, NETTY),
+            against("round trip's p99, against Netty", Plan.TRIP, Metric.P99, 0.5, NETTY),
+            against("round trip, against Aeron spinning", Plan.TRIP, 1.5, List.of(AERON_SPINNING)),
+            against("busy polling, against Aeron spinning", Plan.TRIP.by(RDS4J_BUSY), 1.1, List.of(AERON_SPINNING)),
+            beside("8 threads, against one", Plan.THREADS, 0.6, Plan.ALONE),
+            beside("1,000 virtual threads, against one", Plan.VIRTUAL, 0.6, Plan.ALONE),
+            beside("64 peers, against one", Plan.PEERS, 0.6, Plan.ALONE),
+            against("five resets, against JGroups", Plan.RESETS, 0.25, List.of(JGROUPS_PROXIED)),
+            new Goal("idle with one peer", Plan.IDLE.headline(), 0.2, List.of()),
+            new Goal("idle with 100 peers", Plan.IDLE.by(RDS4J_100_PEERS).headline(), 1, List.of()),
+            noAllocation("64 B", Plan.SMALL),
+            noAllocation("batch calls", Plan.BATCHES),
+            noAllocation("1 KiB", Plan.MEDIUM),
+            noAllocation("64 KiB", Plan.LARGE),
+            noAllocation("round trips", Plan.TRIP),
+            noAllocation("soft adapter, 64 B", Plan.SOFT_SMALL),
+            noAllocation("soft adapter, 64 KiB", Plan.SOFT_LARGE),
+            noAllocation("DiSNI, 64 B", Plan.LAB_SMALL),
+            noAllocation("DiSNI, 64 KiB", Plan.LAB_LARGE),
+            against("lab, 64 B, against bare DiSNI", Plan.LAB_SMALL, 0.7, List.of(BARE_DISNI)),
+            against("lab, 64 KiB, against bare DiSNI", Plan.LAB_LARGE, 0.7, List.of(BARE_DISNI)),
+            against("soft adapter, against bare UDP", Plan.SOFT_LARGE, 0.5, List.of(BARE_UDP)),
+            against("RDMA reads, against a bare stream", Plan.READS, 0.8, List.of(NIO_BATCHED)),
+            beside("small call, against a round trip", Plan.CALLS, 1.3, Plan.TRIPS_BESIDE_CALLS),
+            beside("1 MiB calls, against reads", Plan.BULK_CALLS, 0.8, Plan.READS_BESIDE_CALLS));
+
+    private Goals() {}
+
+    private static Goal against(String label, Case row, double ratio, List<Contender> peers) {
+        return against(label, row, row.headline().metric(), ratio, peers);
+    }
+
+    private static Goal against(String label, Case row, Metric metric, double ratio, List<Contender> peers) {
+        List<Figure> baselines =
+                peers.stream().map(peer -> row.by(peer).figure(metric)).toList();
+        return new Goal(label, row.figure(metric), ratio, baselines);
+    }
+
+    private static Goal beside(String label, Case row, double ratio, Case baseline) {
+        return new Goal(label, row.headline(), ratio, List.of(baseline.headline()));
+    }
+
+    private static Goal noAllocation(String label, Case row) {
+        return new Goal("no allocation, " + label, row.figure(Metric.ALLOCATION), NO_ALLOCATION_BYTES, List.of());
+    }
+}

@@ -1,0 +1,5 @@
+/** JMH benchmarks of the codecs, checksums and queues. */
+@NullMarked
+package io.rds4j.bench.micro;
+
+import org.jspecify.annotations.NullMarked;
