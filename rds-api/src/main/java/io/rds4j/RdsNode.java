@@ -248,9 +248,9 @@ public interface RdsNode extends AutoCloseable {
         }
 
         /**
-         * Makes threads spin where they would sleep, so that a datagram never waits for one to wake, even after a long
-         * silence. It takes a whole core for each transport, or for each platform thread that waits on a socket. By default a
-         * thread spins for at most 200 microseconds, and only under traffic.
+         * Makes the threads that read spin where they would sleep, so that a platform thread that waits on a socket has its
+         * datagram at once, even after a long silence. It takes a whole core for each transport, or for each such thread.
+         * Virtual threads still park. By default a thread spins for at most 200 microseconds, and only under traffic.
          */
         public Builder busyPoll() {
             busyPoll = true;

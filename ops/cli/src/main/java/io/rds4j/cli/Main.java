@@ -20,7 +20,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         synopsisSubcommandLabel = "COMMAND",
         description = "Reliable Datagram Sockets for Java.",
         footer = {
-            "  bench  Measure rds4j beside bare sockets.",
+            "  bench  Measure rds4j beside bare sockets and other libraries.",
             "",
             "An address is host[@nodePort]:port, with an IPv6 host in brackets.",
             "Exit status: 0 done, 1 failed, 2 bad usage."

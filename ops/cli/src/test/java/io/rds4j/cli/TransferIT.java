@@ -110,7 +110,7 @@ class TransferIT extends Commands {
     }
 
     private static long cutBytes(int cut) {
-        return 2_000_000 + 1_009L * cut;
+        return 700_000 + 1_009L * cut;
     }
 
     private Path millionLines() throws IOException {

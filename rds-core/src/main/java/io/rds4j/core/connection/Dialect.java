@@ -151,6 +151,10 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
     /** Sends something harmless, to show that we live and to make a dead link fail. */
     abstract void heartbeat();
 
+    boolean takesBundles() {
+        return false;
+    }
+
     /** Returns whether the peer is one of ours, which resends whatever a reset cuts off. */
     boolean isOurs() {
         return false;

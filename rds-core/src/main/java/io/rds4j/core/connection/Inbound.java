@@ -40,7 +40,8 @@ final class Inbound {
         return Math.max(0, next - 1);
     }
 
-    /** Queues the datagrams of a frame on their socket, and returns false if there is none. Call {@link #endRun} before blocking.
+    /**
+     * Queues the datagrams of a frame on their socket, and returns false if there is none. Call {@link #endRun} before blocking.
      *
      * @param mayOvertakeRead whether the sender's datagrams can arrive while their reads are still running
      */

@@ -17,6 +17,8 @@ import java.util.Set;
 
 /** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
 final class NativeDialect extends AckingDialect {
+    private final boolean takesBundles;
+
     private static final int[] SIGNALS = {
         Control.RESEND, Control.RESENDING, Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE
     };
@@ -48,9 +50,15 @@ final class NativeDialect extends AckingDialect {
                 (features & Hello.STREAM_RDMA) != 0,
                 Delivery.DELIVERED,
                 lane.inbound().lastTaken());
+        takesBundles = (features & Hello.BUNDLES) != 0;
         link.onNativePeer(lane.id.typeOfService());
         peerLeft = connection.hasLeft();
         path.lock.run(inbound.refusals::reportAgain);
+    }
+
+    @Override
+    boolean takesBundles() {
+        return takesBundles;
     }
 
     @Override
@@ -69,7 +77,7 @@ final class NativeDialect extends AckingDialect {
             skipped = true;
         } else {
             if (!deliver(buffer, at, count)) {
-                refuse(sequence);
+                refuse(Math.max(inbound.next, sequence - count + 1), sequence);
             }
             inbound.next = sequence + 1;
         }
@@ -258,10 +266,10 @@ final class NativeDialect extends AckingDialect {
         }
     }
 
-    private void refuse(long sequence) throws ProtocolViolation {
+    private void refuse(long first, long last) throws ProtocolViolation {
         path.lock.lock();
         try {
-            inbound.refusals.add(sequence, inbound.lastTaken());
+            inbound.refusals.add(first, last, inbound.lastTaken());
             urgent = true;
         } finally {
             path.lock.unlock();

@@ -29,10 +29,10 @@ final class Refusals {
         this.allowance = allowance;
     }
 
-    /** Adds a sequence that is above all others. It extends the last range if nothing was accepted since. */
-    void add(long sequence, long previousSequence) throws ProtocolViolation {
+    /** Adds sequences that are above all others. They extend the last range if nothing was accepted since. */
+    void add(long first, long last, long previousSequence) throws ProtocolViolation {
         if (count > 0 && bounds[2 * count - 1] == previousSequence) {
-            bounds[2 * count - 1] = sequence;
+            bounds[2 * count - 1] = last;
             reported = Math.min(reported, count - 1);
             return;
         }
@@ -43,8 +43,8 @@ final class Refusals {
             }
             bounds = Arrays.copyOf(bounds, longer);
         }
-        bounds[2 * count] = sequence;
-        bounds[2 * count++ + 1] = sequence;
+        bounds[2 * count] = first;
+        bounds[2 * count++ + 1] = last;
     }
 
     boolean hasUnreported() {

@@ -37,7 +37,7 @@ final class SendLog {
     private int lastFrameAt;
     private @Nullable Chunk cursor;
     private int cursorAt;
-    /** Whether the last link was to one of our own nodes, so that small datagrams may share a frame. */
+    /** Whether the last link took bundles, so that small datagrams may share a frame. */
     private boolean bundling;
 
     private long lastBundled;
@@ -203,12 +203,7 @@ final class SendLog {
         return shift;
     }
 
-    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk. They count as begun until written. */
-    ByteBuffer claim() {
-        return claim(false);
-    }
-
-    /** As {@link #claim()}, but it can stop after one frame. */
+    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun until written. */
     ByteBuffer claim(boolean oneFrame) {
         seal();
         Chunk chunk = Objects.requireNonNull(cursor);

@@ -112,7 +112,7 @@ final class Transmitter {
             dialect = next;
             operations.open = next != null && !next.isOurs();
             if (next != null) {
-                log.setBundling(next.isOurs());
+                log.setBundling(next.takesBundles());
                 goBack();
             }
             return 0L;
@@ -265,7 +265,7 @@ final class Transmitter {
         if (!log.hasUnsent()) {
             return null;
         }
-        boolean mustSpread = !current.isOurs() && log.hasUnsentBundles();
+        boolean mustSpread = !current.takesBundles() && log.hasUnsentBundles();
         ByteBuffer run = log.claim(mustSpread);
         if (mustSpread && Bundle.count(run, run.position()) > 1) {
             return spread(run, current);
@@ -275,7 +275,7 @@ final class Transmitter {
         return run;
     }
 
-    /** A kernel has taken the place of one of our nodes, and knows no bundles. */
+    /** A peer that takes no bundles, such as a kernel, has replaced one that did. */
     private ByteBuffer spread(ByteBuffer bundle, Dialect current) {
         own = context.memory().pool().take(Bundle.spreadBytes(bundle, bundle.position()));
         ByteBuffer out = own.view(0, own.capacity());

@@ -29,10 +29,6 @@ public final class Reactor {
     private volatile boolean timingPolls;
     private long pollStartNanos;
 
-    public Reactor(WorkQueue work, LongSupplier clock) {
-        this(work, clock, false);
-    }
-
     /** Makes one whose workers and waiting platform threads may spin instead of ever blocking. */
     public Reactor(WorkQueue work, LongSupplier clock, boolean busyPoll) {
         this.busyPoll = busyPoll;

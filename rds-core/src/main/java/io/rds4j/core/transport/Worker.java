@@ -22,7 +22,7 @@ final class Worker {
     static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** The end of a nap can hold up a caller on the same core, so a long run of naps makes them longer. */
-    private static final long MOST_NAP_NANOS = 8 * NAP_NANOS;
+    private static final long MOST_NAP_NANOS = 4 * NAP_NANOS;
 
     private static final int NAPS_PER_STEP = 4;
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);

@@ -36,6 +36,9 @@ public record Hello(
     /** The node carries RDMA in control frames on a link that has none of its own. */
     public static final long STREAM_RDMA = 1;
 
+    /** The node takes a {@link Bundle}. */
+    public static final long BUNDLES = 2;
+
     public static final int ACCEPTED = 0;
     public static final int NAME_IN_USE = 1;
     public static final int CLOSING = 2;
@@ -61,7 +64,7 @@ public record Hello(
             int verdict,
             String name,
             @Nullable NodeAddress advertised) {
-        this(incarnation, epoch, echo, lane, verdict, name, advertised, STREAM_RDMA);
+        this(incarnation, epoch, echo, lane, verdict, name, advertised, STREAM_RDMA | BUNDLES);
     }
 
     public static boolean matches(ByteBuffer buffer, int at) {

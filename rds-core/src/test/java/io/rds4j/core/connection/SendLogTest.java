@@ -6,6 +6,7 @@ import io.rds4j.Delivery;
 import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -35,6 +37,8 @@ class SendLogTest {
     private final List<Entry> held = new ArrayList<>();
     private final Map<Long, Delivery> expected = new HashMap<>();
     private final Map<Long, Delivery> receipts = new HashMap<>();
+    private final TreeSet<Long> frameEnds = new TreeSet<>(List.of(Long.MIN_VALUE));
+    private int bundles;
     private long begun;
     private long sentOnLink;
 
@@ -46,12 +50,14 @@ class SendLogTest {
     @MethodSource("seeds")
     void everyFrameGoesInOrderAndGetsOneOutcome(long seed) {
         Random random = new Random(seed);
+        boolean bundling = seed % 2 == 1;
+        log.setBundling(bundling);
         IntStream.range(2, 5).forEach(port -> ledger.add(new Flow(null, account, port)));
 
         for (int step = 0; step < 600; step++) {
             switch (random.nextInt(12)) {
                 case 0, 1, 2 -> transmit(random);
-                case 3 -> acknowledge(begun - random.nextInt(4));
+                case 3 -> acknowledge(frameEnds.floor(begun - random.nextInt(4)));
                 case 4 -> cancel(2 + random.nextInt(3));
                 case 5 -> reconnect();
                 default -> append(2 + random.nextInt(3), SIZES[random.nextInt(1 + random.nextInt(SIZES.length))]);
@@ -61,6 +67,7 @@ class SendLogTest {
         }
         IntStream.range(2, 5).forEach(this::cancel);
 
+        assertThat(bundles > 0).isEqualTo(bundling);
         assertThat(receipts).isEqualTo(expected);
         assertThat(budget.used()).isZero();
     }
@@ -68,9 +75,13 @@ class SendLogTest {
     private void append(int port, int length) {
         byte[] payload = new byte[length];
         Arrays.fill(payload, (byte) (port + length));
+        if (hasReceipt(log.nextSequence())) {
+            log.seal();
+        }
         long sequence = log.append(9, port, Payload.SINGLE, ByteBuffer.wrap(payload), length);
         account.charge(1, length + 64);
-        if (sequence % 3 == 0) {
+        if (hasReceipt(sequence)) {
+            log.seal();
             ledger.owe(
                     sequence,
                     outcome -> assertThat(receipts.put(sequence, outcome)).isNull());
@@ -82,30 +93,43 @@ class SendLogTest {
         if (!log.hasUnsent()) {
             return;
         }
-        ByteBuffer run = log.claim();
+        ByteBuffer run = log.claim(random.nextInt(8) == 0);
         int at = run.position();
         if (random.nextBoolean()) {
             log.takeBackUnwritten(run.position(at + random.nextInt(run.remaining())));
         }
         for (; at < run.limit(); at += Header.frameBytes(run, at)) {
-            Entry due = held.stream()
-                    .filter(entry -> entry.sequence() > sentOnLink)
-                    .findFirst()
-                    .orElseThrow();
-            assertThat(new Entry(Header.sequence(run, at), Header.destinationPort(run, at), Header.length(run, at)))
-                    .isEqualTo(due);
-            assertThat(Header.flags(run, at)).isEqualTo(due.sequence() <= begun ? Header.RETRANSMITTED : 0);
-            byte[] payload = new byte[due.length()];
-            Arrays.fill(payload, (byte) (due.port() + due.length()));
-            assertThat(run.slice(at + Header.BYTES, due.length()).mismatch(ByteBuffer.wrap(payload)))
-                    .isEqualTo(-1);
-            sentOnLink = due.sequence();
-            begun = Math.max(begun, sentOnLink);
+            int frame = at;
+            Bundle.visit(run, at, (sequence, from, length) -> {
+                Entry sent = new Entry(sequence, Header.destinationPort(run, frame), length);
+                check(sent, Header.flags(run, frame), run.slice(from, length));
+                return true;
+            });
+            frameEnds.add(sentOnLink);
+            bundles += Bundle.count(run, at) > 1 ? 1 : 0;
         }
         if (random.nextInt(4) == 0) {
             acknowledge(begun); // As a fast peer does, while the write is still returning.
         }
         log.unpin();
+    }
+
+    private void check(Entry sent, int flags, ByteBuffer bytes) {
+        Entry due = held.stream()
+                .filter(entry -> entry.sequence() > sentOnLink)
+                .findFirst()
+                .orElseThrow();
+        assertThat(sent).isEqualTo(due);
+        assertThat(flags).isEqualTo(due.sequence() <= begun ? Header.RETRANSMITTED : 0);
+        byte[] payload = new byte[due.length()];
+        Arrays.fill(payload, (byte) (due.port() + due.length()));
+        assertThat(bytes.mismatch(ByteBuffer.wrap(payload))).isEqualTo(-1);
+        sentOnLink = due.sequence();
+        begun = Math.max(begun, sentOnLink);
+    }
+
+    private static boolean hasReceipt(long sequence) {
+        return sequence % 5 == 0;
     }
 
     private void acknowledge(long through) {
@@ -130,7 +154,7 @@ class SendLogTest {
 
     private void settle(Predicate<Entry> which, Function<Entry, Delivery> outcome) {
         held.stream()
-                .filter(which.and(entry -> entry.sequence() % 3 == 0))
+                .filter(which.and(entry -> hasReceipt(entry.sequence())))
                 .forEach(entry -> expected.put(entry.sequence(), outcome.apply(entry)));
         held.removeIf(which);
     }

@@ -41,7 +41,7 @@ final class VirtualNode implements Transport, Ports {
 
     VirtualNode(Duration forgetTime) {
         Context context = new Context(
-                new Reactor(work, () -> now),
+                new Reactor(work, () -> now, false),
                 new NodeMemory(8 << 20),
                 new Counters(),
                 event -> {},

@@ -21,7 +21,7 @@ class SocketRegionsTest {
     private long now;
     private final WorkQueue work = new WorkQueue("test", () -> now);
     private final RegionTable table = new RegionTable(List.of());
-    private final SocketRegions regions = new SocketRegions(table, new Reactor(work, () -> now));
+    private final SocketRegions regions = new SocketRegions(table, new Reactor(work, () -> now, false));
 
     private Region useUp(RegionOption... options) throws RdsException {
         Region region = regions.add(ByteBuffer.allocateDirect(8), List.of(options));

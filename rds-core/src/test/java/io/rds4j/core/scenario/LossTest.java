@@ -25,7 +25,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -46,19 +46,19 @@ class LossTest {
     @Test
     void framesThatAProxySwallowsAreSentAgain() throws Exception {
         pair.proxy.swallow(Direction.TO_TARGET);
-        Traffic.send(pair.client, pair.to, 0, 100);
-        long bytes = Stream.iterate(0, i -> i + 1)
-                .limit(100)
-                .mapToLong(i -> Frame.HEADER_BYTES + Traffic.numbered(0, i).length)
+        Traffic.send(pair.client, pair.to, 0, 128);
+        // The last is longer than all the headers together, so these bytes reach into it.
+        long bytes = IntStream.range(0, 128)
+                .mapToLong(i -> Traffic.numbered(0, i).length)
                 .sum();
         Await.until("all are swallowed", () -> pair.proxy.swallowed(Direction.TO_TARGET) >= bytes);
-        assertThat(pair.client.sendSummary().pending()).isEqualTo(100);
+        assertThat(pair.client.sendSummary().pending()).isEqualTo(128);
 
         pair.proxy.heal();
 
-        Traffic.expect(pair.server, 0, 100);
+        Traffic.expect(pair.server, 0, 128);
         pair.exchange();
-        assertThat(pair.clientNode.statistics().get(Counter.RETRANSMISSIONS)).isEqualTo(100);
+        assertThat(pair.clientNode.statistics().get(Counter.RETRANSMISSIONS)).isEqualTo(128);
         pair.assertClean();
     }
 

@@ -16,6 +16,7 @@ public final class Frame {
     private static final int SOURCE = 20;
     private static final int DESTINATION = 22;
     private static final int FLAGS = 24;
+    private static final int BUNDLE = 26;
     private static final int CHECKSUM = 30;
     private static final int EXTENSIONS = 32;
     private static final byte NPATHS = 5;
@@ -45,6 +46,28 @@ public final class Frame {
             map[port / 8] |= (byte) (1 << (port % 8));
         }
         return of(0, 0, 0, UNSEQUENCED, map);
+    }
+
+    /** Makes a bundle of ASCII texts, the last of which has the sequence. */
+    public static Frame bundle(long sequence, int source, int destination, String... texts) {
+        ByteBuffer payload = ByteBuffer.allocate(MAP_BYTES);
+        for (int i = 0; i < texts.length; i++) {
+            if (i > 0) {
+                payload.putChar((char) texts[i].length());
+            }
+            payload.put(texts[i].getBytes(StandardCharsets.US_ASCII));
+        }
+        return of(sequence, source, destination, 0, Arrays.copyOf(payload.array(), payload.position()))
+                .withBundle(texts.length - 1, texts[0].length());
+    }
+
+    public Frame withBundle(int others, int firstLength) {
+        view().putChar(BUNDLE, (char) others).putChar(BUNDLE + 2, (char) firstLength);
+        return this;
+    }
+
+    public int datagrams() {
+        return 1 + view().getChar(BUNDLE);
     }
 
     public Frame withFlags(int flags) {

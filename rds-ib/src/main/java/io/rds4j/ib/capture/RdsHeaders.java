@@ -1,5 +1,6 @@
 package io.rds4j.ib.capture;
 
+import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
@@ -37,7 +38,7 @@ final class RdsHeaders {
 
     /** Whether a sender might have written this as a message, a map or a control frame. The checksum is not looked at. */
     static boolean isPlausible(ByteBuffer bytes, int at) {
-        if (bytes.getInt(at + PADDING_AT) != 0 || !hasLegalLength(bytes, at)) return false;
+        if ((bytes.getInt(at + PADDING_AT) != 0 && !isBundle(bytes, at)) || !hasLegalLength(bytes, at)) return false;
         boolean shaped = isUnsequenced(bytes, at)
                 ? Header.sequence(bytes, at) == 0
                         && Header.ports(bytes, at) == 0
@@ -46,6 +47,13 @@ final class RdsHeaders {
                         && Header.sequence(bytes, at) > 0
                         && Header.ports(bytes, at) != 0;
         return shaped && hasOnlyKnownExtensions(bytes, at);
+    }
+
+    private static boolean isBundle(ByteBuffer bytes, int at) {
+        return Bundle.count(bytes, at) > 1
+                && !isUnsequenced(bytes, at)
+                && Header.length(bytes, at) <= Bundle.MOST_BYTES
+                && Bundle.firstLength(bytes, at) <= Bundle.datagramBytes(bytes, at);
     }
 
     private static boolean hasOnlyKnownExtensions(ByteBuffer bytes, int at) {

@@ -8,6 +8,7 @@ import static io.rds4j.ib.packet.Samples.hex;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Frame;
 import io.rds4j.core.wire.Control;
 import io.rds4j.ib.capture.Captures.Decoded;
 import io.rds4j.ib.packet.InternetChecksum;
@@ -35,6 +36,20 @@ class TcpDecodingTest {
 
     private final SplittableRandom random = new SplittableRandom(8);
     private final List<byte[]> wire = new ArrayList<>();
+
+    @Test
+    void bundlesAreRecognisedInACaptureThatBeginsMidStream() throws IOException {
+        byte[] frames = join(
+                new byte[] {1, 2, 3},
+                Frame.bundle(3, 7, 8, "a", "bc", "").bytes(),
+                Frame.bundle(5, 7, 8, "d", "e").bytes(),
+                Frame.bundle(7, 7, 8, "f", "g").bytes());
+        wire.add(tcp(false, ORIGIN, 0, ACK, frames));
+
+        assertThat(decode(wire).parts().stream().filter(part -> part.startsWith("RDS bundle")))
+                .extracting(part -> part.replaceAll(".*(datagrams=\\d+).*( seq=\\d+).*", "$1$2"))
+                .containsExactly("datagrams=3 seq=3", "datagrams=2 seq=5", "datagrams=2 seq=7");
+    }
 
     @Test
     void ourOwnFramesHaveNames() throws IOException {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.AddressInUseException;
+import io.rds4j.Counter;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
@@ -70,6 +71,26 @@ class SoftNodeTest {
 
         assertThat(Arrays.mismatch(copy.array(), file)).isEqualTo(-1);
         assertThat(network.lost()).isGreaterThan(50);
+    }
+
+    @Test
+    void aBatchOfSmallDatagramsTakesFewCallsToTheAdapter() throws Exception {
+        RdsNode from = rig.open(node("127.0.0.1@0", "soft"));
+        RdsSocket sender = Rig.bind(from);
+        RdsSocket receiver = Rig.bind(rig.open(node("127.0.0.1@0", "soft")));
+        Traffic.pass(sender, receiver.localAddress(), receiver);
+        long before = from.statistics().get(Counter.VERBS_POSTS);
+        ByteBuffer[] batch = new ByteBuffer[1000];
+        Arrays.setAll(batch, i -> ByteBuffer.allocate(64).putInt(0, i));
+
+        assertThat(sender.sendBatch(batch, 0, batch.length, receiver.localAddress()))
+                .isEqualTo(batch.length);
+
+        for (int i = 0; i < batch.length; i++) {
+            assertThat(ByteBuffer.wrap(receiver.receive().bytes()).getInt()).isEqualTo(i);
+        }
+        assertThat(from.statistics().get(Counter.VERBS_POSTS) - before).isBetween(1L, 50L);
+        assertThat(from.statistics().get(Counter.VERBS_POLLS)).isPositive();
     }
 
     @Test

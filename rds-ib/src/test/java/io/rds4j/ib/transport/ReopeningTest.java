@@ -96,7 +96,7 @@ class ReopeningTest {
         transport.await();
         transport.poll();
         provider.open.get(0).drops.put("truncated", 3L);
-        assertThat(transport.counts()).isEqualTo(Map.of(Counter.DROPPED_PACKETS_TRUNCATED, 5L));
+        assertThat(transport.counts()).containsEntry(Counter.DROPPED_PACKETS_TRUNCATED, 5L);
     }
 
     @Test

@@ -74,7 +74,7 @@ class HandOverTrial {
         volatile boolean delivered;
         volatile boolean misused;
 
-        private final Reactor reactor = new Reactor(new WorkQueue("unused", () -> 0), () -> 0);
+        private final Reactor reactor = new Reactor(new WorkQueue("unused", () -> 0), () -> 0, false);
         private final AtomicInteger users = new AtomicInteger();
         private final AtomicBoolean arrived = new AtomicBoolean();
         private final Semaphore signals = new Semaphore(0);

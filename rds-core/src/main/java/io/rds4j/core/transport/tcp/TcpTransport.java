@@ -133,7 +133,7 @@ final class TcpTransport implements Transport {
     @Override
     public boolean pollLikely() {
         SocketStream likely = lastRead;
-        return likely != null && repeated && likely.wantsToRead() ? likely.readUnannounced() : poll();
+        return (likely != null && repeated && likely.wantsToRead()) ? likely.readUnannounced() : poll();
     }
 
     @Override
