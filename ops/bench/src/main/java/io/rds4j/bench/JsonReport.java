@@ -50,6 +50,7 @@ final class JsonReport {
         writeNumber(json, "most", spread.most());
         writeNumber(json, "ratio", first.median() / spread.median());
         json.writeBooleanField("tie", first.overlaps(spread));
+        json.writeNumberField("unsteadyRounds", results.unsteadyRounds(row));
         json.writeArrayFieldStart("rounds");
         for (double value : results.values(row.figure(metric))) {
             json.writeNumber(value);

@@ -98,7 +98,7 @@ public final class Main implements Callable<Integer> {
 
     private Results measure(List<Case> cases, Site site) throws IOException, InterruptedException {
         List<Case> here = new ArrayList<>(cases);
-        if (site.version().feature() < Crowd.FIRST_JAVA_WITH_VIRTUAL_THREADS && here.remove(Plan.VIRTUAL)) {
+        if (here.removeIf(row -> !site.canRun(row))) {
             System.err.println("rds bench: this Java has no virtual threads; set JAVA_HOME to measure them");
         }
         List<Case> inLab =

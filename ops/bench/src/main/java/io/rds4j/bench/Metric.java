@@ -10,7 +10,9 @@ enum Metric {
     IDLE_CPU("% of a core"),
     ALLOCATION("bytes allocated each"),
     POSTS("posts each"),
-    POLLS("polls each");
+    POLLS("polls each"),
+    /** 1 for a round that was measured while the JIT was still busy. */
+    UNSTEADY("rounds");
 
     final String unit;
 

@@ -36,6 +36,7 @@ import static io.rds4j.bench.endpoint.Endpoint.SMALL_BYTES;
 import static java.time.Duration.ofMillis;
 
 import io.rds4j.bench.endpoint.Contender;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -132,7 +133,7 @@ final class Plan {
     private static Case lab(String table, int bytes, Metric headline) {
         return ours(table, Workload.STREAM, bytes, verbs(headline))
                 .by(RDS4J_DISNI)
-                .timed(ofMillis(6000), ofMillis(6000));
+                .timed(Duration.ofSeconds(6), Duration.ofSeconds(6));
     }
 
     /** A bare loop has little to compile. */

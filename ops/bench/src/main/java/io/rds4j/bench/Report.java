@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Lays out results as text. */
@@ -36,7 +37,7 @@ final class Report {
                         FIGURE_ROW,
                         each.label(),
                         number(spread.median()),
-                        number(spread.least()) + " to " + number(spread.most()),
+                        range(spread),
                         each.equals(first) ? "" : ratio,
                         others(each, results)));
             }
@@ -46,10 +47,20 @@ final class Report {
     }
 
     private static String others(Case row, Results results) {
-        return row.metrics().stream()
-                .skip(1)
-                .map(metric -> number(results.spread(row.figure(metric)).median()) + " " + metric.unit)
-                .collect(Collectors.joining("; "));
+        StringJoiner text = new StringJoiner("; ");
+        for (Metric metric : row.metrics().subList(1, row.metrics().size())) {
+            Spread spread = results.spread(row.figure(metric));
+            String range = metric == Metric.P99 ? " (" + range(spread) + ")" : "";
+            text.add(number(spread.median()) + range + " " + metric.unit);
+        }
+        if (results.unsteadyRounds(row) > 0) {
+            text.add("JIT still busy in " + results.unsteadyRounds(row) + " of the rounds");
+        }
+        return text.toString();
+    }
+
+    private static String range(Spread spread) {
+        return number(spread.least()) + " to " + number(spread.most());
     }
 
     static String goals(List<Goal> goals, Results results) {

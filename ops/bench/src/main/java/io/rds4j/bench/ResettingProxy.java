@@ -2,6 +2,7 @@ package io.rds4j.bench;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -24,7 +25,8 @@ final class ResettingProxy implements Closeable {
 
     /** Opens a port for an end that will {@linkplain #forward be named} later. */
     int openFront() throws IOException {
-        ServerSocketChannel front = ServerSocketChannel.open().bind(new InetSocketAddress(Site.LOOPBACK, 0));
+        ServerSocketChannel front =
+                ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         fronts.add(front);
         return front.socket().getLocalPort();
     }
@@ -55,7 +57,7 @@ final class ResettingProxy implements Closeable {
     private void join(SocketChannel near, int port) throws IOException {
         SocketChannel far = SocketChannel.open();
         try {
-            far.connect(new InetSocketAddress(Site.LOOPBACK, port));
+            far.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
             for (SocketChannel leg : List.of(near, far)) {
                 leg.setOption(StandardSocketOptions.TCP_NODELAY, true).setOption(StandardSocketOptions.SO_LINGER, 0);
             }

@@ -29,6 +29,10 @@ final class Results {
         return values.getOrDefault(figure, List.of());
     }
 
+    int unsteadyRounds(Case row) {
+        return values(row.figure(Metric.UNSTEADY)).size();
+    }
+
     Spread spread(Figure figure) {
         List<Double> sorted = values.getOrDefault(figure, List.of(Double.NaN)).stream()
                 .sorted()

@@ -56,6 +56,11 @@ record Site(Path jdk, Placement placement, String host, boolean emulated) {
         return version(jdk);
     }
 
+    boolean canRun(Case row) {
+        return row.workload() != Workload.VIRTUAL_THREADS
+                || version().feature() >= Crowd.FIRST_JAVA_WITH_VIRTUAL_THREADS;
+    }
+
     Duration patience() {
         return Duration.ofSeconds(emulated ? 300 : 30);
     }

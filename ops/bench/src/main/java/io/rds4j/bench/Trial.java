@@ -65,13 +65,14 @@ final class Trial {
         for (int i = 0; i < cases.size(); i++) {
             Case row = cases.get(i);
             if (row.workload() == Workload.IDLE) {
-                results.add(row.headline(), idlePercent(row));
+                measureIdle(row, results);
             } else if (row.workload() == Workload.RESETS) {
                 measureResets(row, results);
             } else if (row.paired() && i + 1 < cases.size()) {
                 measureSteadily(List.of(row, cases.get(++i)), PAIRED_TURNS, results);
             } else {
-                measureSteadily(List.of(row), TURNS, results);
+                // A median of turns would hide a stall from the tail.
+                measureSteadily(List.of(row), row.metrics().contains(Metric.P99) ? 1 : TURNS, results);
             }
         }
     }
@@ -102,6 +103,9 @@ final class Trial {
             steady = compileMillis * 1e6 <= MOST_COMPILING * (System.nanoTime() - startNanos);
         } while (!steady && ++attempts < STEADY_ATTEMPTS);
         for (Case row : rows) {
+            if (!steady) {
+                results.add(row.figure(Metric.UNSTEADY), 1);
+            }
             for (Metric metric : row.metrics()) {
                 results.add(row.figure(metric), taken.spread(row.figure(metric)).median());
             }
@@ -127,7 +131,7 @@ final class Trial {
     }
 
     /** Counts the driver's process alone, since the responder's may hold a hundred nodes. */
-    private double idlePercent(Case row) throws IOException, InterruptedException {
+    private void measureIdle(Case row, Results results) throws IOException, InterruptedException {
         play(Workload.PEERS, row.bytes(), row.warmUp().dividedBy(2));
         Thread.sleep(row.warmUp().toMillis());
         double percent = Double.NaN;
@@ -139,11 +143,13 @@ final class Trial {
             if (used.nanos() >= 0) { // Otherwise a thread ended and took its time with it.
                 percent = 100.0 * used.nanos() / (System.nanoTime() - startNanos);
                 if (used.compilingNanos() <= MOST_IDLE_COMPILING * used.nanos()) {
-                    break;
+                    results.add(row.headline(), percent);
+                    return;
                 }
             }
         }
-        return percent;
+        results.add(row.headline(), percent);
+        results.add(row.figure(Metric.UNSTEADY), 1);
     }
 
     private List<Outcome> play(Workload workload, int bytes, Duration time) throws IOException, InterruptedException {

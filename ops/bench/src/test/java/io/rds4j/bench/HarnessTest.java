@@ -3,50 +3,79 @@ package io.rds4j.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.rds4j.bench.endpoint.Contender;
+import io.rds4j.bench.endpoint.Role;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** The harness works. Nothing here judges a timing. */
 class HarnessTest {
+    /** JGroups takes many seconds to get through the resets. */
+    static Stream<Contender> contenders() {
+        return Arrays.stream(Contender.values()).filter(each -> !each.needsLab() && each != Contender.JGROUPS_PROXIED);
+    }
+
     @ParameterizedTest
-    @EnumSource
-    void everyCaseYieldsItsFigure(Contender contender) throws Exception {
-        Duration brief = Duration.ofMillis(20);
+    @MethodSource("contenders")
+    void everyCaseYieldsItsFigures(Contender contender) throws Exception {
+        Site site = new Site(Site.findJdk(), Placement.detect(), Site.LOOPBACK, false);
         List<Case> cases = Plan.CASES.stream()
-                .filter(row -> row.contender() == contender)
-                .map(row -> new Case(row.label(), contender, row.workload(), brief, brief, row.paired()))
+                .filter(row -> row.contender() == contender && site.canRun(row))
+                .map(row -> row.timed(Duration.ofMillis(4), Duration.ofMillis(3)))
                 .toList();
         Results results = new Results();
-        Trial.run(contender, cases, Placement.detect(), results);
-        assertThat(cases)
+        Trial.run(contender, cases, site, results);
+        assertThat(cases.stream().flatMap(row -> row.metrics().stream().map(row::figure)))
                 .isNotEmpty()
-                .allSatisfy(row -> assertThat(results.spread(row.headline()).median())
-                        .isFinite()
-                        .isNotNegative());
+                .allSatisfy(figure ->
+                        assertThat(results.spread(figure).median()).isFinite().isNotNegative());
     }
 
     @Test
-    void aGapInTheSequenceFailsTheRun() throws Exception {
-        try (Endpoint sender = new NioEndpoint();
-                Endpoint receiver = new NioEndpoint()) {
-            sender.connect(Role.DRIVER, receiver.address());
-            receiver.connect(Role.RESPONDER, sender.address());
-            for (long sequence : new long[] {0, 1, 3}) {
-                sender.send(ByteBuffer.allocate(Traffic.SMALL_BYTES).putLong(0, sequence));
-            }
-            sender.flush();
-            assertThatIOException()
-                    .isThrownBy(
-                            () -> new Traffic(receiver, Traffic.SMALL_BYTES).run(Role.RESPONDER, Workload.STREAM, 0))
-                    .withMessageStartingWith("expected message 2 but got 3");
-        }
+    void everyMicrobenchmarkRuns() throws Exception {
+        Runner runner = new Runner(new OptionsBuilder()
+                .forks(0)
+                .warmupIterations(0)
+                .measurementIterations(1)
+                .measurementTime(TimeValue.milliseconds(1))
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT)
+                .build());
+        assertThat(runner.run()).hasSize(8);
+    }
+
+    @Test
+    void aGapARepeatOrACutMessageFailsTheRun() throws Exception {
+        Conversation sender = new Conversation();
+        Conversation receiver = new Conversation();
+        ByteBuffer first = arrived(sender);
+        ByteBuffer second = arrived(sender);
+        receiver.take(first, null);
+
+        assertThatIOException().isThrownBy(() -> receiver.take(first, null)).withMessageContaining("1 but got 0");
+        assertThatIOException()
+                .isThrownBy(() -> new Conversation().take(second, null))
+                .withMessageContaining("0 but got 1");
+        assertThatIOException()
+                .isThrownBy(() -> new Conversation().take(first.position(63), null))
+                .withMessageContaining("63 bytes");
+    }
+
+    private static ByteBuffer arrived(Conversation from) {
+        return ByteBuffer.allocate(64).put(from.next(64, Message.PLAIN, 0));
     }
 
     @Test
@@ -69,5 +98,13 @@ class HarnessTest {
         assertThat(Placement.among("2,4-7").prefix(Role.RESPONDER)).containsExactly("taskset", "-c", "7");
         assertThat(Placement.among("3").prefix(Role.DRIVER)).isEmpty();
         assertThat(Placement.among("3").description()).contains("NOT pinned");
+    }
+
+    @Test
+    void badOptionsFailBeforeAnythingRuns() {
+        assertThat(Main.run("--rounds", "0")).isEqualTo(2);
+        assertThat(Main.run("--only", "no such row")).isEqualTo(2);
+        assertThat(Main.run("--only", "(")).isEqualTo(2);
+        assertThat(Main.run("--json", "no/such/directory/out.json")).isEqualTo(1);
     }
 }

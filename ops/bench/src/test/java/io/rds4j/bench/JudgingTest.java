@@ -1,71 +1,55 @@
 package io.rds4j.bench;
 
+import static io.rds4j.bench.endpoint.Contender.JEROMQ;
+import static io.rds4j.bench.endpoint.Contender.NETTY_INSIDE;
+import static io.rds4j.bench.endpoint.Contender.NETTY_OUTSIDE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import io.rds4j.bench.Case.Figure;
-import java.util.HashMap;
+import java.io.StringReader;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.xml.sax.InputSource;
 
 class JudgingTest {
-    /** Figures that meet every goal exactly. */
-    private final Map<Figure, Double> figures = new HashMap<>(Map.ofEntries(
-            Map.entry(Plan.RDS_SENDS.headline(), 4.0),
-            Map.entry(Plan.BARE_BATCHED.headline(), 20.0),
-            Map.entry(Plan.RDS_ROUND_TRIP.headline(), 90.0),
-            Map.entry(Plan.BARE_ROUND_TRIP.headline(), 90.0),
-            Map.entry(Plan.RDS_SENDS.allocation(), 0.1),
-            Map.entry(Plan.RDS_BATCHES.allocation(), 0.1),
-            Map.entry(Plan.RDS_ROUND_TRIP.allocation(), 0.1),
-            Map.entry(Plan.RDS_IDLE.headline(), 0.375),
-            Map.entry(Plan.BARE_IDLE.headline(), 0.25),
-            Map.entry(Plan.RDS_READS.headline(), 800.0),
-            Map.entry(Plan.BARE_BULK.headline(), 1000.0),
-            Map.entry(Plan.SMALL_CALLS.headline(), 13.0),
-            Map.entry(Plan.TRIPS_BESIDE_CALLS.headline(), 10.0),
-            Map.entry(Plan.BULK_CALLS.headline(), 800.0),
-            Map.entry(Plan.READS_BESIDE_CALLS.headline(), 1000.0),
-            Map.entry(Plan.SOFT_BULK.headline(), 500.0),
-            Map.entry(Plan.BARE_UDP_BULK.headline(), 1000.0)));
+    private static final Goal RATE = goal("64 B, against Netty and JeroMQ");
+    private static final Goal TRIP = goal("round trip, against Netty");
+    private static final List<Case> ROWS =
+            List.of(Plan.SMALL, Plan.SMALL.by(NETTY_INSIDE), Plan.SMALL.by(NETTY_OUTSIDE), Plan.SMALL.by(JEROMQ));
 
     @Test
-    void aFigureOnItsBoundMeetsTheGoal() {
-        assertThat(missed()).isEmpty();
-        assertThat(Main.judge(Plan.GOALS, results())).isZero();
+    void everyGoalHasItsRows() {
+        assertThat(Goals.ALL).allMatch(goal -> goal.isAmong(Plan.CASES));
+        assertThat(Plan.CASES).extracting(Case::name).doesNotHaveDuplicates();
     }
 
     @Test
-    void eachGoalIsMissedJustPastItsBound() {
-        for (Goal goal : Plan.GOALS) {
-            double onBound = figures.get(goal.figure());
-            figures.put(
-                    goal.figure(),
-                    onBound
-                            * (Set.of(Metric.RATE, Metric.BANDWIDTH)
-                                            .contains(goal.figure().metric())
-                                    ? 0.99
-                                    : 1.01));
-            assertThat(missed()).containsExactly(goal);
-            assertThat(Main.judge(Plan.GOALS, results())).isEqualTo(1);
-            figures.put(goal.figure(), onBound);
-        }
+    void aRateIsHeldAgainstTheFastestBaseline() {
+        assertThat(Main.judge(List.of(RATE), results(RATE, 12, 2, 4, 3))).isZero();
+        assertThat(Main.judge(List.of(RATE), results(RATE, 11.9, 2, 4, 3))).isOne();
+    }
+
+    @Test
+    void aTimeIsHeldAgainstTheShortestBaseline() {
+        assertThat(TRIP.isMet(results(TRIP, 10, 20, 50))).isTrue();
+        assertThat(TRIP.isMet(results(TRIP, 10.1, 50, 20))).isFalse();
     }
 
     @Test
     void aMissingFigureOrAZeroBaselineIsAMiss() {
-        figures.remove(Plan.RDS_IDLE.headline());
-        figures.put(Plan.BARE_BATCHED.headline(), 0.0);
-        assertThat(missed())
-                .extracting(Goal::label)
-                .containsExactly("rate, against batched NIO", "idle CPU, against idle JVMs");
+        assertThat(RATE.isMet(results(RATE, 99, 1, 1))).isFalse();
+        assertThat(TRIP.isMet(results(TRIP, 1, 99))).isFalse();
+        assertThat(RATE.isMet(results(RATE, 99, 0, 0, 0))).isFalse();
+        assertThat(Goals.ALL).noneMatch(goal -> goal.isMet(new Results()));
     }
 
     @Test
     void theMedianIgnoresAnOutlier() {
         Results results = new Results();
-        Figure figure = Plan.RDS_SENDS.headline();
+        Figure figure = Plan.SMALL.headline();
         List.of(5.0, 100.0, 1.0).forEach(value -> results.add(figure, value));
         assertThat(results.spread(figure)).isEqualTo(new Results.Spread(5, 1, 100));
         results.add(figure, 7);
@@ -73,24 +57,57 @@ class JudgingTest {
     }
 
     @Test
-    void theReportGivesEachGoalWithItsRatio() {
-        figures.put(Plan.RDS_ROUND_TRIP.headline(), 135.0);
-        assertThat(Report.goals(Plan.GOALS, results(), true)
-                        .replaceAll(" +", " ")
-                        .lines())
-                .hasSameSizeAs(Plan.GOALS)
+    void overlappingSpreadsAreATie() {
+        Results results = results(RATE, 6, 2, 4, 3);
+        results.add(RATE.figure(), 12);
+        results.add(RATE.baselines().get(1), 6);
+
+        assertThat((Report.figures(ROWS, results) + Report.goals(List.of(RATE), results)).replaceAll(" +", " "))
                 .contains(
-                        "rate, against batched NIO 0.2 times at least 0.2 met",
-                        "round trip, against a bare socket 1.5 times at most 1 MISSED");
+                        "Netty, inside its loop 2 2 to 2 4.5 -",
+                        "Netty, outside its loop 5 4 to 6 1.8, tie",
+                        "JeroMQ 1.8 times at least 3 MISSED, tie");
     }
 
-    private Results results() {
+    @Test
+    void theJsonAndTheChartParseAndHoldTheFigures() throws Exception {
+        Results results = results(RATE, 12, 2, 4, 3);
+        String json = JsonReport.of("a \"method\"", ROWS, List.of(RATE), results);
+        try (JsonParser parser = new JsonFactory().createParser(json)) {
+            parser.nextToken();
+            assertThat(parser.skipChildren().nextToken()).isNull();
+        }
+        assertThat(json).contains("\"ratio\" : 6.0", "\"median\" : null", "\"value\" : 3.0", "\"met\" : true");
+
+        String labels = DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(Chart.of(ROWS, results))))
+                .getDocumentElement()
+                .getTextContent();
+        assertThat(labels).containsSubsequence("64 B one way", "rds4j", "12", "JeroMQ", "3");
+    }
+
+    @Test
+    void resultsSurviveTheWayOutOfTheLab() {
+        Results copy = new Results();
+        assertThat(results(RATE, 12, 2, 4, 3).toLines()).allMatch(copy::addLine);
+        assertThat(copy.addLine("round 1 of 5 in the lab")).isFalse();
+        assertThat(RATE.value(copy)).isEqualTo(3);
+    }
+
+    private static Results results(Goal goal, double ours, double... baselines) {
         Results results = new Results();
-        figures.forEach(results::add);
+        results.add(goal.figure(), ours);
+        for (int i = 0; i < baselines.length; i++) {
+            results.add(goal.baselines().get(i), baselines[i]);
+        }
         return results;
     }
 
-    private List<Goal> missed() {
-        return Plan.GOALS.stream().filter(goal -> !goal.isMet(results())).toList();
+    private static Goal goal(String label) {
+        return Goals.ALL.stream()
+                .filter(goal -> goal.label().equals(label))
+                .findFirst()
+                .orElseThrow();
     }
 }

@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
  * Aeron over UDP, with an embedded driver and an exclusive publication. Backing off, the driver has one shared thread.
  * Spinning, the application's thread runs the driver, as Aeron advises when there is one core for both.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Every message is a whole heap buffer.
 final class AeronEndpoint implements Endpoint {
     private static final int STREAM = 1;
     private static final int TERM_BYTES = 16 << 20;
-    private static final int MTU_BYTES = 16 << 10;
+    private static final int MTU_BYTES = 65_504;
     private static final int WINDOW_BYTES = 2 << 20;
 
     private final Setup setup;
@@ -76,7 +77,8 @@ final class AeronEndpoint implements Endpoint {
 
     @Override
     public void connect(String peerPorts) {
-        ExclusivePublication made = publication = aeron.addExclusivePublication(channel(peerPorts), STREAM);
+        ExclusivePublication made = aeron.addExclusivePublication(channel(peerPorts), STREAM);
+        publication = made;
         while (!made.isConnected() || !subscription.isConnected()) {
             idle();
             rest();

@@ -13,7 +13,9 @@ import com.ibm.disni.verbs.RdmaCmId;
 import com.ibm.disni.verbs.SVCPollCq;
 import com.ibm.disni.verbs.SVCPostRecv;
 import com.ibm.disni.verbs.SVCPostSend;
+import io.rds4j.ib.verbs.RnrDelay;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedList;
@@ -22,7 +24,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bare DiSNI loop: one SEND for each message from a ring of registered slots, with one in sixteen signalled, prepared
+ * A bare DiSNI loop: one SEND for each message from a ring of registered slots, with one in sixteen signalled, small ones inline, prepared
  * calls and a polled queue. It has no acks of its own and no recovery.
  */
 final class DisniEndpoint implements Endpoint {
@@ -31,6 +33,7 @@ final class DisniEndpoint implements Endpoint {
     private static final int SEND_SLOTS = 64;
     private static final int RECEIVE_SLOTS = 256;
     private static final int SIGNAL_EVERY = 16;
+    private static final int RNR_MICROS = 320;
     private static final int SEND_ID = -1;
 
     private final Sink sink;
@@ -70,10 +73,26 @@ final class DisniEndpoint implements Endpoint {
         attributes.setRecv_cq(queue);
         attributes.cap().setMax_send_wr(SEND_SLOTS);
         attributes.cap().setMax_recv_wr(RECEIVE_SLOTS);
+        attributes.cap().setMax_inline_data(SMALL_BYTES);
+        IbvQP queuePair = id.createQP(domain, attributes);
         prepare(
-                id.createQP(domain, attributes),
+                queuePair,
                 domain.regMr(memory, IbvMr.IBV_ACCESS_LOCAL_WRITE).execute().getMr());
         handshake.finish(id);
+        shortenRnrDelay(queuePair);
+    }
+
+    /** By default one overrun costs 655 ms. DiSNI has no call for this, so it borrows the one that rds4j uses. */
+    private static void shortenRnrDelay(IbvQP queuePair) throws IOException {
+        try {
+            Class<?> natives = Class.forName("io.rds4j.ib.disni.Natives");
+            Method handle = natives.getDeclaredMethod("handle", Object.class);
+            Method setTimer = natives.getDeclaredMethod("setRnrTimer", long.class, int.class);
+            Method.setAccessible(new Method[] {handle, setTimer}, true);
+            setTimer.invoke(null, handle.invoke(null, queuePair), RnrDelay.code(RNR_MICROS));
+        } catch (ReflectiveOperationException failure) {
+            throw new IOException("cannot set the RNR timer", failure);
+        }
     }
 
     @SuppressWarnings("JdkObsolete") // DiSNI takes no other list.
@@ -88,7 +107,6 @@ final class DisniEndpoint implements Endpoint {
             IbvSendWR request = new IbvSendWR();
             request.setWr_id(SEND_ID);
             request.setOpcode(IbvSendWR.IBV_WR_SEND);
-            request.setSend_flags((i + 1) % SIGNAL_EVERY == 0 ? IbvSendWR.IBV_SEND_SIGNALED : 0);
             request.getSg_list().add(slot(region, RECEIVE_SLOTS + i));
             request.setNum_sge(1);
             sends[i] = queuePair.postSend(List.of(request), null);
@@ -113,6 +131,10 @@ final class DisniEndpoint implements Endpoint {
         int slot = (int) (sent++ % SEND_SLOTS);
         memory.put((RECEIVE_SLOTS + slot) * LARGE_BYTES, message, message.position(), message.remaining());
         sends[slot].getWrMod(0).getSgeMod(0).setLength(message.remaining());
+        sends[slot]
+                .getWrMod(0)
+                .setSend_flags((sent % SIGNAL_EVERY == 0 ? IbvSendWR.IBV_SEND_SIGNALED : 0)
+                        | (message.remaining() <= SMALL_BYTES ? IbvSendWR.IBV_SEND_INLINE : 0));
         sends[slot].execute();
         posts++;
     }

@@ -16,10 +16,11 @@ import org.jgroups.View;
 import org.jspecify.annotations.Nullable;
 
 /** JGroups on TCP, with reliable unicast and flow control, and no failure detection. */
+@SuppressWarnings("ByteBufferBackingArray") // Every message is a whole heap buffer.
 final class JGroupsEndpoint implements Endpoint, Receiver {
     /**
      * As JGroups ships it, but for the bundler. The default one is five times slower on one core, and at the default
-     * capacity it drops messages.
+     * capacity it drops messages. The retransmission interval decides how soon it recovers from a reset.
      */
     private static final String STACK = """
             <config xmlns="urn:org:jgroups">
@@ -29,7 +30,7 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
                    buffered_input_stream_size="65536" buffered_output_stream_size="65536"/>
               <TCPPING initial_hosts="%s[%d]" port_range="0" num_discovery_runs="%d"/>
               <pbcast.NAKACK2 use_mcast_xmit="false"/>
-              <UNICAST3/>
+              <UNICAST3 xmit_interval="20"/>
               <pbcast.STABLE/>
               <pbcast.GMS print_local_addr="false" join_timeout="%d"/>
               <UFC max_credits="2M" min_threshold="0.4"/>
@@ -60,8 +61,8 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
     @Override
     public void connect(String peerPorts) throws IOException {
         try {
-            JChannel made = channel = stack(Integer.parseInt(peerPorts));
-            made.setReceiver(this).connect("bench");
+            channel = stack(Integer.parseInt(peerPorts));
+            channel.setReceiver(this).connect("bench");
             joined.join();
         } catch (Exception failure) {
             throw new IOException("JGroups cannot join: " + failure, failure);

@@ -8,6 +8,7 @@ import org.zeromq.ZContext;
 import org.zeromq.ZMQ;
 
 /** JeroMQ, from dealer to dealer, with one I/O thread and the default high-water marks. */
+@SuppressWarnings("ByteBufferBackingArray") // Every message is a whole heap buffer.
 final class JeroMqEndpoint implements Endpoint {
     private final Setup setup;
     private final ZContext context = new ZContext(1);

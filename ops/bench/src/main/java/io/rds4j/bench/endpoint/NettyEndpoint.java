@@ -3,6 +3,7 @@ package io.rds4j.bench.endpoint;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Netty on native epoll, with one event loop and length-prefixed messages. The responder always works inside the loop. The
  * driver does too, flushing after each step, or else it sends from its own thread and has each answer handed to it there.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
+@SuppressWarnings({"FutureReturnValueIgnored", "ByteBufferBackingArray"}) // A failed write reaches exceptionCaught. Messages are whole heap buffers.
 final class NettyEndpoint implements Endpoint {
     private static final WriteBufferWaterMark WATER_MARKS = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
@@ -138,6 +139,7 @@ final class NettyEndpoint implements Endpoint {
         @Override
         protected void initChannel(Channel made) {
             made.config().setOption(ChannelOption.TCP_NODELAY, true);
+            made.config().setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(64, 2048, 256 << 10));
             made.config().setWriteBufferWaterMark(WATER_MARKS);
             if (outside) {
                 made.pipeline().addLast(new FlushConsolidationHandler(BATCH, true));
