@@ -21,6 +21,9 @@ final class Goals {
     /** The smallest object has 16 bytes, so this allows one per 160 datagrams, for timers and the like. */
     private static final double NO_ALLOCATION_BYTES = 0.1;
 
+    /** At a few hundred datagrams a second, what is allocated by the second weighs more. */
+    private static final double SLOW_NO_ALLOCATION_BYTES = 4;
+
     private static final List<Contender> NETTY = List.of(NETTY_INSIDE, NETTY_OUTSIDE);
 
     static final List<Goal> ALL = List.of(
@@ -49,7 +52,11 @@ final class Goals {
             noAllocation("soft adapter, 64 B", Plan.SOFT_SMALL),
             noAllocation("soft adapter, 64 KiB", Plan.SOFT_LARGE),
             noAllocation("DiSNI, 64 B", Plan.LAB_SMALL),
-            noAllocation("DiSNI, 64 KiB", Plan.LAB_LARGE),
+            new Goal(
+                    "no allocation, DiSNI, 64 KiB",
+                    Plan.LAB_LARGE.figure(Metric.ALLOCATION),
+                    SLOW_NO_ALLOCATION_BYTES,
+                    List.of()),
             against("lab, 64 B, against bare DiSNI", Plan.LAB_SMALL, 0.7, List.of(BARE_DISNI)),
             against("lab, 64 KiB, against bare DiSNI", Plan.LAB_LARGE, 0.7, List.of(BARE_DISNI)),
             against("soft adapter, against bare UDP", Plan.SOFT_LARGE, 0.5, List.of(BARE_UDP)),

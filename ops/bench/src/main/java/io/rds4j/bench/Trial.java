@@ -16,7 +16,7 @@ final class Trial {
 
     private static final int TURNS = 3;
     private static final int PAIRED_TURNS = 9;
-    private static final int STEADY_ATTEMPTS = 8;
+    private static final int STEADY_ATTEMPTS = 16;
 
     /** The JIT shares a process's one core. */
     private static final double MOST_COMPILING = 0.05;

@@ -1,24 +1,71 @@
 package io.rds4j.core.concurrent;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A lock for sections so short that trying again is cheaper than parking. It never pins a virtual thread. */
+/**
+ * A reentrant lock for sections so short that trying again is cheaper than parking. It never pins a virtual thread.
+ *
+ * <p>Unlocking has no fence, which would stall until all that the section wrote had reached the cache. So an unlock can
+ * miss a thread that is just about to park, and that thread parks only for a limited time.
+ */
 public final class BriefLock {
     private static final int SPINS = 64;
 
-    /** The holder may be waiting for this core, and parking allocates. */
+    /** The holder may be waiting for this core. */
     private static final int YIELDS = 2;
 
-    private final ReentrantLock lock = new ReentrantLock();
+    private static final long MOST_PARK_NANOS = 1_000_000;
+    private static final VarHandle HELD = find("held", int.class);
+    private static final VarHandle FIRST = find("first", Thread.class);
+
+    /** Threads that have stopped spinning line up here, and only the first watches the lock. */
+    private final ReentrantLock line = new ReentrantLock();
+
+    private volatile @Nullable Thread first;
+
+    private volatile int held;
+
+    private @Nullable Thread owner;
+    private int reentries;
 
     public void lock() {
-        if (!lock.tryLock()) {
+        if (!tryLock()) {
             contend();
         }
     }
 
-    @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"}) // The caller unlocks. Yielding is for speed alone.
+    public boolean tryLock() {
+        Thread self = Thread.currentThread();
+        if (held == 0 && HELD.compareAndSet(this, 0, 1)) {
+            owner = self;
+            return true;
+        }
+        if (owner != self) {
+            return false;
+        }
+        reentries++;
+        return true;
+    }
+
+    public void unlock() {
+        if (reentries > 0) {
+            reentries--;
+            return;
+        }
+        owner = null;
+        HELD.setRelease(this, 0);
+        Thread waiting = first;
+        if (waiting != null && FIRST.compareAndSet(this, waiting, (Thread) null)) {
+            LockSupport.unpark(waiting);
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
     private void contend() {
         for (int i = 0; i < SPINS + YIELDS; i++) {
             if (i < SPINS) {
@@ -26,19 +73,40 @@ public final class BriefLock {
             } else {
                 Thread.yield();
             }
-            if (lock.tryLock()) {
+            if (tryLock()) {
                 return;
             }
         }
-        lock.lock();
+        line.lock();
+        try {
+            parkUntilLocked();
+        } finally {
+            line.unlock();
+        }
     }
 
-    public boolean tryLock() {
-        return lock.tryLock();
+    private void parkUntilLocked() {
+        boolean interrupted = false;
+        while (true) {
+            first = Thread.currentThread();
+            if (tryLock()) {
+                break;
+            }
+            LockSupport.parkNanos(this, MOST_PARK_NANOS);
+            interrupted |= Thread.interrupted();
+        }
+        first = null;
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
-    public void unlock() {
-        lock.unlock();
+    private static VarHandle find(String field, Class<?> type) {
+        try {
+            return MethodHandles.lookup().findVarHandle(BriefLock.class, field, type);
+        } catch (ReflectiveOperationException impossible) {
+            throw new LinkageError("no field", impossible);
+        }
     }
 
     /** Runs an action under the lock. Hot paths call {@link #lock} instead, to allocate nothing. */

@@ -82,8 +82,15 @@ final class Path {
     }
 
     private <T> void appendAndCharge(Flow flow, Payload<T> form, T source, int length) {
-        append(flow, form, source, length);
+        // The charge is a fence, so after the copy it would wait for that to reach the cache.
         flow.account.charge(1, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
+        try {
+            append(flow, form, source, length);
+        } catch (RuntimeException | Error failure) {
+            flow.account.charge(-1, -length - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
+            flow.account.roomChanged();
+            throw failure;
+        }
         ackWanted |= flow.account.isPressed(flow.heldBytes);
     }
 

@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * Netty on native epoll, with one event loop and length-prefixed messages. The responder always works inside the loop. The
  * driver does too, flushing after each step, or else it sends from its own thread and has each answer handed to it there.
  */
-@SuppressWarnings({"FutureReturnValueIgnored", "ByteBufferBackingArray"}) // A failed write reaches exceptionCaught. Messages are whole heap buffers.
+@SuppressWarnings({"FutureReturnValueIgnored", "ByteBufferBackingArray"
+}) // A failed write reaches exceptionCaught. Messages are whole heap buffers.
 final class NettyEndpoint implements Endpoint {
     private static final WriteBufferWaterMark WATER_MARKS = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
