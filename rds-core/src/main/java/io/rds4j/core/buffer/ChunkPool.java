@@ -11,6 +11,9 @@ public final class ChunkPool {
     /** The size that a growing queue settles on, and that one read fills: large, yet within a core's cache. */
     public static final int BULK_BYTES = 256 << 10;
 
+    /** A queue of entries this long settles on twice that size, so that one write still takes several. */
+    private static final int LONG_ENTRY_BYTES = 32 << 10;
+
     private static final int SMALLEST_SHIFT = 10;
     private static final int SIZES = 11;
 
@@ -29,7 +32,8 @@ public final class ChunkPool {
 
     /** Returns the size to take after {@code previous} is full. Growth keeps a short queue small and a long one fast. */
     public static int nextSize(@Nullable Chunk previous, int needed) {
-        int grown = previous == null ? 0 : Math.min(BULK_BYTES, (previous.capacity() - SLACK_BYTES) * 4);
+        int settled = needed < LONG_ENTRY_BYTES ? BULK_BYTES : 2 * BULK_BYTES;
+        int grown = previous == null ? 0 : Math.min(settled, (previous.capacity() - SLACK_BYTES) * 4);
         return capacity(sizeIndex(Math.max(grown, needed)));
     }
 

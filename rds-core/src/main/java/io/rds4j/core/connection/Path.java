@@ -27,6 +27,9 @@ final class Path {
     /** A sender writes this much itself even in a burst, while it is still in its cache. */
     private static final int WORTH_A_WRITE_BYTES = 64 << 10;
 
+    /** Long datagrams gather further, up to what one chunk holds, as the kernel's cost for each write is the greater. */
+    private static final int LONG_DATAGRAMS_PER_WRITE = 7;
+
     final BriefLock lock = new BriefLock();
     final SendLog log;
     final Transmitter transmitter;
@@ -69,7 +72,7 @@ final class Path {
             } else {
                 appendApart(flow, form, source, length, envelope);
             }
-            bulky = log.hasUnsent(WORTH_A_WRITE_BYTES);
+            bulky = isWorthAWrite(length);
         } finally {
             lock.unlock();
         }
@@ -79,6 +82,11 @@ final class Path {
             transmitter.onAppended(bulky);
         }
         return SendStatus.QUEUED;
+    }
+
+    private boolean isWorthAWrite(int length) {
+        int gathered = LONG_DATAGRAMS_PER_WRITE * Math.min(length, WORTH_A_WRITE_BYTES);
+        return log.hasUnsent(Math.max(WORTH_A_WRITE_BYTES, gathered));
     }
 
     private <T> void appendAndCharge(Flow flow, Payload<T> form, T source, int length) {
@@ -131,7 +139,7 @@ final class Path {
         } finally {
             flow.account.charge(next - from, bytes);
             ackWanted |= flow.account.isPressed(flow.heldBytes);
-            bulky = log.hasUnsent(WORTH_A_WRITE_BYTES);
+            bulky = next > from && isWorthAWrite((int) (bytes / (next - from)) - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
             lock.unlock();
         }
         if (next > from) {

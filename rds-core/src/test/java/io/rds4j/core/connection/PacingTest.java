@@ -54,6 +54,27 @@ class PacingTest {
     }
 
     @Test
+    void aSenderWritesLongDatagramsSevenAtATimeAndTheWorkQueueTheRest() throws Exception {
+        // While the log is short its chunks are small. These stay in it, as they are not acknowledged.
+        for (int i = 0; i < 5; i++) {
+            node.send(TO, 64 << 10);
+        }
+        node.pass(Duration.ZERO);
+        assertThat(data()).hasSize(5);
+
+        for (int i = 0; i < 6; i++) {
+            node.send(TO, 64 << 10);
+        }
+        assertThat(data()).isEmpty();
+        node.send(TO, 64 << 10);
+        assertThat(data()).hasSize(7);
+
+        node.send(TO, 64 << 10);
+        node.pass(Duration.ZERO);
+        assertThat(data()).hasSize(1);
+    }
+
+    @Test
     void aKernelThatTakesThePeersPlaceGetsAFrameForEachDatagram() throws Exception {
         link.handler.onClosed(new IOException("broken"));
         send(TO, 5);

@@ -58,8 +58,12 @@ final class VirtualNode implements Transport, Ports {
     }
 
     void send(String to) throws RdsException {
+        send(to, 0);
+    }
+
+    void send(String to, int length) throws RdsException {
         manager.route(endpoint, account, RdsAddress.parse(to))
-                .offer(Payload.SINGLE, ByteBuffer.allocate(0), 0, Envelope.PLAIN);
+                .offer(Payload.SINGLE, ByteBuffer.allocate(length), length, Envelope.PLAIN);
     }
 
     /** Returns a link that an address has just dialled. */
