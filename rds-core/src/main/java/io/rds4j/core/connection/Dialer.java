@@ -28,8 +28,11 @@ final class Dialer {
     /** The side that accepted the last link lets the other dial first, since that way is known to work. */
     private static final long ACCEPTOR_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
-    /** For this long, a peer that declines is asked again and not tried on TCP, where a kernel would then stay. */
-    private static final long DECLINE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    /**
+     * For this long, a peer that declines is asked again and not tried on TCP, where a kernel would then stay. A kernel
+     * declines for as long as it dials, and may take 5 seconds each to resolve our address and the route.
+     */
+    private static final long DECLINE_NANOS = TimeUnit.SECONDS.toNanos(15);
 
     private record Candidate(NodeAddress target, InetAddress address, Transport transport) {}
 
