@@ -16,6 +16,7 @@ import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -54,6 +55,7 @@ final class Handshake implements LinkHandler {
     private boolean heard;
     private boolean ended;
     private @Nullable Offer offer;
+    private Successors.@Nullable Waiting waiting;
     private @Nullable Dialect dialect;
 
     /**
@@ -111,6 +113,8 @@ final class Handshake implements LinkHandler {
     public void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
         if (dialect != null) {
             dialect.onFrame(buffer, at);
+        } else if (waiting != null) {
+            waiting.keep(buffer, at);
         } else if (offer != null) {
             onConfirmation(offer, buffer, at);
         } else if (!Hello.matches(buffer, at)) {
@@ -144,6 +148,7 @@ final class Handshake implements LinkHandler {
 
     @Override
     public void onClosed(IOException cause) {
+        stopWaiting(); // The kernel will not send again what has come.
         boolean violation = report(cause);
         if (dialect != null) {
             dialect.lane.onLinkFailed(describe(cause), violation);
@@ -296,17 +301,56 @@ final class Handshake implements LinkHandler {
         if (link().peerCertificate() != null) {
             throw new ProtocolViolation("the first frame over TLS is not a hello");
         }
-        int nodePort = target == null ? NodeAddress.DEFAULT_NODE_PORT : target.nodePort();
-        NodeAddress address = Names.kernel(link().remoteAddress(), nodePort, link().localAddress());
-        Greeting peer = Greeting.ofKernel(address, link());
-        Connection connection = claim(endpoint.peers.kernelName(address, link().kind()), peer);
-        if (connection != null) {
-            Lane replaced = connection.lanes.find(peer.lane());
-            if (replaced != null) {
-                replaced.readRemainingIfKernel();
-            }
+        Greeting peer = Greeting.ofKernel(kernelAddress(), link());
+        Connection connection = claimKernel(peer);
+        if (connection == null) {
+            return;
+        }
+        Lane replaced = connection.lanes.find(peer.lane());
+        if (replaced != null && replaced.successors.mustWait()) {
+            link().setReading(false);
+            waiting = replaced.successors.add(this);
+            waiting.keep(buffer, at);
+        } else {
             establish(connection, peer).onFrame(buffer, at);
         }
+    }
+
+    /** Makes a kernel's stream that has waited the link, and handles the frames that it has kept. */
+    void takeOver(List<ByteBuffer> frames) {
+        waiting = null;
+        Greeting peer = Greeting.ofKernel(kernelAddress(), link());
+        Connection connection = claimKernel(peer);
+        if (connection == null) {
+            return;
+        }
+        link().setReading(true); // Before the throttle has its say.
+        KernelTcpDialect established = (KernelTcpDialect) establish(connection, peer);
+        established.onTookOver();
+        try {
+            for (ByteBuffer frame : frames) {
+                established.onFrame(frame, 0);
+            }
+            established.onFramesEnd();
+        } catch (ProtocolViolation violation) {
+            onClosed(violation);
+        }
+    }
+
+    /** Ends the links that are ahead of this stream, if it waits. */
+    private void stopWaiting() {
+        for (int ahead = 0; waiting != null && ahead < Successors.MOST; ahead++) {
+            waiting.owner().endLink();
+        }
+    }
+
+    private NodeAddress kernelAddress() {
+        int nodePort = target == null ? NodeAddress.DEFAULT_NODE_PORT : target.nodePort();
+        return Names.kernel(link().remoteAddress(), nodePort, link().localAddress());
+    }
+
+    private @Nullable Connection claimKernel(Greeting peer) {
+        return claim(endpoint.peers.kernelName(kernelAddress(), link().kind()), peer);
     }
 
     /** Finds the connection that this link is for. If there is none, or it needs no link, the handshake ends. */
@@ -361,6 +405,7 @@ final class Handshake implements LinkHandler {
 
     private void onTimer() {
         if (context.reactor().now() - deadline >= 0) {
+            stopWaiting();
             fail(
                     connected
                             ? "no greeting within " + GREETING_SECONDS + " s"
@@ -386,6 +431,10 @@ final class Handshake implements LinkHandler {
     private void finish() {
         ended = true;
         timer.cancel();
+        if (waiting != null) {
+            waiting.owner().remove(this);
+            waiting = null;
+        }
         endpoint.doorway.onEnded(this, link().remoteAddress());
     }
 

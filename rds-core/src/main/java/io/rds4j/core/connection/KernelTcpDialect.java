@@ -28,6 +28,11 @@ final class KernelTcpDialect extends Dialect {
     /** The heartbeats since we ended our half of the stream, or -1. */
     private int endingAge = -1;
 
+    /** Whether it has followed a link that was still up, and so may be another of the kernel's paths. */
+    private boolean mayBeSpare;
+
+    private volatile boolean givingWay;
+
     // Guarded by the path's lock.
 
     /** Owed from the start: a kernel's senders sleep until they know our path count. */
@@ -60,7 +65,10 @@ final class KernelTcpDialect extends Dialect {
         } else {
             deliver(buffer, at, 1);
         }
-        inbound.next = Header.sequence(buffer, at) + 1;
+        // A spare path carries pongs with numbers of its own, which say nothing of the path that carries datagrams.
+        if (!mayBeSpare || Header.sourcePort(buffer, at) != Header.PING_PORT) {
+            inbound.next = Header.sequence(buffer, at) + 1;
+        }
     }
 
     @Override
@@ -68,7 +76,25 @@ final class KernelTcpDialect extends Dialect {
 
     @Override
     boolean afterFrames() {
+        if (givingWay && endingAge < 0 && !path.lock.get(path.log::hasBegunFrames)) {
+            reset();
+        }
         return true;
+    }
+
+    void onTookOver() {
+        mayBeSpare = true;
+    }
+
+    /** Begins no new frame, and ends the stream once the kernel has answered for all that it has carried. */
+    void giveWay() {
+        givingWay = true;
+        challenge();
+    }
+
+    @Override
+    boolean mayTransmit() {
+        return !givingWay || path.log.isResending();
     }
 
     @Override

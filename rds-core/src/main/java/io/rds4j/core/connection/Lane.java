@@ -25,6 +25,7 @@ final class Lane {
     final LaneId id;
     final Path path;
     final Dialer dialer;
+    final Successors successors = new Successors(this);
     private final Context context;
     private Inbound inbound;
     private @Nullable Dialect dialect;
@@ -158,6 +159,7 @@ final class Lane {
         // The next life of a peer that has closed can reach a node that only dials in no other way.
         dialer.onLinkEnded(
                 dialledByUs && (!connection.hasLeft() || !connection.endpoint.listens()), proved && !violation);
+        successors.onLinkFailed();
     }
 
     void failIfOn(Link link, String reason) {

@@ -15,10 +15,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A queue pair whose peer is the test. It takes all that is written. */
+/** A link whose peer is the test. It takes all that is written. */
 final class ScriptedLink implements Link {
     private final List<Frame> written = new ArrayList<>();
     LinkHandler handler;
+    boolean outputEnded;
+    TransportKind kind = TransportKind.IB;
     InetAddress remote = InetAddress.getLoopbackAddress();
 
     static Frame frame(Consumer<ByteBuffer> writer) {
@@ -52,7 +54,7 @@ final class ScriptedLink implements Link {
 
     @Override
     public TransportKind kind() {
-        return TransportKind.IB;
+        return kind;
     }
 
     @Override
@@ -75,6 +77,11 @@ final class ScriptedLink implements Link {
 
     @Override
     public void setReading(boolean reading) {}
+
+    @Override
+    public void shutdownOutput() {
+        outputEnded = true;
+    }
 
     @Override
     public void readRemaining() {}

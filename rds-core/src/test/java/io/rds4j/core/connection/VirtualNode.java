@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** A connection manager on the test's thread, with a clock and names that the test sets and a transport that fails until it is given a link. */
 final class VirtualNode implements Transport, Ports {
@@ -33,13 +34,15 @@ final class VirtualNode implements Transport, Ports {
     /** What the next dial gets. */
     ScriptedLink nextLink;
 
+    TransportKind kind = TransportKind.IB;
+
     private long now;
     private final WorkQueue work = new WorkQueue("unused", () -> now);
     private final LocalCongestion congestion;
     private final Endpoint endpoint;
     final ConnectionManager manager;
 
-    VirtualNode(Duration forgetTime) {
+    VirtualNode(Duration forgetTime, Transport... fallbacks) {
         Context context = new Context(
                 new Reactor(work, () -> now, false),
                 new NodeMemory(8 << 20),
@@ -54,7 +57,9 @@ final class VirtualNode implements Transport, Ports {
         congestion = new LocalCongestion(context);
         account = new SendAccount(2, context.counters(), () -> {});
         endpoint = manager.addEndpoint(
-                new Endpoint.Identity("node", null, InetAddress.getLoopbackAddress(), Set.of()), List.of(this), this);
+                new Endpoint.Identity("node", null, InetAddress.getLoopbackAddress(), Set.of()),
+                Stream.concat(Stream.of(this), Stream.of(fallbacks)).toList(),
+                this);
     }
 
     void send(String to) throws RdsException {
@@ -69,6 +74,7 @@ final class VirtualNode implements Transport, Ports {
     /** Returns a link that an address has just dialled. */
     ScriptedLink accept(String from) throws IOException {
         ScriptedLink link = new ScriptedLink();
+        link.kind = kind;
         link.remote = InetAddress.getAllByName(from)[0];
         link.handler = endpoint.doorway.accept(link);
         link.handler.onConnected();
@@ -106,7 +112,7 @@ final class VirtualNode implements Transport, Ports {
 
     @Override
     public TransportKind kind() {
-        return TransportKind.IB;
+        return kind;
     }
 
     @Override
