@@ -6,6 +6,7 @@ import io.rds4j.ib.adapter.EventDispatcher;
 import io.rds4j.ib.verbs.AsyncEvent;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,11 +56,14 @@ final class DeviceWatch {
             }
             case ADDRESS_CHANGED -> onUpheaval(event.message());
             case DEVICE_REMOVED -> onGone(event.message());
-            case QUEUE_PAIR_ERROR, COMPLETION_QUEUE_ERROR ->
-                links.stream()
-                        .filter(link -> link.owns(event.subject()))
-                        .forEach(link -> link.onFailed(new IOException(event.message())));
+            case QUEUE_PAIR_ERROR -> owners(event).forEach(link -> link.onQueuePairFailed(event.message()));
+            case COMPLETION_QUEUE_ERROR ->
+                owners(event).forEach(link -> link.onFailed(new IOException(event.message())));
         }
+    }
+
+    private Stream<IbLink> owners(AsyncEvent event) {
+        return links.stream().filter(link -> link.owns(event.subject()));
     }
 
     /** No link can be trusted now, and the device may have ceased to be the one for our address. */

@@ -68,7 +68,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     private boolean writable;
     private boolean corrupt;
     /**
-     * The queue pair failed and did not say why, as when it refuses a peer's access. Our disconnect could overtake that
+     * The queue pair failed by no fault of a request of ours, as when it refuses a peer's access. Our disconnect could overtake that
      * refusal and hide it, so the peer gets the linger time to disconnect first.
      */
     private boolean awaitsDisconnect;
@@ -198,6 +198,12 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     public void onDisconnected() {
         awaitsDisconnect = false;
         onFailed(new EOFException("the peer closed the connection"));
+    }
+
+    /** The device may tell of it by an event or by flushed requests, in either order. */
+    void onQueuePairFailed(String reason) {
+        awaitsDisconnect |= failure.get() == null;
+        onFailed(new IOException(reason));
     }
 
     /** Any thread may call this. The first cause is the one reported. */
@@ -384,9 +390,10 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             for (int i = 0; i < count; i++) {
                 int status = completions.status(i);
                 long id = completions.id(i);
-                if (status != CompletionStatus.SUCCESS) {
-                    awaitsDisconnect =
-                            status == CompletionStatus.FLUSHED && (awaitsDisconnect || failure.get() == null);
+                if (status == CompletionStatus.FLUSHED) {
+                    onQueuePairFailed(CompletionStatus.describe(status));
+                } else if (status != CompletionStatus.SUCCESS) {
+                    awaitsDisconnect = false;
                     onFailed(new IOException(CompletionStatus.describe(status)));
                 } else if (id == ReceiveRing.ID) {
                     onReceive(open.receives(), completions.bytes(i));

@@ -3,6 +3,7 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.Endpoint;
 import java.io.EOFException;
@@ -13,6 +14,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReceivingTest extends TransportFixture {
     @Test
@@ -139,9 +142,13 @@ class ReceivingTest extends TransportFixture {
         assertThat(peer.core().cause).hasMessageContaining("stopped answering");
     }
 
-    @Test
-    void aQueuePairThatMayHaveRefusedAnAccessLetsThePeerDisconnectFirst() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aQueuePairThatMayHaveRefusedAnAccessLetsThePeerDisconnectFirst(boolean eventFirst) throws IOException {
         Peer peer = connect();
+        if (eventFirst) {
+            provider.open.get(0).raise(AsyncEvent.Type.QUEUE_PAIR_ERROR, verbs, peer.wire());
+        }
         peer.wire().completions.add(ReceiveRing.ID, CompletionStatus.FLUSHED, 0);
         settle();
         assertThat(peer.core().calls).containsExactly("closed");
