@@ -92,7 +92,8 @@ class TransferLab {
         send(BETA, "").succeed();
         recv.succeed();
         assertArrivedIdentical();
-        assertThat(capture.count(ROCE_SENDS, BETA)).isGreaterThanOrEqualTo(LINES);
+        // Lines may share a packet, so only their bytes bound the count.
+        assertThat(capture.count(ROCE_SENDS, BETA)).isGreaterThan(Files.size(lab.file("in")) / Lab.ROCE_MTU);
         assertThat(capture.count(RDS_OVER_TCP, BETA)).isZero();
     }
 
