@@ -86,7 +86,8 @@ public final class Child implements AutoCloseable {
     public void signal(String name) throws IOException, InterruptedException {
         String script = "kill -" + name + " " + process.pid();
         if (new ProcessBuilder("sh", "-c", script).start().waitFor() != 0) {
-            throw new IOException("'" + script + "' failed");
+            String cause = process.isAlive() ? "" : ": the process had ended, with status " + process.exitValue();
+            throw new IOException("'" + script + "' failed" + cause);
         }
     }
 
