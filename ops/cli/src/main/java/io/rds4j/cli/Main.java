@@ -1,7 +1,6 @@
 package io.rds4j.cli;
 
 import io.rds4j.InvalidAddressException;
-import io.rds4j.cli.info.InfoCommand;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -38,19 +37,9 @@ public final class Main implements Callable<Integer> {
     /** Runs one command and exits. */
     public static void main(String[] args) {
         StopSignal stop = StopSignal.install();
-        CommandLine rds = new CommandLine(new Main())
-                .addSubcommand(new DemoCommand(stop))
-                .addSubcommand(new SendCommand(stop))
-                .addSubcommand(new RecvCommand(stop))
-                .addSubcommand(new ServeCommand(stop))
-                .addSubcommand(new PingCommand(stop))
-                .addSubcommand(new StressCommand(stop))
-                .addSubcommand(new InfoCommand(stop))
-                .addSubcommand(new DevicesCommand(stop))
-                .addSubcommand(new DecodeCommand(stop))
-                .addSubcommand(new BlocksCommand(stop))
-                .addSubcommand(new NfsCommand(stop))
-                .setExpandAtFiles(false)
+        CommandLine rds = new CommandLine(new Main());
+        Subcommands.all(stop).forEach(rds::addSubcommand);
+        rds.setExpandAtFiles(false)
                 .setParameterExceptionHandler((failure, unused) -> reportUsage(failure))
                 .setExecutionExceptionHandler((failure, command, unused) -> report(command, failure));
         Converters.registerWith(rds);
