@@ -247,11 +247,6 @@
     <!-- Formatter and Error Prone on all code, NullAway on the source alone. Any warning fails the build. -->
     <profile>
       <id>lint</id>
-      <activation>
-        <property>
-          <name>env.RDS4J_LINT</name>
-        </property>
-      </activation>
       <build>
         <plugins>
           <plugin>
