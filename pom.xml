@@ -26,6 +26,7 @@
     <module>samples</module>
     <module>ops/cli</module>
     <module>ops/lab</module>
+    <module>ops/manual</module>
     <module>ops/trials</module>
   </modules>
 
