@@ -16,6 +16,8 @@ public enum Counter {
     DUPLICATES,
     /** Links that came up. */
     CONNECTS,
+    /** Those of them that replaced an earlier link to a peer that had not restarted. */
+    RECONNECTS,
     /** Links that ended after coming up. */
     DISCONNECTS,
     /** Dials and accepts that never came up. */

@@ -91,6 +91,13 @@ public interface RdsNode extends AutoCloseable {
     RdsStatistics statistics();
 
     /**
+     * Begins to measure each link's {@linkplain PeerStatus#roundTripTime round trip} and the {@linkplain
+     * RdsStatistics#workQueueLag work queue's lag}, and does not wait for the results. It costs one small frame each way
+     * on each link. It does nothing within a second of the last time that it did, or after close.
+     */
+    void probe();
+
+    /**
      * Breaks every working link, as a network fault would. They come back by themselves, and between rds4j nodes
      * nothing is lost. It is for drills and tests.
      *

@@ -27,6 +27,15 @@ public final class BitMap {
         return (words.get(bit >> 6) & (1L << bit)) != 0;
     }
 
+    /** Returns how many bits are set. */
+    public int count() {
+        int count = 0;
+        for (int i = 0; i < words.length(); i++) {
+            count += Long.bitCount(words.get(i));
+        }
+        return count;
+    }
+
     /** Writes the byte form into a big-endian buffer. */
     public void writeTo(ByteBuffer buffer, int at) {
         for (int i = 0; i < words.length(); i++) {

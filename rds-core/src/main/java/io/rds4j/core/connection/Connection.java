@@ -14,7 +14,6 @@ import io.rds4j.core.wire.LaneId;
 import java.net.InetAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -140,10 +139,7 @@ final class Connection {
     }
 
     PeerStatus status() {
-        Lane up = peerLeft ? null : lanes.anyUp();
-        Optional<TransportKind> transport =
-                Optional.ofNullable(up).map(Lane::dialect).map(dialect -> dialect.link.kind());
-        return new Status(endpoint.address, address, name(), transport, isKernel(), Optional.ofNullable(lastFailure));
+        return Status.of(this, lastFailure);
     }
 
     void noteFailure(String failure) {
@@ -334,13 +330,4 @@ final class Connection {
         }
         state = next;
     }
-
-    private record Status(
-            NodeAddress local,
-            NodeAddress address,
-            String name,
-            Optional<TransportKind> transport,
-            boolean isKernel,
-            Optional<String> lastFailure)
-            implements PeerStatus {}
 }

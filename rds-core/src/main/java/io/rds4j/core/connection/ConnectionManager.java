@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -162,12 +163,26 @@ public final class ConnectionManager {
     }
 
     public List<PeerStatus> peers() {
-        return lock.get(() -> connections().map(Connection::status).toList());
+        List<PeerStatus> peers = new ArrayList<>();
+        forEachInTurn(connection -> peers.add(connection.status()));
+        return List.copyOf(peers);
+    }
+
+    /** Asks the peer of each link for a sign of life, which times the round trip. */
+    public void challengeLinks() {
+        forEachInTurn(connection -> connection.lanes.forEachLink(Dialect::challenge));
     }
 
     /** Brings the node's counters up to date. */
     public void publishCounts() {
-        lock.run(() -> lanes().forEach(lane -> lane.path.publishCounts()));
+        forEachInTurn(connection -> connection.lanes.all().forEach(lane -> lane.path.publishCounts()));
+    }
+
+    /** Takes the lock anew for each connection, so that watching thousands of peers does not stop their traffic. */
+    private void forEachInTurn(Consumer<Connection> action) {
+        for (Connection connection : lock.get(() -> connections().toList())) {
+            lock.run(() -> action.accept(connection));
+        }
     }
 
     public int resetLinks() {

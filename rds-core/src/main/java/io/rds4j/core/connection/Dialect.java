@@ -8,6 +8,8 @@ import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rules on one established link. This is the one seam between our own nodes and kernels: the first frame picks a
@@ -35,6 +37,10 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
 
     /** Whether the peer has shown that it uses this link too. */
     boolean heardFrom;
+
+    /** The time that the peer last took to answer a challenge, if it has answered one. */
+    @Nullable
+    Duration roundTrip;
 
     private final LocalCongestion congestion;
     private int mapVersionSent;
@@ -109,6 +115,10 @@ abstract sealed class Dialect permits AckingDialect, KernelTcpDialect {
             counters.increment(Counter.DUPLICATES);
         }
         return !duplicate;
+    }
+
+    final long now() {
+        return connection.context.reactor().now();
     }
 
     final boolean owesMap() {

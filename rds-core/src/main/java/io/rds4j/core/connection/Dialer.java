@@ -180,6 +180,7 @@ final class Dialer {
         if (inRound || !lane.canDial()) {
             return;
         }
+        lane.path.sightOldest(); // A peer that is down has no heartbeats to do it.
         if (roundsOwed > 0) {
             roundsOwed--;
         } else if (!keepTrying && !askedByPeer && lane.path.retireIfIdle()) {

@@ -7,6 +7,7 @@ import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 
 /**
  * The rules towards a Linux kernel over TCP, which neither sends nor reads acks. A ping stands in for one: its pong
@@ -41,6 +42,7 @@ final class KernelTcpDialect extends Dialect {
     private boolean owesHeartbeat;
     private boolean challenged;
     private long pingCovers;
+    private long pingSentAt;
     private int lastPingPort;
     private volatile int pingPort = NO_PING;
 
@@ -60,6 +62,7 @@ final class KernelTcpDialect extends Dialect {
             path.lock.run(() -> owesProbeReply = true);
         } else if (pingPort != NO_PING && ports == Flow.key(Header.PING_PORT, pingPort)) {
             path.acknowledge(pingCovers, Delivery.REACHED_NODE);
+            roundTrip = Duration.ofNanos(now() - pingSentAt);
             pingPort = NO_PING;
             pingAge = 0;
         } else {
@@ -120,6 +123,7 @@ final class KernelTcpDialect extends Dialect {
         if (owesPing()) {
             challenged = false;
             pingCovers = sequence;
+            pingSentAt = now();
             pingPort = nextPingPort();
             Header.put(out, sequence, 0, lastPingPort, Header.PING_PORT, 0);
         }

@@ -93,6 +93,7 @@ final class Lane {
         dialect = next;
         dialledByUs = byUs;
         silentBeats = 0;
+        context.counters().add(Counter.RECONNECTS, used ? 1 : 0);
         used = true;
         context.counters().increment(Counter.CONNECTS);
     }
@@ -170,6 +171,7 @@ final class Lane {
 
     /** Runs at each heartbeat while the peer is up, on this lane or another. */
     void onBeat() {
+        path.sightOldest();
         Dialect current = dialect;
         if (current == null) {
             expireIfStuck();

@@ -21,6 +21,10 @@ public final class LocalCongestion {
         return ports.test(port);
     }
 
+    public int count() {
+        return ports.count();
+    }
+
     /** Records a change. Only the port's socket calls it, from one thread at a time. */
     public void set(int port, boolean congested) {
         if (congested) {

@@ -12,7 +12,9 @@ import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.HashSet;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
@@ -30,6 +32,9 @@ final class NativeDialect extends AckingDialect {
 
     /** An RDMA frame came in this run, which may have given the transmitter work. */
     private boolean rdmaCame;
+
+    /** When the oldest challenge that has no answer was made. */
+    private OptionalLong challengedAt = OptionalLong.empty();
 
     // Guarded by the path's lock.
 
@@ -99,6 +104,10 @@ final class NativeDialect extends AckingDialect {
             case Control.RESEND -> resend();
             case Control.RESENDING -> skipped = false;
             case Control.CHALLENGE -> signal(Control.ALIVE);
+            case Control.ALIVE -> {
+                challengedAt.ifPresent(then -> roundTrip = Duration.ofNanos(now() - then));
+                challengedAt = OptionalLong.empty();
+            }
             case Control.GOODBYE -> {
                 path.lock.run(() -> {
                     peerLeft = true;
@@ -111,7 +120,7 @@ final class NativeDialect extends AckingDialect {
             case Control.OPEN -> onOpen(LaneId.fromField(Control.field(buffer, at, 0)));
             case Control.READ, Control.WRITE, Control.ADD, Control.SWAP, Control.DATA, Control.RESULT ->
                 onRdma(buffer, at);
-            default -> {} // A sign of life, or from a later version.
+            default -> {} // From a later version.
         }
     }
 
@@ -196,6 +205,7 @@ final class NativeDialect extends AckingDialect {
 
     @Override
     void challenge() {
+        challengedAt = OptionalLong.of(challengedAt.orElse(now()));
         signal(Control.CHALLENGE);
     }
 

@@ -40,6 +40,7 @@ final class Path {
 
     private final Context context;
     private final Ledger ledger = new Ledger();
+    private final Sightings sightings = new Sightings();
 
     /** Made when the peer first reports a congested port, as most never do. */
     private volatile @Nullable BitMap congested;
@@ -163,6 +164,27 @@ final class Path {
     boolean isCongested(int port) {
         BitMap ports = congested;
         return ports != null && ports.test(port);
+    }
+
+    int congestedPorts() {
+        BitMap ports = congested;
+        return ports != null && anyCongested ? ports.count() : 0;
+    }
+
+    long pendingBytes() {
+        return lock.get(
+                () -> ledger.flows().stream().mapToLong(flow -> flow.heldBytes).sum());
+    }
+
+    /** Returns the oldest datagram's age in nanoseconds. Each call dates the datagrams that have come since the last. */
+    long sightOldest() {
+        lock.lock();
+        try {
+            return sightings.look(
+                    log.oldestSequence(), log.nextSequence(), context.reactor().now());
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this path's lock. */

@@ -93,6 +93,11 @@ final class SendLog {
         return head != null && Header.sequence(head.bytes, headAt) <= begun;
     }
 
+    /** Returns the sequence of the oldest datagram, or the next sequence if there is none. */
+    long oldestSequence() {
+        return head == null ? nextSequence : Bundle.firstSequence(head.bytes, headAt);
+    }
+
     long nextSequence() {
         return nextSequence;
     }

@@ -1,6 +1,5 @@
 package io.rds4j.core.node;
 
-import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.PeerStatus;
@@ -37,7 +36,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -72,6 +70,7 @@ public final class CoreNode implements RdsNode {
     private final Context context;
     private final ConnectionManager connections;
     private final Sockets sockets;
+    private final Observer observer;
     private final Publication publication;
 
     private CoreNode(
@@ -116,6 +115,11 @@ public final class CoreNode implements RdsNode {
         }
         addresses = List.copyOf(all);
         memory.onLevelChange(work.newWork(this::onMemoryLevelChange)::queue);
+        observer = new Observer(
+                context,
+                connections,
+                sockets,
+                locals.stream().flatMap(local -> local.transports().stream()).toList());
         publication = new Publication(new NodeView(this, new SocketView(sockets), new ConnectionView(connections)));
     }
 
@@ -204,18 +208,14 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public RdsStatistics statistics() {
-        connections.publishCounts();
-        NodeMemory memory = context.memory();
-        Map<Counter, Long> counts = context.counters().snapshot();
-        context.reactor().lock().run(() -> {
-            for (LocalAddress local : locals) {
-                for (Transport transport : local.transports()) {
-                    transport.counts().forEach((counter, count) -> counts.merge(counter, count, Long::sum));
-                }
-            }
-        });
-        return new Statistics(
-                counts, memory.sending().used(), memory.receiving().used());
+        return observer.statistics();
+    }
+
+    @Override
+    public void probe() {
+        if (!flags.test(LEFT)) {
+            observer.probe();
+        }
     }
 
     @Override
@@ -328,13 +328,5 @@ public final class CoreNode implements RdsNode {
     private void onMemoryLevelChange() {
         sockets.onMemoryLevelChange();
         connections.onMemoryLevelChange();
-    }
-
-    private record Statistics(Map<Counter, Long> counters, long sendMemory, long receiveMemory)
-            implements RdsStatistics {
-        @Override
-        public long get(Counter counter) {
-            return counters.getOrDefault(counter, 0L);
-        }
     }
 }

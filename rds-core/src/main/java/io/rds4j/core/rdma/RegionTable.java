@@ -96,6 +96,13 @@ public final class RegionTable {
         }
     }
 
+    /** Returns the sum of the regions' sizes. */
+    public long bytes() {
+        return regions.values().stream()
+                .mapToLong(region -> region.buffer().capacity())
+                .sum();
+    }
+
     @Nullable
     CoreRegion find(int key) {
         return regions.get(key);

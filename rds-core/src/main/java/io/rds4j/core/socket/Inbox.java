@@ -28,6 +28,16 @@ final class Inbox implements Ports.Run {
         boolean visit(RdsAddress source, int length);
     }
 
+    /** Bytes, and in the same cache line a count, which their next store publishes. So counting costs no fence. */
+    @SuppressWarnings("serial")
+    private static final class Total extends AtomicLong {
+        private long datagrams;
+
+        long datagrams() {
+            return get() == 0 ? 0 : datagrams;
+        }
+    }
+
     private static final int DEFAULT_LIMIT = 4 << 20;
 
     /** Guards the oldest entry, and so every method that reads or removes it. */
@@ -45,8 +55,8 @@ final class Inbox implements Ports.Run {
     private final Runnable onArrival;
 
     // Running totals of payloads and overheads. The first publishes the entries; they differ by what is unread.
-    private final AtomicLong delivered = new AtomicLong();
-    private final AtomicLong taken = new AtomicLong();
+    private final Total delivered = new Total();
+    private final Total taken = new Total();
 
     private volatile int limit = DEFAULT_LIMIT;
     private volatile boolean timestamps;
@@ -96,6 +106,11 @@ final class Inbox implements Ports.Run {
 
     boolean isEmpty() {
         return taken.get() == delivered.get();
+    }
+
+    long unread() {
+        long out = taken.datagrams(); // First, or the difference could be negative.
+        return delivered.datagrams() - out;
     }
 
     /** Begins a run of deliveries, unless it is closed. */
@@ -148,6 +163,7 @@ final class Inbox implements Ports.Run {
         // Counted first, so that whoever has the datagram finds it in the statistics.
         context.counters().add(Counter.DATAGRAMS_RECEIVED, count);
         context.counters().add(Counter.BYTES_RECEIVED, bytes);
+        delivered.datagrams += count;
         delivered.setRelease(delivered.getPlain() + bytes + (long) count * RdsSocket.DATAGRAM_OVERHEAD_BYTES);
         writeLock.unlock();
         updateCongestion();
@@ -178,6 +194,7 @@ final class Inbox implements Ports.Run {
         if (!oldest.next()) {
             headAt = oldest.end();
         }
+        taken.datagrams++;
         taken.setRelease(total);
         // If a deliverer is busy, more is coming, and a later remove finds the list empty.
         if (total == seenDelivered && writeLock.tryLock()) {

@@ -99,6 +99,26 @@ public final class Sockets {
         return sockets.stream().mapToLong(CoreSocket::unconfirmed).sum() - failedBefore;
     }
 
+    public long pendingDatagrams() {
+        return all().stream()
+                .mapToLong(socket -> socket.sender.account.pending())
+                .sum();
+    }
+
+    public long unreadDatagrams() {
+        return all().stream()
+                .mapToLong(socket -> socket.receiver.inbox.unread())
+                .sum();
+    }
+
+    public int congestedPorts() {
+        return tables.stream().mapToInt(table -> table.congestion().count()).sum();
+    }
+
+    public long regionMemory() {
+        return tables.stream().mapToLong(table -> table.regions().bytes()).sum();
+    }
+
     List<CoreSocket> all() {
         return tables.stream().flatMap(table -> table.sockets().stream()).toList();
     }

@@ -76,6 +76,11 @@ public interface Transport {
         return Map.of();
     }
 
+    /** Returns the bytes of its own buffers that are registered with a device. It may be called after close. */
+    default long registeredBytes() {
+        return 0;
+    }
+
     /** Frees everything. The worker has ended and every link is closed. It may block for a short, bounded time. */
     void close();
 }

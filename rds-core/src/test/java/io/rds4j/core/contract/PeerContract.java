@@ -13,6 +13,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
+import io.rds4j.TransportKind;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Events;
 import io.rds4j.core.testing.Task;
@@ -196,6 +197,21 @@ interface PeerContract {
         }
         events.await(PeerEvent.Kind.UP);
         assertThat(removed.kinds()).isEmpty();
+    }
+
+    @Test
+    default void aProbeTimesTheRoundTripAndAnAdapterShowsItsMemory(Ends ends) throws Exception {
+        ends.settle();
+
+        ends.near.probe();
+
+        Await.until(
+                "it is timed", () -> ends.near.peers().get(0).roundTripTime().isPresent());
+        PeerStatus peer = ends.near.peers().get(0);
+        assertThat(peer.state()).isEqualTo(PeerStatus.State.UP);
+        assertThat(peer.roundTripTime().orElseThrow()).isPositive();
+        assertThat(ends.near.statistics().adapterMemory() > 0)
+                .isEqualTo(peer.transport().orElseThrow() == TransportKind.IB);
     }
 
     @Test

@@ -137,6 +137,18 @@ abstract class KernelPeerContract {
     }
 
     @Test
+    void aProbeTimesTheRoundTripByAPing() throws Exception {
+        connect();
+        assertThat(node.peers().get(0).roundTripTime()).isEmpty();
+
+        node.probe();
+        kernel.pong(kernel.nextPing());
+        sync();
+
+        assertThat(node.peers().get(0).roundTripTime().orElseThrow()).isPositive();
+    }
+
+    @Test
     void aResetOnRequestReadsUntilTheKernelEndsTheStream() throws Exception {
         connect();
 

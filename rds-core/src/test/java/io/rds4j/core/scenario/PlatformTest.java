@@ -11,6 +11,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
@@ -20,12 +21,13 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Real sockets, with a resolver or a calendar that the test controls. */
+/** Real sockets, with a resolver or a clock that the test controls. */
 class PlatformTest {
     private static final int PORT = 4001;
 
@@ -103,6 +105,36 @@ class PlatformTest {
         assertThat(server.statistics().get(Counter.DISCONNECTS)).isZero();
         client.close();
         Traffic.pass(bind(rig.open(dialOnly().name("client"), platform)), receiver.localAddress(), receiver);
+    }
+
+    @Test
+    void aProbeShowsTheWorkQueuesLagWhileItWaitsAndAfterwards() throws Exception {
+        AtomicLong now = new AtomicLong();
+        CoreNode node = rig.open(tcp(), new SystemPlatform() {
+            @Override
+            public long nanoTime() {
+                return now.get();
+            }
+
+            @Override
+            public boolean hasThreads() {
+                return false;
+            }
+        });
+
+        node.probe();
+        now.addAndGet(Duration.ofSeconds(7).toNanos());
+        node.probe();
+        assertThat(node.statistics().workQueueLag()).hasSeconds(7);
+        node.step();
+        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        assertThat(node.statistics().workQueueLag()).hasSeconds(7);
+
+        node.probe();
+        node.step();
+        node.probe(); // Too soon, so it leaves nothing waiting.
+        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        assertThat(node.statistics().workQueueLag()).isZero();
     }
 
     private void resolveTo(String... literals) throws IOException {

@@ -114,6 +114,10 @@ final class BlockPool {
         }
     }
 
+    synchronized long registeredBytes() {
+        return regions.isEmpty() ? 0 : (long) total * Block.BYTES;
+    }
+
     synchronized int blocksInUse() {
         return total - free.size();
     }

@@ -289,6 +289,11 @@ final class IbTransport implements Transport {
         return counts;
     }
 
+    @Override
+    public long registeredBytes() {
+        return blocks.registeredBytes();
+    }
+
     /** Returns why all that is left to do is to close it, or null if there is more. */
     @Nullable
     String whySpent() {

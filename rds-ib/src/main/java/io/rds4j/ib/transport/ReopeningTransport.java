@@ -87,6 +87,12 @@ final class ReopeningTransport implements Transport {
     }
 
     @Override
+    public long registeredBytes() {
+        IbTransport open = current;
+        return open == null ? 0 : open.registeredBytes();
+    }
+
+    @Override
     public boolean poll() {
         IbTransport open = current;
         if (open == null) {

@@ -2,7 +2,6 @@ package io.rds4j.cli.stress;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.rds4j.Counter;
-import io.rds4j.RdsStatistics;
 import io.rds4j.spi.CounterNames;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -11,6 +10,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /** Counts what a side does, and prints it. Times come in, as from {@link System#nanoTime}. */
 final class Report {
@@ -22,7 +22,7 @@ final class Report {
     private final Options options;
     private final Reporting extras;
     private final Console console;
-    private final Supplier<RdsStatistics> statistics;
+    private final Supplier<ToLongFunction<Counter>> statistics;
     private final DoubleSupplier cpuLoad;
     private final Tally total = new Tally();
     private final KeyMeter keys = new KeyMeter();
@@ -30,14 +30,14 @@ final class Report {
     /** Bucket i counts round trips of under 2^i microseconds that no lower bucket has. */
     private final long[] histogram = new long[Long.SIZE];
 
-    private RdsStatistics counted;
+    private ToLongFunction<Counter> counted;
     private boolean measuring;
     private long startNanos;
     private long rowNanos;
     private double busyNanos;
     private long cpuNanos;
 
-    Report(Options options, Reporting extras, Console console, Supplier<RdsStatistics> statistics) {
+    Report(Options options, Reporting extras, Console console, Supplier<ToLongFunction<Counter>> statistics) {
         this.options = options;
         this.extras = extras;
         this.console = console;
@@ -166,10 +166,10 @@ final class Report {
 
     private void printCounters() throws IOException {
         if (options.has(Field.SHOW_PERFDATA)) {
-            RdsStatistics now = statistics.get();
+            ToLongFunction<Counter> now = statistics.get();
             StringJoiner growth = new StringJoiner(",", "::", "");
             for (Counter counter : Counter.values()) {
-                growth.add(Long.toString(now.get(counter) - counted.get(counter)));
+                growth.add(Long.toString(now.applyAsLong(counter) - counted.applyAsLong(counter)));
             }
             counted = now;
             console.print(growth.toString());

@@ -103,7 +103,7 @@ public final class Stress {
     private void run(Side side, ControlStream control, int nodePort, int peerNodePort) throws IOException {
         RdsNode node = nodes.build(new NodeAddress(Header.dotted(side.address()), nodePort));
         try (RdsSelector selector = node.openSelector()) {
-            Report report = new Report(side.options(), reporting, console, node::statistics);
+            Report report = new Report(side.options(), reporting, console, () -> node.statistics()::get);
             Peer peer = new Peer(node, side, peerNodePort);
             Run run = new Run(side, timing, control, node, selector, peer, report, this::isStopped);
             node.start();

@@ -3,8 +3,8 @@ package io.rds4j.cli.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.Counter;
-import io.rds4j.RdsStatistics;
 import java.nio.ByteBuffer;
+import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
@@ -16,21 +16,8 @@ class ReportTest {
             .putChar(14, (char) 4002)
             .put(18, (byte) 2);
 
-    private record Counters(long sent) implements RdsStatistics {
-        @Override
-        public long get(Counter counter) {
-            return counter == Counter.DATAGRAMS_SENT ? sent : 0;
-        }
-
-        @Override
-        public long sendMemory() {
-            return 0;
-        }
-
-        @Override
-        public long receiveMemory() {
-            return 0;
-        }
+    private static ToLongFunction<Counter> counters(long sent) {
+        return counter -> counter == Counter.DATAGRAMS_SENT ? sent : 0;
     }
 
     private final Lines lines = new Lines();
@@ -81,7 +68,7 @@ class ReportTest {
     }
 
     private Report report(String flags, Reporting extras) throws Exception {
-        return new Report(OptionsTest.options(flags), extras, lines, () -> new Counters(sent));
+        return new Report(OptionsTest.options(flags), extras, lines, () -> counters(sent));
     }
 
     private void run(String flags, Reporting extras) throws Exception {

@@ -1,0 +1,64 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.PeerStatus;
+import io.rds4j.TransportKind;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A snapshot of a connection, over all its lanes. */
+record Status(
+        State state,
+        NodeAddress local,
+        NodeAddress address,
+        String name,
+        Optional<TransportKind> transport,
+        boolean isKernel,
+        Optional<String> lastFailure,
+        long pendingBytes,
+        Duration oldestPendingAge,
+        int congestedPorts,
+        Optional<Duration> roundTripTime)
+        implements PeerStatus {
+
+    /** Needs the protocol lock. */
+    static Status of(Connection connection, @Nullable String lastFailure) {
+        List<Lane> lanes = connection.lanes.all();
+        List<Dialect> links = connection.hasLeft()
+                ? List.of()
+                : lanes.stream().map(Lane::dialect).filter(Objects::nonNull).toList();
+        long pendingBytes = 0;
+        long oldestNanos = 0;
+        int congestedPorts = 0;
+        for (Lane lane : lanes) {
+            pendingBytes += lane.path.pendingBytes();
+            oldestNanos = Math.max(oldestNanos, lane.path.sightOldest());
+            congestedPorts = Math.max(congestedPorts, lane.path.congestedPorts());
+        }
+        return new Status(
+                stateOf(connection),
+                connection.endpoint.address,
+                connection.address(),
+                connection.name(),
+                links.stream().findFirst().map(dialect -> dialect.link.kind()),
+                connection.isKernel(),
+                Optional.ofNullable(lastFailure),
+                pendingBytes,
+                Duration.ofNanos(oldestNanos),
+                congestedPorts,
+                links.stream()
+                        .flatMap(dialect -> Optional.ofNullable(dialect.roundTrip).stream())
+                        .max(Comparator.naturalOrder()));
+    }
+
+    private static State stateOf(Connection connection) {
+        if (connection.hasLeft()) {
+            return State.LEFT;
+        }
+        return connection.isUp() ? State.UP : connection.isIdentified() ? State.DOWN : State.CONNECTING;
+    }
+}

@@ -1,0 +1,105 @@
+package io.rds4j.core.node;
+
+import io.rds4j.Counter;
+import io.rds4j.RdsStatistics;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.connection.ConnectionManager;
+import io.rds4j.core.connection.Context;
+import io.rds4j.core.connection.NodeMemory;
+import io.rds4j.core.socket.Sockets;
+import io.rds4j.core.transport.Transport;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Takes a node's statistics and makes its probes, all on the thread that asks. Thread-safe. */
+final class Observer {
+    private static final long PROBE_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Context context;
+    private final ConnectionManager connections;
+    private final Sockets sockets;
+    private final List<Transport> transports;
+    private final WorkQueue.Work lagProbe;
+
+    private final BriefLock lock = new BriefLock();
+    private long probedAt;
+    private boolean probeWaits;
+    private long lagNanos;
+
+    Observer(Context context, ConnectionManager connections, Sockets sockets, List<Transport> transports) {
+        this.context = context;
+        this.connections = connections;
+        this.sockets = sockets;
+        this.transports = transports;
+        probedAt = context.reactor().now() - PROBE_INTERVAL_NANOS;
+        // Under the protocol lock, as timers are, so that the wait for that counts too.
+        lagProbe = context.reactor()
+                .newWork(() -> lock.run(() -> {
+                    lagNanos = lagNanos();
+                    probeWaits = false;
+                }));
+    }
+
+    void probe() {
+        boolean due = lock.get(() -> {
+            long now = context.reactor().now();
+            if (probeWaits || now - probedAt < PROBE_INTERVAL_NANOS || !lagProbe.queue()) {
+                return false;
+            }
+            probedAt = now;
+            probeWaits = true;
+            return true;
+        });
+        if (due) {
+            connections.challengeLinks();
+        }
+    }
+
+    RdsStatistics statistics() {
+        connections.publishCounts();
+        Map<Counter, Long> counts = context.counters().snapshot();
+        long adapterMemory = context.reactor().lock().get(() -> {
+            for (Transport transport : transports) {
+                transport.counts().forEach((counter, count) -> counts.merge(counter, count, Long::sum));
+            }
+            return transports.stream().mapToLong(Transport::registeredBytes).sum();
+        });
+        NodeMemory memory = context.memory();
+        return new Statistics(
+                counts,
+                sockets.pendingDatagrams(),
+                sockets.unreadDatagrams(),
+                memory.sending().used(),
+                memory.receiving().used(),
+                memory.sending().limit() + memory.receiving().limit(),
+                sockets.congestedPorts(),
+                sockets.regionMemory(),
+                adapterMemory,
+                Duration.ofNanos(lock.get(this::lagNanos)));
+    }
+
+    private long lagNanos() {
+        return probeWaits ? context.reactor().now() - probedAt : lagNanos;
+    }
+
+    private record Statistics(
+            Map<Counter, Long> counters,
+            long pendingDatagrams,
+            long unreadDatagrams,
+            long sendMemory,
+            long receiveMemory,
+            long memoryLimit,
+            int congestedPorts,
+            long regionMemory,
+            long adapterMemory,
+            Duration workQueueLag)
+            implements RdsStatistics {
+        @Override
+        public long get(Counter counter) {
+            return counters.getOrDefault(counter, 0L);
+        }
+    }
+}
