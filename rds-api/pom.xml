@@ -11,4 +11,13 @@
 
   <artifactId>rds-api</artifactId>
   <description>What applications compile against</description>
+
+  <dependencies>
+    <!-- Only RdsMetrics needs it, and whoever has a registry to bind has it already. -->
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+  </dependencies>
 </project>

@@ -2,6 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** The {@code rds} command. */
 @NullMarked
+@SuppressWarnings("requires-automatic") // Micrometer has no descriptors.
 module io.rds4j.cli {
     requires io.rds4j.api;
     requires io.rds4j.ib;
@@ -15,6 +16,9 @@ module io.rds4j.cli {
     requires java.management;
     requires java.rmi;
     requires jdk.attach;
+    requires jdk.httpserver;
+    requires micrometer.core;
+    requires micrometer.registry.prometheus;
 
     opens io.rds4j.cli.info to
             info.picocli;

@@ -1,0 +1,135 @@
+package io.rds4j.metrics;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.rds4j.RdsNode;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows a node in Micrometer, which the application must have on its class path or module path.
+ *
+ * <pre>{@code
+ * new RdsMetrics(node).bindTo(registry);
+ * }</pre>
+ *
+ * <p>The meters read what the node counts anyway, on the registry's thread, so sending and receiving pay nothing for them.
+ * Reading also {@linkplain RdsNode#probe probes} the node. Their names begin with {@code rds4j.}, their number does not
+ * depend on the traffic or the peers, and each has the tag {@code node}, which is the node's name unless you give another.
+ *
+ * <p>A registry keeps the node reachable until {@link #close}. Close this before binding another node of the same name
+ * and tags to the registry, which would go on showing the first. It is thread-safe.
+ */
+@SuppressWarnings("exports") // Micrometer is optional, so this module cannot pass it on.
+public final class RdsMetrics implements MeterBinder, AutoCloseable {
+    private static final int MAX_PEER_LIMIT = 16_384;
+    private static final int PEER_REVIEW_SECONDS = 2;
+
+    private final RdsNode node;
+    private final Sampler sampler;
+    private final Tags tags;
+    private final int peerLimit;
+
+    // Guarded by this.
+    private final IdentityHashMap<MeterRegistry, Meters> nodeMeters = new IdentityHashMap<>();
+    private final List<PeerMeters> peerMeters = new ArrayList<>();
+    private @Nullable ScheduledExecutorService reviewer;
+    private boolean closed;
+
+    /** Makes a binder with no further tags, and no meters for single peers. */
+    public RdsMetrics(RdsNode node) {
+        this(node, Tags.empty(), 0);
+    }
+
+    /**
+     * Makes a binder.
+     *
+     * @param tags added to every meter
+     * @param peerLimit how many peers at a time get meters of their own, from 0 to 16,384. Above 0, a daemon thread adds
+     *     and removes them every two seconds, until {@link #close}.
+     * @throws IllegalArgumentException if the limit is out of range
+     */
+    public RdsMetrics(RdsNode node, Iterable<Tag> tags, int peerLimit) {
+        if (peerLimit < 0 || peerLimit > MAX_PEER_LIMIT) {
+            throw new IllegalArgumentException(
+                    "the limit on peers with meters must be from 0 to 16,384, not " + peerLimit);
+        }
+        this.node = node;
+        sampler = new Sampler(node);
+        this.tags = Tags.of("node", node.name()).and(tags);
+        this.peerLimit = peerLimit;
+    }
+
+    /**
+     * Registers the meters. It does nothing for a registry that has them from this binder.
+     *
+     * @throws IllegalStateException if this is closed
+     */
+    @Override
+    public synchronized void bindTo(MeterRegistry registry) {
+        if (closed) {
+            throw new IllegalStateException("these metrics are closed");
+        }
+        if (nodeMeters.containsKey(registry)) {
+            return;
+        }
+        Meters meters = new Meters(registry, tags, sampler);
+        NodeMeters.addTo(meters);
+        nodeMeters.put(registry, meters);
+        if (peerLimit > 0) {
+            peerMeters.add(new PeerMeters(meters, peerLimit));
+            reviewPeers();
+            startReviewer();
+        }
+    }
+
+    /** Removes the meters from every registry. The node is not affected. Calling it again does nothing. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (reviewer != null) {
+            reviewer.shutdown();
+        }
+        peerMeters.forEach(meters -> meters.review(Set.of()));
+        peerMeters.clear();
+        nodeMeters.values().forEach(Meters::remove);
+        nodeMeters.clear();
+    }
+
+    private synchronized void reviewPeers() {
+        Set<Sample.Key> present = Sample.taggable(node.peers()).keySet();
+        peerMeters.forEach(meters -> meters.review(present));
+    }
+
+    /** Not done while a meter is read, since a registry may then hold locks or be walking its meters. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It is ended with its executor.
+    private void startReviewer() {
+        if (reviewer == null) {
+            reviewer = Executors.newSingleThreadScheduledExecutor(task -> {
+                Thread thread = new Thread(task, "rds4j-metrics");
+                thread.setDaemon(true);
+                return thread;
+            });
+            reviewer.scheduleWithFixedDelay(
+                    this::reviewOrReport, PEER_REVIEW_SECONDS, PEER_REVIEW_SECONDS, TimeUnit.SECONDS);
+        }
+    }
+
+    /** An executor would swallow a registry's exception, and never run the task again. */
+    private void reviewOrReport() {
+        try {
+            reviewPeers();
+        } catch (RuntimeException failure) {
+            System.getLogger(RdsMetrics.class.getName())
+                    .log(System.Logger.Level.WARNING, "Cannot update peers' meters", failure);
+        }
+    }
+}
