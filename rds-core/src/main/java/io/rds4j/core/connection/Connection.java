@@ -165,6 +165,9 @@ final class Connection {
             return Hello.ACCEPTED;
         }
         context.counters().increment(Counter.NAME_CONFLICTS);
+        endpoint.manager.warn(
+                "Refused a link with " + peer.source().getHostAddress(),
+                "it claims the name " + name() + ", which is in use");
         lanes.forEachLink(Dialect::challenge);
         return Hello.NAME_IN_USE;
     }

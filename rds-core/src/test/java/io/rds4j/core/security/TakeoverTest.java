@@ -9,6 +9,7 @@ import io.rds4j.Counter;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.ErrorOutput;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
@@ -41,6 +42,8 @@ class TakeoverTest {
         UUID ofA = hello(a, "curious", UUID.randomUUID(), 0).answer().incarnation();
         Hello fromB = hello(b, a.name(), ofA, 0).answer();
 
+        ErrorOutput log = rig.own(new ErrorOutput());
+
         for (long key : new long[] {fromB.epoch(), fromB.echo(), 0}) {
             hello(a, b.name(), fromB.incarnation(), path).confirm(key).awaitEnd();
             Traffic.pass(sender, receiver.localAddress(), receiver);
@@ -49,6 +52,7 @@ class TakeoverTest {
                 .isEqualTo(Hello.NAME_IN_USE);
 
         assertThat(a.statistics().get(Counter.NAME_CONFLICTS)).isEqualTo(4);
+        assertThat(log.text()).containsOnlyOnce(THIEF + ": it claims the name " + b.name() + ", which is in use");
         assertThat(a.statistics().get(Counter.CONNECTS)).isOne();
         assertThat(a.statistics().get(Counter.DISCONNECTS)).isZero();
     }
