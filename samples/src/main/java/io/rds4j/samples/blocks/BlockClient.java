@@ -43,6 +43,9 @@ public final class BlockClient {
     private final Progress progress;
     private @Nullable RdmaCookie cookie;
 
+    /** Whether the store may have a transfer open for us. */
+    private boolean engaged;
+
     /** Makes a client that gives up when one step takes longer than the timeout. */
     public BlockClient(RdsSocket socket, RdsAddress store, Duration timeout, Progress progress) {
         this.socket = socket;
@@ -54,11 +57,13 @@ public final class BlockClient {
 
     /** Fetches a file. The target is replaced only by a whole one. */
     public Result get(String name, Path target) throws IOException {
-        Message first = ask(new Message(Message.Kind.GET, 0, 0, name));
-        try (PartFile file = new PartFile(target, first.size())) {
-            Result result = move(first, file.channel, first.size(), true);
-            file.finish();
-            return result;
+        try {
+            Message first = ask(new Message(Message.Kind.GET, 0, 0, name));
+            try (PartFile file = new PartFile(target, first.size())) {
+                Result result = move(first, file.channel, first.size(), true);
+                file.finish();
+                return result;
+            }
         } finally {
             abandon();
         }
@@ -121,6 +126,7 @@ public final class BlockClient {
 
     private Message ask(Message request) throws IOException {
         cookie = null;
+        engaged = true;
         socket.sendmsg(new OutgoingMessage(request.toBytes()).to(store).with(new ControlMessage.ReceiptRequest(0)));
         ByteBuffer bytes = ByteBuffer.allocate(Message.MAX_BYTES);
         IncomingMessage incoming = new IncomingMessage(bytes);
@@ -139,6 +145,7 @@ public final class BlockClient {
             }
         } while (incoming.isNotification());
         Message answer = Message.parse(bytes.flip());
+        engaged = answer.kind() == Message.Kind.WINDOW;
         if (answer.kind() == Message.Kind.ERROR) {
             throw new IOException("the store says: " + answer.text());
         }
@@ -147,8 +154,8 @@ public final class BlockClient {
 
     /** Lets the store free an open window now, and not when its patience ends. */
     private void abandon() throws RdsException {
-        if (cookie != null && socket.isOpen()) {
-            cookie = null;
+        if (engaged && socket.isOpen()) {
+            engaged = false;
             socket.trySend(Message.error("the client gave up").toBytes(), store);
         }
     }

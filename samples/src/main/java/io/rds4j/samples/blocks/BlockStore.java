@@ -4,6 +4,7 @@ import io.rds4j.IncomingMessage;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.SendStatus;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Serves the files of one directory, to anyone who can reach its socket. One thread runs it. */
 public final class BlockStore {
@@ -24,9 +26,13 @@ public final class BlockStore {
     /** A client that is silent for this long loses its transfer. */
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
+    private static final String STOPPING = "it is stopping";
+
     private final RdsSocket socket;
     private final Path directory;
     private final Map<RdsAddress, Transfer> transfers = new HashMap<>();
+    private volatile long deadlineNanos;
+    private volatile boolean stopping;
 
     public BlockStore(RdsSocket socket, Path directory) throws IOException {
         if (!Files.isDirectory(directory)) {
@@ -36,28 +42,66 @@ public final class BlockStore {
         this.directory = directory;
     }
 
-    /** Serves until the socket is closed, and then removes unfinished uploads. */
-    public void run() throws IOException {
+    /**
+     * Serves until it is stopped or the socket is closed, and then removes unfinished uploads.
+     *
+     * @return the number of transfers that it gave up at the end
+     */
+    public int run() throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(Message.MAX_BYTES);
         IncomingMessage request = new IncomingMessage(bytes);
         try {
             while (true) {
+                Duration left = timeLeft();
+                boolean ending = left != null && (transfers.isEmpty() || left.isZero());
+                Duration wait = ending ? Duration.ZERO : left != null || transfers.isEmpty() ? left : PATIENCE;
                 bytes.clear();
-                try {
-                    socket.recvmsg(request.timeout(transfers.isEmpty() ? null : PATIENCE));
+                boolean heard = receive(request.timeout(wait));
+                if (heard && !request.source().equals(socket.localAddress())) {
                     answer(request.source(), bytes.flip());
-                } catch (RdsTimeoutException quiet) {
-                    // Only the expiry is due.
+                }
+                if (ending && (!heard || Duration.ZERO.equals(left))) {
+                    return giveUp();
                 }
                 expire();
             }
         } catch (RdsClosedException stopped) {
-            // That is how it is told to end.
+            return transfers.size();
         } finally {
             for (RdsAddress client : List.copyOf(transfers.keySet())) {
                 end(client);
             }
         }
+    }
+
+    /** Refuses new transfers, and lets those that are open go on for a time. Any thread may call it. */
+    public void stop(Duration linger) {
+        deadlineNanos = System.nanoTime() + linger.toNanos();
+        stopping = true;
+        try {
+            socket.trySend(ByteBuffer.allocate(0), socket.localAddress()); // It wakes the store's thread.
+        } catch (RdsException closed) {
+            // Then the store has ended.
+        }
+    }
+
+    private @Nullable Duration timeLeft() {
+        return stopping ? Duration.ofNanos(Math.max(0, deadlineNanos - System.nanoTime())) : null;
+    }
+
+    private boolean receive(IncomingMessage request) throws RdsException {
+        try {
+            return socket.recvmsg(request);
+        } catch (RdsTimeoutException quiet) {
+            return false;
+        }
+    }
+
+    private int giveUp() throws RdsException {
+        for (RdsAddress client : transfers.keySet()) {
+            socket.trySend(Message.error(STOPPING).toBytes(), client);
+        }
+        return transfers.size();
     }
 
     private void answer(RdsAddress client, ByteBuffer bytes) throws IOException {
@@ -86,6 +130,9 @@ public final class BlockStore {
     private Transfer advance(RdsAddress client, Message request) throws IOException {
         if (request.kind() == Message.Kind.GET || request.kind() == Message.Kind.PUT) {
             end(client);
+            if (stopping) {
+                throw new IOException(STOPPING);
+            }
             if (transfers.size() == MAX_TRANSFERS) {
                 throw new IOException("the store is busy with " + MAX_TRANSFERS + " transfers");
             }
