@@ -2,7 +2,6 @@ package io.rds4j.cli;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
-import io.rds4j.RdsClosedException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
@@ -17,12 +16,21 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 /** Runs the sample in {@code io.rds4j.samples.blocks}. */
 @Command(
         name = "blocks",
         synopsisSubcommandLabel = "COMMAND",
-        description = "A sample: a store whose files move by RDMA.")
+        subcommands = {BlocksCommand.Serve.class, BlocksCommand.Get.class, BlocksCommand.Put.class},
+        description = "A sample: a store whose files move by RDMA.",
+        footer = """
+
+        Examples:
+          rds blocks serve --bind 127.0.0.1@7001:4000 /tmp
+          rds blocks put --bind 127.0.0.1@0 --store 127.0.0.1@7001:4000 disk.img disk
+          rds blocks get --bind 127.0.0.1@0 --store 127.0.0.1@7001:4000 disk copy.img""")
+@SuppressWarnings("NullAway.Init") // picocli sets the parent and the required options.
 final class BlocksCommand implements Callable<Integer> {
     private final StopSignal stop;
 
@@ -35,81 +43,96 @@ final class BlocksCommand implements Callable<Integer> {
         throw CommandFailure.usage("name serve, get or put; see 'rds blocks --help'");
     }
 
-    @Command(description = "Serve a directory's files, and take new ones, until a signal.")
-    int serve(
-            @Option(names = "--bind", required = true, paramLabel = "ADDR", description = "Where to listen.")
-                    RdsAddress bind,
-            @Parameters(paramLabel = "DIRECTORY") Path directory,
-            @Mixin NodeOptions nodeOptions)
-            throws IOException {
-        try (RdsNode node = nodeOptions.build(bind.node())) {
-            RdsSocket socket = node.bind(bind.port());
-            BlockStore store = new BlockStore(socket, directory);
-            stop.wakeWith(() -> socket.close(Duration.ZERO));
-            node.start();
-            Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
-            if (!stop.isRequested()) {
-                store.run();
+    @Command(
+            name = "serve",
+            description = "Serve a directory's files, and take new ones, until a signal.",
+            footer = """
+
+        Examples:
+          # Anyone who can reach a store can read and replace its files, so say who may
+          rds blocks serve --bind 10.0.0.2:4000 --allow 10.0.0.0/24 /srv/blocks""")
+    static final class Serve implements Callable<Integer> {
+        /** For the answers that end the last transfers. */
+        private static final Duration LAST_ANSWERS = Duration.ofSeconds(1);
+
+        @ParentCommand
+        BlocksCommand parent;
+
+        @Option(names = "--bind", required = true, paramLabel = "ADDR", description = "The local host[@nodePort]:port.")
+        RdsAddress bind;
+
+        @Parameters(paramLabel = "DIRECTORY", description = "Where the files are kept.")
+        Path directory;
+
+        @Mixin
+        NodeOptions nodeOptions = new NodeOptions();
+
+        @Override
+        public Integer call() throws IOException {
+            try (RdsNode node = nodeOptions.build(bind.node())) {
+                RdsSocket socket = node.bind(bind.port());
+                BlockStore store = new BlockStore(socket, directory);
+                parent.stop.whenRequested(() -> store.stop(nodeOptions.linger()));
+                node.start();
+                Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
+                int unfinished = store.run();
+                long unanswered = node.close(LAST_ANSWERS);
+                if (unfinished > 0 || unanswered > 0) {
+                    throw new CommandFailure("stopped by a signal, and gave up "
+                            + (unfinished > 0
+                                    ? Terminal.count(unfinished, "transfer") + " after "
+                                            + Terminal.seconds(nodeOptions.linger())
+                                    : Terminal.count(unanswered, "answer") + " that no client confirmed"));
+                }
             }
-        }
-        return ExitCode.OK;
-    }
-
-    @Command(description = "Fetch a file, and print its checksum, size and name.")
-    int get(
-            @Mixin ClientOptions options,
-            @Parameters(paramLabel = "NAME") String name,
-            @Parameters(paramLabel = "FILE") Path file)
-            throws IOException {
-        return transfer(options, name, client -> client.get(name, file));
-    }
-
-    @Command(description = "Store a file, and print its checksum, size and name.")
-    int put(
-            @Mixin ClientOptions options,
-            @Parameters(paramLabel = "FILE") Path file,
-            @Parameters(paramLabel = "NAME") String name)
-            throws IOException {
-        return transfer(options, name, client -> client.put(file, name));
-    }
-
-    private int transfer(ClientOptions options, String name, Job job) throws IOException {
-        if (options.timeout.isZero()) {
-            throw CommandFailure.usage("--timeout must be more than 0");
-        }
-        RdsNode node = options.nodeOptions.build(options.bind);
-        ProgressBar bar = new ProgressBar();
-        try {
-            RdsSocket socket = node.bind(0);
-            stop.wakeWith(() -> socket.close(Duration.ZERO));
-            node.start();
-            BlockClient.Result result = job.run(new BlockClient(socket, options.store, options.timeout, bar::show));
-            bar.endLine();
-            new StandardOutput(stop)
-                    .println("%08x %d %s".formatted(result.checksum(), result.size(), Terminal.printable(name)));
             return ExitCode.OK;
-        } catch (RdsClosedException stopped) {
-            throw new CommandFailure("stopped before the file was whole", stopped);
-        } catch (RdsTimeoutException silence) {
-            String why = Destinations.lastFailure(node, options.store.node())
-                    .map(": "::concat)
-                    .orElse("");
-            throw new CommandFailure(
-                    "no answer from " + options.store + " within " + Terminal.seconds(options.timeout) + why, silence);
-        } finally {
-            bar.endLine();
-            node.close(ClientOptions.LINGER);
         }
     }
 
-    private interface Job {
+    @Command(name = "get", description = "Fetch a file, and print its checksum, size and name.", footer = """
+
+        Examples:
+          rds blocks get --bind 10.0.0.1 --store 10.0.0.2:4000 disk copy.img""")
+    static final class Get extends Client {
+        @Parameters(index = "0", paramLabel = "NAME", description = "Its name in the store.")
+        String name;
+
+        @Parameters(index = "1", paramLabel = "FILE", description = "The local file to make or replace.")
+        Path file;
+
+        @Override
+        public Integer call() throws IOException {
+            return transfer(name, client -> client.get(name, file));
+        }
+    }
+
+    @Command(name = "put", description = "Store a file, and print its checksum, size and name.", footer = """
+
+        Examples:
+          rds blocks put --bind 10.0.0.1 --store 10.0.0.2:4000 disk.img disk""")
+    static final class Put extends Client {
+        @Parameters(index = "0", paramLabel = "FILE", description = "The local file.")
+        Path file;
+
+        @Parameters(index = "1", paramLabel = "NAME", description = "The name to give it in the store.")
+        String name;
+
+        @Override
+        public Integer call() throws IOException {
+            return transfer(name, client -> client.put(file, name));
+        }
+    }
+
+    interface Job {
         BlockClient.Result run(BlockClient client) throws IOException;
     }
 
-    @SuppressWarnings("NullAway.Init") // picocli sets the required options.
-    static final class ClientOptions {
-        /** All that can be pending at the end is a note that the client gave up. */
-        static final Duration LINGER = Duration.ofMillis(200);
+    abstract static class Client implements Callable<Integer> {
+        /** All that can be pending at the end is a note that the client gave up, behind at most one step. */
+        private static final Duration LAST_NOTE = Duration.ofSeconds(1);
+
+        @ParentCommand
+        BlocksCommand parent;
 
         @Option(names = "--bind", required = true, paramLabel = "HOST[@nodePort]", description = "This node's address.")
         NodeAddress bind;
@@ -129,5 +152,43 @@ final class BlocksCommand implements Callable<Integer> {
 
         @Mixin
         NodeOptions nodeOptions = new NodeOptions();
+
+        int transfer(String name, Job job) throws IOException {
+            if (timeout.isZero()) {
+                throw CommandFailure.usage("--timeout must be more than 0");
+            }
+            RdsNode node = nodeOptions.build(bind);
+            try {
+                BlockClient.Result result = run(node, job);
+                new StandardOutput(parent.stop)
+                        .println("%08x %d %s".formatted(result.checksum(), result.size(), Terminal.printable(name)));
+                return ExitCode.OK;
+            } finally {
+                var unused = Thread.interrupted(); // It would cut the wait short.
+                node.close(Destinations.isConnected(node, store.node()) ? LAST_NOTE : Duration.ZERO);
+            }
+        }
+
+        private BlockClient.Result run(RdsNode node, Job job) throws IOException {
+            RdsSocket socket = node.bind(0);
+            // An interrupt leaves the socket open, so that the store can be told.
+            parent.stop.whenRequested(Thread.currentThread()::interrupt);
+            node.start();
+            Gauge gauge = new Gauge();
+            Progress progress = Progress.show(gauge::describe);
+            try (progress) {
+                return job.run(new BlockClient(socket, store, timeout, gauge::set));
+            } catch (RdsTimeoutException silence) {
+                String why = Destinations.lastFailure(node, store.node())
+                        .map(": "::concat)
+                        .orElse("");
+                throw new CommandFailure(
+                        "no answer from " + store + " within " + Terminal.seconds(timeout) + why, silence);
+            } catch (IOException failure) {
+                throw parent.stop.isRequested()
+                        ? new CommandFailure("stopped before the file was whole", failure)
+                        : failure;
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +17,7 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of options. Errors say what would have been right. */
 public final class Converters {
-    private static final Pattern TIME = Pattern.compile("([0-9]+\\.?[0-9]*|\\.[0-9]+)(|s|ms|msec|us|usec)");
+    private static final Pattern TIME = Pattern.compile("([0-9]{1,20}(?:\\.[0-9]{0,20})?|\\.[0-9]{1,20}) ?([a-z]*)");
     private static final Duration MAX_TIME = Duration.ofDays(3650);
 
     private Converters() {}
@@ -49,18 +50,19 @@ public final class Converters {
                 .registerConverter(long.class, Converters::wholeNumber);
     }
 
-    /** Reads seconds, which may be fractional, or a time that ends in {@code s}, {@code ms} or {@code us}. */
-    static Duration time(String text) {
-        Matcher parts = TIME.matcher(text);
-        if (!parts.matches()) {
-            throw new TypeConversionException("'" + text + "' is not a time such as 2, 0.5, 20ms or 100us");
-        }
-        int digitsToNanos = switch (parts.group(2)) {
-            case "us", "usec" -> 3;
-            case "ms", "msec" -> 6;
-            default -> 9;
+    /** Reads seconds, which may be fractional, or a time that ends in a unit from {@code us} to {@code d}. */
+    public static Duration time(String text) {
+        Matcher parts = TIME.matcher(text.toLowerCase(Locale.ROOT));
+        TimeUnit unit = switch (parts.matches() ? parts.group(2) : "?") {
+            case "us", "usec" -> TimeUnit.MICROSECONDS;
+            case "ms", "msec" -> TimeUnit.MILLISECONDS;
+            case "", "s", "sec", "second", "seconds" -> TimeUnit.SECONDS;
+            case "m", "min", "minute", "minutes" -> TimeUnit.MINUTES;
+            case "h", "hour", "hours" -> TimeUnit.HOURS;
+            case "d", "day", "days" -> TimeUnit.DAYS;
+            default -> throw new TypeConversionException("'" + text + "' is not a time such as 2, 0.5, 20ms or 10m");
         };
-        BigDecimal nanos = new BigDecimal(parts.group(1)).movePointRight(digitsToNanos);
+        BigDecimal nanos = new BigDecimal(parts.group(1)).multiply(BigDecimal.valueOf(unit.toNanos(1)));
         if (nanos.compareTo(BigDecimal.valueOf(MAX_TIME.toNanos())) > 0) {
             throw new TypeConversionException("'" + text + "' is more than ten years");
         }

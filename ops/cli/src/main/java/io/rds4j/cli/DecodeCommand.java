@@ -9,18 +9,23 @@ import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "decode", description = "Print a capture, one line per packet, and check its CRCs and checksums.")
+@Command(
+        name = "decode",
+        description = "Print a capture, one line per packet, and check its CRCs and checksums.",
+        footer = """
+
+        Examples:
+          # A capture from tcpdump or Wireshark
+          rds decode capture.pcap
+          # Live RoCE traffic
+          tcpdump -i eth0 -U -w - udp port 4791 | rds decode -""")
 final class DecodeCommand implements Callable<Integer> {
     private static final String STANDARD_INPUT = "-";
 
@@ -38,28 +43,31 @@ final class DecodeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         CaptureDecoder decoder = new CaptureDecoder(this::print, new RpcOverVerbs());
-        try {
-            decode(decoder);
-        } catch (CommandFailure failure) {
-            if (!StandardOutput.isClosedPipe(failure)) throw failure;
-            return decoder.summary().corrupt() > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
+        try (StoppableInput input = new StoppableInput(open())) {
+            stop.whenRequested(input::stop);
+            try {
+                decode(decoder, input);
+            } catch (CommandFailure failure) {
+                if (!StandardOutput.isClosedPipe(failure)) throw failure;
+                return decoder.summary().corrupt() > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
+            }
+            return conclude(decoder.summary(), input.end());
         }
-        return conclude(decoder.summary());
     }
 
-    private void decode(CaptureDecoder decoder) throws CommandFailure {
-        try (FileInputStream stream = open()) {
-            FileChannel channel = stream.getChannel();
-            stop.wakeWith(() -> interruptRead(channel));
-            decoder.decode(new Input(channel));
+    private void decode(CaptureDecoder decoder, StoppableInput input) throws CommandFailure {
+        Gauge gauge = new Gauge();
+        Progress progress = Progress.start(() -> gauge.describe(input.taken(), input.size()), Screen.Use.OUTPUT);
+        try (progress) {
+            decoder.decode(new Input(input));
         } catch (CommandFailure failure) {
             throw failure;
-        } catch (ClosedChannelException signalled) {
-            out.flush();
-            warn("stopped after " + Terminal.count(decoder.summary().packets(), "packet"));
         } catch (IOException failure) {
-            out.flush();
-            throw new CommandFailure(name() + ": " + failure.getMessage(), failure);
+            // A live capture that is stopped before its first byte is no bad file.
+            if (input.end() != StoppableInput.End.IDLE || input.taken() > 0) {
+                out.flush();
+                throw new CommandFailure(name() + ": " + failure.getMessage(), failure);
+            }
         }
         out.flush();
     }
@@ -72,9 +80,15 @@ final class DecodeCommand implements Callable<Integer> {
         }
     }
 
-    private int conclude(Summary summary) throws CommandFailure {
+    private int conclude(Summary summary, StoppableInput.End end) throws CommandFailure {
         String packets = Terminal.count(summary.packets(), "packet");
-        if (summary.cutOff()) warn(name() + " is cut off after " + packets);
+        if (end == StoppableInput.End.CUT) {
+            warn("stopped after " + packets + ", before the end of " + name());
+        } else if (end == StoppableInput.End.IDLE) {
+            warn("stopped after " + packets + (summary.cutOff() ? " and a part of the next" : ""));
+        } else if (summary.cutOff()) {
+            warn(name() + " is cut off after " + packets);
+        }
         StringJoiner findings = new StringJoiner(", ");
         summary.findings().forEach((finding, count) -> findings.add(Terminal.number(count) + " " + finding.text()));
         if (summary.corrupt() > 0) {
@@ -84,7 +98,7 @@ final class DecodeCommand implements Callable<Integer> {
             throw new CommandFailure(name() + ": unsupported link type; no packet was checked");
         }
         if (!summary.findings().isEmpty()) warn(packets + ": " + findings);
-        return ExitCode.OK;
+        return end == StoppableInput.End.CUT ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 
     private void print(String line) throws CommandFailure {
@@ -100,27 +114,18 @@ final class DecodeCommand implements Callable<Integer> {
         Terminal.error("rds decode", text);
     }
 
-    private static void interruptRead(FileChannel channel) {
-        try {
-            channel.close();
-        } catch (IOException failure) {
-            LoggerFactory.getLogger(DecodeCommand.class).debug("cannot close the capture", failure);
-        }
-    }
-
     /** Flushes the output before each read, which may wait, so that a live capture shows as it comes. */
     private final class Input extends InputStream {
-        private final FileChannel channel;
+        private final InputStream in;
 
-        Input(FileChannel channel) {
-            this.channel = channel;
+        Input(InputStream in) {
+            this.in = in;
         }
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
             out.flush();
-            if (stop.isRequested()) throw new ClosedChannelException();
-            return channel.read(ByteBuffer.wrap(bytes, offset, length));
+            return in.read(bytes, offset, length);
         }
 
         @Override

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -24,6 +25,7 @@ final class DemoCluster {
     private final StandardOutput out;
     private final List<RdsNode> nodes = new ArrayList<>();
     private final List<DemoMember> members = new ArrayList<>();
+    private final AtomicInteger resets = new AtomicInteger();
     private int brokenLinks;
 
     DemoCluster(StopSignal stop, StandardOutput out) {
@@ -43,27 +45,35 @@ final class DemoCluster {
                     + nodes.stream().map(node -> node.address().toString()).collect(Collectors.joining(", ")));
             out.println("Each sends to the others flat out, while their connections are broken...");
             long startNanos = System.nanoTime();
-            runUnderFire();
+            Progress progress = Progress.show(() -> Gauge.bar(resets.get(), RESETS) + ", "
+                    + Terminal.count(sum(DemoMember::received), "datagram") + " checked");
+            try (progress) {
+                runUnderFire(nodeOptions.linger());
+            }
             report((System.nanoTime() - startNanos) / 1e9);
+            if (resets.get() < RESETS) {
+                throw new CommandFailure("stopped by a signal after " + resets + " of " + RESETS + " breaks");
+            }
         } finally {
             nodes.forEach(node -> node.close(Duration.ZERO));
         }
     }
 
-    private void runUnderFire() throws CommandFailure, InterruptedException {
+    private void runUnderFire(Duration linger) throws CommandFailure, InterruptedException {
         members.forEach(member -> member.start(members));
-        for (int i = 0; i < RESETS; i++) {
-            RdsNode victim = nodes.get(i % NODES);
+        while (resets.get() < RESETS && !stop.isRequested()) {
+            RdsNode victim = nodes.get(resets.get() % NODES);
             Thread.sleep(MILLIS_BETWEEN_RESETS);
-            await("a connection to break", () -> {
+            await("a connection to break", linger, () -> {
                 int broken = victim.resetConnections();
                 brokenLinks += broken;
                 return broken > 0;
             });
+            resets.incrementAndGet();
         }
         members.forEach(DemoMember::stopSending);
-        await("the last acknowledgements", () -> members.stream().allMatch(DemoMember::isDrained));
-        await("the last datagrams", () -> sum(DemoMember::received) >= total(Counter.DATAGRAMS_RECEIVED));
+        await("the last acknowledgements", linger, () -> members.stream().allMatch(DemoMember::isDrained));
+        await("the last datagrams", linger, () -> sum(DemoMember::received) >= total(Counter.DATAGRAMS_RECEIVED));
     }
 
     private void report(double seconds) throws CommandFailure {
@@ -91,18 +101,19 @@ final class DemoCluster {
         out.println(String.format(Locale.ROOT, "  %-22s%,12d", label, value));
     }
 
-    private void await(String what, BooleanSupplier condition) throws CommandFailure, InterruptedException {
+    private void await(String what, Duration linger, BooleanSupplier condition)
+            throws CommandFailure, InterruptedException {
         long startNanos = System.nanoTime();
         while (true) {
             boolean met = condition.getAsBoolean();
             for (DemoMember member : members) {
                 member.rethrowFailure();
             }
-            if (stop.isRequested()) {
-                throw new CommandFailure("stopped by a signal");
-            }
             if (met) {
                 return;
+            }
+            if (stop.hasWaited(linger)) {
+                throw new CommandFailure("stopped by a signal while it waited for " + what);
             }
             if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {
                 throw new CommandFailure("waited " + Terminal.seconds(PATIENCE) + " for " + what);

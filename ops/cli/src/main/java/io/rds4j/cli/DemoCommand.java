@@ -10,7 +10,14 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "demo",
         description = "Run a small cluster over TCP and then RDMA, break its connections under load, check every"
-                + " datagram.")
+                + " datagram.",
+        footer = """
+
+        Examples:
+          # Over TCP, and then over RDMA with no device
+          rds demo
+          # Over TCP alone
+          rds demo --transport tcp""")
 final class DemoCommand implements Callable<Integer> {
     @Mixin
     NodeOptions nodeOptions = new NodeOptions();

@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 
-@Command(name = "devices", description = "List the RDMA adapters, and what stands in the way of RDMA.")
+@Command(name = "devices", description = "List the RDMA adapters, and what stands in the way of RDMA.", footer = """
+
+        Examples:
+          # Find a name for --adapter, or why there is none
+          rds devices""")
 final class DevicesCommand implements Callable<Integer> {
     /** On any free UDP port, so that looking neither fails because of a running node nor gets in its way. */
     private static final AdapterRequest LOOK = AdapterRequest.on(null, 0).awareOfRelaxedOrdering();

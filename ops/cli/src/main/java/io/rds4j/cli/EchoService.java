@@ -71,6 +71,7 @@ final class EchoService {
     private int nextId;
     private long backlogBytes;
     private long dropped;
+    private long taken;
     private long retriedNanos = System.nanoTime();
 
     EchoService(RdsSocket socket, Limits limits) {
@@ -88,21 +89,49 @@ final class EchoService {
         return dropped;
     }
 
+    long backlogCount() {
+        return byAddress.values().stream()
+                .mapToLong(client -> client.backlog.size())
+                .sum();
+    }
+
+    /** Returns the number of datagrams that it has taken from the socket. */
+    long taken() {
+        return taken;
+    }
+
+    /** Returns whether every echo has an outcome. */
+    boolean isIdle() {
+        return byAddress.isEmpty();
+    }
+
     /** Does a bounded amount of work. Call it when the socket is readable, and each retry interval during a backlog. */
     void runOnce() throws RdsException {
-        for (int i = 0; i < MESSAGES_PER_PASS; i++) {
-            buffer.clear();
-            if (!socket.recvmsg(incoming)) {
-                break;
-            }
-            if (incoming.isNotification()) {
-                for (ControlMessage.Incoming notification : incoming.controls()) {
-                    onNotification(notification);
-                }
-            } else if (incoming.source().port() != 0) { // An echoed pong is a ping, and the two would never stop.
-                onDatagram(incoming.source(), Arrays.copyOf(buffer.array(), incoming.length()));
-            }
+        int done = 0;
+        while (done < MESSAGES_PER_PASS && takeOne()) {
+            done++;
         }
+        retryIfDue();
+    }
+
+    /** Takes the waiting notifications, or else one datagram, and returns false if there is neither. */
+    boolean takeOne() throws RdsException {
+        buffer.clear();
+        if (!socket.recvmsg(incoming)) {
+            return false;
+        }
+        if (incoming.isNotification()) {
+            for (ControlMessage.Incoming notification : incoming.controls()) {
+                onNotification(notification);
+            }
+        } else {
+            taken++;
+            onDatagram(incoming.source(), Arrays.copyOf(buffer.array(), incoming.length()));
+        }
+        return true;
+    }
+
+    void retryIfDue() throws RdsException {
         if (hasBacklog() && System.nanoTime() - retriedNanos >= RETRY_INTERVAL.toNanos()) {
             retriedNanos = System.nanoTime();
             for (Client client : List.copyOf(byAddress.values())) {
@@ -111,18 +140,16 @@ final class EchoService {
         }
     }
 
-    /** Logs the echoes that never reached the socket, for a service that is stopping. */
     void reportDrops() {
-        long unsent = dropped
-                + byAddress.values().stream()
-                        .mapToLong(client -> client.backlog.size())
-                        .sum();
-        if (unsent > 0) {
-            LOG.warn("echoes dropped in all: {}", Terminal.number(unsent));
+        if (dropped > 0) {
+            LOG.warn("echoes dropped in all: {}", Terminal.number(dropped));
         }
     }
 
-    private void onDatagram(RdsAddress source, byte[] payload) throws RdsException {
+    void onDatagram(RdsAddress source, byte[] payload) throws RdsException {
+        if (source.port() == 0) {
+            return; // An echoed pong is a ping, and the two would never stop.
+        }
         Client client = byAddress.get(source);
         if (client == null) {
             while (byId.containsKey(nextId)) {

@@ -20,6 +20,7 @@ final class InputSplitter {
     private int end;
     private long taken;
     private boolean ended;
+    private boolean endedMidLine;
 
     private InputSplitter(InputStream in, int blockBytes) {
         this.in = in;
@@ -48,10 +49,16 @@ final class InputSplitter {
                 return take(blockBytes, 0);
             }
             if (ended) {
+                endedMidLine = blockBytes == BY_LINE && start < end;
                 return start == end ? null : take(end - start, 0);
             }
             read();
         }
+    }
+
+    /** Returns whether the latest datagram is a last line with no newline. */
+    boolean endedMidLine() {
+        return endedMidLine;
     }
 
     private boolean findNewline() throws CommandFailure {

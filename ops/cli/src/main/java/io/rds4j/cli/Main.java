@@ -2,7 +2,6 @@ package io.rds4j.cli;
 
 import io.rds4j.InvalidAddressException;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -10,20 +9,27 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Picks the command, and turns each way in which it can fail into one line and an exit status. */
 @Command(
         name = "rds",
         synopsisSubcommandLabel = "COMMAND",
         description = "Reliable Datagram Sockets for Java.",
-        footer = {
-            "  bench  Measure rds4j beside bare sockets and other libraries.",
-            "",
-            "An address is host[@nodePort]:port, with an IPv6 host in brackets.",
-            "Exit status: 0 done, 1 failed, 2 bad usage."
-        })
+        footer = """
+
+            Examples:
+              # See a small cluster lose nothing while its connections break
+              rds demo
+              # Carry a line from one terminal to another
+              rds recv --bind 127.0.0.1:4000
+              echo hello | rds send --bind 127.0.0.1@0:0 --to 127.0.0.1:4000
+              # Learn about one command
+              rds serve --help
+
+            An address is host[@nodePort]:port, with an IPv6 host in brackets.
+            Exit status: 0 done, 1 failed, 2 bad usage.""")
 public final class Main implements Callable<Integer> {
     @Option(
             names = {"-h", "--help"},
@@ -32,17 +38,19 @@ public final class Main implements Callable<Integer> {
             description = "Show this help.")
     boolean help;
 
-    private Main() {}
+    @Option(names = "--version", versionHelp = true, scope = ScopeType.INHERIT, description = "Show the version.")
+    boolean version;
+
+    Main() {}
 
     /** Runs one command and exits. */
     public static void main(String[] args) {
         StopSignal stop = StopSignal.install();
-        CommandLine rds = new CommandLine(new Main());
-        Subcommands.all(stop).forEach(rds::addSubcommand);
-        rds.setExpandAtFiles(false)
+        Parser parser = new Parser(stop);
+        CommandLine rds = parser.rds
                 .setParameterExceptionHandler((failure, unused) -> reportUsage(failure))
-                .setExecutionExceptionHandler((failure, command, unused) -> report(command, failure));
-        Converters.registerWith(rds);
+                .setExecutionExceptionHandler((failure, command, unused) -> report(command, failure))
+                .setExecutionStrategy(parsed -> run(parser, parsed));
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> Runtime.getRuntime().halt(report(rds, failure)));
         stop.exit(rds.execute(args));
@@ -53,18 +61,20 @@ public final class Main implements Callable<Integer> {
         throw CommandFailure.usage("name a command; see 'rds --help'");
     }
 
-    private static int reportUsage(ParameterException failure) {
-        CommandLine command = failure.getCommandLine();
-        String problem = describe(failure);
-        if (failure instanceof UnmatchedArgumentException unmatched) {
-            List<String> words = unmatched.getUnmatched();
-            if (!unmatched.isUnknownOption() && !words.isEmpty()) {
-                problem = (command.getParent() == null ? "unknown command '" : "unexpected argument '") + words.get(0)
-                        + "'";
-            }
+    private static int run(Parser parser, ParseResult parsed) {
+        if (CommandLine.printHelpIfRequested(parsed)) {
+            return ExitCode.OK;
         }
-        String name = command.getCommandSpec().qualifiedName();
-        Terminal.error(name, problem + "; see '" + name + " --help'");
+        try {
+            parser.configure(parsed, System.getenv());
+        } catch (CommandFailure failure) {
+            return report(Parser.chosen(parsed), failure);
+        }
+        return new CommandLine.RunLast().execute(parsed);
+    }
+
+    private static int reportUsage(ParameterException failure) {
+        Terminal.error(failure.getCommandLine().getCommandSpec().qualifiedName(), Misuse.describe(failure));
         return ExitCode.USAGE;
     }
 

@@ -9,15 +9,19 @@ import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.samples.nfs.NfsClient;
 import java.io.FileDescriptor;
-import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.WritableByteChannel;
 import java.nio.file.FileSystemException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -29,7 +33,13 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "nfs",
         synopsisSubcommandLabel = "COMMAND",
-        description = "A sample: get, put and list files on an NFSv3 server over RDMA.")
+        description = "A sample: get, put and list files on an NFSv3 server over RDMA.",
+        footer = """
+
+        Examples:
+          rds nfs put 10.0.0.2:/export notes.txt < notes.txt
+          rds nfs list 10.0.0.2:/export
+          rds nfs get 10.0.0.2:/export notes.txt > copy.txt""")
 final class NfsCommand implements Callable<Integer> {
     private static final int NOBODY = 65534;
     private static final int MAX_GROUPS = 16;
@@ -45,26 +55,68 @@ final class NfsCommand implements Callable<Integer> {
         throw CommandFailure.usage("name get, put or list; see 'rds nfs --help'");
     }
 
-    @Command(description = "Print a file.")
-    int get(@Mixin Export export, @Parameters(index = "1", paramLabel = "PATH") String path) throws IOException {
-        return run(
-                export,
-                "cannot write to standard output",
-                client -> client.get(path, new FileOutputStream(FileDescriptor.out).getChannel()));
+    @Command(description = "Print a file.", footer = """
+
+        Examples:
+          rds nfs get 10.0.0.2:/export logs/today.log > today.log
+          # With no RDMA device on this machine
+          rds nfs get --adapter soft 10.0.0.2:/export notes.txt""")
+    int get(
+            @Mixin Export export,
+            @Parameters(index = "1", paramLabel = "PATH", description = "The file, within the export.") String path)
+            throws IOException {
+        CountedOutput out = new CountedOutput(new FileOutputStream(FileDescriptor.out).getChannel());
+        Gauge gauge = new Gauge();
+        Progress progress = Progress.start(() -> gauge.describe(out.written.get(), 0), Screen.Use.OUTPUT);
+        try (progress) {
+            return run(export, "cannot write to standard output", client -> client.get(path, out));
+        }
     }
 
-    @Command(description = "Store standard input as a file.")
-    int put(@Mixin Export export, @Parameters(index = "1", paramLabel = "PATH") String path) throws IOException {
-        return run(
-                export,
-                "cannot read standard input",
-                client -> client.put(path, new FileInputStream(FileDescriptor.in).getChannel()));
+    @Command(description = "Store standard input as a file.", footer = """
+
+        Examples:
+          rds nfs put 10.0.0.2:/export notes.txt < notes.txt
+          tar c src | rds nfs put 10.0.0.2:/export backups/src.tar""")
+    int put(
+            @Mixin Export export,
+            @Parameters(index = "1", paramLabel = "PATH", description = "The file, within the export.") String path)
+            throws IOException {
+        StoppableInput input = StoppableInput.standard();
+        Gauge gauge = new Gauge();
+        Progress progress = Progress.start(() -> gauge.describe(input.taken(), input.size()), Screen.Use.INPUT);
+        try (progress) {
+            run(export, "cannot read standard input", client -> {
+                Thread writer = Thread.currentThread();
+                stop.whenRequested(() -> {
+                    input.stop();
+                    CompletableFuture.delayedExecutor(NodeOptions.DEFAULT_LINGER.toNanos(), TimeUnit.NANOSECONDS)
+                            .execute(writer::interrupt);
+                });
+                client.put(path, input);
+            });
+        }
+        if (input.end() != StoppableInput.End.WHOLE) {
+            throw new CommandFailure(
+                    "stored the first " + Terminal.count(input.taken(), "byte") + ", and was stopped before the end");
+        }
+        return ExitCode.OK;
     }
 
-    @Command(description = "Print the names in a directory.")
+    @Command(description = "Print the names in a directory.", footer = """
+
+        Examples:
+          rds nfs list 10.0.0.2:/export
+          rds nfs list 10.0.0.2:/export backups""")
     int list(
             @Mixin Export export,
-            @Parameters(index = "1", arity = "0..1", defaultValue = "/", paramLabel = "PATH") String path)
+            @Parameters(
+                            index = "1",
+                            arity = "0..1",
+                            defaultValue = "/",
+                            paramLabel = "PATH",
+                            description = "The directory, within the export.")
+                    String path)
             throws IOException {
         StandardOutput out = new StandardOutput(stop);
         return run(export, "cannot list", client -> client.list(path, name -> out.println(Terminal.printable(name))));
@@ -120,8 +172,37 @@ final class NfsCommand implements Callable<Integer> {
         void run(NfsClient client) throws IOException;
     }
 
+    private static final class CountedOutput implements WritableByteChannel {
+        final AtomicLong written = new AtomicLong();
+        private final WritableByteChannel out;
+
+        CountedOutput(WritableByteChannel out) {
+            this.out = out;
+        }
+
+        @Override
+        public int write(ByteBuffer bytes) throws IOException {
+            int count = out.write(bytes);
+            written.addAndGet(count);
+            return count;
+        }
+
+        @Override
+        public boolean isOpen() {
+            return out.isOpen();
+        }
+
+        @Override
+        public void close() throws IOException {
+            out.close();
+        }
+    }
+
     static final class Export {
-        @Parameters(index = "0", paramLabel = "HOST:/EXPORT")
+        @Parameters(
+                index = "0",
+                paramLabel = "HOST:/EXPORT",
+                description = "The server, and a directory that it exports.")
         String name = "";
 
         @Option(

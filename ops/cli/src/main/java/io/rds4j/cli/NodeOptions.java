@@ -1,23 +1,32 @@
 package io.rds4j.cli;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.rds4j.AddressInUseException;
-import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.cli.metrics.MetricsEndpoint;
+import io.rds4j.cli.settings.Setting;
+import io.rds4j.cli.settings.Settings;
 import io.rds4j.cli.tls.PemWatch;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
-/** The options of every command that opens a node. */
+/** Opens a command's nodes as the user's settings say. {@link NodeFlags} gives the flags to each command that has one. */
 final class NodeOptions {
+    /** Half of what Docker allows between SIGTERM and SIGKILL, so that there is time to say what was given up. */
+    static final Duration DEFAULT_LINGER = Duration.ofSeconds(5);
+
+    private static final List<Setting<Path>> TLS_FILES = List.of(Setting.TLS_CERT, Setting.TLS_KEY, Setting.TLS_CA);
+
     enum Transport {
         AUTO,
         TCP,
@@ -32,91 +41,144 @@ final class NodeOptions {
         }
     }
 
-    @Option(
-            names = "--transport",
-            paramLabel = "auto|tcp|ib",
-            description = "The default, auto, uses RDMA where it can and TCP elsewhere. The others never fall back.")
+    /** What all the nodes of one command have in common. */
+    private static final class Shared {
+        Settings settings = Settings.NONE;
+        Monitoring monitoring = new Monitoring(Settings.NONE, () -> false);
+
+        @Nullable
+        NodeAddress advertised;
+
+        boolean hasNode;
+    }
+
+    @Option(names = "--config", paramLabel = "FILE", description = "Take node settings from this properties file.")
+    @Nullable
+    String config;
+
     Transport transport = Transport.AUTO;
 
-    @Option(
-            names = "--adapter",
-            paramLabel = "NAME",
-            description = "The RDMA adapter to use, by a name from 'rds devices'. 'soft' needs no device.")
     @Nullable
     String adapter;
 
-    @Option(
-            names = "--allow",
-            paramLabel = "RANGE[,RANGE...]",
-            description = "Link only with these IP addresses or ranges, such as 10.0.0.0/8.")
-    List<String> allowed = new ArrayList<>();
+    private final Shared shared;
 
-    @Option(
-            names = "--tls-cert",
-            paramLabel = "PEM",
-            description = "Require mutual TLS, with this certificate and its chain. The three files may change later.")
-    @Nullable
-    Path certificate;
+    NodeOptions() {
+        this(new Shared());
+    }
 
-    @Option(names = "--tls-key", paramLabel = "PEM", description = "The certificate's private key.")
-    @Nullable
-    Path key;
+    private NodeOptions(Shared shared) {
+        this.shared = shared;
+    }
 
-    @Option(names = "--tls-ca", paramLabel = "PEM", description = "The authorities that may sign peers' certificates.")
-    @Nullable
-    Path authorities;
+    void use(Settings settings, @Nullable NodeAddress advertised, StopSignal stop) {
+        shared.settings = settings;
+        shared.monitoring = new Monitoring(settings, stop::isRequested);
+        shared.advertised = advertised;
+        stop.allow(linger());
+        transport = settings.get(Setting.TRANSPORT).map(Transport::parse).orElse(Transport.AUTO);
+        // Otherwise there would be no way to try TCP without editing the file that names an adapter.
+        boolean overruled = transport == Transport.TCP && settings.beats(Setting.TRANSPORT, Setting.ADAPTER);
+        adapter = overruled ? null : settings.get(Setting.ADAPTER).orElse(null);
+    }
+
+    /** Begins to serve metrics, if they are wanted. Building a node does this too. */
+    void serveMetrics() throws CommandFailure {
+        var unused = shared.monitoring.endpoint();
+    }
+
+    /** Returns where a command's own meters go. Without {@code --metrics} it is empty, and Micrometer is never loaded. */
+    Optional<MeterRegistry> registry() throws CommandFailure {
+        Optional<MetricsEndpoint> endpoint = shared.monitoring.endpoint();
+        return endpoint.isEmpty()
+                ? Optional.empty()
+                : Optional.of(endpoint.get().registry());
+    }
 
     /** Returns these options with another transport and adapter. */
     NodeOptions over(Transport other, @Nullable String otherAdapter) {
-        NodeOptions options = new NodeOptions();
+        NodeOptions options = new NodeOptions(shared);
         options.transport = other;
         options.adapter = otherAdapter;
-        options.allowed = allowed;
         return options;
     }
 
     boolean usesTls() {
-        return certificate != null || key != null || authorities != null;
+        return TLS_FILES.stream().anyMatch(file -> shared.settings.get(file).isPresent());
     }
 
+    /** Returns how long a command that was told to stop may go on delivering what it has accepted. */
+    Duration linger() {
+        return shared.settings.get(Setting.LINGER).orElse(DEFAULT_LINGER);
+    }
+
+    /** Only a command's first node gets the name and the advertised address, since peers would take two for one. */
     RdsNode.Builder builder(NodeAddress address) throws CommandFailure {
-        RdsNode.Builder builder = RdsNode.builder().address(address);
+        check();
+        RdsNode.Builder builder = RdsNode.builder().linger(linger());
+        shared.settings.applyTo(builder);
+        if (shared.hasNode || shared.advertised == null) {
+            builder.address(address);
+        } else {
+            builder.address(address, withNodePort(shared.advertised, address));
+        }
+        if (!shared.hasNode) {
+            shared.settings.get(Setting.NAME).ifPresent(builder::name);
+        }
         if (transport != Transport.AUTO) {
             builder.transport(transport == Transport.IB ? TransportKind.IB : TransportKind.TCP);
         }
         if (adapter != null) {
-            if (transport == Transport.TCP) {
-                throw CommandFailure.usage("--adapter names an RDMA device, so it cannot go with --transport tcp");
-            }
             builder.adapter(adapter);
         }
-        if (usesTls() && (certificate == null || key == null || authorities == null)) {
-            throw CommandFailure.usage("TLS needs all of --tls-cert, --tls-key and --tls-ca");
-        }
-        if (usesTls() && (transport == Transport.IB || adapter != null)) {
-            throw CommandFailure.usage("RDMA is not encrypted, so TLS cannot go with --transport ib or --adapter");
-        }
-        try {
-            // An empty entry, as from a variable that is not set, must not leave the list empty and so allow all.
-            allowed.stream()
-                    .flatMap(list -> Stream.of(list.split(",", -1)))
-                    .map(String::strip)
-                    .forEach(builder::allow);
-        } catch (InvalidAddressException malformed) {
-            throw CommandFailure.usage("--allow has a " + malformed.getMessage());
-        }
         return builder;
+    }
+
+    /** A host alone is advertised with the node port that is listened on, which need not be the default. */
+    private static NodeAddress withNodePort(NodeAddress advertised, NodeAddress bound) {
+        return advertised.nodePort() == NodeAddress.DEFAULT_NODE_PORT
+                ? new NodeAddress(advertised.host(), bound.nodePort())
+                : advertised;
+    }
+
+    private void check() throws CommandFailure {
+        Settings settings = shared.settings;
+        if (adapter != null && transport == Transport.TCP) {
+            throw CommandFailure.usage("--adapter names an RDMA device, so it cannot go with --transport tcp"
+                    + settings.places(Setting.ADAPTER, Setting.TRANSPORT));
+        }
+        if (!usesTls()) {
+            return;
+        }
+        if (TLS_FILES.stream().anyMatch(file -> settings.get(file).isEmpty())) {
+            throw CommandFailure.usage("TLS needs all of --tls-cert, --tls-key and --tls-ca"
+                    + settings.places(Setting.TLS_CERT, Setting.TLS_KEY, Setting.TLS_CA));
+        }
+        if (transport == Transport.IB || adapter != null) {
+            throw CommandFailure.usage("RDMA is not encrypted, so TLS cannot go with --transport ib or --adapter"
+                    + settings.places(Setting.TLS_CERT, Setting.TRANSPORT, Setting.ADAPTER));
+        }
+        for (Setting<Path> file : TLS_FILES) {
+            if (Files.notExists(path(file))) {
+                throw new CommandFailure(
+                        settings.given(file).orElseThrow().where() + ": there is no file " + path(file));
+            }
+        }
+    }
+
+    private Path path(Setting<Path> file) {
+        return shared.settings.get(file).orElseThrow();
     }
 
     /** Does {@link #build}, and leaves a taken port to the caller. */
     RdsNode buildIfFree(NodeAddress address) throws IOException {
         RdsNode.Builder builder = builder(address);
-        if (certificate == null || key == null || authorities == null) {
-            return builder.build();
-        }
-        PemWatch files = new PemWatch(certificate, key, authorities);
-        RdsNode node = builder.tls(files.context()).build();
-        files.start(node::rotateTls);
+        Optional<PemWatch> files = addTls(builder);
+        Optional<MetricsEndpoint> metrics = shared.monitoring.endpoint();
+        RdsNode node = builder.build();
+        metrics.ifPresent(endpoint -> endpoint.watch(node));
+        shared.hasNode = true;
+        files.ifPresent(watch -> watch.start(node::rotateTls));
         return node;
     }
 
@@ -125,8 +187,32 @@ final class NodeOptions {
         try {
             return buildIfFree(address);
         } catch (AddressInUseException taken) {
-            throw new CommandFailure(taken.getMessage() + "; " + ownNodePortHint(address), taken);
+            throw explain(taken, address);
         }
+    }
+
+    /** Fails as {@link #build} would, for a command that needs its node only later. */
+    void rehearse(NodeAddress address) throws IOException {
+        RdsNode.Builder builder = builder(address);
+        var unused = addTls(builder);
+        try {
+            builder.build().close();
+        } catch (AddressInUseException taken) {
+            throw explain(taken, address);
+        }
+    }
+
+    private Optional<PemWatch> addTls(RdsNode.Builder builder) throws IOException {
+        if (!usesTls()) {
+            return Optional.empty();
+        }
+        PemWatch files = new PemWatch(path(Setting.TLS_CERT), path(Setting.TLS_KEY), path(Setting.TLS_CA));
+        builder.tls(files.context());
+        return Optional.of(files);
+    }
+
+    private static CommandFailure explain(AddressInUseException taken, NodeAddress address) {
+        return new CommandFailure(taken.getMessage() + "; " + ownNodePortHint(address), taken);
     }
 
     static String ownNodePortHint(NodeAddress address) {

@@ -16,7 +16,15 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "ping", description = "Time round trips to a node or a Linux kernel, as rds-ping does.")
+@Command(name = "ping", description = "Time round trips to a node or a Linux kernel, as rds-ping does.", footer = """
+
+        Examples:
+          # Once a second, until Ctrl-C
+          rds ping 10.0.0.2
+          # A hundred quick pings of a node that has its own node port
+          rds ping -c 100 -i 1ms 127.0.0.1@7001
+          # Find out whether RDMA works, with no fall-back to TCP
+          rds ping -c 3 --transport ib 10.0.0.2""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required parameter.
 final class PingCommand implements Callable<Integer> {
     @Option(

@@ -23,6 +23,7 @@ final class Pinger {
     private static final int SOCKETS = 8;
     private static final long ATTEMPT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long LONG_WAIT_NANOS = TimeUnit.DAYS.toNanos(1);
+    private static final Duration LAST_REPLIES = Duration.ofSeconds(1);
 
     /** Where the replies are printed. */
     @FunctionalInterface
@@ -91,7 +92,23 @@ final class Pinger {
             long longest = schedule.hasReply() ? LONG_WAIT_NANOS : ATTEMPT_CHECK_NANOS;
             selector.select(Duration.ofNanos(Math.min(longest, Math.min(untilPing, untilEnd))), reader);
         }
+        if (stop.isRequested() && schedule.hasReply()) {
+            awaitLastReplies(reader);
+        }
         return schedule.hasReply();
+    }
+
+    private void awaitLastReplies(RdsSelector.Handler reader) throws IOException {
+        while (unanswered() > 0 && !stop.hasWaited(LAST_REPLIES)) {
+            selector.select(LAST_REPLIES.dividedBy(10), reader);
+        }
+        if (unanswered() > 0) {
+            Terminal.error("rds ping", "stopped with " + Terminal.count(unanswered(), "ping") + " unanswered");
+        }
+    }
+
+    private long unanswered() {
+        return slots.stream().filter(slot -> slot.waiting).count();
     }
 
     private @Nullable Slot nextFreeSlot() {

@@ -6,10 +6,12 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
+import io.rds4j.RdsStatistics;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -17,7 +19,15 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "recv", description = "Print the datagrams that arrive at a port.")
+@Command(name = "recv", description = "Print the datagrams that arrive at a port.", footer = """
+
+        Examples:
+          # Print each datagram on a line, until Ctrl-C
+          rds recv --bind 127.0.0.1:4000
+          # Take one datagram, beside another process that has the default node port
+          rds recv --bind 127.0.0.1@7001:4000 --count 1
+          # Take a file from 'rds send --block'
+          rds recv --bind 10.0.0.2:4000 --raw > copy""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class RecvCommand implements Callable<Integer> {
     /** Senders see no progress until half of this has been read, so it is small for the sake of slow readers. */
@@ -67,13 +77,9 @@ final class RecvCommand implements Callable<Integer> {
             stop.wakeWith(selector::wakeup);
             node.start();
             Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
-            while (printed < wanted && !stop.isRequested()) {
-                if (socket.tryReceive(buffer.clear()) != null) {
-                    print();
-                } else {
-                    out.flush();
-                    selector.select(LONG_WAIT, (ready, interests) -> {});
-                }
+            Progress progress = Progress.start(describer(node), Screen.Use.OUTPUT);
+            try (progress) {
+                printUntilStopped(selector, socket, wanted);
             }
             if (printed < wanted) {
                 printQueuedAndClose(node, socket, wanted);
@@ -83,6 +89,26 @@ final class RecvCommand implements Callable<Integer> {
             unprinted = received(node) - printed;
         }
         return finish(wanted, unprinted);
+    }
+
+    private void printUntilStopped(RdsSelector selector, RdsSocket socket, long wanted) throws IOException {
+        while (printed < wanted && !stop.isRequested()) {
+            if (socket.tryReceive(buffer.clear()) != null) {
+                print();
+            } else {
+                out.flush();
+                selector.select(LONG_WAIT, (ready, interests) -> {});
+            }
+        }
+    }
+
+    private Supplier<String> describer(RdsNode node) {
+        return () -> {
+            RdsStatistics now = node.statistics();
+            long datagrams = now.get(Counter.DATAGRAMS_RECEIVED);
+            return (count == null ? "" : Gauge.bar(datagrams, count) + ", ") + Terminal.count(datagrams, "datagram")
+                    + ", " + Gauge.megabytes(now.get(Counter.BYTES_RECEIVED));
+        };
     }
 
     /**

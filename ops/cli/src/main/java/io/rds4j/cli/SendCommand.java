@@ -5,8 +5,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendSummary;
-import java.io.FileDescriptor;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -19,7 +17,18 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "send", description = "Send standard input as datagrams, and exit 0 only if all were delivered.")
+@Command(
+        name = "send",
+        description = "Send standard input as datagrams, and exit 0 only if all were delivered.",
+        footer = """
+
+        Examples:
+          # A datagram for each line. @0 picks a free node port, and :0 a free RDS port.
+          echo hello | rds send --bind 127.0.0.1@0:0 --to 127.0.0.1:4000
+          # Any file, exactly, to 'rds recv --raw'
+          rds send --bind 10.0.0.1:0 --to 10.0.0.2:4000 --block 65536 < file
+          # Follow a log, and outlast a receiver that is away for five minutes
+          tail -F app.log | rds send --bind 10.0.0.1:0 --to 10.0.0.2:4000 --timeout 5m""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class SendCommand implements Callable<Integer> {
     /**
@@ -30,7 +39,7 @@ final class SendCommand implements Callable<Integer> {
 
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
 
-    /** After an early stop, how long the datagrams in flight have to get a better outcome than unknown. */
+    /** After a failure, how long the datagrams in flight have to get a better outcome than unknown. */
     private static final Duration SETTLE_TIME = Duration.ofSeconds(1);
 
     @Option(
@@ -64,7 +73,8 @@ final class SendCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        InputSplitter input = openInput();
+        StoppableInput input = StoppableInput.standard();
+        InputSplitter splitter = split(input);
         if (timeout.isZero()) {
             throw CommandFailure.usage("--timeout must be more than 0");
         }
@@ -80,15 +90,33 @@ final class SendCommand implements Callable<Integer> {
             RdsSocket socket = node.bind(bind.port());
             socket.setSendLimit(SEND_LIMIT_BYTES);
             node.start();
-            InputPump pump = InputPump.start(input, socket, to);
-            awaitDelivery(node, socket, pump);
+            stop.whenRequested(input::stop);
+            InputPump pump = InputPump.start(input, splitter, socket, to);
+            Gauge gauge = new Gauge();
+            Progress progress = Progress.start(
+                    () -> gauge.describe(input.taken(), input.size()) + ", "
+                            + Terminal.number(delivered(socket.sendSummary())) + " delivered",
+                    Screen.Use.INPUT);
+            try (progress) {
+                awaitDelivery(node, socket, pump);
+            }
             pump.rethrowFailure();
+            if (input.end() != StoppableInput.End.WHOLE) {
+                reportEarlyEnd(socket, pump);
+            }
         }
         return ExitCode.OK;
     }
 
-    private InputSplitter openInput() throws CommandFailure {
-        InputStream in = new FileInputStream(FileDescriptor.in);
+    private static void reportEarlyEnd(RdsSocket socket, InputPump pump) throws CommandFailure {
+        String line = "stopped by a signal: " + describe(socket.sendSummary());
+        if (!pump.leftOver().isEmpty()) {
+            throw new CommandFailure(line + pump.leftOver());
+        }
+        Terminal.error("rds send", line);
+    }
+
+    private InputSplitter split(InputStream in) throws CommandFailure {
         return block == null
                 ? InputSplitter.lines(in)
                 : InputSplitter.blocks(in, (int) Converters.inRange("--block", block, 1, RdsSocket.MAX_DATAGRAM_BYTES));
@@ -107,8 +135,12 @@ final class SendCommand implements Callable<Integer> {
             if (summary.failed() > 0) {
                 throw giveUp(node, socket, "delivery to " + to + " failed", SETTLE_TIME);
             }
-            if (stop.isRequested()) {
-                throw giveUp(node, socket, "stopped by a signal", SETTLE_TIME);
+            // Even with no linger, input that is merely idle has the time to end well.
+            if (stop.hasWaited(nodeOptions.linger()) && (summary.pending() > 0 || pump.isSending())) {
+                String reason = "stopped by a signal, and gave up after " + Terminal.seconds(nodeOptions.linger());
+                String leftOver = pump.leftOver();
+                throw new CommandFailure(
+                        giveUp(node, socket, reason, Duration.ZERO).getMessage() + leftOver);
             }
             boolean idle = summary.pending() == 0 && !pump.isSending();
             if (idle || delivered(summary) > deliveredBefore) {

@@ -13,7 +13,17 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "serve", description = "Run a node that answers pings, and echoes if asked to.")
+@Command(name = "serve", description = "Run a node that answers pings, and echoes if asked to.", footer = """
+
+        Examples:
+          # Something for 'rds ping 127.0.0.1' to reach
+          rds serve --bind 127.0.0.1
+          # Echo port 7, with metrics for Prometheus
+          rds serve --bind 10.0.0.2 --echo 7 --metrics 10.0.0.2:9464
+          # In a container, whose peers know it by another address
+          rds serve --bind 0.0.0.0@7000 --advertise 10.0.0.2@7000
+          # As a service, with bind=10.0.0.2 and the rest in a file
+          rds serve --config /etc/rds4j/rds4j.properties""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class ServeCommand implements Callable<Integer> {
     private static final Duration LONG_WAIT = Duration.ofDays(1);
@@ -39,32 +49,44 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
         if (echoPort != null) {
             Converters.inRange("--echo", echoPort, 2, 65_535);
         }
         try (RdsNode node = nodeOptions.build(bind);
                 RdsSelector selector = node.openSelector()) {
-            EchoService echo = null;
-            if (echoPort != null) {
-                RdsSocket socket = node.bind(echoPort.intValue());
-                selector.register(socket, RdsSelector.Interest.READ);
-                echo = new EchoService(socket, EchoService.Limits.standard());
-            }
+            RdsSocket socket = echoPort == null ? null : node.bind(echoPort.intValue());
             stop.wakeWith(selector::wakeup);
-            node.start();
-            Terminal.ready(bind, false, node.address());
-            while (!stop.isRequested()) {
-                boolean backlog = echo != null && echo.hasBacklog();
-                selector.select(backlog ? EchoService.RETRY_INTERVAL : LONG_WAIT, (ready, interests) -> {});
-                if (echo != null) {
-                    echo.runOnce();
+            if (socket != null) {
+                echo(node, selector, socket);
+            } else {
+                start(node);
+                while (!stop.isRequested()) {
+                    selector.select(LONG_WAIT, (ready, interests) -> {});
                 }
-            }
-            if (echo != null) {
-                echo.reportDrops();
             }
         }
         return ExitCode.OK;
+    }
+
+    private void start(RdsNode node) throws IOException {
+        node.start();
+        Terminal.ready(bind, false, node.address());
+    }
+
+    private void echo(RdsNode node, RdsSelector selector, RdsSocket socket) throws IOException, InterruptedException {
+        selector.register(socket, RdsSelector.Interest.READ);
+        EchoService echo = new EchoService(socket, EchoService.Limits.standard());
+        start(node);
+        while (!stop.isRequested()) {
+            selector.select(echo.hasBacklog() ? EchoService.RETRY_INTERVAL : LONG_WAIT, (ready, interests) -> {});
+            echo.runOnce();
+        }
+        long lost = new EchoDrain(node, socket, echo).run(nodeOptions.linger());
+        echo.reportDrops();
+        if (lost > 0) {
+            throw new CommandFailure("stopped by a signal, and gave up the echo of " + Terminal.count(lost, "datagram")
+                    + ", which no client took within " + Terminal.seconds(nodeOptions.linger()));
+        }
     }
 }

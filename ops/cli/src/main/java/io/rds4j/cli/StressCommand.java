@@ -36,10 +36,18 @@ import picocli.CommandLine.TypeConversionException;
         sortOptions = false,
         abbreviateSynopsis = true,
         description = "Load a node or a Linux kernel with requests and acks, as either side of rds-stress.",
-        footer = {
-            "",
-            "Start the passive side first. The active side chooses the settings. Numbers may end in k, m or g."
-        })
+        footer = """
+
+        Start the passive side first. The active side chooses the settings. Numbers may
+        end in k, m or g.
+
+        Examples:
+          # The passive side
+          rds stress -r 10.0.0.2
+          # The active side: 4 tasks with 8 requests in flight each, checked, for 10 s
+          rds stress -r 10.0.0.1 -s 10.0.0.2 -t 4 -d 8 -v -T 10
+          # With 1 MiB of RDMA for each request, and only the summary
+          rds stress -s 10.0.0.2 -D 1m -T 10 -z""")
 @SuppressWarnings("NullAway.Init") // picocli sets the spec.
 final class StressCommand implements Callable<Integer> {
     private static final Set<Field> ADDRESSES = EnumSet.of(Field.ACTIVE_ADDRESS, Field.PASSIVE_ADDRESS);
@@ -266,8 +274,12 @@ final class StressCommand implements Callable<Integer> {
 
     private final StopSignal stop;
 
+    /** A test replaces it, so as to keep off the real standard output. */
+    Console console;
+
     StressCommand(StopSignal stop) {
         this.stop = stop;
+        console = standardConsole(stop);
     }
 
     @Override
@@ -275,7 +287,7 @@ final class StressCommand implements Callable<Integer> {
         checkFlags();
         Map<Field, Long> chosen = chosen();
         Stress stress = new Stress(
-                nodeOptions::build, Timing.standard(timeout), new Reporting(cpu, histogram, outlierMicros), console());
+                nodeOptions::build, Timing.standard(timeout), new Reporting(cpu, histogram, outlierMicros), console);
         stop.wakeWith(stress::stop);
         if (stop.isRequested()) {
             return ExitCode.OK;
@@ -284,14 +296,21 @@ final class StressCommand implements Callable<Integer> {
         if (passive == null) {
             chosen.remove(Field.BASE_PORT);
             warnUnused(chosen.keySet(), "on the passive side, which takes its settings from the active one");
-            stress.passive(self, (int) Converters.inRange("-p", port, 0, 65_534));
+            Converters.inRange("-p", port, 0, 65_534);
+            if (self != null) {
+                nodeOptions.rehearse(self); // A bad adapter or a taken port shows now, and not when a run begins.
+            }
+            nodeOptions.serveMetrics();
+            stress.passive(self, (int) port);
         } else {
             Options options = options(chosen);
             if (rdmaBytes == 0) {
                 chosen.keySet().retainAll(FOR_RDMA);
                 warnUnused(chosen.keySet(), "without -D");
             }
-            stress.active(options, self, ipv4("-s", passive, Destinations.resolve(passive)));
+            NodeAddress peer = ipv4("-s", passive, Destinations.resolve(passive));
+            nodeOptions.serveMetrics();
+            stress.active(options, self, peer);
         }
         return ExitCode.OK;
     }
@@ -354,7 +373,7 @@ final class StressCommand implements Callable<Integer> {
         return new NodeAddress(address.getHostAddress(), node.nodePort());
     }
 
-    private Console console() {
+    private static Console standardConsole(StopSignal stop) {
         StandardOutput out = new StandardOutput(stop);
         return new Console() {
             @Override

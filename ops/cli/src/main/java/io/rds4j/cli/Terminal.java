@@ -7,6 +7,8 @@ import java.util.Locale;
 
 /** What the commands say on standard error, and how they spell numbers. */
 public final class Terminal {
+    private static final int MAX_QUOTED_CHARS = 60;
+
     private Terminal() {}
 
     /** Prints a failure as exactly one line, whatever the arguments or a peer put into it. */
@@ -16,6 +18,15 @@ public final class Terminal {
 
     public static String printable(String text) {
         return text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
+    }
+
+    /** Quotes what the user wrote, which may be a line of the wrong file altogether. */
+    public static String quote(String text) {
+        return "'" + shorten(text, MAX_QUOTED_CHARS) + "'";
+    }
+
+    public static String shorten(String text, int mostChars) {
+        return text.length() <= mostChars ? text : text.substring(0, mostChars) + "...";
     }
 
     /** Tells scripts that the ports are bound. If the node picked a port, that comes first, as nobody else knows it. */

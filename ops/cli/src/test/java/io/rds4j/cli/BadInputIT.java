@@ -29,7 +29,7 @@ class BadInputIT extends Commands {
             serve --bind 127.0.0.1@0 --transport tcp --adapter rxe0 | 2 | cannot go with --transport tcp
             serve --bind 127.0.0.1@0 --tls-ca ca.pem                | 2 | TLS needs all of
             serve --bind 127.0.0.1@0 --allow 10.0.0.1/8             | 2 | bits set past its prefix
-            serve --bind 127.0.0.1@0 --allow ,                      | 2 | --allow has a
+            serve --bind 127.0.0.1@0 --allow ,                      | 2 | --allow: ',' is not a list
             ping -Q 256 127.0.0.1@9                                 | 2 | -Q must be from 0 to 255, not 256
             """)
     void givesOneLineAndAStatus(String arguments, int status, String expected) throws Exception {

@@ -25,7 +25,7 @@ class BlocksIT extends Commands {
 
         Run put = rds("blocks put " + client + " original name").exits(0);
         assertThat(put.out()).isEqualTo(line);
-        assertThat(put.err()).contains("[######......", "] 100% of 40,000,001 bytes");
+        assertThat(put.err()).as("off a terminal").doesNotContain("%", "\r");
         assertThat(rds("blocks get " + client + " name copy").exits(0).out()).isEqualTo(line);
         assertThat(Files.mismatch(folder.resolve("copy"), folder.resolve("original")))
                 .isEqualTo(-1);

@@ -60,6 +60,7 @@ abstract class Commands {
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // The JVM announces these on standard error.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        builder.environment().keySet().removeIf(name -> name.startsWith("RDS4J_"));
         builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         changes.accept(builder);
         Process process = builder.start();

@@ -86,15 +86,30 @@ class DecodeIT extends Commands {
     }
 
     @Test
+    void aSignalBeforeTheEndOfAFileIsAFailure() throws Exception {
+        Run run = decodeLongFile(2_000);
+        assertThat(run.process().getInputStream().read()).isPositive();
+
+        run.terminate();
+
+        assertThat(run.process().getInputStream().readAllBytes()).endsWith('\n');
+        assertThat(run.exits(1).err()).containsPattern("stopped after [0-9,]+ packets, before the end of in.pcap");
+    }
+
+    @Test
     void aClosedPipeEndsQuietly() throws Exception {
-        Path file = Files.write(folder.resolve("in.pcap"), capture);
-        byte[] packets = Arrays.copyOfRange(capture, FILE_HEADER_BYTES, capture.length);
-        for (int i = 0; i < 50; i++) Files.write(file, packets, StandardOpenOption.APPEND);
-        Run run = rdsWithOutputOnPipe("decode in.pcap");
+        Run run = decodeLongFile(50);
 
         run.process().getInputStream().close();
 
         assertThat(run.exits(0).err()).isEmpty();
+    }
+
+    private Run decodeLongFile(int copies) throws IOException {
+        Path file = Files.write(folder.resolve("in.pcap"), capture);
+        byte[] packets = Arrays.copyOfRange(capture, FILE_HEADER_BYTES, capture.length);
+        for (int i = 0; i < copies; i++) Files.write(file, packets, StandardOpenOption.APPEND);
+        return rdsWithOutputOnPipe("decode in.pcap");
     }
 
     private Run decode(byte[] bytes) throws IOException {

@@ -51,13 +51,15 @@ class NfsIT extends Commands {
     }
 
     @Test
-    void aSignalEndsAPutThatWaitsForInput() throws Exception {
+    void aSignalEndsAPutThatWaitsForInputOnceWhatItHasReadIsStored() throws Exception {
         server.store("file", new byte[1]);
         Run put = rds("nfs put" + export + " file");
         Await.until("the file is emptied", () -> server.file("file").length == 0);
+        put.type("accepted");
 
         put.terminate();
 
-        assertThat(put.failure(1)).endsWith("stopped before the end");
+        assertThat(put.failure(1)).endsWith("stored the first 8 bytes, and was stopped before the end");
+        assertThat(server.file("file")).asString(ISO_8859_1).isEqualTo("accepted");
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.cli.stress.Hosts;
+import io.rds4j.cli.stress.Lines;
 import io.rds4j.cli.stress.Recording;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.FrameStream;
@@ -15,7 +16,6 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 
 class StressCommandTest {
@@ -65,7 +65,7 @@ class StressCommandTest {
             -r 127.0.0.1 -p 64k               | -p must be from 0 to 65534
             -r 127.0.0.1 --transport tcp --adapter soft | cannot go with --transport tcp
             """)
-    void badUsageIsRefusedBeforeAnythingIsSent(String flags, String problem) {
+    void badUsageIsRefusedBeforeAnythingIsSent(String flags, String problem) throws Exception {
         assertThatThrownBy(parse(flags)::call)
                 .isInstanceOfSatisfying(
                         CommandFailure.class,
@@ -87,7 +87,7 @@ class StressCommandTest {
     }
 
     @Test
-    void thePassiveSideFindsABadAdapterBeforeItListens() {
+    void thePassiveSideFindsABadAdapterBeforeItListens() throws Exception {
         assertThatThrownBy(parse("-r " + passiveHost + " --adapter nope")::call).hasMessageContaining("'nope'");
     }
 
@@ -113,11 +113,9 @@ class StressCommandTest {
         return block;
     }
 
-    private static StressCommand parse(String flags) {
-        StressCommand command = new StressCommand(new StopSignal());
-        CommandLine line = new CommandLine(command);
-        Converters.registerWith(line);
-        line.parseArgs(flags.split(" ", -1));
+    private static StressCommand parse(String flags) throws CommandFailure {
+        StressCommand command = Parsed.of("stress " + flags).command();
+        command.console = new Lines();
         return command;
     }
 }

@@ -27,7 +27,17 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "info",
         description = "Show a running JVM's counters, connections, sockets and queues.",
-        footer = "With no table named, it shows them all.",
+        footer = """
+
+        With no table named, it shows them all.
+
+        Examples:
+          # Everything about process 12345; 'jcmd -l' lists the JVMs
+          rds info 12345
+          # Its connections, and what is not yet acknowledged
+          rds info -n -t 12345
+          # Its counters, for a script
+          rds info -c --json 12345""",
         sortOptions = false)
 public final class InfoCommand implements Callable<Integer> {
     private static final Duration LEAST_TIMEOUT = Duration.ofSeconds(1);

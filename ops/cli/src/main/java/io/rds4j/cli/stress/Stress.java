@@ -79,9 +79,6 @@ public final class Stress {
 
     /** Serves one run as the passive side. With no local address it listens on all, and port 0 picks a free one. */
     public void passive(@Nullable NodeAddress local, int port) throws IOException {
-        if (local != null) {
-            nodes.build(local).close(); // A bad adapter or a taken port shows now, and not when a run begins.
-        }
         try (Socket socket = accept(local, port);
                 ControlStream control = new ControlStream(socket.getChannel())) {
             Options options = control.readOptions(timing.control());

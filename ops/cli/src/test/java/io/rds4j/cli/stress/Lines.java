@@ -4,7 +4,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** A console that keeps its lines. */
-final class Lines implements Console {
+public final class Lines implements Console {
     final Queue<String> printed = new ConcurrentLinkedQueue<>();
     final Queue<String> notes = new ConcurrentLinkedQueue<>();
 

@@ -1,0 +1,55 @@
+package io.rds4j.cli;
+
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.ParseResult;
+
+/** The tree of commands, ready to parse a command line. */
+final class Parser {
+    final CommandLine rds = new CommandLine(new Main());
+
+    private final IdentityHashMap<CommandLine, NodeFlags> nodeFlags = new IdentityHashMap<>();
+    private final StopSignal stop;
+    private final boolean hidesSettings;
+
+    Parser(StopSignal stop) {
+        this(stop, true);
+    }
+
+    /** Returns one for the completion script, which would leave out hidden flags. */
+    static Parser withNothingHidden(StopSignal stop) {
+        return new Parser(stop, false);
+    }
+
+    private Parser(StopSignal stop, boolean hidesSettings) {
+        this.stop = stop;
+        this.hidesSettings = hidesSettings;
+        Subcommands.all(stop).forEach(rds::addSubcommand);
+        rds.addSubcommand(new BenchCommand()).addSubcommand(new CompletionCommand(stop));
+        prepare(rds);
+        rds.setExpandAtFiles(false);
+        Converters.registerWith(rds);
+    }
+
+    private void prepare(CommandLine command) {
+        Optional<NodeFlags> flags = NodeFlags.addTo(command.getCommandSpec(), hidesSettings);
+        flags.ifPresent(added -> nodeFlags.put(command, added));
+        command.getCommandSpec().versionProvider(new Version());
+        HelpPage.layOut(command, flags.map(NodeFlags::settings).orElse(List.of()));
+        command.getSubcommands().values().forEach(this::prepare);
+    }
+
+    static CommandLine chosen(ParseResult parsed) {
+        List<CommandLine> path = parsed.asCommandLineList();
+        return path.get(path.size() - 1);
+    }
+
+    /** Gives the chosen command its node settings, and returns its options if it opens a node. */
+    Optional<NodeOptions> configure(ParseResult parsed, Map<String, String> environment) throws CommandFailure {
+        NodeFlags flags = nodeFlags.get(chosen(parsed));
+        return flags == null ? Optional.empty() : Optional.of(flags.resolve(environment, stop));
+    }
+}

@@ -1,0 +1,85 @@
+package io.rds4j.cli.settings;
+
+import io.rds4j.RdsNode;
+import io.rds4j.cli.CommandFailure;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the flags, the environment and a file say together. Each beats those after it. */
+public final class Settings {
+    public static final Settings NONE = new Settings();
+
+    private final Map<Setting<?>, Given> given = new HashMap<>();
+    private final Map<Setting<?>, Object> values = new HashMap<>();
+
+    private Settings() {}
+
+    /** Reads all three, and checks every value, even one that is beaten. */
+    public static Settings read(Map<Setting<?>, Given> flags, @Nullable String config, Map<String, String> environment)
+            throws CommandFailure {
+        Settings settings = new Settings();
+        String variable = environment.get(Variables.CONFIG);
+        if (config != null) {
+            settings.addFile(new Given(config, Given.Source.FLAG, "--config"));
+        } else if (variable != null) {
+            settings.addFile(new Given(Given.bare(variable), Given.Source.ENVIRONMENT, Variables.CONFIG));
+        }
+        settings.add(Variables.read(environment), null);
+        settings.add(flags, null);
+        return settings;
+    }
+
+    private void addFile(Given name) throws CommandFailure {
+        Path file = name.read("the name of a properties file", Path::of);
+        add(SettingsFile.read(file, name), file);
+    }
+
+    private void add(Map<Setting<?>, Given> layer, @Nullable Path file) throws CommandFailure {
+        for (Map.Entry<Setting<?>, Given> entry : layer.entrySet()) {
+            Object value = entry.getValue().as(entry.getKey());
+            given.put(entry.getKey(), entry.getValue());
+            values.put(entry.getKey(), file != null && value instanceof Path path ? file.resolveSibling(path) : value);
+        }
+    }
+
+    @SuppressWarnings("unchecked") // Only a setting's own reader makes its value.
+    public <T> Optional<T> get(Setting<T> setting) {
+        return Optional.ofNullable((T) values.get(setting));
+    }
+
+    public Optional<Given> given(Setting<?> setting) {
+        return Optional.ofNullable(given.get(setting));
+    }
+
+    /** Returns whether both are set, and the first in a stronger place. */
+    public boolean beats(Setting<?> first, Setting<?> second) {
+        Given one = given.get(first);
+        Given other = given.get(second);
+        return one != null && other != null && one.source().compareTo(other.source()) > 0;
+    }
+
+    /** Returns the end of an error about flags, which tells of any that the command line does not show. */
+    public String places(Setting<?>... settings) {
+        List<String> places = new ArrayList<>();
+        for (Setting<?> setting : settings) {
+            given(setting)
+                    .filter(value -> value.source() != Given.Source.FLAG)
+                    .ifPresent(value -> places.add(value.where()));
+        }
+        return places.isEmpty() ? "" : "; see " + String.join(" and ", places);
+    }
+
+    /** Applies the settings that depend on no other. */
+    public void applyTo(RdsNode.Builder builder) {
+        Setting.all().forEach(setting -> apply(setting, builder));
+    }
+
+    private <T> void apply(Setting<T> setting, RdsNode.Builder builder) {
+        get(setting).ifPresent(value -> setting.setter.accept(builder, value));
+    }
+}

@@ -1,0 +1,126 @@
+package io.rds4j.cli.settings;
+
+import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.Nearest;
+import io.rds4j.cli.Terminal;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Reads a properties file. {@link java.util.Properties} would not do: it has no line numbers, lets the last of two keys
+ * win, and drops the backslashes of a Windows path, all without a word.
+ */
+final class SettingsFile {
+    private static final int MAX_BYTES = 1 << 20;
+    private static final Pattern ENTRY = Pattern.compile("([^=:\\h]*)\\h*[=:]?(.*)", Pattern.DOTALL);
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|([\\\\:=#! ]))");
+    private static final Pattern COMMENT = Pattern.compile("\\h#(\\h|$)");
+    private static final Pattern QUOTED = Pattern.compile("\"[^\"]*\"|'[^']*'");
+
+    private final Path file;
+    private final Map<Setting<?>, Given> values = new LinkedHashMap<>();
+    private final Map<Setting<?>, Integer> lineOf = new LinkedHashMap<>();
+
+    private SettingsFile(Path file) {
+        this.file = file;
+    }
+
+    /** Reads the file that {@code name} gave. */
+    static Map<Setting<?>, Given> read(Path file, Given name) throws CommandFailure {
+        SettingsFile reader = new SettingsFile(file);
+        List<String> lines = text(file, name).lines().map(Given::trim).toList();
+        for (int i = 0; i < lines.size(); i++) {
+            int first = i;
+            if (!lines.get(i).isEmpty() && "#!".indexOf(lines.get(i).charAt(0)) < 0) {
+                StringBuilder entry = new StringBuilder(lines.get(i));
+                while (goesOn(lines.get(i)) && i + 1 < lines.size()) {
+                    entry.deleteCharAt(entry.length() - 1).append(lines.get(++i));
+                }
+                reader.add(entry.toString(), first + 1);
+            }
+        }
+        return reader.values;
+    }
+
+    private static String text(Path file, Given name) throws CommandFailure {
+        byte[] bytes;
+        try (InputStream in = new FileInputStream(file.toFile())) {
+            bytes = in.readNBytes(MAX_BYTES + 1);
+        } catch (IOException failure) {
+            throw name.refusal("cannot read " + failure.getMessage());
+        }
+        if (bytes.length > MAX_BYTES) {
+            throw name.refusal(file + " is over 1 MiB, which is too long for a properties file");
+        }
+        // Only a mark of UTF-16 begins so. A mark of UTF-8 goes with the spaces around the first line.
+        boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
+        String text = new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
+        if (text.indexOf(0) >= 0) {
+            throw name.refusal(file + " is not text in UTF-8, or in UTF-16 with a byte order mark");
+        }
+        return text;
+    }
+
+    /** Returns whether it ends in a backslash that is not itself escaped, nor part of a comment. */
+    private static boolean goesOn(String line) {
+        int end = line.length();
+        while (end > 0 && line.charAt(end - 1) == '\\') {
+            end--;
+        }
+        return (line.length() - end) % 2 == 1 && !COMMENT.matcher(line).find();
+    }
+
+    private void add(String entry, int line) throws CommandFailure {
+        String place = file + ", line " + line;
+        Matcher parts = ENTRY.matcher(entry);
+        if (!parts.matches() || entry.indexOf('\ufffd') >= 0) {
+            throw CommandFailure.usage(place + " is not UTF-8; save the file as that");
+        }
+        Setting<?> setting = named(parts.group(1), place);
+        String value = unescape(Given.bare(withoutComment(parts.group(2))));
+        Given given = new Given(value, Given.Source.FILE, setting.key() + " in " + place);
+        Given earlier = values.putIfAbsent(setting, given);
+        lineOf.putIfAbsent(setting, line);
+        if (earlier != null && !earlier.text().equals(value)) {
+            throw given.refusal("line " + lineOf.get(setting) + " gives it another value; keep one"
+                    + (setting.equals(Setting.ALLOW) ? ", with commas between the ranges" : ""));
+        }
+    }
+
+    private static Setting<?> named(String key, String place) throws CommandFailure {
+        for (Setting<?> setting : Setting.all()) {
+            if (setting.key().equals(key)) {
+                return setting;
+            }
+        }
+        List<String> known = Setting.all().stream().map(Setting::key).toList();
+        throw CommandFailure.usage("unknown key " + Terminal.quote(key) + " in " + place + Nearest.hint(key, known));
+    }
+
+    private static String withoutComment(String value) {
+        Matcher quoted = QUOTED.matcher(Given.trim(value));
+        int from = quoted.lookingAt() ? value.indexOf(quoted.group()) + quoted.end() : 0;
+        Matcher comment = COMMENT.matcher(value);
+        return comment.find(from) ? value.substring(0, comment.start()) : value;
+    }
+
+    /** Undoes what {@code Properties.store} writes. A value with any other backslash is a path, and stays as it is. */
+    private static String unescape(String value) {
+        if (ESCAPE.matcher(value).replaceAll("").contains("\\")) {
+            return value;
+        }
+        return ESCAPE.matcher(value)
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        escape.group(1) == null
+                                ? escape.group(2)
+                                : Character.toString(Integer.parseInt(escape.group(1), 16))));
+    }
+}

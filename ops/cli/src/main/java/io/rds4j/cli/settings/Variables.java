@@ -1,0 +1,46 @@
+package io.rds4j.cli.settings;
+
+import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.Nearest;
+import io.rds4j.cli.Terminal;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads settings from the environment. */
+final class Variables {
+    static final String CONFIG = Setting.VARIABLE_PREFIX + "CONFIG";
+
+    /** What Kubernetes gives every pod for a service named rds4j or rds4j-anything, as NAME=value. */
+    private static final Pattern SERVICE_LINK = Pattern.compile(
+            "\\w+_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT_[0-9]+_(TCP|UDP|SCTP)(_\\w+)?=|PORT=(tcp|udp|sctp)://).*");
+
+    private Variables() {}
+
+    static Map<Setting<?>, Given> read(Map<String, String> environment) throws CommandFailure {
+        Map<Setting<?>, Given> values = new LinkedHashMap<>();
+        for (Map.Entry<String, String> variable : new TreeMap<>(environment).entrySet()) {
+            String name = variable.getKey();
+            if (name.startsWith(Setting.VARIABLE_PREFIX)
+                    && !name.equals(CONFIG)
+                    && !SERVICE_LINK.matcher(name + "=" + variable.getValue()).matches()) {
+                Setting<?> setting = named(name);
+                String where = setting.key() + " in " + name;
+                values.put(setting, new Given(Given.bare(variable.getValue()), Given.Source.ENVIRONMENT, where));
+            }
+        }
+        return values;
+    }
+
+    private static Setting<?> named(String name) throws CommandFailure {
+        for (Setting<?> setting : Setting.all()) {
+            if (setting.variable().equals(name)) {
+                return setting;
+            }
+        }
+        Stream<String> known = Stream.concat(Setting.all().stream().map(Setting::variable), Stream.of(CONFIG));
+        throw CommandFailure.usage("unknown variable " + Terminal.quote(name) + Nearest.hint(name, known.toList()));
+    }
+}
