@@ -3,6 +3,7 @@ package io.rds4j.manual;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.commonmark.node.FencedCodeBlock;
 
 /**
@@ -46,14 +47,12 @@ record Example(String page, int line, String code) {
         if (isWholeClass()) {
             return margin + code;
         }
-        StringBuilder source = new StringBuilder("import static java.nio.charset.StandardCharsets.UTF_8;");
-        USUAL_PACKAGES.forEach(name -> source.append("import ").append(name).append(".*;"));
         Matcher imports = IMPORT.matcher(code);
         int body = 0;
         while (imports.find()) {
             body = imports.end();
         }
-        return source + margin + code.substring(0, body)
+        return impliedImports() + margin + code.substring(0, body)
                 + "class Example { public static void main(String[] args) throws Exception {"
                 + code.substring(body) + "}}";
     }
@@ -66,6 +65,15 @@ record Example(String page, int line, String code) {
     /** Returns the commands of the JDK that it says to run first. */
     List<String> preparations() {
         return comments(FIRST);
+    }
+
+    /** The README's reader has not met the guide yet. */
+    private String impliedImports() {
+        if (page.equals("README.md")) {
+            return "";
+        }
+        return USUAL_PACKAGES.stream().map(name -> "import " + name + ".*;").collect(Collectors.joining())
+                + "import static java.nio.charset.StandardCharsets.UTF_8;";
     }
 
     private boolean isWholeClass() {
