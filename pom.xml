@@ -18,6 +18,7 @@
   </licenses>
 
   <modules>
+    <module>rds-bom</module>
     <module>rds-api</module>
     <module>rds-core</module>
     <module>rds-ib</module>
@@ -25,6 +26,7 @@
     <module>rds-testkit</module>
     <module>samples</module>
     <module>ops/cli</module>
+    <module>ops/dist</module>
     <module>ops/lab</module>
     <module>ops/manual</module>
     <module>ops/trials</module>
@@ -33,6 +35,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every entry in a jar or an archive, so that a build can be repeated byte for byte. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- A module that applications depend on sets this to "install", and module.name. The rest are not installed. -->
+    <publish.phase>none</publish.phase>
     <test.timeout>120 s</test.timeout>
   </properties>
 
@@ -166,6 +172,19 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${maven.multiModuleProjectDirectory}</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+      </resource>
+    </resources>
+
     <pluginManagement>
       <plugins>
         <plugin>
@@ -179,10 +198,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
-        </plugin>
-        <plugin>
-          <artifactId>maven-install-plugin</artifactId>
-          <version>3.2.0</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -245,6 +267,115 @@
         </plugin>
       </plugins>
     </pluginManagement>
+
+    <!-- What only an installation needs waits for that phase, which keeps "verify" quick. It runs in this order. -->
+    <plugins>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>javadoc-licence</id>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/reports/apidocs/META-INF</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>${maven.multiModuleProjectDirectory}</directory>
+                  <includes>
+                    <include>LICENSE</include>
+                  </includes>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <!-- Given the module alone, Javadoc takes the packages that it exports to everyone. -->
+          <sourceFileIncludes>
+            <include>module-info.java</include>
+          </sourceFileIncludes>
+          <additionalOptions>
+            <option>--module ${module.name}</option>
+          </additionalOptions>
+          <!-- Parameters and results are described in the prose, so their tags may be missing. -->
+          <doclint>all,-missing</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <quiet>true</quiet>
+          <locale>en</locale>
+          <bottom>Licensed under Apache-2.0.</bottom>
+          <additionalJOptions>
+            <option>-J-XX:TieredStopAtLevel=1</option>
+          </additionalJOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The installed pom has no parent, and so none of this file's plugins and test libraries. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.8.0</version>
+        <configuration>
+          <outputDirectory>${project.build.directory}</outputDirectory>
+          <updatePomFile>true</updatePomFile>
+          <pomElements>
+            <name>resolve</name>
+            <description>resolve</description>
+          </pomElements>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <!-- This one would come first in its phase. -->
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install-last</id>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>install</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>rds-api</artifactId>
+  <name>rds-api</name>
   <description>What applications compile against</description>
+
+  <properties>
+    <module.name>io.rds4j.api</module.name>
+    <publish.phase>install</publish.phase>
+  </properties>
 
   <dependencies>
     <!-- Only RdsMetrics needs it, and whoever has a registry to bind has it already. -->

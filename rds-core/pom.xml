@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>rds-core</artifactId>
+  <name>rds-core</name>
   <description>Sockets, connections, and the TCP and loopback transports</description>
+
+  <properties>
+    <module.name>io.rds4j.core</module.name>
+    <publish.phase>install</publish.phase>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>rds-ib</artifactId>
+  <name>rds-ib</name>
   <description>RDS over RDMA verbs</description>
+
+  <properties>
+    <module.name>io.rds4j.ib</module.name>
+    <publish.phase>install</publish.phase>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>rds-rpc</artifactId>
+  <name>rds-rpc</name>
   <description>XDR, and ONC RPC whose large fields move by RDMA</description>
+
+  <properties>
+    <module.name>io.rds4j.rpc</module.name>
+    <publish.phase>install</publish.phase>
+  </properties>
 
   <dependencies>
     <dependency>

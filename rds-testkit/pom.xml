@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>rds-testkit</artifactId>
+  <name>rds-testkit</name>
   <description>A cluster in memory, with partitions and restarts, for applications' tests</description>
+
+  <properties>
+    <module.name>io.rds4j.testkit</module.name>
+    <publish.phase>install</publish.phase>
+  </properties>
 
   <dependencies>
     <dependency>

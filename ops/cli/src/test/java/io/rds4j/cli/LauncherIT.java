@@ -24,7 +24,8 @@ class LauncherIT extends Commands {
     void makeCheckout() throws IOException {
         checkout = folder.resolve("a checkout");
         source = write(checkout.resolve("rds-core/src/main/java/A.java"), "");
-        Files.createDirectories(checkout.resolve("ops"));
+        Files.createDirectories(checkout.resolve("ops/dist"));
+        Files.copy(LAUNCHER.resolveSibling("dist/launch.sh"), checkout.resolve("ops/dist/launch.sh"));
         launcher = Files.copy(LAUNCHER, checkout.resolve("ops/rds"), StandardCopyOption.COPY_ATTRIBUTES);
         script("mvn", """
                 echo build >>builds; echo chatter; cat >/dev/null; sleep 0.3
@@ -103,6 +104,15 @@ class LauncherIT extends Commands {
         assertThat(run.out()).isEmpty();
         assertThat(run.err()).isEqualTo("cannot find symbol\nrds: the build failed\n");
         assertThat(checkout.resolve("target")).isDirectoryNotContaining("glob:**.lock");
+    }
+
+    @Test
+    void anOldJavaIsNamedBeforeAnythingIsBuilt() throws Exception {
+        for (String version : List.of("1.8.0_452", "11.0.27", "16")) {
+            write(folder.resolve("release"), "IMPLEMENTOR=\"x\"\nJAVA_VERSION=\"" + version + "\"\n");
+            assertThat(launch().failure(1)).contains("Java 17 or later", "is " + version, "JAVA_HOME");
+        }
+        assertThat(checkout.resolve("builds")).doesNotExist();
     }
 
     private Run launch() throws IOException {

@@ -1,0 +1,4 @@
+module example.metered {
+    requires io.rds4j.api;
+    requires micrometer.core;
+}
