@@ -357,6 +357,28 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Jars that are not modules would keep the modes of their files, and with those the builder's umask. -->
+      <plugin>
+        <groupId>io.github.zlika</groupId>
+        <artifactId>reproducible-build-maven-plugin</artifactId>
+        <version>0.17</version>
+        <configuration>
+          <includes>
+            <include>.*-(sources|javadoc|tests)\.jar</include>
+          </includes>
+          <fixZipExternalFileAttributes>true</fixZipExternalFileAttributes>
+          <zipDateTime>${project.build.outputTimestamp}</zipDateTime>
+          <zipDateTimeFormatPattern>yyyy-MM-dd'T'HH:mm:ss'Z'</zipDateTimeFormatPattern>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${publish.phase}</phase>
+            <goals>
+              <goal>strip-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
         <version>3.2.0</version>
