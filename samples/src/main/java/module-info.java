@@ -9,7 +9,11 @@ module io.rds4j.samples {
 
     exports io.rds4j.samples.blocks to
             io.rds4j.cli;
+    exports io.rds4j.samples.chat to
+            io.rds4j.cli;
     exports io.rds4j.samples.nfs to
+            io.rds4j.cli;
+    exports io.rds4j.samples.relay to
             io.rds4j.cli;
 
     // Its records are not public, and their codecs must reach them.

@@ -18,6 +18,8 @@ final class Subcommands {
                 new InfoCommand(stop),
                 new DevicesCommand(stop),
                 new DecodeCommand(stop),
+                new ChatCommand(stop),
+                new RelayCommand(stop),
                 new BlocksCommand(stop),
                 new NfsCommand(stop));
     }

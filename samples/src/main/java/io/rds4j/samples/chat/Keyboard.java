@@ -1,0 +1,113 @@
+package io.rds4j.samples.chat;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Drives a chat from lines of input: text to say, and slash commands. */
+public final class Keyboard {
+    private static final String HELP = "/join ROOM, /who, /quit, or //text to say /text";
+    private static final Duration IDLE_WAIT = Duration.ofMillis(250);
+    private static final int LINES_AHEAD = 64;
+
+    private final BlockingQueue<String> lines = new ArrayBlockingQueue<>(LINES_AHEAD);
+    private final Chat chat;
+    private final Display display;
+    private volatile boolean ended;
+    private volatile @Nullable Exception failure;
+    private boolean quit;
+    private boolean heard = true;
+    private long tooLong;
+
+    /** Makes a keyboard for a chat that has been entered. */
+    public Keyboard(Chat chat, Display display) {
+        this.chat = chat;
+        this.display = display;
+    }
+
+    /**
+     * Runs until {@code /quit}, the end of the input or a request to stop. Then it leaves the chat.
+     *
+     * @param linger how long it then waits for lines on their way. At the end of the input they first get the patience.
+     * @return how often a line was refused, or may not have reached a member
+     */
+    public long run(InputStream in, BooleanSupplier stop, Duration linger) throws IOException {
+        // A read of standard input can be neither timed nor interrupted, so it gets a thread.
+        Thread reader = new Thread(() -> read(new BufferedReader(new InputStreamReader(in, UTF_8))), "chat-input");
+        reader.setDaemon(true);
+        reader.start();
+        for (boolean last = false; !last && !quit; ) {
+            last = ended || stop.getAsBoolean();
+            for (int left = lines.size(); left > 0 && !quit; left--) {
+                obey(lines.remove());
+            }
+            chat.poll(last || quit ? Duration.ZERO : IDLE_WAIT);
+        }
+        chat.awaitReceipts(quit ? Duration.ZERO : chat.patience(), stop);
+        long lost = tooLong + chat.leave(linger);
+        if (failure != null) {
+            throw new IOException("cannot read the input: " + failure.getMessage(), failure);
+        }
+        return lost;
+    }
+
+    private void obey(String line) throws IOException {
+        if (line.length() > Text.MAX_LINE_CHARS) {
+            tooLong++;
+            display.warn("a line of over " + Text.MAX_LINE_CHARS + " characters was not sent");
+        } else if (!line.startsWith("/") || line.startsWith("//")) {
+            boolean wasHeard = heard;
+            heard = chat.say(line.startsWith("/") ? line.substring(1) : line);
+            if (wasHeard && !heard) {
+                display.warn("nobody else is in this room");
+            }
+        } else {
+            String[] words = line.strip().split("\\s+", 2);
+            switch (words[0]) {
+                case "/join" -> join(words.length == 2 ? words[1] : "");
+                case "/who" -> chat.who();
+                case "/quit" -> quit = true;
+                case "/help" -> display.show("* " + HELP);
+                default -> display.warn("unknown command " + Text.printable(words[0]) + "; try " + HELP);
+            }
+        }
+    }
+
+    private void join(String room) {
+        if (Text.isName(room)) {
+            chat.join(room);
+            heard = true;
+        } else {
+            display.warn("/join needs a room of " + Text.NAME_RULE);
+        }
+    }
+
+    /** Keeps only enough of a long line to know that it is too long. */
+    private void read(Reader in) {
+        try {
+            StringBuilder line = new StringBuilder();
+            for (int c = in.read(); c >= 0 || !line.isEmpty(); c = c < 0 ? c : in.read()) {
+                if (c < 0 || c == '\n') {
+                    lines.put(line.toString().replaceAll("^\uFEFF|\r\\z", ""));
+                    line.setLength(0);
+                    chat.wakeup();
+                } else if (line.length() < 2 * Text.MAX_LINE_CHARS) {
+                    line.append((char) c);
+                }
+            }
+        } catch (IOException | InterruptedException thrown) {
+            failure = thrown;
+        }
+        ended = true;
+        chat.wakeup();
+    }
+}

@@ -1,0 +1,79 @@
+package io.rds4j.samples.chat;
+
+import io.rds4j.Delivery;
+import io.rds4j.InvalidAddressException;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Sends without waiting, and reports each line whose receipt is bad. Receipts come on the node's event thread. */
+final class Outbox {
+    private static final int QUOTED_CHARACTERS = 40;
+
+    private record Loss(long lines, String first) {}
+
+    private final RdsSocket socket;
+    private final AtomicLong pending = new AtomicLong();
+    private final Map<String, Loss> unreported = new ConcurrentHashMap<>();
+    private long lost;
+
+    Outbox(RdsSocket socket) {
+        this.socket = socket;
+        socket.setSendTimeout(Duration.ZERO);
+    }
+
+    /** Returns the receipt to come, or null if there is no room or no such address. */
+    @Nullable
+    CompletableFuture<Delivery> offer(RdsAddress to, Message message) {
+        try {
+            return socket.sendWithReceipt(message.encode(), to);
+        } catch (RdsException | InvalidAddressException refused) {
+            return null;
+        }
+    }
+
+    /** Offers a message that is {@link #pending} until its outcome is known. Returns whether it was queued. */
+    boolean offerAndFollow(Member to, Message message) {
+        CompletableFuture<Delivery> receipt = offer(to.address, message);
+        if (receipt == null) {
+            return false;
+        }
+        String label = to.label;
+        pending.incrementAndGet();
+        var unused = receipt.thenAccept(outcome -> {
+            if (!outcome.isSuccess()) {
+                lose(label, message);
+            }
+            pending.decrementAndGet();
+        });
+        return true;
+    }
+
+    void lose(String label, Message message) {
+        if (message.kind() == Message.Kind.SAY) {
+            unreported.merge(label, new Loss(1, message.body()), (old, one) -> new Loss(old.lines + 1, old.first));
+        }
+    }
+
+    long pending() {
+        return pending.get();
+    }
+
+    /** Reports what is new, and returns the number of all losses so far. */
+    long report(Display display) {
+        for (String label : unreported.keySet()) {
+            Loss loss = unreported.remove(label);
+            lost += loss.lines;
+            String quote = Text.printable(loss.first).replaceFirst("(.{" + QUOTED_CHARACTERS + "}).+", "$1...");
+            display.warn((loss.lines == 1 ? "1 line" : loss.lines + " lines") + " may not have reached " + label
+                    + ", starting with: " + quote);
+        }
+        return lost;
+    }
+}

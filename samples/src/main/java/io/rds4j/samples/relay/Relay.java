@@ -1,0 +1,90 @@
+package io.rds4j.samples.relay;
+
+import io.rds4j.PeerStatus;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Hands each datagram to every target. One thread drives it. Closing the nodes is the caller's job. */
+public final class Relay {
+    /** The longest single wait, so that a target that dies is noticed even while the relay waits for it. */
+    static final Duration TICK = Duration.ofMillis(100);
+
+    private final Intake intake;
+    private final RdsNode out;
+    private final List<Target> targets = new ArrayList<>();
+    private long checkedAt = System.nanoTime() - TICK.toNanos();
+
+    /**
+     * Makes a relay that forwards from a node, which may be the intake's or have another address and transport.
+     *
+     * @param to ports of other nodes
+     * @param patience how long a target may have no link before it counts as down
+     * @param log hears of targets that go down, come back or drop datagrams
+     */
+    public Relay(Intake intake, RdsNode out, List<RdsAddress> to, Duration patience, Consumer<String> log)
+            throws RdsException {
+        this.intake = intake;
+        this.out = out;
+        for (RdsAddress address : to) {
+            targets.add(new Target(out, address, patience, log));
+        }
+        checkTargets(); // It starts the dials, and throws for an address that could never work.
+    }
+
+    /** Returns the targets, in the order given. */
+    public List<Target> targets() {
+        return List.copyOf(targets);
+    }
+
+    /** Moves one datagram as far as it can go, with short waits only. Call it in a loop. */
+    public void step() throws RdsException {
+        // The back-pressure is all here: nothing is read until every target has taken the last datagram.
+        if (flush()) {
+            byte[] payload = intake.take();
+            if (payload != null) {
+                targets.forEach(target -> target.add(payload));
+            }
+        }
+        checkTargets();
+    }
+
+    /** Closes the intake, forwards what it had accepted for up to the linger, and drops what is then left. */
+    public void drain(Duration linger) throws RdsException, InterruptedException {
+        for (byte[] payload : intake.close()) {
+            targets.forEach(target -> target.add(payload));
+        }
+        long start = System.nanoTime();
+        while (!(flush() && targets.stream().allMatch(Target::isAcknowledged))
+                && System.nanoTime() - start < linger.toNanos()) {
+            checkTargets();
+            Thread.sleep(1);
+        }
+        for (Target target : targets) {
+            target.close(out.peers());
+        }
+    }
+
+    private boolean flush() throws RdsException {
+        boolean done = true;
+        for (Target target : targets) {
+            done &= target.flush();
+        }
+        return done;
+    }
+
+    private void checkTargets() throws RdsException {
+        if (System.nanoTime() - checkedAt >= TICK.toNanos()) {
+            checkedAt = System.nanoTime();
+            List<PeerStatus> peers = out.peers();
+            for (Target target : targets) {
+                target.check(peers);
+                intake.discount(out, target.discardReplies());
+            }
+        }
+    }
+}
