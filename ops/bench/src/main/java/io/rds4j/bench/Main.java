@@ -1,11 +1,14 @@
 package io.rds4j.bench;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -17,7 +20,17 @@ import picocli.CommandLine.Option;
 @Command(
         name = "rds bench",
         sortOptions = false,
-        description = "Measure rds4j beside bare sockets, Netty, JeroMQ, JGroups and Aeron. Takes about half an hour.")
+        description = "Measure rds4j beside bare sockets, Netty, JeroMQ, JGroups and Aeron. Takes about half an hour.",
+        versionProvider = Main.Version.class,
+        footer = """
+
+        Examples:
+          # Everything, and exit 1 if a goal is missed
+          ops/rds bench --check
+          # A quick look at one table
+          ops/rds bench --rounds 1 --only '^64 KiB one way'
+          # Keep the figures, and draw the headline ones
+          ops/rds bench --json figures.json --chart speed.svg""")
 public final class Main implements Callable<Integer> {
     private static final int MOST_ROUNDS = 1000;
 
@@ -53,22 +66,48 @@ public final class Main implements Callable<Integer> {
             description = "Show this help.")
     boolean help;
 
+    @Option(names = "--version", versionHelp = true, description = "Show the version.")
+    boolean version;
+
+    /** The version that Maven wrote into the jar. */
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() throws IOException {
+            Properties pom = new Properties();
+            try (InputStream in = Main.class.getResourceAsStream("/META-INF/maven/io.rds4j/rds-bench/pom.properties")) {
+                pom.load(in == null ? InputStream.nullInputStream() : in);
+            }
+            return new String[] {"rds4j " + pom.getProperty("version", "(not run from a jar)"), "Java ${java.version}"};
+        }
+    }
+
     private Main() {}
 
     /** Runs the benchmark and exits. */
     public static void main(String[] args) {
-        System.exit(run(args));
+        Signal.install();
+        Signal.exit(run(args));
     }
 
     static int run(String... args) {
+        return parser().execute(args);
+    }
+
+    static CommandLine parser() {
         return new CommandLine(new Main())
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler(
-                        (failure, unused) -> fail(failure.getMessage() + "; see 'rds bench --help'", ExitCode.USAGE))
+                .setParameterExceptionHandler((failure, unused) -> fail(describe(failure), ExitCode.USAGE))
                 .setExecutionExceptionHandler((failure, command, unused) -> fail(
                         String.valueOf(failure.getClass() == IOException.class ? failure.getMessage() : failure),
-                        ExitCode.SOFTWARE))
-                .execute(args);
+                        ExitCode.SOFTWARE));
+    }
+
+    static String describe(CommandLine.ParameterException failure) {
+        List<String> near =
+                failure instanceof CommandLine.UnmatchedArgumentException stray ? stray.getSuggestions() : List.of();
+        return failure.getMessage()
+                + (near.isEmpty() ? "; see" : "; did you mean " + String.join(" or ", near) + "? See")
+                + " 'rds bench --help'";
     }
 
     @Override
@@ -105,11 +144,25 @@ public final class Main implements Callable<Integer> {
                 cases.stream().filter(row -> row.contender().needsLab()).toList();
         here.removeAll(inLab);
         Results results = new Results();
+        Consumer<String> progress = hasTerminal() ? System.err::println : line -> {};
         if (!inLab.isEmpty()) {
-            LabRun.run(rounds, inLab, site.jdk(), results);
+            LabRun.run(rounds, inLab, site.jdk(), results, progress);
         }
-        Rounds.run(rounds, here, site, results);
+        Rounds.run(rounds, here, site, results, progress);
         return results;
+    }
+
+    /** Java cannot tell whether standard error is a terminal, but a shell that inherits it can. */
+    private static boolean hasTerminal() throws InterruptedException {
+        try {
+            return new ProcessBuilder("/bin/sh", "-c", "test -t 2")
+                            .inheritIO()
+                            .start()
+                            .waitFor()
+                    == 0;
+        } catch (IOException noShell) {
+            return false;
+        }
     }
 
     private int report(String method, List<Case> cases, Results results) throws IOException {
@@ -157,7 +210,9 @@ public final class Main implements Callable<Integer> {
     }
 
     private static int fail(String problem, int status) {
-        System.err.println("rds bench: " + problem.replaceAll("\\p{C}", "?"));
+        if (!Signal.wasReceived()) { // A signal is then the cause, and says so itself.
+            System.err.println("rds bench: " + problem.replaceAll("\\p{C}", "?"));
+        }
         return status;
     }
 }

@@ -46,7 +46,12 @@ final class WorkerProcess implements AutoCloseable {
                 .start();
         answers = process.inputReader(StandardCharsets.UTF_8);
         orders = process.outputWriter(StandardCharsets.UTF_8);
-        Runtime.getRuntime().addShutdownHook(cleaner);
+        try {
+            Runtime.getRuntime().addShutdownHook(cleaner);
+        } catch (IllegalStateException stopping) {
+            end();
+            throw stopping;
+        }
     }
 
     void tell(String line) throws IOException {
@@ -83,7 +88,7 @@ final class WorkerProcess implements AutoCloseable {
     @Override
     public void close() {
         end();
-        Runtime.getRuntime().removeShutdownHook(cleaner);
+        Signal.removeHook(cleaner);
     }
 
     private synchronized void end() {

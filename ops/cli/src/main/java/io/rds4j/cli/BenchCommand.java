@@ -15,13 +15,21 @@ import picocli.CommandLine.Option;
           # In a checkout of the source, which alone has the benchmark
           ops/rds bench --help""")
 final class BenchCommand implements Callable<Integer> {
-    @Option(names = {"--check", "--lab", "--micro", "--unpinned"})
+    @Option(
+            names = {"--check", "--lab", "--micro", "--unpinned"},
+            description = "See the manual's page on performance.")
     boolean[] switches = {};
 
-    @Option(names = {"--only", "--rounds"})
+    @Option(
+            names = {"--only", "--rounds"},
+            paramLabel = "VALUE",
+            description = "Likewise.")
     String[] values = {};
 
-    @Option(names = {"--chart", "--json"})
+    @Option(
+            names = {"--chart", "--json"},
+            paramLabel = "FILE",
+            description = "Likewise.")
     Path[] files = {};
 
     @Override
