@@ -1,6 +1,7 @@
 package io.rds4j.cli;
 
 import io.rds4j.Delivery;
+import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
@@ -83,7 +84,7 @@ final class SendCommand implements Callable<Integer> {
         }
         Destinations.resolve(to.node());
         try (RdsNode node = nodeOptions.build(bind.node())) {
-            if (Destinations.areSameNode(node.address(), to.node())) {
+            if (isOwn(node, to.node())) {
                 throw CommandFailure.usage(
                         "--bind and --to name the same node; " + NodeOptions.ownNodePortHint(bind.node()));
             }
@@ -106,6 +107,14 @@ final class SendCommand implements Callable<Integer> {
             }
         }
         return ExitCode.OK;
+    }
+
+    /** What the node advertises is not looked up, since it may be a name that only its peers know. */
+    private boolean isOwn(RdsNode node, NodeAddress other) throws CommandFailure {
+        NodeAddress bound = bind.node().nodePort() == 0
+                ? new NodeAddress(bind.node().host(), node.address().nodePort())
+                : bind.node();
+        return node.address().equals(other) || Destinations.areSameNode(bound, other);
     }
 
     private static void reportEarlyEnd(RdsSocket socket, InputPump pump) throws CommandFailure {

@@ -32,16 +32,18 @@ class MetricsFlagIT extends Commands {
                 SEND + " --to " + away + ":4000",
                 "ping " + away,
                 "stress -r 127.0.0.1@" + NodeAddress.parse(vacantNode()).nodePort() + " -p 0",
+                "chat --bind 127.0.0.1@0:4000",
+                "relay --bind 127.0.0.1@0:4000 --out-transport tcp --to " + away + ":4000",
                 "blocks serve --bind 127.0.0.1@0:4000 .",
                 "blocks get --bind 127.0.0.1@0 --store " + away + ":4000 name file")) {
             runs.put(command, rds(command + " --metrics 127.0.0.1:0"));
         }
         for (Map.Entry<String, Run> run : runs.entrySet()) {
             // Until its peer comes, stress has no node.
-            assertServes(run.getValue(), run.getKey().startsWith("stress") ? "process_uptime" : "rds");
+            assertServes(run.getValue(), run.getKey().startsWith("stress") ? "process_uptime" : "node=\"");
             run.getValue().process().destroyForcibly();
         }
-        assertServes(rds("demo --metrics 127.0.0.1:0"), "rds");
+        assertServes(rds("demo --metrics 127.0.0.1:0"), "node=\"");
     }
 
     @Test

@@ -10,6 +10,8 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
+import io.rds4j.core.testing.TcpProxy;
+import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.Test;
 
@@ -57,12 +59,16 @@ class ServeIT extends Commands {
     }
 
     @Test
-    void anEndlessPingEndsWellOnASignal() throws Exception {
-        try (RdsNode node = RdsNode.open("127.0.0.1@0")) {
-            Run ping = rds("ping " + node.address());
-            Await.until("a reply is printed", () -> ping.out().contains("usec\n"));
+    void anEndlessPingEndsWellOnASignalAndCountsWhatIsUnanswered() throws Exception {
+        try (RdsNode node = RdsNode.open("127.0.0.1@0");
+                TcpProxy proxy = new TcpProxy(node.address())) {
+            Run ping = rds("ping -i 10ms --transport tcp " + proxy.address());
+            Await.until("a reply is printed", () -> ping.out().contains("usec"));
+            node.close(Duration.ZERO);
+            long dials = proxy.accepted();
+            Await.until("it dials again and again, for a ping that waits", () -> proxy.accepted() > dials + 2);
             ping.terminate();
-            ping.exits(0);
+            assertThat(ping.exits(0).err()).containsPattern("stopped with [1-8] pings? unanswered");
         }
     }
 }
