@@ -17,7 +17,7 @@ record Parsed(CommandLine line, NodeOptions options) {
                 Parser.chosen(parsed), parser.configure(parsed, environment).orElse(null));
     }
 
-    <T> T command() {
-        return line.getCommand();
+    <T> T command(Class<T> type) {
+        return type.cast(line.getCommand());
     }
 }

@@ -237,11 +237,11 @@ class SettingsTest {
 
     @Test
     void bindStandsForTheFlagOfThatName() throws Exception {
-        RecvCommand recv = Parsed.of("recv", Map.of("RDS4J_BIND", "[::1]@7:8")).command();
+        RecvCommand recv = Parsed.of("recv", Map.of("RDS4J_BIND", "[::1]@7:8")).command(RecvCommand.class);
         assertThat(recv.bind).isEqualTo(RdsAddress.parse("[::1]@7:8"));
         Map<String, String> service = Map.of("RDS4J_BIND", "10.0.0.1", "RDS4J_ADVERTISE", "10.0.0.2");
         BlocksCommand.Get get =
-                Parsed.of("blocks get --store a:2 name file", service).command();
+                Parsed.of("blocks get --store a:2 name file", service).command(BlocksCommand.Get.class);
         assertThat(get.bind).isEqualTo(NodeAddress.parse("10.0.0.1"));
         refusal(() -> Parsed.of("recv", service)).contains("bind in RDS4J_BIND", "the port is missing");
         RdsNode.Builder ping = Parsed.of("ping a", service).options().builder(NodeAddress.parse("10.0.0.1@0"));
@@ -285,7 +285,7 @@ class SettingsTest {
 
     private static NodeSettings built(String arguments, Map<String, String> environment) throws CommandFailure {
         Parsed parsed = Parsed.of(arguments, environment);
-        return Builders.read(parsed.options().builder(parsed.<ServeCommand>command().bind));
+        return Builders.read(parsed.options().builder(parsed.command(ServeCommand.class).bind));
     }
 
     private static AbstractStringAssert<?> refusal(ThrowingCallable action) {

@@ -114,7 +114,7 @@ class StressCommandTest {
     }
 
     private static StressCommand parse(String flags) throws CommandFailure {
-        StressCommand command = Parsed.of("stress " + flags).command();
+        StressCommand command = Parsed.of("stress " + flags).command(StressCommand.class);
         command.console = new Lines();
         return command;
     }
