@@ -46,7 +46,7 @@ public final class Main implements Callable<Integer> {
     /** Runs one command and exits. */
     public static void main(String[] args) {
         StopSignal stop = StopSignal.install();
-        Parser parser = new Parser(stop);
+        Parser parser = new Parser(stop, args);
         CommandLine rds = parser.rds
                 .setParameterExceptionHandler((failure, unused) -> reportUsage(failure))
                 .setExecutionExceptionHandler((failure, command, unused) -> report(command, failure))

@@ -1,10 +1,12 @@
 package io.rds4j.cli;
 
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.ParseResult;
 
 /** The tree of commands, ready to parse a command line. */
@@ -15,20 +17,26 @@ final class Parser {
     private final StopSignal stop;
     private final boolean hidesSettings;
 
-    Parser(StopSignal stop) {
-        this(stop, true);
+    /** If the arguments begin with a command, it leaves out the others, whose classes would only slow the start. */
+    Parser(StopSignal stop, String... args) {
+        this(stop, args.length == 0 ? "" : args[0], true);
     }
 
     /** Returns one for the completion script, which would leave out hidden flags. */
     static Parser withNothingHidden(StopSignal stop) {
-        return new Parser(stop, false);
+        return new Parser(stop, "", false);
     }
 
-    private Parser(StopSignal stop, boolean hidesSettings) {
+    private Parser(StopSignal stop, String firstWord, boolean hidesSettings) {
         this.stop = stop;
         this.hidesSettings = hidesSettings;
-        Subcommands.all(stop).forEach(rds::addSubcommand);
-        rds.addSubcommand(new BenchCommand()).addSubcommand(new CompletionCommand(stop));
+        List<Object> all = new ArrayList<>(Subcommands.all(stop));
+        all.addAll(List.of(new BenchCommand(), new CompletionCommand(stop)));
+        List<Object> named = all.stream()
+                .filter(command ->
+                        command.getClass().getAnnotation(Command.class).name().equals(firstWord))
+                .toList();
+        (named.isEmpty() ? all : named).forEach(rds::addSubcommand);
         prepare(rds);
         rds.setExpandAtFiles(false);
         Converters.registerWith(rds);

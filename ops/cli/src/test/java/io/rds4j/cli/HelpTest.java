@@ -41,7 +41,7 @@ class HelpTest {
         List<String> shown = new ArrayList<>();
         for (Matcher example = EXAMPLE.matcher(examples); example.find(); ) {
             String[] words = example.group(1).strip().split(" +", -1);
-            Parser parser = new Parser(new StopSignal());
+            Parser parser = new Parser(new StopSignal(), words);
             ParseResult parsed = parser.rds.parseArgs(words);
             if (Stream.of(words).noneMatch(word -> word.matches("--config|--help"))) {
                 parser.configure(parsed, Map.of());

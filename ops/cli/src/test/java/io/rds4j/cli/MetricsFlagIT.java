@@ -86,9 +86,11 @@ class MetricsFlagIT extends Commands {
                 builder -> builder.environment().merge("JAVA_OPTS", " -Xlog:class+load:file=classes", String::concat));
         serve.ready().terminate();
         serve.exits(0);
-        assertThat(Files.readString(folder.resolve("classes")))
-                .contains("io.rds4j.cli.ServeCommand")
-                .doesNotContain("io.micrometer", "io.prometheus");
+        assertThat(Files.readAllLines(folder.resolve("classes")).stream()
+                        .filter(line -> line.matches(".* (io.rds4j.cli.ServeCommand |io.micrometer|io.prometheus).*")))
+                .singleElement()
+                .asString()
+                .contains("ServeCommand");
     }
 
     /** Returns the start of its URLs. */

@@ -11,8 +11,9 @@ record Parsed(CommandLine line, NodeOptions options) {
     }
 
     static Parsed of(String arguments, Map<String, String> environment) throws CommandFailure {
-        Parser parser = new Parser(new StopSignal());
-        ParseResult parsed = parser.rds.parseArgs(arguments.split(" ", -1));
+        String[] words = arguments.split(" ", -1);
+        Parser parser = new Parser(new StopSignal(), words);
+        ParseResult parsed = parser.rds.parseArgs(words);
         return new Parsed(
                 Parser.chosen(parsed), parser.configure(parsed, environment).orElse(null));
     }
