@@ -25,13 +25,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
-      <exclusions>
-        <!-- Two megabytes of Protocol Buffers, and the endpoint serves only text. -->
-        <exclusion>
-          <groupId>io.prometheus</groupId>
-          <artifactId>prometheus-metrics-exposition-formats</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
