@@ -213,9 +213,7 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public void probe() {
-        if (!flags.test(LEFT)) {
-            observer.probe();
-        }
+        observer.probe();
     }
 
     @Override
@@ -294,6 +292,7 @@ public final class CoreNode implements RdsNode {
     private void halt() {
         context.reactor().stopWorkers();
         connections.destroy(flags.test(LEFT));
+        observer.close();
         resolver.close();
         if (tls != null) {
             tls.close();

@@ -28,6 +28,7 @@ final class Observer {
     private long probedAt;
     private boolean probeWaits;
     private long lagNanos;
+    private boolean closed;
 
     Observer(Context context, ConnectionManager connections, Sockets sockets, List<Transport> transports) {
         this.context = context;
@@ -46,7 +47,7 @@ final class Observer {
     void probe() {
         boolean due = lock.get(() -> {
             long now = context.reactor().now();
-            if (probeWaits || now - probedAt < PROBE_INTERVAL_NANOS || !lagProbe.queue()) {
+            if (closed || probeWaits || now - probedAt < PROBE_INTERVAL_NANOS || !lagProbe.queue()) {
                 return false;
             }
             probedAt = now;
@@ -56,6 +57,14 @@ final class Observer {
         if (due) {
             connections.challengeLinks();
         }
+    }
+
+    /** Ends the probes. One that a closing work queue never runs must not look like a stall. */
+    void close() {
+        lock.run(() -> {
+            closed = true;
+            probeWaits = false;
+        });
     }
 
     RdsStatistics statistics() {

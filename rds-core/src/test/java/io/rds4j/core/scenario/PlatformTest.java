@@ -135,6 +135,11 @@ class PlatformTest {
         node.probe(); // Too soon, so it leaves nothing waiting.
         now.addAndGet(Duration.ofSeconds(5).toNanos());
         assertThat(node.statistics().workQueueLag()).isZero();
+
+        node.probe();
+        node.close();
+        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        assertThat(node.statistics().workQueueLag()).isZero();
     }
 
     private void resolveTo(String... literals) throws IOException {
