@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -75,6 +77,13 @@ abstract class Commands {
         }
     }
 
+    /** Returns the first group of a pattern that the text must have. */
+    static String find(String pattern, String text) {
+        Matcher matcher = Pattern.compile(pattern).matcher(text);
+        assertThat(matcher.find()).as("%s in %s", pattern, text).isTrue();
+        return matcher.group(1);
+    }
+
     record Run(Process process, Path outFile, Path errFile) {
         String out() throws IOException {
             return Files.readString(outFile, ISO_8859_1);
@@ -109,6 +118,12 @@ abstract class Commands {
                     .findFirst()
                     .orElseThrow()
                     .substring(prefix.length());
+        }
+
+        /** Waits until it serves metrics on a port that it picked, and returns {@code HOST:PORT}. */
+        String metricsAddress() throws Exception {
+            Await.until("it serves metrics", () -> err().contains("/metrics\n") || !process.isAlive());
+            return find("metrics on http://(\\S+)/metrics", err());
         }
 
         Run exits(int status) throws Exception {

@@ -1,28 +1,21 @@
 package io.rds4j.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.cli.metrics.Http;
 import io.rds4j.core.testing.Await;
-import java.io.IOException;
-import java.io.InputStream;
-import java.net.HttpURLConnection;
-import java.net.Proxy;
 import java.net.URI;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class MetricsFlagIT extends Commands {
-    private static final Pattern ANNOUNCED = Pattern.compile("metrics on (http://.+:[0-9]+)/metrics\n");
-
     @Test
     void eachLongRunningCommandServesBothPaths() throws Exception {
         String away = vacantNode();
@@ -95,23 +88,15 @@ class MetricsFlagIT extends Commands {
 
     /** Returns the start of its URLs. */
     private static String assertServes(Run run, String expected) throws Exception {
-        Await.until(
-                "it tells its port",
-                () -> ANNOUNCED.matcher(run.err()).find() || !run.process().isAlive());
-        Matcher line = ANNOUNCED.matcher(run.err());
-        assertThat(line.find()).as(run.err()).isTrue();
-        String site = line.group(1);
+        String site = "http://" + run.metricsAddress();
         assertThat(get(site + "/health")).startsWith("200 ok");
         Await.until(
                 "its metrics have " + expected, () -> get(site + "/metrics").matches("(?s)200 .*" + expected + ".*"));
         return site;
     }
 
-    private static String get(String url) throws IOException {
-        HttpURLConnection request = (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
-        int status = request.getResponseCode();
-        try (InputStream body = status == 200 ? request.getInputStream() : request.getErrorStream()) {
-            return status + " " + new String(body.readAllBytes(), UTF_8);
-        }
+    private static String get(String url) throws Exception {
+        HttpResponse<String> response = Http.get(url);
+        return response.statusCode() + " " + response.body();
     }
 }

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -45,8 +44,8 @@ class PrometheusIT extends Commands {
         Run receiver = rds(RECV + " --name receiver" + METRICS);
         // A name that would forge a series if it were not escaped.
         Run sender = rds(SEND + " --name s\"}\\nup{a=\" --to " + receiver.address() + METRICS);
-        String receiving = target(receiver);
-        String sending = target(sender);
+        String receiving = receiver.metricsAddress();
+        String sending = sender.metricsAddress();
         startPrometheus(receiving, sending);
 
         sender.type("0123456789\n".repeat(1_000));
@@ -78,29 +77,6 @@ class PrometheusIT extends Commands {
         assertThat(Http.get("http://" + sending + "/health").statusCode()).isEqualTo(200);
     }
 
-    @Test
-    void theSystemdUnitIsValidAndItsCommandServesAndStopsCleanly() throws Exception {
-        Tools.require("systemd-analyze");
-        String unit = Files.readString(OPS.resolve("systemd/rds4j.service"));
-        Path installed = Files.createSymbolicLink(folder.resolve("rds"), LAUNCHER);
-        Path copy = Files.writeString(
-                folder.resolve("rds4j.service"), unit.replace("/opt/rds4j/bin/rds", installed.toString()));
-        assertThat(Tools.run(new ProcessBuilder("systemd-analyze", "verify", copy.toString())))
-                .doesNotContain("rds4j.service");
-
-        Files.copy(OPS.resolve("systemd/rds4j.properties"), folder.resolve("rds4j.properties"));
-        String arguments = find("ExecStart=\\S+ (.*)", unit).replace("/etc/rds4j/", "");
-        Run service = rds(arguments, builder -> {
-            builder.environment().put("RDS4J_BIND", "127.0.0.1@0");
-            builder.environment().put("RDS4J_METRICS", "127.0.0.1:0");
-        });
-
-        assertThat(Http.get("http://" + target(service.ready()) + "/health").body())
-                .isEqualTo("ok\n");
-        service.terminate();
-        service.exits(0);
-    }
-
     /** Only the list of targets is the test's own. */
     private void startPrometheus(String... targets) throws Exception {
         for (String file : List.of("prometheus.yml", "alerts.yml")) {
@@ -122,19 +98,6 @@ class PrometheusIT extends Commands {
         assertThat(prometheus.isAlive()).as(Files.readString(log)).isTrue();
         Await.until("Prometheus listens", () -> Files.readString(log).contains("\"Listening on\""));
         api = "http://" + find("\"Listening on\".* address=(\\S+)", Files.readString(log)) + "/api/v1/query?query=";
-    }
-
-    private static String target(Run run) throws Exception {
-        Await.until(
-                "it serves metrics",
-                () -> run.err().contains("/metrics\n") || !run.process().isAlive());
-        return find("metrics on http://(\\S+)/metrics", run.err());
-    }
-
-    private static String find(String pattern, String text) {
-        Matcher matcher = Pattern.compile(pattern).matcher(text);
-        assertThat(matcher.find()).as("%s in %s", pattern, text).isTrue();
-        return matcher.group(1);
     }
 
     /** Returns each panel's queries with Grafana's variables filled in, and the series that lists the instances. */

@@ -7,6 +7,7 @@ import io.rds4j.cli.metrics.PageServer.Page;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class MetricsEndpointTest {
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     @RegisterExtension
     final Rig rig = new Rig();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.RdsNode;
 import io.rds4j.core.testing.Rig;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,7 +50,8 @@ class MonitoringFilesTest {
         RdsNode node = rig.open(Rig.tcp());
         Rig.bind(node).send(new byte[0], rig.build(Rig.tcp()).address().port(4000));
         String page;
-        try (MetricsEndpoint endpoint = MetricsEndpoint.open(new InetSocketAddress("127.0.0.1", 0), 1, () -> false)) {
+        try (MetricsEndpoint endpoint =
+                MetricsEndpoint.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1, () -> false)) {
             endpoint.watch(node);
             page = Http.get("http://127.0.0.1:" + endpoint.address().getPort() + "/metrics")
                     .body();
