@@ -11,12 +11,14 @@ import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Drives a chat from lines of input: text to say, and slash commands. */
 public final class Keyboard {
     private static final String HELP = "/join ROOM, /who, /quit, or //text to say /text";
     private static final Duration IDLE_WAIT = Duration.ofMillis(250);
+    private static final Pattern WINDOWS_MARKS = Pattern.compile("^\uFEFF|\r\\z");
     private static final int LINES_AHEAD = 64;
 
     private final BlockingQueue<String> lines = new ArrayBlockingQueue<>(LINES_AHEAD);
@@ -97,7 +99,7 @@ public final class Keyboard {
             StringBuilder line = new StringBuilder();
             for (int c = in.read(); c >= 0 || !line.isEmpty(); c = c < 0 ? c : in.read()) {
                 if (c < 0 || c == '\n') {
-                    lines.put(line.toString().replaceAll("^\uFEFF|\r\\z", ""));
+                    lines.put(WINDOWS_MARKS.matcher(line).replaceAll(""));
                     line.setLength(0);
                     chat.wakeup();
                 } else if (line.length() < 2 * Text.MAX_LINE_CHARS) {

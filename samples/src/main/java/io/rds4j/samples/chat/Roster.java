@@ -39,9 +39,7 @@ final class Roster {
 
     void remove(Member member, String how) {
         members.remove(member.address);
-        if (member.last != null) {
-            display.show("* " + member.label + " left" + how);
-        }
+        display.show("* " + member.label + " left" + how);
     }
 
     /** Returns the addresses worth passing on. */

@@ -148,6 +148,15 @@ class ChatTest {
         assertThat(north.warnings).containsExactly("1 line may not have reached south, starting with: into the void");
     }
 
+    @Test
+    void aMemberThatWasNamedAndNeverAnswersIsNotDroppedSilently() throws Exception {
+        patience = Duration.ofMillis(500);
+        Seat north = new Seat("north");
+        RdsAddress absent = rig.build(Rig.tcp()).address().port(PORT);
+        Rig.bind(rig.open(Rig.tcp())).send(Traffic.text("chat1 HERE 1 south lobby " + absent), north.address);
+        north.sees("* (" + absent + ") left (no answer)");
+    }
+
     private RdsNode.Builder behind(TcpProxy proxy) throws Exception {
         RdsNode placeholder = Rig.tcp().build();
         NodeAddress free = placeholder.address();
