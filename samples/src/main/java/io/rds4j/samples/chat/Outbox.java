@@ -6,7 +6,9 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -67,8 +69,8 @@ final class Outbox {
 
     /** Reports what is new, and returns the number of all losses so far. */
     long report(Display display) {
-        for (String label : unreported.keySet()) {
-            Loss loss = unreported.remove(label);
+        for (String label : List.copyOf(unreported.keySet())) {
+            Loss loss = Objects.requireNonNull(unreported.remove(label));
             lost += loss.lines;
             String quote = Text.printable(loss.first).replaceFirst("(.{" + QUOTED_CHARACTERS + "}).+", "$1...");
             display.warn((loss.lines == 1 ? "1 line" : loss.lines + " lines") + " may not have reached " + label

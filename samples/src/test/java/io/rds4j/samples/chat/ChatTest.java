@@ -121,7 +121,7 @@ class ChatTest {
         assertThat(south.said()).containsExactly("[lobby] <east> first", "[lobby] <east> ", "[lobby] <east> /slash");
         assertThat(south.shown).noneMatch(line -> line.contains("unreachable"));
         assertThat(east.warnings).containsExactly("a line of over 16384 characters was not sent");
-        assertThat(north.warnings.stream().map(line -> line.split(" ")[0]))
+        assertThat(north.warnings.stream().map(line -> line.split(" ", 2)[0]))
                 .containsExactly("nobody", "unknown", "/join");
     }
 
