@@ -14,8 +14,6 @@
   <description>Tests of the README and docs: their Java examples run, and their links lead somewhere</description>
 
   <properties>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <commonmark.version>0.33.0</commonmark.version>
   </properties>
