@@ -258,6 +258,20 @@ public interface RdsSocket extends AutoCloseable {
     /** Sets whether datagrams that arrive from now on get a {@link ControlMessage.ReceiveLatency}. Off by default. */
     void setLatencyTracing(boolean on);
 
+    /**
+     * Stops new datagrams and keeps the queued ones, whose senders have been told that they were delivered. Call it before
+     * {@link #close}, and read the queue empty between the two, to stop a service without losing any.
+     *
+     * <p>The port becomes congested and stays so until it closes, so senders wait. This call blocks while datagrams that were
+     * already on their way come in: until none has for 200 ms, or for the grace if that is less. Any that comes later is
+     * refused as {@link Delivery#NO_SUCH_PORT}. From then on, when the queue is empty, {@link #tryReceive} gives null, and
+     * {@code receive} and {@link #receiveBatch} throw {@link RdsClosedException}, which ends threads that read in a loop.
+     * Sending, regions, selectors and {@link #recvmsg} work as before. Calling it again does nothing.
+     *
+     * @throws RdsInterruptedException if the wait is interrupted; the input is shut down all the same
+     */
+    void shutdownInput(Duration grace) throws RdsException;
+
     /** Returns false once a close has begun. */
     boolean isOpen();
 

@@ -7,8 +7,10 @@ import io.rds4j.InvalidAddressException;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
+import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -71,7 +73,6 @@ final class EchoService {
     private int nextId;
     private long backlogBytes;
     private long dropped;
-    private long taken;
     private long retriedNanos = System.nanoTime();
 
     EchoService(RdsSocket socket, Limits limits) {
@@ -89,22 +90,6 @@ final class EchoService {
         return dropped;
     }
 
-    long backlogCount() {
-        return byAddress.values().stream()
-                .mapToLong(client -> client.backlog.size())
-                .sum();
-    }
-
-    /** Returns the number of datagrams that it has taken from the socket. */
-    long taken() {
-        return taken;
-    }
-
-    /** Returns whether every echo has an outcome. */
-    boolean isIdle() {
-        return byAddress.isEmpty();
-    }
-
     /** Does a bounded amount of work. Call it when the socket is readable, and each retry interval during a backlog. */
     void runOnce() throws RdsException {
         int done = 0;
@@ -114,8 +99,34 @@ final class EchoService {
         retryIfDue();
     }
 
+    /**
+     * Stops the clients, echoes all that was accepted, and closes the socket.
+     *
+     * @param selector one that watches the socket
+     * @return the number of echoes that it gave up when the linger ended
+     */
+    long drain(RdsSelector selector, Duration linger) throws IOException {
+        long deadline = System.nanoTime() + linger.toNanos();
+        long lostBefore = dropped + socket.sendSummary().failed();
+        socket.shutdownInput(linger.dividedBy(2));
+        while (true) {
+            while (takeOne()) {} // It ends, since nothing more comes in.
+            long left = deadline - System.nanoTime();
+            if (byAddress.isEmpty() || left <= 0) {
+                break;
+            }
+            selector.select(Duration.ofNanos(Math.min(left, RETRY_INTERVAL.toNanos())), (ready, interests) -> {});
+            retryIfDue();
+        }
+        socket.close(Duration.ZERO);
+        long unsent = byAddress.values().stream()
+                .mapToLong(client -> client.backlog.size())
+                .sum();
+        return dropped + socket.sendSummary().failed() - lostBefore + unsent;
+    }
+
     /** Takes the waiting notifications, or else one datagram, and returns false if there is neither. */
-    boolean takeOne() throws RdsException {
+    private boolean takeOne() throws RdsException {
         buffer.clear();
         if (!socket.recvmsg(incoming)) {
             return false;
@@ -125,13 +136,12 @@ final class EchoService {
                 onNotification(notification);
             }
         } else {
-            taken++;
             onDatagram(incoming.source(), Arrays.copyOf(buffer.array(), incoming.length()));
         }
         return true;
     }
 
-    void retryIfDue() throws RdsException {
+    private void retryIfDue() throws RdsException {
         if (hasBacklog() && System.nanoTime() - retriedNanos >= RETRY_INTERVAL.toNanos()) {
             retriedNanos = System.nanoTime();
             for (Client client : List.copyOf(byAddress.values())) {
@@ -146,7 +156,7 @@ final class EchoService {
         }
     }
 
-    void onDatagram(RdsAddress source, byte[] payload) throws RdsException {
+    private void onDatagram(RdsAddress source, byte[] payload) throws RdsException {
         if (source.port() == 0) {
             return; // An echoed pong is a ping, and the two would never stop.
         }

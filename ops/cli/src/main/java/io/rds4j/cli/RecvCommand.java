@@ -1,7 +1,6 @@
 package io.rds4j.cli;
 
 import io.rds4j.Counter;
-import io.rds4j.IncomingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
@@ -34,8 +33,6 @@ final class RecvCommand implements Callable<Integer> {
     private static final int RECEIVE_LIMIT_BYTES = 128 << 10;
 
     private static final Duration LONG_WAIT = Duration.ofDays(1);
-    private static final int QUIET_MILLIS = 200;
-    private static final int MAX_QUIET_WAITS = 25;
 
     @Option(
             names = "--bind",
@@ -66,7 +63,7 @@ final class RecvCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws IOException {
         long wanted = count == null ? Long.MAX_VALUE : Converters.inRange("--count", count, 0, Long.MAX_VALUE);
         long unprinted;
         try (RdsNode node = nodeOptions.build(bind.node());
@@ -82,11 +79,11 @@ final class RecvCommand implements Callable<Integer> {
                 printUntilStopped(selector, socket, wanted);
             }
             if (printed < wanted) {
-                printQueuedAndClose(node, socket, wanted);
+                printQueued(socket, wanted);
             }
             socket.close();
             out.flush();
-            unprinted = received(node) - printed;
+            unprinted = node.statistics().get(Counter.DROPPED_UNREAD);
         }
         return finish(wanted, unprinted);
     }
@@ -111,25 +108,9 @@ final class RecvCommand implements Callable<Integer> {
         };
     }
 
-    /**
-     * Senders have been told that what is queued was delivered, and closing discards it. So the port is held congested
-     * until it closes: the smallest limit stops the senders, and the last datagram is peeked and never taken.
-     */
-    private void printQueuedAndClose(RdsNode node, RdsSocket socket, long wanted)
-            throws IOException, InterruptedException {
-        socket.setReceiveLimit(1);
-        long seen = -1;
-        for (int waits = 0; waits < MAX_QUIET_WAITS && seen != received(node); waits++) {
-            seen = received(node);
-            Thread.sleep(QUIET_MILLIS);
-        }
-        while (printed < wanted && received(node) - printed > 1 && socket.tryReceive(buffer.clear()) != null) {
-            print();
-        }
-        boolean last =
-                socket.recvmsg(new IncomingMessage(buffer.clear()).peek(true).timeout(Duration.ZERO));
-        socket.close();
-        if (last && printed < wanted) {
+    private void printQueued(RdsSocket socket, long wanted) throws IOException {
+        socket.shutdownInput(nodeOptions.linger());
+        while (printed < wanted && socket.tryReceive(buffer.clear()) != null) {
             print();
         }
     }
@@ -143,19 +124,13 @@ final class RecvCommand implements Callable<Integer> {
     }
 
     private int finish(long wanted, long unprinted) throws CommandFailure {
-        if (unprinted > 0 && printed == wanted) {
+        if (unprinted > 0) {
             LoggerFactory.getLogger(RecvCommand.class)
                     .warn("discarded {} beyond --count", Terminal.count(unprinted, "datagram"));
-        } else if (unprinted > 0) {
-            throw new CommandFailure("lost " + Terminal.count(unprinted, "datagram") + " that arrived while stopping");
         } else if (count != null && printed < wanted) {
             throw new CommandFailure("stopped by a signal after " + Terminal.number(printed) + " of "
                     + Terminal.count(wanted, "datagram"));
         }
         return ExitCode.OK;
-    }
-
-    private static long received(RdsNode node) {
-        return node.statistics().get(Counter.DATAGRAMS_RECEIVED);
     }
 }

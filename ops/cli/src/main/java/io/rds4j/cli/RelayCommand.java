@@ -5,7 +5,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.samples.chat.Text;
-import io.rds4j.samples.relay.Intake;
 import io.rds4j.samples.relay.Relay;
 import io.rds4j.samples.relay.Target;
 import java.io.IOException;
@@ -76,9 +75,11 @@ final class RelayCommand implements Callable<Integer> {
             RdsNode out = Objects.requireNonNullElse(second, in);
             checkTargets(List.of(bind.node(), in.address(), out.address()));
             RdsSocket socket = in.bind(bind.port());
-            Intake intake = new Intake(in, socket);
-            Relay relay = new Relay(intake, out, to, patience, RelayCommand::say);
-            nodeOptions.registry().ifPresent(registry -> RelayMeters.bind(relay.targets(), registry));
+            Relay relay = new Relay(socket, out, to, patience, RelayCommand::say);
+            var registry = nodeOptions.registry();
+            if (registry.isPresent()) { // A lambda would load Micrometer even without --metrics.
+                RelayMeters.bind(relay.targets(), registry.get());
+            }
             in.start();
             out.start();
             Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
@@ -86,7 +87,7 @@ final class RelayCommand implements Callable<Integer> {
                 relay.step();
             }
             relay.drain(nodeOptions.linger());
-            return summarize(intake, relay.targets());
+            return summarize(relay.received(), relay.targets());
         }
     }
 
@@ -143,11 +144,10 @@ final class RelayCommand implements Callable<Integer> {
         }
     }
 
-    private static int summarize(Intake intake, List<Target> targets) throws CommandFailure {
-        say(intake.received() + " received");
+    private static int summarize(long received, List<Target> targets) throws CommandFailure {
+        say(received + " received");
         targets.forEach(target -> say(target.describe()));
-        long givenUp =
-                intake.lost() + targets.stream().mapToLong(Target::abandoned).sum();
+        long givenUp = targets.stream().mapToLong(Target::abandoned).sum();
         if (givenUp > 0) {
             throw new CommandFailure("gave up " + Terminal.count(givenUp, "datagram") + " while stopping");
         }

@@ -11,11 +11,11 @@ final class RelayMeters {
 
     static void bind(List<Target> targets, MeterRegistry registry) {
         for (Target target : targets) {
-            FunctionCounter.builder("rds.relay.forwarded", target, Target::forwarded)
+            FunctionCounter.builder("rds4j.relay.forwarded", target, Target::forwarded)
                     .description("Datagrams that the target has acknowledged")
                     .tag("target", target.address().toString())
                     .register(registry);
-            FunctionCounter.builder("rds.relay.dropped", target, Target::dropped)
+            FunctionCounter.builder("rds4j.relay.dropped", target, Target::dropped)
                     .description("Datagrams that the target will never acknowledge")
                     .tag("target", target.address().toString())
                     .register(registry);

@@ -49,7 +49,7 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws IOException {
         if (echoPort != null) {
             Converters.inRange("--echo", echoPort, 2, 65_535);
         }
@@ -74,7 +74,7 @@ final class ServeCommand implements Callable<Integer> {
         Terminal.ready(bind, false, node.address());
     }
 
-    private void echo(RdsNode node, RdsSelector selector, RdsSocket socket) throws IOException, InterruptedException {
+    private void echo(RdsNode node, RdsSelector selector, RdsSocket socket) throws IOException {
         selector.register(socket, RdsSelector.Interest.READ);
         EchoService echo = new EchoService(socket, EchoService.Limits.standard());
         start(node);
@@ -82,7 +82,7 @@ final class ServeCommand implements Callable<Integer> {
             selector.select(echo.hasBacklog() ? EchoService.RETRY_INTERVAL : LONG_WAIT, (ready, interests) -> {});
             echo.runOnce();
         }
-        long lost = new EchoDrain(node, socket, echo).run(nodeOptions.linger());
+        long lost = echo.drain(selector, nodeOptions.linger());
         echo.reportDrops();
         if (lost > 0) {
             throw new CommandFailure("stopped by a signal, and gave up the echo of " + Terminal.count(lost, "datagram")

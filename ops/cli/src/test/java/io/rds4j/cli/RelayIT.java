@@ -147,12 +147,12 @@ class RelayIT extends Commands {
             Traffic.send(origin, entry, 0, 100);
             Traffic.expect(healthy, 0, 100);
             awaitError(relay, flaky + " is down: ", outage);
-            awaitMetric(metrics, "rds_relay_dropped_total{target=\"" + flaky + "\"} " + 100.0 * outage);
+            awaitMetric(metrics, "rds4j_relay_dropped_total{target=\"" + flaky + "\"} " + 100.0 * outage);
             Run recv = rds("recv --bind " + flaky);
             awaitError(relay, flaky + " is back", outage);
             Traffic.pass(origin, entry, healthy);
             Await.until("it is used", () -> recv.out().equals("pass\n"));
-            awaitMetric(metrics, "rds_relay_forwarded_total{target=\"" + flaky + "\"} " + 1.0 * outage);
+            awaitMetric(metrics, "rds4j_relay_forwarded_total{target=\"" + flaky + "\"} " + 1.0 * outage);
             recv.process().destroyForcibly().waitFor();
         }
         relay.terminate();
@@ -171,7 +171,7 @@ class RelayIT extends Commands {
         RdsAddress entry = RdsAddress.parse(relay.address());
         Traffic.send(origin, entry, 0, 1);
         // A changed congestion map comes before the acknowledgement.
-        awaitMetric(metrics, "rds_relay_forwarded_total{target=\"" + stuck.localAddress() + "\"} 1.0");
+        awaitMetric(metrics, "rds4j_relay_forwarded_total{target=\"" + stuck.localAddress() + "\"} 1.0");
         Traffic.send(origin, entry, 1, 5);
         Traffic.drain(origin);
         relay.terminate();

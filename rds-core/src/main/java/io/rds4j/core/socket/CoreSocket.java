@@ -248,6 +248,11 @@ final class CoreSocket implements RdsSocket {
     }
 
     @Override
+    public void shutdownInput(Duration grace) throws RdsException {
+        receiver.shutDown(Objects.requireNonNull(grace));
+    }
+
+    @Override
     public long close(Duration linger) {
         long failedBefore = failures();
         if (!beginClosing()) {

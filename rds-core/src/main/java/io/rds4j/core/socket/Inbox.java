@@ -62,10 +62,13 @@ final class Inbox implements Ports.Run {
     private volatile boolean timestamps;
     private volatile boolean tracing;
     private volatile boolean congested;
+    private volatile boolean holdingSenders;
+
+    /** Whether deliveries are refused. Set under the write lock, so whoever sees it sees the last delivery too. */
+    private volatile boolean closed;
 
     // Guarded by the write lock.
     private @Nullable Chunk tail;
-    private boolean closed;
     private int runCount;
     private long runBytes;
 
@@ -237,9 +240,33 @@ final class Inbox implements Ports.Run {
         }
     }
 
+    /** Returns a number that changes with each delivery. */
+    long arrivals() {
+        return delivered.get();
+    }
+
+    /** Keeps the port congested until {@link #close}, whatever the queue holds. */
+    void holdSenders() {
+        writeLock.run(() -> {
+            if (!closed) {
+                holdingSenders = true;
+            }
+        });
+        updateCongestion();
+    }
+
+    void refuse() {
+        writeLock.run(() -> closed = true);
+    }
+
+    boolean refuses() {
+        return closed;
+    }
+
     /** Refuses deliveries from now on, and discards and counts what is unread. */
     void close() {
-        writeLock.run(() -> closed = true);
+        refuse();
+        holdingSenders = false;
         readLock.run(() -> {
             long unread = 0;
             for (; advance(); unread++) {
@@ -269,7 +296,8 @@ final class Inbox implements Ports.Run {
     private boolean shouldBeCongested() {
         long out = taken.get();
         long unread = delivered.get() - out;
-        return unread > limit
+        return holdingSenders
+                || unread > limit
                 || (congested && unread * 2 >= limit)
                 || (unread > 0 && context.memory().isHigh());
     }

@@ -17,12 +17,16 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The receiving half of a socket. Thread-safe. */
 final class Receiver {
+    /** After this long with no arrival, what was on its way when the port became congested is taken to have come. */
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     final Inbox inbox;
     final Notifications notifications;
 
@@ -47,7 +51,7 @@ final class Receiver {
             waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalSelectors();
         });
-        hasDatagram = () -> !inbox.isEmpty() || !socket.isOpen();
+        hasDatagram = () -> !inbox.isEmpty() || inbox.refuses() || !socket.isOpen();
         hasAnything = () -> !inbox.isEmpty() || !notifications.isEmpty() || !socket.isOpen();
     }
 
@@ -141,6 +145,23 @@ final class Receiver {
         }
     }
 
+    void shutDown(Duration grace) throws RdsException {
+        socket.checkOpen();
+        long deadline = Deadlines.after(Deadlines.nanos(grace));
+        Waiter pause = new Waiter(context.reactor()); // The readers' own would take their wake-ups.
+        inbox.holdSenders();
+        try {
+            long seen;
+            do {
+                seen = inbox.arrivals();
+                pause.await(inbox::refuses, Deadlines.after(Math.min(QUIET_NANOS, deadline - System.nanoTime())));
+            } while (seen != inbox.arrivals() && deadline - System.nanoTime() > 0);
+        } finally {
+            inbox.refuse();
+            waiter.queue.wakeAll();
+        }
+    }
+
     void close() {
         inbox.close();
         waiter.queue.wakeAll();
@@ -152,12 +173,21 @@ final class Receiver {
             return true;
         }
         long deadline = Deadlines.after(timeout);
-        for (boolean first = true; await(hasDatagram, timeout, deadline, first); first = false) {
+        for (boolean first = true; !isSpent() && await(hasDatagram, timeout, deadline, first); first = false) {
             if (tryLockOldest()) {
                 return true;
             }
         }
+        if (mustWait && isSpent()) {
+            socket.checkOpen();
+            throw new RdsClosedException(
+                    "the input of " + socket.localAddress() + " is shut down, and all has been read");
+        }
         return timedOut(timeout, mustWait);
+    }
+
+    private boolean isSpent() {
+        return inbox.refuses() && inbox.isEmpty();
     }
 
     /** With no time to wait it still looks once at the transports, which the worker may be leaving to callers. */

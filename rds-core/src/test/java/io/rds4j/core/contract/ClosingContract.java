@@ -5,12 +5,15 @@ import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdsClosedException;
+import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
@@ -35,6 +38,53 @@ interface ClosingContract {
         for (Task waiter : waiters) {
             assertClosed(waiter::join);
         }
+    }
+
+    @Test
+    default void shuttingDownTheInputKeepsTheQueueHoldsSendersAndEndsReaders(Ends ends) throws Exception {
+        ends.deliver("queued");
+
+        ends.receiver.shutdownInput(Duration.ZERO);
+
+        assertThat(ends.receiver.receive().text()).isEqualTo("queued");
+        assertThat(ends.receiver.tryReceive(ByteBuffer.allocate(1))).isNull();
+        assertThatThrownBy(ends.receiver::receive)
+                .isInstanceOf(RdsClosedException.class)
+                .hasMessageContaining("shut down");
+        Await.until(
+                "the sender is held",
+                () -> ends.sender.trySend(ByteBuffer.allocate(0), ends.to) == SendStatus.CONGESTED);
+        assertThat(ends.sender.drain(PATIENCE).count(Delivery.DELIVERED)).isOne();
+        Traffic.pass(ends.receiver, ends.sender.localAddress(), ends.sender);
+        ends.receiver.close();
+        assertThat(Traffic.outcome(ends.sender, "late", ends.to)).isEqualTo(Delivery.NO_SUCH_PORT);
+        assertClosed(() -> ends.receiver.shutdownInput(Duration.ZERO));
+
+        Task reader = ends.rig.blocked(ends.sender::receive);
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> ends.sender.shutdownInput(PATIENCE)).isInstanceOf(RdsInterruptedException.class);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThatThrownBy(reader::join).hasMessageContaining("shut down");
+    }
+
+    @Test
+    default void aServiceThatStopsUnderLoadReadsAllThatItsSenderWasToldIsDelivered(Ends ends) throws Exception {
+        AtomicInteger read = new AtomicInteger();
+        Task reader = ends.rig.start(() -> {
+            while (true) {
+                Traffic.check(ends.receiver.receive().bytes(), 0, read.get());
+                read.incrementAndGet();
+            }
+        });
+        Task writer = ends.rig.start(() -> Traffic.send(ends.sender, ends.to, 0, Integer.MAX_VALUE));
+        Await.until("traffic flows", () -> read.get() > 0);
+
+        ends.receiver.shutdownInput(PATIENCE);
+
+        assertThatThrownBy(reader::join).hasMessageContaining("shut down");
+        writer.interrupt();
+        assertThatThrownBy(writer::join).isInstanceOf(RdsInterruptedException.class);
+        assertThat(ends.sender.drain(PATIENCE).count(Delivery.DELIVERED)).isEqualTo(read.get());
     }
 
     @Test

@@ -4,8 +4,12 @@ import io.rds4j.PeerStatus;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.RdsTimeoutException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -14,9 +18,10 @@ public final class Relay {
     /** The longest single wait, so that a target that dies is noticed even while the relay waits for it. */
     static final Duration TICK = Duration.ofMillis(100);
 
-    private final Intake intake;
+    private final RdsSocket intake;
     private final RdsNode out;
     private final List<Target> targets = new ArrayList<>();
+    private long received;
     private long checkedAt = System.nanoTime() - TICK.toNanos();
 
     /**
@@ -26,9 +31,10 @@ public final class Relay {
      * @param patience how long a target may have no link before it counts as down
      * @param log hears of targets that go down, come back or drop datagrams
      */
-    public Relay(Intake intake, RdsNode out, List<RdsAddress> to, Duration patience, Consumer<String> log)
+    public Relay(RdsSocket intake, RdsNode out, List<RdsAddress> to, Duration patience, Consumer<String> log)
             throws RdsException {
         this.intake = intake;
+        intake.setReceiveTimeout(TICK);
         this.out = out;
         for (RdsAddress address : to) {
             targets.add(new Target(out, address, patience, log));
@@ -41,24 +47,32 @@ public final class Relay {
         return List.copyOf(targets);
     }
 
+    /** Returns how many datagrams it has taken from the intake. */
+    public long received() {
+        return received;
+    }
+
     /** Moves one datagram as far as it can go, with short waits only. Call it in a loop. */
     public void step() throws RdsException {
         // The back-pressure is all here: nothing is read until every target has taken the last datagram.
         if (flush()) {
-            byte[] payload = intake.take();
-            if (payload != null) {
-                targets.forEach(target -> target.add(payload));
+            try {
+                fanOut(intake.receive().bytes());
+            } catch (RdsTimeoutException idle) {
+                // It is time to look at the targets.
             }
         }
         checkTargets();
     }
 
-    /** Closes the intake, forwards what it had accepted for up to the linger, and drops what is then left. */
+    /** Stops the senders, forwards what it had accepted for up to the linger, and drops what is then left. */
     public void drain(Duration linger) throws RdsException, InterruptedException {
-        for (byte[] payload : intake.close()) {
-            targets.forEach(target -> target.add(payload));
-        }
         long start = System.nanoTime();
+        intake.shutdownInput(linger.dividedBy(2));
+        ByteBuffer buffer = ByteBuffer.allocate(RdsSocket.MAX_DATAGRAM_BYTES);
+        while (intake.tryReceive(buffer.clear()) != null) {
+            fanOut(Arrays.copyOf(buffer.array(), buffer.position()));
+        }
         while (!(flush() && targets.stream().allMatch(Target::isAcknowledged))
                 && System.nanoTime() - start < linger.toNanos()) {
             checkTargets();
@@ -67,6 +81,11 @@ public final class Relay {
         for (Target target : targets) {
             target.close(out.peers());
         }
+    }
+
+    private void fanOut(byte[] payload) {
+        received++;
+        targets.forEach(target -> target.add(payload));
     }
 
     private boolean flush() throws RdsException {
@@ -83,7 +102,7 @@ public final class Relay {
             List<PeerStatus> peers = out.peers();
             for (Target target : targets) {
                 target.check(peers);
-                intake.discount(out, target.discardReplies());
+                target.discardReplies();
             }
         }
     }

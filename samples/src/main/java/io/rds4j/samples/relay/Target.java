@@ -136,14 +136,10 @@ public final class Target {
         }
     }
 
-    /** Returns how many there were. Left unread, they would in the end block a target that replies. */
-    long discardReplies() throws RdsException {
-        long count = 0;
+    /** Left unread, they would in the end block a target that replies. */
+    void discardReplies() throws RdsException {
         long deadline = System.nanoTime() + Relay.TICK.toNanos();
-        while (System.nanoTime() - deadline < 0 && (socket.recvmsg(nowhere) || pinger.recvmsg(nowhere))) {
-            count++;
-        }
-        return count;
+        while (System.nanoTime() - deadline < 0 && (socket.recvmsg(nowhere) || pinger.recvmsg(nowhere))) {}
     }
 
     void close(List<PeerStatus> peers) {

@@ -2,7 +2,6 @@ package io.rds4j.samples.relay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
@@ -34,7 +33,7 @@ class RelayTest {
     private RdsNode node;
     private RdsAddress port;
     private RdsSocket origin;
-    private Intake intake;
+    private Relay relay;
     private List<Target> targets;
     private Task running;
     private volatile Duration linger;
@@ -46,8 +45,7 @@ class RelayTest {
 
     private void relay(Duration patience, RdsAddress... to) throws Exception {
         port = node.address().port(PORT);
-        intake = new Intake(node, node.bind(PORT));
-        Relay relay = new Relay(intake, node, List.of(to), patience, log::add);
+        relay = new Relay(node.bind(PORT), node, List.of(to), patience, log::add);
         targets = relay.targets();
         origin = Rig.bind(rig.open(Rig.tcp()));
         running = rig.start(() -> {
@@ -62,11 +60,11 @@ class RelayTest {
     private void stop(Duration wait) throws Exception {
         linger = wait;
         running.join();
-        assertThat(intake.lost()).isZero();
-        assertThat(intake.received()).isEqualTo(origin.drain(Await.PATIENCE).count(Delivery.DELIVERED));
+        assertThat(node.statistics().unreadDatagrams()).isZero();
+        assertThat(relay.received()).isEqualTo(origin.drain(Await.PATIENCE).count(Delivery.DELIVERED));
         assertThat(targets)
                 .allSatisfy(
-                        each -> assertThat(each.forwarded() + each.dropped()).isEqualTo(intake.received()));
+                        each -> assertThat(each.forwarded() + each.dropped()).isEqualTo(relay.received()));
     }
 
     private RdsSocket target() throws Exception {
@@ -139,7 +137,7 @@ class RelayTest {
         int sent = sendUntilHeldBack();
         Traffic.drain(origin);
         linger = Await.PATIENCE;
-        Await.until("the port closes", () -> node.statistics().get(Counter.DROPPED_UNREAD) > 0);
+        Await.until("the drain has taken the queue", () -> node.statistics().unreadDatagrams() == 0);
         expectBlocks(slow, sent);
         stop(Await.PATIENCE);
         assertThat(targets.get(0).dropped()).isZero();
@@ -229,14 +227,15 @@ class RelayTest {
         target.setReceiveLimit(64 << 20);
         relay(Await.PATIENCE, target.localAddress());
         Task sending = rig.start(() -> {
-            for (int i = 0; origin.sendSummary().failed() == 0; i++) {
+            for (int i = 0; ; i++) {
                 origin.send(Traffic.numbered(0, i), port);
                 linger = i < 2_000 ? null : Await.PATIENCE;
             }
         });
-        sending.join();
+        running.join();
+        sending.awaitBlocked();
         stop(Await.PATIENCE);
-        Traffic.expect(target, 0, (int) intake.received());
-        assertThat(origin.sendSummary().count(Delivery.NO_SUCH_PORT)).isPositive();
+        Traffic.expect(target, 0, (int) relay.received());
+        assertThat(origin.trySend(ByteBuffer.allocate(0), port)).isEqualTo(SendStatus.CONGESTED);
     }
 }
