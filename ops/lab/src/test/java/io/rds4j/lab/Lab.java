@@ -37,8 +37,10 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
     static final String SIZES = "0,1,64,4095,4096,4097,65536,1048576";
 
     /** Under emulation, compiling any but the hottest code costs more than it gives back, and JMX takes seconds. */
-    static final String GUEST_JVM_OPTIONS =
-            "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=10 -XX:+UseSerialGC -XX:-UsePerfData -Dio.rds4j.jmx=false";
+    private static final String GUEST_JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=30"
+            + " -XX:+UseSerialGC -XX:-UsePerfData -Dio.rds4j.jmx=false"
+            // The host's JVMs verify the same classes.
+            + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
     private static final Path SHARE = Path.of(System.getProperty("lab.share"));
 
@@ -100,18 +102,25 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
     }
 
     Command java(String machine, Path jdk, String options, Class<?> program, String arguments) throws IOException {
-        String script = String.join(
-                " ",
-                "exec",
-                quote(jdk.resolve("bin/java")),
-                isHost(machine) ? "" : GUEST_JVM_OPTIONS,
-                options,
-                "-ea --add-exports java.base/sun.nio.ch=ALL-UNNAMED --enable-native-access=ALL-UNNAMED",
-                "-cp",
-                quote(System.getProperty("java.class.path")),
-                program.getName(),
-                arguments);
-        return start(machine, script);
+        String classPath = "--add-exports java.base/sun.nio.ch=ALL-UNNAMED --enable-native-access=ALL-UNNAMED -cp "
+                + quote(System.getProperty("java.class.path"));
+        return launch(machine, jdk, options + " " + classPath, program, arguments);
+    }
+
+    /** Starts a JVM whose options say where its classes are. */
+    Command launch(String machine, Path jdk, String options, Class<?> program, String arguments) throws IOException {
+        String java = quote(jdk.resolve("bin/java"));
+        String tuning = jvmOptions(machine, jdk, "programs");
+        return start(machine, String.join(" ", "exec", java, tuning, "-ea", options, program.getName(), arguments));
+    }
+
+    /** {@code ops/lab/archive-classes} makes the archives, which halve the time that a guest takes to start a JVM. */
+    private static String jvmOptions(String machine, Path jdk, String archive) {
+        if (isHost(machine)) {
+            return "";
+        }
+        String shared = " -Xshare:on -XX:SharedArchiveFile=" + STATE.resolve(archive + ".jsa");
+        return GUEST_JVM_OPTIONS + (jdk.equals(JDK) ? shared : "");
     }
 
     /** Returns a script that runs {@code ops/rds} through a wrapper command. */
@@ -119,7 +128,7 @@ final class Lab implements BeforeEachCallback, AfterEachCallback {
         return "JAVA_HOME=%s JAVA_OPTS='%s' exec %s %s %s"
                 .formatted(
                         quote(jdk),
-                        isHost(machine) ? "" : GUEST_JVM_OPTIONS,
+                        jvmOptions(machine, jdk, "rds"),
                         wrapper,
                         quote(ROOT.resolve("ops/rds")),
                         arguments);
