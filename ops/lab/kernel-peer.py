@@ -28,9 +28,10 @@ def sizes(text: str) -> list[int]:
 
 def datagrams(count: int, lengths: list[int]) -> Iterator[bytes]:
     """Each is filled with its number and a counter, so that a misplaced fragment shows."""
+    # Made once, since a guest takes a second to format a megabyte.
+    counters = b"".join(b"#:%d " % word for word in range(max(lengths) // 4 + 1))
     for number, length in zip(range(count), itertools.cycle(lengths)):
-        words = (b"%d:%d " % (number, word) for word in range(length // 4 + 1))
-        yield b"".join(words)[:length]
+        yield counters[:length].replace(b"#", b"%d" % number)[:length]
 
 
 def ping(sock: socket.socket, host: str) -> None:
