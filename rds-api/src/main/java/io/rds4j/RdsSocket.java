@@ -259,10 +259,11 @@ public interface RdsSocket extends AutoCloseable {
     void setLatencyTracing(boolean on);
 
     /**
-     * Stops new datagrams and keeps the queued ones, whose senders have been told that they were delivered. Call it before
-     * {@link #close}, and read the queue empty between the two, to stop a service without losing any.
+     * Stops new datagrams and keeps the queued ones, whose senders have been told that they were delivered. To stop a
+     * service without losing any, call it, read the queue empty, and close the <em>node</em>. What peers still have to send
+     * then waits for the node's return. Closing the socket first would have it refused.
      *
-     * <p>The port becomes congested and stays so until it closes, so senders wait. This call blocks while datagrams that were
+     * <p>The port becomes congested and stays so, which makes senders wait. This call blocks while datagrams that were
      * already on their way come in: until none has for 200 ms, or for the grace if that is less. Any that comes later is
      * refused as {@link Delivery#NO_SUCH_PORT}. From then on, when the queue is empty, {@link #tryReceive} gives null, and
      * {@code receive} and {@link #receiveBatch} throw {@link RdsClosedException}, which ends threads that read in a loop.

@@ -7,6 +7,7 @@ import io.rds4j.InvalidAddressException;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
@@ -100,12 +101,12 @@ final class EchoService {
     }
 
     /**
-     * Stops the clients, echoes all that was accepted, and closes the socket.
+     * Stops the clients, echoes all that was accepted, and closes the node.
      *
      * @param selector one that watches the socket
      * @return the number of echoes that it gave up when the linger ended
      */
-    long drain(RdsSelector selector, Duration linger) throws IOException {
+    long drain(RdsNode node, RdsSelector selector, Duration linger) throws IOException {
         long deadline = System.nanoTime() + linger.toNanos();
         long lostBefore = dropped + socket.sendSummary().failed();
         socket.shutdownInput(linger.dividedBy(2));
@@ -118,7 +119,7 @@ final class EchoService {
             selector.select(Duration.ofNanos(Math.min(left, RETRY_INTERVAL.toNanos())), (ready, interests) -> {});
             retryIfDue();
         }
-        socket.close(Duration.ZERO);
+        node.close(Duration.ZERO);
         long unsent = byAddress.values().stream()
                 .mapToLong(client -> client.backlog.size())
                 .sum();

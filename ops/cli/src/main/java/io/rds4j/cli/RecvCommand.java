@@ -81,7 +81,9 @@ final class RecvCommand implements Callable<Integer> {
             if (printed < wanted) {
                 printQueued(socket, wanted);
             }
-            socket.close();
+            if (printed == wanted) {
+                socket.close(); // Otherwise the node closes it, which keeps senders waiting for our return.
+            }
             out.flush();
             unprinted = node.statistics().get(Counter.DROPPED_UNREAD);
         }

@@ -82,7 +82,7 @@ final class ServeCommand implements Callable<Integer> {
             selector.select(echo.hasBacklog() ? EchoService.RETRY_INTERVAL : LONG_WAIT, (ready, interests) -> {});
             echo.runOnce();
         }
-        long lost = echo.drain(selector, nodeOptions.linger());
+        long lost = echo.drain(node, selector, nodeOptions.linger());
         echo.reportDrops();
         if (lost > 0) {
             throw new CommandFailure("stopped by a signal, and gave up the echo of " + Terminal.count(lost, "datagram")

@@ -245,13 +245,19 @@ final class Inbox implements Ports.Run {
         return delivered.get();
     }
 
-    /** Keeps the port congested until {@link #close}, whatever the queue holds. */
+    /** Keeps the port congested until {@link #releaseSenders}, whatever the queue holds. */
     void holdSenders() {
         writeLock.run(() -> {
             if (!closed) {
                 holdingSenders = true;
             }
         });
+        updateCongestion();
+    }
+
+    /** Call it after {@link #close}. */
+    void releaseSenders() {
+        holdingSenders = false;
         updateCongestion();
     }
 
@@ -266,7 +272,6 @@ final class Inbox implements Ports.Run {
     /** Refuses deliveries from now on, and discards and counts what is unread. */
     void close() {
         refuse();
-        holdingSenders = false;
         readLock.run(() -> {
             long unread = 0;
             for (; advance(); unread++) {

@@ -200,6 +200,26 @@ interface PeerContract {
     }
 
     @Test
+    default void aNodeThatShutsDownItsInputHoldsItsSendersUntilItsGoodbye(Ends ends) throws Exception {
+        ends.settle();
+        RdsSocket lingering = bind(ends.far);
+        lingering.send(
+                text("never acknowledged"),
+                ends.rig.build(ends.newNode()).address().port(4000));
+        ends.receiver.shutdownInput(Duration.ZERO);
+        Task closing = ends.rig.blocked(() -> ends.far.close(Await.PATIENCE));
+        Await.until("its sockets are closed", () -> !ends.receiver.isOpen());
+
+        // The map goes ahead of the refusal, so the sender has the latest.
+        assertThat(Traffic.outcome(ends.sender, "any", ends.unbound())).isEqualTo(Delivery.NO_SUCH_PORT);
+        assertThat(ends.sender.trySend(text("held"), ends.to)).isEqualTo(SendStatus.CONGESTED);
+
+        closing.interrupt();
+        ends.sender.send(text("for its next life"), ends.to);
+        assertThat(ends.sender.sendSummary().failed()).isOne();
+    }
+
+    @Test
     default void aProbeTimesTheRoundTripAndAnAdapterShowsItsMemory(Ends ends) throws Exception {
         ends.settle();
 
