@@ -55,8 +55,9 @@ final class ChatCommand implements Callable<Integer>, Display {
     NodeOptions nodeOptions = new NodeOptions();
 
     private final StopSignal stop;
+    private final StoppableInput input = StoppableInput.standard();
     private final StandardOutput out;
-    private @Nullable CommandFailure outputFailure;
+    private volatile @Nullable CommandFailure outputFailure;
 
     ChatCommand(StopSignal stop) {
         this.stop = stop;
@@ -86,9 +87,12 @@ final class ChatCommand implements Callable<Integer>, Display {
                                 .map(": "::concat)
                                 .orElse(""));
             }
-            long lost = entered ? new Keyboard(chat, this).run(System.in, this::mustStop, nodeOptions.linger()) : 0;
+            long lost = entered ? new Keyboard(chat, this).run(input, this::mustStop, nodeOptions.linger()) : 0;
             if (outputFailure != null) {
                 throw outputFailure;
+            }
+            if (lost == 0 && input.end() == StoppableInput.End.CUT) {
+                throw new CommandFailure("stopped by a signal; the rest of the input was not sent");
             }
             if (lost > 0) {
                 throw new CommandFailure("gave up " + Terminal.count(lost, "line") + ", counting each member apart");
@@ -115,7 +119,11 @@ final class ChatCommand implements Callable<Integer>, Display {
 
     private boolean mustStop() {
         stop.noteProgress(); // It still asks, and each wait of its leaving has a limit.
-        return stop.isRequested() || outputFailure != null;
+        boolean stopping = stop.isRequested() || outputFailure != null;
+        if (stopping) {
+            input.stop();
+        }
+        return stopping;
     }
 
     /** Leaves out our own address, so that every member can be given the same list. */

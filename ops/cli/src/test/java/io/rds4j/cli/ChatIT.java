@@ -141,6 +141,16 @@ class ChatIT extends Commands {
                 .exits(0);
         north.sees("* ops left");
         assertThat(north.lines("")).endsWith("* ops joined lobby", "[lobby] <ops> from a pipe", "* ops left");
+
+        Member west = new Member("west");
+        west.start(north.asPeer() + " --linger 60");
+        north.sees("* west joined lobby");
+        for (int i = 0; i < 3_000; i++) {
+            west.say("line " + i);
+        }
+        west.run.terminate();
+        west.run.exits(0);
+        north.hears(west);
         north.run.terminate();
         north.run.exits(0);
     }

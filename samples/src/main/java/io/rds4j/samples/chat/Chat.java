@@ -162,10 +162,8 @@ public final class Chat {
         roster.all().stream().filter(member -> member.unreachable).forEach(this::greet);
         awaitReceipts(GOODBYE_TIME, () -> false);
         // Their senders were told that these were delivered.
-        long start = System.nanoTime();
-        for (boolean empty = false; !empty && !hasPassed(GOODBYE_TIME, start); ) {
-            empty = receiveSome();
-        }
+        socket.shutdownInput(Duration.ZERO);
+        while (!receiveSome()) {}
         socket.close(Duration.ZERO);
         while (outbox.pending() > 0) {
             selector.select(MOMENT, (ready, interests) -> {}); // Closing gave each an outcome, which is on its way.

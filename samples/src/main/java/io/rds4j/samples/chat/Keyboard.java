@@ -25,10 +25,11 @@ public final class Keyboard {
     private final Chat chat;
     private final Display display;
     private volatile boolean ended;
+    private volatile boolean cutMidLine;
     private volatile @Nullable Exception failure;
     private boolean quit;
     private boolean heard = true;
-    private long tooLong;
+    private long unsent;
 
     /** Makes a keyboard for a chat that has been entered. */
     public Keyboard(Chat chat, Display display) {
@@ -39,23 +40,33 @@ public final class Keyboard {
     /**
      * Runs until {@code /quit}, the end of the input or a request to stop. Then it leaves the chat.
      *
+     * @param in it should end soon after a request to stop. What it gives until then is still said, within the linger.
      * @param linger how long it then waits for lines on their way. At the end of the input they first get the patience.
      * @return how often a line was refused, or may not have reached a member
      */
     public long run(InputStream in, BooleanSupplier stop, Duration linger) throws IOException {
         // A read of standard input can be neither timed nor interrupted, so it gets a thread.
-        Thread reader = new Thread(() -> read(new BufferedReader(new InputStreamReader(in, UTF_8))), "chat-input");
+        Thread reader =
+                new Thread(() -> read(new BufferedReader(new InputStreamReader(in, UTF_8)), stop), "chat-input");
         reader.setDaemon(true);
         reader.start();
+        long runningAt = System.nanoTime();
+        Duration left = linger;
         for (boolean last = false; !last && !quit; ) {
-            last = ended || stop.getAsBoolean();
-            for (int left = lines.size(); left > 0 && !quit; left--) {
+            runningAt = stop.getAsBoolean() ? runningAt : System.nanoTime();
+            left = linger.minusNanos(System.nanoTime() - runningAt);
+            last = ended || (stop.getAsBoolean() && left.isNegative());
+            for (int waiting = lines.size(); waiting > 0 && !quit; waiting--) {
                 obey(lines.remove());
             }
             chat.poll(last || quit ? Duration.ZERO : IDLE_WAIT);
         }
+        if (!quit && (!ended || cutMidLine || !lines.isEmpty())) {
+            unsent++;
+            display.warn("the rest of the input was not sent");
+        }
         chat.awaitReceipts(quit ? Duration.ZERO : chat.patience(), stop);
-        long lost = tooLong + chat.leave(linger);
+        long lost = unsent + chat.leave(left);
         if (failure != null) {
             throw new IOException("cannot read the input: " + failure.getMessage(), failure);
         }
@@ -64,7 +75,7 @@ public final class Keyboard {
 
     private void obey(String line) throws IOException {
         if (line.length() > Text.MAX_LINE_CHARS) {
-            tooLong++;
+            unsent++;
             display.warn("a line of over " + Text.MAX_LINE_CHARS + " characters was not sent");
         } else if (!line.startsWith("/") || line.startsWith("//")) {
             boolean wasHeard = heard;
@@ -94,11 +105,14 @@ public final class Keyboard {
     }
 
     /** Keeps only enough of a long line to know that it is too long. */
-    private void read(Reader in) {
+    private void read(Reader in, BooleanSupplier stop) {
         try {
             StringBuilder line = new StringBuilder();
             for (int c = in.read(); c >= 0 || !line.isEmpty(); c = c < 0 ? c : in.read()) {
-                if (c < 0 || c == '\n') {
+                if (c < 0 && stop.getAsBoolean()) {
+                    cutMidLine = true;
+                    break;
+                } else if (c < 0 || c == '\n') {
                     lines.put(WINDOWS_MARKS.matcher(line).replaceAll(""));
                     line.setLength(0);
                     chat.wakeup();
