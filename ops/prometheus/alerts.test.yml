@@ -168,3 +168,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, node: a, outcome: failure}
             exp_annotations: {summary: "RDMA operations from a have failed"}
+
+  - name: a relay that skips a target
+    interval: 15s
+    input_series:
+      - series: 'rds4j_relay_dropped_total{target="b"}'
+        values: 0 0 100
+    alert_rule_test:
+      - {alertname: Rds4jRelayDropping, eval_time: 15s, exp_alerts: []}
+      - alertname: Rds4jRelayDropping
+        eval_time: 30s
+        exp_alerts:
+          - exp_labels: {severity: critical, target: b}
+            exp_annotations: {summary: "A relay has dropped datagrams for b"}

@@ -89,3 +89,11 @@ groups:
           severity: warning
         annotations:
           summary: "RDMA operations from {{ $labels.node }} have failed"
+
+      # A relay acknowledges what it then skips, so no send fails.
+      - alert: Rds4jRelayDropping
+        expr: increase(rds4j_relay_dropped_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "A relay has dropped datagrams for {{ $labels.target }}"

@@ -65,6 +65,7 @@ class MonitoringFilesTest {
                 .filter(line -> line.matches("rds4j_(?!peer_|peers_untagged).*"))
                 .count();
         assertThat(findIn("docs/metrics.md", "A node has (\\d+) series")).containsExactly(String.valueOf(series));
+        served.addAll(findIn("docs/samples.md", "`(rds4j_relay_\\w+)`"));
         assertThat(served).containsAll(findIn("ops/prometheus/alerts.yml", "(rds4j_\\w+)"));
     }
 
