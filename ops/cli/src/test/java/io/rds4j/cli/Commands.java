@@ -141,7 +141,7 @@ abstract class Commands {
             List<String> lines = exits(status)
                     .err()
                     .lines()
-                    .filter(line -> !line.matches("ready|listening on .*|INFO .*"))
+                    .filter(line -> !line.matches("ready|listening on .*|metrics on .*|INFO .*"))
                     .toList();
             assertThat(lines).hasSize(1);
             assertThat(lines.get(0)).startsWith("rds").doesNotContain("Exception");

@@ -10,6 +10,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
+import io.rds4j.cli.metrics.Http;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.samples.blocks.BlockClient;
@@ -64,8 +65,18 @@ class DrainIT extends Commands {
 
     @Test
     void serveCountsTheEchoesThatItGivesUp() throws Exception {
-        Run serve = rds("serve --bind 127.0.0.1@0 --echo 7 --linger 300ms");
+        Run serve = rds("serve --bind 127.0.0.1@0 --echo 7 --linger 300ms --metrics 127.0.0.1:0");
         fillBacklog(serve);
+        // An echo that had arrived and was not yet acknowledged would count on both sides.
+        Await.until(
+                "no echo is on its way",
+                () -> Http.get("http://" + serve.metricsAddress() + "/metrics")
+                                .body()
+                                .lines()
+                                .filter(line -> line.matches(
+                                        "rds4j_datagrams_pending.* 0.0|rds4j_ports_congested.*remote.* 1.0"))
+                                .count()
+                        == 2);
         serve.terminate();
         assertThat(serve.failure(1))
                 .contains("gave up the echo of " + Terminal.number(2_000 - received()) + " datagrams", "0.3 s");

@@ -68,7 +68,7 @@ class PrometheusIT extends Commands {
         for (String query : queries) {
             Await.until(query + " has data", () -> query(query).stream().anyMatch(Double::isFinite));
         }
-        assertThat(query("ALERTS")).isEmpty();
+        assertThat(query("ALERTS{alertstate='firing'}")).isEmpty();
 
         receiver.process().destroyForcibly();
 

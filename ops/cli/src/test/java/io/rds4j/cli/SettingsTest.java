@@ -206,8 +206,8 @@ class SettingsTest {
     }
 
     @Test
-    void whatKubernetesSetsForAServiceIsNoSetting() throws Exception {
-        Map<String, String> links = new HashMap<>();
+    void whatKubernetesOrAnImageSetsIsNoSetting() throws Exception {
+        Map<String, String> links = new HashMap<>(Map.of("RDS4J_HOME", "/opt/rds4j", "RDS4J_VERSION", "1"));
         for (String service : List.of("RDS4J", "RDS4J_METRICS")) {
             links.put(service + "_SERVICE_HOST", "10.96.0.7");
             links.put(service + "_SERVICE_PORT", "18634");

@@ -17,6 +17,9 @@ final class Variables {
     private static final Pattern SERVICE_LINK = Pattern.compile(
             "\\w+_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT_[0-9]+_(TCP|UDP|SCTP)(_\\w+)?=|PORT=(tcp|udp|sctp)://).*");
 
+    /** People set these by habit for an unpacked archive or an image, so they will never be settings. */
+    private static final Pattern CUSTOMARY = Pattern.compile(Setting.VARIABLE_PREFIX + "(HOME|VERSION)");
+
     private Variables() {}
 
     static Map<Setting<?>, Given> read(Map<String, String> environment) throws CommandFailure {
@@ -25,6 +28,7 @@ final class Variables {
             String name = variable.getKey();
             if (name.startsWith(Setting.VARIABLE_PREFIX)
                     && !name.equals(CONFIG)
+                    && !CUSTOMARY.matcher(name).matches()
                     && !SERVICE_LINK.matcher(name + "=" + variable.getValue()).matches()) {
                 Setting<?> setting = named(name);
                 String where = setting.key() + " in " + name;
