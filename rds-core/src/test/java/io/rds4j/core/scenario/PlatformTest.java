@@ -14,6 +14,7 @@ import io.rds4j.core.connection.Resolver;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.ManualPlatform;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
 import java.io.IOException;
@@ -21,7 +22,6 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,36 +109,26 @@ class PlatformTest {
 
     @Test
     void aProbeShowsTheWorkQueuesLagWhileItWaitsAndAfterwards() throws Exception {
-        AtomicLong now = new AtomicLong();
-        CoreNode node = rig.open(tcp(), new SystemPlatform() {
-            @Override
-            public long nanoTime() {
-                return now.get();
-            }
-
-            @Override
-            public boolean hasThreads() {
-                return false;
-            }
-        });
+        ManualPlatform clock = new ManualPlatform();
+        CoreNode node = rig.open(tcp(), clock);
 
         node.probe();
-        now.addAndGet(Duration.ofSeconds(7).toNanos());
+        clock.pass(Duration.ofSeconds(7));
         node.probe();
         assertThat(node.statistics().workQueueLag()).hasSeconds(7);
         node.step();
-        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        clock.pass(Duration.ofSeconds(5));
         assertThat(node.statistics().workQueueLag()).hasSeconds(7);
 
         node.probe();
         node.step();
         node.probe(); // Too soon, so it leaves nothing waiting.
-        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        clock.pass(Duration.ofSeconds(5));
         assertThat(node.statistics().workQueueLag()).isZero();
 
         node.probe();
         node.close();
-        now.addAndGet(Duration.ofSeconds(5).toNanos());
+        clock.pass(Duration.ofSeconds(5));
         assertThat(node.statistics().workQueueLag()).isZero();
     }
 

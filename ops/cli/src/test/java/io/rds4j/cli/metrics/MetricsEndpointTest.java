@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.cli.metrics.PageServer.Page;
-import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.ManualPlatform;
 import io.rds4j.core.testing.Rig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -54,22 +53,12 @@ class MetricsEndpointTest {
 
     @Test
     void healthFailsWhenTheWorkQueueStallsOrTheCommandStops() throws Exception {
-        AtomicLong now = new AtomicLong();
+        ManualPlatform clock = new ManualPlatform();
         MetricsEndpoint endpoint = rig.own(MetricsEndpoint.open(ANY_PORT, 0, stopping::get));
-        endpoint.watch(rig.open(Rig.tcp(), new SystemPlatform() {
-            @Override
-            public long nanoTime() {
-                return now.get();
-            }
-
-            @Override
-            public boolean hasThreads() {
-                return false;
-            }
-        }));
+        endpoint.watch(rig.open(Rig.tcp(), clock));
 
         assertThat(answer("GET", endpoint.address(), "/health")).isEqualTo("200 ok\n");
-        now.addAndGet(Duration.ofSeconds(6).toNanos());
+        clock.pass(Duration.ofSeconds(6));
         assertThat(answer("GET", endpoint.address(), "/health")).isEqualTo("503 stalled\n");
         stopping.set(true);
         assertThat(answer("GET", endpoint.address(), "/health")).isEqualTo("503 stopping\n");
