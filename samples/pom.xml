@@ -12,6 +12,11 @@
   <artifactId>rds-samples</artifactId>
   <description>Programs to copy, on public API only</description>
 
+  <properties>
+    <!-- These tests' JVMs end before the second compiler would pay. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rds4j</groupId>

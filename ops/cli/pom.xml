@@ -13,6 +13,11 @@
   <artifactId>rds-cli</artifactId>
   <description>The rds command</description>
 
+  <properties>
+    <!-- These tests' JVMs end before the second compiler would pay. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rds4j</groupId>
@@ -120,8 +125,8 @@
         <configuration>
           <!-- Failsafe does not heed -DskipTests by itself. -->
           <skipTests>${skipTests}</skipTests>
-          <!-- Much of the time goes on timeouts, which two forks overlap. -->
-          <forkCount>2</forkCount>
+          <!-- Much of the time goes on timeouts, which the forks overlap. -->
+          <forkCount>4</forkCount>
         </configuration>
         <executions>
           <execution>
