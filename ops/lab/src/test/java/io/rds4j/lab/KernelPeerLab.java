@@ -141,7 +141,9 @@ class KernelPeerLab {
         new Streams(ours, kernel).assertExact(4, "5000", 20);
         new Streams(kernel, ours).assertExact(32, "5000", 20);
         new Streams(kernel, ours).assertExact(255, "5000", 20);
+        nobodyHasWarned();
 
+        wasAway = true;
         assertThat(ours.ask("reset")).isEqualTo(4);
         for (int typeOfService : new int[] {0, 4, 32, 255}) {
             new Streams(kernel, ours).assertExact(typeOfService, "5000", 20);
