@@ -1,5 +1,6 @@
 package io.rds4j.core.concurrent;
 
+import io.rds4j.core.log.Loggers;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.CountDownLatch;
@@ -10,14 +11,13 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs items of {@link Work}, one at a time, now or after a delay. After {@link #start} it has a thread of its own, which
  * blocks when idle. Without one, a test drives it with {@link #runDue} and its own clock. Any thread may queue.
  */
 public final class WorkQueue {
-    private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
+    private static final Logger LOG = Loggers.of(WorkQueue.class);
     private static final int IDLE = 0;
     private static final int READY = 1;
     private static final int DELAYED = 2;

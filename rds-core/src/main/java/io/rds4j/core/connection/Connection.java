@@ -7,6 +7,7 @@ import io.rds4j.PeerEvent;
 import io.rds4j.PeerStatus;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.Hello;
@@ -18,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * any peer. Under the protocol lock.
  */
 final class Connection {
-    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final Logger LOG = Loggers.of(Connection.class);
 
     /** A link that is replaced within this time is no outage to listeners. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);

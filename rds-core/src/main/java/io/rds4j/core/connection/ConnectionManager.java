@@ -11,6 +11,7 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Transport;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -25,7 +26,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** A node's connections, keyed by local address and peer. Public methods take the protocol lock, and are thread-safe. */
 public final class ConnectionManager {
@@ -48,7 +48,7 @@ public final class ConnectionManager {
         lock = context.reactor().lock();
         throttle = new Throttle(context.memory(), context.counters(), linked);
         allowance = new Allowance(context.memory().receiving().limit() / 8);
-        faults = new FaultLog(LoggerFactory.getLogger(ConnectionManager.class), context.reactor()::now);
+        faults = new FaultLog(Loggers.of(ConnectionManager.class), context.reactor()::now);
         summarizeFaults = context.reactor().newWork(this::summarizeFaults);
         beat = context.reactor().newWork(this::beat);
         onCongestion = context.reactor().newWork(this::onCongestion);

@@ -5,6 +5,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.DeclinedException;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -24,7 +25,6 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Takes a link from its first byte to a connection, and then passes its events to the dialect. Under the protocol lock.
@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * does no harm. Any other first frame proves a kernel. Silence proves nothing.
  */
 final class Handshake implements LinkHandler {
-    private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
+    private static final Logger LOG = Loggers.of(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
     private static final int MAX_REASON_CHARS = 1000;

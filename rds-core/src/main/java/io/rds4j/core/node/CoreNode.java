@@ -25,6 +25,7 @@ import io.rds4j.core.connection.Policy;
 import io.rds4j.core.connection.Resolver;
 import io.rds4j.core.info.NodeView;
 import io.rds4j.core.info.Publication;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.socket.SocketView;
 import io.rds4j.core.socket.Sockets;
 import io.rds4j.core.transport.Reactor;
@@ -44,11 +45,10 @@ import java.util.random.RandomGenerator;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Puts a node together on a platform, and takes it apart again. */
 public final class CoreNode implements RdsNode {
-    private static final Logger LOG = LoggerFactory.getLogger(CoreNode.class);
+    private static final Logger LOG = Loggers.of(CoreNode.class);
     private static final long GOODBYE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long THREAD_EXIT_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final int STARTED = 0;

@@ -5,6 +5,7 @@ import io.rds4j.PeerEvent;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.connection.Counters;
+import io.rds4j.core.log.Loggers;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -13,11 +14,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs listeners and completes futures on a thread of their own, so that users' code cannot stall the protocol. */
 final class Events implements Executor {
-    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+    private static final Logger LOG = Loggers.of(Events.class);
     private static final int MAX_QUEUED_PEER_EVENTS = 1 << 16;
 
     final List<Consumer<PeerEvent>> listeners = new CopyOnWriteArrayList<>();

@@ -18,6 +18,7 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.rdma.SocketRegions;
 import io.rds4j.core.wire.LaneId;
 import java.nio.ByteBuffer;
@@ -29,11 +30,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A bound port: its two halves, its options and its closing. */
 final class CoreSocket implements RdsSocket {
-    private static final Logger LOG = LoggerFactory.getLogger(CoreSocket.class);
+    private static final Logger LOG = Loggers.of(CoreSocket.class);
     private static final int CLOSED = 0;
 
     final PortTable ports;

@@ -4,6 +4,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
@@ -22,14 +23,13 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * An adapter, and the one thread that takes its events for all connections. Its lock guards the adapter and everything made
  * from it. Other threads take the lock and post for themselves.
  */
 final class DeviceLoop {
-    private static final Logger LOG = LoggerFactory.getLogger(DeviceLoop.class);
+    private static final Logger LOG = Loggers.of(DeviceLoop.class);
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** It is fair, or a busy loop would keep every other thread out. */

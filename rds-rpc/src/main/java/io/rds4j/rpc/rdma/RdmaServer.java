@@ -2,6 +2,7 @@ package io.rds4j.rpc.rdma;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.rpc.chunk.ChunkLimits;
@@ -22,11 +23,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A port of RDMA-CM and its connections. A message's receive stays unposted until its reply goes, which bounds a client's calls. */
 public final class RdmaServer implements ServerCarrier {
-    private static final Logger LOG = LoggerFactory.getLogger(RdmaServer.class);
+    private static final Logger LOG = Loggers.of(RdmaServer.class);
 
     private final DeviceLoop loop;
     private final ServerLimits limits;

@@ -4,6 +4,7 @@ import io.rds4j.Delivery;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.TransportHeader;
@@ -16,14 +17,13 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that is
  * not answering ask for one. Any call that is slow is {@linkplain Notice#PROBE probed} for.
  */
 final class RdsLink implements Link {
-    private static final Logger LOG = LoggerFactory.getLogger(RdsLink.class);
+    private static final Logger LOG = Loggers.of(RdsLink.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int MOST_TICKS_BETWEEN_PROBES = 20;
 

@@ -5,6 +5,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.server.Flushing;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.Timers;
@@ -15,14 +16,13 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Sends replies, and keeps those that find no room, so that a client that does not read holds no thread. A reply that is given
  * up shows at the client as a lost call. Thread-safe.
  */
 final class Replies {
-    private static final Logger LOG = LoggerFactory.getLogger(Replies.class);
+    private static final Logger LOG = Loggers.of(Replies.class);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long MOST_KEPT_BYTES = 128 << 20;
 

@@ -1,17 +1,17 @@
 package io.rds4j.rpc.support;
 
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.log.Loggers;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The delayed work of one client or server. Its thread starts with the first item, and runs no user's code. Thread-safe. */
 public final class Timers {
-    private static final Logger LOG = LoggerFactory.getLogger(Timers.class);
+    private static final Logger LOG = Loggers.of(Timers.class);
 
     private final ScheduledThreadPoolExecutor executor;
 

@@ -3,6 +3,7 @@ package io.rds4j.rpc.tcp;
 import io.rds4j.AddressInUseException;
 import io.rds4j.AddressNotAvailableException;
 import io.rds4j.RdsAddress;
+import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
@@ -32,11 +33,10 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A TCP port and its connections. One with its fill of calls or bytes is not read, which bounds a client's calls. */
 public final class TcpServer implements ServerCarrier {
-    private static final Logger LOG = LoggerFactory.getLogger(TcpServer.class);
+    private static final Logger LOG = Loggers.of(TcpServer.class);
     private static final int BACKLOG = 1024;
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.SECONDS.toNanos(1);
 

@@ -1,5 +1,6 @@
 package io.rds4j.core.transport.tcp;
 
+import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
@@ -13,11 +14,10 @@ import java.nio.channels.SocketChannel;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One TCP socket. It is never in blocking mode, so an interrupt of a thread that uses it cannot close it. */
 final class SocketStream implements ByteStream {
-    private static final Logger LOG = LoggerFactory.getLogger(SocketStream.class);
+    private static final Logger LOG = Loggers.of(SocketStream.class);
 
     private final SocketChannel channel;
     private final SelectionKey key;
