@@ -8,7 +8,7 @@ import java.util.Set;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** A builder's checked values. Not for applications; {@link RdsNode.Builder} describes each. */
+/** A builder's checked values. Not for applications; {@link io.rds4j.RdsNode.Builder} describes each. */
 public record NodeSettings(
         List<Local> locals,
         boolean dialOnly,
