@@ -39,6 +39,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- A module that applications depend on sets this to "install", and module.name. The rest are not installed. -->
     <publish.phase>none</publish.phase>
+    <test.forks>2</test.forks>
     <test.timeout>120 s</test.timeout>
   </properties>
 
@@ -231,8 +232,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- Much of the time goes on timeouts, which two forks overlap. -->
-            <forkCount>2</forkCount>
+            <!-- Much of the time goes on timeouts, which the forks overlap. -->
+            <forkCount>${test.forks}</forkCount>
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>

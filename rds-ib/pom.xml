@@ -16,6 +16,9 @@
   <properties>
     <module.name>io.rds4j.ib</module.name>
     <publish.phase>install</publish.phase>
+    <test.forks>3</test.forks>
+    <!-- G1's own threads would compete with the forks. -->
+    <argLine>-XX:+UseParallelGC</argLine>
   </properties>
 
   <dependencies>

@@ -16,6 +16,8 @@
   <properties>
     <module.name>io.rds4j.rpc</module.name>
     <publish.phase>install</publish.phase>
+    <!-- These tests' JVMs end before the second compiler would pay. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
   <dependencies>
