@@ -154,9 +154,7 @@ final class BlocksCommand implements Callable<Integer> {
         NodeOptions nodeOptions = new NodeOptions();
 
         int transfer(String name, Job job) throws IOException {
-            if (timeout.isZero()) {
-                throw CommandFailure.usage("--timeout must be more than 0");
-            }
+            Converters.checkPositive("--timeout", timeout);
             RdsNode node = nodeOptions.build(bind);
             try {
                 BlockClient.Result result = run(node, job);

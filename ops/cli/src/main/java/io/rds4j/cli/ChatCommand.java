@@ -68,9 +68,7 @@ final class ChatCommand implements Callable<Integer>, Display {
     public Integer call() throws IOException {
         checkName("--nick", nick);
         checkName("--room", room);
-        if (patience.isZero()) {
-            throw CommandFailure.usage("--patience must be more than 0");
-        }
+        Converters.checkPositive("--patience", patience);
         RdsNode node = nodeOptions.build(bind.node());
         try {
             RdsSocket socket = node.bind(bind.port());
@@ -130,9 +128,7 @@ final class ChatCommand implements Callable<Integer>, Display {
     private List<RdsAddress> others(RdsAddress own) throws CommandFailure {
         List<RdsAddress> others = new ArrayList<>();
         for (RdsAddress peer : peers) {
-            if (peer.port() <= 1 || peer.node().nodePort() == 0) {
-                throw CommandFailure.usage("--peer " + peer + " needs a port from 2 up, and a node port other than 0");
-            }
+            Destinations.checkPorts("--peer", peer);
             if (!peer.equals(own) && !peer.equals(bind)) {
                 others.add(peer);
             }

@@ -77,6 +77,12 @@ public final class Converters {
         return value;
     }
 
+    static void checkPositive(String option, Duration time) throws CommandFailure {
+        if (time.isZero()) {
+            throw CommandFailure.usage(option + " must be more than 0");
+        }
+    }
+
     private static long wholeNumber(String text) {
         try {
             return text.startsWith("0x") ? Long.decode(text) : Long.parseLong(text);

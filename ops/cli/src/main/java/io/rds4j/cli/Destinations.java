@@ -3,6 +3,7 @@ package io.rds4j.cli;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerStatus;
+import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -19,6 +20,14 @@ final class Destinations {
     private static final int DEFAULT_TCP_PORT = 16_385;
 
     private Destinations() {}
+
+    /** Refuses an address at which no socket can be bound. */
+    static void checkPorts(String option, RdsAddress destination) throws CommandFailure {
+        if (destination.port() <= 1 || destination.node().nodePort() == 0) {
+            throw CommandFailure.usage(
+                    option + " " + destination + " needs a port from 2 up, and a node port other than 0");
+        }
+    }
 
     /** Looks a destination up now. A node would keep trying a misspelt name, since names can appear later. */
     static List<InetAddress> resolve(NodeAddress destination) throws CommandFailure {

@@ -242,9 +242,7 @@ final class NfsCommand implements Callable<Integer> {
             if (mountPort != null) {
                 Converters.inRange("--mount-port", mountPort, 1, 65535);
             }
-            if (timeout.isZero()) {
-                throw CommandFailure.usage("--timeout must be more than 0");
-            }
+            Converters.checkPositive("--timeout", timeout);
             if (transport == NodeOptions.Transport.TCP) {
                 throw CommandFailure.usage("nfs runs over RDMA only; '--adapter soft' needs no device");
             }

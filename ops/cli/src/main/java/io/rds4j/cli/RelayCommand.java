@@ -92,9 +92,7 @@ final class RelayCommand implements Callable<Integer> {
     }
 
     private void checkOptions() throws CommandFailure {
-        if (patience.isZero()) {
-            throw CommandFailure.usage("--patience must be more than 0");
-        }
+        Converters.checkPositive("--patience", patience);
         if (to.size() > MAX_TARGETS) {
             throw CommandFailure.usage("--to may be given at most " + MAX_TARGETS + " times");
         }
@@ -116,9 +114,7 @@ final class RelayCommand implements Callable<Integer> {
     private void checkTargets(List<NodeAddress> own) throws IOException {
         for (int i = 0; i < to.size(); i++) {
             RdsAddress target = to.get(i);
-            if (target.port() <= 1 || target.node().nodePort() == 0) {
-                throw CommandFailure.usage("--to " + target + " needs a port from 2 up, and a node port other than 0");
-            }
+            Destinations.checkPorts("--to", target);
             for (NodeAddress node : own) {
                 if (leadsTo(target.node(), node)) {
                     throw CommandFailure.usage("--to " + target + " is this relay's own node, which would be a loop");

@@ -76,9 +76,7 @@ final class SendCommand implements Callable<Integer> {
     public Integer call() throws Exception {
         StoppableInput input = StoppableInput.standard();
         InputSplitter splitter = split(input);
-        if (timeout.isZero()) {
-            throw CommandFailure.usage("--timeout must be more than 0");
-        }
+        Converters.checkPositive("--timeout", timeout);
         if (to.port() <= 1) {
             throw CommandFailure.usage("--to needs a port from 2 up: 0 is for pings, and 1 is reserved");
         }

@@ -325,9 +325,7 @@ final class StressCommand implements Callable<Integer> {
         if (passive == null && local != null && local.nodePort() == 0) {
             throw CommandFailure.usage("the passive side's node port cannot be 0, since the active side must name it");
         }
-        if (timeout.isZero()) {
-            throw CommandFailure.usage("--timeout must be more than 0");
-        }
+        Converters.checkPositive("--timeout", timeout);
         // The passive side opens its node only when a run begins, which is too late to hear of bad usage.
         nodeOptions.builder(new NodeAddress("127.0.0.1", 0));
     }
