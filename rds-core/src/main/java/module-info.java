@@ -9,6 +9,9 @@ module io.rds4j.core {
     requires org.jctools.core;
     requires org.slf4j;
 
+    exports io.rds4j.core.buffer to
+            io.rds4j.ib,
+            io.rds4j.rpc;
     exports io.rds4j.core.concurrent to
             io.rds4j.ib,
             io.rds4j.rpc,

@@ -77,7 +77,12 @@ public final class BriefLock {
                 return;
             }
         }
-        line.lock();
+        try {
+            line.lock();
+        } catch (OutOfMemoryError full) {
+            parkUntilLocked(); // Lining up allocates. Out of line, the limit on a park ends the wait.
+            return;
+        }
         try {
             parkUntilLocked();
         } finally {

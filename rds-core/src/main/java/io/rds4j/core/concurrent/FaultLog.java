@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.event.Level;
 
-/** Logs a fault once, and then once a minute how often it has come again. Thread-safe. */
+/** Logs a fault once, and then once a minute how often it has come again. A full heap drops the line. Thread-safe. */
 public final class FaultLog {
     public static final long PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -38,12 +38,20 @@ public final class FaultLog {
 
     /** Logs "what: reason" as a warning, unless it is a repeat. */
     public void warn(String what, @Nullable String reason) {
-        record(what, String.valueOf(reason), null);
+        try {
+            record(what, String.valueOf(reason), null);
+        } catch (OutOfMemoryError full) {
+            // The caller's recovery matters more than the line.
+        }
     }
 
     /** Logs a failure of our own with its trace, unless it is a repeat. */
     public void error(String what, Throwable failure) {
-        record(what, failure.toString(), failure);
+        try {
+            record(what, failure.toString(), failure);
+        } catch (OutOfMemoryError full) {
+            // The caller's recovery matters more than the line.
+        }
     }
 
     /** Logs the repeats and forgets the faults that had none. Returns whether any are remembered still. */

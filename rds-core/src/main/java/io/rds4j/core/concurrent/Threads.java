@@ -7,6 +7,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes and ends a node's own threads. */
@@ -22,6 +23,29 @@ public final class Threads {
         return thread;
     }
 
+    /**
+     * Makes a daemon thread that repeats a step until it is stopped, and that no failure ends. A step begins only
+     * while the {@link Heap} has room. What it throws is logged, and it runs again after a pause.
+     */
+    public static Thread looping(String name, FaultLog faults, BooleanSupplier stopped, Runnable step) {
+        String failed = "A step on " + name + " failed";
+        Heap.hasRoom(); // Loads the class and takes the reserve before the heap can fill.
+        return daemon(name, () -> {
+            while (!stopped.getAsBoolean()) {
+                try {
+                    if (Heap.hasRoom()) {
+                        step.run();
+                        continue;
+                    }
+                } catch (RuntimeException | Error failure) {
+                    faults.error(failed, failure);
+                }
+                Thread.interrupted(); // With the status set, the pause would not block.
+                Heap.pause();
+            }
+        });
+    }
+
     /** Makes an executor whose threads exist only while there is work. After shutdown it drops what it is given. */
     public static ExecutorService onDemand(String name, int most) {
         ThreadPoolExecutor executor = new ThreadPoolExecutor(
@@ -29,7 +53,7 @@ public final class Threads {
                 most,
                 IDLE_SECONDS,
                 TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
+                new TaskQueue(),
                 body -> daemon(name, body),
                 new ThreadPoolExecutor.DiscardPolicy());
         executor.allowCoreThreadTimeOut(true);
@@ -60,6 +84,24 @@ public final class Threads {
             return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
         } catch (Throwable impossible) {
             throw new AssertionError(impossible);
+        }
+    }
+
+    /** Keeps a pool's thread alive, and its next task queued, while the heap is full. Waiting on a queue allocates. */
+    @SuppressWarnings("serial")
+    private static final class TaskQueue extends LinkedBlockingQueue<Runnable> {
+        @Override
+        public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
+            while (true) {
+                try {
+                    if (Heap.hasRoom()) {
+                        return super.poll(timeout, unit);
+                    }
+                } catch (OutOfMemoryError full) {
+                    // Nothing was taken.
+                }
+                Heap.pause();
+            }
         }
     }
 

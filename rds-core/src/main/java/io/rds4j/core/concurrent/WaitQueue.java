@@ -1,7 +1,7 @@
 package io.rds4j.core.concurrent;
 
 import java.lang.invoke.VarHandle;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -12,7 +12,10 @@ import java.util.function.BooleanSupplier;
  */
 public final class WaitQueue {
     private final BriefLock lock = new BriefLock();
-    private final ArrayDeque<Thread> sleepers = new ArrayDeque<>(1);
+
+    /** Oldest first. Not an {@code ArrayDeque}, which loses its elements if it runs out of heap while growing. */
+    private final ArrayList<Thread> sleepers = new ArrayList<>(1);
+
     private volatile boolean occupied;
 
     /** Counts the wakings that found a sleeper. */
@@ -32,7 +35,13 @@ public final class WaitQueue {
             if (left <= 0) {
                 return false;
             }
-            int seen = enlist();
+            int seen;
+            try {
+                seen = enlist();
+            } catch (OutOfMemoryError full) {
+                Deadlines.park(this, Math.min(left, Heap.RETRY_NANOS)); // No waker knows of this thread, so it polls.
+                continue;
+            }
             try {
                 // A waker that came before enlist() saw nobody, so look once more.
                 if (condition.getAsBoolean()) {
@@ -73,14 +82,14 @@ public final class WaitQueue {
 
     /** Wakes the longest sleeper. It tests its condition before it heeds a deadline or an interrupt. */
     public void wakeOne() {
-        wake(1);
+        wake(false);
     }
 
     public void wakeAll() {
-        wake(Integer.MAX_VALUE);
+        wake(true);
     }
 
-    private void wake(int most) {
+    private void wake(boolean all) {
         VarHandle.fullFence(); // The caller's change must be visible before we conclude that nobody sleeps.
         if (!occupied) {
             return;
@@ -88,8 +97,13 @@ public final class WaitQueue {
         lock.lock();
         try {
             wakings.incrementAndGet();
-            for (int i = 0; i < most && !sleepers.isEmpty(); i++) {
-                LockSupport.unpark(sleepers.removeFirst());
+            if (all) {
+                for (int i = 0; i < sleepers.size(); i++) {
+                    LockSupport.unpark(sleepers.get(i));
+                }
+                sleepers.clear();
+            } else if (!sleepers.isEmpty()) {
+                LockSupport.unpark(sleepers.remove(0));
             }
             occupied = !sleepers.isEmpty();
         } finally {
@@ -100,7 +114,7 @@ public final class WaitQueue {
     private int enlist() {
         lock.lock();
         try {
-            sleepers.addLast(Thread.currentThread());
+            sleepers.add(Thread.currentThread());
             occupied = true;
             return wakings.get();
         } finally {

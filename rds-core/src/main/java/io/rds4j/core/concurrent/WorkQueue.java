@@ -1,20 +1,19 @@
 package io.rds4j.core.concurrent;
 
 import io.rds4j.core.log.Loggers;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
-import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 import org.slf4j.Logger;
 
 /**
  * Runs items of {@link Work}, one at a time, now or after a delay. After {@link #start} it has a thread of its own, which
  * blocks when idle. Without one, a test drives it with {@link #runDue} and its own clock. Any thread may queue.
+ *
+ * <p>Queueing never allocates. While the heap is full no item begins, and an item that runs out of heap is run again.
  */
 public final class WorkQueue {
     private static final Logger LOG = Loggers.of(WorkQueue.class);
@@ -26,19 +25,22 @@ public final class WorkQueue {
     private final LongSupplier clock;
     private final Thread thread;
     private final FaultLog faults;
+    private final String failed;
     private final AtomicBoolean asleep = new AtomicBoolean();
 
     /** Holds each item at most once, so the number of items bounds it. */
-    private final Queue<Work> ready = new MpscUnboundedAtomicArrayQueue<>(ITEMS_PER_PASS);
+    private final LinkedQueue<Work> ready = new LinkedQueue<>();
 
     private final BriefLock timerLock = new BriefLock();
-    private final PriorityQueue<Work> timers = new PriorityQueue<>((a, b) -> Long.signum(a.due - b.due));
+    private final TimerHeap<Work> timers = new TimerHeap<>();
+    private final SpinPolicy spin = new SpinPolicy(false);
     private volatile boolean destroyed;
 
     public WorkQueue(String threadName, LongSupplier clock) {
         this.clock = clock;
         faults = new FaultLog(LOG, clock);
-        this.thread = Threads.daemon(threadName, this::loop);
+        failed = "Work on " + threadName + " failed";
+        thread = Threads.looping(threadName, faults, () -> destroyed && ready.isEmpty(), this::turn);
     }
 
     public void start() {
@@ -76,9 +78,15 @@ public final class WorkQueue {
      * @return the nanoseconds until there is more to run: 0 if there is now, {@link Deadlines#FOREVER} if nothing waits
      */
     public long runDue() {
+        return runDue(false);
+    }
+
+    private long runDue(boolean whileHeapHasRoom) {
         promoteDue();
         Work work;
-        for (int i = 0; i < ITEMS_PER_PASS && (work = ready.poll()) != null; i++) {
+        for (int i = 0;
+                i < ITEMS_PER_PASS && (!whileHeapHasRoom || Heap.hasRoom()) && (work = ready.poll()) != null;
+                i++) {
             work.runIfReady();
         }
         return promoteDue();
@@ -88,10 +96,11 @@ public final class WorkQueue {
         timerLock.lock();
         try {
             long now = clock.getAsLong();
-            Work first;
-            while ((first = timers.peek()) != null && first.due - now <= 0) {
-                timers.remove().state.set(READY);
-                first.list();
+            TimerHeap.Timer<Work> first;
+            while ((first = timers.first()) != null && (destroyed || first.due - now <= 0)) {
+                timers.remove(first);
+                first.owner.state.set(destroyed ? IDLE : READY);
+                first.owner.list();
             }
             return !ready.isEmpty() ? 0 : first == null ? Deadlines.FOREVER : first.due - now;
         } finally {
@@ -100,24 +109,17 @@ public final class WorkQueue {
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
-    private void loop() {
-        SpinPolicy spin = new SpinPolicy(false);
-        while (!destroyed) {
-            long wait = runDue();
-            long idleSince = System.nanoTime();
-            // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
-            long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
-            while (ready.isEmpty() && !destroyed && System.nanoTime() - spinUntil < 0) {
-                Thread.yield();
-            }
-            sleep();
-            // To be woken for a new timer is no sign of more work.
-            spin.waited(ready.isEmpty() ? Deadlines.FOREVER : System.nanoTime() - idleSince);
+    private void turn() {
+        long wait = runDue(true);
+        long idleSince = System.nanoTime();
+        // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
+        long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
+        while (ready.isEmpty() && !destroyed && System.nanoTime() - spinUntil < 0) {
+            Thread.yield();
         }
-        timerLock.run(timers::clear);
-        while (!ready.isEmpty()) {
-            runDue();
-        }
+        sleep();
+        // To be woken for a new timer is no sign of more work.
+        spin.waited(ready.isEmpty() ? Deadlines.FOREVER : System.nanoTime() - idleSince);
     }
 
     private void sleep() {
@@ -138,14 +140,14 @@ public final class WorkQueue {
     }
 
     /** An action and its place in the queue. It stops being pending just before it runs, so it may queue itself. */
-    public final class Work {
+    public final class Work extends LinkedQueue.Node<Work> {
         private final Runnable action;
         private final AtomicInteger state = new AtomicInteger(IDLE);
 
         /** Apart from the state, because a cancelled item stays in the ready queue until the runner reaches it. */
         private final AtomicBoolean listed = new AtomicBoolean();
 
-        private long due;
+        private final TimerHeap.Timer<Work> timer = new TimerHeap.Timer<>(this);
 
         private Work(Runnable action) {
             this.action = action;
@@ -171,8 +173,7 @@ public final class WorkQueue {
                 if (!state.compareAndSet(IDLE, DELAYED)) {
                     return false;
                 }
-                due = clock.getAsLong() + delayNanos;
-                timers.add(this);
+                timers.add(timer, clock.getAsLong() + delayNanos);
             } finally {
                 timerLock.unlock();
             }
@@ -186,7 +187,7 @@ public final class WorkQueue {
             try {
                 int was = state.getAndSet(IDLE);
                 if (was == DELAYED) {
-                    timers.remove(this);
+                    timers.remove(timer);
                 }
                 return was != IDLE;
             } finally {
@@ -210,7 +211,10 @@ public final class WorkQueue {
                 try {
                     action.run();
                 } catch (RuntimeException | Error failure) {
-                    faults.error("Work on " + thread.getName() + " failed", failure);
+                    if (failure instanceof OutOfMemoryError) {
+                        queueAfter(Heap.RETRY_NANOS);
+                    }
+                    faults.error(failed, failure);
                 }
             }
         }

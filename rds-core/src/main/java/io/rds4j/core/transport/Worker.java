@@ -4,6 +4,7 @@ import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.log.Loggers;
@@ -25,7 +26,6 @@ final class Worker {
     private static final long MOST_NAP_NANOS = 4 * NAP_NANOS;
 
     private static final int NAPS_PER_STEP = 4;
-    private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Held by the one thread that is in the transport's poll or await. */
     private static final int POLLING = 0;
@@ -35,7 +35,6 @@ final class Worker {
     private static final int STOPPED = 3;
 
     private final BitFlags flags = new BitFlags();
-    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final SpinPolicy spin;
     private final Transport transport;
     private final BriefLock lock;
@@ -44,6 +43,7 @@ final class Worker {
     private final long napNanos;
     private final Thread thread;
     private long idleSince = System.nanoTime();
+    private long naps;
 
     Worker(
             Transport transport,
@@ -59,7 +59,8 @@ final class Worker {
         this.transport = transport;
         this.lock = lock;
         this.parkedCallers = parkedCallers;
-        this.thread = Threads.daemon(threadName, this::loop);
+        this.thread =
+                Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> flags.test(STOPPED), this::step);
     }
 
     void start() {
@@ -94,21 +95,13 @@ final class Worker {
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
-    private void loop() {
-        long naps = 0;
-        while (!flags.test(STOPPED)) {
-            try {
-                if (flags.testAndClear(CALLER_POLLED) && parkedCallers.get() == 0) {
-                    nap(Math.max(napNanos, Math.min(MOST_NAP_NANOS, naps++ * NAP_NANOS / NAPS_PER_STEP)));
-                } else {
-                    naps = 0;
-                    if (!turn()) {
-                        Thread.yield();
-                    }
-                }
-            } catch (RuntimeException | Error failure) {
-                faults.error("Polling on " + thread.getName() + " failed", failure);
-                LockSupport.parkNanos(this, PAUSE_AFTER_FAILURE_NANOS);
+    private void step() {
+        if (flags.testAndClear(CALLER_POLLED) && parkedCallers.get() == 0) {
+            nap(Math.max(napNanos, Math.min(MOST_NAP_NANOS, naps++ * NAP_NANOS / NAPS_PER_STEP)));
+        } else {
+            naps = 0;
+            if (!turn()) {
+                Thread.yield();
             }
         }
     }
@@ -153,7 +146,7 @@ final class Worker {
     private boolean pollAndUnlock(boolean everywhere) {
         try {
             onPoll.run();
-            return !flags.test(STOPPED) && (everywhere ? transport.poll() : transport.pollLikely());
+            return !flags.test(STOPPED) && Heap.hasRoom() && (everywhere ? transport.poll() : transport.pollLikely());
         } finally {
             lock.unlock();
         }
