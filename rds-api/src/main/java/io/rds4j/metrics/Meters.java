@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Meters {
     private final MeterRegistry registry;
     private final Tags shared;
-    private final Sampler sampler;
+    private final Supplier<Sample> sampler;
     private final List<Meter> all = new ArrayList<>();
 
     /** A name after {@code rds4j.}, its unit unless it is a plain number or a time, and its help. */
@@ -33,7 +34,7 @@ final class Meters {
         }
     }
 
-    Meters(MeterRegistry registry, Tags shared, Sampler sampler) {
+    Meters(MeterRegistry registry, Tags shared, Supplier<Sample> sampler) {
         this.registry = registry;
         this.shared = shared;
         this.sampler = sampler;

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
-/** The meters of single peers in one registry. A peer keeps its place until it goes. The binder's lock guards it. */
+/** The meters of single peers in one registry. A peer keeps its place until it goes. Its {@link NodeSeries} guards it. */
 final class PeerMeters {
     private final Meters parent;
     private final int limit;

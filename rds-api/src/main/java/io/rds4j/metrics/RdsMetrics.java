@@ -5,10 +5,8 @@ import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rds4j.RdsNode;
-import java.util.ArrayList;
 import java.util.IdentityHashMap;
-import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -25,22 +23,20 @@ import org.jspecify.annotations.Nullable;
  * Reading also {@linkplain RdsNode#probe probes} the node. Their names begin with {@code rds4j.}, their number does not
  * depend on the traffic or the peers, and each has the tag {@code node}, which is the node's name unless you give another.
  *
- * <p>A registry keeps the node reachable until {@link #close}. Close this before binding another node of the same name
- * and tags to the registry, which would go on showing the first. It is thread-safe.
+ * <p>A registry keeps the node reachable until {@link #close}. Of several open binders with the same tags, as when a
+ * node is replaced by its namesake, a registry shows the one that was bound last. It is thread-safe.
  */
 @SuppressWarnings("exports") // Micrometer is optional, so this module cannot pass it on.
 public final class RdsMetrics implements MeterBinder, AutoCloseable {
     private static final int MAX_PEER_LIMIT = 16_384;
     private static final int PEER_REVIEW_SECONDS = 2;
 
-    private final RdsNode node;
     private final Sampler sampler;
     private final Tags tags;
     private final int peerLimit;
 
     // Guarded by this.
-    private final IdentityHashMap<MeterRegistry, Meters> nodeMeters = new IdentityHashMap<>();
-    private final List<PeerMeters> peerMeters = new ArrayList<>();
+    private final Map<MeterRegistry, NodeSeries.Binding> bindings = new IdentityHashMap<>();
     private @Nullable ScheduledExecutorService reviewer;
     private boolean closed;
 
@@ -62,7 +58,6 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
             throw new IllegalArgumentException(
                     "the limit on peers with meters must be from 0 to 16,384, not " + peerLimit);
         }
-        this.node = node;
         sampler = new Sampler(node);
         this.tags = Tags.of("node", node.name()).and(tags);
         this.peerLimit = peerLimit;
@@ -78,35 +73,29 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
         if (closed) {
             throw new IllegalStateException("these metrics are closed");
         }
-        if (nodeMeters.containsKey(registry)) {
-            return;
-        }
-        Meters meters = new Meters(registry, tags, sampler);
-        NodeMeters.addTo(meters);
-        nodeMeters.put(registry, meters);
+        bindings.computeIfAbsent(
+                registry, unused -> NodeSeries.of(registry, tags).bind(sampler, peerLimit));
         if (peerLimit > 0) {
-            peerMeters.add(new PeerMeters(meters, peerLimit));
-            reviewPeers();
             startReviewer();
         }
     }
 
-    /** Removes the meters from every registry. The node is not affected. Calling it again does nothing. */
+    /**
+     * Removes the meters from every registry, or hands them to another open binder with the same tags. The node is not
+     * affected. Calling it again does nothing.
+     */
     @Override
     public synchronized void close() {
         closed = true;
         if (reviewer != null) {
             reviewer.shutdown();
         }
-        peerMeters.forEach(meters -> meters.review(Set.of()));
-        peerMeters.clear();
-        nodeMeters.values().forEach(Meters::remove);
-        nodeMeters.clear();
+        bindings.values().forEach(NodeSeries.Binding::close);
+        bindings.clear();
     }
 
     private synchronized void reviewPeers() {
-        Set<Sample.Key> present = Sample.taggable(node.peers()).keySet();
-        peerMeters.forEach(meters -> meters.review(present));
+        bindings.values().forEach(NodeSeries.Binding::reviewPeers);
     }
 
     /** Not done while a meter is read, since a registry may then hold locks or be walking its meters. */

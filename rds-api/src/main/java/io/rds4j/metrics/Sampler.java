@@ -1,6 +1,7 @@
 package io.rds4j.metrics;
 
 import io.rds4j.RdsNode;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -23,5 +24,10 @@ final class Sampler {
             takenAt = System.nanoTime();
         }
         return sample;
+    }
+
+    /** Returns the peers that may have meters now. It does not probe the node. */
+    Set<Sample.Key> taggablePeers() {
+        return Sample.taggable(node.peers()).keySet();
     }
 }

@@ -27,6 +27,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The Micrometer binder, on real nodes. */
 class MetricsTest {
@@ -156,6 +158,58 @@ class MetricsTest {
         assertThat(registry.getMeters()).isEmpty();
         assertThatThrownBy(() -> new RdsMetrics(hub, Tags.empty(), -1))
                 .hasMessageContaining("from 0 to 16,384, not -1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void ofTwoNamesakesTheLatestOpenOneIsShown(boolean oldClosesFirst) throws Exception {
+        RdsMetrics old = new RdsMetrics(ordersThatSent(1, "left"), Tags.empty(), 5);
+        RdsMetrics next = new RdsMetrics(ordersThatSent(2, "right"), Tags.empty(), 5);
+        MeterRegistry other = new SimpleMeterRegistry();
+        old.bindTo(registry);
+        old.bindTo(other);
+        int count = registry.getMeters().size();
+
+        next.bindTo(registry);
+        assertThat(value("orders", "datagrams.sent")).isEqualTo(2);
+        assertThat(other.get("rds4j.datagrams.sent").functionCounter().count()).isEqualTo(1);
+
+        (oldClosesFirst ? old : next).close();
+        assertThat(registry.getMeters()).hasSize(count);
+        assertThat(value("orders", "datagrams.sent")).isEqualTo(oldClosesFirst ? 2 : 1);
+        assertThat(taggedPeers()).containsOnly(oldClosesFirst ? "right" : "left");
+
+        (oldClosesFirst ? next : old).close();
+        assertThat(registry.getMeters()).isEmpty();
+    }
+
+    @Test
+    void aNamesakeTakesOverFromABinderThatWasNeverClosed() throws Exception {
+        new RdsMetrics(ordersThatSent(1, "left")).bindTo(registry);
+        MeterRegistry other = new SimpleMeterRegistry();
+        new RdsMetrics(rig.open(tcp())).bindTo(other);
+        WeakReference<MeterRegistry> dropped = new WeakReference<>(other);
+        other = null;
+        Await.until("a registry that nobody holds is collected", () -> {
+            System.gc();
+            return dropped.refersTo(null);
+        });
+
+        try (RdsMetrics next = new RdsMetrics(ordersThatSent(2, "right"))) {
+            next.bindTo(registry);
+            assertThat(value("orders", "datagrams.sent")).isEqualTo(2);
+        }
+        assertThat(value("orders", "datagrams.sent")).isEqualTo(1);
+    }
+
+    private RdsNode ordersThatSent(int datagrams, String peer) throws Exception {
+        RdsNode node = rig.open(tcp().name("orders"));
+        RdsSocket sender = bind(node);
+        RdsSocket receiver = bind(rig.open(tcp().name(peer)));
+        for (int i = 0; i < datagrams; i++) {
+            Traffic.outcome(sender, "order", receiver.localAddress());
+        }
+        return node;
     }
 
     private Set<String> taggedPeers() {
