@@ -3,6 +3,7 @@ package io.rds4j;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of {@link RdsSocket#sendmsg}. One thread may change it and send it again and again. */
@@ -12,6 +13,7 @@ public final class OutgoingMessage {
     private List<ControlMessage.Outgoing> controls = List.of();
     private @Nullable Duration timeout;
     private @Nullable Region region;
+    private boolean sent;
 
     /** Makes a message whose payload is the remaining bytes of each buffer in turn. */
     public OutgoingMessage(ByteBuffer... buffers) {
@@ -30,9 +32,17 @@ public final class OutgoingMessage {
         return this;
     }
 
-    /** Replaces the control messages. */
+    /**
+     * Adds control messages. The first call after a {@link RdsSocket#sendmsg} of this message replaces them instead, even
+     * if that send found no room or threw. So to retry, send the message as it is, or give it all its controls again. A mix
+     * that is not allowed, such as two receipt requests, makes the send throw.
+     */
     public OutgoingMessage with(ControlMessage.Outgoing... controls) {
-        this.controls = List.of(controls);
+        List<ControlMessage.Outgoing> added = List.of(controls);
+        this.controls = sent || this.controls.isEmpty()
+                ? added
+                : Stream.concat(this.controls.stream(), added.stream()).toList();
+        sent = false;
         return this;
     }
 
@@ -67,6 +77,15 @@ public final class OutgoingMessage {
             throw new IllegalStateException("the last send of this message queued no RdmaMap");
         }
         return region;
+    }
+
+    /**
+     * Makes the next {@link #with} start afresh, and forgets the last send's region. A socket, or a test's fake of one, calls
+     * this as each send begins.
+     */
+    public void markSent() {
+        sent = true;
+        region = null;
     }
 
     /** Stores what {@link #region} returns. A socket, or a test's fake of one, calls this. */

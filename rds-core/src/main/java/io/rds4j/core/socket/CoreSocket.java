@@ -104,6 +104,7 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public SendStatus sendmsg(OutgoingMessage message) throws RdsException {
+        message.markSent();
         RdsAddress destination = message.destination();
         return sender.sendmsg(message, destination == null ? connected() : destination);
     }

@@ -117,7 +117,6 @@ final class Sender {
         Duration own = message.timeout();
         long timeout = own == null ? timeoutNanos : Deadlines.nanos(own);
         boolean mustWait = own == null || timeout > 0;
-        message.setRegion(null);
         return message.controls().isEmpty()
                 ? send(Payload.GATHERED, message.buffers(), to, Envelope.PLAIN, timeout, mustWait)
                 : new ControlSender(socket, message).send(to, timeout, mustWait);
