@@ -156,8 +156,8 @@ public interface RdsSocket extends AutoCloseable {
      *
      * @param buffer a direct buffer, which may map a file
      * @throws RdsException with {@link Errno#EINVAL} for a buffer that is empty, on the heap, or of an arena that can be
-     *     closed, for no right, or for a read-only buffer with a right to change it; with {@link Errno#ENOBUFS} at {@link
-     *     #MAX_REGIONS}; with {@link Errno#ENOMEM} if the device refuses
+     *     closed, for no right, for a read-only buffer with a right to change it, or for a mapped file with {@link
+     *     RegionOption#ATOMIC}; with {@link Errno#ENOBUFS} at {@link #MAX_REGIONS}; with {@link Errno#ENOMEM} if the device refuses
      */
     Region getRegion(ByteBuffer buffer, RegionOption... options) throws RdsException;
 

@@ -6,7 +6,10 @@ public enum RegionOption {
     READ,
     /** Peers may write it. */
     WRITE,
-    /** Peers may run atomics on its aligned 64-bit words, which are in this machine's byte order. */
+    /**
+     * Peers may run atomics on its aligned 64-bit words, which are in this machine's byte order. A buffer that maps a file
+     * cannot have this right.
+     */
     ATOMIC,
     /**
      * It closes itself when its socket gets a datagram that was sent with a read or write of it, before that datagram can be

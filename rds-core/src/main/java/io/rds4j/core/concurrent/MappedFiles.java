@@ -1,11 +1,7 @@
 package io.rds4j.core.concurrent;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
-import java.util.function.LongUnaryOperator;
 
 /**
  * Touching a mapping whose file has shrunk, or whose disk is full, raises an {@link InternalError} at some later point of the
@@ -16,30 +12,7 @@ public final class MappedFiles {
     @SuppressWarnings("FieldCanBeFinal")
     private static volatile int none = 0;
 
-    private static final VarHandle WORD = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
-    private static final BriefLock WORD_LOCK = new BriefLock();
-
     private MappedFiles() {}
-
-    /**
-     * Changes an aligned word of a mapping, atomically with other calls of this method, and returns its old value. It uses no
-     * atomic instruction, since a fault in one of those ends JDK 17.
-     */
-    public static long update(ByteBuffer mapping, int at, LongUnaryOperator change) {
-        WORD_LOCK.lock();
-        try {
-            long old = (long) WORD.getVolatile(mapping, at);
-            raiseFault();
-            long changed = change.applyAsLong(old);
-            if (changed != old) {
-                WORD.setVolatile(mapping, at, changed);
-                raiseFault();
-            }
-            return old;
-        } finally {
-            WORD_LOCK.unlock();
-        }
-    }
 
     /** Returns whether a buffer that is not empty maps a file. Every direct buffer has the type, but only those check a range. */
     public static boolean isMapping(ByteBuffer buffer) {

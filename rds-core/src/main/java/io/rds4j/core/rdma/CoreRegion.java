@@ -4,7 +4,6 @@ import io.rds4j.RdmaCookie;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.transport.Atomic;
 import io.rds4j.core.transport.Registration;
 import java.lang.invoke.MethodHandles;
@@ -25,7 +24,6 @@ public final class CoreRegion implements Region {
     private final Set<RegionOption> options;
     private final RdmaCookie cookie;
     private final @Nullable Registration registration;
-    private final boolean mapping;
     private volatile boolean usedUp;
     private volatile boolean closed;
 
@@ -37,7 +35,6 @@ public final class CoreRegion implements Region {
             @Nullable Registration registration) {
         this.owner = owner;
         this.bytes = bytes;
-        mapping = MappedFiles.isMapping(bytes);
         this.options = options;
         this.cookie = cookie;
         this.registration = registration;
@@ -99,9 +96,6 @@ public final class CoreRegion implements Region {
     /** Changes an aligned word that it grants and returns the old value. The caller has entered. */
     long update(long address, Atomic change) {
         int at = (int) (address - Cookies.address(cookie));
-        if (mapping) {
-            return MappedFiles.update(bytes, at, change::apply);
-        }
         // The lock is not enough: the owner, or another region over the same bytes, may change the word too.
         long old = (long) WORD.getVolatile(bytes, at);
 

@@ -7,6 +7,7 @@ import io.rds4j.RdsException;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.transport.Reactor;
 import java.nio.ByteBuffer;
@@ -68,6 +69,13 @@ public final class SocketRegions {
         }
         if (changes && buffer.isReadOnly()) {
             throw new RdsException(Errno.EINVAL, "a read-only buffer cannot have WRITE or ATOMIC");
+        }
+        // The JVM survives a fault in a plain access, but not one in an atomic instruction.
+        if (options.contains(RegionOption.ATOMIC) && MappedFiles.isMapping(buffer)) {
+            throw new RdsException(
+                    Errno.EINVAL,
+                    "a mapped file cannot have ATOMIC: a peer's atomic would crash the JVM if the file shrank or its"
+                            + " disk filled; keep such words in a buffer from ByteBuffer.allocateDirect");
         }
         Arenas.checkLasting(buffer);
     }

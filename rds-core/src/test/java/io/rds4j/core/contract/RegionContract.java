@@ -217,6 +217,23 @@ interface RegionContract {
     }
 
     @Test
+    default void noViewOfAMappedFileCanHaveAtomics(Ends ends, @TempDir Path directory) throws Exception {
+        Path words = Files.write(directory.resolve("words"), new byte[64]);
+        try (FileChannel file = FileChannel.open(words, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            ByteBuffer mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, 64);
+            for (ByteBuffer view :
+                    List.of(mapping, mapping.slice(8, 8), mapping.duplicate().position(56))) {
+                Rdma.assertRefusedWith(Errno.EINVAL, "mapped file", () -> ends.sender.getRegion(view, READ, ATOMIC));
+                Rdma.assertRefusedWith(
+                        Errno.EINVAL,
+                        "mapped file",
+                        () -> Rdma.send(ends.sender, ends.to, "", new RdmaMap(view, ATOMIC)));
+            }
+        }
+        assertThat(ends.near.statistics().regionMemory()).isZero();
+    }
+
+    @Test
     default void onlyItsOwnerOffersOrFreesARegion(Ends ends) throws Exception {
         Region region = Rdma.open(Rig.bind(ends.near), Rdma.direct(8, 1));
         Rdma.assertRefusedWith(Errno.EINVAL, "of this socket", () -> ends.sender.freeRegion(region.cookie()));

@@ -85,15 +85,11 @@ final class SoftRegion implements MemoryRegion {
     }
 
     long fetchAndAdd(int offset, long addend) {
-        return mapping
-                ? MappedFiles.update(bytes, offset, old -> old + addend)
-                : (long) WORD.getAndAdd(bytes, offset, addend);
+        return (long) WORD.getAndAdd(bytes, offset, addend);
     }
 
     long compareAndSwap(int offset, long expected, long value) {
-        return mapping
-                ? MappedFiles.update(bytes, offset, old -> old == expected ? value : old)
-                : (long) WORD.compareAndExchange(bytes, offset, expected, value);
+        return (long) WORD.compareAndExchange(bytes, offset, expected, value);
     }
 
     private void checkAccess() {

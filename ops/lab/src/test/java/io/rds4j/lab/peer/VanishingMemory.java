@@ -7,6 +7,7 @@ import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
+import io.rds4j.RegionOption;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.TransportKind;
 import io.rds4j.core.testing.Rdma;
@@ -36,7 +37,7 @@ public final class VanishingMemory {
             if (Runtime.version().feature() >= 22) {
                 useArenas(owner);
             }
-            Region region = Rdma.open(owner, truncatedMapping());
+            Region region = owner.getRegion(truncatedMapping(), RegionOption.READ, RegionOption.WRITE);
             RemoteBuffer remote = user.remote(owner.localAddress(), region.cookie());
             for (Callable<CompletableFuture<?>> operation : List.<Callable<CompletableFuture<?>>>of(
                     () -> remote.readAsync(0, ByteBuffer.allocate(1000)),
