@@ -6,8 +6,12 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface Handler<A extends @Nullable Object, R extends @Nullable Object> {
     /**
-     * Runs one call. Bulk arguments are valid until the reply has been sent, so they may be returned but not kept. The result's
-     * buffers are sent before this thread runs another handler, and must stay unchanged until then.
+     * Runs one call. The arguments are the handler's to keep and to change, at any size. The exceptions are {@link
+     * io.rds4j.rpc.xdr.PooledBytes} and {@link io.rds4j.rpc.xdr.DeferredBytes}, which throw if they are used too late.
+     *
+     * <p>The result stays the handler's too. The server only reads it and moves no buffer's position, so one stored buffer may
+     * answer many calls at once. It is read after the handler returns and before this thread runs another, so replace a shared
+     * value rather than change it in place.
      *
      * @throws Exception which the server logs. The caller learns only {@link RpcException.Reason#SYSTEM_ERROR}, so put the
      *     failures that it should tell apart in the result.

@@ -84,7 +84,7 @@ public abstract sealed class Block implements DeferredBytes {
 
         @Override
         void copy(int from, ByteBuffer into) throws IOException {
-            fetcher.read(chunk, from, into);
+            fetcher.readForHandler(chunk, from, into);
         }
 
         @Override

@@ -2,6 +2,8 @@ package io.rds4j.rpc.chunk;
 
 import io.rds4j.rpc.xdr.XdrDecoder;
 import io.rds4j.rpc.xdr.XdrException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -10,10 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The stream that decodes a message: a call with its read chunks, or a reply with its write chunks. Nothing that it returns
- * but a view refers to the message's buffer. A READ that fails is an {@link java.io.UncheckedIOException}.
+ * refers to pooled memory, except through {@link GuardedBytes}. A READ that fails is an {@link UncheckedIOException}.
  */
 public final class ChunkDecoder extends Nesting implements XdrDecoder {
     private final ByteBuffer in;
+    private final boolean pooled;
     private final int threshold;
     private final List<Chunk> reads;
     private final @Nullable Fetcher fetcher;
@@ -26,16 +29,26 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     /** Makes a stream of a buffer's remaining bytes, with no chunks. The buffer's position stays. */
     public ChunkDecoder(ByteBuffer message) {
-        this(message, 0, List.of(), null, List.of());
+        this(message, false, 0, List.of(), null, List.of());
     }
 
-    ChunkDecoder(
-            ByteBuffer message, int threshold, List<Chunk> reads, @Nullable Fetcher fetcher, List<ResultSlot> results) {
+    private ChunkDecoder(
+            ByteBuffer message, boolean pooled, int threshold, List<Chunk> reads, @Nullable Fetcher fetcher, List<ResultSlot> results) {
         this.in = message.slice();
+        this.pooled = pooled;
         this.threshold = threshold;
         this.reads = reads;
         this.fetcher = fetcher;
         this.results = results;
+    }
+
+    static ChunkDecoder forCall(ByteBuffer message, int threshold, List<Chunk> reads, Fetcher fetcher) {
+        return new ChunkDecoder(message, false, threshold, reads, fetcher, List.of());
+    }
+
+    /** A pooled message's memory is used again once its call ends. */
+    static ChunkDecoder forReply(ByteBuffer message, boolean pooled, int threshold, List<ResultSlot> results) {
+        return new ChunkDecoder(message, pooled, threshold, List.of(), null, results);
     }
 
     @Override
@@ -65,9 +78,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         if (block == null) {
             return copy(position, length);
         }
-        ByteBuffer fetched = block.rest();
-        byte[] bytes = new byte[length];
-        fetched.get(bytes);
+        byte[] bytes = block.rest().array();
         passChunk(position, length);
         return bytes;
     }
@@ -86,6 +97,26 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         ByteBuffer fetched = block.rest();
         passChunk(at, length);
         return fetched;
+    }
+
+    /** As {@link #getBulk}, but an argument expires with its call, and so its read chunk can go into pooled memory. */
+    public GuardedBytes getPooled(int max) {
+        if (fetcher == null) {
+            return GuardedBytes.lasting(getBulk(max));
+        }
+        int length = peekLength(max);
+        int at = position + 4;
+        Chunk chunk = chunkAt(at, length);
+        if (chunk == null || length == 0) {
+            return fetcher.guard(getBulk(max));
+        }
+        try {
+            GuardedBytes fetched = fetcher.borrow(chunk, length);
+            passChunk(at, length);
+            return fetched;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Gets a length, and the read chunk that must hold its bytes unless there are none. It fetches nothing. */
@@ -142,8 +173,9 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
                 || nextChunkOffset() <= position + length) {
             return Optional.empty();
         }
+        ByteBuffer view = pooled ? ByteBuffer.allocate(length).put(0, in, position, length) : in.slice(position, length);
         position += length;
-        return Optional.of(in.slice(position - length, length).asReadOnlyBuffer());
+        return Optional.of(view.asReadOnlyBuffer());
     }
 
     /** Checks that decoding used every chunk that holds something. Bytes may remain in the stream. */
@@ -179,6 +211,11 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     }
 
     private @Nullable Block blockAt(int offset, int length) {
+        Chunk chunk = chunkAt(offset, length);
+        return chunk == null ? null : Block.remote(Objects.requireNonNull(fetcher), chunk, length);
+    }
+
+    private @Nullable Chunk chunkAt(int offset, int length) {
         if (nextChunkOffset() != offset) {
             return null;
         }
@@ -188,7 +225,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
             throw new XdrException("a read chunk of " + total + " bytes is too " + (total < length ? "short" : "big")
                     + " for an item of " + length);
         }
-        return Block.remote(Objects.requireNonNull(fetcher), chunk, length);
+        return chunk;
     }
 
     private void passChunk(int offset, int length) {

@@ -5,10 +5,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads one call's chunks, and owns the memory that it took for them. */
+/** Reads one call's chunks, and takes back what its handler borrowed. */
 final class Fetcher {
     private final RemoteMemory memory;
     private final List<ByteBuffer> borrowed = new ArrayList<>();
+    private final List<GuardedBytes> guards = new ArrayList<>();
 
     // A handler may keep a deferred block past its call, on a thread of its own.
     private volatile boolean closed;
@@ -17,29 +18,33 @@ final class Fetcher {
         this.memory = memory;
     }
 
-    /** Returns some of a chunk's bytes in memory that lasts until {@link #close}. */
+    /** Returns some of a chunk's bytes in a new heap buffer, which anyone may keep. */
     ByteBuffer fetch(Chunk chunk, int from, int length) throws IOException {
-        ByteBuffer buffer = allocate(length);
-        ByteBuffer view = buffer.slice();
-        try {
-            read(chunk, from, view);
-        } catch (IOException | RuntimeException e) {
-            memory.free(borrowed.remove(borrowed.size() - 1));
-            throw e;
-        }
-        return view;
+        ByteBuffer buffer = ByteBuffer.allocate(length);
+        read(chunk, from, buffer);
+        return buffer;
     }
 
-    ByteBuffer allocate(int length) throws IOException {
-        checkOpen();
+    /** Returns the start of a chunk in pooled memory, which {@link #close} takes back. */
+    GuardedBytes borrow(Chunk chunk, int length) throws IOException {
         ByteBuffer buffer = memory.allocate(length);
         borrowed.add(buffer);
-        return buffer;
+        read(chunk, 0, buffer);
+        return guard(buffer);
+    }
+
+    /** Returns bytes that expire at {@link #close}. */
+    GuardedBytes guard(ByteBuffer bytes) {
+        GuardedBytes guarded = GuardedBytes.borrowed(bytes);
+        guards.add(guarded);
+        return guarded;
     }
 
     /** Fills a buffer's remaining bytes from an offset in a chunk. Its position stays. */
     void read(Chunk chunk, int from, ByteBuffer into) throws IOException {
-        checkOpen();
+        if (closed) {
+            throw new IOException("the call has ended, so its bytes cannot be fetched");
+        }
         List<Transfer> transfers = new ArrayList<>();
         chunk.addTransfers(from, into, transfers);
         if (!transfers.isEmpty()) {
@@ -47,15 +52,24 @@ final class Fetcher {
         }
     }
 
-    void close() {
-        closed = true;
-        borrowed.forEach(memory::free);
-        borrowed.clear();
+    /** As {@link #read}, but however it ends nothing writes to the buffer afterwards, since its owner will use it again. */
+    void readForHandler(Chunk chunk, int from, ByteBuffer into) throws IOException {
+        try {
+            read(chunk, from, into);
+        } catch (IOException | RuntimeException failure) {
+            memory.awaitSettled();
+            throw failure;
+        }
     }
 
-    private void checkOpen() throws IOException {
-        if (closed) {
-            throw new IOException("the call has ended, so its bytes cannot be fetched");
+    /** It allocates nothing, so it works on a full heap. */
+    void close() {
+        closed = true;
+        while (!guards.isEmpty()) {
+            guards.remove(guards.size() - 1).expire();
+        }
+        while (!borrowed.isEmpty()) {
+            memory.free(borrowed.remove(borrowed.size() - 1));
         }
     }
 }

@@ -19,7 +19,7 @@ public final class IncomingCall implements AutoCloseable {
     private final ByteBuffer body;
     private final ChunkLimits limits;
     private final RemoteMemory memory;
-    private final @Nullable Fetcher fetcher;
+    private final Fetcher fetcher;
 
     private @Nullable ChunkEncoder reply;
 
@@ -30,10 +30,10 @@ public final class IncomingCall implements AutoCloseable {
         this.body = body;
         this.limits = limits;
         this.memory = memory;
-        fetcher = header.reads().isEmpty() ? null : new Fetcher(memory);
+        fetcher = new Fetcher(memory);
     }
 
-    /** Makes every check of a message that needs no RDMA. The call keeps the buffer until decoding has ended. */
+    /** Makes every check of a message that needs no RDMA. The buffer becomes the call's, and its handler's. */
     public static IncomingCall accept(ByteBuffer message, ChunkLimits limits, RemoteMemory memory)
             throws ChunkException {
         TransportHeader header = TransportHeader.read(message);
@@ -52,28 +52,28 @@ public final class IncomingCall implements AutoCloseable {
         return header;
     }
 
-    /** Returns the bytes of the call with all of its read chunks, which is the most that decoding borrows. */
+    /** Returns the bytes of the call with all of its read chunks, which is the most that decoding fetches. */
     public int messageLength() {
         return lists.messageLength();
     }
 
     /** Whether decoding may wait for RDMA. */
     public boolean needsReads() {
-        return fetcher != null;
+        return !header.reads().isEmpty();
     }
 
     /** Returns the RPC message, once it has fetched that of a long call. */
     public ChunkDecoder decoder() throws IOException {
-        return new ChunkDecoder(base(), limits.threshold(), lists.reads(), fetcher, List.of());
+        return ChunkDecoder.forCall(base(), limits.threshold(), lists.reads(), fetcher);
     }
 
-    /** Fetches every chunk, and returns the RPC message as if nothing had left it. It lasts until {@link #close}. */
+    /** Fetches every chunk, and returns the RPC message as if nothing had left it. */
     public ByteBuffer rebuild() throws IOException {
         ByteBuffer base = base();
-        if (fetcher == null || lists.reads().isEmpty()) {
+        if (lists.reads().isEmpty()) {
             return base.slice();
         }
-        ByteBuffer whole = fetcher.allocate(lists.messageLength()).slice();
+        ByteBuffer whole = ByteBuffer.allocate(lists.messageLength());
         List<Payload> payloads = new ArrayList<>();
         for (Chunk chunk : lists.reads()) {
             int length = chunk.length();
@@ -121,12 +121,10 @@ public final class IncomingCall implements AutoCloseable {
         }
     }
 
-    /** Frees the memory that holds fetched arguments. Repeating it is harmless. */
+    /** Takes back pooled arguments. Repeating it is harmless. */
     @Override
     public void close() {
-        if (fetcher != null) {
-            fetcher.close();
-        }
+        fetcher.close();
     }
 
     private ByteBuffer base() throws IOException {
@@ -134,7 +132,7 @@ public final class IncomingCall implements AutoCloseable {
         if (call == null) {
             return body;
         }
-        ByteBuffer base = Objects.requireNonNull(fetcher).fetch(call, 0, call.length());
+        ByteBuffer base = fetcher.fetch(call, 0, call.length());
         checkXid(base);
         return base;
     }

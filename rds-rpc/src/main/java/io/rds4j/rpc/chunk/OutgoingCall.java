@@ -107,7 +107,7 @@ public final class OutgoingCall implements AutoCloseable {
         if (header.xid() != xid || rpc.remaining() < 4 || rpc.getInt(rpc.position()) != xid) {
             throw ChunkException.drop("the reply does not have its call's xid");
         }
-        return new ChunkDecoder(rpc, limits.threshold(), List.of(), null, results);
+        return ChunkDecoder.forReply(rpc, header.kind() == Kind.NOMSG, limits.threshold(), results);
     }
 
     /** Revokes every handle. */

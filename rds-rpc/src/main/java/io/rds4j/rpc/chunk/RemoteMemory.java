@@ -6,10 +6,13 @@ import java.util.List;
 /** How a server's carrier reaches a client's memory. No list is empty. */
 public interface RemoteMemory extends BufferSource {
     /**
-     * Fills the buffers and waits for the last, within the connection's depth and a time limit. However it ends, nothing
-     * writes to them afterwards.
+     * Fills the buffers and waits for the last, within the connection's depth and a time limit. If it fails, they may be
+     * written to until {@link #awaitSettled} has returned.
      */
     void read(List<Transfer> transfers) throws IOException;
+
+    /** Waits, through interrupts, until the operations of a failed transfer have ended, as they do with their link. */
+    default void awaitSettled() {}
 
     /**
      * Writes the buffers, so that they land before the reply. It is called at most once for a reply. A carrier that does not

@@ -1,8 +1,10 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.rpc.support.Outcome;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -10,7 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One call's RDMA, and the memory that its arguments are fetched into, which it has reserved in the {@link Budget}. */
+/** One call's RDMA, and the memory that its pooled arguments are fetched into. */
 final class CallMemory implements RemoteMemory {
     private final BufferPool pool;
     private final Inbound inbound;
@@ -48,6 +50,13 @@ final class CallMemory implements RemoteMemory {
     @Override
     public void write(List<Transfer> transfers) throws IOException {
         transfer(transfers, false);
+    }
+
+    @Override
+    public void awaitSettled() {
+        Outcome<Boolean> settled = new Outcome<>();
+        inbound.whenSettled(() -> settled.set(true));
+        settled.await(Deadlines.FOREVER);
     }
 
     private void transfer(List<Transfer> transfers, boolean read) throws IOException {

@@ -21,8 +21,8 @@ public sealed interface DeferredBytes permits Block {
      * Moves as many of the next bytes as fit into a buffer, and advances its position.
      *
      * @return how many that was
-     * @throws IOException if the transfer fails or the call has ended; both positions then stay. Do not use the buffer again,
-     *     since a transfer that was given up may still write to it.
+     * @throws IOException if the transfer fails or the call has ended; both positions then stay. The buffer's remaining bytes
+     *     may have changed, but nothing writes to them afterwards.
      */
     int read(ByteBuffer into) throws IOException;
 }

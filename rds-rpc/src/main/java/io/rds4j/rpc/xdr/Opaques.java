@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.rds4j.rpc.chunk.Block;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.GuardedBytes;
 import io.rds4j.rpc.chunk.Words;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -41,6 +42,13 @@ final class Opaques {
     static XdrCodec<ByteBuffer> bulk(int max) {
         return new Codec<>(
                 bulkSize(max), (out, value) -> putBulk(out, value, max), in -> ((ChunkDecoder) in).getBulk(max));
+    }
+
+    static XdrCodec<PooledBytes> pooled(int max) {
+        return new Codec<>(
+                bulkSize(max),
+                (out, value) -> putBulk(out, ((GuardedBytes) value).toSend(), max),
+                in -> ((ChunkDecoder) in).getPooled(max));
     }
 
     static XdrCodec<DeferredBytes> deferred(int max) {

@@ -84,10 +84,15 @@ public final class Xdr {
     /**
      * {@code opaque<maxLength>} that may leave the stream and move by RDMA. The value is a buffer's remaining bytes. Encoding
      * leaves its position alone, and does not copy a large direct buffer, so keep the bytes unchanged until the call ends.
-     * An argument that a handler gets is valid until its call ends.
+     * A decoded buffer is its receiver's to keep and to change.
      */
     public static XdrCodec<ByteBuffer> bulk(int maxLength) {
         return Opaques.bulk(Codec.limit(maxLength));
+    }
+
+    /** The same on the wire as {@link #bulk}, but a handler only borrows an argument, which saves an allocation and a copy. */
+    public static XdrCodec<PooledBytes> pooled(int maxLength) {
+        return Opaques.pooled(Codec.limit(maxLength));
     }
 
     /** The same on the wire as {@link #bulk}, but decoding an argument does not fetch it. */

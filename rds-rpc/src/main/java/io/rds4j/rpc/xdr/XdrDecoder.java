@@ -32,7 +32,8 @@ public sealed interface XdrDecoder permits ChunkDecoder {
     void position(int position);
 
     /**
-     * Passes over some bytes and returns them, read-only and with no copy. It is empty, and nothing moves, if the length is
+     * Passes over some bytes and returns them, read-only, and as a rule with no copy. They may be kept.
+     * It is empty, and nothing moves, if the length is
      * no multiple of 4, is more than remains, reaches the size at which bulk items leave, or reaches one that left. Get
      * words then.
      */

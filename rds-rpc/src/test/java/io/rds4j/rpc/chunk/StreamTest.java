@@ -117,7 +117,7 @@ class StreamTest {
     }
 
     @Test
-    void aFailedReadMovesNothingAndFreesItsBuffer() throws IOException {
+    void aFailedReadMovesNothingAndBorrowsNothing() throws IOException {
         ChunkDecoder in = decoder("7 1", read(8, "01"));
         memory.readsFail = true;
 

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** What every carrier must do. To the calls that get their replies, it adds those that end in other ways. */
-public abstract class CarrierContract extends CallingContract {
+public abstract class CarrierContract extends OwnershipContract {
     static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Await.BRIEFLY);
 
     @Test

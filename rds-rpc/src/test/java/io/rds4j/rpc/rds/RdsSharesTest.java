@@ -1,6 +1,7 @@
 package io.rds4j.rpc.rds;
 
 import static io.rds4j.rpc.contract.Messages.bytesOf;
+import static io.rds4j.rpc.contract.Messages.call;
 import static io.rds4j.rpc.contract.Messages.words;
 import static io.rds4j.rpc.contract.Messages.wordsOf;
 import static io.rds4j.rpc.contract.Store.ECHO;
@@ -20,6 +21,7 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.contract.Ends;
 import io.rds4j.rpc.contract.Nodes;
 import io.rds4j.rpc.contract.Store;
+import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -112,12 +114,13 @@ class RdsSharesTest extends Ends {
 
     @Test
     void callsWithUnknownHandlesReuseTheServersMemory() throws Exception {
-        RawSocket client =
-                rig.own(new RawSocket(NODES.near(), serve(Store.server().maxHandlers(1))));
         int length = 4 << 20;
+        Procedure<PooledBytes, Integer> borrow = PROGRAM.procedure(9, Xdr.pooled(length), Xdr.INT);
+        RdsAddress server = serve(Store.server().maxHandlers(1).handle(borrow, (bytes, caller) -> 0));
+        RawSocket client = rig.own(new RawSocket(NODES.near(), server));
         long before = directBytes();
         for (int xid = 0; xid < 10; xid++) {
-            client.send(bytesOf(words(xid, 1, 1, 1, 1, 0, 0x1234, length, 0, 0, 0, 0, 0)));
+            client.send(bytesOf(words(xid, 1, 1, 0, 1, 44, 0x1234, length, 0, 0, 0, 0, 0), call(xid, borrow, length)));
             assertThat(wordsOf(client.receive())).containsExactly(xid, 1, 128, 4, 2);
         }
         assertThat(directBytes() - before).isLessThan(3L * length);

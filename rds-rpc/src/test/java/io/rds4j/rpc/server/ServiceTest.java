@@ -17,6 +17,7 @@ import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.Gate;
 import io.rds4j.rpc.xdr.DeferredBytes;
+import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,7 +38,8 @@ class ServiceTest {
 
     private static final Procedure<DeferredBytes, Integer> HOLD_LARGE =
             PROGRAM.procedure(9, Xdr.deferred(LARGE), Xdr.INT);
-    private static final Procedure<DeferredBytes, Integer> FETCH = PROGRAM.procedure(10, Xdr.deferred(LARGE), Xdr.INT);
+    private static final Procedure<DeferredBytes, Integer> READ = PROGRAM.procedure(10, Xdr.deferred(LARGE), Xdr.INT);
+    private static final Procedure<PooledBytes, Integer> FETCH = PROGRAM.procedure(11, Xdr.pooled(LARGE), Xdr.INT);
 
     private enum End {
         REPLIED,
@@ -53,7 +55,8 @@ class ServiceTest {
                 new Binding<>(HOLD, gate),
                 new Binding<>(INCREMENT, (number, caller) -> number + 1),
                 new Binding<>(HOLD_LARGE, (bytes, caller) -> gate.handle(0, caller)),
-                new Binding<>(FETCH, (bytes, caller) -> bytes.read(ByteBuffer.allocate(4))));
+                new Binding<>(READ, (bytes, caller) -> bytes.read(ByteBuffer.allocate(4))),
+ new Binding<>(FETCH, (bytes, caller) -> bytes.length()));
         service = Service.start(
                 new NoCarrier(),
                 new Catalogue(bindings, caller -> true),
@@ -140,6 +143,19 @@ class ServiceTest {
         gate.open();
         Await.result(failed.get(0).onSettled).run();
         assertEnds(End.REPLIED, List.of(next));
+    }
+
+    @Test
+    void aFailedReadReturnsToItsHandlerOnlyOnceNothingCanWriteToTheBuffer() throws Exception {
+        start(2, 1000, Await.PATIENCE);
+        Request failed = large("a", READ, 1).get(0);
+        Runnable settle = Await.result(failed.onSettled);
+
+        assertEnds(End.REPLIED, List.of(increment("a")));
+        assertThat(failed.end).isNotDone();
+
+        settle.run();
+        assertEnds(End.REPLIED, List.of(failed));
     }
 
     private Request increment(String client) {
