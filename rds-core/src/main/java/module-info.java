@@ -29,6 +29,7 @@ module io.rds4j.core {
             io.rds4j.testkit;
     exports io.rds4j.core.transport to
             io.rds4j.ib,
+            io.rds4j.rpc,
             io.rds4j.testkit;
     exports io.rds4j.core.wire to
             io.rds4j.ib;

@@ -70,14 +70,17 @@ public final class Carrier {
     }
 
     /**
-     * Plain ONC RPC over TCP, for the portmapper, MOUNT and the like. A server listens on every local address. Every field is
-     * copied, and a message has at most 4 MiB.
+     * Plain ONC RPC over TCP, for the portmapper, MOUNT and the like. A server listens on loopback only, and a client
+     * reaches any host. Every field is copied, and a message has at most 4 MiB.
      */
     public static Carrier tcp() {
         return new Carrier("TCP", () -> new TcpClient(null), (port, limits) -> new TcpServer(null, port, limits));
     }
 
-    /** As {@link #tcp()}, but on one local address. */
+    /**
+     * As {@link #tcp()}, but on one local address, or with {@code 0.0.0.0} on all. Nothing authenticates or encrypts a call, so
+     * anyone who can reach that address can call.
+     */
     public static Carrier tcp(String localHost) {
         Objects.requireNonNull(localHost, "localHost");
         return new Carrier(

@@ -38,8 +38,8 @@ public final class RpcServer implements AutoCloseable {
     }
 
     /**
-     * Returns where clients reach it, with its real ports. For {@link Carrier#tcp()} the host is loopback; clients elsewhere
-     * use the same port at any address of this machine.
+     * Returns where it listens, with its real ports. For a TCP server on every address the host is the wildcard, at which only
+     * clients on this machine reach it.
      */
     public RdsAddress address() {
         return address;

@@ -19,8 +19,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -86,21 +84,9 @@ final class NfsCommand implements Callable<Integer> {
         Gauge gauge = new Gauge();
         Progress progress = Progress.start(() -> gauge.describe(input.taken(), input.size()), Screen.Use.INPUT);
         try (progress) {
-            run(export, "cannot read standard input", client -> {
-                Thread writer = Thread.currentThread();
-                stop.whenRequested(() -> {
-                    input.stop();
-                    CompletableFuture.delayedExecutor(NodeOptions.DEFAULT_LINGER.toNanos(), TimeUnit.NANOSECONDS)
-                            .execute(writer::interrupt);
-                });
-                client.put(path, input);
-            });
+            // A signal interrupts this thread, which ends the input and keeps the file from being replaced.
+            return run(export, "cannot read standard input", client -> client.put(path, input));
         }
-        if (input.end() != StoppableInput.End.WHOLE) {
-            throw new CommandFailure(
-                    "stored the first " + Terminal.count(input.taken(), "byte") + ", and was stopped before the end");
-        }
-        return ExitCode.OK;
     }
 
     @Command(description = "Print the names in a directory.", footer = """

@@ -51,15 +51,16 @@ class NfsIT extends Commands {
     }
 
     @Test
-    void aSignalEndsAPutThatWaitsForInputOnceWhatItHasReadIsStored() throws Exception {
-        server.store("file", new byte[1]);
+    void aSignalEndsAPutAndLeavesTheOldFile() throws Exception {
+        server.store("file", new byte[] {'o', 'l', 'd'});
         Run put = rds("nfs put" + export + " file");
-        Await.until("the file is emptied", () -> server.file("file").length == 0);
-        put.type("accepted");
+        Await.until("the upload has begun", () -> server.names().size() == 2);
+        put.type("a part");
 
         put.terminate();
 
-        assertThat(put.failure(1)).endsWith("stored the first 8 bytes, and was stopped before the end");
-        assertThat(server.file("file")).asString(ISO_8859_1).isEqualTo("accepted");
+        assertThat(put.failure(1)).endsWith("stopped before the end");
+        assertThat(server.names()).containsExactly("file");
+        assertThat(server.file("file")).asString(ISO_8859_1).isEqualTo("old");
     }
 }

@@ -33,7 +33,12 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     }
 
     private ChunkDecoder(
-            ByteBuffer message, boolean pooled, int threshold, List<Chunk> reads, @Nullable Fetcher fetcher, List<ResultSlot> results) {
+            ByteBuffer message,
+            boolean pooled,
+            int threshold,
+            List<Chunk> reads,
+            @Nullable Fetcher fetcher,
+            List<ResultSlot> results) {
         this.in = message.slice();
         this.pooled = pooled;
         this.threshold = threshold;
@@ -173,7 +178,8 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
                 || nextChunkOffset() <= position + length) {
             return Optional.empty();
         }
-        ByteBuffer view = pooled ? ByteBuffer.allocate(length).put(0, in, position, length) : in.slice(position, length);
+        ByteBuffer view =
+                pooled ? ByteBuffer.allocate(length).put(0, in, position, length) : in.slice(position, length);
         position += length;
         return Optional.of(view.asReadOnlyBuffer());
     }

@@ -39,8 +39,8 @@ public final class Dialling {
 
     private static void dial(Lane lane, Link link, Dial dial, InetAddress address) {
         try {
-            if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
-                lane.onClosed(link, "a wildcard or multicast address is no server");
+            if (address.isMulticastAddress()) {
+                lane.onClosed(link, "a multicast address is no server");
             } else if (link.equals(lane.link())) {
                 dial.to(address);
             }

@@ -89,6 +89,9 @@ public final class RdmaClient implements ClientCarrier {
         }
 
         void dial(InetAddress address) throws IOException {
+            if (address.isAnyLocalAddress()) {
+                throw new IOException("a wildcard address is no server");
+            }
             channel.dial(
                     address,
                     lane.server().port(),

@@ -80,8 +80,10 @@ public final class TcpClient implements ClientCarrier {
         void dial(InetAddress address) {
             try {
                 if (equals(lane.link())) {
+                    // The wildcard is the address of a server on this machine that listens everywhere.
+                    InetAddress host = address.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address;
                     InetSocketAddress remote =
-                            new InetSocketAddress(address, lane.server().port());
+                            new InetSocketAddress(host, lane.server().port());
                     stream = new RecordStream(loop, SocketChannel.open(), local, remote, this);
                 }
             } catch (IOException | RuntimeException failure) {

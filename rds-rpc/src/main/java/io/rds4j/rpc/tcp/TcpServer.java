@@ -1,9 +1,8 @@
 package io.rds4j.rpc.tcp;
 
-import io.rds4j.AddressInUseException;
-import io.rds4j.AddressNotAvailableException;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.log.Loggers;
+import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
@@ -18,7 +17,6 @@ import io.rds4j.rpc.server.Service;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.Timers;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -26,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -58,15 +57,12 @@ public final class TcpServer implements ServerCarrier {
     public TcpServer(@Nullable String localHost, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
         connections = new Connections<>(limits.maxConnections());
-        InetSocketAddress local =
-                new InetSocketAddress(localHost == null ? null : InetAddress.getByName(localHost), port);
+        InetSocketAddress local = new InetSocketAddress(
+                localHost == null ? InetAddress.getLoopbackAddress() : InetAddress.getByName(localHost), port);
         listener = ServerSocketChannel.open();
         try {
             bind(listener, local);
-            InetAddress host = local.getAddress();
-            address = Hosts.address(
-                    host.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : host,
-                    listener.socket().getLocalPort());
+            address = Hosts.address(local.getAddress(), listener.socket().getLocalPort());
             loop = new SelectorLoop("rds4j-rpc-tcp-server");
             key = loop.register(listener, SelectionKey.OP_ACCEPT, this::onAcceptable);
         } catch (IOException | RuntimeException failure) {
@@ -78,13 +74,8 @@ public final class TcpServer implements ServerCarrier {
     private static void bind(ServerSocketChannel listener, InetSocketAddress local) throws IOException {
         try {
             listener.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(local, BACKLOG);
-        } catch (BindException refusal) {
-            String problem = "cannot listen on TCP " + Hosts.address(local.getAddress(), local.getPort()) + ": "
-                    + refusal.getMessage();
-            // The JDK has one exception for a port that is taken, an address that is not ours, and a privileged port.
-            throw problem.contains("in use")
-                    ? new AddressInUseException(problem, refusal)
-                    : new AddressNotAvailableException(problem, refusal);
+        } catch (IOException | UnsupportedAddressTypeException failure) {
+            throw BindErrors.explain(local, failure, "");
         }
     }
 

@@ -56,7 +56,7 @@ class ServiceTest {
                 new Binding<>(INCREMENT, (number, caller) -> number + 1),
                 new Binding<>(HOLD_LARGE, (bytes, caller) -> gate.handle(0, caller)),
                 new Binding<>(READ, (bytes, caller) -> bytes.read(ByteBuffer.allocate(4))),
- new Binding<>(FETCH, (bytes, caller) -> bytes.length()));
+                new Binding<>(FETCH, (bytes, caller) -> bytes.length()));
         service = Service.start(
                 new NoCarrier(),
                 new Catalogue(bindings, caller -> true),

@@ -9,6 +9,7 @@ import static io.rds4j.rpc.contract.Messages.wordsOf;
 import static io.rds4j.rpc.contract.Store.INCREMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.testing.Await;
 import io.rds4j.rpc.Carrier;
@@ -84,8 +85,24 @@ class RecordMarkingTest extends Ends {
     }
 
     @Test
-    void aServerOnEveryAddressIsReachedAtTheOneThatItGives() throws Exception {
-        assertWorks(client(), own(Store.server().open(Carrier.tcp(), 0)).address());
+    void aServerListensOnLoopbackAloneUnlessItIsToldMore() throws Exception {
+        RdsAddress server = own(Store.server().open(Carrier.tcp(), 0)).address();
+        RpcClient client = client();
+
+        assertThat(server.node().host()).isEqualTo("127.0.0.1");
+        assertWorks(client, server);
+        // Only a server on every address would answer at this one too.
+        RdsAddress other = NodeAddress.parse("127.0.0.2").port(server.port());
+        assertFails(Reason.UNREACHABLE, false, client.callAsync(other, Store.INCREMENT, 1));
+    }
+
+    @Test
+    void aServerOnEveryAddressSaysSoAndIsReachedThere() throws Exception {
+        RdsAddress server = own(Store.server().open(Carrier.tcp("0.0.0.0"), 0)).address();
+
+        assertThat(server.node().host()).isEqualTo("0.0.0.0");
+        assertWorks(client(), server);
+        assertWorks(client(), NodeAddress.parse("127.0.0.2").port(server.port()));
     }
 
     /** Together they are more than may wait for one client. */

@@ -23,8 +23,9 @@ final class Nfs3 {
     static final int LISTING_BYTES = 32 << 10;
     static final int FILE_SYNC = 2;
 
-    /** Make the file if it is missing, with mode 0644, and cut it to 0 bytes. */
-    static final List<Integer> EMPTY_FILE = List.of(0, 1, 0644, 0, 0, 1, 0, 0, 0, 0);
+    static final int REGULAR_FILE = 1;
+    static final int GUARDED = 1;
+    static final int MAY_MODIFY = 4;
 
     static final XdrCodec<ByteBuffer> HANDLE = Xdr.opaque(64).map(ByteBuffer::wrap, ByteBuffer::array);
 
@@ -32,7 +33,12 @@ final class Nfs3 {
     private static final XdrCodec<String> NAME =
             Xdr.opaque(1024).map(bytes -> new String(bytes, UTF_8), name -> name.getBytes(UTF_8));
 
-    private static final XdrCodec<Optional<List<Integer>>> ATTRIBUTES = Xdr.optional(Xdr.fixedArray(INT, 21));
+    private static final XdrCodec<Attributes> ALL_ATTRIBUTES =
+            Xdr.record(Attributes.class, INT, INT, INT, INT, INT, Xdr.fixedArray(INT, 16));
+    private static final XdrCodec<Optional<Attributes>> ATTRIBUTES = Xdr.optional(ALL_ATTRIBUTES);
+    private static final XdrCodec<Optional<Integer>> WORD = Xdr.optional(INT);
+    private static final XdrCodec<NewAttributes> NEW_ATTRIBUTES =
+            Xdr.record(NewAttributes.class, WORD, WORD, WORD, Xdr.fixedArray(INT, 3));
     private static final XdrCodec<Change> CHANGE =
             Xdr.record(Change.class, Xdr.optional(Xdr.fixedArray(INT, 6)), ATTRIBUTES);
     private static final XdrCodec<Name> IN_DIRECTORY = Xdr.record(Name.class, HANDLE, NAME);
@@ -44,31 +50,52 @@ final class Nfs3 {
 
     record Mounted(ByteBuffer root, List<Integer> flavours) {}
 
-    record Change(Optional<List<Integer>> before, Optional<List<Integer>> after) {}
+    record Attributes(int type, int mode, int links, int owner, int group, List<Integer> more) {}
+
+    /** The last words leave the size and both times alone. */
+    record NewAttributes(Optional<Integer> mode, Optional<Integer> owner, Optional<Integer> group, List<Integer> rest) {
+        static NewAttributes ofMode(int mode) {
+            return new NewAttributes(Optional.of(mode), Optional.empty(), Optional.empty(), List.of(0, 0, 0));
+        }
+
+        static NewAttributes ofOwners(Optional<Integer> owner, int group) {
+            return new NewAttributes(Optional.empty(), owner, Optional.of(group), List.of(0, 0, 0));
+        }
+    }
+
+    record SetAttributes(ByteBuffer file, NewAttributes attributes, boolean guarded) {}
+
+    record Access(ByteBuffer file, int rights) {}
+
+    record Granted(Optional<Attributes> attributes, int rights) {}
+
+    record Rename(Name from, Name to) {}
+
+    record Change(Optional<List<Integer>> before, Optional<Attributes> after) {}
 
     record Name(ByteBuffer directory, String name) {}
 
-    record Found(ByteBuffer file, Optional<List<Integer>> attributes, Optional<List<Integer>> directory) {}
+    record Found(ByteBuffer file, Optional<Attributes> attributes, Optional<Attributes> directory) {}
 
     record Read(ByteBuffer file, long offset, int count) {}
 
-    record Data(Optional<List<Integer>> attributes, int count, boolean end, ByteBuffer bytes) {}
+    record Data(Optional<Attributes> attributes, int count, boolean end, ByteBuffer bytes) {}
 
     record Write(ByteBuffer file, long offset, int count, int stability, ByteBuffer bytes) {}
 
     record Written(Change change, int count, int stability, long verifier) {}
 
-    record Create(Name name, List<Integer> how) {}
+    record Create(Name name, int how, NewAttributes attributes) {}
 
-    record Created(Optional<ByteBuffer> file, Optional<List<Integer>> attributes, Change directory) {}
+    record Created(Optional<ByteBuffer> file, Optional<Attributes> attributes, Change directory) {}
 
     record Page(ByteBuffer directory, long cookie, long verifier, int maxBytes) {}
 
     record Entry(long id, String name, long cookie) {}
 
-    record Listing(Optional<List<Integer>> attributes, long verifier, List<Entry> entries, boolean end) {}
+    record Listing(Optional<Attributes> attributes, long verifier, List<Entry> entries, boolean end) {}
 
-    record Info(Optional<List<Integer>> attributes, int maxRead, long readHints, int maxWrite, List<Integer> more) {}
+    record Info(Optional<Attributes> attributes, int maxRead, long readHints, int maxWrite, List<Integer> more) {}
 
     static final Procedure<Mapping, Integer> GETPORT = PORTMAPPER
             .procedure(3, Xdr.record(Mapping.class, INT, INT, INT, INT), INT)
@@ -78,8 +105,16 @@ final class Nfs3 {
                     1, NAME, Result.codec(Xdr.record(Mounted.class, HANDLE, Xdr.array(INT, 64))))
             .idempotent();
 
+    static final Procedure<ByteBuffer, Result<Attributes>> GETATTR = nfs(1, HANDLE, Result.codec(ALL_ATTRIBUTES));
+
+    static final Procedure<SetAttributes, Result<Change>> SETATTR =
+            nfs(2, Xdr.record(SetAttributes.class, HANDLE, NEW_ATTRIBUTES, BOOL), Result.codec(CHANGE));
+
     static final Procedure<Name, Result<Found>> LOOKUP =
             nfs(3, IN_DIRECTORY, Result.codec(Xdr.record(Found.class, HANDLE, ATTRIBUTES, ATTRIBUTES)));
+
+    static final Procedure<Access, Result<Granted>> ACCESS =
+            nfs(4, Xdr.record(Access.class, HANDLE, INT), Result.codec(Xdr.record(Granted.class, ATTRIBUTES, INT)));
 
     static final Procedure<Read, Result<Data>> READ = nfs(
             6,
@@ -91,11 +126,17 @@ final class Nfs3 {
             Xdr.record(Write.class, HANDLE, HYPER, INT, INT, BLOCK),
             Result.codec(Xdr.record(Written.class, CHANGE, INT, INT, HYPER)));
 
-    /** Not idempotent: a lost one that ran late would cut off what had been written since its repeat. */
+    /** Not idempotent: a lost one that ran after the rename would leave an empty file behind. */
     static final Procedure<Create, Result<Created>> CREATE = NFS.procedure(
             8,
-            Xdr.record(Create.class, IN_DIRECTORY, Xdr.fixedArray(INT, EMPTY_FILE.size())),
+            Xdr.record(Create.class, IN_DIRECTORY, INT, NEW_ATTRIBUTES),
             Result.codec(Xdr.record(Created.class, Xdr.optional(HANDLE), ATTRIBUTES, CHANGE)));
+
+    static final Procedure<Name, Result<Change>> REMOVE = nfs(12, IN_DIRECTORY, Result.codec(CHANGE));
+
+    /** Not idempotent: a repeat would not find the file, and so report that the first had failed. */
+    static final Procedure<Rename, Result<List<Change>>> RENAME = NFS.procedure(
+            14, Xdr.record(Rename.class, IN_DIRECTORY, IN_DIRECTORY), Result.codec(Xdr.fixedArray(CHANGE, 2)));
 
     static final Procedure<Page, Result<Listing>> READDIR = nfs(
             16,

@@ -13,7 +13,6 @@ import java.nio.file.FileSystemException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -79,9 +78,22 @@ public final class NfsClient {
         }
     }
 
-    /** Makes or replaces a file with all of a blocking channel's bytes. When it returns they are on stable storage. */
+    /**
+     * Makes or replaces a file with all of a blocking channel's bytes. When it returns they are on stable storage. After a failure
+     * or an interrupt the file is the old one, or if only the last reply was lost the whole new one.
+     */
     public void put(String path, ReadableByteChannel in) throws IOException {
-        ByteBuffer file = create(path);
+        List<String> names = names(path);
+        check(!names.isEmpty() && !path.endsWith("/"), path, "a file's name is missing");
+        int last = names.size() - 1;
+        Nfs3.Name name = new Nfs3.Name(find(names.subList(0, last), path), names.get(last));
+        try (PartFile part = new PartFile(rdma, server, name, path)) {
+            upload(part.create(), in, path);
+            part.finish();
+        }
+    }
+
+    private void upload(ByteBuffer file, ReadableByteChannel in, String path) throws IOException {
         Queue<Block<Nfs3.Written>> window = new ArrayDeque<>();
         boolean more = true;
         for (long offset = 0; more; ) {
@@ -154,17 +166,6 @@ public final class NfsClient {
                 return buffer;
             }
         }
-    }
-
-    private ByteBuffer create(String path) throws IOException {
-        List<String> names = names(path);
-        check(!names.isEmpty() && !path.endsWith("/"), path, "a file's name is missing");
-        int last = names.size() - 1;
-        Nfs3.Name name = new Nfs3.Name(find(names.subList(0, last), path), names.get(last));
-        Optional<ByteBuffer> file = rdma.call(server, Nfs3.CREATE, new Nfs3.Create(name, Nfs3.EMPTY_FILE))
-                .orThrow(path)
-                .file();
-        return file.isPresent() ? file.get() : find(names, path);
     }
 
     private ByteBuffer find(List<String> names, String path) throws IOException {

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What NFS and MOUNT return: a status, and a value if that is 0. */
 record Result<T>(int status, @Nullable T value) {
+    static final int NO_SUCH_FILE = 2;
+
     /** The most attributes that come with a failure, in bytes. */
     private static final XdrSize FAILURE = XdrSize.of(116);
 
@@ -31,10 +33,10 @@ record Result<T>(int status, @Nullable T value) {
     private String reason() {
         return switch (status) {
             case 1 -> "operation not permitted";
-            case 2 -> "no such file or directory";
+            case NO_SUCH_FILE -> "no such file or directory";
             case 5 -> "input/output error on the server";
             case 13 -> "permission denied";
-            case 17 -> "it exists, and is no regular file";
+            case 17 -> "it exists";
             case 20 -> "not a directory";
             case 21 -> "is a directory";
             case 22 -> "invalid argument, or no regular file";

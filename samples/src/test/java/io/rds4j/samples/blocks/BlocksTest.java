@@ -16,6 +16,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -131,6 +132,24 @@ class BlocksTest {
         store.join();
         assertThat(directory.toFile().list()).containsExactly("name");
         assertThat(directory.resolve("name")).hasContent("old");
+    }
+
+    @Test
+    void aFileThatIsReplacedKeepsItsPermissions() throws Exception {
+        Path source = Files.writeString(folder.resolve("source"), "new");
+        Path stored = Files.writeString(directory.resolve("secret"), "old");
+        Path copy = Files.writeString(folder.resolve("copy"), "old");
+        Files.setPosixFilePermissions(stored, PosixFilePermissions.fromString("rw-------"));
+        Files.setPosixFilePermissions(copy, PosixFilePermissions.fromString("rwxrwx---"));
+
+        client().put(source, "secret");
+        client().get("secret", copy);
+
+        assertThat(copy).hasContent("new");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(stored)))
+                .isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(copy)))
+                .isEqualTo("rwxrwx---");
     }
 
     @Test

@@ -11,6 +11,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 class NfsClientTest {
     private static final NodeAddress LOOPBACK = NodeAddress.parse("127.0.0.1@0");
     private static final int BLOCK = 8192;
+    private static final byte[] OLD = {1, 2, 3};
 
     private final MemoryServer server = new MemoryServer(LOOPBACK, 0, true);
     private final RpcClient tcp = RpcClient.open(Carrier.tcp("127.0.0.1"));
@@ -90,9 +92,79 @@ class NfsClientTest {
     }
 
     @Test
-    void theCallThatTruncatesIsNeverRepeated() {
+    void theCallsThatNameFilesAreNeverRepeated() {
         assertThat(Nfs3.CREATE.isIdempotent()).isFalse();
+        assertThat(Nfs3.RENAME.isIdempotent()).isFalse();
         assertThat(Nfs3.WRITE.isIdempotent()).isTrue();
+    }
+
+    @Test
+    void aPutThatFailsLeavesTheOldFileAndNothingElse() {
+        server.store("file", OLD);
+        server.roomBytes = 2 * BLOCK;
+
+        assertThatThrownBy(() -> put("file", new byte[3 * BLOCK])).hasMessage("file: no space left on the server");
+        assertThatThrownBy(() -> put("new", new byte[3 * BLOCK])).hasMessage("new: no space left on the server");
+        assertThatThrownBy(() -> client.put("file", inputThatEnds(() -> {
+                    throw new IllegalStateException("as the test asks");
+                })))
+                .hasMessage("as the test asks");
+        assertThatThrownBy(() -> client.put("file", inputThatEnds(Thread.currentThread()::interrupt)))
+                .isInstanceOf(IOException.class);
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(server.names()).containsExactly("file");
+        assertThat(server.file("file")).isEqualTo(OLD);
+    }
+
+    @Test
+    void readersSeeTheOldFileUntilTheNewOneIsWhole() throws IOException {
+        server.store("file", OLD);
+
+        client.put("file", inputThatEnds(() -> assertThat(server.file("file")).isEqualTo(OLD)));
+
+        assertThat(server.names()).containsExactly("file");
+        assertThat(server.file("file")).hasSize(BLOCK + 1);
+    }
+
+    @Test
+    void aFileThatIsReplacedKeepsItsModeAndAsMuchOfItsOwnersAsTheServerAllows() throws IOException {
+        server.store("file", OLD, 0640, 1000);
+
+        put("file", new byte[1]);
+        assertThat(modeAndOwners("file")).containsExactly(0640, 1000, 1000);
+
+        server.mayGiveAway = false;
+        put("file", new byte[1]);
+        assertThat(modeAndOwners("file")).containsExactly(0640, 0, 1000);
+
+        put("new", new byte[1]);
+        assertThat(modeAndOwners("new")).containsExactly(0644, 0, 0);
+    }
+
+    @Test
+    void onlyARegularFileThatMayBeWrittenIsReplaced() {
+        server.store("file", OLD, 0444, 0);
+
+        assertThatThrownBy(() -> put("file", new byte[1])).hasMessage("file: permission denied");
+        assertThatThrownBy(() -> put(".", new byte[1])).hasMessage(".: it exists, and is no regular file");
+        assertThat(server.file("file")).isEqualTo(OLD);
+    }
+
+    private List<Integer> modeAndOwners(String name) {
+        Nfs3.Attributes attributes = server.attributes(name);
+        return List.of(attributes.mode(), attributes.owner(), attributes.group());
+    }
+
+    /** Gives a block and a byte, and runs an action at its end. */
+    private static ReadableByteChannel inputThatEnds(Runnable atEnd) {
+        return Channels.newChannel(new ByteArrayInputStream(new byte[BLOCK + 1]) {
+            @Override
+            public synchronized int read(byte[] into, int offset, int length) {
+                if (available() == 0) atEnd.run();
+                return super.read(into, offset, length);
+            }
+        });
     }
 
     private NfsClient mount(String export) throws IOException {

@@ -3,6 +3,7 @@ package io.rds4j.ib.soft.net;
 import io.rds4j.AddressInUseException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
+import io.rds4j.core.transport.BindErrors;
 import io.rds4j.ib.verbs.DeviceQuery;
 import java.io.IOException;
 import java.net.BindException;
@@ -38,7 +39,7 @@ public final class UdpNetwork implements Network {
                 throw new NoDeviceException(
                         "the soft adapter cannot use " + address.getHostAddress() + ": " + failure.getMessage(), null);
             }
-            if (failure instanceof BindException) {
+            if (failure instanceof BindException && BindErrors.isInUse(address, failure)) {
                 throw new AddressInUseException(
                         "the soft adapter cannot take " + where + " (" + failure.getMessage() + ")"
                                 + (port == DeviceQuery.ROCE_PORT ? "; another node or Soft-RoCE may hold it" : ""),
