@@ -75,7 +75,8 @@ final class StressCommand implements Callable<Integer> {
     @Option(
             names = {"-r", "--recv-addr"},
             paramLabel = "addr",
-            description = "The local host[@nodePort]. Default: the control stream's.")
+            description =
+                    "The local host[@nodePort]. The passive side's default is loopback, and 0.0.0.0 is every address.")
     @Nullable
     NodeAddress local;
 
@@ -292,12 +293,12 @@ final class StressCommand implements Callable<Integer> {
         if (stop.isRequested()) {
             return ExitCode.OK;
         }
-        NodeAddress self = local == null ? null : ipv4("-r", local, Destinations.lookUp(local));
+        NodeAddress self = local == null ? null : ipv4("-r", local, Destinations.lookUp(local), passive == null);
         if (passive == null) {
             chosen.remove(Field.BASE_PORT);
             warnUnused(chosen.keySet(), "on the passive side, which takes its settings from the active one");
             Converters.inRange("-p", port, 0, 65_534);
-            if (self != null) {
+            if (self != null && !self.host().equals("0.0.0.0")) {
                 nodeOptions.rehearse(self); // A bad adapter or a taken port shows now, and not when a run begins.
             }
             nodeOptions.serveMetrics();
@@ -308,7 +309,7 @@ final class StressCommand implements Callable<Integer> {
                 chosen.keySet().retainAll(FOR_RDMA);
                 warnUnused(chosen.keySet(), "without -D");
             }
-            NodeAddress peer = ipv4("-s", passive, Destinations.resolve(passive));
+            NodeAddress peer = ipv4("-s", passive, Destinations.resolve(passive), false);
             nodeOptions.serveMetrics();
             stress.active(options, self, peer);
         }
@@ -360,12 +361,13 @@ final class StressCommand implements Callable<Integer> {
         }
     }
 
-    private static NodeAddress ipv4(String flag, NodeAddress node, List<InetAddress> addresses) throws CommandFailure {
+    private static NodeAddress ipv4(String flag, NodeAddress node, List<InetAddress> addresses, boolean mayBeWildcard)
+            throws CommandFailure {
         InetAddress address = addresses.stream()
                 .filter(Inet4Address.class::isInstance)
                 .findFirst()
                 .orElseThrow(() -> CommandFailure.usage(flag + " must be IPv4, as the protocol's addresses are"));
-        if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+        if ((address.isAnyLocalAddress() && !mayBeWildcard) || address.isMulticastAddress()) {
             throw CommandFailure.usage(flag + " must be one host, not " + node);
         }
         return new NodeAddress(address.getHostAddress(), node.nodePort());

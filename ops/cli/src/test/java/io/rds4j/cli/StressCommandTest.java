@@ -60,7 +60,7 @@ class StressCommandTest {
             -s 127.0.0.1 --reset              | Oracle
             -s 127.0.0.1 --timeout 0          | --timeout must be more than 0
             -s [::1]                          | -s must be IPv4
-            -r 0.0.0.0                        | -r must be one host
+            -r 0.0.0.0 -s 127.0.0.1           | -r must be one host
             -r 127.0.0.1@0                    | node port cannot be 0
             -r 127.0.0.1 -p 64k               | -p must be from 0 to 65534
             -r 127.0.0.1 --transport tcp --adapter soft | cannot go with --transport tcp

@@ -41,6 +41,15 @@ class StressIT extends Commands {
         assertThat(verified.active.err()).contains("warning: -M has no effect without -D");
     }
 
+    @Test
+    void thePassiveSideListensOnLoopbackUnlessItIsToldMore() throws Exception {
+        Run plain = rds("stress -p 0");
+        Run everywhere = rds("stress -p 0 -r 0.0.0.0");
+
+        assertThat(plain.ready().err()).contains("listening on 127.0.0.1:");
+        assertThat(everywhere.ready().err()).contains("listening on 0.0.0.0:");
+    }
+
     private Sides start(String active, String passive, String both, String flags) throws Exception {
         return new Sides(
                 rds("stress -r %s -s %s --connect-retries 60 %s %s"

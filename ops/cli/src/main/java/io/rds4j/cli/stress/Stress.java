@@ -77,7 +77,7 @@ public final class Stress {
         }
     }
 
-    /** Serves one run as the passive side. With no local address it listens on all, and port 0 picks a free one. */
+    /** Serves one run as the passive side. With no local address it listens on loopback, and port 0 picks a free one. */
     public void passive(@Nullable NodeAddress local, int port) throws IOException {
         try (Socket socket = accept(local, port);
                 ControlStream control = new ControlStream(socket.getChannel())) {
@@ -153,7 +153,7 @@ public final class Stress {
     }
 
     private Socket accept(@Nullable NodeAddress local, int port) throws IOException {
-        InetSocketAddress address = new InetSocketAddress(local == null ? "0.0.0.0" : local.host(), port);
+        InetSocketAddress address = new InetSocketAddress(local == null ? "127.0.0.1" : local.host(), port);
         try (ServerSocket listener =
                 waitOn(ServerSocketChannel.open(StandardProtocolFamily.INET).socket())) {
             try {
