@@ -39,6 +39,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- A module that applications depend on sets this to "install", and module.name. The rest are not installed. -->
     <publish.phase>none</publish.phase>
+    <bouncycastle.version>1.87</bouncycastle.version>
     <test.forks>2</test.forks>
     <test.timeout>120 s</test.timeout>
   </properties>
@@ -123,8 +124,13 @@
       </dependency>
       <dependency>
         <groupId>org.bouncycastle</groupId>
+        <artifactId>bcprov-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
         <artifactId>bcpkix-jdk18on</artifactId>
-        <version>1.87</version>
+        <version>${bouncycastle.version}</version>
         <scope>test</scope>
       </dependency>
       <dependency>

@@ -11,6 +11,7 @@ module io.rds4j.cli {
     requires info.picocli;
     requires jdk.management;
     requires jdk.security.auth;
+    requires org.bouncycastle.provider;
     requires org.slf4j;
     requires com.fasterxml.jackson.core;
     requires java.management;

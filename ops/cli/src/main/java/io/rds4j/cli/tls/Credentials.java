@@ -4,11 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
-import java.security.PrivateKey;
-import java.security.PublicKey;
-import java.security.Signature;
 import java.security.cert.X509Certificate;
-import java.time.Instant;
 import java.util.List;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
@@ -28,28 +24,17 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
 
     /** Checks now what would otherwise show only as failed handshakes at the peers. */
     SSLContext toContext() throws IOException {
-        List<X509Certificate> own = chain.certificates();
-        X509Certificate leaf = own.get(0);
-        Instant end = leaf.getNotAfter().toInstant();
-        if (end.isBefore(Instant.now())) {
-            throw new IOException("the certificate in " + chain + " expired at " + end);
-        }
-        Instant start = leaf.getNotBefore().toInstant();
-        if (start.isAfter(Instant.now())) {
-            throw new IOException("the certificate in " + chain + " is not valid until " + start);
-        }
-        PrivateKey secret = key.key(leaf.getPublicKey());
         try {
-            if (!isPair(secret, leaf.getPublicKey())) {
-                throw new IOException("the key in " + key + " is not that of the first certificate in " + chain);
-            }
+            Identity identity = Identity.find(key, chain);
+            List<X509Certificate> anchors = authorities.certificates();
+            List<X509Certificate> own = Chains.of(identity.certificate(), chain, anchors);
             KeyStore mine = emptyStore();
-            mine.setKeyEntry("node", secret, NO_PASSWORD, own.toArray(X509Certificate[]::new));
+            mine.setKeyEntry("node", identity.key(), NO_PASSWORD, own.toArray(X509Certificate[]::new));
             KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
             keys.init(mine, NO_PASSWORD);
 
             KeyStore trusted = emptyStore();
-            for (X509Certificate authority : authorities.certificates()) {
+            for (X509Certificate authority : anchors) {
                 trusted.setCertificateEntry("authority" + trusted.size(), authority);
             }
             TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
@@ -63,23 +48,9 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
         }
     }
 
-    private static boolean isPair(PrivateKey secret, PublicKey open) throws GeneralSecurityException {
-        Signature signature = Signature.getInstance(
-                switch (open.getAlgorithm()) {
-                    case "RSA" -> "SHA256withRSA";
-                    case "EC" -> "SHA256withECDSA";
-                    default -> open.getAlgorithm();
-                });
-        signature.initSign(secret);
-        signature.update((byte) 0);
-        byte[] signed = signature.sign();
-        signature.initVerify(open);
-        signature.update((byte) 0);
-        return signature.verify(signed);
-    }
-
+    /** The default kind refuses a chain in which a certificate has two issuers. */
     private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
-        KeyStore store = KeyStore.getInstance("PKCS12");
+        KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         return store;
     }

@@ -1,36 +1,34 @@
 package io.rds4j.cli.tls;
 
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.math.BigInteger;
+import java.io.StringReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyFactory;
-import java.security.PrivateKey;
-import java.security.PublicKey;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
-import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Base64;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.regex.MatchResult;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.bouncycastle.asn1.ASN1Encodable;
+import org.bouncycastle.asn1.ASN1Sequence;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.util.encoders.DecoderException;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemReader;
 
-/** The text of one PEM file. What lies outside its blocks is ignored, as OpenSSL does. */
+/** The text of one PEM file. Blocks of other kinds, and what lies outside the blocks, are ignored, as OpenSSL does. */
 record PemFile(Path path, String text) {
     private static final int MAX_BYTES = 4 << 20;
-    private static final Pattern BLOCK = Pattern.compile("-----BEGIN ([A-Z0-9 ]++)-----([^-]*+)(-----END \\1-----)?");
-    private static final int SEQUENCE = 0x30;
-    private static final int OCTET_STRING = 0x04;
-    private static final byte[] VERSION_0 = {0x02, 1, 0};
+    private static final int MAX_KEYS = 16;
+    private static final int TWO_PRIME_RSA_FIELDS = 9;
+    private static final Pattern BOUNDARY = Pattern.compile("-----(BEGIN|END) [A-Z0-9 -]{1,40}?-----");
 
     static PemFile read(Path path) throws IOException {
         byte[] bytes;
@@ -43,82 +41,95 @@ record PemFile(Path path, String text) {
         if (bytes.length > MAX_BYTES) {
             throw new IOException(path + " is longer than " + MAX_BYTES + " bytes");
         }
-        return new PemFile(path, new String(bytes, StandardCharsets.ISO_8859_1));
+        // PEM is ASCII, to which UTF-16 adds only zero bytes.
+        return new PemFile(path, new String(bytes, StandardCharsets.ISO_8859_1).replace("\0", ""));
     }
 
+    /** Returns at least one certificate, and each once, in the file's order. */
     List<X509Certificate> certificates() throws IOException {
-        List<X509Certificate> all = new ArrayList<>();
-        for (MatchResult block : blocks("CERTIFICATE")) {
+        Set<X509Certificate> all = new LinkedHashSet<>();
+        int number = 0;
+        for (PemObject block : blocks("CERTIFICATE", "PKCS7")) {
+            number++;
             try {
-                all.add((X509Certificate) CertificateFactory.getInstance("X.509")
-                        .generateCertificate(new ByteArrayInputStream(decode(block))));
-            } catch (CertificateException malformed) {
-                throw new IOException("certificate " + (all.size() + 1) + " in " + path + " is damaged", malformed);
+                CertificateFactory factory = CertificateFactory.getInstance("X.509");
+                InputStream bytes = new ByteArrayInputStream(block.getContent());
+                // OpenSSL's trusted form has its own settings after the certificate.
+                (block.getType().startsWith("TRUSTED")
+                                ? List.of(factory.generateCertificate(bytes))
+                                : factory.generateCertificates(bytes))
+                        .forEach(certificate -> all.add((X509Certificate) certificate));
+            } catch (CertificateException | RuntimeException unreadable) {
+                throw new IOException(
+                        "cannot read certificate " + number + " in " + path + ": " + unreadable.getMessage(),
+                        unreadable);
             }
         }
-        return all;
+        if (all.isEmpty()) {
+            throw new IOException(path + " has no certificate");
+        }
+        return List.copyOf(all);
     }
 
-    /** Reads the first private key, which must be of the same kind as a public one. */
-    PrivateKey key(PublicKey partner) throws IOException {
-        if (text.contains("BEGIN ENCRYPTED") || text.contains("4,ENCRYPTED")) {
-            throw new IOException("the key in " + path + " has a password; remove that with 'openssl pkey'");
+    /**
+     * Returns at least one private key, without the wrapper of PKCS #8. Their algorithms are left to their certificates, since
+     * the older forms need not name a curve or a padding.
+     */
+    List<ASN1Encodable> keys() throws IOException {
+        List<ASN1Encodable> keys = new ArrayList<>();
+        for (PemObject block : blocks("PRIVATE KEY")) {
+            keys.add(key(block));
         }
-        MatchResult block = blocks("PRIVATE KEY").get(0);
-        byte[] bytes = decode(block);
-        if (!block.group(1).equals("PRIVATE KEY")) {
-            // The older RSA and EC forms lack only the wrapper of PKCS #8, whose algorithm the public key has too.
-            bytes = der(SEQUENCE, VERSION_0, algorithmOf(partner.getEncoded()), der(OCTET_STRING, bytes));
+        if (keys.size() > MAX_KEYS) {
+            throw new IOException(path + " has more than " + MAX_KEYS + " keys");
         }
+        return keys;
+    }
+
+    private ASN1Encodable key(PemObject block) throws IOException {
+        // The older forms have headers only to name their cipher.
+        if (block.getType().startsWith("ENCRYPTED") || !block.getHeaders().isEmpty()) {
+            throw new IOException("the key in " + path + " is encrypted; remove its password with 'openssl pkey'");
+        }
+        if (block.getType().startsWith("OPENSSH")) {
+            throw new IOException("the key in " + path + " is in OpenSSH's form; it must be PKCS #8, PKCS #1 or SEC 1");
+        }
+        ASN1Encodable key;
         try {
-            return KeyFactory.getInstance(partner.getAlgorithm()).generatePrivate(new PKCS8EncodedKeySpec(bytes));
-        } catch (GeneralSecurityException malformed) {
-            throw new IOException(
-                    "the key in " + path + " is damaged, or is not " + partner.getAlgorithm() + " like its certificate",
-                    malformed);
+            ASN1Sequence outer = ASN1Sequence.getInstance(block.getContent());
+            key = block.getType().equals("PRIVATE KEY")
+                    ? PrivateKeyInfo.getInstance(outer).parsePrivateKey()
+                    : outer;
+        } catch (IOException | RuntimeException malformed) {
+            throw new IOException("the key in " + path + " is damaged", malformed);
         }
+        if (key instanceof ASN1Sequence fields && fields.size() > TWO_PRIME_RSA_FIELDS) {
+            throw new IOException("the key in " + path + " is RSA with more than two primes, which Java cannot use");
+        }
+        return key;
     }
 
-    private List<MatchResult> blocks(String kind) throws IOException {
-        List<MatchResult> found = BLOCK.matcher(text)
-                .results()
-                .filter(block -> block.group(1).endsWith(kind))
-                .toList();
+    /** Returns the blocks whose labels end in one of these kinds, and throws if there is none. */
+    private List<PemObject> blocks(String... kinds) throws IOException {
+        // The reader skips a boundary that does not start its line: after a byte order mark, an indent or a joined
+        // file.
+        String lines = BOUNDARY.matcher(text).replaceAll("\n$0\n");
+        // It also skips a label with a hyphen, and OpenSSL writes one.
+        lines = lines.replace("RSA-PSS PRIVATE KEY", "RSA PRIVATE KEY");
+        List<PemObject> found = new ArrayList<>();
+        try (PemReader reader = new PemReader(new StringReader(lines))) {
+            for (PemObject block; (block = reader.readPemObject()) != null; ) {
+                if (List.of(kinds).stream().anyMatch(block.getType()::endsWith)) {
+                    found.add(block);
+                }
+            }
+        } catch (IOException | DecoderException malformed) {
+            throw new IOException(path + " is damaged: " + malformed.getMessage(), malformed);
+        }
         if (found.isEmpty()) {
-            throw new IOException(path + " has no line '-----BEGIN " + kind + "-----'; it must be PEM, in ASCII");
+            throw new IOException(path + " has no line '-----BEGIN " + kinds[0] + "-----'; it must be PEM");
         }
         return found;
-    }
-
-    private byte[] decode(MatchResult block) throws IOException {
-        if (block.group(3) == null) {
-            throw new IOException(path + " lacks the line '-----END " + block.group(1) + "-----'");
-        }
-        try {
-            return Base64.getMimeDecoder().decode(block.group(2));
-        } catch (IllegalArgumentException malformed) {
-            throw new IOException("a " + block.group(1) + " in " + path + " is not Base64", malformed);
-        }
-    }
-
-    /** Returns the first element of a SubjectPublicKeyInfo. For RSA and EC its length takes one byte. */
-    private static byte[] algorithmOf(byte[] info) {
-        int start = 2 + (info[1] < 0 ? info[1] & 0x7F : 0);
-        return Arrays.copyOfRange(info, start, start + 2 + (info[start + 1] & 0x7F));
-    }
-
-    private static byte[] der(int tag, byte[]... parts) {
-        int length = Arrays.stream(parts).mapToInt(part -> part.length).sum();
-        byte[] digits = BigInteger.valueOf(length).toByteArray();
-        int skipped = digits[0] == 0 && length > 0 ? 1 : 0;
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
-        out.write(tag);
-        if (length > 0x7F) {
-            out.write(0x80 | (digits.length - skipped));
-        }
-        out.write(digits, skipped, digits.length - skipped);
-        Arrays.stream(parts).forEach(out::writeBytes);
-        return out.toByteArray();
     }
 
     /** Leaves out the text, which may be a key. */

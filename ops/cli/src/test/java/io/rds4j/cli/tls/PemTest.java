@@ -9,12 +9,29 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Authority;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyPairGenerator;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.security.spec.ECGenParameterSpec;
+import java.security.spec.MGF1ParameterSpec;
+import java.security.spec.PSSParameterSpec;
+import java.security.spec.RSAKeyGenParameterSpec;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import javax.net.ssl.SSLContext;
+import org.bouncycastle.asn1.ASN1Encodable;
+import org.bouncycastle.asn1.ASN1Integer;
+import org.bouncycastle.asn1.DERSequence;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
+import org.bouncycastle.util.Arrays;
+import org.bouncycastle.util.io.pem.PemObject;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,6 +41,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PemTest {
     private static final String HOST = "127.0.0.1";
     private static final Authority CA = new Authority();
+    private static final Party ROOT = new Party("root");
+    private static final Party OTHER = new Party("other root");
+    private static final Party MIDDLE = new Party("middle");
+    private static final Party NODE = new Party("node");
 
     @RegisterExtension
     final Rig rig = new Rig();
@@ -32,28 +53,140 @@ class PemTest {
     Path folder;
 
     @ParameterizedTest
-    @CsvSource({"EC, EC PRIVATE KEY", "RSA, RSA PRIVATE KEY", "Ed25519, PRIVATE KEY"})
-    void eachKindOfKeyWorksEvenInOneUntidyFile(String algorithm, String label) throws Exception {
-        Authority.Identity identity = CA.issue(algorithm, Duration.ofDays(1), HOST);
-        Pem pem = Pem.write(folder, "a", identity, CA);
-        String all = "\uFEFFBag Attributes\n" + Pem.text(identity.key()) + "\n# own\n" + Files.readString(pem.chain());
-        assertThat(all).contains("BEGIN " + label);
-        Files.writeString(pem.chain(), all.replace("\n", " \r\n"));
+    @CsvSource({
+        "secp256r1, PRIVATE KEY",
+        "secp256r1, EC PRIVATE KEY",
+        "secp384r1, EC PARAMETERS",
+        "secp521r1, PRIVATE KEY",
+        "RSA, PRIVATE KEY",
+        "RSA, RSA PRIVATE KEY",
+        "RSASSA-PSS, PRIVATE KEY",
+        "RSASSA-PSS, RSA-PSS PRIVATE KEY",
+        "Ed25519, PRIVATE KEY",
+        "Ed448, PRIVATE KEY"
+    })
+    void eachKindOfKeyWorksInEachOfItsForms(String algorithm, String label) throws Exception {
+        Party node = new Party("node", algorithm, 0);
+        PrivateKeyInfo info =
+                PrivateKeyInfo.getInstance(node.keys().getPrivate().getEncoded());
+        String key = switch (label) {
+            case "PRIVATE KEY" -> node.key();
+            case "EC PARAMETERS" ->
+                block(label, info.getPrivateKeyAlgorithm().getParameters())
+                        + block("EC PRIVATE KEY", info.parsePrivateKey());
+            default -> block(label, info.parsePrivateKey());
+        };
+        assertWorks(ROOT.own() + ROOT.sign(node), key, ROOT.own(), ROOT);
+    }
 
-        SSLContext context = new PemWatch(pem.chain(), pem.chain(), pem.authorities()).context();
-        RdsSocket receiver = bind(rig.open(tcp().tls(context)));
-        Traffic.pass(bind(rig.open(tcp().tls(CA.context(HOST)))), receiver.localAddress(), receiver);
+    @Test
+    void anRsaPssKeyMayBeBoundToOneHashButNotToTwo() throws Exception {
+        Party one = boundToSha384And(MGF1ParameterSpec.SHA384);
+        assertWorks(ROOT.sign(one), one.key(), ROOT.own(), ROOT);
+        Party two = boundToSha384And(MGF1ParameterSpec.SHA1);
+        assertRefused(ROOT.sign(two), two.key(), "bound to other hashes");
+    }
+
+    private static Party boundToSha384And(MGF1ParameterSpec mask) throws Exception {
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSASSA-PSS");
+        PSSParameterSpec hashes = new PSSParameterSpec("SHA-384", "MGF1", mask, 48, 1);
+        generator.initialize(new RSAKeyGenParameterSpec(1024, RSAKeyGenParameterSpec.F4, hashes));
+        return new Party("node", generator.generateKeyPair());
+    }
+
+    @Test
+    void certificatesMayComeInAnyOrderRepeatedAndAmongOthers() throws Exception {
+        String own = MIDDLE.sign(NODE);
+        String middle = ROOT.sign(MIDDLE);
+        String namesake = OTHER.sign(new Party("middle"));
+        for (String chain : List.of(
+                own + middle + middle + own,
+                own + ROOT.own() + middle,
+                OTHER.own() + namesake + ROOT.own() + middle + own,
+                ROOT.sign(MIDDLE, -1) + MIDDLE.sign(NODE, -1) + MIDDLE.sign(NODE, 5) + own + middle,
+                own + middle + OTHER.sign(ROOT, -1))) {
+            assertWorks(chain, NODE.key(), OTHER.own() + ROOT.own() + ROOT.own(), ROOT);
+        }
+    }
+
+    @Test
+    void oneFileServesForAllWithAnyOfItsAuthorities() throws Exception {
+        String all = OTHER.own()
+                + OTHER.key()
+                + ROOT.sign(MIDDLE)
+                + OTHER.sign(MIDDLE)
+                + MIDDLE.sign(NODE)
+                + block("DH PARAMETERS", new DERSequence())
+                + NODE.key()
+                + ROOT.own();
+        assertWorks(all, all, all, ROOT);
+        assertWorks(all, all, all, OTHER);
+    }
+
+    @Test
+    void aFileWorksHoweverItWasSavedOrJoined() throws Exception {
+        List<String> parts = List.of(NODE.key(), MIDDLE.sign(NODE), ROOT.sign(MIDDLE), ROOT.own());
+        String all = String.join("", parts);
+        for (String text : List.of(
+                "\uFEFF" + String.join("\uFEFF", parts),
+                ("Bag Attributes\n" + String.join("\n# café: next\n", parts)).replace("\n", " \r\n"),
+                all.replace("-\n-", "--"),
+                all.indent(4),
+                all.replace('\n', ' '))) {
+            assertWorks(text, text, text, ROOT);
+        }
+        Path wide = Files.writeString(folder.resolve("wide"), "\uFEFF" + all, StandardCharsets.UTF_16LE);
+        assertWorks(new Pem(wide, wide, wide), ROOT);
+    }
+
+    @Test
+    void certificatesMayBeInAPkcs7BlockOrOpenSslsTrustedForm() throws Exception {
+        List<X509Certificate> chain = new PemFile(folder, MIDDLE.sign(NODE) + ROOT.sign(MIDDLE)).certificates();
+        byte[] bundle =
+                CertificateFactory.getInstance("X.509").generateCertPath(chain).getEncoded("PKCS7");
+        byte[] root = new PemFile(folder, ROOT.own()).certificates().get(0).getEncoded();
+        byte[] trusted = Arrays.concatenate(root, new DERSequence().getEncoded());
+        assertWorks(
+                Pem.text(new PemObject("PKCS7", bundle)),
+                NODE.key(),
+                Pem.text(new PemObject("TRUSTED CERTIFICATE", trusted)),
+                ROOT);
+    }
+
+    @Test
+    void whatNoPeerCouldAcceptIsRefusedWithItsCause() throws Exception {
+        assertRefused(MIDDLE.sign(NODE) + ROOT.sign(MIDDLE, -1), NODE.key(), "intermediate certificate", "expired at");
+        assertRefused(ROOT.sign(NODE), new Party("node", "Ed25519", 0).key(), "matches no certificate");
+        assertRefused(ROOT.sign(NODE), NODE.key().repeat(17), "more than 16 keys");
+        assertRefused(ROOT.sign(NODE), NODE.key().replaceFirst("\n", "\nProc-Type: 4,ENCRYPTED\n\n"), "is encrypted");
+        ASN1Encodable[] tenFields = Collections.nCopies(10, new ASN1Integer(1)).toArray(ASN1Encodable[]::new);
+        assertRefused(ROOT.sign(NODE), block("RSA PRIVATE KEY", new DERSequence(tenFields)), "more than two primes");
+        Party dsa = new Party("node", "DSA", 0);
+        assertRefused(ROOT.sign(dsa), dsa.key(), "type DSA");
+        Party weak = new Party("node", "RSA", 512);
+        assertRefused(ROOT.sign(weak), weak.key(), "512 bits");
+        KeyPairGenerator koblitz = KeyPairGenerator.getInstance("EC", new BouncyCastleProvider());
+        koblitz.initialize(new ECGenParameterSpec("secp256k1"));
+        Party curve = new Party("node", koblitz.generateKeyPair());
+        assertRefused(ROOT.sign(curve), curve.key(), "the curve secp256k1");
+
+        StringBuilder chain = new StringBuilder(MIDDLE.sign(NODE));
+        for (int i = 0; i < 8; i++) {
+            chain.append(ROOT.sign(MIDDLE));
+        }
+        assertRefused(chain.toString(), NODE.key(), "more than 8 certificates");
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            a.key | PRIVATE KEY     | ENCRYPTED PRIVATE KEY | has a password
-            a.key | PRIVATE         | PUBLIC                | has no line '-----BEGIN PRIVATE KEY-----'
-            a.key | (?m)^M...       | AAAA                  | is damaged, or is not EC
-            a.crt | (?m)^MII.       | AAAA                  | certificate 1 in
-            a.crt | -----END.*      | ''                    | lacks the line '-----END CERTIFICATE-----'
-            a.crt | (?m)^M          | M=M                   | is not Base64
-            a.ca  | (?s).*          | ''                    | has no line '-----BEGIN CERTIFICATE-----'
+            a.key | PRIVATE KEY     | ENCRYPTED PRIVATE KEY     | is encrypted
+            a.key | PRIVATE KEY     | OPENSSH PRIVATE KEY       | OpenSSH
+            a.key | PRIVATE         | PUBLIC                    | has no line '-----BEGIN PRIVATE KEY-----'
+            a.key | (?m)^M...       | AAAA                      | is damaged
+            a.crt | (?m)^MII.       | MAAA                      | certificate 1 in
+            a.crt | -----END.*      | ''                        | -----END CERTIFICATE----- not found
+            a.crt | (?m)^M          | M=M                       | base64
+            a.ca  | (?s).*          | ''                        | has no line '-----BEGIN CERTIFICATE-----'
             """)
     void aBadFileIsNamedWithItsProblem(String name, String from, String to, String problem) throws Exception {
         Pem pem = Pem.write(folder, "a", CA.issue(HOST), CA);
@@ -82,11 +215,45 @@ class PemTest {
         Files.writeString(pem.chain(), Files.readString(next.chain()));
         watch.look(changes::add);
         assertThat(changes).isEmpty();
-        assertThatThrownBy(pem::open).hasMessageContaining("is not that of the first certificate");
+        assertThatThrownBy(pem::open).hasMessageContaining("matches no certificate");
 
         Files.writeString(pem.key(), Files.readString(next.key()));
         watch.look(changes::add);
         watch.look(changes::add);
         assertThat(changes).hasSize(1);
+    }
+
+    private void assertWorks(String chain, String key, String authorities, Party peersRoot) throws Exception {
+        assertWorks(write(chain, key, authorities), peersRoot);
+    }
+
+    /** Passes a datagram each way, with a peer that knows only one root. Each side dials once. */
+    private void assertWorks(Pem files, Party peersRoot) throws Exception {
+        SSLContext own = files.open().context();
+        Party peer = new Party("peer");
+        SSLContext theirs =
+                write(peersRoot.sign(peer), peer.key(), peersRoot.own()).open().context();
+        for (List<SSLContext> ends : List.of(List.of(own, theirs), List.of(theirs, own))) {
+            RdsSocket receiver = bind(rig.open(tcp().tls(ends.get(0))));
+            Traffic.pass(bind(rig.open(tcp().tls(ends.get(1)))), receiver.localAddress(), receiver);
+        }
+    }
+
+    private void assertRefused(String chain, String key, String... cause) throws Exception {
+        assertThatThrownBy(write(chain, key, ROOT.own())::open)
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining(folder.toString())
+                .hasMessageContainingAll(cause);
+    }
+
+    private Pem write(String chain, String key, String authorities) throws IOException {
+        return new Pem(
+                Files.writeString(folder.resolve("chain"), chain),
+                Files.writeString(folder.resolve("key"), key),
+                Files.writeString(folder.resolve("authorities"), authorities));
+    }
+
+    private static String block(String label, ASN1Encodable content) throws IOException {
+        return Pem.text(new PemObject(label, content.toASN1Primitive().getEncoded()));
     }
 }

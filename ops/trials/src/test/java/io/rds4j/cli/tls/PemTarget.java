@@ -8,22 +8,27 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
-/** A PEM file gives its certificates and its key, or an error that names it. Each input is tried as text and as DER. */
+/** A PEM file gives its certificates, its keys and a context, or an error that names it. Each input is tried as text and as DER. */
 public final class PemTarget implements FuzzTarget {
     private static final Path NAME = Path.of("fuzzed.pem");
 
-    private final List<KeyPair> pairs = new ArrayList<>();
+    private final List<Authority.Identity> identities = new ArrayList<>();
+    private final PemFile certificates;
 
-    public PemTarget() throws GeneralSecurityException {
+    public PemTarget() throws Exception {
+        Authority authority = new Authority();
+        StringBuilder text = new StringBuilder();
         for (String algorithm : List.of("EC", "RSA", "Ed25519")) {
-            pairs.add(KeyPairGenerator.getInstance(algorithm).generateKeyPair());
+            Authority.Identity identity = authority.issue(algorithm, Duration.ofDays(1));
+            identities.add(identity);
+            text.append(block("CERTIFICATE", identity.certificate().getEncoded()));
         }
+        certificates = new PemFile(NAME, text.toString());
     }
 
     @Override
@@ -35,7 +40,9 @@ public final class PemTarget implements FuzzTarget {
     private void read(String text) {
         PemFile file = new PemFile(NAME, text);
         attempt(file::certificates);
-        pairs.forEach(pair -> attempt(() -> file.key(pair.getPublic())));
+        attempt(file::keys);
+        attempt(() -> new Credentials(file, file, file).toContext());
+        attempt(() -> new Credentials(certificates, file, certificates).toContext());
     }
 
     private interface Reading {
@@ -57,10 +64,11 @@ public final class PemTarget implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() throws GeneralSecurityException {
-        byte[] certificate = new Authority().certificate.getEncoded();
-        List<byte[]> seeds = new ArrayList<>(List.of(certificate));
-        for (KeyPair pair : pairs) {
-            byte[] key = pair.getPrivate().getEncoded();
+        List<byte[]> seeds = new ArrayList<>();
+        for (Authority.Identity identity : identities) {
+            byte[] certificate = identity.certificate().getEncoded();
+            byte[] key = identity.key().getEncoded();
+            seeds.add(certificate);
             seeds.add(key);
             seeds.addAll(FuzzTarget.texts(block("CERTIFICATE", certificate) + block("PRIVATE KEY", key)));
         }

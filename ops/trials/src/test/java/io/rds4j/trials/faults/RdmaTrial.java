@@ -56,8 +56,9 @@ class RdmaTrial {
         }
         RdsSocket owner = bind(open(kind));
         RdsSocket user = bind(open(kind));
-        RemoteBuffer remote =
-                user.remote(owner.localAddress(), owner.getRegion(memory, RegionOption.READ, RegionOption.WRITE).cookie());
+        RemoteBuffer remote = user.remote(
+                owner.localAddress(),
+                owner.getRegion(memory, RegionOption.READ, RegionOption.WRITE).cookie());
         int length = 100_000;
         ByteBuffer back = ByteBuffer.allocate(length);
 
@@ -76,7 +77,8 @@ class RdmaTrial {
         VarHandle word = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
         ByteBuffer memory = ByteBuffer.allocateDirect(Long.BYTES);
         RdsSocket owner = bind(open(kind));
-        RemoteBuffer remote = bind(open(kind)).remote(owner.localAddress(), Rdma.open(owner, memory).cookie());
+        RemoteBuffer remote = bind(open(kind))
+                .remote(owner.localAddress(), Rdma.open(owner, memory).cookie());
         int theirs = 10_000;
         long own = 0;
 
