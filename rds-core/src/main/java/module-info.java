@@ -6,7 +6,6 @@ import org.jspecify.annotations.NullMarked;
 module io.rds4j.core {
     requires transitive io.rds4j.api;
     requires static java.management;
-    requires org.jctools.core;
     requires org.slf4j;
 
     exports io.rds4j.core.buffer to

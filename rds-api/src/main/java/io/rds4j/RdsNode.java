@@ -149,8 +149,7 @@ public interface RdsNode extends AutoCloseable {
         private Duration silenceLimit = Duration.ofSeconds(10);
         private @Nullable SSLContext tls;
         private Duration linger = Duration.ofSeconds(2);
-        private long memoryLimit =
-                Math.max(MIN_MEMORY, Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 2));
+        private long memoryLimit = NodeSettings.DEFAULT_MEMORY_LIMIT;
 
         private Builder() {}
 
@@ -276,7 +275,8 @@ public interface RdsNode extends AutoCloseable {
         /**
          * Sets the limit on off-heap memory for queued datagrams, from 8 MiB to 16 GiB. Half is for sending and half for
          * receiving. Light peers may take the receiving half a quarter further, after heavy ones are stopped. The default is
-         * 256 MiB, or half the JVM's largest heap if that is less.
+         * 256 MiB, or half the JVM's direct memory or largest heap if that is less, and at least 4 MiB. Whatever the limit,
+         * a node holds less while other nodes or the application leave little direct memory free.
          */
         public Builder memoryLimit(long bytes) {
             if (bytes < MIN_MEMORY || bytes > MAX_MEMORY) {

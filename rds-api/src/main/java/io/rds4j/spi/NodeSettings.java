@@ -26,6 +26,9 @@ public record NodeSettings(
     /** The longest node name, in bytes of UTF-8. */
     public static final int MAX_NAME_BYTES = 255;
 
+    /** Stands for the memory limit that suits the JVM, which the provider works out. */
+    public static final long DEFAULT_MEMORY_LIMIT = 0;
+
     /** One local address, and what peers should dial to reach it if that differs. */
     public record Local(NodeAddress address, @Nullable NodeAddress advertised) {}
 }

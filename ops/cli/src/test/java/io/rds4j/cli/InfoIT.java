@@ -138,7 +138,7 @@ class InfoIT extends Commands {
     private static String coreModules() throws IOException {
         try (Stream<Path> jars = Files.list(LIBRARIES)) {
             return jars.filter(
-                            jar -> jar.getFileName().toString().matches("(rds-api|rds-core|jctools|slf4j|jspecify)-.*"))
+                            jar -> jar.getFileName().toString().matches("(rds-api|rds-core|slf4j|jspecify)-.*"))
                     .map(Path::toString)
                     .collect(Collectors.joining(File.pathSeparator));
         }

@@ -21,7 +21,7 @@ class ModulePathLab {
     private static final String FLAGS =
             "--add-exports java.base/sun.nio.ch=disni --enable-native-access=io.rds4j.ib,disni";
     private static final Pattern MODULE =
-            Pattern.compile("(rds-(api|core|ib)|disni|jctools|jspecify|slf4j)-(?!.*-tests).*\\.jar");
+            Pattern.compile("(rds-(api|core|ib)|disni|jspecify|slf4j)-(?!.*-tests).*\\.jar");
 
     @RegisterExtension
     final Lab lab = new Lab();

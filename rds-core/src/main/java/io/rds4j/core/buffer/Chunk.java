@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A pooled block of off-heap memory. Its holder owns every field, and says which thread may touch which. */
+/** A pooled block of memory. Its holder owns every field, and says which thread may touch which. */
 public final class Chunk {
     private static final int BYTES_PER_REFERENCE = 64;
     private static final Object[] NONE = {};
@@ -21,8 +21,8 @@ public final class Chunk {
     private Object[] references = NONE;
     private int referenceCount;
 
-    Chunk(int capacity) {
-        bytes = ByteBuffer.allocateDirect(capacity);
+    Chunk(ByteBuffer bytes) {
+        this.bytes = bytes;
         view = bytes.duplicate();
     }
 

@@ -1,33 +1,49 @@
 package io.rds4j.core.buffer;
 
-import io.rds4j.core.concurrent.BriefLock;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's off-heap memory, in sizes that double from 1 KiB to 1 MiB. Chunks are kept for reuse, because only the
+ * A node's memory for frames, in sizes that double from 1 KiB to 1 MiB. Chunks are kept for reuse, because only the
  * garbage collector can free them, and a node that allocates nothing seldom runs it. Thread-safe.
+ *
+ * <p>Chunks are direct while the JVM has {@link DirectMemory} to spare, and otherwise on the heap. So a read, an
+ * acknowledgement or a handshake never waits for memory that a queue or the application holds. A {@link Budget} keeps
+ * queues from growing meanwhile.
  */
-public final class ChunkPool {
+public final class ChunkPool implements AutoCloseable {
     /** The size that a growing queue settles on, and that one read fills: large, yet within a core's cache. */
     public static final int BULK_BYTES = 256 << 10;
+
+    static final int SIZES = 11;
 
     /** A queue of entries this long settles on twice that size, so that one write still takes several. */
     private static final int LONG_ENTRY_BYTES = 32 << 10;
 
     private static final int SMALLEST_SHIFT = 10;
-    private static final int SIZES = 11;
 
     /** Room for a few headers, so that payloads whose size is a power of two pack without waste. */
     private static final int SLACK_BYTES = 256;
 
-    private final BriefLock lock = new BriefLock();
-    private final @Nullable Chunk[] free = new Chunk[SIZES];
-    private final long keepBytes;
-    private long allocatedBytes;
+    private static final long RECLAIM_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    /** Makes a pool that lets go of free chunks rather than grow past {@code keepBytes}. */
-    public ChunkPool(long keepBytes) {
-        this.keepBytes = keepBytes;
+    /** Replaced under the class's monitor. Weak, so that a pool that is never closed is no leak. */
+    private static volatile List<WeakReference<ChunkPool>> open = List.of();
+
+    private static volatile long reclaimedAt = System.nanoTime() - RECLAIM_INTERVAL_NANOS;
+
+    private final FreeChunks free = new FreeChunks();
+    private volatile long mostFreeBytes;
+
+    /** Opens a pool that keeps up to this much for reuse. All pools together keep at most half the direct memory. */
+    public ChunkPool(long mostFreeBytes) {
+        this.mostFreeBytes = mostFreeBytes;
+        HeapIo.prepare();
+        list(this, true);
     }
 
     /** Returns the size to take after {@code previous} is full. Growth keeps a short queue small and a long one fast. */
@@ -37,59 +53,108 @@ public final class ChunkPool {
         return capacity(sizeIndex(Math.max(grown, needed)));
     }
 
-    /** Takes an empty chunk of at least this size. It may hold old bytes. */
+    /**
+     * Takes an empty chunk of at least this size. It may hold old bytes. It does not wait for the collector to free
+     * direct memory, and fails only if the heap is full too.
+     */
     public Chunk take(int size) {
         int index = sizeIndex(size);
-        lock.lock();
-        try {
-            Chunk chunk = pop(index);
-            if (chunk != null) {
-                return chunk;
-            }
-            shed(keepBytes - capacity(index));
-        } finally {
-            lock.unlock();
-        }
-        Chunk fresh = new Chunk(capacity(index));
-        lock.run(() -> allocatedBytes += fresh.capacity());
-        return fresh;
+        Chunk chunk = free.poll(index);
+        return chunk != null ? chunk : obtain(index);
     }
 
+    /** Takes a chunk back. It never throws. */
     public void release(Chunk chunk) {
         chunk.reset();
-        int index = sizeIndex(chunk.capacity());
-        lock.lock();
-        try {
-            chunk.next = free[index];
-            free[index] = chunk;
-        } finally {
-            lock.unlock();
+        if (!chunk.bytes.isDirect()) {
+            SpareChunks.ON_HEAP.add(chunk);
+        } else if (!free.offer(chunk, keepBytes())) {
+            SpareChunks.DIRECT.add(chunk);
         }
     }
 
-    /** Lets go of every free chunk. */
-    public void clear() {
-        lock.run(() -> shed(0));
+    /** Gives up every free chunk, and those that are released later. */
+    @Override
+    public void close() {
+        mostFreeBytes = 0;
+        list(this, false);
+        shed(0);
+        DirectMemory.onDiscarded();
     }
 
-    private @Nullable Chunk pop(int index) {
-        Chunk chunk = free[index];
+    /** Returns the direct memory that this pool could hand out now. */
+    long obtainableBytes() {
+        return free.bytes() + SpareChunks.DIRECT.bytes() + DirectMemory.available();
+    }
+
+    /** Returns one pool's even share of an amount. */
+    static long shareOf(long bytes) {
+        return bytes / Math.max(1, open.size());
+    }
+
+    /** Makes every pool's free chunks available to the others, and to the collector. */
+    static void reclaim() {
+        long now = System.nanoTime();
+        if (now - reclaimedAt >= RECLAIM_INTERVAL_NANOS) {
+            reclaimedAt = now;
+            reclaimNow();
+        }
+    }
+
+    static void reclaimNow() {
+        List<WeakReference<ChunkPool>> pools = open;
+        for (int i = 0; i < pools.size(); i++) { // No iterator: this must work on a full heap.
+            ChunkPool pool = pools.get(i).get();
+            if (pool != null) {
+                pool.shed(0);
+            }
+        }
+    }
+
+    private static synchronized void list(ChunkPool pool, boolean isOpen) {
+        List<WeakReference<ChunkPool>> pools = new ArrayList<>(open);
+        pools.removeIf(listed -> listed.refersTo(null) || listed.refersTo(pool));
+        if (isOpen) {
+            pools.add(new WeakReference<>(pool));
+        }
+        open = pools;
+    }
+
+    private Chunk obtain(int index) {
+        int capacity = capacity(index);
+        shed(keepBytes() - capacity); // Or sizes that are no longer used would keep out those that are.
+        if (DirectMemory.available() < capacity) {
+            reclaim();
+        }
+        Chunk chunk = SpareChunks.DIRECT.poll(index);
         if (chunk != null) {
-            free[index] = chunk.next;
-            chunk.next = null;
+            return chunk;
         }
-        return chunk;
+        HeapIo.prepare();
+        ByteBuffer direct = DirectMemory.tryAllocate(capacity);
+        if (direct != null) {
+            return new Chunk(direct);
+        }
+        chunk = SpareChunks.ON_HEAP.poll(index);
+        return chunk != null ? chunk : new Chunk(ByteBuffer.allocate(capacity));
+    }
+
+    private long keepBytes() {
+        return Math.min(mostFreeBytes, shareOf(DirectMemory.limit() / 2));
     }
 
     private void shed(long downToBytes) {
-        for (int index = SIZES - 1; index >= 0; index--) {
-            while (allocatedBytes > downToBytes && pop(index) != null) {
-                allocatedBytes -= capacity(index);
+        for (int index = SIZES - 1; index >= 0 && free.bytes() > downToBytes; ) {
+            Chunk chunk = free.poll(index);
+            if (chunk == null) {
+                index--;
+            } else {
+                SpareChunks.DIRECT.add(chunk);
             }
         }
     }
 
-    private static int sizeIndex(int size) {
+    static int sizeIndex(int size) {
         int units = (Math.max(1, size - SLACK_BYTES) - 1) >>> SMALLEST_SHIFT;
         return Integer.SIZE - Integer.numberOfLeadingZeros(units);
     }

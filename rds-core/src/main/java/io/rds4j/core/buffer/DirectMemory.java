@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JVM's direct memory, which all nodes, clients and servers share with each other and with the application. Every
- * direct buffer of ours comes from here. Thread-safe.
+ * The JVM's direct memory, which all nodes, clients and servers share with each other and with the application.
+ * Thread-safe.
  */
 public final class DirectMemory {
     private static final long MOST_HEADROOM_BYTES = 64 << 20;
@@ -51,7 +51,16 @@ public final class DirectMemory {
      * @return null if there is no room now. Nothing signals when there is, so try again after a pause.
      */
     public static @Nullable ByteBuffer tryAllocate(int bytes) {
-        if (bytes <= available()) {
+        return tryAllocate(bytes, CEILING);
+    }
+
+    /** Allocates as {@link #tryAllocate} does, but from the headroom if need be. It is for a few small buffers. */
+    public static @Nullable ByteBuffer tryAllocateUrgently(int bytes) {
+        return tryAllocate(bytes, limit());
+    }
+
+    private static @Nullable ByteBuffer tryAllocate(int bytes, long ceiling) {
+        if (!refused && METER.used() + bytes <= ceiling) {
             try {
                 return METER.allocate(bytes);
             } catch (OutOfMemoryError full) {
@@ -69,6 +78,9 @@ public final class DirectMemory {
      * @throws IOException if there is still no room, so that one call or connection fails and not the thread
      */
     public static ByteBuffer allocate(int bytes) throws IOException {
+        if (bytes > available()) {
+            ChunkPool.reclaimNow();
+        }
         try {
             return METER.allocate(bytes);
         } catch (OutOfMemoryError full) {

@@ -45,6 +45,13 @@ public final class Heap {
         LockSupport.parkNanos(RETRY_NANOS);
     }
 
+    /** Waits until a step may begin. Hold no lock that an application's thread may need. */
+    public static void awaitRoom() {
+        while (!hasRoom()) {
+            pause();
+        }
+    }
+
     private static boolean renewReserve() {
         long start = System.nanoTime();
         if (full && usedWhenFull - used() < 2L * RESERVE_BYTES) {

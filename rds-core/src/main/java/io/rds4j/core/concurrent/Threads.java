@@ -94,13 +94,11 @@ public final class Threads {
         public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
             while (true) {
                 try {
-                    if (Heap.hasRoom()) {
-                        return super.poll(timeout, unit);
-                    }
+                    Heap.awaitRoom();
+                    return super.poll(timeout, unit);
                 } catch (OutOfMemoryError full) {
-                    // Nothing was taken.
+                    Heap.pause();
                 }
-                Heap.pause();
             }
         }
     }

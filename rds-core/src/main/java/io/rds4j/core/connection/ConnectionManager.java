@@ -208,6 +208,14 @@ public final class ConnectionManager {
         });
     }
 
+    /** Starts links, dials and heartbeats afresh, after a step that ran out of heap may have left any of them half done. */
+    public void repair() {
+        lock.run(() -> {
+            restartLinks();
+            lanes().toList().forEach(lane -> lane.dialer.schedule());
+        });
+    }
+
     /** Sends the last acks and a goodbye. */
     public void sayGoodbye() {
         lock.run(() -> endpoints.forEach(Endpoint::beginClosing));

@@ -12,7 +12,11 @@ public final class Counters {
             Stream.generate(LongAdder::new).limit(Counter.values().length).toArray(LongAdder[]::new);
 
     public void add(Counter counter, long amount) {
-        of(counter).add(amount);
+        try {
+            of(counter).add(amount);
+        } catch (OutOfMemoryError full) {
+            // An adder allocates when it is first contended. The step that is being counted matters more.
+        }
     }
 
     public void increment(Counter counter) {

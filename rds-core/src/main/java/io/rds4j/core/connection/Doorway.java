@@ -14,7 +14,8 @@ import java.util.Set;
 
 /** Lets links in at one local address, and keeps those that have not finished greeting. Under the protocol lock. */
 final class Doorway implements Acceptor {
-    static final int MAX_HANDSHAKES = 4096;
+    /** With TLS each may hold 32 KiB, and together they take at most a quarter of the heap. */
+    static final int MAX_HANDSHAKES = (int) Math.min(4096, Runtime.getRuntime().maxMemory() / 4 / (32 << 10));
 
     private final Endpoint endpoint;
     private final Map<InetAddress, Set<Handshake>> bySource = new LinkedHashMap<>();

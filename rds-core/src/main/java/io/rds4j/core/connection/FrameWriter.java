@@ -27,9 +27,6 @@ final class FrameWriter {
     private static final int LEAST_ROOM_BYTES = 256;
 
     private static final int BATCH_BYTES = 64 << 10;
-    private static final ByteBuffer ZEROS =
-            ByteBuffer.allocateDirect(MOST_DATA_BYTES).asReadOnlyBuffer();
-
     private final Link link;
     private final ChunkPool pool;
     private final byte[] lastByte = new byte[1];
@@ -125,7 +122,7 @@ final class FrameWriter {
             }
         } else {
             spoiled = true;
-            ByteBuffer zeros = ZEROS.slice(0, data.remaining());
+            ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
             attach(zeros, null);
             return flushTail(zeros);
         }

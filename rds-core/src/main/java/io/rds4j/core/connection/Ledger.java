@@ -5,7 +5,6 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -15,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** Gives each frame that leaves a send log its outcome: frees its charge and sends its receipt. Under the path's lock. */
 final class Ledger {
     private final IntMap<Flow> flows = new IntMap<>();
-    private final ArrayDeque<OwedReceipt> receipts = new ArrayDeque<>(0);
+    private @Nullable OwedReceipt oldest;
+    private @Nullable OwedReceipt newest;
+    private @Nullable OwedReceipt reserved;
 
     // Neighbouring frames of one flow with one outcome are settled together.
     private @Nullable Flow runFlow;
@@ -23,7 +24,15 @@ final class Ledger {
     private int runCount;
     private long runBytes;
 
-    private record OwedReceipt(long sequence, Consumer<Delivery> receiver) {}
+    private static final class OwedReceipt {
+        long sequence;
+
+        @Nullable
+        Consumer<Delivery> receiver;
+
+        @Nullable
+        OwedReceipt next;
+    }
 
     @Nullable
     Flow find(int key) {
@@ -53,14 +62,29 @@ final class Ledger {
         flows.forEach(flow -> flow.account.roomChanged());
     }
 
+    /** Allocates in advance what the next {@link #owe} needs. */
+    void reserveReceipt() {
+        if (reserved == null) {
+            reserved = new OwedReceipt();
+        }
+    }
+
     void owe(long sequence, Consumer<Delivery> receiver) {
-        receipts.addLast(new OwedReceipt(sequence, receiver));
+        reserveReceipt();
+        OwedReceipt owed = Objects.requireNonNull(reserved);
+        reserved = null;
+        owed.sequence = sequence;
+        owed.receiver = receiver;
+        append(owed);
     }
 
     /** Hands over the owed receipts, whose frames have had {@code shift} added to their sequences. */
     void moveReceiptsTo(Ledger target, long shift) {
-        receipts.forEach(owed -> target.owe(owed.sequence() + shift, owed.receiver()));
-        receipts.clear();
+        while (oldest != null) {
+            OwedReceipt owed = removeOldest();
+            owed.sequence += shift;
+            target.append(owed);
+        }
     }
 
     /** Settles the log's oldest frame that has not been settled or {@linkplain #keep kept}. End with {@link #flush}. */
@@ -76,7 +100,7 @@ final class Ledger {
         int bytes = Bundle.datagramBytes(buffer, at) + count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         flow.heldBytes -= bytes;
         if (isOwed(buffer, at)) {
-            flow.account.settle(1, bytes, outcome, receipts.removeFirst().receiver());
+            flow.account.settle(1, bytes, outcome, removeOldest().receiver);
         } else {
             runCount += count;
             runBytes += bytes;
@@ -86,7 +110,7 @@ final class Ledger {
     /** Passes over a frame that stays. A walk that keeps any frame must visit all, to leave the receipts in order. */
     void keep(ByteBuffer buffer, int at) {
         if (isOwed(buffer, at)) {
-            receipts.addLast(receipts.removeFirst());
+            append(removeOldest());
         }
     }
 
@@ -101,7 +125,23 @@ final class Ledger {
     }
 
     private boolean isOwed(ByteBuffer buffer, int at) {
-        OwedReceipt first = receipts.peekFirst();
-        return first != null && first.sequence() == Header.sequence(buffer, at);
+        return oldest != null && oldest.sequence == Header.sequence(buffer, at);
+    }
+
+    private void append(OwedReceipt owed) {
+        if (newest == null) {
+            oldest = owed;
+        } else {
+            newest.next = owed;
+        }
+        newest = owed;
+    }
+
+    private OwedReceipt removeOldest() {
+        OwedReceipt owed = Objects.requireNonNull(oldest);
+        oldest = owed.next;
+        newest = oldest == null ? null : newest;
+        owed.next = null;
+        return owed;
     }
 }

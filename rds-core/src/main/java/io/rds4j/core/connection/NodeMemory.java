@@ -2,13 +2,21 @@ package io.rds4j.core.connection;
 
 import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.spi.NodeSettings;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A node's limits on queued datagrams, and the senders that wait on something node-wide. Thread-safe. */
 public final class NodeMemory {
+    private static final long USUAL_LIMIT = 256 << 20;
+
+    /** Each half must hold the longest datagram and then some, even if that has to be on the heap. */
+    private static final long LEAST_LIMIT = 4 << 20;
+
+    private final long defaultLimit;
     private final ChunkPool pool;
     private final Budget sending;
     private final Budget receiving;
@@ -16,6 +24,7 @@ public final class NodeMemory {
     private final BriefLock levelLock = new BriefLock();
     private volatile Level level = Level.NORMAL;
     private volatile Runnable onLevelChange = () -> {};
+    private volatile Runnable onShortage = () -> {};
 
     /** How full the receive queues are. A level ends well below where it began, so that it does not flap. */
     private enum Level {
@@ -24,10 +33,32 @@ public final class NodeMemory {
         FULL
     }
 
+    /** Makes limits that do not depend on the JVM, so that a simulated run repeats. */
     public NodeMemory(long limit) {
+        this(limit, USUAL_LIMIT, false);
+    }
+
+    private NodeMemory(long wanted, long defaultLimit, boolean followsJvm) {
+        this.defaultLimit = defaultLimit;
+        long limit = wanted == NodeSettings.DEFAULT_MEMORY_LIMIT ? defaultLimit : wanted;
+        Runnable shortage = followsJvm ? () -> onShortage.run() : null;
         pool = new ChunkPool(limit);
-        sending = new Budget(pool, limit / 2, this::wakeStalled);
-        receiving = new Budget(pool, limit / 2, this::updateLevel);
+        sending = new Budget(pool, limit / 2, this::wakeStalled, shortage);
+        receiving = new Budget(pool, limit / 2, this::updateLevel, shortage);
+    }
+
+    /** Makes limits that shrink while the JVM is short of direct memory, and whose defaults follow its size. */
+    public static NodeMemory withinJvm(long limit) {
+        return new NodeMemory(limit, Math.max(LEAST_LIMIT, DirectMemory.defaultLimit(USUAL_LIMIT, 2)), true);
+    }
+
+    public long limit() {
+        return sending.limit() + receiving.limit();
+    }
+
+    /** Returns a socket's default limit: the usual one, or one part of a node's default limit if that is less. */
+    public int socketLimit(int usualBytes, int parts) {
+        return (int) Math.min(usualBytes, defaultLimit / parts);
     }
 
     public ChunkPool pool() {
@@ -57,6 +88,17 @@ public final class NodeMemory {
         onLevelChange = action;
     }
 
+    /** Sets what runs, under any lock, when the JVM's memory holds the node back. It must have {@link #review} run soon. */
+    public void onShortage(Runnable action) {
+        onShortage = action;
+    }
+
+    /** Lets senders and peers go on, as far as the JVM's memory now allows. */
+    public void review() {
+        updateLevel();
+        wakeStalled();
+    }
+
     /** Tells an account when memory is next freed or a local port clears. Check the cause again afterwards. */
     public void stall(SendAccount account) {
         stalled.add(account);
@@ -68,25 +110,39 @@ public final class NodeMemory {
 
     void wakeStalled() {
         // Checked first, since a copy for each chunk would be garbage on the hot path.
-        if (!stalled.isEmpty()) {
+        if (stalled.isEmpty()) {
+            return;
+        }
+        try {
             // A copy, because an account that is told may stall itself again at once.
             for (SendAccount account : List.copyOf(stalled)) {
                 stalled.remove(account);
                 account.roomChanged();
             }
+        } catch (OutOfMemoryError full) {
+            onShortage.run(); // Not thrown on: the caller is halfway through changing a queue.
         }
     }
 
     private void updateLevel() {
         while (dueLevel() != level) {
-            levelLock.run(() -> level = dueLevel());
+            levelLock.lock();
+            try {
+                level = dueLevel();
+            } finally {
+                levelLock.unlock();
+            }
             onLevelChange.run();
             wakeStalled();
         }
     }
 
     private Level dueLevel() {
-        long eighths = receiving.used() * 8 / receiving.limit();
+        long used = receiving.used();
+        if (used < Budget.LEAST_MINIMUM_BYTES / 2) {
+            return Level.NORMAL;
+        }
+        long eighths = used * 8 / receiving.currentLimit();
         Level current = level;
         if (eighths >= (current == Level.FULL ? 7 : 8)) {
             return Level.FULL;

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class OperationQueue {
     private final Path path;
     private final Counters counters;
-    private final ArrayDeque<Operation> waiting = new ArrayDeque<>(0);
+    private ArrayDeque<Operation> waiting = new ArrayDeque<>(0);
+    private int waitingCapacity;
     private final ArrayDeque<Operation> started = new ArrayDeque<>(0);
 
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
@@ -39,9 +40,20 @@ final class OperationQueue {
         return waiting.isEmpty() && started.isEmpty();
     }
 
+    /** Makes room in advance, so that {@link #add} allocates nothing. */
+    void reserve(int count) {
+        if (count > 0 && waiting.size() + count > waitingCapacity) {
+            ArrayDeque<Operation> larger = new ArrayDeque<>(2 * (waiting.size() + count));
+            larger.addAll(waiting);
+            waiting = larger;
+            waitingCapacity = 2 * (waiting.size() + count);
+        }
+    }
+
     void add(Flow flow, Envelope envelope, long sequence) {
         Operation previous = null;
-        for (Operation operation : envelope.operations()) {
+        for (int i = 0; i < envelope.operations().size(); i++) {
+            Operation operation = envelope.operations().get(i);
             operation.flow = flow;
             operation.sequence = sequence;
             operation.hasDatagram = !envelope.silent();

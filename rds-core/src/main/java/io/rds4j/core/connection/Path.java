@@ -105,6 +105,8 @@ final class Path {
 
     /** What has a receipt, an extension or an operation has a frame to itself. */
     private <T> void appendApart(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
+        ledger.reserveReceipt(); // Nothing may run out of heap once the datagram is in the log.
+        operations.reserve(envelope.operations().size());
         log.seal();
         long sequence = log.nextSequence();
         if (!envelope.silent()) {
@@ -137,6 +139,8 @@ final class Path {
                 bytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
                 next++;
             }
+        } catch (OutOfMemoryError full) {
+            // The caller must learn how many were queued. It sends the next one by itself.
         } finally {
             flow.account.charge(next - from, bytes);
             ackWanted |= flow.account.isPressed(flow.heldBytes);

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One socket's pending datagrams and their outcomes. Thread-safe. */
 public final class SendAccount {
-    private static final int DEFAULT_LIMIT = 8 << 20;
+    public static final int USUAL_LIMIT = 8 << 20;
+
     private static final int DESTINATION_SHARE = 4;
 
     /** The count sits above the bytes in one word, so that a send costs one atomic add. The node's limit bounds both. */
@@ -34,7 +35,7 @@ public final class SendAccount {
     private long failedOperations;
     private LaneId lane = LaneId.FIRST;
     private boolean laneFixed;
-    private volatile int limit = DEFAULT_LIMIT;
+    private volatile int limit;
     private volatile boolean closed;
 
     /** The flows that are not retired. Guarded by the protocol lock. */
@@ -44,6 +45,11 @@ public final class SendAccount {
 
     /** Makes an account. {@code onRoom} runs under paths' locks whenever a refused send might now succeed. */
     public SendAccount(int port, Counters counters, Runnable onRoom) {
+        this(port, counters, USUAL_LIMIT, onRoom);
+    }
+
+    public SendAccount(int port, Counters counters, int limit, Runnable onRoom) {
+        this.limit = limit;
         this.port = port;
         this.counters = counters;
         this.onRoom = onRoom;
@@ -125,9 +131,15 @@ public final class SendAccount {
     }
 
     /** Reports the outcome of an operation that was never pending. */
-    public void recordOperation(RdmaOutcome outcome, Runnable report) {
-        pendingOperations.incrementAndGet();
-        settleOperation(outcome, report);
+    public void recordOperation(Operation operation, RdmaOutcome outcome, long oldValue) {
+        outcomeLock.lock();
+        try {
+            operation.report(counters, outcome, oldValue);
+            failedOperations += outcome == RdmaOutcome.SUCCESS ? 0 : 1;
+        } finally {
+            outcomeLock.unlock();
+        }
+        roomChanged();
     }
 
     /** Says whether a destination that holds {@code destinationBytes} may take more, on top of uncharged bytes. */
@@ -161,7 +173,8 @@ public final class SendAccount {
         roomChanged();
     }
 
-    void roomChanged() {
+    /** Wakes the senders that wait, so that they try again. */
+    public void roomChanged() {
         roomVersion.incrementAndGet();
         onRoom.run();
     }

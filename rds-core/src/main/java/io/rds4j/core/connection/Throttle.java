@@ -111,6 +111,6 @@ final class Throttle {
     }
 
     private long quarter() {
-        return memory.receiving().limit() / 4;
+        return memory.receiving().currentLimit() / 4;
     }
 }

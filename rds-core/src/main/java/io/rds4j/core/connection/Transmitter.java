@@ -11,6 +11,7 @@ import io.rds4j.core.transport.Burst;
 import io.rds4j.core.wire.Bundle;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +43,13 @@ final class Transmitter {
     private final SendLog log;
     private final OperationQueue operations;
     private final WorkQueue.Work flush;
+    private final WorkQueue.Work resetBroken;
+    private final BooleanSupplier takeBit = () -> !flags.testAndSet(IN_TRANSMIT);
     private volatile long lastWriteAt;
+
+    // The link on which a write failed, and why. Set with the in-transmit bit, and read under the protocol lock.
+    private volatile @Nullable Dialect broken;
+    private volatile @Nullable Throwable brokenBy;
 
     // Guarded by the in-transmit bit.
     private @Nullable Dialect dialect;
@@ -60,6 +67,7 @@ final class Transmitter {
         this.lock = lock;
         this.log = log;
         flush = context.reactor().newUnlockedWork(this::transmit);
+        resetBroken = context.reactor().newWork(this::resetBroken);
         flags.set(STALLED);
     }
 
@@ -89,7 +97,7 @@ final class Transmitter {
         flags.set(PROMPTED);
     }
 
-    /** Writes what there is, or leaves that to the thread that is writing. It never blocks. */
+    /** Writes what there is, or leaves that to the thread that is writing. It never blocks or throws. */
     void transmit() {
         flags.set(WANTED);
         if (flags.test(HALT) || flags.testAndSet(IN_TRANSMIT)) {
@@ -100,8 +108,23 @@ final class Transmitter {
             if (pump()) {
                 flags.set(WANTED);
             }
+        } catch (RuntimeException | Error failure) {
+            // Frames may be claimed and not written, so this link must carry no more. The next starts from the log.
+            brokenBy = failure;
+            broken = dialect;
+            dialect = null;
+            resetBroken.queue();
         } finally {
             releaseBit();
+        }
+    }
+
+    private void resetBroken() {
+        Dialect failed = broken;
+        if (failed != null && failed.equals(failed.lane.dialect())) {
+            failed.connection.endpoint.manager.error(
+                    "Sending to " + failed.connection.name() + " failed", Objects.requireNonNull(brokenBy));
+            failed.reset();
         }
     }
 
@@ -110,6 +133,7 @@ final class Transmitter {
         exclusively(() -> {
             finish();
             dialect = next;
+            broken = null;
             operations.open = next != null && !next.isOurs();
             if (next != null) {
                 log.setBundling(next.takesBundles());
@@ -163,7 +187,7 @@ final class Transmitter {
     private <T> T exclusively(Supplier<T> action) {
         flags.set(HALT);
         // A holder only makes a few writes that do not block, so this needs no deadline.
-        bitReleased.awaitUninterruptibly(() -> !flags.testAndSet(IN_TRANSMIT), Deadlines.after(Deadlines.FOREVER));
+        bitReleased.awaitUninterruptibly(takeBit, Deadlines.after(Deadlines.FOREVER));
         try {
             return lock.get(action);
         } finally {

@@ -51,6 +51,8 @@ public final class CoreNode implements RdsNode {
     private static final Logger LOG = Loggers.of(CoreNode.class);
     private static final long GOODBYE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long THREAD_EXIT_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long SHORTAGE_REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
     private static final int STARTED = 0;
     private static final int CLOSED = 1;
     private static final int LEFT = 2;
@@ -70,6 +72,7 @@ public final class CoreNode implements RdsNode {
     private final Context context;
     private final ConnectionManager connections;
     private final Sockets sockets;
+    private final WorkQueue.Work repair;
     private final Observer observer;
     private final Publication publication;
 
@@ -115,6 +118,11 @@ public final class CoreNode implements RdsNode {
         }
         addresses = List.copyOf(all);
         memory.onLevelChange(work.newWork(this::onMemoryLevelChange)::queue);
+        WorkQueue.Work review = work.newWork(this::reviewMemory);
+        memory.onShortage(() -> review.queueAfter(SHORTAGE_REVIEW_NANOS));
+        repair = context.reactor().newWork(connections::repair);
+        WorkQueue.Work recover = work.newWork(this::recoverFromFullHeap);
+        context.reactor().whenHeapFull(() -> recover.queueAfter(SHORTAGE_REVIEW_NANOS));
         observer = new Observer(
                 context,
                 connections,
@@ -124,15 +132,16 @@ public final class CoreNode implements RdsNode {
     }
 
     public static CoreNode create(NodeSettings settings, Platform platform) throws RdsException {
-        NodeMemory memory = new NodeMemory(settings.memoryLimit());
-        Tls tls = settings.tls() == null ? null : new Tls(settings.tls(), memory.pool());
-        StreamLinks links =
-                new StreamLinks(memory.pool(), settings.memoryLimit(), tls == null ? StreamLinks.Layer.NONE : tls);
+        long limit = settings.memoryLimit();
+        NodeMemory memory = platform.hasThreads() ? NodeMemory.withinJvm(limit) : new NodeMemory(limit);
         List<NodeSettings.Local> wanted = settings.locals().isEmpty()
                 ? List.of(new NodeSettings.Local(NodeAddress.parse("0.0.0.0"), null))
                 : settings.locals();
         List<LocalAddress> locals = new ArrayList<>();
         try {
+            Tls tls = settings.tls() == null ? null : new Tls(settings.tls(), memory.pool());
+            StreamLinks links =
+                    new StreamLinks(memory.pool(), memory.limit(), tls == null ? StreamLinks.Layer.NONE : tls);
             for (NodeSettings.Local local : wanted) {
                 locals.add(LocalAddress.open(local, settings, platform, links));
             }
@@ -145,6 +154,7 @@ public final class CoreNode implements RdsNode {
             return node;
         } catch (RdsException | RuntimeException | Error failure) {
             locals.forEach(LocalAddress::close);
+            memory.pool().close();
             throw failure;
         }
     }
@@ -303,7 +313,7 @@ public final class CoreNode implements RdsNode {
         if (!hasThreads) {
             events.step();
         }
-        context.memory().pool().clear();
+        context.memory().pool().close();
         flags.set(HALTED);
         killers.wakeAll();
     }
@@ -322,6 +332,19 @@ public final class CoreNode implements RdsNode {
     @Override
     public String toString() {
         return "RdsNode[" + name + "]";
+    }
+
+    private void reviewMemory() {
+        context.memory().review();
+        connections.onMemoryLevelChange(); // The throttle's ceiling moves with the JVM's memory too.
+    }
+
+    /** The work queue runs it once the heap has room. */
+    private void recoverFromFullHeap() {
+        if (context.reactor().takeStepFailed()) {
+            repair.queue();
+        }
+        sockets.wakeSenders();
     }
 
     private void onMemoryLevelChange() {

@@ -3,16 +3,17 @@ package io.rds4j.core.node;
 import io.rds4j.Counter;
 import io.rds4j.PeerEvent;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.LinkedQueue;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.connection.Counters;
 import io.rds4j.core.log.Loggers;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 import org.slf4j.Logger;
 
 /** Runs listeners and completes futures on a thread of their own, so that users' code cannot stall the protocol. */
@@ -23,7 +24,7 @@ final class Events implements Executor {
     final List<Consumer<PeerEvent>> listeners = new CopyOnWriteArrayList<>();
 
     /** Bounded by the limit above and by each socket's limit on open receipts. */
-    private final Queue<Runnable> tasks = new MpscUnboundedAtomicArrayQueue<>(256);
+    private final LinkedQueue<Task> tasks = new LinkedQueue<>();
 
     private final AtomicInteger queuedPeerEvents = new AtomicInteger();
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
@@ -48,9 +49,10 @@ final class Events implements Executor {
         return any;
     }
 
+    /** A {@link Task} is queued without allocating. */
     @Override
     public void execute(Runnable task) {
-        tasks.add(task);
+        tasks.add(Task.of(task));
         runTasks.queue();
     }
 
@@ -60,15 +62,15 @@ final class Events implements Executor {
         if (audience.isEmpty()) {
             return;
         }
-        if (queuedPeerEvents.get() == MAX_QUEUED_PEER_EVENTS) {
+        if (queuedPeerEvents.get() >= MAX_QUEUED_PEER_EVENTS) {
             counters.increment(Counter.DROPPED_EVENTS);
             return;
         }
-        queuedPeerEvents.incrementAndGet();
         execute(() -> {
             queuedPeerEvents.decrementAndGet();
             audience.stream().filter(listeners::contains).forEach(listener -> guard(() -> listener.accept(event)));
         });
+        queuedPeerEvents.incrementAndGet();
     }
 
     /** Runs what is queued and ends the thread. It does not wait past the deadline for a listener that is stuck. */
@@ -79,6 +81,7 @@ final class Events implements Executor {
 
     private void runTasks() {
         for (Runnable task; (task = tasks.poll()) != null; ) {
+            Heap.awaitRoom();
             guard(task);
         }
     }

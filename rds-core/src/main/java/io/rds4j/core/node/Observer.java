@@ -83,7 +83,7 @@ final class Observer {
                 sockets.unreadDatagrams(),
                 memory.sending().used(),
                 memory.receiving().used(),
-                memory.sending().limit() + memory.receiving().limit(),
+                memory.limit(),
                 sockets.congestedPorts(),
                 sockets.regionMemory(),
                 adapterMemory,

@@ -1,6 +1,7 @@
 package io.rds4j.core.node;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.connection.Resolver;
 import java.net.InetAddress;
@@ -43,10 +44,24 @@ final class SystemResolver implements Resolver {
     }
 
     private void answer(String host) {
+        while (true) {
+            try {
+                Heap.awaitRoom();
+                tellWaiters(host);
+                return;
+            } catch (OutOfMemoryError full) {
+                Heap.pause(); // Giving up would leave the entry, and no later look-up of this name would start.
+            }
+        }
+    }
+
+    private void tellWaiters(String host) {
         List<InetAddress> found = lookUp(host);
         // Unlike remove, this waits for a caller that is still adding the entry.
         waiting.compute(host, (unused, all) -> {
-            Objects.requireNonNull(all).forEach(callback -> callback.accept(found));
+            for (Objects.requireNonNull(all); !all.isEmpty(); all.remove(all.size() - 1)) {
+                all.get(all.size() - 1).accept(found);
+            }
             return null;
         });
     }

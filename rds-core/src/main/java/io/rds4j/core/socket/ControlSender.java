@@ -5,7 +5,6 @@ import io.rds4j.Delivery;
 import io.rds4j.Errno;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdmaFlag;
-import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.Region;
@@ -91,7 +90,9 @@ final class ControlSender {
         } finally {
             if (status == SendStatus.QUEUED) {
                 message.setRegion(mapped);
-                operations.forEach(Requests::consume);
+                for (int i = 0; i < operations.size(); i++) { // No lambda: this must work on a full heap.
+                    Requests.consume(operations.get(i));
+                }
             } else if (mapped != null) {
                 mapped.close();
             }
@@ -100,17 +101,10 @@ final class ControlSender {
 
     private @Nullable Consumer<Delivery> receiptTaker() {
         ControlMessage.ReceiptRequest request = receipt;
-        Notifications queue = notifications;
-        return request == null ? null : outcome -> queue.add(new ControlMessage.Receipt(request.token(), outcome));
+        return request == null ? null : notifications.newReceipt(request.token());
     }
 
     private Operation.Completion statusFor(ControlMessage.Operation operation) {
-        return (outcome, oldValue) -> {
-            if (outcome != RdmaOutcome.SUCCESS || operation.flags().contains(RdmaFlag.NOTIFY)) {
-                notifications.add(new ControlMessage.RdmaStatus(operation.token(), outcome, oldValue));
-            } else {
-                notifications.closeReceipts(1);
-            }
-        };
+        return notifications.newStatus(operation.token(), operation.flags().contains(RdmaFlag.NOTIFY));
     }
 }

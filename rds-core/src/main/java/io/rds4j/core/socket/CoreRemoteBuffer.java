@@ -12,6 +12,7 @@ import io.rds4j.RdsTimeoutException;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.connection.Envelope;
 import io.rds4j.core.connection.Operation;
 import java.nio.ByteBuffer;
@@ -113,7 +114,7 @@ final class CoreRemoteBuffer implements RemoteBuffer {
     }
 
     /** Learns its outcome under the protocol's locks, and completes its future outside them. */
-    private final class Call implements Operation.Completion, Runnable {
+    private final class Call extends Task implements Operation.Completion {
         private final ControlMessage.Operation asked;
         private final @Nullable CompletableFuture<Long> future;
         private final AtomicBoolean counted = new AtomicBoolean(true);

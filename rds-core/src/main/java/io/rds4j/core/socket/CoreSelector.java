@@ -5,18 +5,19 @@ import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.connection.Context;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /** A selector. Sockets put their watch in a queue when something changes, so a select looks only at those. */
@@ -32,7 +33,9 @@ final class CoreSelector implements RdsSelector {
     private final Map<RdsSocket, Watch> watches = new ConcurrentHashMap<>();
 
     /** Holds each watch at most once. */
-    private final Queue<Watch> candidates = new MpscUnboundedAtomicArrayQueue<>(1024);
+    private final LinkedQueue<Watch> candidates = new LinkedQueue<>();
+
+    private final AtomicInteger candidateCount = new AtomicInteger();
 
     private final BooleanSupplier hasNews = this::hasNews;
     private final Context context;
@@ -115,8 +118,9 @@ final class CoreSelector implements RdsSelector {
 
     private int handleCandidates(Handler handler) throws IOException {
         int handled = 0;
-        for (int left = candidates.size(); left > 0; left--) {
-            Watch watch = candidates.remove();
+        for (int left = candidateCount.get(); left > 0; left--) {
+            Watch watch = Objects.requireNonNull(candidates.poll());
+            candidateCount.decrementAndGet();
             watch.queued.set(false);
             Set<Interest> ready = watch.ready();
             if (ready != null) {
@@ -129,7 +133,7 @@ final class CoreSelector implements RdsSelector {
     }
 
     private boolean hasNews() {
-        return !candidates.isEmpty() || flags.test(WOKEN) || flags.test(CLOSED);
+        return candidateCount.get() > 0 || flags.test(WOKEN) || flags.test(CLOSED);
     }
 
     private void checkOpen() throws RdsClosedException {
@@ -139,7 +143,7 @@ final class CoreSelector implements RdsSelector {
     }
 
     /** One socket on this selector. */
-    final class Watch {
+    final class Watch extends LinkedQueue.Node<Watch> {
         private final CoreSocket socket;
         private final AtomicBoolean queued = new AtomicBoolean();
         private volatile boolean reads;
@@ -152,6 +156,7 @@ final class CoreSelector implements RdsSelector {
         void signal() {
             if (!queued.get() && !queued.getAndSet(true)) {
                 candidates.add(this);
+                candidateCount.incrementAndGet();
                 waiter.queue.wakeAll();
             }
         }

@@ -83,6 +83,11 @@ final class CoreSocket implements RdsSocket {
     }
 
     @Override
+    public void send(byte[] payload, RdsAddress destination) throws RdsException {
+        sender.send(payload, destination);
+    }
+
+    @Override
     public void send(ByteBuffer payload) throws RdsException {
         sender.send(payload, connected());
     }

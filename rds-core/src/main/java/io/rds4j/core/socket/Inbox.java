@@ -38,7 +38,7 @@ final class Inbox implements Ports.Run {
         }
     }
 
-    private static final int DEFAULT_LIMIT = 4 << 20;
+    private static final int USUAL_LIMIT = 4 << 20;
 
     /** Guards the oldest entry, and so every method that reads or removes it. */
     final BriefLock readLock = new BriefLock();
@@ -58,11 +58,14 @@ final class Inbox implements Ports.Run {
     private final Total delivered = new Total();
     private final Total taken = new Total();
 
-    private volatile int limit = DEFAULT_LIMIT;
+    private volatile int limit;
     private volatile boolean timestamps;
     private volatile boolean tracing;
     private volatile boolean congested;
     private volatile boolean holdingSenders;
+
+    /** Whether a reader emptied the list and could not free it, because a deliverer had the write lock. */
+    private volatile boolean releaseOwed;
 
     /** Whether deliveries are refused. Set under the write lock, so whoever sees it sees the last delivery too. */
     private volatile boolean closed;
@@ -85,6 +88,7 @@ final class Inbox implements Ports.Run {
         this.budget = context.memory().receiving();
         this.congestion = congestion;
         this.onArrival = onArrival;
+        limit = context.memory().socketLimit(USUAL_LIMIT, 4);
     }
 
     int limit() {
@@ -170,7 +174,10 @@ final class Inbox implements Ports.Run {
         delivered.setRelease(delivered.getPlain() + bytes + (long) count * RdsSocket.DATAGRAM_OVERHEAD_BYTES);
         writeLock.unlock();
         updateCongestion();
-        onArrival.run();
+        onArrival.run(); // It has a full fence, so a reader sees the lock free or this thread sees the release owed.
+        if (releaseOwed || count == 0) {
+            releaseIfOwed();
+        }
     }
 
     /** Returns whether there is a datagram, and has {@link #oldest} stand on it. */
@@ -199,14 +206,38 @@ final class Inbox implements Ports.Run {
         }
         taken.datagrams++;
         taken.setRelease(total);
-        // If a deliverer is busy, more is coming, and a later remove finds the list empty.
-        if (total == seenDelivered && writeLock.tryLock()) {
+        if (total == seenDelivered) {
+            releaseIfEmpty();
+        }
+    }
+
+    /** Frees an empty list, or leaves that to the deliverer that is busy. Needs the read lock. */
+    private void releaseIfEmpty() {
+        if (!writeLock.tryLock()) {
+            // Also a full fence: the deliverer sees all that was taken, or this thread sees the port congested.
+            releaseOwed = true;
+            if (!writeLock.tryLock()) {
+                return;
+            }
+        }
+        try {
+            if (isEmpty()) {
+                releaseAll();
+            }
+        } finally {
+            writeLock.unlock();
+        }
+    }
+
+    /** Follows each hold of the write lock after which the list may be empty. */
+    private void releaseIfOwed() {
+        releaseOwed = false;
+        if (isEmpty()) {
+            readLock.lock();
             try {
-                if (total == delivered.get()) {
-                    releaseAll();
-                }
+                releaseIfEmpty();
             } finally {
-                writeLock.unlock();
+                readLock.unlock();
             }
         }
     }
@@ -252,6 +283,7 @@ final class Inbox implements Ports.Run {
                 holdingSenders = true;
             }
         });
+        releaseIfOwed();
         updateCongestion();
     }
 
@@ -263,6 +295,7 @@ final class Inbox implements Ports.Run {
 
     void refuse() {
         writeLock.run(() -> closed = true);
+        releaseIfOwed();
     }
 
     boolean refuses() {
@@ -316,13 +349,13 @@ final class Inbox implements Ports.Run {
         int index = chunk != null && chunk.hasRoom(headerBytes + length) ? chunk.refer(source) : -1;
         if (chunk == null || index < 0) {
             chunk = budget.take(ChunkPool.nextSize(tail, headerBytes + length));
-            index = chunk.refer(source);
             if (tail == null) {
                 head = chunk;
             } else {
                 tail.next = chunk;
             }
             tail = chunk;
+            index = chunk.refer(source); // After linking, since it may run out of heap.
         }
         Entry.write(chunk, firstLength, index, extras, cookie, count);
         return chunk.end + headerBytes;

@@ -36,6 +36,7 @@ final class PortTable implements Ports {
     final ConnectionManager connections;
     final Executor events;
     final Duration linger;
+    final HeapShortage heap;
     final Endpoint endpoint;
 
     private final NodeAddress address;
@@ -53,6 +54,7 @@ final class PortTable implements Ports {
         connections = owner.connections;
         events = owner.events;
         linger = owner.linger;
+        heap = owner.heap;
         address = identity.address();
         congestion = new LocalCongestion(context);
         regions = new RegionTable(transports);
@@ -118,7 +120,12 @@ final class PortTable implements Ports {
             return new LoopRoute(
                     context, account, address.port(account.port()), this, local.address.port(to.port()), local);
         }
-        return connections.route(endpoint, account, to);
+        try {
+            return connections.route(endpoint, account, to);
+        } catch (OutOfMemoryError full) {
+            context.reactor().onStepFailed();
+            throw full;
+        }
     }
 
     /** Starts at random, so that a late reply to a closed socket is unlikely to reach a new one. */

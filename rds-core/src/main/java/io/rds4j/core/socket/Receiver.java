@@ -47,7 +47,7 @@ final class Receiver {
             waiter.queue.wakeOne();
             socket.signalSelectors();
         });
-        notifications = new Notifications(() -> {
+        notifications = new Notifications(context.reactor()::onHeapFull, () -> {
             waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalSelectors();
         });

@@ -68,7 +68,9 @@ final class Requests {
     /** Moves the caller's buffers to their limits, once the operation is queued. */
     static void consume(ControlMessage.Operation operation) {
         if (operation instanceof ControlMessage.RdmaArgs args) {
-            args.buffers().forEach(Payload.SINGLE::consume);
+            for (int i = 0; i < args.buffers().size(); i++) { // No iterator: this must work on a full heap.
+                Payload.SINGLE.consume(args.buffers().get(i));
+            }
         }
     }
 }

@@ -14,6 +14,7 @@ import io.rds4j.SendStatus;
 import io.rds4j.SendSummary;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.connection.Context;
 import io.rds4j.core.connection.Envelope;
 import io.rds4j.core.connection.Route;
@@ -30,7 +31,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The sending half of a socket. Thread-safe. */
+/**
+ * The sending half of a socket. Thread-safe.
+ *
+ * <p>A send allocates only before it queues. So one that runs out of heap has done nothing, and waits as for any other room.
+ */
 final class Sender {
     final SendAccount account;
 
@@ -40,6 +45,7 @@ final class Sender {
     private final Notifications notifications;
     private final RouteCache routes;
     private final Waiter waiter;
+    private final HeapShortage heap;
     private volatile long timeoutNanos = Deadlines.FOREVER;
 
     /** The account's room version when a send was last refused. */
@@ -54,12 +60,14 @@ final class Sender {
         context = ports.context;
         events = ports.events;
         waiter = new Waiter(context.reactor());
-        account = new SendAccount(port, context.counters(), () -> {
-            waiter.queue.wakeAll();
-            notifications.checkWatched();
-            socket.signalSelectors();
-        });
+        account = new SendAccount(
+                port, context.counters(), context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2), () -> {
+                    waiter.queue.wakeAll();
+                    notifications.checkWatched();
+                    socket.signalSelectors();
+                });
         routes = new RouteCache(ports, account);
+        heap = ports.heap;
     }
 
     void setTimeout(@Nullable Duration timeout) {
@@ -75,11 +83,39 @@ final class Sender {
     }
 
     void send(ByteBuffer payload, RdsAddress to) throws RdsException {
-        send(Payload.SINGLE, payload, to, Envelope.PLAIN, timeoutNanos, true);
+        for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
+            try {
+                send(Payload.SINGLE, payload, to, Envelope.PLAIN, timeoutNanos, true);
+                return;
+            } catch (OutOfMemoryError full) {
+                // Nothing was queued.
+            }
+        }
+    }
+
+    void send(byte[] payload, RdsAddress to) throws RdsException {
+        for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
+            try {
+                send(Payload.SINGLE, ByteBuffer.wrap(payload), to, Envelope.PLAIN, timeoutNanos, true);
+                return;
+            } catch (OutOfMemoryError full) {
+                // Nothing was queued.
+            }
+        }
     }
 
     SendStatus trySend(ByteBuffer payload, RdsAddress to) throws RdsException {
-        return send(Payload.SINGLE, payload, to, Envelope.PLAIN, 0, false);
+        try {
+            return send(Payload.SINGLE, payload, to, Envelope.PLAIN, 0, false);
+        } catch (OutOfMemoryError full) {
+            return refuseForHeap();
+        }
+    }
+
+    private SendStatus refuseForHeap() {
+        refusedAt = account.roomVersion();
+        heap.report();
+        return SendStatus.FULL;
     }
 
     int sendBatch(ByteBuffer[] payloads, int offset, int count, RdsAddress to) throws RdsException {
@@ -91,7 +127,7 @@ final class Sender {
         int next = offset;
         try {
             while (next < end) {
-                int queued = routes.to(to).offerAll(payloads, next, end);
+                int queued = offerAll(payloads, next, end, to);
                 if (queued == 0) {
                     send(payloads[next], to);
                 }
@@ -105,21 +141,50 @@ final class Sender {
         return next - offset;
     }
 
+    private int offerAll(ByteBuffer[] payloads, int from, int end, RdsAddress to) throws RdsException {
+        try {
+            heap.check();
+            return routes.to(to).offerAll(payloads, from, end);
+        } catch (OutOfMemoryError full) {
+            return 0;
+        }
+    }
+
     CompletableFuture<Delivery> sendWithReceipt(ByteBuffer payload, RdsAddress to) throws RdsException {
-        FutureReceipt receipt = new FutureReceipt();
-        sendOwing(Payload.SINGLE, payload, to, new Envelope(receipt, null, List.of(), false), timeoutNanos, true);
+        FutureReceipt receipt = queueWithReceipt(payload, to);
         // An outcome that is known already must not depend on the event thread, which a racing close may have ended.
         receipt.run();
         return receipt.future;
+    }
+
+    private FutureReceipt queueWithReceipt(ByteBuffer payload, RdsAddress to) throws RdsException {
+        for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
+            try {
+                FutureReceipt receipt = new FutureReceipt();
+                sendOwing(
+                        Payload.SINGLE, payload, to, new Envelope(receipt, null, List.of(), false), timeoutNanos, true);
+                return receipt;
+            } catch (OutOfMemoryError full) {
+                // Nothing was queued.
+            }
+        }
     }
 
     SendStatus sendmsg(OutgoingMessage message, RdsAddress to) throws RdsException {
         Duration own = message.timeout();
         long timeout = own == null ? timeoutNanos : Deadlines.nanos(own);
         boolean mustWait = own == null || timeout > 0;
-        return message.controls().isEmpty()
-                ? send(Payload.GATHERED, message.buffers(), to, Envelope.PLAIN, timeout, mustWait)
-                : new ControlSender(socket, message).send(to, timeout, mustWait);
+        for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeout, deadline)) {
+            try {
+                return message.controls().isEmpty()
+                        ? send(Payload.GATHERED, message.buffers(), to, Envelope.PLAIN, timeout, mustWait)
+                        : new ControlSender(socket, message).send(to, timeout, mustWait);
+            } catch (OutOfMemoryError full) {
+                if (!mustWait) {
+                    return refuseForHeap();
+                }
+            }
+        }
     }
 
     /** Starts connecting to a destination, and throws if it is known to have no RDMA. */
@@ -179,6 +244,7 @@ final class Sender {
         boolean waited = false;
         long deadline = 0;
         while (true) {
+            heap.check();
             socket.checkOpen();
             int version = account.roomVersion();
             Route route = routes.to(to);
@@ -251,7 +317,7 @@ final class Sender {
     }
 
     /** Learns its outcome under the protocol's locks, and completes its future outside them. */
-    private final class FutureReceipt implements Consumer<Delivery>, Runnable {
+    private final class FutureReceipt extends Task implements Consumer<Delivery> {
         final CompletableFuture<Delivery> future = new CompletableFuture<>();
 
         private final AtomicBoolean counted = new AtomicBoolean(true);

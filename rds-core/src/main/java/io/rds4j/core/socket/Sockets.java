@@ -27,6 +27,7 @@ public final class Sockets {
     final ConnectionManager connections;
     final Executor events;
     final Duration linger;
+    final HeapShortage heap;
 
     private final BriefLock lock = new BriefLock();
     private final List<PortTable> tables = new CopyOnWriteArrayList<>();
@@ -40,6 +41,7 @@ public final class Sockets {
         this.connections = connections;
         this.events = events;
         this.linger = linger;
+        heap = new HeapShortage(context.reactor());
     }
 
     /** Adds a local address, before any socket is bound. A bind may also name it as the user configured it. */
@@ -79,6 +81,11 @@ public final class Sockets {
     /** Marks or clears each port's congestion after the node's memory level has changed. */
     public void onMemoryLevelChange() {
         all().forEach(socket -> socket.receiver.inbox.updateCongestion());
+    }
+
+    /** Has every sender that waits, or that was refused, try again. */
+    public void wakeSenders() {
+        all().forEach(socket -> socket.sender.account.roomChanged());
     }
 
     /** Closes every socket within one linger, those that are already lingering too. Returns the datagrams given up. */

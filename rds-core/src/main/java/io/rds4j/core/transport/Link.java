@@ -30,7 +30,7 @@ public interface Link {
      * {@code onWritable} or {@code onClosed}. It never throws: a failure comes later as {@code onClosed}, after all that
      * can still be read.
      *
-     * <p>The buffer is direct and holds whole frames, each a header and its whole payload, with checksums of 0. After a
+     * <p>The buffer holds whole frames, each a header and its whole payload, with checksums of 0. After a
      * partial write the next call begins with the next byte, perhaps in another buffer. A transport that fragments and
      * checksums does so itself.
      *

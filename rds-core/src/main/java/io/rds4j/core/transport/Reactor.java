@@ -6,6 +6,7 @@ import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -28,12 +29,15 @@ public final class Reactor {
     private volatile Worker[] workers = {};
     private volatile boolean timingPolls;
     private long pollStartNanos;
+    private final AtomicBoolean stepFailed = new AtomicBoolean();
+    private volatile Runnable onHeapFull = () -> {};
 
     /** Makes one whose workers and waiting platform threads may spin instead of ever blocking. */
     public Reactor(WorkQueue work, LongSupplier clock, boolean busyPoll) {
         this.busyPoll = busyPoll;
         this.work = work;
         this.clock = clock;
+        UnexpectedFailure.load();
     }
 
     /** Returns the protocol lock. */
@@ -76,7 +80,35 @@ public final class Reactor {
 
     /** Makes work that runs under the protocol lock. It may have been cancelled while it waited for that. */
     public WorkQueue.Work newWork(Runnable action) {
-        return work.newWork(() -> lock.run(action));
+        return work.newWork(() -> {
+            try {
+                lock.run(action);
+            } catch (OutOfMemoryError full) {
+                onStepFailed();
+                throw full;
+            }
+        });
+    }
+
+    /** Sets what runs, under any lock, when the node has met a full heap. It should only queue work. */
+    public void whenHeapFull(Runnable action) {
+        onHeapFull = action;
+    }
+
+    /** Says that something was refused or put off because the heap is full. */
+    public void onHeapFull() {
+        onHeapFull.run();
+    }
+
+    /** Says that a step of the protocol ran out of heap halfway. */
+    public void onStepFailed() {
+        stepFailed.set(true);
+        onHeapFull();
+    }
+
+    /** Returns, once, whether a step has run out of heap. */
+    public boolean takeStepFailed() {
+        return stepFailed.getAndSet(false);
     }
 
     /** Makes work that runs without the protocol lock. */
@@ -91,7 +123,15 @@ public final class Reactor {
 
     /** A model check makes the nap endless, since its end would hide a hand-over that was missed. */
     public void startWorker(Transport transport, String threadName, long napNanos) {
-        Worker worker = new Worker(transport, lock, parkedCallers, threadName, this::onPoll, napNanos, newSpinPolicy());
+        Worker worker = new Worker(
+                transport,
+                lock,
+                parkedCallers,
+                threadName,
+                this::onPoll,
+                this::onStepFailed,
+                napNanos,
+                newSpinPolicy());
         Worker[] more = Arrays.copyOf(workers, workers.length + 1);
         more[workers.length] = worker;
         workers = more;

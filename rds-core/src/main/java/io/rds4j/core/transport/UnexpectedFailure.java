@@ -6,12 +6,35 @@ import java.io.IOException;
 public final class UnexpectedFailure extends IOException {
     private static final long serialVersionUID = 1;
 
+    /** For when there is no heap to make another. It has no trace, which would keep the caller's classes loaded. */
+    private static final UnexpectedFailure HEAP_FULL = new UnexpectedFailure(new OutOfMemoryError("the heap is full") {
+        private static final long serialVersionUID = 1;
+
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
+    });
+
     private UnexpectedFailure(Throwable cause) {
         super(cause.toString(), cause);
     }
 
-    /** Returns whatever was thrown as the cause of a link's end. */
+    /** Loads this class while the heap has room. */
+    static void load() {}
+
+    /** Returns whatever was thrown as the cause of a link's end. It works on a full heap. */
     public static IOException wrap(Throwable failure) {
-        return failure instanceof IOException expected ? expected : new UnexpectedFailure(failure);
+        try {
+            return failure instanceof IOException expected ? expected : new UnexpectedFailure(failure);
+        } catch (OutOfMemoryError full) {
+            return HEAP_FULL;
+        }
+    }
+
+    /** The cause has the trace that matters. */
+    @Override
+    public synchronized Throwable fillInStackTrace() {
+        return this;
     }
 }

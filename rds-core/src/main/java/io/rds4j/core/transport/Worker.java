@@ -40,6 +40,7 @@ final class Worker {
     private final BriefLock lock;
     private final AtomicInteger parkedCallers;
     private final Runnable onPoll;
+    private final Runnable onOutOfHeap;
     private final long napNanos;
     private final Thread thread;
     private long idleSince = System.nanoTime();
@@ -51,11 +52,13 @@ final class Worker {
             AtomicInteger parkedCallers,
             String threadName,
             Runnable onPoll,
+            Runnable onOutOfHeap,
             long napNanos,
             SpinPolicy spin) {
         this.spin = spin;
         this.napNanos = napNanos;
         this.onPoll = onPoll;
+        this.onOutOfHeap = onOutOfHeap;
         this.transport = transport;
         this.lock = lock;
         this.parkedCallers = parkedCallers;
@@ -147,6 +150,9 @@ final class Worker {
         try {
             onPoll.run();
             return !flags.test(STOPPED) && Heap.hasRoom() && (everywhere ? transport.poll() : transport.pollLikely());
+        } catch (OutOfMemoryError full) {
+            onOutOfHeap.run(); // Not thrown on: the thread that polls may be an application's.
+            return false;
         } finally {
             lock.unlock();
         }

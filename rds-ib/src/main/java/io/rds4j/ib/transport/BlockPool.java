@@ -2,6 +2,7 @@ package io.rds4j.ib.transport;
 
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
@@ -18,11 +19,12 @@ import org.slf4j.Logger;
  * it cannot work without, and <em>borrows</em> more while it is busy. Thread-safe.
  */
 final class BlockPool {
-    static final int MIN_REGION_BLOCKS = 32;
-    static final int MAX_BORROWED_BLOCKS = 1024;
+    static final int MIN_REGION_BLOCKS = Math.max(8, blocksWithinJvm(32, 32));
+    static final int MAX_BORROWED_BLOCKS = blocksWithinJvm(1024, 8);
 
     private static final Logger LOG = Loggers.of(BlockPool.class);
     private static final int MAX_REGION_BLOCKS = 512;
+    private static final int ALIGNMENT = Fragment.align(1);
 
     /** Never lent, so that busy links cannot keep two new ones from starting when no more memory can be locked. */
     private static final int RESERVED_BLOCKS = 2 * (SendRing.MIN_BLOCKS + ReceiveRing.MIN_BLOCKS);
@@ -37,19 +39,28 @@ final class BlockPool {
     /** Registers the first region, so that a limit on locked memory shows when the node opens. */
     BlockPool(ProtectionDomain domain) throws IOException {
         this.domain = domain;
-        addRegion(MIN_REGION_BLOCKS);
+        addRegion(DirectMemory.allocate(regionBytes(MIN_REGION_BLOCKS)));
+    }
+
+    /** Returns the usual number of blocks, or as many as fit one part of the JVM's direct memory. */
+    private static int blocksWithinJvm(int usual, int parts) {
+        return (int) (DirectMemory.defaultLimit((long) usual * Block.BYTES, parts) / Block.BYTES);
     }
 
     synchronized Block take() throws IOException {
-        if (free.isEmpty()) {
-            grow();
+        if (free.isEmpty() && !grow()) {
+            ByteBuffer memory = DirectMemory.tryAllocateUrgently(regionBytes(RESERVED_BLOCKS));
+            if (memory == null) {
+                throw new RdsException(Errno.ENOMEM, "no room for RDMA buffers; raise -XX:MaxDirectMemorySize");
+            }
+            addRegion(memory);
         }
         return free.pop();
     }
 
     /** Returns a block if one can be spared. */
     synchronized @Nullable Block borrow() {
-        if (borrowed == MAX_BORROWED_BLOCKS || (free.size() <= RESERVED_BLOCKS && !tryToGrow())) {
+        if (borrowed >= MAX_BORROWED_BLOCKS || (free.size() <= RESERVED_BLOCKS && !tryToGrow())) {
             return null;
         }
         borrowed++;
@@ -68,50 +79,52 @@ final class BlockPool {
     private boolean tryToGrow() {
         if (!refused) {
             try {
-                grow();
+                return grow();
             } catch (IOException failure) {
                 refused = true;
                 LOG.warn("RDMA links will be slower for want of buffers: {}", failure.getMessage());
             }
         }
-        return !refused;
+        return false;
     }
 
-    private void grow() throws IOException {
+    /** Returns false if the JVM has no direct memory to spare now. It does not wait for any, since locks are held. */
+    private boolean grow() throws IOException {
         int doubling = Math.min(total, MAX_REGION_BLOCKS);
-        if (doubling > MIN_REGION_BLOCKS && !refused) {
+        // Regions stay until the transport closes, so a large one leaves as much again for others.
+        if (doubling > MIN_REGION_BLOCKS && !refused && 2L * regionBytes(doubling) <= DirectMemory.available()) {
             try {
-                addRegion(doubling);
-                return;
+                if (tryToAddRegion(doubling)) {
+                    return true;
+                }
             } catch (IOException failure) {
                 LOG.debug("Trying a smaller region: {}", failure.getMessage());
             }
         }
-        addRegion(MIN_REGION_BLOCKS);
+        return tryToAddRegion(MIN_REGION_BLOCKS);
     }
 
-    private void addRegion(int blocks) throws IOException {
-        int alignment = Fragment.align(1);
-        int bytes = blocks * Block.BYTES;
-        ByteBuffer memory = allocate(bytes + alignment).alignedSlice(alignment).slice(0, bytes);
+    private boolean tryToAddRegion(int blocks) throws IOException {
+        ByteBuffer memory = DirectMemory.tryAllocate(regionBytes(blocks));
+        if (memory != null) {
+            addRegion(memory);
+        }
+        return memory != null;
+    }
+
+    private static int regionBytes(int blocks) {
+        return blocks * Block.BYTES + ALIGNMENT;
+    }
+
+    private void addRegion(ByteBuffer unaligned) throws IOException {
+        int blocks = unaligned.capacity() / Block.BYTES;
+        ByteBuffer memory = unaligned.alignedSlice(ALIGNMENT).slice(0, blocks * Block.BYTES);
         MemoryRegion region = domain.register(memory);
         regions.add(region);
         for (int i = 0; i < blocks; i++) {
             free.add(new Block(region, i * Block.BYTES, memory.slice(i * Block.BYTES, Block.BYTES)));
         }
         total += blocks;
-    }
-
-    /** Allocates a direct buffer. Running out fails one link, and not the thread that happens to be polling. */
-    static ByteBuffer allocate(int bytes) throws RdsException {
-        try {
-            return ByteBuffer.allocateDirect(bytes);
-        } catch (OutOfMemoryError full) {
-            throw new RdsException(
-                    Errno.ENOMEM,
-                    "no room for " + bytes + " bytes of RDMA buffers; raise -XX:MaxDirectMemorySize",
-                    full);
-        }
     }
 
     synchronized long registeredBytes() {

@@ -5,6 +5,7 @@ import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
+import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Acceptor;
@@ -46,6 +47,7 @@ final class IbTransport implements Transport {
     /** Looking for events is a system call, so busy links get this many polls for each look. */
     private static final int POLLS_PER_DISPATCH = 8;
 
+    private static final long MOST_FREE_FRAME_BYTES = 16 << 20;
     private static final int LINGER_CHECK_MILLIS = 50;
 
     final Duels duels = new Duels();
@@ -59,7 +61,7 @@ final class IbTransport implements Transport {
     private final ProtectionDomain domain;
     private final BlockPool blocks;
     private final PeerRegions regions;
-    private final FramePool frames = new FramePool();
+    private final ChunkPool frames;
     private final FaultLog refusals = new FaultLog(LOG, System::nanoTime);
     private final ConnectionManager.@Nullable Listener listener;
 
@@ -111,6 +113,7 @@ final class IbTransport implements Transport {
         int wanted = picked ? adapter.udpPort() : NodePorts.cm(address, request.nodePort());
         listener = request.listen() ? device.connectionManager().bind(wanted) : null;
         nodePort = listener != null && request.nodePort() == 0 ? listener.port() : request.nodePort();
+        frames = new ChunkPool(MOST_FREE_FRAME_BYTES);
     }
 
     @Override
@@ -278,6 +281,7 @@ final class IbTransport implements Transport {
         }
         regions.close();
         blocks.close();
+        frames.close();
         domain.close();
         adapter.close();
     }
@@ -312,7 +316,7 @@ final class IbTransport implements Transport {
         return device.connectionManager();
     }
 
-    FramePool frames() {
+    ChunkPool frames() {
         return frames;
     }
 

@@ -1,5 +1,7 @@
 package io.rds4j.ib.transport;
 
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
@@ -8,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks the SENDs of one queue pair and joins them into frames. A frame of one fragment is passed on in place. */
 final class Reassembler {
-    private final FramePool pool;
+    private final ChunkPool pool;
     private final Sink sink;
-    private @Nullable ByteBuffer partial;
+    private @Nullable Chunk partial;
     private int received;
 
-    Reassembler(FramePool pool, Sink sink) {
+    Reassembler(ChunkPool pool, Sink sink) {
         this.pool = pool;
         this.sink = sink;
     }
@@ -30,13 +32,14 @@ final class Reassembler {
         if (payload == 0 && length == 0 && Header.ports(buffer, at) == 0) {
             sink.onFrame(buffer, at);
         } else if (partial != null) {
-            append(partial, buffer, at, payload);
+            append(partial.bytes, buffer, at, payload);
         } else {
             checkSize(payload, length);
             if (payload == length) {
                 sink.onFrame(buffer, at);
             } else {
-                partial = pool.take(length).put(0, buffer, at, bytes);
+                partial = pool.take(Header.BYTES + length);
+                partial.bytes.put(0, buffer, at, bytes);
                 received = payload;
             }
         }
@@ -74,6 +77,7 @@ final class Reassembler {
     /** Drops a partly received frame. */
     void discard() {
         if (partial != null) {
+            partial.bytes.clear(); // The sink may have moved its limit.
             pool.release(partial);
             partial = null;
         }

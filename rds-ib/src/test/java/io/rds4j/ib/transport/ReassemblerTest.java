@@ -3,6 +3,7 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
@@ -15,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReassemblerTest {
     private final Recorder core = new Recorder();
-    private final Reassembler reassembler = new Reassembler(new FramePool(), core::onFrame);
+    private final Reassembler reassembler = new Reassembler(new ChunkPool(16 << 20), core::onFrame);
     private final ByteBuffer frame = Frames.frame(7, 10_000);
     private final List<ByteBuffer> fragments = Frames.fragments(frame);
 

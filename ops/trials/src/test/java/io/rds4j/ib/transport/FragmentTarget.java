@@ -1,5 +1,6 @@
 package io.rds4j.ib.transport;
 
+import io.rds4j.core.buffer.ChunkPool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.wire.Header;
@@ -17,7 +18,7 @@ import java.util.List;
 public final class FragmentTarget implements FuzzTarget {
     private static final byte FILL = 0x55;
 
-    private final FramePool pool = new FramePool();
+    private final ChunkPool pool = new ChunkPool(16 << 20);
 
     @Override
     public void feed(byte[] input) throws IOException {

@@ -69,9 +69,10 @@ public final class LoopRoute implements Route {
     private boolean operate(List<Operation> operations) {
         RegionTable regions = destinationPorts.regions();
         boolean going = true;
-        for (Operation operation : operations) {
+        for (int i = 0; i < operations.size(); i++) {
+            Operation operation = operations.get(i);
             if (!going) {
-                report(operation, RdmaOutcome.CANCELLED, 0);
+                account.recordOperation(operation, RdmaOutcome.CANCELLED, 0);
                 continue;
             }
             long oldValue = 0;
@@ -82,13 +83,9 @@ public final class LoopRoute implements Route {
             } else {
                 going = regions.transfer((RdmaRequest.Transfer) operation.request);
             }
-            report(operation, going ? RdmaOutcome.SUCCESS : RdmaOutcome.REMOTE_ERROR, oldValue);
+            account.recordOperation(operation, going ? RdmaOutcome.SUCCESS : RdmaOutcome.REMOTE_ERROR, oldValue);
         }
         return going;
-    }
-
-    private void report(Operation operation, RdmaOutcome outcome, long oldValue) {
-        account.recordOperation(outcome, () -> operation.report(context.counters(), outcome, oldValue));
     }
 
     private <T> void send(Payload<T> form, T payload, int length, Envelope envelope, boolean operated) {
@@ -101,6 +98,12 @@ public final class LoopRoute implements Route {
                     destinationPorts.onRegionUsed(destination.port(), transfer.key(), false);
                 }
                 run.deliver(source, envelope.cookie(), form, payload, length);
+            } catch (OutOfMemoryError full) {
+                if (envelope.operations().isEmpty()) {
+                    throw full;
+                }
+                form.consume(payload);
+                outcome = Delivery.CANCELLED; // The sender must not try again, since that would repeat the operation.
             } finally {
                 run.end();
             }
@@ -128,10 +131,14 @@ public final class LoopRoute implements Route {
     @Override
     public int offerAll(ByteBuffer[] payloads, int from, int to) {
         int next = from;
-        while (next < to
-                && offer(Payload.SINGLE, payloads[next], payloads[next].remaining(), Envelope.PLAIN)
-                        == SendStatus.QUEUED) {
-            next++;
+        try {
+            while (next < to
+                    && offer(Payload.SINGLE, payloads[next], payloads[next].remaining(), Envelope.PLAIN)
+                            == SendStatus.QUEUED) {
+                next++;
+            }
+        } catch (OutOfMemoryError full) {
+            // The caller must learn how many were queued. It sends the next one by itself.
         }
         return next - from;
     }
@@ -164,6 +171,8 @@ public final class LoopRoute implements Route {
         }
         try {
             run.deliver(destination, null, Payload.SINGLE, EMPTY.duplicate(), 0);
+        } catch (OutOfMemoryError full) {
+            context.counters().increment(Counter.DROPPED_PONGS);
         } finally {
             run.end();
         }

@@ -1,5 +1,8 @@
 package io.rds4j.core.transport.tcp;
 
+import io.rds4j.core.buffer.HeapIo;
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
@@ -11,12 +14,13 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** One TCP socket. It is never in blocking mode, so an interrupt of a thread that uses it cannot close it. */
-final class SocketStream implements ByteStream {
+final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteStream {
     private static final Logger LOG = Loggers.of(SocketStream.class);
 
     private final SocketChannel channel;
@@ -26,6 +30,12 @@ final class SocketStream implements ByteStream {
     private @Nullable Listener listener;
     private boolean connected;
     private boolean heard;
+
+    /** Whether it is in the transport's queue of streams to poll. */
+    final AtomicBoolean summoned = new AtomicBoolean();
+
+    /** Set once handling an event has failed. Bytes may have been lost, so nothing more is read. */
+    private @Nullable IOException broken;
 
     SocketStream(SocketChannel channel, Selector selector, InetSocketAddress remote, Consumer<SocketStream> summoner)
             throws IOException {
@@ -48,20 +58,32 @@ final class SocketStream implements ByteStream {
         if (to == null) {
             return;
         }
-        try {
-            if (!connected) {
-                finishConnecting(to);
+        if (broken == null) {
+            try {
+                handle(ready, to);
                 return;
+            } catch (IOException | RuntimeException | OutOfMemoryError | InternalError thrown) {
+                broken = UnexpectedFailure.wrap(thrown);
             }
-            if ((ready & SelectionKey.OP_READ) != 0) {
-                to.onReadable();
-            }
-            if ((ready & SelectionKey.OP_WRITE) != 0 && listener != null) {
-                key.interestOpsAnd(~SelectionKey.OP_WRITE);
-                to.onWritable();
-            }
-        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
-            to.onFailed(UnexpectedFailure.wrap(failure));
+        }
+        if (Heap.hasRoom()) {
+            to.onFailed(broken);
+        } else {
+            summon(); // Ending a link needs heap too.
+        }
+    }
+
+    private void handle(int ready, Listener to) throws IOException {
+        if (!connected) {
+            finishConnecting(to);
+            return;
+        }
+        if ((ready & SelectionKey.OP_READ) != 0) {
+            to.onReadable();
+        }
+        if ((ready & SelectionKey.OP_WRITE) != 0 && listener != null) {
+            key.interestOpsAnd(~SelectionKey.OP_WRITE);
+            to.onWritable();
         }
     }
 
@@ -88,7 +110,7 @@ final class SocketStream implements ByteStream {
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        int count = channel.read(into);
+        int count = into.isDirect() ? channel.read(into) : HeapIo.read(channel, into);
         heard |= count != 0;
         return count;
     }
@@ -96,7 +118,11 @@ final class SocketStream implements ByteStream {
     @Override
     public void write(ByteBuffer bytes) {
         try {
-            channel.write(bytes);
+            if (bytes.isDirect()) {
+                channel.write(bytes);
+            } else {
+                HeapIo.write(channel, bytes);
+            }
             if (bytes.hasRemaining()) {
                 arm(SelectionKey.OP_WRITE);
             }

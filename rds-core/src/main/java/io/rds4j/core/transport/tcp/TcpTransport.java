@@ -3,6 +3,7 @@ package io.rds4j.core.transport.tcp;
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
@@ -21,8 +22,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -42,7 +41,7 @@ final class TcpTransport implements Transport {
     private final Selector selector;
     private final StreamLinks links;
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
-    private final Queue<SocketStream> summoned = new ConcurrentLinkedQueue<>();
+    private final LinkedQueue<SocketStream> summoned = new LinkedQueue<>();
     private final Consumer<SelectionKey> dispatch = this::dispatch;
 
     /** The selector's own wake-up is used up by a poll, and must still end the next await. */
@@ -182,13 +181,16 @@ final class TcpTransport implements Transport {
     }
 
     private void summon(SocketStream stream) {
-        summoned.add(stream);
+        if (!stream.summoned.getAndSet(true)) {
+            summoned.add(stream);
+        }
         wakeup();
     }
 
     private boolean pollSummoned() {
         int count = 0;
         for (SocketStream stream; count < SUMMONS_PER_POLL && (stream = summoned.poll()) != null; count++) {
+            stream.summoned.set(false);
             stream.onReady(SelectionKey.OP_READ);
         }
         return count > 0;

@@ -1,6 +1,7 @@
 package io.rds4j.core.transport.tls;
 
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
@@ -61,6 +62,7 @@ final class Computer {
 
     private void work() {
         while (true) {
+            Heap.awaitRoom();
             Runnable step;
             lock.lock();
             try {

@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft.net;
 
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.DeviceQuery;
 import java.io.Closeable;
@@ -61,9 +62,13 @@ final class UdpPort implements Port {
     /** Java gives no errno, and the text depends on the locale. A packet that can never be sent shows it. */
     private String tooLongMessage() {
         if (tooLongMessage == null) {
+            ByteBuffer packet = DirectMemory.tryAllocateUrgently(OVER_ANY_MTU);
+            if (packet == null) {
+                return ""; // The packet counts as lost, and a later one asks again.
+            }
             tooLongMessage = "";
             try {
-                channel.send(ByteBuffer.allocate(OVER_ANY_MTU), address);
+                channel.send(packet, address);
             } catch (IOException expected) {
                 tooLongMessage = String.valueOf(expected.getMessage());
             }

@@ -1,0 +1,53 @@
+package io.rds4j.core.buffer;
+
+import io.rds4j.core.concurrent.BriefLock;
+import org.jspecify.annotations.Nullable;
+
+/** Free chunks, in a stack for each size. Thread-safe, and no method allocates. */
+final class FreeChunks {
+    private final BriefLock lock = new BriefLock();
+    private final @Nullable Chunk[] stacks = new Chunk[ChunkPool.SIZES];
+    private long bytes;
+
+    long bytes() {
+        lock.lock();
+        try {
+            return bytes;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Adds a chunk unless that would make more than {@code mostBytes}, and returns whether it did. */
+    boolean offer(Chunk chunk, long mostBytes) {
+        int index = ChunkPool.sizeIndex(chunk.capacity());
+        lock.lock();
+        try {
+            if (bytes + chunk.capacity() > mostBytes) {
+                return false;
+            }
+            chunk.next = stacks[index];
+            stacks[index] = chunk;
+            bytes += chunk.capacity();
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Nullable
+    Chunk poll(int sizeIndex) {
+        lock.lock();
+        try {
+            Chunk chunk = stacks[sizeIndex];
+            if (chunk != null) {
+                stacks[sizeIndex] = chunk.next;
+                chunk.next = null;
+                bytes -= chunk.capacity();
+            }
+            return chunk;
+        } finally {
+            lock.unlock();
+        }
+    }
+}
