@@ -68,6 +68,11 @@ public final class Operation implements RdmaChannel.Listener {
         return flow != null && flow.path.operations.cancel(other -> other == this, RdmaOutcome.CANCELLED);
     }
 
+    /** Breaks the link of an operation that has begun, which soon ends it. Needs the protocol lock. */
+    public void abort() {
+        flow().path.transmitter.resetLink();
+    }
+
     @Override
     public void onIssued() {
         flow().path.operations.onIssued(this);

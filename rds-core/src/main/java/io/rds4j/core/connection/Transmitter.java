@@ -93,6 +93,13 @@ final class Transmitter {
         return flags.test(IN_TRANSMIT);
     }
 
+    /** Breaks the link, if there is one. Needs the protocol lock, under which alone the link changes. */
+    void resetLink() {
+        if (dialect != null) {
+            dialect.reset();
+        }
+    }
+
     void prompt() {
         flags.set(PROMPTED);
     }

@@ -11,6 +11,7 @@ import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.connection.Envelope;
@@ -20,12 +21,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Silent operations on one region, whose outcomes go to the caller and not to the socket's notifications. */
 final class CoreRemoteBuffer implements RemoteBuffer {
     private static final ByteBuffer[] NO_PAYLOAD = {};
+
+    /** How long a transfer that was given up may take to end by itself, which spares its link. */
+    private static final long GRACE_MILLIS = 100;
 
     private final CoreSocket socket;
     private final RdsAddress owner;
@@ -87,21 +93,15 @@ final class CoreRemoteBuffer implements RemoteBuffer {
                     && !socket.sender.await(() -> call.hasEnded() || !socket.isOpen(), deadline)
                     && !call.hasEnded()) {
                 throw new RdsTimeoutException(
-                        call + " did not end within " + Waiter.describe(timeout) + giveUp(operation));
+                        call + " did not end within " + Waiter.describe(timeout) + call.giveUp(operation));
             }
         } catch (RdsInterruptedException interrupt) {
-            throw new RdsInterruptedException("the wait for " + call + " was interrupted" + giveUp(operation));
+            throw new RdsInterruptedException("the wait for " + call + " was interrupted" + call.giveUp(operation));
         }
         if (!call.hasEnded()) {
-            throw new RdsClosedException("the socket closed during " + call + giveUp(operation));
+            throw new RdsClosedException("the socket closed during " + call + call.giveUp(operation));
         }
         return call.result();
-    }
-
-    private String giveUp(Operation operation) {
-        return socket.ports.context.reactor().lock().get(operation::withdraw)
-                ? ", and it never began"
-                : ", and it has begun";
     }
 
     private CompletableFuture<Long> start(ControlMessage.Operation asked) throws RdsException {
@@ -120,6 +120,9 @@ final class CoreRemoteBuffer implements RemoteBuffer {
         private final AtomicBoolean counted = new AtomicBoolean(true);
         private long oldValue;
         private volatile @Nullable RdmaOutcome outcome;
+
+        /** The caller, once it has given up. */
+        private volatile @Nullable Thread waiting;
 
         Call(ControlMessage.Operation asked, @Nullable CompletableFuture<Long> future) {
             this.asked = asked;
@@ -143,10 +146,44 @@ final class CoreRemoteBuffer implements RemoteBuffer {
         public void onEnded(RdmaOutcome ended, long value) {
             oldValue = value;
             outcome = ended;
+            LockSupport.unpark(waiting);
             if (future == null) {
                 socket.receiver.notifications.closeReceipts(1);
             } else {
                 socket.ports.events.execute(this);
+            }
+        }
+
+        /** Makes sure that nothing touches the caller's buffer any more, and returns how that went, for a message. */
+        String giveUp(Operation operation) {
+            BriefLock lock = socket.ports.context.reactor().lock();
+            if (lock.get(operation::withdraw)) {
+                return ", and it never began";
+            }
+            if (!(asked instanceof ControlMessage.RdmaArgs)) {
+                return ", and it has begun";
+            }
+            waiting = Thread.currentThread();
+            awaitEnd(TimeUnit.MILLISECONDS.toNanos(GRACE_MILLIS));
+            lock.run(() -> {
+                if (!hasEnded()) {
+                    operation.abort();
+                }
+            });
+            awaitEnd(Long.MAX_VALUE); // This needs nothing of the peer.
+            return ", and it has ended as " + outcome;
+        }
+
+        /** An interrupt does not end this wait, and is kept. */
+        private void awaitEnd(long nanos) {
+            boolean interrupted = false;
+            long start = System.nanoTime();
+            for (long left = nanos; !hasEnded() && left > 0; left = nanos - (System.nanoTime() - start)) {
+                interrupted |= Thread.interrupted();
+                LockSupport.parkNanos(this, left);
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
             }
         }
 
