@@ -6,7 +6,6 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rds4j.RdsNode;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +35,7 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
     private final int peerLimit;
 
     // Guarded by this.
-    private final Map<MeterRegistry, NodeSeries.Binding> bindings = new IdentityHashMap<>();
+    private final IdentityHashMap<MeterRegistry, NodeSeries.Binding> bindings = new IdentityHashMap<>();
     private @Nullable ScheduledExecutorService reviewer;
     private boolean closed;
 
