@@ -1,5 +1,6 @@
 package io.rds4j;
 
+import java.util.List;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -25,6 +26,9 @@ public interface PeerStatus {
 
     /** Returns the address that the peer's datagrams come from; before first contact, the one being dialled. */
     NodeAddress address();
+
+    /** Returns every address that the peer holds, so that a send to it goes to this peer; before first contact, none. */
+    List<NodeAddress> addresses();
 
     /** Returns the peer's name; before first contact, the address being dialled. */
     String name();

@@ -3,10 +3,11 @@ package io.rds4j.core.connection;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 
-/** The waits between attempts: none at first, then random ones below a ceiling that doubles from 1 ms to 1 s. */
+/** The waits between attempts: none at first, then random ones below a ceiling that doubles from 1 ms to 700 ms. */
 final class Backoff {
     private static final long FIRST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long LAST_CEILING_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** With the {@link Dialer}'s stagger on top, a node that begins to answer is still found within a second. */
+    private static final long LAST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
 
     private final RandomGenerator random;
     private long ceiling;

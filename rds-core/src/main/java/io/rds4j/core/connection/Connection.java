@@ -1,5 +1,6 @@
 package io.rds4j.core.connection;
 
+import java.util.Optional;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
@@ -22,8 +23,8 @@ import org.slf4j.Logger;
 
 /**
  * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
- * it. It is up while any of its lanes has a link. Until a handshake finishes it is provisional, and may turn out to be
- * any peer. Under the protocol lock.
+ * it. It is up while any of its lanes has a link. One with no name is provisional: it dials an address, and ends when
+ * a peer answers and takes over its link and its datagrams. Under the protocol lock.
  */
 final class Connection {
     private static final Logger LOG = Loggers.of(Connection.class);
@@ -43,13 +44,18 @@ final class Connection {
     final Lanes lanes = new Lanes(this);
     final Epochs epochs;
     final Targets targets;
-    final Set<NodeAddress> aliases = new LinkedHashSet<>();
+    /** The addresses that it holds, advertises, has held or dials for. Each adds and removes itself. */
+    final Set<Binding> bindings = new LinkedHashSet<>(2);
+
     final SendAccount pongs;
 
     private final WorkQueue.Work downTimer;
+    private final @Nullable String name;
     private State state = State.DOWN;
-    private @Nullable String name;
     private NodeAddress address;
+    private @Nullable NodeAddress advertised;
+    /** Whether a socket has sent to it. */
+    private boolean sought;
 
     /** A kernel numbers each transport apart, so a history with one holds only for this transport. */
     private @Nullable TransportKind kernelTransport;
@@ -58,6 +64,9 @@ final class Connection {
     private @Nullable String lastFailure;
     private long downSince;
     private boolean reportedUp;
+    /** Whether listeners have heard that it is down without ever having been up. */
+    private boolean reportedMissing;
+
     private boolean peerLeft;
     /** Whether the peer has said goodbye on one lane, and may yet come back to give its last acks on another. */
     private boolean leaving;
@@ -65,7 +74,8 @@ final class Connection {
     /** The certificate that holds a random name. */
     private @Nullable Certificate anonymous;
 
-    Connection(Endpoint endpoint, NodeAddress address) {
+    Connection(Endpoint endpoint, @Nullable String name, NodeAddress address) {
+        this.name = name;
         this.endpoint = endpoint;
         this.address = address;
         context = endpoint.context;
@@ -87,8 +97,13 @@ final class Connection {
         return name == null ? address.toString() : name;
     }
 
-    void setName(String name) {
-        this.name = name;
+    boolean isProvisional() {
+        return name == null;
+    }
+
+    /** Returns whether users see it. A hello that was never confirmed, or a dial of our own accord, makes no peer. */
+    boolean isListed() {
+        return state != State.GONE && (sought || isIdentified());
     }
 
     /** Returns the address that the peer's datagrams come from. */
@@ -96,8 +111,33 @@ final class Connection {
         return address;
     }
 
+    void setAddress(NodeAddress next) {
+        address = next.equals(address) ? address : next; // Readers compare them by identity.
+    }
+
+    /** Returns what its latest hello advertised, if we can use that. */
+    @Nullable
+    NodeAddress advertised() {
+        return advertised;
+    }
+
     boolean isUp() {
         return state == State.UP;
+    }
+
+    /** Returns whether it has a link and has not said goodbye. If not, it is away. */
+    boolean isPresent() {
+        return isUp() && !peerLeft;
+    }
+
+    /** Returns whether it has been away for long enough that listeners were told. */
+    boolean isDown() {
+        return !reportedUp;
+    }
+
+    /** Returns whether the node that it dials for is down or has gone, and is not a kernel. */
+    boolean awaitsReplacement() {
+        return isProvisional() ? bindings.stream().anyMatch(Binding::hasChangedHands) : isDown() && !isKernel();
     }
 
     boolean hasLeft() {
@@ -130,12 +170,41 @@ final class Connection {
     }
 
     /** Notes that something is about to be sent to this address of the peer. */
-    void addTarget(NodeAddress target) {
+    void seekAt(NodeAddress target) {
+        boolean first = !sought;
+        sought = true;
         boolean nobodyTries = targets.addresses().isEmpty() || !lanes.any(lane -> !lane.dialer.isResting());
         targets.add(target);
-        if (nobodyTries && !targets.addresses().isEmpty()) {
+        if ((first && isProvisional()) || (nobodyTries && !targets.addresses().isEmpty())) {
             restartOutage(); // The peer may have been back for a long time.
         }
+    }
+
+    /** Returns whether it is a kernel that we have met, or a socket has sent to it. */
+    boolean isWanted() {
+        return sought || (isKernel() && isIdentified());
+    }
+
+    /** Takes note that a round of dials has ended with no link. */
+    void onUnanswered() {
+        if (isProvisional() && !sought) {
+            destroy(Delivery.CANCELLED);
+        }
+    }
+
+    /** Takes note that sends to an address no longer come here. What was accepted earlier stays. */
+    void onAddressLost(NodeAddress lost) {
+        lanes.retireRoutes();
+        if (address.equals(lost)) {
+            endpoint.addresses.useSynthetic(this);
+        }
+        if (advertised != null && targets.addresses().contains(lost)) {
+            targets.add(advertised);
+        }
+        if (targets.addresses().stream().noneMatch(target -> endpoint.addresses.holderOf(target) == this)) {
+            lanes.all().forEach(lane -> lane.dialer.forgetLastLink());
+        }
+        report(PeerEvent.Kind.ADDRESS_LOST, lost);
     }
 
     PeerStatus status() {
@@ -172,24 +241,28 @@ final class Connection {
         return Hello.NAME_IN_USE;
     }
 
-    /** Makes a link the current one of its lane, after stopping any other there. */
-    Dialect establish(Link link, boolean byUs, Greeting peer) {
+    /**
+     * Makes a link the current one of its lane, after stopping any other there.
+     *
+     * @param dialled the attempt that made it, or null if it was accepted
+     */
+    Dialect establish(Link link, @Nullable Attempt dialled, Greeting peer) {
         boolean wasUp = isUp();
         Lane replaced = lanes.find(peer.lane());
         if (replaced != null) {
             replaced.stop(false);
         }
         boolean restarted = epochs.commit(peer.incarnation(), peer.epoch());
-        kernelTransport = peer.incarnation().equals(Epochs.KERNEL) ? link.kind() : null;
+        kernelTransport = peer.isKernel() ? link.kind() : null;
         if (restarted) {
             context.counters().increment(Counter.PEER_RESTARTS);
             lanes.all().forEach(Lane::onPeerRestarted);
+            endpoint.addresses.onRestart(this);
             peerLeft = leaving = false;
         }
         anonymous = peer.anonymous();
         lastSource = peer.source();
         lanes.fold();
-        address = endpoint.peers.sourceAddress(this, peer.advertised());
         Lane lane = lanes.findOrAdd(peer.lane());
         lane.dialer.stop();
         Dialect next = !isKernel()
@@ -197,19 +270,25 @@ final class Connection {
                 : link.kind() == TransportKind.TCP
                         ? new KernelTcpDialect(link, lane)
                         : new KernelVerbsDialect(link, lane);
-        lane.start(next, byUs);
+        lane.start(next, dialled != null);
         if (!isUp()) {
             moveTo(State.UP);
             downTimer.cancel();
         }
         endpoint.manager.onLinkUp(this);
         LOG.debug("Linked to {} over {}", name, link.kind());
-        if (restarted) {
-            report(PeerEvent.Kind.RESTARTED);
-        }
-        if (!reportedUp && !peerLeft) {
+        boolean returned = !reportedUp && !peerLeft;
+        if (!peerLeft) {
             reportedUp = true;
-            report(PeerEvent.Kind.UP);
+            NodeAddress before = advertised;
+            advertised = endpoint.addresses.usable(peer.advertised());
+            endpoint.addresses.onLinkUp(this, before, returned, restarted ? peer.source() : null, dialled);
+        }
+        if (restarted) {
+            report(PeerEvent.Kind.RESTARTED, null);
+        }
+        if (returned) {
+            report(PeerEvent.Kind.UP, null);
         }
         lane.resume();
         if (restarted || !wasUp) {
@@ -226,6 +305,7 @@ final class Connection {
     void onLinkStopped() {
         if (lanes.anyUp() == null) {
             moveTo(State.DOWN);
+            lanes.retireRoutes();
             endpoint.manager.onPeerDown(this);
         }
     }
@@ -251,11 +331,12 @@ final class Connection {
 
     /** Returns whether forgetting the peer now would cost nothing. If so, its flows are retired. */
     boolean retireIfSpent() {
-        return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.path.retireIfIdle());
+        return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.retireIfIdle());
     }
 
     void onGoodbye() {
         peerLeft = leaving = true;
+        lanes.retireRoutes();
         noteFailure("the peer has closed");
         reportDown();
     }
@@ -267,7 +348,7 @@ final class Connection {
 
     void forget() {
         LOG.debug("Forgetting {}", name());
-        context.counters().increment(Counter.PEERS_FORGOTTEN);
+        context.counters().add(Counter.PEERS_FORGOTTEN, isListed() ? 1 : 0);
         destroy(Delivery.EXPIRED);
     }
 
@@ -277,6 +358,7 @@ final class Connection {
         moveTo(State.GONE);
         downTimer.cancel();
         endpoint.peers.remove(this);
+        List.copyOf(bindings).forEach(binding -> binding.onGone(this, unbegun));
         endpoint.manager.throttle.forget(this);
     }
 
@@ -288,9 +370,8 @@ final class Connection {
     }
 
     private void armDownTimer() {
-        long due = reportedUp || leaving
-                ? Math.min(GRACE_NANOS, context.policy().forgetNanos())
-                : context.policy().forgetNanos();
+        long notice = reportedUp || leaving ? GRACE_NANOS : mayBeMissing() ? missingNanos() : Long.MAX_VALUE;
+        long due = Math.min(notice, context.policy().forgetNanos());
         downTimer.cancel();
         downTimer.queueAfter(downSince + due - context.reactor().now());
     }
@@ -307,6 +388,10 @@ final class Connection {
                 lanes.all().forEach(lane -> lane.path.forgetTransmitted());
             }
         }
+        if (mayBeMissing() && down >= Math.min(missingNanos(), context.policy().forgetNanos())) {
+            reportedMissing = true;
+            report(PeerEvent.Kind.DOWN, null);
+        }
         if (down >= context.policy().forgetNanos()) {
             forget();
         } else {
@@ -314,16 +399,26 @@ final class Connection {
         }
     }
 
+    private boolean mayBeMissing() {
+        return isProvisional() && sought && !reportedMissing;
+    }
+
+    /** A peer that has never answered gets as long as one that falls silent. */
+    private long missingNanos() {
+        return Policy.SILENT_BEATS * context.policy().beatNanos();
+    }
+
     private void reportDown() {
         if (reportedUp) {
             reportedUp = false;
-            report(PeerEvent.Kind.DOWN);
+            report(PeerEvent.Kind.DOWN, null);
             endpoint.manager.onFarewell();
+            endpoint.addresses.onDown(this);
         }
     }
 
-    private void report(PeerEvent.Kind kind) {
-        context.events().accept(new PeerEvent(kind, status()));
+    void report(PeerEvent.Kind kind, @Nullable NodeAddress about) {
+        context.events().accept(new PeerEvent(kind, status(), Optional.ofNullable(about)));
     }
 
     /** The legal moves are DOWN to UP, UP to DOWN and DOWN to GONE. */

@@ -94,7 +94,7 @@ public final class ConnectionManager {
             }
         }
         return lock.get(() -> {
-            Connection connection = local.peers.find(alias);
+            Connection connection = local.addresses.holderOf(alias);
             return connection == null ? alias : connection.address();
         });
     }
@@ -107,20 +107,18 @@ public final class ConnectionManager {
                 throw new RdsClosedException("the socket is closed");
             }
             NodeAddress node = to.node();
-            if (from.peers.find(node) == null
+            if (from.addresses.holderOf(node) == null
                     && node.isLiteral()
                     && !from.canReach(node.host().contains(":"))) {
                 throw new RdsException(
                         Errno.EOPNOTSUPP, "cannot send between IPv4 and IPv6: from " + from.address + " to " + node);
             }
-            Connection connection = from.peers.findOrAdd(node);
+            Binding binding = from.addresses.findOrAdd(node);
+            Connection connection = binding.findOrAddDialler();
             if (connection == null) {
                 throw new RdsException(Errno.ENOBUFS, from.address + " already has " + PeerTable.MAX_PEERS + " peers");
             }
-            connection.addTarget(node);
-            Lane lane = connection.lanes.forSocket(account, to.port());
-            lane.dialer.request();
-            return lane.path.flow(account, to.port());
+            return binding.route(connection, account, to.port());
         } finally {
             lock.unlock();
         }
@@ -129,13 +127,13 @@ public final class ConnectionManager {
     /** Gives up an account's datagrams to one destination, and returns how many. */
     public long cancel(Endpoint from, SendAccount account, RdsAddress to) {
         return lock.get(() -> {
-            Connection connection = from.peers.find(to.node());
+            Binding binding = from.addresses.find(to.node());
             int key = Flow.key(account.port(), to.port());
-            return connection == null
+            return binding == null
                     ? 0L
-                    : connection.lanes.all().stream()
-                            .filter(lane -> lane.path.hasFlow(key))
-                            .mapToLong(lane -> lane.path.giveUp(ports -> ports == key, Delivery.CANCELLED))
+                    : binding.queues()
+                            .filter(path -> path.hasFlow(key))
+                            .mapToLong(path -> path.giveUp(ports -> ports == key, Delivery.CANCELLED))
                             .sum();
         });
     }
@@ -164,7 +162,11 @@ public final class ConnectionManager {
 
     public List<PeerStatus> peers() {
         List<PeerStatus> peers = new ArrayList<>();
-        forEachInTurn(connection -> peers.add(connection.status()));
+        forEachInTurn(connection -> {
+            if (connection.isListed()) {
+                peers.add(connection.status());
+            }
+        });
         return List.copyOf(peers);
     }
 
@@ -175,7 +177,7 @@ public final class ConnectionManager {
 
     /** Brings the node's counters up to date. */
     public void publishCounts() {
-        forEachInTurn(connection -> connection.lanes.all().forEach(lane -> lane.path.publishCounts()));
+        forEachInTurn(connection -> connection.lanes.all().forEach(lane -> lane.queues().forEach(Path::publishCounts)));
     }
 
     /** Takes the lock anew for each connection, so that watching thousands of peers does not stop their traffic. */

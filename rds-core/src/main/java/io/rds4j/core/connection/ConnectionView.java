@@ -54,7 +54,7 @@ public final class ConnectionView implements NodeView.ConnectionTables {
     }
 
     private List<Lane> lanes() {
-        return protocolLock.get(() -> manager.lanes().toList());
+        return protocolLock.get(() -> manager.lanes().filter(lane -> lane.connection.isListed()).toList());
     }
 
     private <T> List<T> table(Function<Lane, @Nullable T> rowOf) {
@@ -88,7 +88,9 @@ public final class ConnectionView implements NodeView.ConnectionTables {
                             sequence,
                             length)));
             listing.beginQueue();
-            lane.path.lock.run(() -> lane.path.log.visit(transmitted, visitor));
+            for (Path queue : protocolLock.get(lane::queues)) {
+                queue.lock.run(() -> queue.log.visit(transmitted, visitor));
+            }
         }
         return listing.finish();
     }

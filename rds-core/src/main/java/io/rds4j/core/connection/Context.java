@@ -1,5 +1,8 @@
 package io.rds4j.core.connection;
 
+import java.util.List;
+import java.net.InetAddress;
+import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.core.transport.Reactor;
 import java.util.UUID;
@@ -23,4 +26,10 @@ public record Context(
         RandomGenerator random,
         LongSupplier firstSequence,
         UUID incarnation,
-        Policy policy) {}
+        Policy policy) {
+
+    /** Looks a host up, and gives the result to an action that runs later, under the protocol lock. */
+    void resolve(NodeAddress address, Consumer<List<InetAddress>> action) {
+        resolver.resolve(address, found -> reactor.newWork(() -> action.accept(found)).queue());
+    }
+}

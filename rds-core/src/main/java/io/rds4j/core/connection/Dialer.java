@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gets a lane a link. A round tries each address that our sockets have used for the peer, each result of its
- * name and each transport, one at a time. Rounds are spaced by a {@link Backoff}. Under the protocol lock.
+ * name and each transport, in turn. A slow {@link Attempt} goes on beside the next, so that a dead host does not hide a
+ * live one. Rounds are spaced by a {@link Backoff}. Under the protocol lock.
  */
 final class Dialer {
-    /** Rounds made for a new route or a knock even if nothing is queued: a few seconds' worth. */
+    /** Rounds made for a new route even if nothing is queued: a few seconds' worth. */
     private static final int ROUNDS_ON_REQUEST = 12;
 
     /** The side that accepted the last link lets the other dial first, since that way is known to work. */
@@ -34,7 +35,15 @@ final class Dialer {
      */
     private static final long DECLINE_NANOS = TimeUnit.SECONDS.toNanos(15);
 
-    private record Candidate(NodeAddress target, InetAddress address, Transport transport) {}
+    /** How long an attempt runs alone, as in RFC 8305. */
+    private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** An address that has passed to a live node is still tried for its old holder, at waits that double up to this. */
+    private static final long MOST_SEARCH_WAIT_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    /** A kernel refuses a dial that comes before it has finished closing the stream that asked for it. */
+    private static final long CONNECT_BACK_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private static final int MOST_ATTEMPTS = 16;
 
     private final Lane lane;
     private final Connection connection;
@@ -43,16 +52,24 @@ final class Dialer {
     private final WorkQueue.Work nextRound;
 
     private final ArrayDeque<NodeAddress> untried = new ArrayDeque<>(1);
-    private final ArrayDeque<Candidate> candidates = new ArrayDeque<>(1);
-    private final List<String> failures = new ArrayList<>();
-    private @Nullable Handshake attempt;
-    private @Nullable Candidate current;
+    private final WorkQueue.Work stagger;
+    private final ArrayDeque<Attempt> candidates = new ArrayDeque<>(1);
+    private final List<Attempt> running = new ArrayList<>(0);
+    private final List<String> failures = new ArrayList<>(0);
+
+    /** The attempt that the round waits for, until {@link #staggerAt}. */
+    private @Nullable Attempt current;
+
+    private long staggerAt;
     private boolean inRound;
 
     /** Changes when a round ends, so that a look-up that outlives its round is ignored. */
     private int round;
 
     private int roundsOwed;
+    /** How many more times it may connect back to a stranger that resets the stream. */
+    private int connectBacks;
+
     private boolean keepTrying;
     private boolean resting = true;
     private boolean askedPeer;
@@ -62,7 +79,8 @@ final class Dialer {
     private OptionalLong declinedSince = OptionalLong.empty();
 
     private long notBefore;
-    private @Nullable String rdmaFailure;
+    private long searchAt;
+    private long searchWait;
 
     Dialer(Lane lane) {
         this.lane = lane;
@@ -70,7 +88,8 @@ final class Dialer {
         context = connection.context;
         backoff = new Backoff(context.random());
         nextRound = context.reactor().newWork(this::startRound);
-        notBefore = context.reactor().now();
+        stagger = context.reactor().newWork(this::onStagger);
+        notBefore = searchAt = context.reactor().now();
     }
 
     /** Returns whether it has stopped because nothing needs the lane. */
@@ -80,7 +99,7 @@ final class Dialer {
 
     /** Returns whether a round is running or waits for its time. */
     boolean isTrying() {
-        return inRound || nextRound.isPending();
+        return isDialling() || nextRound.isPending();
     }
 
     /** Notes that the lane is about to be used. */
@@ -94,6 +113,32 @@ final class Dialer {
     void onAsked() {
         askedByPeer = lane.canDial();
         schedule();
+    }
+
+    /**
+     * Answers what may be a kernel's request for a link. A TCP health check looks the same, so a stranger gets one dial,
+     * and another only if it resets that as a kernel does.
+     */
+    void onConnectBackRequest() {
+        if (connection.isWanted()) {
+            request();
+            hurry();
+        } else {
+            connectBacks = ROUNDS_ON_REQUEST;
+            notBefore = context.reactor().now() + CONNECT_BACK_WAIT_NANOS;
+            backoff.reset();
+            onAsked();
+        }
+    }
+
+    /** Returns whether it dials only because a stranger has asked as a kernel would. */
+    boolean isConnectingBack() {
+        return connectBacks > 0 && !connection.isWanted() && !connection.isIdentified();
+    }
+
+    /** Takes note that a stream was accepted, and then reset without a word. */
+    void onReset() {
+        askedByPeer |= isConnectingBack() && --connectBacks > 0;
     }
 
     /** Cuts short the wait for the next round, since the peer is known to be there. */
@@ -134,31 +179,35 @@ final class Dialer {
         schedule();
     }
 
-    /** Takes note of the attempt that has become the link. */
-    void onSucceeded() {
-        attempt = null;
-        Candidate winner = Objects.requireNonNull(current);
-        connection.targets.onReached(winner.target(), winner.transport().kind(), rdmaFailure);
-    }
-
-    /** Takes note that the attempt was declined. Its failure follows. */
-    void onDeclined() {
+    /** Takes note that a dial was declined, and returns whether TCP should still be left untried. */
+    boolean waitsForDecliner() {
         long now = context.reactor().now();
         declinedSince = OptionalLong.of(declinedSince.orElse(now));
-        if (now - declinedSince.getAsLong() < DECLINE_NANOS) {
-            candidates.removeIf(candidate -> candidate.transport().kind() == TransportKind.TCP);
+        return now - declinedSince.getAsLong() < DECLINE_NANOS;
+    }
+
+    /** Takes note of an attempt that has not given this lane a link. */
+    void onEnded(Attempt attempt) {
+        if (!running.remove(attempt)) {
+            return;
+        }
+        if (attempt == current) {
+            advance();
+        } else {
+            schedule();
+            reportIfUnanswered();
         }
     }
 
-    void onFailed(String reason) {
-        attempt = null;
-        note(Objects.requireNonNull(current), reason);
-        advance();
+    void note(String failure) {
+        failures.remove(failure);
+        failures.add(failure);
+        connection.noteFailure(String.join("; ", failures));
     }
 
     /** Begins anew the round that is running, if one is. */
     void restart() {
-        if (inRound) {
+        if (isDialling()) {
             stop();
             request();
         }
@@ -170,20 +219,25 @@ final class Dialer {
         declinedSince = OptionalLong.empty();
         nextRound.cancel();
         endRound();
-        if (attempt != null) {
-            attempt.abandon();
-            attempt = null;
-        }
+        connectBacks = 0;
+        searchWait = 0;
+        searchAt = context.reactor().now();
+        running.forEach(Attempt::abandon);
+        running.clear();
+    }
+
+    private boolean isDialling() {
+        return inRound || !running.isEmpty();
     }
 
     private void startRound() {
         if (inRound || !lane.canDial()) {
             return;
         }
-        lane.path.sightOldest(); // A peer that is down has no heartbeats to do it.
+        lane.queues().forEach(Path::sightOldest); // A peer that is down has no heartbeats to do it.
         if (roundsOwed > 0) {
             roundsOwed--;
-        } else if (!keepTrying && !askedByPeer && lane.path.retireIfIdle()) {
+        } else if (!keepTrying && !askedByPeer && lane.retireIfIdle()) {
             resting = true;
             backoff.reset();
             return;
@@ -195,100 +249,134 @@ final class Dialer {
             return;
         }
         // A peer that is not known yet may be a kernel, at which a second dial would undo the first.
-        if (!connection.isIdentified() && connection.lanes.any(other -> other.dialer.inRound)) {
+        if (!connection.isIdentified() && connection.lanes.any(other -> other != lane && other.dialer.isDialling())) {
             schedule();
             return;
         }
         inRound = true;
         askedByPeer = false;
-        rdmaFailure = null;
-        untried.addAll(connection.targets.addresses());
+        chooseTargets();
         advance();
     }
 
+    private void chooseTargets() {
+        long now = context.reactor().now();
+        boolean search = now - searchAt >= 0;
+        for (NodeAddress target : connection.targets.addresses()) {
+            Connection holder = connection.endpoint.addresses.holderOf(target);
+            if (search || connection.isProvisional() || holder == null || holder == connection || holder.isDown()) {
+                untried.add(target);
+            }
+        }
+        if (search) {
+            searchWait = Math.min(MOST_SEARCH_WAIT_NANOS, Math.max(STAGGER_NANOS, 2 * searchWait));
+            searchAt = now + searchWait;
+        }
+    }
+
     private void advance() {
-        while (attempt == null) {
-            Candidate candidate = candidates.poll();
-            if (candidate != null) {
-                // Asked each time, since another lane may have met a kernel during this round.
-                if (connection.mayUse(candidate.transport().kind())) {
-                    dial(candidate);
-                }
-                continue;
+        current = null;
+        stagger.cancel();
+        for (Attempt next; (next = candidates.poll()) != null; ) {
+            if (makeRoomFor(next) && next.dial()) {
+                running.add(next);
+                current = next;
+                staggerAt = context.reactor().now() + STAGGER_NANOS;
+                stagger.queueAfter(STAGGER_NANOS);
+                return;
             }
-            NodeAddress target = untried.poll();
-            if (target == null) {
-                endRound();
-                schedule();
-            } else {
-                int asked = round;
-                context.resolver()
-                        .resolve(
-                                target,
-                                found -> context.reactor()
-                                        .newWork(() -> onResolved(asked, target, found))
-                                        .queue());
-            }
-            return;
+        }
+        NodeAddress target = untried.poll();
+        if (target == null) {
+            endRound();
+            schedule();
+            reportIfUnanswered();
+        } else {
+            int asked = round;
+            context.resolve(target, found -> onResolved(asked, target, found));
+        }
+    }
+
+    /**
+     * Returns whether an attempt may begin. One that hangs may be bound for a host that has since been replaced, so a
+     * second may run beside it, and is itself replaced in each round. At a kernel, a second dial would undo the first.
+     */
+    private boolean makeRoomFor(Attempt next) {
+        List<Attempt> same = running.stream().filter(next::hasSameEnd).toList();
+        if (!same.isEmpty() && !connection.awaitsReplacement()) {
+            return false;
+        }
+        if (same.size() > 1 || running.size() == MOST_ATTEMPTS) {
+            Attempt displaced = same.size() > 1 ? same.get(1) : running.get(0);
+            running.remove(displaced);
+            displaced.abandon();
+        }
+        return true;
+    }
+
+    private void onStagger() {
+        if (current != null && context.reactor().now() - staggerAt >= 0) {
+            advance();
+        }
+    }
+
+    private void reportIfUnanswered() {
+        if (!isDialling() && !askedByPeer && !lane.isUp()) {
+            connection.onUnanswered();
         }
     }
 
     private void onResolved(int asked, NodeAddress target, List<InetAddress> found) {
+        Binding binding = connection.endpoint.addresses.find(target);
+        if (asked == round && binding != null) {
+            binding.onResolved(found);
+        }
+        List<Transport> transports = new ArrayList<>(connection.endpoint.transports);
+        if (isConnectingBack()) {
+            transports.removeIf(transport -> transport.kind() != TransportKind.TCP);
+        } else if (connection.targets.prefersTcp()) {
+            Collections.reverse(transports);
+        }
+        boolean reachable = false;
+        for (InetAddress address : found) {
+            if (asked == round && connection.endpoint.canReach(address)) {
+                reachable = true;
+                if (!meetsKnownKernel(target, address) && asked == round) {
+                    candidates.add(new Attempt(lane, target, address, transports));
+                }
+            }
+        }
         if (asked != round) {
             return;
         }
-        List<Transport> transports = new ArrayList<>(connection.endpoint.transports);
-        if (connection.targets.prefersTcp()) {
-            Collections.reverse(transports);
-        }
-        for (InetAddress address : found) {
-            if (connection.endpoint.peers.joinKernelAt(connection, address, target.nodePort())) {
-                return;
-            }
-            if (connection.endpoint.canReach(address)) {
-                transports.forEach(transport -> candidates.add(new Candidate(target, address, transport)));
-            }
-        }
-        if (candidates.isEmpty()) {
+        if (!reachable) {
             note("the host name " + target.host()
                     + (found.isEmpty() ? " does not resolve" : " has no address of our family"));
         }
         advance();
     }
 
-    private void dial(Candidate candidate) {
-        current = candidate;
-        try {
-            if (!context.policy().allows(candidate.address())) {
-                context.counters().increment(Counter.FORBIDDEN_LINKS);
-                throw new IOException(Policy.NOT_ALLOWED);
-            }
-            attempt = Handshake.dial(lane, candidate.transport(), candidate.address(), candidate.target());
-        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
-            // Thrown on, it would leave the round running with no attempt and no timer to end it.
-            if (!(failure instanceof IOException)) {
-                connection.endpoint.manager.error("Cannot dial " + candidate.target(), failure);
-            }
-            context.counters().increment(Counter.FAILED_ATTEMPTS);
-            note(candidate, Handshake.describe(UnexpectedFailure.wrap(failure)));
+    /**
+     * Takes another connection's kernel at an IP address as having answered there. One with the lower address resets our
+     * dials and connects back, so no handshake would ever show it.
+     */
+    private boolean meetsKnownKernel(NodeAddress target, InetAddress address) {
+        Connection kernel = connection.endpoint.peers.kernelAt(address, target.nodePort());
+        if (kernel == null || kernel == connection || (connection.isKernel() && target.isLiteral())) {
+            return false;
         }
-    }
-
-    private void note(Candidate candidate, String reason) {
-        if (candidate.transport().kind() == TransportKind.IB) {
-            rdmaFailure = reason;
+        boolean unheld = connection.isProvisional() && connection.endpoint.addresses.holderOf(target) == null;
+        if (kernel.isPresent() || unheld) {
+            connection.endpoint.addresses.onAnswer(target, address, kernel);
         }
-        note(candidate.transport().kind() + " to " + candidate.target() + ": " + reason);
-    }
-
-    private void note(String failure) {
-        failures.add(failure);
-        connection.noteFailure(String.join("; ", failures));
+        return kernel.isPresent() || unheld;
     }
 
     private void endRound() {
         inRound = false;
         round++;
+        current = null;
+        stagger.cancel();
         untried.clear();
         candidates.clear();
         failures.clear();

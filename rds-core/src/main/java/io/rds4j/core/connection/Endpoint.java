@@ -1,5 +1,6 @@
 package io.rds4j.core.connection;
 
+import io.rds4j.TransportKind;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
@@ -22,6 +23,7 @@ public final class Endpoint {
     final Ports ports;
     final List<Transport> transports;
     final PeerTable peers = new PeerTable(this);
+    final AddressTable addresses;
     final Doorway doorway = new Doorway(this);
     final Counters unreadCounters = new Counters();
 
@@ -52,6 +54,7 @@ public final class Endpoint {
         context = manager.context;
         name = identity.name();
         address = identity.address();
+        addresses = new AddressTable(this);
     }
 
     void start() throws RdsException {
@@ -117,19 +120,23 @@ public final class Endpoint {
         return self ? name + " (" + end + ")" : hello.name();
     }
 
-    /** Answers a knock: a kernel with the higher address asks for a link by opening a stream and closing it empty. */
+    /** A kernel with the higher address asks for a link by opening a stream and closing it empty. */
     void onEmptyStream(InetAddress local, InetAddress remote) {
         boolean onKernelPort = transports.stream().anyMatch(transport -> Names.isKernelPort(transport.nodePort()));
         if (onKernelPort && !closing && Arrays.compareUnsigned(local.getAddress(), remote.getAddress()) < 0) {
-            NodeAddress knocker = Names.kernel(remote, NodeAddress.DEFAULT_NODE_PORT, local);
-            Connection connection = peers.findOrAddKnocker(knocker);
+            NodeAddress kernel = Names.kernel(remote, NodeAddress.DEFAULT_NODE_PORT, local);
+            Connection connection = addresses.findOrAdd(kernel).findOrAddDialler();
+            if (connection != null && !connection.mayUse(TransportKind.TCP)) {
+                connection = peers.identify(peers.kernelName(kernel, TransportKind.TCP), false);
+                if (connection != null) {
+                    connection.expectKernelOn(TransportKind.TCP);
+                }
+            }
             if (connection != null) {
                 // It came by TCP, and a link by RDMA would not carry what the kernel has to send.
                 connection.targets.preferTcp();
-                connection.addTarget(knocker);
-                Dialer dialer = connection.lanes.findOrAdd(LaneId.FIRST).dialer;
-                dialer.request();
-                dialer.hurry();
+                connection.targets.add(kernel);
+                connection.lanes.findOrAdd(LaneId.FIRST).dialer.onConnectBackRequest();
             }
         }
     }

@@ -38,4 +38,8 @@ record Greeting(
         return new Greeting(
                 Epochs.KERNEL, 0, new LaneId(link.typeOfService(), 0), address, 0, link.remoteAddress(), null);
     }
+
+    boolean isKernel() {
+        return incarnation.equals(Epochs.KERNEL);
+    }
 }

@@ -1,5 +1,6 @@
 package io.rds4j.core.connection;
 
+import java.net.SocketException;
 import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
@@ -37,6 +38,9 @@ final class Handshake implements LinkHandler {
     private static final Logger LOG = Loggers.of(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
+    /** The longest that our hello is held back, for one of the reasons given at {@link #postpone}. */
+    private static final long POSTPONE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
     private static final int MAX_REASON_CHARS = 1000;
     private static final String ACCEPTED_END = "accepted";
     private static final String DIALLED_END = "dialled";
@@ -44,16 +48,16 @@ final class Handshake implements LinkHandler {
     private final Endpoint endpoint;
     private final Context context;
 
-    /** The lane whose dialler made this link, or null if it was accepted. */
-    private final @Nullable Lane dialled;
+    /** The attempt that made this link, or null if it was accepted. */
+    private final @Nullable Attempt dialled;
 
-    private final @Nullable NodeAddress target;
     private final WorkQueue.Work timer;
     private @Nullable Link link;
     private long deadline;
     private boolean connected;
     private boolean heard;
     private boolean ended;
+    private @Nullable Runnable postponed;
     private @Nullable Offer offer;
     private Successors.@Nullable Waiting waiting;
     private @Nullable Dialect dialect;
@@ -65,23 +69,23 @@ final class Handshake implements LinkHandler {
      */
     private record Offer(Connection connection, Hello hello, long epoch, boolean duel) {}
 
-    private Handshake(Endpoint endpoint, @Nullable Lane dialled, @Nullable NodeAddress target) {
+    private Handshake(Endpoint endpoint, @Nullable Attempt dialled) {
         this.endpoint = endpoint;
         this.context = endpoint.context;
         this.dialled = dialled;
-        this.target = target;
         timer = context.reactor().newWork(this::onTimer);
     }
 
-    static Handshake dial(Lane lane, Transport transport, InetAddress address, NodeAddress target) throws IOException {
-        Handshake handshake = new Handshake(lane.connection.endpoint, lane, target);
-        handshake.link = transport.connect(address, target.nodePort(), lane.id.typeOfService(), handshake);
+    static Handshake dial(Attempt attempt, Transport transport) throws IOException {
+        Handshake handshake = new Handshake(attempt.lane.connection.endpoint, attempt);
+        handshake.link = transport.connect(
+                attempt.address, attempt.target.nodePort(), attempt.lane.id.typeOfService(), handshake);
         handshake.allow(CONNECT_SECONDS);
         return handshake;
     }
 
     static Handshake accept(Endpoint endpoint, Link link) {
-        Handshake handshake = new Handshake(endpoint, null, null);
+        Handshake handshake = new Handshake(endpoint, null);
         handshake.link = link;
         handshake.allow(GREETING_SECONDS);
         return handshake;
@@ -103,9 +107,15 @@ final class Handshake implements LinkHandler {
     @Override
     public void onConnected() {
         connected = true;
-        if (dialled != null) {
+        if (dialled == null) {
+            return;
+        }
+        Hello hello = endpoint.hello(0, 0, dialled.lane.id, Hello.ACCEPTED);
+        if (dialled.lane.dialer.isConnectingBack()) {
+            postpone(() -> write(hello::put));
+        } else {
             allow(GREETING_SECONDS);
-            write(endpoint.hello(0, 0, dialled.id, Hello.ACCEPTED)::put);
+            write(hello::put);
         }
     }
 
@@ -117,12 +127,16 @@ final class Handshake implements LinkHandler {
             waiting.keep(buffer, at);
         } else if (offer != null) {
             onConfirmation(offer, buffer, at);
+        } else if (postponed != null && (dialled == null || Hello.matches(buffer, at))) {
+            throw new ProtocolViolation("a frame came before our hello");
         } else if (!Hello.matches(buffer, at)) {
+            postponed = null;
+            allow(GREETING_SECONDS);
             onKernel(buffer, at);
         } else if (dialled == null) {
-            answer(Hello.read(buffer, at));
+            onHello(Hello.read(buffer, at));
         } else {
-            onAnswer(dialled, Hello.read(buffer, at));
+            onAnswer(dialled.lane, Hello.read(buffer, at));
         }
     }
 
@@ -155,7 +169,9 @@ final class Handshake implements LinkHandler {
             return;
         }
         if (dialled != null && cause instanceof DeclinedException) {
-            dialled.dialer.onDeclined();
+            dialled.onDeclined();
+        } else if (dialled != null && !heard && isReset(cause)) {
+            dialled.lane.dialer.onReset();
         }
         if (dialled == null
                 && connected
@@ -165,6 +181,11 @@ final class Handshake implements LinkHandler {
             endpoint.onEmptyStream(link().localAddress(), link().remoteAddress());
         }
         fail(describe(cause), false);
+    }
+
+    /** The JDK has a subclass for each way in which a connection is never made. */
+    private static boolean isReset(IOException cause) {
+        return cause.getClass() == SocketException.class;
     }
 
     /** Counts and logs an end that somebody should look into, and returns whether it was one. */
@@ -186,7 +207,7 @@ final class Handshake implements LinkHandler {
     /** Returns why the peer's certificate does not bear out its hello, or null if it does or the link has no TLS. */
     private @Nullable String unproved(Hello hello) {
         Certificate certificate = Certificate.of(link());
-        String problem = certificate == null ? null : certificate.unproved(hello, target);
+        String problem = certificate == null ? null : certificate.unproved(hello, dialled == null ? null : dialled.target);
         if (problem == null) {
             return null;
         }
@@ -206,19 +227,31 @@ final class Handshake implements LinkHandler {
         link().close(false);
     }
 
-    private void answer(Hello hello) {
+    private void onHello(Hello hello) {
         if (unproved(hello) != null) {
             refuse(hello, Hello.NOT_CERTIFIED);
-            return;
-        }
-        if (!hello.lane().exists()) {
+        } else if (!hello.lane().exists()) {
             refuse(hello, Hello.NO_SUCH_PATH);
-            return;
+        } else if (checksClaim(hello)) {
+            postpone(() -> answer(hello));
+        } else {
+            answer(hello);
         }
-        Connection connection = endpoint.peers.identify(
-                null,
-                endpoint.nameOf(hello, ACCEPTED_END),
-                Greeting.of(hello, 0, link()).advertised());
+    }
+
+    /** Returns whether a newcomer advertises an address that another peer holds, and may lose by a dial. */
+    private boolean checksClaim(Hello hello) {
+        NodeAddress advertised = Greeting.of(hello, 0, link()).advertised();
+        Binding binding = advertised == null ? null : endpoint.addresses.find(advertised);
+        Connection known = endpoint.peers.named(hello.name());
+        return binding != null
+                && !endpoint.isClosing()
+                && (known == null || !(binding.isHeldBy(known) || known.epochs.isWith(hello.incarnation())))
+                && binding.checkClaim(hello.lane());
+    }
+
+    private void answer(Hello hello) {
+        Connection connection = endpoint.peers.identify(endpoint.nameOf(hello, ACCEPTED_END), false);
         if (connection == null) {
             refuse(hello, Hello.TOO_MANY_PEERS);
             return;
@@ -345,7 +378,7 @@ final class Handshake implements LinkHandler {
     }
 
     private NodeAddress kernelAddress() {
-        int nodePort = target == null ? NodeAddress.DEFAULT_NODE_PORT : target.nodePort();
+        int nodePort = dialled == null ? NodeAddress.DEFAULT_NODE_PORT : dialled.target.nodePort();
         return Names.kernel(link().remoteAddress(), nodePort, link().localAddress());
     }
 
@@ -355,32 +388,46 @@ final class Handshake implements LinkHandler {
 
     /** Finds the connection that this link is for. If there is none, or it needs no link, the handshake ends. */
     private @Nullable Connection claim(String name, Greeting peer) {
-        Connection expected = dialled == null ? null : dialled.connection;
-        if (expected != null && expected.isIdentified() && !expected.name().equals(name)) {
-            fail("the node there is now " + name + ", not " + expected.name(), false);
+        Connection seeker = dialled == null ? null : dialled.lane.connection;
+        Connection known = endpoint.peers.named(name);
+        if (dialled != null && seeker != known && !mayHold(dialled.target, known, peer)) {
+            fail(dialled.otherNode(name), false);
             return null;
         }
-        Connection connection = endpoint.peers.identify(expected, name, peer.advertised());
+        Connection connection = endpoint.peers.identify(name, seeker != null && seeker.isProvisional());
         int verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(peer);
         if (connection == null || verdict != Hello.ACCEPTED) {
             fail("we refused " + name + ": " + Hello.refusal(verdict), false);
             return null;
         }
-        if (expected != null && expected != connection) {
-            // Another address of a peer that we know. This ends our attempt, and that connection dials if it must.
-            endpoint.peers.merge(expected, connection);
+        Lane lane = connection.lanes.find(peer.lane());
+        boolean linked = lane != null && lane.isUp() && connection.epochs.isWith(peer.incarnation(), peer.epoch());
+        if (dialled != null && seeker != connection && linked) {
+            dialled.abandon();
+            if (connection.isPresent()) {
+                endpoint.addresses.onAnswer(dialled.target, dialled.address, connection);
+            }
+            dialled.end(connection);
             return null;
         }
         return connection;
     }
 
+    private boolean mayHold(NodeAddress target, @Nullable Connection known, Greeting peer) {
+        Binding binding = endpoint.addresses.find(target);
+        return binding == null || binding.passesTo(known, peer.advertised(), peer.isKernel());
+    }
+
     private Dialect establish(Connection connection, Greeting peer) {
         finish();
         if (dialled != null) {
-            dialled.dialer.onSucceeded();
+            dialled.onAnswered(connection);
         }
-        Dialect established = connection.establish(link(), dialled != null, peer);
+        Dialect established = connection.establish(link(), dialled, peer);
         dialect = established;
+        if (dialled != null) {
+            dialled.end(connection);
+        }
         return established;
     }
 
@@ -396,15 +443,36 @@ final class Handshake implements LinkHandler {
         }
     }
 
+    /**
+     * Holds our hello back. An acceptor lets a dial check the advertised address first, so that the peer's datagrams come
+     * from that. Connecting back, we let a kernel speak first: any other program that closed on an unread hello would
+     * reset the stream, as a kernel does when it should be dialled again.
+     */
+    private void postpone(Runnable greeting) {
+        postponed = greeting;
+        allowNanos(POSTPONE_NANOS);
+    }
+
     private void allow(long seconds) {
-        long nanos = TimeUnit.SECONDS.toNanos(seconds);
+        allowNanos(TimeUnit.SECONDS.toNanos(seconds));
+    }
+
+    private void allowNanos(long nanos) {
         deadline = context.reactor().now() + nanos;
         timer.cancel();
         timer.queueAfter(nanos);
     }
 
     private void onTimer() {
-        if (context.reactor().now() - deadline >= 0) {
+        if (ended || context.reactor().now() - deadline < 0) {
+            return;
+        }
+        Runnable greeting = postponed;
+        if (greeting != null) {
+            postponed = null;
+            allow(GREETING_SECONDS);
+            greeting.run();
+        } else {
             stopWaiting();
             fail(
                     connected
@@ -424,7 +492,7 @@ final class Handshake implements LinkHandler {
         if (dialled == null) {
             LOG.debug("A link from {} failed: {}", link().remoteAddress().getHostAddress(), reason);
         } else {
-            dialled.dialer.onFailed(reason);
+            dialled.onFailed(reason);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.rds4j.core.connection;
 
+import java.util.stream.Stream;
+import java.util.List;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.SendStatus;
@@ -86,6 +88,21 @@ final class Lane {
 
     boolean canDial() {
         return !isUp() && !goodbyeConfirmed && connection.canDial();
+    }
+
+    /** Returns its own queue, and then the backlogs that would go behind it. */
+    List<Path> queues() {
+        return Stream.concat(
+                        Stream.of(path),
+                        connection.bindings.stream()
+                                .filter(binding -> binding.hasBacklogFor(connection))
+                                .flatMap(binding -> binding.backlog.pathsFor(this)))
+                .toList();
+    }
+
+    /** Returns whether nothing needs the peer on this lane. If so, the next send has to announce itself. */
+    boolean retireIfIdle() {
+        return queues().stream().allMatch(Path::retireIfIdle);
     }
 
     /** Makes a link the current one. The lane has none. */

@@ -104,17 +104,20 @@ final class Lanes {
                 .toList();
         if (!unfit.isEmpty()) {
             all = all.stream().filter(lane -> !unfit.contains(lane)).toList();
-            absorb(unfit);
+            unfit.forEach(lane -> absorb(lane.id, lane.path));
             unfit.forEach(lane -> lane.destroy(Delivery.CANCELLED));
         }
     }
 
-    /** Takes over the datagrams of lanes that have transmitted none of them. */
-    void absorb(List<Lane> others) {
-        for (Lane other : others) {
-            Lane lane = findOrAdd(other.id);
-            lane.path.absorb(other.path);
-            lane.dialer.request();
-        }
+    /** Takes over the datagrams of a path that has transmitted none of them. */
+    void absorb(LaneId id, Path other) {
+        Lane lane = findOrAdd(id);
+        lane.path.absorb(other);
+        lane.dialer.request();
+    }
+
+    /** Makes every socket ask for its route again before its next send. */
+    void retireRoutes() {
+        all.forEach(lane -> lane.path.retireRoutes());
     }
 }

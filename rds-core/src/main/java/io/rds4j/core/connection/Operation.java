@@ -31,6 +31,9 @@ public final class Operation implements RdmaChannel.Listener {
     /** The sequence of its own datagram, or if it has none, of the first that was sent after it. */
     long sequence;
 
+    /** Whether it was accepted before its peer was reported down, so that its cookie is that peer's as it then ran. */
+    boolean beforeDown;
+
     boolean hasDatagram;
     boolean issued;
 

@@ -1,5 +1,7 @@
 package io.rds4j.core.connection;
 
+import java.util.stream.Stream;
+import java.util.Map;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.transport.RdmaChannel;
@@ -80,6 +82,16 @@ final class OperationQueue {
         }
         other.waiting.clear();
         moveBarrier();
+    }
+
+    /** Points the operations at the flows that have taken the place of theirs. */
+    void onFlowsReplaced(Map<Flow, Flow> replacements) {
+        Stream.concat(waiting.stream(), started.stream())
+                .forEach(operation -> operation.flow = replacements.getOrDefault(operation.flow(), operation.flow()));
+    }
+
+    void markBeforeDown() {
+        path.lock.run(() -> waiting.forEach(operation -> operation.beforeDown = true));
     }
 
     /** Retransmissions go first, or operations that keep failing the link would keep every datagram from arriving. */

@@ -1,5 +1,8 @@
 package io.rds4j.core.connection;
 
+import java.util.function.ToLongFunction;
+import java.util.HashMap;
+import java.util.Map;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
@@ -39,6 +42,9 @@ final class Path {
     private volatile boolean lacksRdma;
 
     private final Context context;
+    /** For a {@link Backlog}, the path that it waits behind. Its lock comes after this one's. */
+    private final @Nullable Path ahead;
+
     private final Ledger ledger = new Ledger();
     private final Sightings sightings = new Sightings();
 
@@ -51,11 +57,23 @@ final class Path {
     private long uncountedBytes;
 
     Path(Context context) {
+        this(context, null, context.firstSequence().getAsLong());
+    }
+
+    private Path(Context context, @Nullable Path ahead, long firstSequence) {
         this.context = context;
-        log = new SendLog(
-                context.memory().sending(), ledger, context.firstSequence().getAsLong());
+        this.ahead = ahead;
+        log = new SendLog(context.memory().sending(), ledger, firstSequence);
         operations = new OperationQueue(this, context.counters());
         transmitter = new Transmitter(context, lock, log, operations);
+    }
+
+    /** Returns a path that is never given a link, and that admits only what this one would. */
+    Path newBacklog() {
+        Path backlog = new Path(context, this, lock.get(log::nextSequence));
+        backlog.lacksRdma = lacksRdma;
+        backlog.log.setBundling(lock.get(log::isBundling));
+        return backlog;
     }
 
     <T> @Nullable SendStatus offer(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
@@ -166,7 +184,7 @@ final class Path {
     }
 
     boolean isCongested(int port) {
-        BitMap ports = congested;
+        BitMap ports = ahead == null ? congested : ahead.congested;
         return ports != null && ports.test(port);
     }
 
@@ -292,6 +310,23 @@ final class Path {
         });
     }
 
+    /** Retires every flow, so that senders ask for their routes again. What the flows hold stays, under new ones. */
+    void retireRoutes() {
+        lock.run(() -> {
+            Map<Flow, Flow> replacements = new HashMap<>();
+            for (Flow old : ledger.flows()) {
+                ledger.retire(old);
+                if (old.heldBytes > 0 || old.operations > 0) {
+                    Flow fresh = flow(old.account, old.port);
+                    fresh.heldBytes = old.heldBytes;
+                    fresh.operations = old.operations;
+                    replacements.put(old, fresh);
+                }
+            }
+            operations.onFlowsReplaced(replacements);
+        });
+    }
+
     /** Gives up every frame and retires every flow. The link must be detached. */
     void destroy(Delivery unbegun) {
         // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
@@ -312,6 +347,7 @@ final class Path {
             boolean empty = other.log.isEmpty();
             long shift = log.adopt(other.log);
             other.ledger.moveReceiptsTo(ledger, shift);
+            ackWanted |= other.ackWanted;
             operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
             for (Flow old : other.ledger.flows()) {
                 flow(old.account, old.port).heldBytes += old.heldBytes;
@@ -336,7 +372,7 @@ final class Path {
         if (flow.retired || flow.account.isClosed() || lacksRdma) {
             return null;
         }
-        if (flow.operations + envelope.operations().size() > RdsSocket.MAX_PENDING_OPERATIONS) {
+        if (flow.operations + operationsAhead(flow) + envelope.operations().size() > RdsSocket.MAX_PENDING_OPERATIONS) {
             return SendStatus.FULL;
         }
         return envelope.silent() ? SendStatus.QUEUED : admit(flow, 0, length);
@@ -349,7 +385,7 @@ final class Path {
         if (isCongested(flow.port)) {
             return SendStatus.CONGESTED;
         }
-        if (!flow.account.admits(flow.heldBytes, uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
+        if (!flow.account.admits(flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
             return SendStatus.FULL;
         }
         if (log.hasRoom(length)) {
@@ -357,6 +393,21 @@ final class Path {
         }
         context.memory().stall(flow.account);
         return log.hasRoom(length) ? SendStatus.QUEUED : SendStatus.FULL;
+    }
+
+    private long bytesAhead(Flow flow) {
+        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.heldBytes);
+    }
+
+    private long operationsAhead(Flow flow) {
+        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.operations);
+    }
+
+    private long measure(int key, ToLongFunction<Flow> amount) {
+        return lock.get(() -> {
+            Flow flow = ledger.find(key);
+            return flow == null ? 0L : amount.applyAsLong(flow);
+        });
     }
 
     private <T> void append(Flow flow, Payload<T> form, T source, int length) {

@@ -128,6 +128,10 @@ final class SendLog {
         return (tail != null && tail.hasRoom(size)) || budget.hasRoom(ChunkPool.nextSize(tail, size));
     }
 
+    boolean isBundling() {
+        return bundling;
+    }
+
     void setBundling(boolean on) {
         bundling = on;
         seal();
@@ -195,13 +199,13 @@ final class SendLog {
             return 0;
         }
         long shift = nextSequence - Bundle.firstSequence(other.head.bytes, 0);
+        lastBundled = other.hasUnsentBundles() ? other.lastBundled + shift : lastBundled;
         for (Chunk chunk = other.head; chunk != null; chunk = chunk.next) {
             for (int at = 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
                 Header.setSequence(chunk.bytes, at, Header.sequence(chunk.bytes, at) + shift);
             }
         }
         nextSequence = other.nextSequence + shift;
-        lastBundled = other.hasUnsentBundles() ? other.lastBundled + shift : lastBundled;
         extend(other.head, other.tail, 0);
         lastFrameAt = other.lastFrameAt;
         other.head = other.tail = other.cursor = null;

@@ -15,6 +15,7 @@ record Status(
         State state,
         NodeAddress local,
         NodeAddress address,
+        List<NodeAddress> addresses,
         String name,
         Optional<TransportKind> transport,
         boolean isKernel,
@@ -35,14 +36,20 @@ record Status(
         long oldestNanos = 0;
         int congestedPorts = 0;
         for (Lane lane : lanes) {
-            pendingBytes += lane.path.pendingBytes();
-            oldestNanos = Math.max(oldestNanos, lane.path.sightOldest());
+            for (Path queue : lane.queues()) {
+                pendingBytes += queue.pendingBytes();
+                oldestNanos = Math.max(oldestNanos, queue.sightOldest());
+            }
             congestedPorts = Math.max(congestedPorts, lane.path.congestedPorts());
         }
         return new Status(
                 stateOf(connection),
                 connection.endpoint.address,
                 connection.address(),
+                AddressTable.heldBy(connection).stream()
+                        .filter(binding -> !binding.isInDoubt())
+                        .map(binding -> binding.address)
+                        .toList(),
                 connection.name(),
                 links.stream().findFirst().map(dialect -> dialect.link.kind()),
                 connection.isKernel(),

@@ -42,6 +42,10 @@ final class Targets {
         }
     }
 
+    void remove(NodeAddress target) {
+        addresses.remove(target);
+    }
+
     boolean prefersTcp() {
         return reactor.now() - fallbackUntil < 0;
     }
@@ -52,9 +56,9 @@ final class Targets {
 
     /** Takes note of a dial that worked, and of why RDMA did not if it was tried first. */
     void onReached(NodeAddress target, TransportKind kind, @Nullable String rdmaFailure) {
-        if (addresses.remove(target)) {
-            addresses.addFirst(target);
-        }
+        add(target);
+        addresses.remove(target);
+        addresses.addFirst(target);
         if (kind == TransportKind.IB) {
             fallbackLogged = false;
         } else if (rdmaFailure != null) {

@@ -50,7 +50,7 @@ class ReconnectRulesTest {
         Set<Long> waits = new HashSet<>();
         for (int i = 0; i < 40; i++) {
             long wait = backoff.nextNanos();
-            assertThat(wait).isBetween(0L, Math.min(1_000_000_000L, 1_000_000L << i));
+            assertThat(wait).isBetween(0L, Math.min(700_000_000L, 1_000_000L << i));
             waits.add(wait);
         }
 

@@ -87,7 +87,7 @@ final class VirtualNode implements Transport, Ports {
 
     /** Makes a peer known without any socket having sent to it. */
     void meet(String address) {
-        endpoint.peers.findOrAdd(NodeAddress.parse(address));
+        endpoint.addresses.findOrAdd(NodeAddress.parse(address)).findOrAddDialler();
     }
 
     void pass(Duration time) {

@@ -1,5 +1,6 @@
 package io.rds4j.core.scenario;
 
+import io.rds4j.TransportKind;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Rig.dialOnly;
 import static io.rds4j.core.testing.Rig.tcp;
@@ -50,8 +51,8 @@ class PlatformTest {
     };
 
     @Test
-    void aNameThatMovesIsFollowedAndTheNewcomerAtItsOldAddressGetsNothing() throws Exception {
-        RdsNode old = rig.open(tcp("127.0.0.31@0").name("db"));
+    void anAdvertisedNameThatMovesIsFollowedAndTheNewcomerAtItsOldAddressGetsNothing() throws Exception {
+        RdsNode old = rig.open(db("127.0.0.31@0"));
         int nodePort = old.address().nodePort();
         RdsAddress to = new NodeAddress("db.test", nodePort).port(PORT);
         RdsNode client = rig.open(dialOnly(), platform);
@@ -65,7 +66,7 @@ class PlatformTest {
         awaitFailure(client, "the node there is now cache, not db");
         resolveTo();
         awaitFailure(client, "the host name db.test does not resolve");
-        RdsSocket moved = bind(rig.open(tcp("127.0.0.32@" + nodePort).name("db")), PORT);
+        RdsSocket moved = bind(rig.open(db("127.0.0.32@" + nodePort)), PORT);
         resolveTo("127.0.0.32");
 
         Traffic.expect(moved, 0, 100);
@@ -145,5 +146,12 @@ class PlatformTest {
                 words,
                 () -> node.peers().stream()
                         .anyMatch(peer -> peer.lastFailure().orElse("").contains(words)));
+    }
+
+    private static RdsNode.Builder db(String address) {
+        return RdsNode.builder()
+                .transport(TransportKind.TCP)
+                .address(NodeAddress.parse(address), NodeAddress.parse("db.test@0"))
+                .name("db");
     }
 }

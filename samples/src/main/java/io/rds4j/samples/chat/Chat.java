@@ -65,7 +65,7 @@ public final class Chat {
         selector = node.openSelector();
         selector.register(socket, RdsSelector.Interest.READ);
         node.addPeerListener(event -> {
-            if (event.kind() != PeerEvent.Kind.UP) {
+            if (event.kind() != PeerEvent.Kind.UP && event.kind() != PeerEvent.Kind.ADDRESS_LOST) {
                 events.put(event.peer().address(), event);
                 wakeup();
             }

@@ -72,7 +72,7 @@ final class Roster {
         member.inDoubt = member.unreachable = false;
     }
 
-    /** Takes a node's going down or restarting. The answer to a greeting will tell what became of its members. */
+    /** Takes a node's going down, restarting or being replaced. The answer to a greeting will tell what became of its members. */
     void onEvent(PeerEvent event) {
         for (Member member : members.values()) {
             if (member.address.node().equals(event.peer().address())) {

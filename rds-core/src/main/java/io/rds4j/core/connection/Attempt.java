@@ -1,0 +1,116 @@
+package io.rds4j.core.connection;
+
+import io.rds4j.Counter;
+import io.rds4j.NodeAddress;
+import io.rds4j.TransportKind;
+import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.UnexpectedFailure;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One try at one IP address of a target, on each transport in turn. Under the protocol lock. */
+final class Attempt {
+    final Lane lane;
+    final NodeAddress target;
+    final InetAddress address;
+
+    private final ArrayDeque<Transport> untried;
+    private @Nullable Handshake handshake;
+    private TransportKind kind = TransportKind.TCP;
+    private @Nullable String rdmaFailure;
+
+    Attempt(Lane lane, NodeAddress target, InetAddress address, List<Transport> transports) {
+        this.lane = lane;
+        this.target = target;
+        this.address = address;
+        untried = new ArrayDeque<>(transports);
+    }
+
+    /** Returns whether it dials the IP address and the node port of an address. */
+    boolean isAt(NodeAddress other) {
+        return other.equals(target)
+                || (other.isLiteral() && other.equals(new NodeAddress(address.getHostAddress(), target.nodePort())));
+    }
+
+    boolean hasSameEnd(Attempt other) {
+        return address.equals(other.address) && target.nodePort() == other.target.nodePort();
+    }
+
+    /** Dials on the next transport, and returns false if none is left. */
+    boolean dial() {
+        Context context = lane.connection.context;
+        for (Transport transport; (transport = untried.poll()) != null; ) {
+            // Asked each time, since another lane may have met a kernel meanwhile.
+            if (!lane.connection.mayUse(transport.kind())) {
+                continue;
+            }
+            kind = transport.kind();
+            try {
+                if (!context.policy().allows(address)) {
+                    context.counters().increment(Counter.FORBIDDEN_LINKS);
+                    throw new IOException(Policy.NOT_ALLOWED);
+                }
+                handshake = Handshake.dial(this, transport);
+                return true;
+            } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
+                // Thrown on, it would leave the round running with no attempt and no timer to end it.
+                if (!(failure instanceof IOException)) {
+                    lane.connection.endpoint.manager.error("Cannot dial " + target, failure);
+                }
+                context.counters().increment(Counter.FAILED_ATTEMPTS);
+                note(Handshake.describe(UnexpectedFailure.wrap(failure)));
+            }
+        }
+        return false;
+    }
+
+    /** Takes note that the dial was declined. Its failure follows. */
+    void onDeclined() {
+        if (lane.dialer.waitsForDecliner()) {
+            untried.removeIf(transport -> transport.kind() == TransportKind.TCP);
+        }
+    }
+
+    void onFailed(String reason) {
+        handshake = null;
+        note(reason);
+        if (!dial()) {
+            lane.dialer.onEnded(this);
+        }
+    }
+
+    /** Lets go of a link that a peer has answered on, which need not be the peer that was sought. {@link #end} follows. */
+    void onAnswered(Connection peer) {
+        handshake = null;
+        peer.targets.onReached(target, kind, rdmaFailure);
+    }
+
+    /** Goes on with the round, unless the answer has stopped it. */
+    void end(Connection peer) {
+        if (peer != lane.connection && lane.canDial()) {
+            note(otherNode(peer.name()));
+        }
+        lane.dialer.onEnded(this);
+    }
+
+    String otherNode(String name) {
+        return "the node there is now " + name + ", not " + lane.connection.name();
+    }
+
+    void abandon() {
+        if (handshake != null) {
+            handshake.abandon();
+            handshake = null;
+        }
+    }
+
+    private void note(String reason) {
+        if (kind == TransportKind.IB) {
+            rdmaFailure = reason;
+        }
+        lane.dialer.note(kind + " to " + target + ": " + reason);
+    }
+}
