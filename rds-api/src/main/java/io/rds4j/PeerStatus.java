@@ -1,7 +1,7 @@
 package io.rds4j;
 
-import java.util.List;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** A snapshot of the connection between one local address and one peer. Its text is safe to log. */

@@ -66,6 +66,7 @@ final class AddressTable {
         if (left != null) {
             // Only its last move is remembered, or a peer that keeps moving would fill the table.
             List.copyOf(peer.bindings).forEach(binding -> binding.forgetFormer(peer));
+            findOrAdd(left).removeAdvertiser(peer);
         }
         if (wasDown || restartedAt != null) {
             heldBy(peer).forEach(Binding::doubt);
@@ -80,11 +81,8 @@ final class AddressTable {
                 binding.release();
             }
         }
-        if (left != null) {
-            findOrAdd(left).removeAdvertiser(peer);
-            if (holderOf(left) != peer) {
-                peer.targets.remove(left);
-            }
+        if (left != null && holderOf(left) != peer) {
+            peer.targets.remove(left);
         }
         heldBy(peer).forEach(Binding::onHolderPresent);
     }

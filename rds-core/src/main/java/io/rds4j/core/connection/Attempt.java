@@ -17,6 +17,9 @@ final class Attempt {
     final NodeAddress target;
     final InetAddress address;
 
+    /** When its first dial began. */
+    long startedAt;
+
     private final ArrayDeque<Transport> untried;
     private @Nullable Handshake handshake;
     private TransportKind kind = TransportKind.TCP;

@@ -1,7 +1,7 @@
 package io.rds4j.core.connection;
 
-import io.rds4j.RdmaOutcome;
 import io.rds4j.Delivery;
+import io.rds4j.RdmaOutcome;
 import io.rds4j.core.wire.LaneId;
 import java.util.LinkedHashMap;
 import java.util.Map;

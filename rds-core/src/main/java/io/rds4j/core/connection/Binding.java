@@ -140,7 +140,7 @@ final class Binding {
         if (isNameAlias()
                 && !Objects.requireNonNull(holder).isDown()
                 && !found.isEmpty()
-                && !found.contains(answeredAt)) {
+                && found.stream().noneMatch(this::wasAnsweredAt)) {
             release();
         }
     }

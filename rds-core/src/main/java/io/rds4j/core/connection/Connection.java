@@ -1,6 +1,5 @@
 package io.rds4j.core.connection;
 
-import java.util.Optional;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
@@ -16,6 +15,7 @@ import io.rds4j.core.wire.LaneId;
 import java.net.InetAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -177,7 +177,8 @@ public final class ConnectionManager {
 
     /** Brings the node's counters up to date. */
     public void publishCounts() {
-        forEachInTurn(connection -> connection.lanes.all().forEach(lane -> lane.queues().forEach(Path::publishCounts)));
+        forEachInTurn(connection ->
+                connection.lanes.all().forEach(lane -> lane.queues().forEach(Path::publishCounts)));
     }
 
     /** Takes the lock anew for each connection, so that watching thousands of peers does not stop their traffic. */

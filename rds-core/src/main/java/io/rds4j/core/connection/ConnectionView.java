@@ -54,7 +54,8 @@ public final class ConnectionView implements NodeView.ConnectionTables {
     }
 
     private List<Lane> lanes() {
-        return protocolLock.get(() -> manager.lanes().filter(lane -> lane.connection.isListed()).toList());
+        return protocolLock.get(
+                () -> manager.lanes().filter(lane -> lane.connection.isListed()).toList());
     }
 
     private <T> List<T> table(Function<Lane, @Nullable T> rowOf) {

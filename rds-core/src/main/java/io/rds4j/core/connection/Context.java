@@ -1,10 +1,10 @@
 package io.rds4j.core.connection;
 
-import java.util.List;
-import java.net.InetAddress;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.core.transport.Reactor;
+import java.net.InetAddress;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -30,6 +30,7 @@ public record Context(
 
     /** Looks a host up, and gives the result to an action that runs later, under the protocol lock. */
     void resolve(NodeAddress address, Consumer<List<InetAddress>> action) {
-        resolver.resolve(address, found -> reactor.newWork(() -> action.accept(found)).queue());
+        resolver.resolve(
+                address, found -> reactor.newWork(() -> action.accept(found)).queue());
     }
 }

@@ -1,18 +1,14 @@
 package io.rds4j.core.connection;
 
-import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.transport.Transport;
-import io.rds4j.core.transport.UnexpectedFailure;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +33,8 @@ final class Dialer {
 
     /** How long an attempt runs alone, as in RFC 8305. */
     private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** The same while the peer is down, when several of its addresses may all hang. */
+    private static final long SHORT_STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
     /** An address that has passed to a live node is still tried for its old holder, at waits that double up to this. */
     private static final long MOST_SEARCH_WAIT_NANOS = TimeUnit.SECONDS.toNanos(30);
 
@@ -281,8 +279,10 @@ final class Dialer {
             if (makeRoomFor(next) && next.dial()) {
                 running.add(next);
                 current = next;
-                staggerAt = context.reactor().now() + STAGGER_NANOS;
-                stagger.queueAfter(STAGGER_NANOS);
+                long alone = connection.awaitsReplacement() ? SHORT_STAGGER_NANOS : STAGGER_NANOS;
+                next.startedAt = context.reactor().now();
+                staggerAt = next.startedAt + alone;
+                stagger.queueAfter(alone);
                 return;
             }
         }
@@ -302,8 +302,13 @@ final class Dialer {
      * second may run beside it, and is itself replaced in each round. At a kernel, a second dial would undo the first.
      */
     private boolean makeRoomFor(Attempt next) {
-        List<Attempt> same = running.stream().filter(next::hasSameEnd).toList();
-        if (!same.isEmpty() && !connection.awaitsReplacement()) {
+        if (!connection.awaitsReplacement() && running.stream().anyMatch(next::hasSameEnd)) {
+            return false;
+        }
+        List<Attempt> same = running.stream()
+                .filter(other -> other.target.equals(next.target) && other.hasSameEnd(next))
+                .toList();
+        if (same.stream().anyMatch(other -> context.reactor().now() - other.startedAt < STAGGER_NANOS)) {
             return false;
         }
         if (same.size() > 1 || running.size() == MOST_ATTEMPTS) {

@@ -1,9 +1,9 @@
 package io.rds4j.core.connection;
 
-import io.rds4j.TransportKind;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
+import io.rds4j.TransportKind;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;

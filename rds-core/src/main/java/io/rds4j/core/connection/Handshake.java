@@ -1,6 +1,5 @@
 package io.rds4j.core.connection;
 
-import java.net.SocketException;
 import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
@@ -16,7 +15,7 @@ import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
-import java.net.InetAddress;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -207,7 +206,8 @@ final class Handshake implements LinkHandler {
     /** Returns why the peer's certificate does not bear out its hello, or null if it does or the link has no TLS. */
     private @Nullable String unproved(Hello hello) {
         Certificate certificate = Certificate.of(link());
-        String problem = certificate == null ? null : certificate.unproved(hello, dialled == null ? null : dialled.target);
+        String problem =
+                certificate == null ? null : certificate.unproved(hello, dialled == null ? null : dialled.target);
         if (problem == null) {
             return null;
         }

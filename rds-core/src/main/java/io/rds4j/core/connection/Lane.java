@@ -1,7 +1,5 @@
 package io.rds4j.core.connection;
 
-import java.util.stream.Stream;
-import java.util.List;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.SendStatus;
@@ -11,8 +9,10 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.LaneId;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,17 +1,17 @@
 package io.rds4j.core.connection;
 
-import java.util.stream.Stream;
-import java.util.Map;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.transport.RdmaChannel;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,5 @@
 package io.rds4j.core.connection;
 
-import java.util.function.ToLongFunction;
-import java.util.HashMap;
-import java.util.Map;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
@@ -15,9 +12,12 @@ import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -385,7 +385,8 @@ final class Path {
         if (isCongested(flow.port)) {
             return SendStatus.CONGESTED;
         }
-        if (!flow.account.admits(flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
+        if (!flow.account.admits(
+                flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
             return SendStatus.FULL;
         }
         if (log.hasRoom(length)) {

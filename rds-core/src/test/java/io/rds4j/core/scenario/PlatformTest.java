@@ -1,6 +1,5 @@
 package io.rds4j.core.scenario;
 
-import io.rds4j.TransportKind;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Rig.dialOnly;
 import static io.rds4j.core.testing.Rig.tcp;
@@ -11,6 +10,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.TransportKind;
 import io.rds4j.core.connection.Resolver;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;

@@ -1,6 +1,6 @@
 package io.rds4j.testkit.net;
 
-/** How a network treats its streams. It asks under its lock. A network with delays must have no threads. */
+/** How a network treats its streams. It asks under its lock. */
 public interface Conditions {
     Conditions IDEAL = new Conditions() {};
 

@@ -10,8 +10,6 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Gives nodes a network and host names that exist only in memory. Thread-safe. */
@@ -20,41 +18,46 @@ public class MemoryPlatform extends SystemPlatform {
     private static final int NETWORK = 10 << 24;
 
     private final StreamNetwork network;
-    private final Map<String, InetAddress> hosts = new ConcurrentHashMap<>();
+    private final NameServer names = new NameServer(this::nanoTime);
     private final AtomicInteger lastHost = new AtomicInteger(NETWORK);
 
     public MemoryPlatform(StreamNetwork network) {
         this.network = network;
     }
 
-    /** Gives a host name an IP address, and returns that. */
-    public InetAddress addHost(String name) {
+    public NameServer names() {
+        return names;
+    }
+
+    /** Returns an IP address that no host has had. */
+    public InetAddress newAddress() {
         try {
-            InetAddress address = InetAddress.getByAddress(
+            return InetAddress.getByAddress(
                     ByteBuffer.allocate(4).putInt(lastHost.incrementAndGet()).array());
-            hosts.put(name, address);
-            hosts.put(address.getHostAddress(), address);
-            return address;
         } catch (UnknownHostException impossible) {
             throw new AssertionError(impossible);
         }
     }
 
+    /** Gives a host name a new IP address, and returns that. */
+    public InetAddress addHost(String name) {
+        InetAddress address = newAddress();
+        names.set(name, List.of(address));
+        return address;
+    }
+
     @Override
     public Resolver newResolver(String nodeName) {
-        return (address, callback) -> {
-            InetAddress found = hosts.get(address.host());
-            callback.accept(found == null ? List.of() : List.of(found));
-        };
+        return (address, callback) -> callback.accept(names.lookUp(address));
     }
 
     @Override
     public InetAddress resolveLocal(NodeAddress address) throws AddressNotAvailableException {
-        InetAddress found = hosts.get(address.host());
-        if (found == null) {
+        List<InetAddress> found = address.isLiteral() ? names.lookUp(address) : names.latest(address.host());
+        if (found.isEmpty()) {
             throw new AddressNotAvailableException(address.host() + " is not a host of the cluster", null);
         }
-        return found;
+        return found.get(0);
     }
 
     @Override

@@ -62,6 +62,12 @@ final class MemoryStream implements ByteStream {
         }
     }
 
+    /** Returns how long it is until delayed bytes can be read. Needs the network's lock. */
+    long nanosUntilReadable() {
+        boolean wanted = state == State.OPEN && reading && network.isOpen(remote, local);
+        return wanted ? in.nanosUntilReadable(network.now()) : Long.MAX_VALUE;
+    }
+
     private static boolean tell(Listener to, @Nullable Report report) throws IOException {
         if (report != null) {
             report.to(to);
@@ -116,8 +122,8 @@ final class MemoryStream implements ByteStream {
 
     private void cut() {
         in.dropInFlight(network.now(), !network.isOpen(remote, local));
-        in.end(Pipe.End.RESET, network.due());
-        out.end(Pipe.End.RESET, network.due());
+        in.end(Pipe.End.RESET, network.due(remote, local));
+        out.end(Pipe.End.RESET, network.due(local, remote));
         owner.wakeup();
         wakeOther();
     }
@@ -159,7 +165,7 @@ final class MemoryStream implements ByteStream {
     @Override
     public void write(ByteBuffer bytes) {
         network.lock.run(() -> {
-            out.write(bytes, network.due());
+            out.write(bytes, network.due(local, remote));
             if (out.uncut == 0 && !out.hasEnded()) {
                 cut();
             }
@@ -183,7 +189,7 @@ final class MemoryStream implements ByteStream {
     @Override
     public void shutdownOutput() {
         network.lock.run(() -> {
-            out.end(Pipe.End.CLOSED, network.due());
+            out.end(Pipe.End.CLOSED, network.due(local, remote));
             wakeOther();
         });
     }
@@ -196,7 +202,7 @@ final class MemoryStream implements ByteStream {
             if (!graceful) {
                 out.dropInFlight(network.now(), !network.isOpen(local, remote));
             }
-            out.end(graceful ? Pipe.End.CLOSED : Pipe.End.RESET, network.due());
+            out.end(graceful ? Pipe.End.CLOSED : Pipe.End.RESET, network.due(local, remote));
             owner.onClosed(this);
             wakeOther();
         });

@@ -72,7 +72,7 @@ final class MemoryTransport implements Transport {
         MemoryStream stream = network.lock.get(() -> new MemoryStream(
                 this,
                 new InetSocketAddress(address.getAddress(), network.nextPort()),
-                socketAddress(remote, remotePort),
+                network.backendOf(socketAddress(remote, remotePort)),
                 network.newPipe(),
                 network.newPipe()));
         streams.add(stream);
@@ -101,7 +101,9 @@ final class MemoryTransport implements Transport {
 
     @Override
     public void await() {
-        sleeper.awaitUninterruptibly(() -> woken.getAndSet(false), Deadlines.after(Deadlines.FOREVER));
+        long wait = network.lock.get(() ->
+                streams.stream().mapToLong(MemoryStream::nanosUntilReadable).reduce(Deadlines.FOREVER, Math::min));
+        sleeper.awaitUninterruptibly(() -> woken.getAndSet(false), Deadlines.after(Math.max(0, wait)));
     }
 
     @Override

@@ -63,6 +63,14 @@ final class Pipe {
         return segments.isEmpty() ? arrivedEnd(nowNanos) != End.NONE : isFirstDue(nowNanos);
     }
 
+    /** Returns how long it is until there is something to read, or {@link Long#MAX_VALUE} if nothing is on its way. */
+    long nanosUntilReadable(long nowNanos) {
+        if (segments.isEmpty()) {
+            return end == End.NONE ? Long.MAX_VALUE : lastDueNanos - nowNanos;
+        }
+        return segments.getFirst().dueNanos() - nowNanos;
+    }
+
     End arrivedEnd(long nowNanos) {
         return segments.isEmpty() && nowNanos - lastDueNanos >= 0 ? end : End.NONE;
     }

@@ -8,6 +8,7 @@ import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.stream.StreamLinks;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,9 +29,12 @@ public final class StreamNetwork {
     private final List<MemoryTransport> transports = new ArrayList<>();
     private final Map<InetSocketAddress, MemoryTransport> listeners = new HashMap<>();
     private final Set<Route> blocked = new HashSet<>();
+    private final Map<Route, Long> delays = new HashMap<>();
+    private final Map<InetAddress, ArrayDeque<InetAddress>> proxies = new HashMap<>();
     private int portsTaken;
 
-    private record Route(InetAddress from, InetAddress to) {}
+    /** One direction between two hosts. */
+    public record Route(InetAddress from, InetAddress to) {}
 
     public StreamNetwork(LongSupplier clock, Conditions conditions) {
         this.clock = clock;
@@ -58,6 +62,22 @@ public final class StreamNetwork {
     public void unblock(InetAddress from, InetAddress to) {
         lock.run(() -> {
             blocked.remove(new Route(from, to));
+            transports.forEach(MemoryTransport::wakeup);
+        });
+    }
+
+    /** Has later dials to an address go to the backends that listen, in turn. Open streams stay where they are. */
+    public void proxy(InetAddress address, List<InetAddress> backends) {
+        lock.run(() -> proxies.put(address, new ArrayDeque<>(backends)));
+    }
+
+    /** Replaces every block and every delay at once. */
+    public void reroute(Set<Route> blocks, Map<Route, Long> delayNanos) {
+        lock.run(() -> {
+            blocked.clear();
+            blocked.addAll(blocks);
+            delays.clear();
+            delays.putAll(delayNanos);
             transports.forEach(MemoryTransport::wakeup);
         });
     }
@@ -113,6 +133,18 @@ public final class StreamNetwork {
         return listeners.get(address);
     }
 
+    InetSocketAddress backendOf(InetSocketAddress dialled) {
+        ArrayDeque<InetAddress> backends = proxies.getOrDefault(dialled.getAddress(), new ArrayDeque<>(0));
+        for (int left = backends.size(); left > 0; left--) {
+            InetSocketAddress next = new InetSocketAddress(backends.getFirst(), dialled.getPort());
+            backends.addLast(backends.removeFirst());
+            if (listeners.containsKey(next)) {
+                return next;
+            }
+        }
+        return dialled;
+    }
+
     boolean isOpen(InetSocketAddress from, InetSocketAddress to) {
         return blocked.isEmpty() || !blocked.contains(new Route(from.getAddress(), to.getAddress()));
     }
@@ -132,7 +164,7 @@ public final class StreamNetwork {
     }
 
     /** Returns when something that is sent now arrives. */
-    long due() {
-        return now() + conditions.delayNanos();
+    long due(InetSocketAddress from, InetSocketAddress to) {
+        return now() + conditions.delayNanos() + delays.getOrDefault(new Route(from.getAddress(), to.getAddress()), 0L);
     }
 }

@@ -3,6 +3,7 @@ package io.rds4j.trials.sim;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.PeerEvent;
+import io.rds4j.PeerStatus;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsStatistics;
@@ -159,7 +160,8 @@ final class Promises {
         boolean right = peer != null
                 && switch (event.kind()) {
                     case UP -> life.reportedUp.add(peer);
-                    case DOWN -> life.reportedUp.remove(peer);
+                    case DOWN -> life.reportedUp.remove(peer) || event.peer().state() == PeerStatus.State.CONNECTING;
+                    case ADDRESS_LOST, ADDRESS_GAINED -> false;
                     case RESTARTED ->
                         life.restartsHeard.merge(peer, 1, Integer::sum) <= peer.deaths || world.plan.forgets();
                 };

@@ -1,63 +1,51 @@
 package io.rds4j.trials.sim;
 
-import io.rds4j.Delivery;
 import io.rds4j.RdsException;
-import io.rds4j.SendSummary;
 import io.rds4j.trials.LogTap;
 import java.io.PrintStream;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
 import org.slf4j.event.Level;
 
 /**
- * One seed: real nodes on one thread and a virtual clock. Applications and faults take turns for a while. Then all is
- * mended, everything pending must settle, every socket must reach every port, and the nodes close.
+ * Runs a seed: first a cluster whose nodes stay where they are, and then one whose addresses move. Each method throws an
+ * error that says how to replay the seed if a promise is broken. The trace may be null.
  */
 public final class Simulation {
-    private static final long SHORTEST_STEP_NANOS = 2_000;
-    private static final long LONGEST_STEP_NANOS = Duration.ofMillis(20).toNanos();
-    private static final Duration SETTLING_TIME = Duration.ofMinutes(3);
-
-    /** A restart or a forgetting that a node learns of only now may still cost a datagram or two. */
-    private static final int MOST_LATE_FAILURES = 10;
-
-    private final World world;
-    private final Promises promises;
-    private final Counters counters;
-    private final Workload workload;
-    private final Mischief mischief;
-    private final Roce roce;
-    private long stepNanos = SHORTEST_STEP_NANOS;
-
     /** What a run did. The same seed gives the same result. */
     public record Result(long digest, Map<String, Long> counts) {}
 
-    private Simulation(long seed, PrintStream trace) {
-        world = new World(seed, trace);
-        promises = new Promises(world);
-        counters = new Counters(world);
-        workload = new Workload(world, promises, counters);
-        mischief = new Mischief(world);
-        roce = world.plan.roce() ? new Roce(world) : null;
+    private Simulation() {}
+
+    public static Result run(long seed, PrintStream trace) {
+        Result fixed = runFixed(seed, trace);
+        Result moving = runMoving(seed, trace);
+        Map<String, Long> counts = new TreeMap<>(fixed.counts());
+        moving.counts().forEach((what, count) -> counts.put("moving: " + what, count));
+        return new Result(31 * fixed.digest() + moving.digest(), counts);
     }
 
-    /** Runs a seed, and throws an error that says how to replay it if a promise is broken. The trace may be null. */
-    public static Result run(long seed, PrintStream trace) {
-        Simulation simulation = new Simulation(seed, trace);
-        World world = simulation.world;
+    public static Result runFixed(long seed, PrintStream trace) {
+        return run(seed, trace, FixedCluster::new);
+    }
+
+    public static Result runMoving(long seed, PrintStream trace) {
+        return run(seed, trace, MovingCluster::new);
+    }
+
+    private static Result run(long seed, PrintStream trace, BiFunction<World, Roce, Scenario> scenario) {
+        World world = new World(seed, trace);
         LogTap.READER.set((level, line, cause) -> {
             world.trace("logs", line);
             if (level == Level.ERROR) {
                 world.fail("a node logged: " + line + ": " + cause, cause);
             }
         });
-        try {
-            simulation.run();
+        try (Roce roce = world.plan.roce() ? new Roce(world) : null) {
+            world.trace("plan", world.plan);
+            scenario.apply(world, roce).run();
+            world.throwIfFailed();
             return new Result(world.digest, world.counts);
         } catch (RdsException | RuntimeException | AssertionError failure) {
             throw new AssertionError(
@@ -65,154 +53,6 @@ public final class Simulation {
                     failure);
         } finally {
             LogTap.READER.remove();
-            if (simulation.roce != null) {
-                simulation.roce.close();
-            }
         }
-    }
-
-    private void run() throws RdsException {
-        world.trace("plan", world.plan);
-        for (int i = 0; i < world.plan.nodes(); i++) {
-            world.hosts.add(new Host(world, promises, roce, "n" + i));
-        }
-        mendAll();
-        for (int i = 0; i < world.plan.actions(); i++) {
-            act();
-        }
-        world.calm = true;
-        if (roce != null) {
-            roce.calm();
-        }
-        mendAll();
-        settle("every node to be back", () -> world.hosts.stream().allMatch(Host::isActive));
-        settle(
-                "all that is pending to get its outcome",
-                () -> sockets().stream().allMatch(Simulation::isDrained));
-        reachEveryPort();
-        settle(
-                "listeners to hear that all are up",
-                () -> world.hosts.stream().allMatch(host -> host.life.reportedUp.size() == world.hosts.size() - 1));
-        for (Host host : world.hosts) {
-            host.leave();
-            while (host.life != null) {
-                step();
-            }
-        }
-        promises.atTheEnd();
-        counters.atTheEnd();
-        world.throwIfFailed();
-    }
-
-    private void act() throws RdsException {
-        int choice = world.random.nextInt(100);
-        if (choice < 6) {
-            mischief.strike();
-        } else if (choice < 12) {
-            mischief.mend(world.pick(world.hosts));
-        } else if (choice < 20) {
-            // From microseconds up to about the silence limit and the shortest forget times.
-            long end = world.now() + 1000L * world.anySize(25);
-            while (world.now() - end < 0) {
-                step();
-            }
-        } else {
-            workload.act();
-        }
-        stepNanos = SHORTEST_STEP_NANOS;
-        for (int left = world.anySize(3); left > 0; left--) {
-            step();
-        }
-    }
-
-    /** Gives each node a turn, from a random one on. Time passes in steps that grow while nothing happens. */
-    private void step() {
-        int count = world.hosts.size();
-        int first = world.random.nextInt(count);
-        long wait = Long.MAX_VALUE;
-        long digest = world.digest;
-        for (int i = 0; i < count; i++) {
-            Host host = world.hosts.get((first + i) % count);
-            long own = host.step();
-            wait = Math.min(wait, own);
-            if ((own == 0 || digest != world.digest) && host.life != null) {
-                promises.afterStep(host.life);
-            }
-        }
-        stepNanos = wait == 0 ? SHORTEST_STEP_NANOS : Math.min(LONGEST_STEP_NANOS, 2 * stepNanos);
-        long nanos = Math.max(SHORTEST_STEP_NANOS, Math.min(wait, stepNanos));
-        world.advance(nanos);
-        for (Host host : world.hosts) {
-            if (host.isActive()) {
-                promises.onTimePassed(host.life, nanos);
-            }
-        }
-        world.throwIfFailed();
-    }
-
-    private interface Goal {
-        boolean isMet() throws RdsException;
-    }
-
-    private void settle(String what, Goal goal) throws RdsException {
-        settle(() -> what, goal);
-    }
-
-    private void settle(Supplier<String> what, Goal goal) throws RdsException {
-        long end = world.now() + SETTLING_TIME.toNanos();
-        while (!goal.isMet()) {
-            world.check(world.now() - end < 0, () -> "with no fault left, waited in vain for " + what.get());
-            if (!world.hosts.stream().allMatch(Host::isActive)) {
-                mendAll();
-            }
-            for (Socket socket : sockets()) {
-                socket.life.host.read(socket.slot, Integer.MAX_VALUE);
-            }
-            step();
-        }
-    }
-
-    /** A stale congestion bit, or a link that nobody dials, would show only now. */
-    private void reachEveryPort() throws RdsException {
-        Map<Flow, Integer> failures = new HashMap<>();
-        Map<Flow, Message> latest = new LinkedHashMap<>();
-        for (Socket from : sockets()) {
-            for (Socket to : sockets()) {
-                if (to.life != from.life) {
-                    latest.put(from.flowTo(to.slot), null);
-                }
-            }
-        }
-        settle(() -> "a delivery on " + latest.keySet(), () -> {
-            latest.values().removeIf(sent -> sent != null && sent.arrived && sent.outcome == Delivery.DELIVERED);
-            for (Map.Entry<Flow, Message> entry : latest.entrySet()) {
-                Message sent = entry.getValue();
-                if (sent == null || (sent.outcome != null && sent.outcome != Delivery.DELIVERED)) {
-                    Flow flow = entry.getKey();
-                    int failed = sent == null ? 0 : failures.merge(flow, 1, Integer::sum);
-                    world.check(failed < MOST_LATE_FAILURES, () -> "with no fault left, sends keep failing on " + flow);
-                    entry.setValue(workload.send(flow, Integer.BYTES, true));
-                }
-            }
-            return latest.isEmpty();
-        });
-    }
-
-    private void mendAll() throws RdsException {
-        for (Host host : world.hosts) {
-            mischief.mend(host);
-        }
-    }
-
-    private List<Socket> sockets() {
-        List<Socket> sockets = new ArrayList<>();
-        world.hosts.forEach(host ->
-                host.slots.stream().filter(slot -> slot.socket != null).forEach(slot -> sockets.add(slot.socket)));
-        return sockets;
-    }
-
-    private static boolean isDrained(Socket socket) {
-        SendSummary summary = socket.real.sendSummary();
-        return summary.pending() == 0 && summary.pendingOperations() == 0;
     }
 }

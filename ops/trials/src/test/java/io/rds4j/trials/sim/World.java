@@ -1,15 +1,20 @@
 package io.rds4j.trials.sim;
 
+import io.rds4j.NodeAddress;
+import io.rds4j.core.connection.Resolver;
 import io.rds4j.testkit.net.Conditions;
 import io.rds4j.testkit.net.MemoryPlatform;
 import io.rds4j.testkit.net.StreamNetwork;
 import java.io.PrintStream;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
@@ -30,10 +35,18 @@ final class World implements Conditions {
     /** A hash of all that has been noted. */
     long digest;
 
+    /** Hears each IP address that a look-up gives. */
+    BiConsumer<NodeAddress, InetAddress> onLookUp = (host, ip) -> {};
+    /** Runs before a run is stopped. */
+    Consumer<Run> beforeStop = run -> {};
+
     private final PrintStream trace;
+    private final List<LookUp> lookUps = new ArrayList<>();
     private final long start;
     private long now;
     private AssertionError failure;
+
+    private record LookUp(long due, Runnable finish) {}
 
     World(long seed, PrintStream trace) {
         this.trace = trace;
@@ -49,6 +62,16 @@ final class World implements Conditions {
 
     void advance(long nanos) {
         now += nanos;
+    }
+
+    /** Gives out the answers of the look-ups whose time has come. */
+    void finishLookUps() {
+        if (!lookUps.isEmpty()) {
+            List<LookUp> due =
+                    lookUps.stream().filter(each -> now - each.due() >= 0).toList();
+            lookUps.removeAll(due);
+            due.forEach(each -> each.finish().run());
+        }
     }
 
     <T> T pick(List<T> choices) {
@@ -126,6 +149,17 @@ final class World implements Conditions {
         @Override
         public long wallMillis() {
             return 1_000_000 * HOUR_MILLIS / 2 + (random.nextInt(3) - 1) * HOUR_MILLIS;
+        }
+
+        /** An answer may be overtaken by a change, or by a later answer. */
+        @Override
+        public Resolver newResolver(String nodeName) {
+            return (address, callback) -> {
+                List<InetAddress> found = names().lookUp(address);
+                found.forEach(ip -> onLookUp.accept(address, ip));
+                long wait = address.isLiteral() || calm ? 0 : 1000L * anySize(18);
+                lookUps.add(new LookUp(now + wait, () -> callback.accept(found)));
+            };
         }
 
         @Override
