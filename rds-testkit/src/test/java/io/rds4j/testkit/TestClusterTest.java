@@ -10,6 +10,7 @@ import io.rds4j.Delivery;
 import io.rds4j.PeerEvent;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
+import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Await;
@@ -20,14 +21,19 @@ import io.rds4j.core.testing.Traffic;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TestClusterTest {
     private static final RdsAddress B = RdsAddress.parse("b:4000");
 
     private final TestCluster cluster = new TestCluster();
+    private final Map<String, RdsSocket> sockets = new HashMap<>();
 
     @AfterEach
     void closingLeavesNoThread() throws Exception {
@@ -150,5 +156,108 @@ class TestClusterTest {
         assertThatThrownBy(() -> cluster.partition("a", "z")).hasMessage("the cluster has no node 'z', only [a]");
         cluster.close();
         assertThatThrownBy(() -> cluster.restart("a")).hasMessage("the cluster is closed");
+    }
+
+    @Test
+    void aHostNameFollowsItsNodeAndLaggingDnsGivesAStrangerNothing() throws Exception {
+        RdsNode a = cluster.add("a");
+        RdsSocket client = bind(a);
+        Traffic.pass(client, B, bind(cluster.add("b"), 4000));
+        cluster.add("c");
+        String old = cluster.ip("b");
+
+        cluster.lagDns(Duration.ofHours(1));
+        cluster.node("b").close();
+        cluster.swap("b", "c", this::listen);
+        Traffic.send(client, B, 0, 10);
+        awaitFailure(a, "the node there is now c, not b");
+        cluster.failDns(true);
+        awaitFailure(a, "does not resolve");
+        cluster.failDns(false);
+        cluster.lagDns(Duration.ZERO);
+
+        Traffic.expect(sockets.get("b"), 0, 10);
+        Traffic.expectNothing(sockets.get("c"));
+        assertThat(cluster.ip("c")).isEqualTo(old);
+    }
+
+    @Test
+    void anIpAddressIsLeftByOneNodeAndInheritedByAnother() throws Exception {
+        RdsSocket client = bind(cluster.advertiseIps().add("a"));
+        RdsAddress old =
+                cluster.add("b", settings -> {}, this::listen).address().port(4000);
+        Traffic.pass(client, old, sockets.get("b"));
+        cluster.add("c");
+
+        cluster.node("b").close();
+        RdsAddress moved = cluster.move("b", this::listen).address().port(4000);
+        cluster.move("c", old.node().host(), this::listen);
+
+        assertThat(moved.node().host()).isEqualTo(cluster.ip("b"));
+        Traffic.pass(client, moved, sockets.get("b"));
+        Traffic.pass(client, old, sockets.get("c"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"orders", "10.9.9.9"})
+    void anAliasFailsOverToAnotherBackendAndThenToAReplacement(String alias) throws Exception {
+        RdsNode a = cluster.add("a", settings -> settings.silenceLimit(Duration.ofSeconds(2)));
+        Events events = Events.of(a);
+        RdsSocket client = bind(a);
+        cluster.add("b", settings -> {}, this::listen);
+        cluster.add("c", settings -> {}, this::listen);
+        cluster.alias(alias, "b");
+        RdsAddress service = RdsAddress.parse(alias + ":4000");
+        Traffic.pass(client, service, sockets.get("b"));
+
+        cluster.alias(alias, "b", "c");
+        cluster.partition("a", "b");
+        events.await(PeerEvent.Kind.DOWN);
+        Traffic.pass(client, service, sockets.get("c"));
+
+        cluster.node("c").close();
+        cluster.replace("c", "d", this::listen);
+        Traffic.pass(client, service, sockets.get("d"));
+        Traffic.expectNothing(sockets.get("b"));
+    }
+
+    @Test
+    void aDelayHoldsDatagramsBackAndFollowsANodeThatMoves() throws Exception {
+        Duration delay = Duration.ofMillis(30);
+        RdsNode a = cluster.add("a");
+        cluster.add("b");
+        cluster.delay("a", "b", delay);
+        cluster.move("b", this::listen);
+
+        Traffic.pass(bind(a), B, sockets.get("b"));
+        a.probe();
+
+        Await.until("the probe is back", () -> a.peers().get(0).roundTripTime().isPresent());
+        assertThat(a.peers().get(0).roundTripTime().get()).isGreaterThanOrEqualTo(delay.multipliedBy(2));
+    }
+
+    @Test
+    void aMoveThatCannotBeMadeIsRefusedWithItsCause() throws Exception {
+        cluster.add("a");
+        RdsNode b = cluster.add("b");
+
+        assertThatThrownBy(() -> cluster.move("b", "somewhere", this::listen))
+                .hasMessageContaining("not an IP address");
+        assertThatThrownBy(() -> cluster.replace("b", "a", this::listen)).hasMessageContaining("no node has yet");
+        assertThatThrownBy(() -> cluster.alias("a", "b")).hasMessageContaining("name of a node");
+        assertThatThrownBy(() -> cluster.alias("orders", "z")).hasMessageContaining("no node 'z'");
+        assertThatThrownBy(() -> cluster.delay("a", "b", Duration.ofMillis(-1))).hasMessageContaining("zero to a day");
+        assertThat(b.bind(4000).isOpen()).isTrue();
+    }
+
+    private void listen(RdsNode node) throws RdsException {
+        sockets.put(node.name(), bind(node, 4000));
+    }
+
+    private static void awaitFailure(RdsNode node, String words) throws Exception {
+        Await.until(
+                words,
+                () -> node.peers().stream()
+                        .anyMatch(peer -> peer.lastFailure().orElse("").contains(words)));
     }
 }

@@ -35,6 +35,7 @@ final class VirtualNode implements Transport, Ports {
     ScriptedLink nextLink;
 
     TransportKind kind = TransportKind.IB;
+    int nodePort = 1;
 
     private long now;
     private final WorkQueue work = new WorkQueue("unused", () -> now);
@@ -117,7 +118,7 @@ final class VirtualNode implements Transport, Ports {
 
     @Override
     public int nodePort() {
-        return 1;
+        return nodePort;
     }
 
     @Override

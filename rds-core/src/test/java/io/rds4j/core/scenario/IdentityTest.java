@@ -100,13 +100,14 @@ class IdentityTest {
     }
 
     @Test
-    void aNodeWithAnotherNameAtTheOldAddressGetsNothing() throws Exception {
+    void aNodeWithAnotherNameAtTheOldAddressGetsNothingThatWasMeantForTheFirst() throws Exception {
         Proxied pair = new Proxied(rig, dialOnly(), tcp().name("alpha"));
         pair.exchange();
         RdsNode stranger = rig.open(tcp().name("beta"));
         RdsSocket strangersSocket = bind(stranger, Proxied.PORT);
-        pair.partition();
+        pair.proxy.swallow(Direction.TO_TARGET);
         Traffic.send(pair.client, pair.to, 0, 10);
+        pair.partition();
 
         pair.proxy.retarget(stranger.address());
         pair.proxy.heal();

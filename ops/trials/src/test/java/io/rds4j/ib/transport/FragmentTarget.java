@@ -1,8 +1,8 @@
 package io.rds4j.ib.transport;
 
-import io.rds4j.core.buffer.ChunkPool;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.trials.fuzz.FuzzTarget;

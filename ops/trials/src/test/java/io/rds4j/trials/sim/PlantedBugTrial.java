@@ -39,10 +39,32 @@ class PlantedBugTrial {
             a sender ignores the map | Path | if (isCongested(flow.port)) { | if (false) { | more unread bytes
             a failure gets no receipt | SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
             a sender has no limit | SendAccount | return destinationBytes == 0 | return true | past the limit
-            a restart is not reported | Connection | report(PeerEvent.Kind.RESTARTED); | '' | not told of each restart
+            a restart is not reported | Connection | report(PeerEvent.Kind.RESTARTED, null); | '' | not told of each restart
             a peer is forgotten early | Connection | down >= context.policy().forgetNanos() | !reportedUp | EXPIRED for no reason
             """)
     void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
+        assertCaught("runFixed", name, right, wrong, symptoms);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '#', textBlock = """
+            a node that has moved keeps its old address # AddressTable # binding.release(); # '' # wrong node
+            a stranger gets an advertised host name # Binding # (claimed || address.isLiteral()) # true # wrong node
+            an alias passes while its holder is up # Binding # claimed || inDoubt || holder.isDown() # true # wrong node
+            a claim alone takes an address # Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
+            a host name is never checked again # Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
+            an address never passes on # Binding # holder.isDown() && !sameKernel # false # unreachable
+            the holder keeps what came while it was away # Binding # dialler != holder || # true || # unreachable
+            a dead host hides its replacement # Dialer # stagger.queueAfter(alone); # '' # unreachable for too long
+            listeners are not told # Connection # report(PeerEvent.Kind.ADDRESS_LOST, lost); # '' # were not told
+            """)
+    void isCaughtAmongMovingAddresses(String bug, String name, String right, String wrong, String symptoms)
+            throws Exception {
+        assertCaught("runMoving", name, right, wrong, symptoms);
+    }
+
+    private void assertCaught(String scenario, String name, String right, String wrong, String symptoms)
+            throws Exception {
         String source = Files.readString(SOURCES.resolve(name + ".java"));
         assertThat(source).containsOnlyOnce(right.translateEscapes());
         Path planted =
@@ -52,7 +74,8 @@ class PlantedBugTrial {
                 .isZero();
 
         try (URLClassLoader loader = loaderWithTheBug()) {
-            Method run = loader.loadClass(Simulation.class.getName()).getMethod("run", long.class, PrintStream.class);
+            Method run =
+                    loader.loadClass(Simulation.class.getName()).getMethod(scenario, long.class, PrintStream.class);
             // One bug breaks several promises, and a seed stops at the first.
             Pattern wanted = Pattern.compile("(?s)(" + symptoms.replace(", ", "|") + ").*--replay");
             assertThat(LongStream.range(0, MOST_SEEDS)

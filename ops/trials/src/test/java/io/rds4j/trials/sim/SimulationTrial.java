@@ -20,7 +20,10 @@ class SimulationTrial {
                 .containsKeys("cuts", "partitions", "pauses", "crashes", "closes", "RoCE packets lost")
                 .containsKeys("receipt UNKNOWN", "receipt EXPIRED", "receipt CANCELLED", "receipt NO_SUCH_PORT")
                 .containsKeys("sends CONGESTED", "sends FULL", "add ends DROPPED", "hears RESTARTED")
-                .containsKeys("counted DUPLICATES", "counted PEERS_THROTTLED", "counted PEERS_FORGOTTEN");
+                .containsKeys("counted DUPLICATES", "counted PEERS_THROTTLED", "counted PEERS_FORGOTTEN")
+                .containsKeys("moving: makes SWAP", "moving: makes INHERIT", "moving: makes RENAME")
+                .containsKeys("moving: makes FALSE_CLAIM", "moving: makes DNS_LAG", "moving: makes DNS_FAILURE")
+                .containsKeys("moving: hears ADDRESS_GAINED", "moving: reaches a replacement");
     }
 
     @Test

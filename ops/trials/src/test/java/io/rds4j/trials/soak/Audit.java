@@ -17,8 +17,9 @@ final class Audit {
      * @param firstOpen the first datagram that had no outcome just before
      * @param sentAtDeath how many were sent by the time that the reader was dead
      * @param sentAtReturn how many were sent by the time that its successor was reading
+     * @param renamed whether the successor has another name, so that what was queued for the old one expires
      */
-    record Kill(int life, int firstOpen, int sentAtDeath, int sentAtReturn) {}
+    record Kill(int life, int firstOpen, int sentAtDeath, int sentAtReturn, boolean renamed) {}
 
     void add(Journal journal, boolean senderKilled, List<Kill> kills) {
         int before = 0;
@@ -31,15 +32,19 @@ final class Audit {
             int after = atTheEnd ? Integer.MAX_VALUE : journal.reader(nextRead);
             boolean queued = false;
             boolean open = false;
+            boolean stranded = false;
             for (Kill kill : kills) {
                 boolean here = read ? after == kill.life : before <= kill.life && kill.life < after;
                 queued |= here && number < kill.sentAtDeath;
-                open |= here && kill.firstOpen <= number && number < kill.sentAtReturn;
+                boolean inFlight = here && kill.firstOpen <= number && number < kill.sentAtReturn;
+                open |= inFlight;
+                stranded |= inFlight && kill.renamed;
             }
-            fates.merge(
-                    fate(journal.outcome(number), read, queued, open, senderKilled && (read || atTheEnd)),
-                    1L,
-                    Long::sum);
+            Delivery outcome = journal.outcome(number);
+            String fate = outcome == Delivery.EXPIRED && stranded && !read
+                    ? "reported expired, for a reader that was replaced"
+                    : fate(outcome, read, queued, open, senderKilled && (read || atTheEnd || stranded));
+            fates.merge(fate, 1L, Long::sum);
             before = read ? after : before;
         }
     }

@@ -6,6 +6,7 @@ import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.trials.Child;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,13 +14,23 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The soak's processes. Each dials each other through a proxy of its own, so no byte can go round a fault. */
+/**
+ * The soak's processes, each on an IP address of its own. Each dials each other through a proxy of its own, which is an
+ * alias and makes the faults. But the first dials the last at its advertised address, so that one always returns there.
+ */
 final class Cluster implements AutoCloseable {
     static final int SIZE = 5;
+    static final int LAST = SIZE - 1;
 
     private final Path folder;
     private final Child[] members = new Child[SIZE];
     private final int[] lives = new int[SIZE];
+    private final int[] renamings = new int[SIZE];
+    private final NodeAddress[] addresses = new NodeAddress[SIZE];
+    /** The addresses that members have left, oldest first. */
+    private final ArrayDeque<NodeAddress> vacant = new ArrayDeque<>();
+
+    private int hosts;
     private final TcpProxy[][] proxies = new TcpProxy[SIZE][SIZE];
     private final Journal[][] latest = new Journal[SIZE][SIZE];
     private final Map<Journal, List<Audit.Kill>> kills = new LinkedHashMap<>();
@@ -31,7 +42,7 @@ final class Cluster implements AutoCloseable {
 
     void start() throws IOException {
         for (int id = 0; id < SIZE; id++) {
-            NodeAddress address = launch(id);
+            NodeAddress address = launch(id, newAddress());
             for (int from : others(id)) {
                 proxies[from][id] = new TcpProxy(address);
                 allProxies.add(proxies[from][id]);
@@ -51,18 +62,27 @@ final class Cluster implements AutoCloseable {
         return proxies[from][to];
     }
 
-    /** Kills a member, and after a while starts its successor. */
-    void restart(int id, long downMillis) throws Exception {
+    /**
+     * Kills a member, and after a while starts its successor.
+     *
+     * @param renamed whether that has another name
+     * @param inherits whether it takes the address that has been vacant for longest, in place of a new one
+     */
+    void restart(int id, long downMillis, boolean renamed, boolean inherits) throws Exception {
         List<Journal> streams =
                 others(id).stream().map(from -> latest[from][id]).toList();
         List<Integer> firstOpen = streams.stream().map(Journal::firstOpen).toList();
-        // Its free port may go to any other process, so nothing is relayed there meanwhile.
+        // Another member may inherit its address, and is not what this proxy stands for.
         others(id).forEach(from -> proxies[from][id].refuseNew());
         members[id].close();
         List<Integer> sent = streams.stream().map(Journal::sent).toList();
         Thread.sleep(downMillis);
         int ended = lives[id]++;
-        NodeAddress address = launch(id);
+        renamings[id] += renamed ? 1 : 0;
+        if (id != LAST) {
+            vacant.add(addresses[id]);
+        }
+        NodeAddress address = launch(id, id == LAST ? addresses[id] : inherits ? vacant.remove() : newAddress());
         for (int from : others(id)) {
             proxies[from][id].retarget(address);
             proxies[from][id].heal();
@@ -71,7 +91,7 @@ final class Cluster implements AutoCloseable {
         awaitProgress();
         for (int i = 0; i < streams.size(); i++) {
             Journal stream = streams.get(i);
-            kills.get(stream).add(new Audit.Kill(ended, firstOpen.get(i), sent.get(i), stream.sent()));
+            kills.get(stream).add(new Audit.Kill(ended, firstOpen.get(i), sent.get(i), stream.sent(), renamed));
         }
     }
 
@@ -103,16 +123,22 @@ final class Cluster implements AutoCloseable {
         return IntStream.range(0, SIZE).filter(other -> other != id).boxed().toList();
     }
 
-    private NodeAddress launch(int id) throws IOException {
-        members[id] = new Child(Member.class, folder, id, lives[id]);
-        return NodeAddress.parse(members[id].ask("address"));
+    private NodeAddress newAddress() {
+        hosts++;
+        return new NodeAddress("127.1." + hosts / 250 + "." + (1 + hosts % 250), 0);
+    }
+
+    private NodeAddress launch(int id, NodeAddress at) throws IOException {
+        members[id] = new Child(Member.class, folder, id, lives[id], "member" + id + "-" + renamings[id], at);
+        addresses[id] = NodeAddress.parse(members[id].ask("address"));
+        return addresses[id];
     }
 
     private void beginSending(int id) throws IOException {
         for (int to : others(id)) {
             latest[id][to] = new Journal(folder, id, lives[id], to);
             kills.put(latest[id][to], new ArrayList<>());
-            members[id].ask("send " + to + " " + proxies[id][to].address());
+            members[id].ask("send " + to + " " + (id == 0 && to == LAST ? addresses[to] : proxies[id][to].address()));
         }
     }
 

@@ -7,6 +7,7 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.TransportKind;
+import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.trials.Child;
 import io.rds4j.trials.Footprint;
@@ -19,12 +20,15 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /** One life of one of the soak's processes. It streams to every other member, and checks what it reads. */
 final class Member {
     static final int MEMORY_LIMIT = 32 << 20;
+
+    /** Well above the longest fault. What was queued for a member that was replaced ends after it. */
+    private static final Duration FORGET_TIME = Duration.ofSeconds(25);
 
     private static final int PORT = 4000;
     private static final int BURST = 10;
@@ -38,16 +42,18 @@ final class Member {
     private final List<Thread> senders = new ArrayList<>();
     private final Map<Integer, Journal> incoming = new HashMap<>();
     private final Thread reader = new Thread(this::read);
+    private final AtomicInteger unsettled = new AtomicInteger();
     private volatile boolean stopping;
     private volatile boolean ending;
 
-    private Member(Path folder, int id, int life) throws RdsException {
+    private Member(Path folder, int id, int life, String name, String address) throws RdsException {
         this.folder = folder;
         this.id = id;
         this.life = life;
         node = RdsNode.builder()
-                .address("127.0.0.1@0")
-                .name("member" + id)
+                .address(address)
+                .name(name)
+                .forgetTime(FORGET_TIME)
                 .transport(TransportKind.TCP)
                 .memoryLimit(MEMORY_LIMIT)
                 .build();
@@ -59,12 +65,15 @@ final class Member {
     }
 
     public static void main(String[] arguments) throws Exception {
-        Child.serve(
-                new Member(Path.of(arguments[0]), Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]))
-                        ::answer);
+        Child.serve(new Member(
+                Path.of(arguments[0]),
+                Integer.parseInt(arguments[1]),
+                Integer.parseInt(arguments[2]),
+                arguments[3],
+                arguments[4])::answer);
     }
 
-    private Object answer(String[] words) throws InterruptedException {
+    private Object answer(String[] words) throws Exception {
         switch (words[0]) {
             case "send" -> {
                 RdsAddress to = NodeAddress.parse(words[2]).port(PORT);
@@ -76,6 +85,7 @@ final class Member {
                 for (Thread sender : senders) {
                     sender.join();
                 }
+                Await.until("every outcome is in its journal", () -> unsettled.get() == 0);
             }
             case "end" -> {
                 ending = true;
@@ -90,13 +100,16 @@ final class Member {
     }
 
     private void send(Journal journal, RdsAddress to) {
-        CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
         for (int number = 0; !stopping && number < Journal.MOST_DATAGRAMS; ) {
             int next = number;
             journal.setSent(next + 1);
             try {
-                latest = socket.sendWithReceipt(ByteBuffer.wrap(payload(id << 16 | life, next)), to)
-                        .thenAccept(outcome -> journal.setOutcome(next, outcome));
+                var unused = socket.sendWithReceipt(ByteBuffer.wrap(payload(id << 16 | life, next)), to)
+                        .thenAccept(outcome -> {
+                            journal.setOutcome(next, outcome);
+                            unsettled.decrementAndGet();
+                        });
+                unsettled.incrementAndGet();
                 number++;
             } catch (RdsTimeoutException noRoom) {
                 journal.setSent(next);
@@ -107,7 +120,6 @@ final class Member {
                 LockSupport.parkNanos(BURST_GAP_NANOS);
             }
         }
-        latest.join();
     }
 
     private void read() {

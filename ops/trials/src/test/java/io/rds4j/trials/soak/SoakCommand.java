@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "soak",
-        description = "Run five processes through resets, partitions, pauses and kills, and audit them.")
+        description = "Run five processes through resets, partitions, pauses, kills and replacements, and audit them.")
 public final class SoakCommand implements Callable<Integer> {
     private static final long HEAP_GROWTH_BYTES = 1 << 20;
     private static final double MIB = 1 << 20;
@@ -35,7 +35,9 @@ public final class SoakCommand implements Callable<Integer> {
         PARTITION,
         ONE_WAY_PARTITION,
         PAUSE,
-        KILL
+        KILL,
+        REPLACE_AT_NEW_ADDRESS,
+        REPLACE_AT_INHERITED_ADDRESS
     }
 
     private final Map<Fault, Integer> made = new TreeMap<>();
@@ -98,15 +100,18 @@ public final class SoakCommand implements Callable<Integer> {
                 endure();
                 cluster.member(one).signal("CONT");
             }
-            case KILL -> {
-                int victim = Math.max(one, other);
-                if (!cluster.member(victim).isAlive()) {
-                    throw new IOException("member " + victim + " has failed");
-                }
-                cluster.restart(victim, random.nextInt(2000));
-            }
+            case KILL -> kill(cluster, Math.max(one, other), false, random.nextBoolean());
+            case REPLACE_AT_NEW_ADDRESS -> kill(cluster, 1 + random.nextInt(Cluster.LAST - 1), true, false);
+            case REPLACE_AT_INHERITED_ADDRESS -> kill(cluster, Math.max(one, other), true, true);
         }
         between.forEach(TcpProxy::heal);
+    }
+
+    private void kill(Cluster cluster, int victim, boolean renamed, boolean inherits) throws Exception {
+        if (!cluster.member(victim).isAlive()) {
+            throw new IOException("member " + victim + " has failed");
+        }
+        cluster.restart(victim, random.nextInt(2000), renamed, inherits);
     }
 
     /** In a long run, a third of the faults outlast the silence limit. */

@@ -24,17 +24,19 @@ class SoakTrial {
 
     @ParameterizedTest
     @CsvSource({
-        "DELIVERED, 0, 0, 2, false",
-        "DELIVERED, 1, 0, 2, true",
-        "DELIVERED, 1, 0, 1, false",
-        "UNKNOWN, 0, 0, 2, false",
-        "UNKNOWN, 1, 1, 1, true",
-        "UNKNOWN, 1, 2, 2, false",
-        "EXPIRED, 1, 0, 2, false",
-        ", 1, 0, 2, false"
+        "DELIVERED, 0, 0, 2, false, false",
+        "DELIVERED, 1, 0, 2, false, true",
+        "DELIVERED, 1, 0, 1, false, false",
+        "UNKNOWN, 0, 0, 2, false, false",
+        "UNKNOWN, 1, 1, 1, false, true",
+        "UNKNOWN, 1, 2, 2, false, false",
+        "EXPIRED, 1, 0, 2, false, false",
+        "EXPIRED, 1, 0, 2, true, true",
+        "EXPIRED, 1, 2, 2, true, false",
+        ", 1, 0, 2, false, false"
     })
     void aGapIsExcusedOnlyJustWhereItsReaderWasKilled(
-            Delivery outcome, int laterLife, int firstOpen, int sentAtDeath, boolean clean) {
+            Delivery outcome, int laterLife, int firstOpen, int sentAtDeath, boolean renamed, boolean clean) {
         Journal journal = new Journal(folder, 0, 0, 1);
         journal.setSent(3);
         journal.setOutcome(0, Delivery.DELIVERED);
@@ -47,7 +49,7 @@ class SoakTrial {
         assertThatThrownBy(() -> journal.onRead(2, 1)).hasMessageContaining("twice or late");
 
         Audit audit = new Audit();
-        audit.add(journal, true, List.of(new Audit.Kill(0, firstOpen, sentAtDeath, 3)));
+        audit.add(journal, true, List.of(new Audit.Kill(0, firstOpen, sentAtDeath, 3, renamed)));
         assertThat(audit.isClean()).isEqualTo(clean);
     }
 }
