@@ -16,8 +16,8 @@
   <properties>
     <module.name>io.rds4j.rpc</module.name>
     <publish.phase>install</publish.phase>
-    <!-- These tests' JVMs end before the second compiler would pay. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- These tests' JVMs end before the second compiler would pay. The heap is large enough for the usual limits. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
   </properties>
 
   <dependencies>

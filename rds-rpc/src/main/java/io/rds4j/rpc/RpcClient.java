@@ -57,7 +57,11 @@ public final class RpcClient implements AutoCloseable {
     /** Makes a call with options of its own, and waits for its result. */
     public <A extends @Nullable Object, R extends @Nullable Object> R call(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
-        return calls.perform(prepare(server, procedure, arguments, options));
+        try {
+            return calls.perform(prepare(server, procedure, arguments, options));
+        } catch (OutOfMemoryError full) {
+            throw calls.heapWasFull;
+        }
     }
 
     /**
@@ -79,6 +83,8 @@ public final class RpcClient implements AutoCloseable {
             return calls.begin(prepare(server, procedure, arguments, options));
         } catch (RpcException refusal) {
             return CompletableFuture.failedFuture(refusal);
+        } catch (OutOfMemoryError full) {
+            return CompletableFuture.failedFuture(calls.heapWasFull);
         }
     }
 

@@ -34,7 +34,7 @@ public final class RpcException extends RdsException {
         UNREACHABLE,
         /** No reply will come: the server closed or restarted, or the connection broke and the call is not sent again. */
         LOST,
-        /** The client or the server is at its limit of calls, or the server has no memory for the call. */
+        /** The client or the server is at its limit of calls, or has no memory for this one. */
         BUSY,
         /** The deadline passed. */
         TIMEOUT,

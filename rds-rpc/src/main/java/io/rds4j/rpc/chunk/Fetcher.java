@@ -56,7 +56,7 @@ final class Fetcher {
     void readForHandler(Chunk chunk, int from, ByteBuffer into) throws IOException {
         try {
             read(chunk, from, into);
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             memory.awaitSettled();
             throw failure;
         }

@@ -12,6 +12,11 @@ public interface LocalMemory extends BufferSource {
      */
     Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
 
+    /** Returns the most that one offer for a reply may take from {@link #allocate}, however large the result's type is. */
+    default int largestOffer() {
+        return Integer.MAX_VALUE;
+    }
+
     interface Exposure {
         /** Returns segments that cover the bytes exactly, in order. */
         List<Segment> segments();

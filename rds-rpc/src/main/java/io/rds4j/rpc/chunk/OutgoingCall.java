@@ -83,7 +83,7 @@ public final class OutgoingCall implements AutoCloseable {
         try {
             offerForReply(replyLimit);
             writeCall(Objects.requireNonNull(message), send, credits);
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             withdraw();
             throw e;
         }
@@ -135,7 +135,7 @@ public final class OutgoingCall implements AutoCloseable {
 
     /** A server does not hold back a reply that is too large for us, so there is a chunk for all that might not fit. */
     private void offerForReply(int replyLimit) throws IOException {
-        long largest = Math.min(resultSize.whole(), limits.maxMessage());
+        long largest = Math.min(resultSize.whole(), largestOffer());
         boolean fits = TransportHeader.MIN_BYTES + replyHeaderBytes + largest <= replyLimit;
         if (fits && results.isEmpty()) {
             return;
@@ -144,7 +144,7 @@ public final class OutgoingCall implements AutoCloseable {
             largest = Math.min(resultSize.inline(), largest);
         }
         if (TransportHeader.length(0, writes, null) + replyHeaderBytes + largest > replyLimit) {
-            replyBuffer = exposures().allocate((int) Math.min(replyHeaderBytes + largest, limits.maxMessage()));
+            replyBuffer = exposures().allocate((int) Math.min(replyHeaderBytes + largest, largestOffer()));
             replyChunk = new Chunk(0, exposures().expose(replyBuffer, true));
         }
     }
@@ -152,14 +152,14 @@ public final class OutgoingCall implements AutoCloseable {
     /** Returns whether every bulk result has a chunk. */
     private boolean offerWrites(boolean fits, int replyLimit) throws IOException {
         int items = resultSize.bulkItems();
-        int length = Math.min(resultSize.bulkLength(), limits.maxMessage());
+        int length = Math.min(resultSize.bulkLength(), largestOffer());
         // Many or small items are cheaper in one reply chunk than in a write chunk each. A type with no bound may hide
         // items, which would take chunks that were sized for others.
         boolean standIns = !fits
-                && resultSize.inline() < limits.maxMessage()
+                && resultSize.inline() < largestOffer()
                 && length >= Math.min(limits.threshold(), replyLimit / 2)
                 && items <= MAX_STAND_INS
-                && (long) items * length <= limits.maxMessage();
+                && (long) items * length <= largestOffer();
         while (standIns && results.size() < items) {
             addResult(new ResultSlot(List.of(), length));
         }
@@ -172,7 +172,7 @@ public final class OutgoingCall implements AutoCloseable {
                 while (chunks.size() < i) {
                     chunks.add(Chunk.EMPTY);
                 }
-                chunks.add(slot.offer(exposures()));
+                chunks.add(slot.offer(exposures(), largestOffer()));
                 offered++;
             }
         }
@@ -243,6 +243,10 @@ public final class OutgoingCall implements AutoCloseable {
             throw ChunkException.drop("the reply is both inline and in the reply chunk");
         }
         return body;
+    }
+
+    private int largestOffer() {
+        return Math.min(limits.maxMessage(), memory.largestOffer());
     }
 
     private void addResult(ResultSlot slot) {

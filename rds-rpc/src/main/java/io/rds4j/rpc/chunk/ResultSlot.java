@@ -28,10 +28,10 @@ final class ResultSlot {
     }
 
     /** Exposes the caller's own memory if a device can reach it, and else a stand-in. */
-    Chunk offer(Exposures exposures) throws IOException {
+    Chunk offer(Exposures exposures, int largestStandIn) throws IOException {
         offered = true;
         if (targets.isEmpty() || !targets.stream().allMatch(ByteBuffer::isDirect)) {
-            staging = exposures.allocate(capacity);
+            staging = exposures.allocate(Math.min(capacity, largestStandIn));
             return new Chunk(0, exposures.expose(staging, true));
         }
         List<Segment> segments = new ArrayList<>();

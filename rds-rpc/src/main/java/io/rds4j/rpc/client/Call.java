@@ -1,6 +1,7 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Procedure;
@@ -15,6 +16,7 @@ import io.rds4j.rpc.chunk.OutgoingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
@@ -22,17 +24,24 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One call. Its owner encodes it before it begins and takes its result after it has ended, both without the lock. */
 public final class Call<R extends @Nullable Object> implements LocalMemory {
+    /** How long a call waits for direct memory that no other call holds. Meanwhile it keeps later calls waiting too. */
+    private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     /** How a call ended. */
     sealed interface Ending {}
 
     record Reply(TransportHeader header, ByteBuffer body) implements Ending {}
 
     record Failure(Reason reason, String problem, @Nullable Throwable cause) implements Ending {}
+
+    /** The xid, boxed once, so that ending the call allocates nothing. */
+    final Integer key;
 
     final RdsAddress server;
     final Procedure<?, R> procedure;
@@ -53,10 +62,13 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
     int deliveries;
 
     private final int xid;
+    private final int maxMessageBytes;
     private final ClientCarrier carrier;
     private final OutgoingCall outgoing;
     private final ChunkEncoder encoder;
     private long stagedBytes;
+    private Staging.@Nullable Exhausted shortage;
+    private long shortageDeadline;
     private volatile @Nullable Ending ending;
 
     Call(
@@ -67,10 +79,12 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
             ChunkLimits limits,
             ClientCarrier carrier) {
         this.xid = xid;
+        key = xid;
         this.server = server;
         this.procedure = procedure;
         this.timeoutNanos = timeoutNanos;
         this.carrier = carrier;
+        maxMessageBytes = limits.maxMessage();
         deadline = Deadlines.after(timeoutNanos);
         outgoing = new OutgoingCall(xid, limits, this);
         encoder = outgoing.encoder(carrier.inlineBytes());
@@ -87,6 +101,8 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
         } catch (XdrException | IllegalArgumentException | UncheckedIOException bad) {
             String hint = encoder.overflowed() ? "; see maxMessageBytes" : "";
             throw exception(Reason.BAD_CALL, false, bad.getMessage() + hint, bad);
+        } catch (OutOfMemoryError full) {
+            throw exception(Reason.BUSY, false, FullHeap.REASON, full);
         }
         outgoing.expect(ReplyHeader.USUAL_MAX_BYTES, procedure.result().size());
     }
@@ -118,10 +134,29 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
     public boolean writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
         try {
             outgoing.writeTo(send, credits, replyLimit);
+            shortage = null;
             return true;
-        } catch (Staging.Exhausted later) {
+        } catch (Staging.Exhausted now) {
+            if (!now.heldByCalls && (shortage == null || shortage.heldByCalls)) {
+                // Only garbage can help now, and the JDK too collects before it refuses a buffer.
+                DirectMemory.onDiscarded();
+                DirectMemory.requestCollection();
+                shortageDeadline = Deadlines.after(SHORTAGE_NANOS);
+            } else if (!now.heldByCalls && shortageDeadline - System.nanoTime() < 0) {
+                throw now;
+            }
+            shortage = now;
             return false;
         }
+    }
+
+    boolean awaitsMemory() {
+        return shortage != null;
+    }
+
+    @Override
+    public int largestOffer() {
+        return lane().staging.largestOffer();
     }
 
     @Override
@@ -202,6 +237,8 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
             return result;
         } catch (ChunkException | XdrException bad) {
             throw exception(Reason.BAD_REPLY, true, "the reply cannot be decoded: " + bad.getMessage(), bad);
+        } catch (OutOfMemoryError full) {
+            throw exception(Reason.BUSY, true, "the JVM's heap has no room for its result", full);
         }
     }
 
@@ -209,6 +246,10 @@ public final class Call<R extends @Nullable Object> implements LocalMemory {
         if (header.kind() == TransportHeader.Kind.ERR_CHUNK) {
             String problem = "the server could not use its chunks, as when the arguments are above the server's limit"
                     + " or the result does not fit the room offered";
+            if (largestOffer()
+                    < Math.min(maxMessageBytes, procedure.result().size().whole())) {
+                problem += ", which -XX:MaxDirectMemorySize keeps to " + largestOffer() + " bytes";
+            }
             throw exception(Reason.CHUNK_ERROR, true, problem, null);
         }
         if (header.kind() == TransportHeader.Kind.ERR_VERS) {

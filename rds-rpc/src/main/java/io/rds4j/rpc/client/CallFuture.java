@@ -1,6 +1,9 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
+import io.rds4j.rpc.support.Locks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReentrantLock;
@@ -10,35 +13,58 @@ import org.jspecify.annotations.Nullable;
 /** A call's result. Whoever completes it, the call has let go of its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
     private final Calls calls;
+    private final Work finish;
 
     /** Held while the result is decoded, which may write to the caller's buffers. It comes before the client's lock. */
-    private final ReentrantLock finishing = new ReentrantLock();
+    private final ReentrantLock finishing = Locks.create(false);
 
     private @Nullable Call<R> call;
 
-    CallFuture(Calls calls, Call<R> call) {
+    private @Nullable R result;
+    private @Nullable Throwable failure;
+    private boolean taken;
+
+    CallFuture(Calls calls, Call<R> call, WorkQueue events) {
         this.calls = calls;
         this.call = call;
+        finish = events.newWork(this::finish);
     }
 
-    /** Completes it from its call, which has ended. */
-    void finish() {
-        Runnable completion;
+    /** Has the event thread complete it from its call, which has ended. It allocates nothing. */
+    void onEnded() {
+        finish.queue();
+    }
+
+    /** It runs again if it finds the heap full. */
+    @SuppressWarnings("NullAway") // The result is null only if its type allows that.
+    private void finish() {
+        Thread.interrupted(); // A dependent action may leave the status set.
         finishing.lock();
         try {
-            Call<R> ended = call;
-            if (ended == null) {
-                return;
-            }
-            call = null;
-            R result = ended.take();
-            completion = () -> super.complete(result);
-        } catch (RpcException | RuntimeException | Error failure) {
-            completion = () -> super.completeExceptionally(failure);
+            take();
         } finally {
             finishing.unlock();
         }
-        completion.run();
+        if (failure != null) {
+            super.completeExceptionally(failure);
+        } else if (taken) {
+            super.complete(result);
+        }
+    }
+
+    private void take() {
+        Call<R> ended = call;
+        call = null;
+        try {
+            if (ended != null) {
+                result = ended.take();
+                taken = true;
+            }
+        } catch (OutOfMemoryError full) {
+            failure = calls.heapWasFull;
+        } catch (RpcException | RuntimeException | Error thrown) {
+            failure = thrown;
+        }
     }
 
     private void abandon() {

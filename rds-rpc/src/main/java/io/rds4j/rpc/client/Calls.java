@@ -1,20 +1,21 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.Pools;
-import io.rds4j.rpc.support.Timers;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,6 +28,11 @@ public final class Calls {
     static final int MAX_SERVERS = 4096;
 
     private static final String IS_CLOSED = "the client is closed";
+    static final Call.Failure NO_HEAP = new Call.Failure(Reason.BUSY, FullHeap.REASON, null);
+
+    /** For when there is no room even for an exception. */
+    public final RpcException heapWasFull =
+            new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
 
     final ClientCarrier carrier;
     final Staging staging;
@@ -44,9 +50,13 @@ public final class Calls {
     /** The least recently used comes first. */
     private final Map<RdsAddress, Lane> lanes = new LinkedHashMap<>(16, 0.75f, true);
 
+    private final WorkQueue timers = Pools.timers();
     private final Expiries expiries = new Expiries(this);
-    private final Timers timers = new Timers("rds4j-rpc-timers");
-    private final ExecutorService events = Pools.of("rds4j-rpc-events", 1);
+    private final Work recovery = newWork(() -> List.copyOf(lanes.values()).forEach(Lane::recover));
+
+    /** Its thread starts with the first future. */
+    private @Nullable WorkQueue events;
+
     private boolean closed;
 
     private Calls(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
@@ -79,6 +89,8 @@ public final class Calls {
         lock.lock();
         try {
             admit(call).add(call);
+        } catch (OutOfMemoryError full) {
+            throw withdrawAfter(full, call);
         } finally {
             lock.unlock();
         }
@@ -86,34 +98,59 @@ public final class Calls {
             carrier.await(call);
         } finally {
             if (!call.hasEnded()) {
-                Locks.run(lock, () -> stopWaiting(call));
+                stopWaiting(call);
             }
         }
         return call.take();
     }
 
     private void stopWaiting(Call<?> call) {
-        if (Thread.currentThread().isInterrupted()) {
-            fail(call, Reason.INTERRUPTED, "the thread was interrupted", null);
-        } else {
-            timeOut(call);
+        lock.lock();
+        try {
+            if (Thread.currentThread().isInterrupted()) {
+                fail(call, Reason.INTERRUPTED, "the thread was interrupted", null);
+            } else if (call.nanosLeft() <= 0) {
+                timeOut(call);
+            }
+        } finally {
+            try {
+                end(call, NO_HEAP); // Its buffers are about to be its caller's again, whatever was thrown.
+            } finally {
+                lock.unlock();
+            }
         }
+    }
+
+    /** Ends a call that was beginning, and returns what its caller gets. */
+    private RpcException withdrawAfter(OutOfMemoryError full, Call<?> call) {
+        if (call.lane != null) {
+            call.future = null;
+            expiries.remove(call);
+            end(call, NO_HEAP);
+            call.withdraw();
+        }
+        return call.exception(Reason.BUSY, call.deliveries > 0, FullHeap.REASON, full);
     }
 
     /** Starts a call. It takes the lock. */
     public <R extends @Nullable Object> CompletableFuture<R> begin(Call<R> call) throws RpcException {
-        CallFuture<R> future = new CallFuture<>(this, call);
-        call.future = future;
         lock.lock();
         try {
             Lane lane = admit(call);
+            if (events == null) {
+                events = Pools.started("rds4j-rpc-events");
+            }
+            CallFuture<R> future = new CallFuture<>(this, call, events);
+            call.future = future;
             expiries.add(call);
             lane.add(call);
             carrier.onFuture();
+            return future;
+        } catch (OutOfMemoryError full) {
+            throw withdrawAfter(full, call);
         } finally {
             lock.unlock();
         }
-        return future;
     }
 
     private Lane admit(Call<?> call) throws RpcException {
@@ -124,7 +161,7 @@ public final class Calls {
             throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
         }
         // An xid comes round again after 2^32 calls, and one with a long deadline may still have it.
-        if (byXid.size() >= maxCalls || byXid.containsKey(call.xid())) {
+        if (byXid.size() >= maxCalls || byXid.containsKey(call.key)) {
             throw call.exception(Reason.BUSY, false, "the client has " + byXid.size() + " calls; see maxCalls", null);
         }
         Lane lane = lanes.get(call.server);
@@ -136,7 +173,7 @@ public final class Calls {
             lanes.put(call.server, lane);
         }
         call.lane = lane;
-        byXid.put(call.xid(), call);
+        byXid.put(call.key, call);
         return lane;
     }
 
@@ -159,9 +196,14 @@ public final class Calls {
         return !expiries.isEmpty();
     }
 
-    /** Runs an action under the lock after a delay, unless the client is closed by then. */
-    public Timers.Timer after(long nanos, Runnable action) {
-        return timers.after(nanos, () -> Locks.run(lock, action));
+    /** Makes an action that runs under the lock whenever it has been queued, and again if it finds the heap full. */
+    public Work newWork(Runnable action) {
+        return timers.newWork(() -> Locks.run(lock, action));
+    }
+
+    /** Has every connection replaced, since a full heap may have left one half changed. It needs no lock and no heap. */
+    public void recover() {
+        recovery.queue();
     }
 
     void timeOut(Call<?> call) {
@@ -187,21 +229,25 @@ public final class Calls {
         end(call, new Call.Failure(reason, problem, cause));
     }
 
-    /** Ends a call, unless it has ended. */
+    /** Ends a call, unless it has ended. A full heap does not stop that. */
     void end(Call<?> call, Call.Ending ending) {
         if (call.hasEnded()) {
             return;
         }
-        byXid.remove(call.xid());
+        byXid.remove(call.key);
         call.end(ending);
         CallFuture<?> future = call.future;
         if (future != null) {
             expiries.remove(call);
-            events.execute(future::finish);
+            future.onEnded();
         } else if (!Thread.currentThread().equals(call.waiter)) {
             LockSupport.unpark(call.waiter);
         }
-        carrier.onEnded(call);
+        try {
+            carrier.onEnded(call);
+        } catch (OutOfMemoryError full) {
+            // The server is not told that the call was given up.
+        }
         call.lane().onEnded(call);
     }
 
@@ -225,7 +271,9 @@ public final class Calls {
             lock.unlock();
         }
         carrier.close();
-        timers.close();
-        events.shutdown();
+        Pools.stop(timers);
+        if (events != null) {
+            Pools.stop(events);
+        }
     }
 }

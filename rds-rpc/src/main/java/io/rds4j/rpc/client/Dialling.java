@@ -1,7 +1,7 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.support.Locks;
-import io.rds4j.rpc.support.Pools;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -17,7 +17,7 @@ public final class Dialling {
         void to(InetAddress address) throws IOException;
     }
 
-    private final ExecutorService lookUps = Pools.of("rds4j-rpc-names", THREADS);
+    private final ExecutorService lookUps = Threads.onDemand("rds4j-rpc-names", THREADS);
     private final ReentrantLock lock;
 
     public Dialling(ReentrantLock lock) {
@@ -26,15 +26,23 @@ public final class Dialling {
 
     /** Later dials under the lock, if the link is still the lane's. The lane hears of any failure. */
     public void begin(Lane lane, Link link, Dial dial) {
-        String host = lane.server().node().host();
         lookUps.execute(() -> {
             try {
-                InetAddress address = InetAddress.getByName(host);
-                Locks.run(lock, () -> dial(lane, link, dial, address));
-            } catch (UnknownHostException unknown) {
-                Locks.run(lock, () -> lane.onClosed(link, "no address is known for " + host));
+                lookUp(lane, link, dial);
+            } catch (OutOfMemoryError full) {
+                lane.calls().recover();
             }
         });
+    }
+
+    private void lookUp(Lane lane, Link link, Dial dial) {
+        String host = lane.server().node().host();
+        try {
+            InetAddress address = InetAddress.getByName(host);
+            Locks.run(lock, () -> dial(lane, link, dial, address));
+        } catch (UnknownHostException unknown) {
+            Locks.run(lock, () -> lane.onClosed(link, "no address is known for " + host));
+        }
     }
 
     private static void dial(Lane lane, Link link, Dial dial, InetAddress address) {

@@ -1,19 +1,19 @@
 package io.rds4j.rpc.client;
 
-import io.rds4j.rpc.support.Timers;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 
 /** The deadlines of calls for which no thread waits. One timer serves all, so that a call that ends in time wakes nobody. */
 final class Expiries {
     private final Calls calls;
     private final TreeSet<Call<?>> byDeadline = new TreeSet<>((a, b) ->
             a.deadline == b.deadline ? Integer.compare(a.xid(), b.xid()) : Long.signum(a.deadline - b.deadline));
-    private Timers.@Nullable Timer timer;
+    private final Work timer;
     private long timerDue;
 
     Expiries(Calls calls) {
         this.calls = calls;
+        timer = calls.newWork(this::expire);
     }
 
     boolean isEmpty() {
@@ -22,7 +22,7 @@ final class Expiries {
 
     void add(Call<?> call) {
         byDeadline.add(call);
-        if (timer == null || call.deadline - timerDue < 0) {
+        if (!timer.isPending() || call.deadline - timerDue < 0) {
             arm(call);
         }
     }
@@ -32,11 +32,9 @@ final class Expiries {
     }
 
     private void arm(Call<?> first) {
-        if (timer != null) {
-            timer.cancel();
-        }
+        timer.cancel();
         timerDue = first.deadline;
-        timer = calls.after(first.nanosLeft(), this::expire);
+        timer.queueAfter(first.nanosLeft());
     }
 
     private void expire() {
@@ -45,9 +43,6 @@ final class Expiries {
         }
         if (!byDeadline.isEmpty()) {
             arm(byDeadline.first());
-        } else if (timer != null) {
-            timer.cancel();
-            timer = null;
         }
     }
 }

@@ -2,6 +2,7 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.TransportHeader;
 import java.io.IOException;
@@ -30,12 +31,13 @@ public final class Lane {
     /** The xids of calls that were given up, and still hold a place in the window. */
     private final Set<Integer> abandoned = new HashSet<>();
 
+    private final Work retry;
+    private final Work redial;
     private @Nullable Link link;
     private @Nullable String lastBreak;
     private long redialNanos;
     private long roomNanos = FIRST_PAUSE_NANOS;
     private boolean awaitingRedial;
-    private boolean awaitingRoom;
     private boolean pumping;
     private boolean closed;
 
@@ -43,6 +45,15 @@ public final class Lane {
         this.calls = calls;
         this.server = server;
         staging = calls.staging.new Share();
+        retry = calls.newWork(this::pump);
+        redial = calls.newWork(() -> {
+            awaitingRedial = false;
+            pump();
+        });
+    }
+
+    Calls calls() {
+        return calls;
     }
 
     public RdsAddress server() {
@@ -77,6 +88,8 @@ public final class Lane {
             while (!waiting.isEmpty() && !awaitingRedial && advance()) {
                 roomNanos = FIRST_PAUSE_NANOS;
             }
+        } catch (OutOfMemoryError full) {
+            awaitRoom();
         } finally {
             pumping = false;
         }
@@ -100,28 +113,36 @@ public final class Lane {
 
     private boolean send(Link over, Call<?> call) {
         try {
+            sent.add(
+                    call); // It allocates, so it comes first: a call that has gone must never be sent as if it had not.
             if (!over.send(call)) {
+                sent.remove(call);
                 awaitRoom();
                 return false;
             }
             waiting.remove(call);
-            sent.add(call);
             call.deliveries++;
+        } catch (OutOfMemoryError full) {
+            waiting.remove(call);
+            call.deliveries++; // It may have gone.
+            calls.end(call, Calls.NO_HEAP);
         } catch (IOException | RuntimeException failure) {
-            Reason reason = failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
-            calls.fail(call, reason, String.valueOf(failure.getMessage()), failure);
+            sent.remove(call);
+            calls.fail(call, reasonFor(failure), String.valueOf(failure.getMessage()), failure);
         }
         return true;
     }
 
-    /** Room comes from acks and from other lanes' calls, neither of which tells this lane. */
+    private static Reason reasonFor(Exception failure) {
+        if (failure instanceof Staging.Exhausted) {
+            return Reason.BUSY;
+        }
+        return failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
+    }
+
+    /** Room comes from acks, other lanes' calls and the collector, none of which tells this lane. */
     private void awaitRoom() {
-        if (!awaitingRoom) {
-            awaitingRoom = true;
-            calls.after(roomNanos, () -> {
-                awaitingRoom = false;
-                pump();
-            });
+        if (retry.queueAfter(roomNanos)) {
             roomNanos = Math.min(2 * roomNanos, LONGEST_ROOM_PAUSE_NANOS);
         }
     }
@@ -174,26 +195,42 @@ public final class Lane {
         dropLink();
         lastBreak = problem;
         awaitingRedial = true;
-        for (Call<?> call : List.copyOf(waiting)) {
-            if (!wasConnected && call.deliveries == 0) {
-                calls.fail(call, Reason.UNREACHABLE, problem, null);
+        try {
+            for (Call<?> call : List.copyOf(waiting)) {
+                if (!wasConnected && call.deliveries == 0) {
+                    calls.fail(call, Reason.UNREACHABLE, problem, null);
+                }
+            }
+            List.copyOf(sent).forEach(call -> onLost(call, problem));
+        } finally {
+            awaitingRedial = !waiting.isEmpty();
+            if (awaitingRedial) {
+                redial.queueAfter(redialNanos);
+                redialNanos = Math.min(Math.max(FIRST_PAUSE_NANOS, 2 * redialNanos), LONGEST_REDIAL_PAUSE_NANOS);
             }
         }
-        List.copyOf(sent).forEach(call -> onLost(call, problem));
-        if (waiting.isEmpty()) {
-            awaitingRedial = false;
-            return;
+    }
+
+    /** Replaces the link. Calls that it has not sent wait for the next. */
+    void recover() {
+        dropLink();
+        boolean wasAwaiting = awaitingRedial;
+        awaitingRedial = true; // So that nothing is sent among the calls that are lost.
+        try {
+            List.copyOf(sent).forEach(call -> onLost(call, "the connection was closed, since the JVM's heap was full"));
+        } finally {
+            awaitingRedial = wasAwaiting;
         }
-        calls.after(redialNanos, () -> {
-            awaitingRedial = false;
-            pump();
-        });
-        redialNanos = Math.min(Math.max(FIRST_PAUSE_NANOS, 2 * redialNanos), LONGEST_REDIAL_PAUSE_NANOS);
+        pump();
     }
 
     void onEnded(Call<?> call) {
         if (!waiting.remove(call) && sent.remove(call) && link != null && link.countsAbandoned()) {
-            abandoned.add(call.xid());
+            try {
+                abandoned.add(call.key);
+            } catch (OutOfMemoryError full) {
+                calls.recover();
+            }
         }
         pump();
     }
@@ -205,6 +242,9 @@ public final class Lane {
         }
         if (!waiting.contains(call)) {
             return "";
+        }
+        if (call.awaitsMemory()) {
+            return " (no direct memory for its chunks; see -XX:MaxDirectMemorySize)";
         }
         return link == null || link.window() == 0 ? " (not connected yet)" : " (no room to send it)";
     }

@@ -176,6 +176,8 @@ final class Channel implements Endpoint.Handler {
             }
         } catch (IOException cause) {
             onFailed(cause);
+        } catch (OutOfMemoryError full) {
+            fail("the JVM's heap was full");
         }
     }
 

@@ -3,6 +3,7 @@ package io.rds4j.rpc.rdma;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.adapter.Adapter;
@@ -12,6 +13,7 @@ import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
@@ -19,7 +21,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,10 +31,9 @@ import org.slf4j.Logger;
  */
 final class DeviceLoop {
     private static final Logger LOG = Loggers.of(DeviceLoop.class);
-    private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** It is fair, or a busy loop would keep every other thread out. */
-    final ReentrantLock lock = new ReentrantLock(true);
+    final ReentrantLock lock = Locks.create(true);
 
     final Adapter adapter;
     final ProtectionDomain domain;
@@ -42,6 +42,8 @@ final class DeviceLoop {
     private final ArrayDeque<Channel> due = new ArrayDeque<>();
     private final Thread thread;
 
+    private Runnable onFullHeap = () -> {};
+    private boolean stopped;
     private long eventsLost;
     private @Nullable String whyEnded;
 
@@ -57,7 +59,7 @@ final class DeviceLoop {
             adapter.close();
             throw failure;
         }
-        thread = Threads.daemon(threadName, this::loop);
+        thread = Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> stopped, this::step);
     }
 
     static int udpPort(NodeAddress node) {
@@ -70,7 +72,9 @@ final class DeviceLoop {
         return new NodeAddress(adapter.address().getHostAddress(), udpPort).port(port);
     }
 
-    void start() {
+    /** The action hears that a step was cut short by a full heap, and must allocate nothing. */
+    void start(Runnable onFullHeap) {
+        this.onFullHeap = onFullHeap;
         thread.start();
     }
 
@@ -98,30 +102,26 @@ final class DeviceLoop {
         }
     }
 
-    private void loop() {
-        while (true) {
-            try {
-                boolean busy;
-                lock.lock();
-                try {
-                    busy = whyEnded == null && pass();
-                    if (whyEnded != null) {
-                        break;
-                    }
-                } finally {
-                    lock.unlock();
-                }
-                if (!busy) {
-                    adapter.context().await(DeviceContext.FOREVER);
-                }
-            } catch (RuntimeException | Error failure) {
-                LOG.error("Polling on {} failed", thread.getName(), failure);
-                LockSupport.parkNanos(this, PAUSE_AFTER_FAILURE_NANOS);
+    private void step() {
+        try {
+            if (!passOrClose()) {
+                adapter.context().await(DeviceContext.FOREVER);
             }
+        } catch (OutOfMemoryError full) {
+            onFullHeap.run();
         }
+    }
+
+    /** Returns false if there is nothing to do but wait. */
+    private boolean passOrClose() {
         lock.lock();
         try {
-            adapter.close();
+            boolean busy = whyEnded == null && pass();
+            if (whyEnded != null) {
+                stopped = true;
+                adapter.close();
+            }
+            return busy || stopped;
         } finally {
             lock.unlock();
         }

@@ -53,7 +53,7 @@ public final class RdmaClient implements ClientCarrier {
 
     @Override
     public void start(Calls calls) {
-        loop.start();
+        loop.start(calls::recover);
     }
 
     @Override

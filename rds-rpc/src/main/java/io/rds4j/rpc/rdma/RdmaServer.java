@@ -2,6 +2,8 @@ package io.rds4j.rpc.rdma;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
+import io.rds4j.core.buffer.DirectMemory;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.Endpoint;
@@ -28,6 +30,10 @@ import org.slf4j.Logger;
 public final class RdmaServer implements ServerCarrier {
     private static final Logger LOG = Loggers.of(RdmaServer.class);
 
+    /** As many as half of the JVM's direct memory holds. */
+    private static final long MOST_CONNECTIONS =
+            Math.max(1, DirectMemory.limit() / 2 / (Rings.MEMORY_BYTES + Transfers.MEMORY_BYTES));
+
     private final DeviceLoop loop;
     private final ServerLimits limits;
     private final Connections<Connection> connections;
@@ -36,7 +42,7 @@ public final class RdmaServer implements ServerCarrier {
 
     public RdmaServer(@Nullable String adapter, NodeAddress local, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
-        connections = new Connections<>(limits.maxConnections());
+        connections = new Connections<>((int) Math.min(limits.maxConnections(), MOST_CONNECTIONS));
         loop = new DeviceLoop(adapter, local, "rds4j-rpc-rdma-server");
         try {
             ConnectionManager.Listener listener =
@@ -67,7 +73,8 @@ public final class RdmaServer implements ServerCarrier {
     @Override
     public void start(Service started) {
         service = started;
-        loop.start();
+        Work recovery = started.newWork(() -> Locks.run(loop.lock, connections::closeAll));
+        loop.start(recovery::queue);
     }
 
     private void onRequest(Endpoint request, byte[] privateData) {
@@ -187,7 +194,12 @@ public final class RdmaServer implements ServerCarrier {
 
         @Override
         public void refuse() {
-            end(() -> connection.channel.fail("the server is at its limit of calls"));
+            end(() -> connection.channel.fail("the server is at its limit of calls or of memory"));
+        }
+
+        @Override
+        public void abort() {
+            end(() -> connection.channel.fail("a reply could not be made"));
         }
 
         private void end(Runnable how) {

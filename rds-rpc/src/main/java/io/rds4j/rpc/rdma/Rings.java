@@ -3,12 +3,12 @@ package io.rds4j.rpc.rdma;
 import static io.rds4j.rpc.rdma.Channel.INLINE_BYTES;
 import static io.rds4j.rpc.rdma.Channel.RECEIVES;
 
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
 import io.rds4j.ib.verbs.SendList;
 import io.rds4j.ib.verbs.WorkQueues;
-import io.rds4j.rpc.support.BufferPool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -18,6 +18,7 @@ import java.util.List;
 /** The buffers of one connection's receives and SENDs, in one region. */
 final class Rings {
     static final int SENDS = 16;
+    static final int MEMORY_BYTES = (RECEIVES + SENDS) * INLINE_BYTES;
 
     private record Waiting(ByteBuffer message, int slot) {}
 
@@ -35,7 +36,7 @@ final class Rings {
 
     Rings(ProtectionDomain domain, QueuePair queuePair) throws IOException {
         this.queuePair = queuePair;
-        memory = BufferPool.allocate((RECEIVES + SENDS) * INLINE_BYTES);
+        memory = DirectMemory.allocate(MEMORY_BYTES);
         region = domain.register(memory);
     }
 

@@ -1,12 +1,12 @@
 package io.rds4j.rpc.rdma;
 
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.rdma.Arenas;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
 import io.rds4j.ib.verbs.SendList;
 import io.rds4j.rpc.chunk.Transfer;
-import io.rds4j.rpc.support.BufferPool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -25,6 +25,8 @@ final class Transfers {
 
     /** Below this, a copy costs less than pinning. */
     private static final int BLOCK_BYTES = 64 << 10;
+
+    static final int MEMORY_BYTES = DEPTH * BLOCK_BYTES;
 
     private static final int MOST_PINNED_BYTES = 1 << 20;
 
@@ -124,7 +126,7 @@ final class Transfers {
 
     private Blocks blocks() throws IOException {
         if (blocks == null) {
-            ByteBuffer memory = BufferPool.allocate(DEPTH * BLOCK_BYTES);
+            ByteBuffer memory = DirectMemory.allocate(MEMORY_BYTES);
             blocks = new Blocks(memory, domain.register(memory));
         }
         return blocks;

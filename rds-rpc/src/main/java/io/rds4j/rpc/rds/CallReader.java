@@ -4,9 +4,13 @@ import io.rds4j.IncomingMessage;
 import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
+import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Pools;
-import io.rds4j.rpc.support.Timers;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +29,10 @@ final class CallReader {
 
     private final RdsServer server;
     private final Datagrams datagrams;
-    private final Timers timers;
+    private final Work restart;
+    private final Work watch;
+    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
+    private final String failed;
     private final ExecutorService threads = Pools.growing("rds4j-rpc-reader");
 
     /** Odd while the reader runs a call. Whoever makes it even again decides who reads next. */
@@ -34,9 +41,14 @@ final class CallReader {
     private final AtomicBoolean watching = new AtomicBoolean();
     private volatile @Nullable Thread reader;
 
-    CallReader(RdsServer server, RdsSocket socket, Timers timers) {
+    /** The turn when the watch was last set. */
+    private volatile long seen;
+
+    CallReader(RdsServer server, RdsSocket socket, WorkQueue timers) {
         this.server = server;
-        this.timers = timers;
+        restart = timers.newWork(this::start);
+        watch = timers.newWork(this::check);
+        failed = "Reading calls at " + socket.localAddress() + " failed";
         datagrams = new Datagrams(socket);
     }
 
@@ -45,6 +57,8 @@ final class CallReader {
             threads.execute(this::read);
         } catch (RejectedExecutionException closed) {
             // There is nothing more to read.
+        } catch (OutOfMemoryError noThread) {
+            restart.queueAfter(Heap.RETRY_NANOS);
         }
     }
 
@@ -52,27 +66,44 @@ final class CallReader {
         reader = Thread.currentThread();
         while (true) {
             try {
-                Runnable quick = take(datagrams.receive(null));
+                IncomingMessage message = datagrams.receive(null);
+                FullHeap.await(threads);
+                Runnable quick = take(message);
                 if (quick != null && !run(quick)) {
                     return;
                 }
             } catch (RdsInterruptedException leftByAHandler) {
                 Thread.interrupted();
             } catch (RdsException closed) {
+                FullHeap.await(threads);
                 server.onSocketClosed();
                 return;
             } catch (RuntimeException | Error failure) {
-                LOG.error("Reading calls at {} failed", server.address(), failure);
+                faults.error(failed, failure);
+                Heap.pause();
+                FullHeap.await(threads);
             }
         }
     }
 
     private @Nullable Runnable take(IncomingMessage message) {
         if (message.isNotification()) {
-            server.onStatuses(message.controls());
+            takeStatuses(message);
             return null;
         }
         return server.onDatagram(message.source(), datagrams.payload());
+    }
+
+    /** No status comes twice, and a handler waits for each. */
+    private void takeStatuses(IncomingMessage message) {
+        while (!threads.isShutdown()) {
+            try {
+                server.onStatuses(message.controls());
+                return;
+            } catch (OutOfMemoryError full) {
+                Heap.pause();
+            }
+        }
     }
 
     /** Returns whether this thread is still the reader. */
@@ -84,27 +115,30 @@ final class CallReader {
         try {
             quick.run();
         } catch (RuntimeException | Error failure) {
-            LOG.error("Starting a call at {} failed", server.address(), failure);
+            faults.error(failed, failure);
         }
         Thread.interrupted(); // A handler may leave the status set.
         return turn.compareAndSet(mine, mine + 1);
     }
 
-    private void watch(long seen) {
-        timers.after(TICK_NANOS, () -> {
-            long now = turn.get();
-            if (now != seen) {
-                watch(now);
-                return;
-            }
-            replace(now);
-            watching.set(false);
-            // A call that began just now saw the watch still on.
-            long later = turn.get();
-            if (later % 2 != 0 && watching.compareAndSet(false, true)) {
-                watch(later);
-            }
-        });
+    private void watch(long now) {
+        seen = now;
+        watch.queueAfter(TICK_NANOS);
+    }
+
+    private void check() {
+        long now = turn.get();
+        if (now != seen) {
+            watch(now);
+            return;
+        }
+        replace(now);
+        watching.set(false);
+        // A call that began just now saw the watch still on.
+        long later = turn.get();
+        if (later % 2 != 0 && watching.compareAndSet(false, true)) {
+            watch(later);
+        }
     }
 
     /** Comes before a call waits for something that only a reader can bring. */

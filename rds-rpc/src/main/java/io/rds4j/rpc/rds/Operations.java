@@ -68,7 +68,7 @@ final class Operations {
                     batch.add(start(owner.source(), transfer, read, deadline));
                 }
                 left = await(batch, deadline);
-            } catch (RdsException | RuntimeException failure) {
+            } catch (RdsException | RuntimeException | Error failure) {
                 if (failure instanceof RdsTimeoutException) {
                     owner.onStalled();
                 }
@@ -106,7 +106,7 @@ final class Operations {
         pending.put(operation.token, operation);
         try {
             socket.sendmsg(new OutgoingMessage().to(client).timeout(timeout).with(arguments));
-        } catch (RdsException | RuntimeException failure) {
+        } catch (RdsException | RuntimeException | Error failure) {
             pending.remove(operation.token);
             throw failure;
         }

@@ -13,6 +13,7 @@ import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.Lane;
 import io.rds4j.rpc.client.Link;
 import io.rds4j.rpc.client.OneSegment;
+import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,7 +29,7 @@ public final class RdsClient implements ClientCarrier {
     /** Each call is put together here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(Datagrams.INLINE_BYTES);
 
-    private final ReentrantLock lock = new ReentrantLock();
+    private final ReentrantLock lock = Locks.create(false);
     private final ReplyReader reader;
     private @Nullable Calls calls;
 
@@ -60,6 +61,7 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public void start(Calls started) {
         calls = started;
+        reader.start(started);
     }
 
     @Override

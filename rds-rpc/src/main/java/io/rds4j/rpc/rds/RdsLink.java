@@ -4,6 +4,7 @@ import io.rds4j.Delivery;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
@@ -38,6 +39,7 @@ final class RdsLink implements Link {
 
     private final RdsClient client;
     private final Lane lane;
+    private final Work ticker;
     private final Map<Call<?>, Watch> watches = new HashMap<>();
 
     /** Where replies come from, which differs from the server's address if that is an alias. */
@@ -50,12 +52,12 @@ final class RdsLink implements Link {
     private int unconfirmed;
 
     private boolean answering;
-    private boolean ticking;
 
     RdsLink(RdsClient client, Lane lane) {
         this.client = client;
         this.lane = lane;
         source = lane.server();
+        ticker = client.calls().newWork(this::tick);
     }
 
     @Override
@@ -104,14 +106,10 @@ final class RdsLink implements Link {
     }
 
     private void keepTicking() {
-        if (!ticking) {
-            ticking = true;
-            client.calls().after(TICK_NANOS, this::tick);
-        }
+        ticker.queueAfter(TICK_NANOS);
     }
 
     private void tick() {
-        ticking = false;
         for (Call<?> call : lane.sent()) {
             Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
             if (watch.ticks >= watch.nextProbe && !watch.probing) {

@@ -4,6 +4,7 @@ import io.rds4j.ControlMessage;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
@@ -11,7 +12,7 @@ import io.rds4j.rpc.server.Inbound;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
 import io.rds4j.rpc.server.Service;
-import io.rds4j.rpc.support.Timers;
+import io.rds4j.rpc.support.Pools;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -31,7 +32,7 @@ public final class RdsServer implements ServerCarrier {
 
     private final RdsSocket socket;
     private final ServerLimits limits;
-    private final Timers timers = new Timers("rds4j-rpc-timers");
+    private final WorkQueue timers = Pools.timers();
     private final CallReader reader;
     private final Replies replies;
     private final Operations operations;
@@ -134,7 +135,7 @@ public final class RdsServer implements ServerCarrier {
         socket.close(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
         operations.onSocketClosed();
         reader.close();
-        timers.close();
+        Pools.stop(timers);
     }
 
     private final class Request implements Inbound, Operations.Owner {
@@ -202,6 +203,12 @@ public final class RdsServer implements ServerCarrier {
         @Override
         public void drop() {
             requests.remove(key, this);
+        }
+
+        /** The client's next probe finds that it is gone. */
+        @Override
+        public void abort() {
+            drop();
         }
 
         @Override

@@ -30,11 +30,17 @@ final class Receipts {
                 .to(to)
                 .timeout(Duration.ZERO)
                 .with(new ControlMessage.ReceiptRequest(++token));
-        if (socket.sendmsg(outgoing) != SendStatus.QUEUED) {
-            return false;
+        Long key = token;
+        boolean queued = false;
+        try {
+            awaited.put(key, onOutcome); // It allocates, so it comes before the send.
+            queued = socket.sendmsg(outgoing) == SendStatus.QUEUED;
+            return queued;
+        } finally {
+            if (!queued) {
+                awaited.remove(key);
+            }
         }
-        awaited.put(token, onOutcome);
-        return true;
     }
 
     void onNotifications(List<ControlMessage.Incoming> notifications) {

@@ -5,10 +5,12 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.server.Flushing;
 import io.rds4j.rpc.support.Locks;
-import io.rds4j.rpc.support.Timers;
+import io.rds4j.rpc.support.MemoryLimits;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -24,7 +26,7 @@ import org.slf4j.Logger;
 final class Replies {
     private static final Logger LOG = Loggers.of(Replies.class);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
-    private static final long MOST_KEPT_BYTES = 128 << 20;
+    private static final long MOST_KEPT_BYTES = MemoryLimits.INLINE_BYTES;
 
     /** An honest client has one window, and those of calls that it gave up. */
     private static final int MOST_KEPT_FOR_ONE = 2 * Datagrams.WINDOW;
@@ -35,15 +37,15 @@ final class Replies {
     private record Kept(ByteBuffer message, long deadline, Runnable onGone) {}
 
     private final RdsSocket socket;
-    private final Timers timers;
+    private final Work retry;
     private final long patienceNanos;
-    private final ReentrantLock lock = new ReentrantLock();
+    private final ReentrantLock lock = Locks.create(false);
     private final Map<RdsAddress, ArrayDeque<Kept>> kept = new HashMap<>();
     private long keptBytes;
 
-    Replies(RdsSocket socket, Timers timers, long patienceNanos) {
+    Replies(RdsSocket socket, WorkQueue timers, long patienceNanos) {
         this.socket = socket;
-        this.timers = timers;
+        retry = timers.newWork(() -> Locks.run(lock, this::retry));
         this.patienceNanos = patienceNanos;
     }
 
@@ -73,15 +75,9 @@ final class Replies {
             reply.onGone.run();
             return;
         }
-        if (kept.isEmpty()) {
-            retryLater();
-        }
+        retry.queueAfter(RETRY_NANOS);
         kept.computeIfAbsent(to, unused -> new ArrayDeque<>()).add(reply);
         keptBytes += reply.message.capacity() + OVERHEAD_BYTES;
-    }
-
-    private void retryLater() {
-        timers.after(RETRY_NANOS, () -> Locks.run(lock, this::retry));
     }
 
     private void retry() {
@@ -96,7 +92,7 @@ final class Replies {
         });
         kept.values().removeIf(ArrayDeque::isEmpty);
         if (!kept.isEmpty()) {
-            retryLater();
+            retry.queueAfter(RETRY_NANOS);
         }
     }
 

@@ -5,11 +5,14 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.support.Locks;
-import io.rds4j.rpc.support.Pools;
+import io.rds4j.rpc.client.Calls;
 import java.time.Duration;
 import java.util.LinkedHashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.LockSupport;
@@ -25,12 +28,17 @@ final class ReplyReader {
     private final RdsSocket socket;
     private final ReentrantLock lock;
     private final Datagrams datagrams;
-    private final ExecutorService background = Pools.of("rds4j-rpc-replies", 1);
+    private final ExecutorService background = Threads.onDemand("rds4j-rpc-replies", 1);
 
     /** Callers that wait while someone else reads. */
     private final Set<Thread> followers = new LinkedHashSet<>();
 
     private boolean reading;
+
+    /** Whether the background thread's next task is to read. One whose submission failed may be queued all the same. */
+    private boolean backgroundDue;
+
+    private @Nullable Work passOnLater;
 
     /** The call whose owner is in a receive. */
     private @Nullable Call<?> leader;
@@ -40,6 +48,10 @@ final class ReplyReader {
         this.socket = socket;
         this.lock = lock;
         datagrams = new Datagrams(socket);
+    }
+
+    void start(Calls calls) {
+        passOnLater = calls.newWork(this::passOn);
     }
 
     /** It takes the lock. */
@@ -61,7 +73,12 @@ final class ReplyReader {
 
     @SuppressWarnings("LockNotBeforeTry") // It lets go of the caller's lock for a while.
     private void follow(Call<?> call) {
-        followers.add(Thread.currentThread());
+        try {
+            followers.add(Thread.currentThread());
+        } catch (OutOfMemoryError full) {
+            followers.remove(Thread.currentThread());
+            throw full;
+        }
         lock.unlock();
         call.park();
         lock.lock();
@@ -83,22 +100,37 @@ final class ReplyReader {
         if (reading) {
             return;
         }
-        if (!followers.isEmpty()) {
-            LockSupport.unpark(followers.iterator().next());
-        } else if (client.calls().hasFutures()) {
-            background.execute(() -> Locks.run(lock, this::readForFutures));
-            reading = true;
+        try {
+            if (!followers.isEmpty()) {
+                LockSupport.unpark(followers.iterator().next());
+            } else if (client.calls().hasFutures()) {
+                background.execute(this::readForFutures);
+                backgroundDue = true;
+                reading = true;
+            }
+        } catch (OutOfMemoryError full) {
+            Objects.requireNonNull(passOnLater).queueAfter(Heap.RETRY_NANOS);
         }
     }
 
     private void readForFutures() {
+        lock.lock();
+        boolean due = backgroundDue;
         try {
-            while (client.calls().hasFutures()) {
-                readOne(null);
+            backgroundDue = false;
+            while (due && client.calls().hasFutures()) {
+                try {
+                    readOne(null);
+                } catch (OutOfMemoryError full) {
+                    // A probe finds out if a reply was lost.
+                }
             }
         } finally {
-            reading = false;
-            passOn();
+            if (due) {
+                reading = false;
+                passOn();
+            }
+            lock.unlock();
         }
     }
 
@@ -108,6 +140,10 @@ final class ReplyReader {
             IncomingMessage message;
             lock.unlock();
             try {
+                if (!Heap.hasRoom()) {
+                    Heap.pause();
+                    return;
+                }
                 message = datagrams.receive(timeout);
             } finally {
                 lock.lock();

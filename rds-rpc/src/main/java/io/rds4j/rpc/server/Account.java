@@ -1,16 +1,13 @@
 package io.rds4j.rpc.server;
 
-import java.util.ArrayDeque;
-
 /** What one client has of a server. The monitor of {@link Workers} guards it. */
-final class Account {
+final class Account extends Line.Member<Account> {
     final Object client;
 
     /** Calls that have their memory, and wait for a place. */
-    final ArrayDeque<Exchange> ready = new ArrayDeque<>(0);
+    final Line<Exchange> ready = new Line<>();
 
     int running;
-    boolean inLine;
 
     /** Calls that wait for memory or for a place, and their inline bytes. */
     int waiting;

@@ -1,7 +1,7 @@
 package io.rds4j.rpc.server;
 
-import io.rds4j.rpc.support.BufferPool;
-import io.rds4j.rpc.support.Timers;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.support.MemoryLimits;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,15 +14,17 @@ import org.jspecify.annotations.Nullable;
  * so that none holds some while it waits for more. The monitor of {@link Workers} guards it.
  */
 final class Budget {
-    private record Waiter(Exchange exchange, Timers.Timer timeout) {}
+    private record Waiter(Exchange exchange, Work timeout) {}
 
     /** Clients take turns. No queue is empty. */
     private final Map<Account, ArrayDeque<Waiter>> line = new LinkedHashMap<>();
 
+    private final long allBytes;
     private long freeBytes;
 
     Budget(int maxMessageBytes) {
-        freeBytes = BufferPool.budgetFor(maxMessageBytes);
+        allBytes = MemoryLimits.forServer(maxMessageBytes);
+        freeBytes = allBytes;
     }
 
     /** Returns whether a new call has its memory without waiting. */
@@ -32,7 +34,8 @@ final class Budget {
 
     private boolean reserve(Exchange exchange) {
         Account account = exchange.account();
-        if (!BufferPool.mayLend(exchange.chunkBytes, account.reservedBytes, freeBytes)) {
+        // A call that is alone may pass the budget, so that any call fits.
+        if (freeBytes < allBytes && !MemoryLimits.mayLend(exchange.chunkBytes, account.reservedBytes, freeBytes)) {
             return false;
         }
         account.reservedBytes += exchange.chunkBytes;
@@ -46,7 +49,7 @@ final class Budget {
     }
 
     /** Keeps a call until there is memory for it. Its timer is cancelled when it leaves. */
-    void add(Exchange exchange, Timers.Timer timeout) {
+    void add(Exchange exchange, Work timeout) {
         line.computeIfAbsent(exchange.account(), unused -> new ArrayDeque<>()).add(new Waiter(exchange, timeout));
     }
 

@@ -9,36 +9,36 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** One call's RDMA, and the memory that its pooled arguments are fetched into. */
 final class CallMemory implements RemoteMemory {
-    private final BufferPool pool;
     private final Inbound inbound;
 
-    /** Once a transfer has failed, the buffers that it may yet touch. */
-    private @Nullable List<ByteBuffer> withheld;
+    /** Pooled buffers that a failed transfer may yet touch. */
+    private final List<ByteBuffer> withheld = new ArrayList<>();
 
-    CallMemory(BufferPool pool, Inbound inbound) {
-        this.pool = pool;
+    private boolean failed;
+
+    CallMemory(Inbound inbound) {
         this.inbound = inbound;
     }
 
+    /** The heap serves when direct memory is short, so that no handler's place is held by a wait. */
     @Override
     public ByteBuffer allocate(int length) throws IOException {
-        if (withheld != null) {
+        if (failed) {
             throw new IOException("an earlier transfer of the call failed");
         }
-        return pool.take(length);
+        ByteBuffer pooled = BufferPool.tryTake(length);
+        return pooled == null ? ByteBuffer.allocate(length) : pooled;
     }
 
     @Override
     public void free(ByteBuffer buffer) {
-        if (withheld == null) {
-            pool.release(buffer);
-        } else {
+        if (buffer.isDirect() && failed) {
             withheld.add(buffer);
+        } else if (buffer.isDirect()) {
+            BufferPool.release(buffer);
         }
     }
 
@@ -62,23 +62,21 @@ final class CallMemory implements RemoteMemory {
     private void transfer(List<Transfer> transfers, boolean read) throws IOException {
         try {
             inbound.transfer(transfers, read);
-        } catch (IOException | RuntimeException failure) {
-            if (withheld == null) {
-                withheld = new ArrayList<>();
-            }
+        } catch (IOException | RuntimeException | Error failure) {
+            failed = true;
             throw failure;
         }
     }
 
     /** Returns whether a transfer has failed, which is the client's doing and not the handler's. */
     boolean hasFailed() {
-        return withheld != null;
+        return failed;
     }
 
     /** Returns the buffers of an ended call that {@linkplain #hasFailed failed}, once nothing can touch them. */
     void freeWhenSettled(Runnable then) {
         inbound.whenSettled(() -> {
-            Objects.requireNonNull(withheld).forEach(pool::release);
+            withheld.forEach(BufferPool::release);
             then.run();
         });
     }

@@ -2,6 +2,7 @@ package io.rds4j.rpc.server;
 
 import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -47,6 +48,14 @@ public final class Connections<C extends Connections.Member> {
 
     public void remove(C member) {
         members.remove(member);
+    }
+
+    /** Ends all, since a full heap may have left one half changed. */
+    public void closeAll() {
+        for (C member : List.copyOf(members)) {
+            member.close("the JVM's heap was full");
+            members.remove(member);
+        }
     }
 
     public Collection<C> all() {

@@ -1,5 +1,6 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.chunk.ChunkDecoder;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** One call whose transport header is sound, from its RPC header to its reply, on one thread. */
-final class Exchange {
+final class Exchange extends Line.Member<Exchange> {
     private static final Logger LOG = Loggers.of(Exchange.class);
 
     final CallMemory memory;
@@ -35,6 +36,9 @@ final class Exchange {
     private final int xid;
 
     private @Nullable Account account;
+
+    /** Whether its handler has begun. */
+    private boolean handled;
 
     /** What a failure is logged as. */
     private Object subject = "a call";
@@ -77,14 +81,24 @@ final class Exchange {
 
     /** Ends a call that has not run, and tells its client. */
     void refuse(String reason) {
-        LOG.debug("A call from {} was refused: {}", inbound.source(), reason);
         service.release(heldBytes);
+        LOG.debug("A call from {} was refused: {}", inbound.source(), reason);
         inbound.refuse();
     }
 
     /** Ends the call, and throws nothing. */
     void run() {
         try {
+            respond();
+        } catch (RuntimeException | Error failure) {
+            abort(failure);
+        } finally {
+            service.release(heldBytes);
+        }
+    }
+
+    private void respond() {
+        try (call) {
             ChunkEncoder reply = inbound.isWanted() ? answer() : null;
             if (reply != null && inbound.isWanted()) {
                 inbound.reply(write(reply));
@@ -97,12 +111,27 @@ final class Exchange {
             LOG.debug("RDMA for {} from {} failed: {}", subject, inbound.source(), failure.getMessage());
             inbound.reply(Service.bytesOf(TransportHeader.error(
                     xid, TransportHeader.VERSION, service.credits, TransportHeader.Kind.ERR_CHUNK)));
-        } catch (RuntimeException | Error failure) {
-            LOG.error("Replying to {} from {} failed", subject, inbound.source(), failure);
-            inbound.drop();
-        } finally {
-            call.close();
-            service.release(heldBytes);
+        }
+    }
+
+    /** Tells the client at once, as soon as the heap has room for that, rather than leave it to its deadline. */
+    private void abort(Throwable failure) {
+        while (inbound.isWanted()) {
+            try {
+                if (Heap.hasRoom()) {
+                    if (handled) {
+                        LOG.error("Replying to {} from {} failed", subject, inbound.source(), failure);
+                        inbound.abort();
+                    } else {
+                        LOG.warn("Taking {} from {} failed", subject, inbound.source(), failure);
+                        inbound.refuse();
+                    }
+                    return;
+                }
+            } catch (OutOfMemoryError full) {
+                // It is tried again.
+            }
+            Heap.pause();
         }
     }
 
@@ -129,13 +158,18 @@ final class Exchange {
         long start = System.nanoTime();
         try {
             service.catalogue.admit(binding, caller);
-            R result = binding.handler.handle(decode(binding, in), caller);
+            A arguments = decode(binding, in);
+            handled = true;
+            R result = binding.handler.handle(arguments, caller);
             ChunkEncoder out = begin(ReplyHeader.SUCCESS);
             binding.procedure.result().encode(out, result);
             return out;
         } catch (Refusal refusal) {
             throw refusal;
         } catch (Exception | Error failure) {
+            if (!handled && failure instanceof OutOfMemoryError full) {
+                throw full;
+            }
             if (memory.hasFailed()) {
                 throw new IOException(failure.getMessage(), failure);
             }

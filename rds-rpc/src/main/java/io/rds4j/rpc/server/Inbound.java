@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A carrier's way back to the sender of one message. It ends with one of {@link #reply}, {@link #drop} and {@link #refuse}. */
+/** A carrier's way back to the sender of one message. It ends with one of {@link #reply}, {@link #drop}, {@link #refuse} and {@link #abort}. */
 public interface Inbound {
     RdsAddress source();
 
@@ -34,4 +34,7 @@ public interface Inbound {
 
     /** Tells the client, as well as the carrier can, that the server is at its limit. */
     void refuse();
+
+    /** Tells the client, as well as the carrier can, that a call that may have run will get no reply. */
+    void abort();
 }

@@ -2,13 +2,14 @@ package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.IncomingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader.Target;
-import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.rpc.support.MemoryLimits;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,10 +24,10 @@ public final class Service {
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** For the inline bytes of calls that run or wait to. */
-    private static final long MOST_HELD_BYTES = 128 << 20;
+    private static final long MOST_HELD_BYTES = MemoryLimits.INLINE_BYTES;
 
-    /** For those of one client's calls that wait. */
-    public static final long MOST_WAITING_BYTES_FOR_ONE = MOST_HELD_BYTES / 4;
+    /** For those of one client's calls that wait. It is never below the longest TCP record. */
+    public static final long MOST_WAITING_BYTES_FOR_ONE = Math.max(5 << 20, MOST_HELD_BYTES / 4);
 
     final Catalogue catalogue;
     final int credits;
@@ -35,7 +36,6 @@ public final class Service {
     private final ChunkLimits limits;
     private final int maxCalls;
     private final Workers workers;
-    private final BufferPool pool = new BufferPool();
     private final AtomicInteger heldCalls = new AtomicInteger();
     private final AtomicLong heldBytes = new AtomicLong();
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -70,8 +70,12 @@ public final class Service {
         if (exchange == null) {
             return null;
         }
-        if (!exchange.needsReads() && catalogue.isQuick(Target.peek(message))) {
-            return () -> workers.runHere(exchange);
+        try {
+            if (!exchange.needsReads() && catalogue.isQuick(Target.peek(message))) {
+                return () -> workers.runHere(exchange);
+            }
+        } catch (OutOfMemoryError full) {
+            // It is counted, so it must go on to an end.
         }
         workers.submit(exchange);
         return null;
@@ -82,9 +86,14 @@ public final class Service {
         workers.dropUnwanted(client);
     }
 
+    /** Makes an action that runs whenever it has been queued, and again if it finds the heap full. */
+    public Work newWork(Runnable action) {
+        return workers.newWork(action);
+    }
+
     private @Nullable Exchange accept(ByteBuffer message, Inbound inbound) {
         int bytes = message.capacity();
-        CallMemory memory = new CallMemory(pool, inbound);
+        CallMemory memory = new CallMemory(inbound);
         IncomingCall call;
         try {
             call = IncomingCall.accept(message, limits, memory);
@@ -92,18 +101,21 @@ public final class Service {
             reject(inbound, bad);
             return null;
         }
+        Exchange exchange = new Exchange(this, inbound, call, memory, bytes);
         // It is counted first, so that a close either waits for it or is seen by it.
         int count = heldCalls.incrementAndGet();
         boolean tooMuch = heldBytes.addAndGet(bytes) > MOST_HELD_BYTES || count > maxCalls;
-        if (closing.get()) {
-            inbound.drop();
-        } else if (tooMuch) {
-            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), inbound.source());
-            inbound.refuse();
-        } else {
-            return new Exchange(this, inbound, call, memory, bytes);
+        boolean closed = closing.get();
+        if (!closed && !tooMuch) {
+            return exchange;
         }
         release(bytes);
+        if (closed) {
+            inbound.drop();
+        } else {
+            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), inbound.source());
+            inbound.refuse();
+        }
         return null;
     }
 

@@ -1,12 +1,15 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Pools;
-import io.rds4j.rpc.support.Timers;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Predicate;
@@ -27,11 +30,12 @@ final class Workers {
     }
 
     private final ExecutorService threads = Pools.growing("rds4j-rpc-handler");
-    private final Timers timers = new Timers("rds4j-rpc-timers");
+    private final WorkQueue timers = Pools.timers();
+    private final Work resume = timers.newWork(this::resume);
     private final Map<Object, Account> accounts = new HashMap<>();
 
     /** Clients that have a call ready and are below their share. While there are any, every place is taken. */
-    private final ArrayDeque<Account> line = new ArrayDeque<>();
+    private final Line<Account> line = new Line<>();
 
     private final Budget budget;
     private final long patienceNanos;
@@ -39,6 +43,9 @@ final class Workers {
     private final int placesForOne;
     private final int callsForOne;
     private int running;
+
+    /** Calls that have a place, but for which no thread could be started. */
+    private final Line<Exchange> unstarted = new Line<>();
 
     Workers(ServerLimits limits) {
         budget = new Budget(limits.maxMessageBytes());
@@ -77,7 +84,22 @@ final class Workers {
             }
         } catch (RejectedExecutionException closed) {
             // The carrier is closed too, so there is no one to answer.
+        } catch (OutOfMemoryError noThread) {
+            startLater(Objects.requireNonNull(first));
         }
+    }
+
+    private synchronized void startLater(Exchange exchange) {
+        unstarted.add(exchange);
+        resume.queueAfter(Heap.RETRY_NANOS);
+    }
+
+    /** Does what a want of heap or of threads has put off. */
+    private synchronized void resume() {
+        for (int left = unstarted.size(); left > 0; left--) {
+            start(unstarted.poll());
+        }
+        startAll();
     }
 
     private void work(Exchange first) {
@@ -89,7 +111,13 @@ final class Workers {
 
     /** Carriers take their own locks before this monitor, so nothing is answered under it. */
     private boolean enter(Exchange exchange) {
-        Entry entry = admit(exchange);
+        Entry entry;
+        try {
+            entry = admit(exchange);
+        } catch (OutOfMemoryError full) {
+            exchange.refuse(FullHeap.REASON);
+            return false;
+        }
         if (entry == Entry.REFUSED) {
             exchange.refuse("its client is at its limit of calls");
         }
@@ -110,11 +138,14 @@ final class Workers {
             account.running++;
             return Entry.RUNS;
         }
-        account.countWaiting(exchange, 1);
         if (hasMemory) {
+            account.countWaiting(exchange, 1);
             makeReady(exchange);
         } else {
-            budget.add(exchange, timers.after(patienceNanos, () -> timeOut(exchange)));
+            Work timeout = timers.newWork(() -> timeOut(exchange));
+            budget.add(exchange, timeout);
+            account.countWaiting(exchange, 1);
+            timeout.queueAfter(patienceNanos);
             startAll();
         }
         return Entry.KEPT;
@@ -122,9 +153,14 @@ final class Workers {
 
     /** Returns the call that takes over the place, if one does. */
     private @Nullable Exchange leave(Exchange ended) {
+        FullHeap.await(threads);
         boolean keepsMemory = ended.memory.hasFailed();
-        if (keepsMemory) {
-            ended.memory.freeWhenSettled(() -> releaseMemory(ended));
+        try {
+            if (keepsMemory) {
+                ended.memory.freeWhenSettled(() -> releaseMemory(ended));
+            }
+        } catch (OutOfMemoryError full) {
+            keepsMemory = false; // Its buffers are left to the collector.
         }
         synchronized (this) {
             Account account = ended.account();
@@ -155,16 +191,19 @@ final class Workers {
 
     /** Hands out what memory there is, and then one place. */
     private @Nullable Exchange next() {
-        for (Exchange reserved; (reserved = budget.poll()) != null; ) {
-            makeReady(reserved);
+        try {
+            for (Exchange reserved; (reserved = budget.poll()) != null; ) {
+                makeReady(reserved);
+            }
+        } catch (OutOfMemoryError full) {
+            resume.queueAfter(Heap.RETRY_NANOS);
         }
         Account account = running < places ? line.poll() : null;
         if (account == null) {
             return null;
         }
-        Exchange exchange = account.ready.remove();
+        Exchange exchange = Objects.requireNonNull(account.ready.poll());
         account.countWaiting(exchange, -1);
-        account.inLine = false;
         account.running++;
         running++;
         lineUp(account);
@@ -178,7 +217,6 @@ final class Workers {
 
     private void lineUp(Account account) {
         if (!account.inLine && !account.ready.isEmpty() && account.running < placesForOne) {
-            account.inLine = true;
             line.add(account);
         }
     }
@@ -208,7 +246,7 @@ final class Workers {
         List<Exchange> removed = new ArrayList<>();
         budget.remove(account, withoutMemory, removed);
         for (int left = account.ready.size(); left > 0; left--) {
-            Exchange exchange = account.ready.remove();
+            Exchange exchange = Objects.requireNonNull(account.ready.poll());
             if (withMemory.test(exchange)) {
                 budget.release(exchange);
                 removed.add(exchange);
@@ -218,7 +256,6 @@ final class Workers {
         }
         removed.forEach(exchange -> account.countWaiting(exchange, -1));
         if (account.inLine && account.ready.isEmpty()) {
-            account.inLine = false;
             line.remove(account);
         }
         forgetIfEmpty(account);
@@ -226,9 +263,13 @@ final class Workers {
         return removed;
     }
 
+    Work newWork(Runnable action) {
+        return timers.newWork(action);
+    }
+
     /** Interrupts the handlers. Calls that wait never run. */
     void close() {
         threads.shutdownNow();
-        timers.close();
+        Pools.stop(timers);
     }
 }

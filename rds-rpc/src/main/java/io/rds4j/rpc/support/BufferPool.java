@@ -1,35 +1,31 @@
 package io.rds4j.rpc.support;
 
-import java.io.IOException;
+import io.rds4j.core.buffer.DirectMemory;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** Direct buffers for staging chunks, kept for reuse up to a limit. Their old contents stay in them. Thread-safe. */
+/**
+ * Direct buffers for chunks, which all clients and servers share as they share the JVM's limit. Idle ones are weakly reachable,
+ * so the collection that precedes any refusal of direct memory frees them. Their old contents stay in them. Thread-safe.
+ */
 public final class BufferPool {
     private static final int SMALLEST_BYTES = 4096;
-    private static final long MOST_FREE_BYTES = 64 << 20;
-    private static final long LEAST_BUDGET_BYTES = 128 << 20;
 
     /** Each power of two is cut into this many sizes, so that at most a fifth of a buffer is wasted. */
     private static final int SIZES_PER_DOUBLING = 4;
 
-    private final Map<Integer, ArrayDeque<ByteBuffer>> free = new HashMap<>();
-    private long freeBytes;
+    /** The calls that hold buffers can end only if their nodes have memory too. */
+    private static final long LEFT_FOR_NODES_BYTES = DirectMemory.defaultLimit(16 << 20, 8);
 
-    /** Returns how much a client or a server may have borrowed at once. Any one call fits, with all its chunks. */
-    public static long budgetFor(int maxMessageBytes) {
-        return Math.max(LEAST_BUDGET_BYTES, 6L * maxMessageBytes);
-    }
+    private static final NavigableMap<Integer, ArrayDeque<WeakReference<ByteBuffer>>> idle = new TreeMap<>();
+    private static long lentBytes;
 
-    /**
-     * Returns whether a peer that holds some of a budget may have more. It may hold no more than is free, so one gets about
-     * half, the next half of the rest, and so on: several that are stuck still leave some.
-     */
-    public static boolean mayLend(int bytes, long heldBytes, long freeBytes) {
-        return heldBytes + bytes <= freeBytes;
-    }
+    private BufferPool() {}
 
     /** Returns the capacity of the buffer that holds this many bytes. */
     private static int capacityFor(int bytes) {
@@ -37,37 +33,74 @@ public final class BufferPool {
         return (Math.max(1, bytes) + step - 1) / step * step;
     }
 
-    /** Returns a buffer with this many bytes remaining. */
-    public ByteBuffer take(int bytes) throws IOException {
+    /** Returns a buffer with this many bytes remaining, or null if the JVM has no room now. It does not wait. */
+    public static @Nullable ByteBuffer tryTake(int bytes) {
         int capacity = capacityFor(bytes);
-        synchronized (this) {
-            ArrayDeque<ByteBuffer> fitting = free.get(capacity);
-            if (fitting != null && !fitting.isEmpty()) {
-                freeBytes -= capacity;
-                return fitting.pop().clear().limit(bytes);
+        ByteBuffer buffer = takeIdle(capacity, capacity);
+        if (buffer == null) {
+            long missing = capacity + LEFT_FOR_NODES_BYTES - DirectMemory.available();
+            buffer = missing <= 0 ? allocate(capacity) : takeLargerOrCollect(capacity, missing);
+        }
+        return buffer == null ? null : buffer.clear().limit(bytes);
+    }
+
+    private static @Nullable ByteBuffer allocate(int capacity) {
+        ByteBuffer buffer = DirectMemory.tryAllocate(capacity);
+        return buffer == null ? null : lend(buffer);
+    }
+
+    private static synchronized ByteBuffer lend(ByteBuffer buffer) {
+        lentBytes += buffer.capacity();
+        return buffer;
+    }
+
+    private static synchronized @Nullable ByteBuffer takeIdle(int least, int most) {
+        for (Integer size = idle.ceilingKey(least); size != null && size <= most; size = idle.higherKey(size)) {
+            ArrayDeque<WeakReference<ByteBuffer>> buffers = idleOf(size);
+            while (!buffers.isEmpty()) {
+                ByteBuffer buffer = buffers.pop().get();
+                if (buffer != null) {
+                    return lend(buffer);
+                }
             }
         }
-        return allocate(capacity).limit(bytes);
+        return null;
+    }
+
+    private static synchronized @Nullable ByteBuffer takeLargerOrCollect(int capacity, long missingBytes) {
+        ByteBuffer larger = takeIdle(capacity, Integer.MAX_VALUE);
+        if (larger != null) {
+            return larger;
+        }
+        long idleBytes = 0;
+        for (Map.Entry<Integer, ArrayDeque<WeakReference<ByteBuffer>>> ofSize : idle.entrySet()) {
+            ofSize.getValue().removeIf(buffer -> buffer.refersTo(null));
+            idleBytes += (long) ofSize.getKey() * ofSize.getValue().size();
+        }
+        if (idleBytes >= missingBytes) {
+            idle.clear();
+            DirectMemory.onDiscarded();
+        }
+        DirectMemory.requestCollection();
+        return null;
     }
 
     /** Takes back a buffer that no device or peer can touch any more. */
-    public synchronized void release(ByteBuffer buffer) {
-        if (freeBytes + buffer.capacity() > MOST_FREE_BYTES) {
-            // Otherwise sizes that are no longer used would keep out those that are.
-            free.clear();
-            freeBytes = 0;
+    public static synchronized void release(ByteBuffer buffer) {
+        lentBytes -= buffer.capacity();
+        try {
+            idleOf(buffer.capacity()).push(new WeakReference<>(buffer));
+        } catch (OutOfMemoryError full) {
+            idle.clear(); // A deque that failed to grow is unusable.
         }
-        free.computeIfAbsent(buffer.capacity(), size -> new ArrayDeque<>()).push(buffer);
-        freeBytes += buffer.capacity();
     }
 
-    /** Allocates a direct buffer. Running out fails one call or connection, and not the thread. */
-    public static ByteBuffer allocate(int bytes) throws IOException {
-        try {
-            return ByteBuffer.allocateDirect(bytes);
-        } catch (OutOfMemoryError full) {
-            throw new IOException(
-                    "no room for " + bytes + " bytes of RPC buffers; raise -XX:MaxDirectMemorySize", full);
-        }
+    private static ArrayDeque<WeakReference<ByteBuffer>> idleOf(int capacity) {
+        return idle.computeIfAbsent(capacity, unused -> new ArrayDeque<>());
+    }
+
+    /** Returns the capacity of all the buffers that have not come back. */
+    public static synchronized long lentBytes() {
+        return lentBytes;
     }
 }

@@ -1,31 +1,52 @@
 package io.rds4j.rpc.support;
 
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WorkQueue;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Makes pools of daemon threads, which start on demand and end after a minute with no work. */
+/** Makes the daemon threads of clients and servers. */
 public final class Pools {
     private Pools() {}
 
-    /** The queue has no limit of its own: each user bounds the calls that can be in it. */
-    public static ExecutorService of(String threadName, int threads) {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                threads,
-                threads,
-                1,
-                TimeUnit.MINUTES,
-                new LinkedBlockingQueue<>(),
-                body -> Threads.daemon(threadName, body));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+    /** Starts the queue for the delayed work of one client or server, which runs no user's code. */
+    public static WorkQueue timers() {
+        return started("rds4j-rpc-timers");
     }
 
-    /** Makes a pool that reuses an idle thread, the latest first, or starts one. Its user bounds the tasks. */
+    public static WorkQueue started(String threadName) {
+        WorkQueue queue = new WorkQueue(threadName, System::nanoTime);
+        queue.start();
+        return queue;
+    }
+
+    /** Lets a queue's thread end once it has run what is ready, and does not wait for that. */
+    public static void stop(WorkQueue queue) {
+        queue.destroy(System.nanoTime());
+    }
+
+    /**
+     * Makes a pool that reuses an idle thread, the latest first, or starts one. A thread ends after a minute with no work. The
+     * pool's user bounds the tasks.
+     */
     public static ExecutorService growing(String threadName) {
-        return Executors.newCachedThreadPool(body -> Threads.daemon(threadName, body));
+        return new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new HandOff(), body -> Threads.daemon(threadName, body));
+    }
+
+    /** Waiting for a task allocates. A thread that cannot wait ends as an idle one does. */
+    @SuppressWarnings("serial")
+    private static final class HandOff extends SynchronousQueue<Runnable> {
+        @Override
+        public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
+            try {
+                return super.poll(timeout, unit);
+            } catch (OutOfMemoryError full) {
+                return null;
+            }
+        }
     }
 }

@@ -4,7 +4,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ReadableByteChannel;
 
 /** Cuts a stream into records. One grows with what has come, and not with what is announced. */
 final class RecordReader {
@@ -13,6 +12,11 @@ final class RecordReader {
     static final int LITTLE_BYTES = 4096;
 
     private static final int FIRST_CAPACITY = 512;
+
+    /** Reads as a channel does. */
+    interface Source {
+        int read(ByteBuffer into) throws IOException;
+    }
 
     private final ByteBuffer mark = ByteBuffer.allocate(Integer.BYTES);
     private ByteBuffer record = ByteBuffer.allocate(0);
@@ -23,7 +27,7 @@ final class RecordReader {
     }
 
     /** Returns whether it got any bytes. */
-    boolean read(ReadableByteChannel channel, RecordStream.Owner owner) throws IOException {
+    boolean read(Source channel, RecordStream.Owner owner) throws IOException {
         boolean inMark = mark.hasRemaining();
         if (!inMark && record.position() == record.capacity()) {
             record = ByteBuffer.allocate(Math.max(FIRST_CAPACITY, 2 * record.capacity()))

@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A TCP connection that carries records, each fragment after a word with its length. Only the loop's thread uses it. */
-final class RecordStream implements SelectorLoop.Ready {
+final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     static final int INLINE_BYTES = TransportHeader.MIN_BYTES + RecordReader.MAX_RECORD_BYTES;
     static final int CALLS_IN_FLIGHT = 32;
@@ -36,10 +36,11 @@ final class RecordStream implements SelectorLoop.Ready {
     }
 
     private final SocketChannel channel;
+    private final ByteBuffer staging;
     private final Owner owner;
     private final SelectionKey key;
     private final RecordReader reader = new RecordReader();
-    private final ArrayDeque<ByteBuffer[]> unwritten = new ArrayDeque<>();
+    private final ArrayDeque<ByteBuffer> unwritten = new ArrayDeque<>();
 
     private boolean reading = true;
     private boolean closed;
@@ -54,6 +55,7 @@ final class RecordStream implements SelectorLoop.Ready {
             throws IOException {
         this.channel = channel;
         this.owner = owner;
+        staging = loop.staging;
         try {
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
             channel.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
@@ -65,7 +67,7 @@ final class RecordStream implements SelectorLoop.Ready {
                 // One that connects at once is never reported as connectable, but is writable.
                 key.interestOps(channel.connect(remote) ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
             }
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             channel.close();
             throw failure;
         }
@@ -95,15 +97,14 @@ final class RecordStream implements SelectorLoop.Ready {
 
     long heldBytes() {
         return reader.heldBytes()
-                + unwritten.stream().mapToLong(parts -> parts[1].capacity()).sum();
+                + unwritten.stream().mapToLong(ByteBuffer::capacity).sum();
     }
 
-    /** Queues a message that starts with a transport header, which TCP leaves out. */
+    /** Queues a message that starts with a transport header, whose last word becomes the record mark. */
     void write(ByteBuffer framed) {
-        ByteBuffer message = framed.position(TransportHeader.MIN_BYTES);
-        ByteBuffer last =
-                ByteBuffer.allocate(Integer.BYTES).putInt(0, RecordReader.LAST_FRAGMENT | message.remaining());
-        unwritten.add(new ByteBuffer[] {last, message});
+        int length = framed.limit() - TransportHeader.MIN_BYTES;
+        ByteBuffer message = framed.position(TransportHeader.MIN_BYTES - Integer.BYTES);
+        unwritten.add(message.putInt(message.position(), RecordReader.LAST_FRAGMENT | length));
         watch();
         if (message.capacity() > RecordReader.LITTLE_BYTES) {
             owner.onGrown();
@@ -130,20 +131,33 @@ final class RecordStream implements SelectorLoop.Ready {
             owner.onConnected();
             flush();
             int reads = 0;
-            while (reads < READS_PER_TURN && reading && channel.isOpen() && reader.read(channel, owner)) {
+            while (reads < READS_PER_TURN && reading && channel.isOpen() && reader.read(this, owner)) {
                 reads++;
             }
             watch();
         } catch (IOException failure) {
             close(String.valueOf(failure.getMessage()));
+        } catch (OutOfMemoryError full) {
+            close("the JVM's heap has no room for a record");
         }
     }
 
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        int count = channel.read(staging.clear().limit(Math.min(staging.capacity(), into.remaining())));
+        into.put(staging.flip());
+        return count;
+    }
+
     private void flush() throws IOException {
-        for (ByteBuffer[] next; (next = unwritten.peek()) != null; ) {
-            channel.write(next);
-            if (next[1].hasRemaining()) {
-                return;
+        for (ByteBuffer next; (next = unwritten.peek()) != null; ) {
+            while (next.hasRemaining()) {
+                int count = Math.min(staging.capacity(), next.remaining());
+                int written = channel.write(staging.clear().limit(count).put(0, next, next.position(), count));
+                next.position(next.position() + written);
+                if (written < count) {
+                    return;
+                }
             }
             unwritten.remove();
             owner.onWritten();

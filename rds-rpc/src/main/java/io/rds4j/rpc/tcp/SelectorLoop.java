@@ -1,9 +1,15 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.log.Loggers;
+import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -20,24 +26,32 @@ import org.slf4j.Logger;
 final class SelectorLoop {
     private static final Logger LOG = Loggers.of(SelectorLoop.class);
 
+    private static final int STAGING_BYTES = 128 << 10;
+
     /** What a channel is registered with. */
     interface Ready {
         void onReady();
     }
 
     /** It is fair, or a busy loop would keep every other thread out. */
-    final ReentrantLock lock = new ReentrantLock(true);
+    final ReentrantLock lock = Locks.create(true);
+
+    /** All reads and writes go through it. For a heap buffer the JDK would take as much direct memory as that is long. */
+    final ByteBuffer staging = DirectMemory.allocate(STAGING_BYTES);
 
     private final Selector selector = Selector.open();
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private volatile boolean closed;
+    private Runnable onFullHeap = () -> {};
 
     SelectorLoop(String threadName) throws IOException {
-        thread = Threads.daemon(threadName, this::loop);
+        thread = Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> !selector.isOpen(), this::step);
     }
 
-    void start() {
+    /** The action hears that a step was cut short by a full heap, and must allocate nothing. */
+    void start(Runnable onFullHeap) {
+        this.onFullHeap = onFullHeap;
         thread.start();
     }
 
@@ -51,25 +65,29 @@ final class SelectorLoop {
         selector.wakeup();
     }
 
-    private void loop() {
-        try (selector) {
-            while (!closed) {
-                try {
-                    pass();
-                } catch (RuntimeException | Error failure) {
-                    LOG.error("Polling on {} failed", thread.getName(), failure);
+    private void step() {
+        try {
+            if (closed) {
+                for (SelectionKey key : selector.keys()) {
+                    key.channel().close();
                 }
-            }
-            for (SelectionKey key : selector.keys()) {
-                key.channel().close();
+                selector.close();
+            } else {
+                pass();
             }
         } catch (IOException failure) {
-            LOG.error("{} has stopped", thread.getName(), failure);
+            throw new UncheckedIOException(failure);
+        } catch (OutOfMemoryError full) {
+            onFullHeap.run();
         }
     }
 
     private void pass() throws IOException {
         selector.select();
+        if (!Heap.hasRoom()) {
+            selector.wakeup(); // The next pass must not wait, since tasks may be queued.
+            return;
+        }
         lock.lock();
         try {
             for (SelectionKey key : selector.selectedKeys()) {
@@ -80,9 +98,12 @@ final class SelectorLoop {
             for (Runnable task; (task = tasks.poll()) != null; ) {
                 task.run();
             }
+        } catch (RuntimeException | Error failure) {
+            selector.wakeup();
+            throw failure;
         } finally {
-            selector.selectedKeys().clear();
             lock.unlock();
+            selector.selectedKeys().clear();
         }
     }
 

@@ -47,7 +47,7 @@ public final class TcpClient implements ClientCarrier {
 
     @Override
     public void start(Calls calls) {
-        loop.start();
+        loop.start(calls::recover);
     }
 
     @Override

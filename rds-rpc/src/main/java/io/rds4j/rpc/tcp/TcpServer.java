@@ -1,6 +1,7 @@
 package io.rds4j.rpc.tcp;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.ChunkEncoder;
@@ -15,7 +16,7 @@ import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
 import io.rds4j.rpc.server.Service;
 import io.rds4j.rpc.support.Hosts;
-import io.rds4j.rpc.support.Timers;
+import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -40,14 +41,13 @@ public final class TcpServer implements ServerCarrier {
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** For records that are half read or unwritten. Above it, the connection that holds most is closed. */
-    private static final long MOST_HELD_BYTES = 128 << 20;
+    private static final long MOST_HELD_BYTES = MemoryLimits.RECORD_BYTES;
 
     /** Of one connection's unanswered calls. One more record then still keeps to the service's limit. */
     private static final long MOST_CALL_BYTES = Service.MOST_WAITING_BYTES_FOR_ONE - RecordStream.INLINE_BYTES;
 
     private final ServerLimits limits;
     private final Connections<Connection> connections;
-    private final Timers timers = new Timers("rds4j-rpc-timers");
     private final ServerSocketChannel listener;
     private final SelectorLoop loop;
     private final SelectionKey key;
@@ -97,7 +97,8 @@ public final class TcpServer implements ServerCarrier {
     @Override
     public void start(Service started) {
         service = started;
-        loop.start();
+        Work recovery = started.newWork(() -> loop.execute(connections::closeAll));
+        loop.start(recovery::queue);
     }
 
     private void onAcceptable() {
@@ -107,8 +108,10 @@ public final class TcpServer implements ServerCarrier {
         } catch (IOException failure) {
             // With no descriptor left the port stays acceptable, and the loop would spin.
             LOG.warn("{} cannot accept: {}", address, failure.getMessage());
+            Objects.requireNonNull(service)
+                    .newWork(() -> loop.execute(() -> key.interestOps(SelectionKey.OP_ACCEPT)))
+                    .queueAfter(PAUSE_AFTER_FAILURE_NANOS);
             key.interestOps(0);
-            timers.after(PAUSE_AFTER_FAILURE_NANOS, () -> loop.execute(() -> key.interestOps(SelectionKey.OP_ACCEPT)));
             return;
         }
         try {
@@ -126,7 +129,6 @@ public final class TcpServer implements ServerCarrier {
     @Override
     public void close(long deadline) {
         Flushing.await(loop.lock, () -> connections.all().stream().allMatch(Connection::isIdle), deadline);
-        timers.close();
         loop.close();
     }
 
@@ -248,7 +250,12 @@ public final class TcpServer implements ServerCarrier {
 
         @Override
         public void refuse() {
-            connection.close("the server is at its limit of calls");
+            loop.execute(() -> connection.close("the server is at its limit of calls or of memory"));
+        }
+
+        @Override
+        public void abort() {
+            loop.execute(() -> connection.close("a reply could not be made"));
         }
     }
 

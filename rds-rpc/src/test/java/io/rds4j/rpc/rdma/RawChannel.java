@@ -41,7 +41,7 @@ final class RawChannel implements RawPeer, Channel.Owner {
         RawChannel raw = new RawChannel();
         raw.channel = new Channel(raw.loop, raw);
         raw.channel.dial(InetAddress.getByName(server.node().host()), server.port(), DeviceLoop.udpPort(server.node()));
-        raw.loop.start();
+        raw.loop.start(() -> {});
         Await.result(raw.privateData);
         return raw;
     }
@@ -52,7 +52,7 @@ final class RawChannel implements RawPeer, Channel.Owner {
                 raw.loop.context().connectionManager().bind(0);
         raw.port = listener.port();
         listener.listen((request, theirs) -> raw.accept(answering(request, answer), theirs));
-        raw.loop.start();
+        raw.loop.start(() -> {});
         return raw;
     }
 

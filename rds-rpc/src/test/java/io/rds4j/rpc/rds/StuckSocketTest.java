@@ -10,10 +10,10 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.SendStatus;
+import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.testing.Await;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
-import io.rds4j.rpc.support.Timers;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -68,8 +68,7 @@ class StuckSocketTest {
     }
 
     private static int repliesGivenUp(int count, int bytes, int clients) {
-        Timers stopped = new Timers("stopped");
-        stopped.close();
+        WorkQueue stopped = new WorkQueue("stopped", System::nanoTime);
         Replies replies = new Replies(socket(() -> SendStatus.CONGESTED), stopped, Await.PATIENCE.toNanos());
         ByteBuffer reply = ByteBuffer.allocate(bytes);
         AtomicInteger gone = new AtomicInteger();

@@ -249,6 +249,11 @@ class ServiceTest {
         }
 
         @Override
+        public void abort() {
+            drop();
+        }
+
+        @Override
         public void refuse() {
             end.complete(End.REFUSED);
         }

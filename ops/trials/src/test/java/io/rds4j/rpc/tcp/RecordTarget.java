@@ -22,7 +22,7 @@ public final class RecordTarget implements FuzzTarget, RecordStream.Owner {
         ReadableByteChannel stream = Channels.newChannel(new ByteArrayInputStream(input));
         bytesInRecords = 0;
         try {
-            while (reader.read(stream, this)) {
+            while (reader.read(stream::read, this)) {
                 assertThat(reader.heldBytes()).isLessThanOrEqualTo(512 + 2 * input.length);
             }
             throw new AssertionError("a read got nothing, though the stream had more or had ended");

@@ -1,0 +1,52 @@
+package io.rds4j.trials.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.trials.Child;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Calls on each carrier, in a JVM that is short of memory. Any uncaught error ends that JVM. */
+class CallMemoryTrial {
+    private static final String SMALL_DIRECT = "-XX:MaxDirectMemorySize=10M";
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rds", "rdma", "tcp"})
+    void callsShareTenMebibytesOfDirectMemory(String carrier) throws Exception {
+        try (Child child = callers(carrier, SMALL_DIRECT, "-Xmx512m")) {
+            assertThat(child.ask("burst bulk")).isEqualTo("all right");
+            assertThat(child.ask("burst pooled")).isEqualTo("all right");
+            assertThat(child.ask("echo 2000000")).isEqualTo("right");
+            assertThat(child.ask("allocate 5000000"))
+                    .as("the application's own buffer")
+                    .isEqualTo("done");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rds", "rdma"})
+    void whatCannotFitIsRefusedWithItsCause(String carrier) throws Exception {
+        try (Child child = callers(carrier, SMALL_DIRECT, "-Xmx512m")) {
+            assertThat(child.ask("echo 12000000")).startsWith("BUSY").contains("MaxDirectMemorySize", "did not run");
+            assertThat(child.ask("get 3000000")).startsWith("CHUNK_ERROR").contains("MaxDirectMemorySize");
+            assertThat(child.ask("echo 1000000")).isEqualTo("right");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rds", "rdma", "tcp"})
+    void callsWorkAgainAfterTheHeapWasFullUnderLoad(String carrier) throws Exception {
+        try (Child child = callers(carrier, "-Xmx64m", "-XX:-ExitOnOutOfMemoryError")) {
+            assertThat(child.ask("fill")).isEqualTo("no call threw an error or hung, and no thread died");
+            assertThat(child.ask("calls")).isEqualTo("all right");
+            assertThat(child.ask("echo 1000000")).isEqualTo("right");
+        }
+    }
+
+    private static Child callers(String carrier, String... options) throws IOException {
+        return new Child(Path.of(System.getProperty("java.home")), List.of(options), Callers.class, carrier);
+    }
+}
