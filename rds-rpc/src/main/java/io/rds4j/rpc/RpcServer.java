@@ -114,7 +114,7 @@ public final class RpcServer implements AutoCloseable {
 
         /**
          * Sets the most connections, 1,024 by default. A new one then replaces the longest idle, or is refused if all have
-         * calls. RDS needs none.
+         * calls. RDS needs none, and RPC-over-RDMA has no more than half of the JVM's direct memory holds.
          */
         public Builder maxConnections(int connections) {
             maxConnections = Settings.positive("connections", connections);

@@ -19,7 +19,7 @@ public final class HeapIo {
     private HeapIo() {}
 
     /** Sets the direct buffer aside, if that is still to be done and there is room. */
-    static void prepare() {
+    public static void prepare() {
         if (direct == null) {
             LOCK.run(() -> direct = direct != null ? direct : DirectMemory.tryAllocateUrgently(BYTES));
         }

@@ -109,12 +109,17 @@ public final class CoreRegion implements Region {
     @Override
     public void close() {
         // All under the lock, so that a second close also returns only when the device has let go.
-        lock.run(() -> {
-            if (!closed && registration != null) {
+        // Nothing here allocates, so a full heap cannot leave the region open to peers.
+        lock.lock();
+        try {
+            boolean wasOpen = !closed;
+            closed = true;
+            if (wasOpen && registration != null) {
                 registration.close();
             }
-            closed = true;
-        });
+        } finally {
+            lock.unlock();
+        }
         owner.forget(this);
     }
 

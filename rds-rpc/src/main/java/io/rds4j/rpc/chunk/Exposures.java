@@ -8,20 +8,22 @@ import java.util.List;
 /** The handles and the borrowed memory of one call. Memory goes back only after every handle is revoked. */
 final class Exposures {
     private final LocalMemory memory;
-    private final List<LocalMemory.Exposure> live = new ArrayList<>();
-    private final List<ByteBuffer> borrowed = new ArrayList<>();
+    private final ArrayList<LocalMemory.Exposure> live = new ArrayList<>();
+    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>();
 
     Exposures(LocalMemory memory) {
         this.memory = memory;
     }
 
     ByteBuffer allocate(int length) throws IOException {
+        borrowed.ensureCapacity(borrowed.size() + 1); // First, so that a full heap cannot lose what was taken.
         ByteBuffer buffer = memory.allocate(length);
         borrowed.add(buffer);
         return buffer;
     }
 
     List<Segment> expose(ByteBuffer buffer, boolean writable) throws IOException {
+        live.ensureCapacity(live.size() + 1);
         LocalMemory.Exposure exposure = memory.expose(buffer, writable);
         live.add(exposure);
         return exposure.segments();
@@ -35,7 +37,11 @@ final class Exposures {
 
     void revoke() {
         while (!live.isEmpty()) {
-            live.remove(live.size() - 1).revoke();
+            try {
+                live.remove(live.size() - 1).revoke();
+            } catch (OutOfMemoryError full) {
+                // A region shuts peers out before it allocates anything.
+            }
         }
     }
 

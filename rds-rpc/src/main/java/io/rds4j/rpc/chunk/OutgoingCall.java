@@ -126,7 +126,9 @@ public final class OutgoingCall implements AutoCloseable {
     private void withdraw() {
         if (exposures != null) {
             exposures.release();
-            results.forEach(ResultSlot::withdraw);
+            for (int i = 0; i < results.size(); i++) {
+                results.get(i).withdraw();
+            }
             writes = List.of();
             replyChunk = null;
             replyBuffer = null;

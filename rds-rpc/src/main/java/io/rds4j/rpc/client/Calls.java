@@ -96,6 +96,8 @@ public final class Calls {
         }
         try {
             carrier.await(call);
+        } catch (OutOfMemoryError full) {
+            // The call ends below.
         } finally {
             if (!call.hasEnded()) {
                 stopWaiting(call);
@@ -112,12 +114,11 @@ public final class Calls {
             } else if (call.nanosLeft() <= 0) {
                 timeOut(call);
             }
+            end(call, NO_HEAP); // Nothing else cuts a wait short.
+        } catch (OutOfMemoryError full) {
+            end(call, NO_HEAP);
         } finally {
-            try {
-                end(call, NO_HEAP); // Its buffers are about to be its caller's again, whatever was thrown.
-            } finally {
-                lock.unlock();
-            }
+            lock.unlock();
         }
     }
 

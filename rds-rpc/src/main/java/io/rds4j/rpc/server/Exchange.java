@@ -119,11 +119,14 @@ final class Exchange extends Line.Member<Exchange> {
         while (inbound.isWanted()) {
             try {
                 if (Heap.hasRoom()) {
-                    if (handled) {
+                    if (failure instanceof OutOfMemoryError) {
+                        LOG.warn("The heap had no room for {} from {}", subject, inbound.source());
+                    } else {
                         LOG.error("Replying to {} from {} failed", subject, inbound.source(), failure);
+                    }
+                    if (handled) {
                         inbound.abort();
                     } else {
-                        LOG.warn("Taking {} from {} failed", subject, inbound.source(), failure);
                         inbound.refuse();
                     }
                     return;

@@ -19,7 +19,7 @@ public final class BufferPool {
     /** Each power of two is cut into this many sizes, so that at most a fifth of a buffer is wasted. */
     private static final int SIZES_PER_DOUBLING = 4;
 
-    /** The calls that hold buffers can end only if their nodes have memory too. */
+    /** Left to the nodes and connections that carry the calls. */
     private static final long LEFT_FOR_NODES_BYTES = DirectMemory.defaultLimit(16 << 20, 8);
 
     private static final NavigableMap<Integer, ArrayDeque<WeakReference<ByteBuffer>>> idle = new TreeMap<>();

@@ -1,5 +1,6 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.core.buffer.HeapIo;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.TransportHeader;
 import java.io.IOException;
@@ -36,7 +37,6 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     }
 
     private final SocketChannel channel;
-    private final ByteBuffer staging;
     private final Owner owner;
     private final SelectionKey key;
     private final RecordReader reader = new RecordReader();
@@ -55,7 +55,6 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
             throws IOException {
         this.channel = channel;
         this.owner = owner;
-        staging = loop.staging;
         try {
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
             channel.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
@@ -144,20 +143,14 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        int count = channel.read(staging.clear().limit(Math.min(staging.capacity(), into.remaining())));
-        into.put(staging.flip());
-        return count;
+        return HeapIo.read(channel, into);
     }
 
     private void flush() throws IOException {
         for (ByteBuffer next; (next = unwritten.peek()) != null; ) {
-            while (next.hasRemaining()) {
-                int count = Math.min(staging.capacity(), next.remaining());
-                int written = channel.write(staging.clear().limit(count).put(0, next, next.position(), count));
-                next.position(next.position() + written);
-                if (written < count) {
-                    return;
-                }
+            HeapIo.write(channel, next);
+            if (next.hasRemaining()) {
+                return;
             }
             unwritten.remove();
             owner.onWritten();

@@ -1,6 +1,6 @@
 package io.rds4j.rpc.tcp;
 
-import io.rds4j.core.buffer.DirectMemory;
+import io.rds4j.core.buffer.HeapIo;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
@@ -9,7 +9,6 @@ import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -26,8 +25,6 @@ import org.slf4j.Logger;
 final class SelectorLoop {
     private static final Logger LOG = Loggers.of(SelectorLoop.class);
 
-    private static final int STAGING_BYTES = 128 << 10;
-
     /** What a channel is registered with. */
     interface Ready {
         void onReady();
@@ -36,9 +33,6 @@ final class SelectorLoop {
     /** It is fair, or a busy loop would keep every other thread out. */
     final ReentrantLock lock = Locks.create(true);
 
-    /** All reads and writes go through it. For a heap buffer the JDK would take as much direct memory as that is long. */
-    final ByteBuffer staging = DirectMemory.allocate(STAGING_BYTES);
-
     private final Selector selector = Selector.open();
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -46,6 +40,7 @@ final class SelectorLoop {
     private Runnable onFullHeap = () -> {};
 
     SelectorLoop(String threadName) throws IOException {
+        HeapIo.prepare();
         thread = Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> !selector.isOpen(), this::step);
     }
 
