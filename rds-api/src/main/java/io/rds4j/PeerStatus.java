@@ -27,7 +27,10 @@ public interface PeerStatus {
     /** Returns the address that the peer's datagrams come from; before first contact, the one being dialled. */
     NodeAddress address();
 
-    /** Returns every address that the peer holds, so that a send to it goes to this peer; before first contact, none. */
+    /**
+     * Returns every address that the peer holds; before first contact, none. An alias is left out from the peer's
+     * return after being down until it has been dialled again.
+     */
     List<NodeAddress> addresses();
 
     /** Returns the peer's name; before first contact, the address being dialled. */

@@ -57,7 +57,8 @@ public interface RdsSocket extends AutoCloseable {
 
     /**
      * Returns the source that datagrams from a destination have. A node may be dialled by any name or address that leads to
-     * it, but its datagrams come from the one that it advertises. Before first contact the result is the destination itself.
+     * it, but its datagrams come from the one that it advertises. While no node holds the destination, as before first
+     * contact, the result is the destination itself. It changes when another node takes the address.
      */
     RdsAddress sourceOf(RdsAddress destination);
 
@@ -185,6 +186,7 @@ public interface RdsSocket extends AutoCloseable {
     /**
      * Gives up this socket's pending datagrams to one destination. Each ends as {@link Delivery#CANCELLED}, or as {@link
      * Delivery#UNKNOWN} if its transmission had begun. RDMA operations that have not begun are cancelled too.
+     * This covers what still waits for an earlier holder of the address, unless that is sent to at another address too.
      *
      * @return how many datagrams there were
      */
