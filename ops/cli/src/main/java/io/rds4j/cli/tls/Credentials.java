@@ -14,6 +14,9 @@ import javax.net.ssl.TrustManagerFactory;
 record Credentials(PemFile chain, PemFile key, PemFile authorities) {
     private static final char[] NO_PASSWORD = {};
 
+    /** A context, and the node's certificate in it. */
+    record Loaded(SSLContext context, X509Certificate certificate) {}
+
     static Credentials read(Path chain, Path key, Path authorities) throws IOException {
         return new Credentials(PemFile.read(chain), PemFile.read(key), PemFile.read(authorities));
     }
@@ -23,7 +26,7 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
     }
 
     /** Checks now what would otherwise show only as failed handshakes at the peers. */
-    SSLContext toContext() throws IOException {
+    Loaded load() throws IOException {
         try {
             Identity identity = Identity.find(key, chain);
             List<X509Certificate> anchors = authorities.certificates();
@@ -42,7 +45,7 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
 
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-            return context;
+            return new Loaded(context, identity.certificate());
         } catch (GeneralSecurityException unusable) {
             throw new IOException("cannot use " + chain + " with " + key + ": " + unusable.getMessage(), unusable);
         }

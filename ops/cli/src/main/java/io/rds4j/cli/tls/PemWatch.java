@@ -16,18 +16,18 @@ public final class PemWatch {
     private static final long PERIOD_SECONDS = 2;
 
     private Credentials current;
-    private SSLContext context;
+    private Credentials.Loaded loaded;
     private @Nullable String lastProblem;
 
     /** Reads the files, and throws with one line for the user if they cannot be used. */
     public PemWatch(Path chain, Path key, Path authorities) throws IOException {
         current = Credentials.read(chain, key, authorities);
-        context = current.toContext();
+        loaded = current.load();
     }
 
     /** Returns the context to begin with. Call it before {@link #start}. */
     public SSLContext context() {
-        return context;
+        return loaded.context();
     }
 
     /** Passes on each change until the process ends. */
@@ -51,11 +51,12 @@ public final class PemWatch {
     void look(Consumer<SSLContext> onChange) {
         try {
             Credentials next = current.readAgain();
-            if (!next.equals(current)) {
-                context = next.toContext();
+            // Unchanged files may hold a renewal that was not yet valid when they were loaded.
+            if (!next.equals(current) || !Chains.isCurrent(loaded.certificate())) {
+                loaded = next.load();
                 current = next;
-                onChange.accept(context);
-                LOG.info("The TLS files have changed, and links are being made again with them");
+                onChange.accept(loaded.context());
+                LOG.info("The TLS files have been loaded again, and links are being made again with them");
             }
             lastProblem = null;
         } catch (IOException | RuntimeException problem) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Authority;
+import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
 import java.io.IOException;
@@ -221,6 +222,26 @@ class PemTest {
         watch.look(changes::add);
         watch.look(changes::add);
         assertThat(changes).hasSize(1);
+    }
+
+    @Test
+    void aRenewalThatWasNotYetValidTakesOverWhenTheCertificateExpires() throws Exception {
+        Duration soon = Duration.ofSeconds(3);
+        Pem first = Pem.write(folder, "first", CA.issue("EC", soon, HOST), CA);
+        Pem renewal = Pem.write(folder, "renewal", CA.issue("EC", soon.plusDays(3), HOST), CA);
+        PemWatch watch = write(
+                        Files.readString(first.chain()) + Files.readString(renewal.chain()),
+                        Files.readString(first.key()) + Files.readString(renewal.key()),
+                        Files.readString(first.authorities()))
+                .open();
+        List<SSLContext> contexts = new ArrayList<>(List.of(watch.context()));
+        X509Certificate renewed = PemFile.read(renewal.chain()).certificates().get(0);
+        Await.until("the renewal is valid", () -> Chains.isCurrent(renewed));
+
+        watch.look(contexts::add);
+
+        RdsSocket receiver = bind(rig.open(tcp().tls(contexts.get(contexts.size() - 1))));
+        Traffic.pass(bind(rig.open(tcp().tls(CA.context(HOST)))), receiver.localAddress(), receiver);
     }
 
     private void assertWorks(String chain, String key, String authorities, Party peersRoot) throws Exception {

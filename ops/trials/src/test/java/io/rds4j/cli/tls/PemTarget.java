@@ -41,8 +41,8 @@ public final class PemTarget implements FuzzTarget {
         PemFile file = new PemFile(NAME, text);
         attempt(file::certificates);
         attempt(file::keys);
-        attempt(() -> new Credentials(file, file, file).toContext());
-        attempt(() -> new Credentials(certificates, file, certificates).toContext());
+        attempt(() -> new Credentials(file, file, file).load());
+        attempt(() -> new Credentials(certificates, file, certificates).load());
     }
 
     private interface Reading {
