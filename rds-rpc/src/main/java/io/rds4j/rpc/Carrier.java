@@ -43,7 +43,7 @@ public final class Carrier {
     public static Carrier rds(RdsNode node) {
         return new Carrier(
                 "RDS on " + node.address(),
-                () -> new RdsClient(node.bind(0)),
+                () -> new RdsClient(node),
                 (port, limits) -> new RdsServer(node.bind(port), limits));
     }
 

@@ -1,6 +1,9 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.PeerEvent;
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
@@ -17,8 +20,12 @@ import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A client's one socket, for all servers. */
@@ -31,10 +38,14 @@ public final class RdsClient implements ClientCarrier {
 
     private final ReentrantLock lock = Locks.create(false);
     private final ReplyReader reader;
+    private final RdsNode node;
+    private final Set<RdsLink> links = new HashSet<>();
+    private final Consumer<PeerEvent> listener = this::onPeerEvent;
     private @Nullable Calls calls;
 
-    public RdsClient(RdsSocket socket) {
-        this.socket = socket;
+    public RdsClient(RdsNode node) throws RdsException {
+        this.node = node;
+        socket = node.bind(0);
         receipts = new Receipts(socket);
         reader = new ReplyReader(this, socket, lock);
     }
@@ -62,11 +73,24 @@ public final class RdsClient implements ClientCarrier {
     public void start(Calls started) {
         calls = started;
         reader.start(started);
+        node.addPeerListener(listener);
     }
 
     @Override
     public Link open(Lane lane) {
-        return new RdsLink(this, lane);
+        RdsLink link = new RdsLink(this, lane);
+        links.add(link);
+        return link;
+    }
+
+    void onClosed(RdsLink link) {
+        links.remove(link);
+    }
+
+    private void onPeerEvent(PeerEvent event) {
+        if (event.peer().local().equals(socket.localAddress().node())) {
+            Locks.run(lock, () -> List.copyOf(links).forEach(link -> link.onPeerEvent(event)));
+        }
     }
 
     @Override
@@ -103,6 +127,7 @@ public final class RdsClient implements ClientCarrier {
     /** Nothing that is still queued has a caller, so there is no linger. */
     @Override
     public void close() {
+        node.removePeerListener(listener);
         socket.close(Duration.ZERO);
         reader.close();
     }

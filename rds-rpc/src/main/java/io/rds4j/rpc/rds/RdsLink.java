@@ -1,6 +1,8 @@
 package io.rds4j.rpc.rds;
 
 import io.rds4j.Delivery;
+import io.rds4j.PeerEvent;
+import io.rds4j.PeerStatus;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
@@ -16,12 +18,17 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /**
  * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that is
  * not answering ask for one. Any call that is slow is {@linkplain Notice#PROBE probed} for.
+ *
+ * <p>When the server's address changes hands, a call in flight may be with either node. It is lost only if the new holder
+ * does not know it, and the old one does not either or is down.
  */
 final class RdsLink implements Link {
     private static final Logger LOG = Loggers.of(RdsLink.class);
@@ -35,6 +42,13 @@ final class RdsLink implements Link {
 
         /** While a peer is down its probes stay queued, so there is only one at a time. */
         boolean probing;
+
+        /** The server that held the address when the call was sent, if that has changed and the node is still up. */
+        @Nullable
+        RdsAddress former;
+
+        /** Whether the new holder has said that it does not know the call, so that probes go to {@link #former}. */
+        boolean withFormer;
     }
 
     private final RdsClient client;
@@ -50,6 +64,9 @@ final class RdsLink implements Link {
      * limit such calls would take the room of other servers'.
      */
     private int unconfirmed;
+
+    /** Counts the changes of holder. Calls that wait for an earlier one take no room from the next. */
+    private int holder;
 
     private boolean answering;
 
@@ -89,13 +106,15 @@ final class RdsLink implements Link {
             return client.socket.trySend(message, lane.server()) == SendStatus.QUEUED;
         }
         int xid = call.xid(); // The call may end long before its receipt, which should not keep its buffers.
-        boolean queued = client.receipts.trySend(message, lane.server(), outcome -> onCallReceipt(xid, outcome));
+        int sentTo = holder;
+        boolean queued =
+                client.receipts.trySend(message, lane.server(), outcome -> onCallReceipt(xid, sentTo, outcome));
         unconfirmed += queued ? 1 : 0;
         return queued;
     }
 
-    private void onCallReceipt(int xid, Delivery outcome) {
-        unconfirmed--;
+    private void onCallReceipt(int xid, int sentTo, Delivery outcome) {
+        unconfirmed -= sentTo == holder ? 1 : 0;
         Call<?> call = client.calls().find(xid);
         if (call != null && outcome == Delivery.NO_SUCH_PORT) {
             lane.onRefused(call, Reason.UNREACHABLE, "no socket has that port");
@@ -103,6 +122,37 @@ final class RdsLink implements Link {
             lane.onRefused(call, Reason.UNREACHABLE, "its node could not be reached");
         }
         lane.pump();
+    }
+
+    void onPeerEvent(PeerEvent event) {
+        RdsAddress peer = event.peer().address().port(lane.server().port());
+        if (event.kind() == PeerEvent.Kind.DOWN) {
+            watches.values().removeIf(watch -> peer.equals(watch.former));
+        } else if (event.kind() == PeerEvent.Kind.ADDRESS_LOST
+                && event.address().orElseThrow().equals(lane.server().node())) {
+            onHolderChanged(event.peer().state() == PeerStatus.State.UP ? peer : null);
+        }
+    }
+
+    /** Probes begin anew, since those that are out may wait for the old holder until it is forgotten. */
+    private void onHolderChanged(@Nullable RdsAddress former) {
+        holder++;
+        unconfirmed = 0;
+        answering = false;
+        for (Call<?> call : lane.sent()) {
+            Watch old = watches.get(call);
+            if (old == null || !old.withFormer) {
+                Watch fresh = new Watch();
+                fresh.former = former;
+                watches.put(call, fresh);
+            }
+        }
+        lane.pump();
+    }
+
+    /** Returns where a call is taken to be. */
+    private RdsAddress serverOf(@Nullable Watch watch) {
+        return watch != null && watch.withFormer ? Objects.requireNonNull(watch.former) : lane.server();
     }
 
     private void keepTicking() {
@@ -123,7 +173,7 @@ final class RdsLink implements Link {
 
     private boolean probe(int xid, int attempt, Watch watch) {
         try {
-            return client.receipts.trySend(Notice.PROBE.about(xid, attempt), lane.server(), outcome -> {
+            return client.receipts.trySend(Notice.PROBE.about(xid, attempt), serverOf(watch), outcome -> {
                 watch.probing = false;
                 if (outcome == Delivery.NO_SUCH_PORT) {
                     // Receipts overtake datagrams. This goes behind a reply that the server sent before it closed.
@@ -136,27 +186,30 @@ final class RdsLink implements Link {
     }
 
     void onEnded(Call<?> call) {
-        watches.remove(call);
         answering &= call.hasReply();
         if (!call.hasReply() && lane.sent().contains(call)) {
             cancel(call);
         }
+        watches.remove(call);
     }
 
     /** There is one for each call that was sent, so these pile up no more than calls do. */
     private void cancel(Call<?> call) {
         Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, lane.server());
+        Watch watch = watches.get(call);
+        if (watch != null && watch.former != null) {
+            Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, watch.former);
+        }
     }
 
     void onDatagram(Call<?> call, RdsAddress from, ByteBuffer datagram) {
         Notice notice = Notice.of(datagram);
-        if (notice == Notice.UNKNOWN && (isServer(from) || from.equals(client.socket.localAddress()))) {
+        boolean fromServer = isServer(from) || isFormer(call, from);
+        if (notice == Notice.UNKNOWN && (fromServer || from.equals(client.socket.localAddress()))) {
             if (Notice.attemptOf(datagram) == call.attempt()) {
-                answering = false;
-                watches.remove(call);
-                lane.onLost(call, "the server closed, restarted or gave up on it");
+                onUnknown(call, from);
             }
-        } else if (!isServer(from)) {
+        } else if (!fromServer) {
             LOG.debug("A datagram from {} was dropped: its xid is that of a call to {}", from, lane.server());
         } else if (notice == Notice.BUSY) {
             lane.onRefused(call, Reason.BUSY, "the server is at its limit of calls or of memory");
@@ -171,6 +224,22 @@ final class RdsLink implements Link {
         }
     }
 
+    private void onUnknown(Call<?> call, RdsAddress from) {
+        Watch watch = watches.get(call);
+        if (watch != null && watch.former != null && !watch.withFormer) {
+            watch.withFormer = true;
+        } else if (watch == null || !watch.withFormer || from.equals(watch.former) || !isServer(from)) {
+            answering = false;
+            watches.remove(call);
+            lane.onLost(call, "the server closed, restarted, was replaced or gave up on it");
+        }
+    }
+
+    private boolean isFormer(Call<?> call, RdsAddress from) {
+        Watch watch = watches.get(call);
+        return watch != null && from.equals(watch.former);
+    }
+
     private boolean isServer(RdsAddress from) {
         if (!from.equals(source)) {
             source = client.socket.sourceOf(lane.server());
@@ -181,5 +250,6 @@ final class RdsLink implements Link {
     @Override
     public void close() {
         lane.sent().forEach(this::cancel);
+        client.onClosed(this);
     }
 }

@@ -223,8 +223,7 @@ final class MovingCluster extends Scenario {
         }
         moves.mend(replaced);
         long slack = DELAYS_TO_REACH * world.plan.mostDelay().toNanos();
-        // The soft adapter's own timers decide when it asks a silent address again.
-        long limit = roce == null ? Duration.ofSeconds(1).toNanos() + slack : REACHING_TIME.toNanos();
+        long limit = Duration.ofSeconds(1).toNanos() + slack;
         await(sent, limit, "a replacement is unreachable for too long");
         world.check(
                 sent.receiver == replaced.run || (world.plan.forgets() && sent.outcome == Delivery.EXPIRED),
