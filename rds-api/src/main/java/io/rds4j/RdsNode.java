@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
  * One RDS stack: its local addresses, its sockets, and the connections that they share. A JVM may have many. All
  * methods are thread-safe. The node's threads are daemons, and their number does not depend on peers or sockets.
  *
+ * <p>If the JVM exits normally or on SIGTERM while the node is open, the node stays open under the application's shutdown
+ * hooks. After them its pending datagrams get the {@linkplain Builder#linger linger}, and what {@link #close()} would
+ * log goes to standard error. If a hook opens the JVM's only node, each send waits up to the linger for its outcome.
+ *
  * <pre>{@code
  * try (RdsNode node = RdsNode.open("10.0.0.1")) {
  *     RdsSocket socket = node.bind(4000);
@@ -118,11 +122,11 @@ public interface RdsNode extends AutoCloseable {
      * Closes every socket as {@link RdsSocket#close(Duration)} does, within one shared linger. Then it sends its last
      * acknowledgements, waits up to a second for peers to confirm them, and stops its threads.
      *
-     * @return the number of pending datagrams that it gave up or that failed while it waited; 0 if the node was already closed
+     * @return the sum of what the open sockets' closes would return; 0 if the node was already closed
      */
     long close(Duration linger);
 
-    /** Closes with the {@linkplain Builder#linger configured linger}, and logs a warning if it gave any up. */
+    /** Closes with the {@linkplain Builder#linger configured linger}, and logs a warning if the count is not 0. */
     @Override
     void close();
 
@@ -263,7 +267,7 @@ public interface RdsNode extends AutoCloseable {
             return this;
         }
 
-        /** Sets how long a plain {@code close()} waits for pending datagrams. Two seconds by default. */
+        /** Sets how long a plain {@code close()}, or the JVM's exit, waits for pending datagrams. Two seconds by default. */
         public Builder linger(Duration time) {
             if (time.isNegative()) {
                 throw new IllegalArgumentException("the linger must not be negative, not " + time);

@@ -194,7 +194,7 @@ public interface RdsSocket extends AutoCloseable {
 
     /**
      * Waits until no datagram or RDMA operation of this socket is pending, or the timeout passes. The timeout is no error:
-     * the result says how many are left.
+     * the result says how many are left. A later close does not report again the failures that it shows.
      */
     SendSummary drain(Duration timeout) throws RdsException;
 
@@ -227,7 +227,8 @@ public interface RdsSocket extends AutoCloseable {
     void setReceiveTimeout(@Nullable Duration timeout);
 
     /**
-     * Sets the limit on unacknowledged bytes, 8 MiB by default. One destination may hold a quarter of it. A destination
+     * Sets the limit on unacknowledged bytes: by default 8 MiB, or a quarter of the JVM's direct memory or heap if that is less.
+     * One destination may hold a quarter of it. A destination
      * that holds nothing admits one datagram of any legal size.
      *
      * @throws IllegalArgumentException if it is not positive
@@ -238,7 +239,8 @@ public interface RdsSocket extends AutoCloseable {
     int sendLimit();
 
     /**
-     * Sets the limit on unread bytes, 4 MiB by default. Above it the port is congested and senders wait, until less
+     * Sets the limit on unread bytes: by default 4 MiB, or an eighth of the JVM's direct memory or heap if that is less.
+     * Above it the port is congested and senders wait, until less
      * than half is left. Datagrams already on their way are still queued.
      *
      * @throws IllegalArgumentException if it is not positive
@@ -279,16 +281,17 @@ public interface RdsSocket extends AutoCloseable {
     boolean isOpen();
 
     /**
-     * Stops receiving, discards and counts what is unread, and fails every wait. Then it waits up to {@code linger} for
+     * Stops receiving, discards what is unread with a warning, and fails every wait. Then it waits up to {@code linger} for
      * pending datagrams and operations and gives up the rest, as {@link #cancelSentTo} does. An interrupt ends that wait
      * early. The port is free and its regions are closed when it returns.
      *
-     * @return the number of pending datagrams and operations that it gave up or that failed while it waited; 0 if the socket
-     *     was already closed. An operation that had begun runs on until {@link SendSummary#pendingOperations} says otherwise.
+     * @return the number of pending datagrams and operations that it gave up or that failed while it waited, plus the
+     *     earlier failures that no receipt, {@link #drain} or {@link #cancelSentTo} has reported; 0 if the socket was already
+     *     closed. An operation that had begun runs on until {@link SendSummary#pendingOperations} says otherwise.
      */
     long close(Duration linger);
 
-    /** Closes with the {@linkplain RdsNode.Builder#linger node's linger}, and logs a warning if it gave any up. */
+    /** Closes with the {@linkplain RdsNode.Builder#linger node's linger}, and logs a warning if the count is not 0. */
     @Override
     void close();
 }

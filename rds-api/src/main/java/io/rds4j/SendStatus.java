@@ -4,7 +4,7 @@ package io.rds4j;
 public enum SendStatus {
     /** The datagram was copied and will be sent. */
     QUEUED,
-    /** Too much is unacknowledged for this destination, socket or node. The kernel's EAGAIN. */
+    /** Too much is unacknowledged for this destination, socket or node, or the JVM is short of memory. The kernel's EAGAIN. */
     FULL,
     /** The destination socket is not being read. The kernel's ENOBUFS. */
     CONGESTED

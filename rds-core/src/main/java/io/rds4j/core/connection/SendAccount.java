@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,13 @@ public final class SendAccount {
     private final BriefLock outcomeLock = new BriefLock();
     private final long[] outcomes = new long[Delivery.values().length];
     private long failedOperations;
+
+    /** Datagrams that failed with no receipt, since the program last drained. */
+    private long unreported;
+
+    /** The thread whose cancel is giving up datagrams, and will tell the program how many. */
+    private volatile @Nullable Thread cancelling;
+
     private LaneId lane = LaneId.FIRST;
     private boolean laneFixed;
     private volatile int limit;
@@ -125,6 +133,39 @@ public final class SendAccount {
         });
     }
 
+    /** Returns the summary for a drain, which tells the program of every failure so far. */
+    public SendSummary report(LongSupplier takeUnreadReceipts) {
+        return outcomeLock.get(() -> {
+            takeUnreported(takeUnreadReceipts);
+            return summary();
+        });
+    }
+
+    /**
+     * Returns how many failures the program has been told of. The caller must tell it of the others.
+     *
+     * @param takeUnreadReceipts counts, once, the failures whose receipts the program has not taken
+     */
+    public long countReported(LongSupplier takeUnreadReceipts) {
+        return outcomeLock.get(() -> summary().failed() + failedOperations - takeUnreported(takeUnreadReceipts));
+    }
+
+    private long takeUnreported(LongSupplier takeUnreadReceipts) {
+        long count = unreported + takeUnreadReceipts.getAsLong();
+        unreported = 0;
+        return count;
+    }
+
+    /** Runs a cancel whose count goes to the program. Needs the protocol lock. */
+    public long cancel(LongSupplier giveUp) {
+        cancelling = Thread.currentThread();
+        try {
+            return giveUp.getAsLong();
+        } finally {
+            cancelling = null;
+        }
+    }
+
     /** Records the outcome of datagrams that were never pending. */
     public void record(int count, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
         conclude(count, 0, outcome, receipt);
@@ -193,12 +234,21 @@ public final class SendAccount {
         try {
             if (receipt != null) {
                 receipt.accept(outcome);
+            } else if (isNews(outcome)) {
+                unreported += count;
             }
             outcomes[index(outcome)] += count;
             held.addAndGet(-release);
         } finally {
             outcomeLock.unlock();
         }
+    }
+
+    /** A datagram that failed with its operation is reported by that operation's outcome. */
+    private boolean isNews(Delivery outcome) {
+        return !outcome.isSuccess()
+                && outcome != Delivery.OPERATION_FAILED
+                && !Thread.currentThread().equals(cancelling);
     }
 
     private long heldBytes() {

@@ -18,6 +18,27 @@ public final class Loggers {
         return HAS_PROVIDER ? LoggerFactory.getLogger(owner) : new JdkLogger(owner.getName());
     }
 
+    /**
+     * Logs a warning that must be seen. While the JVM exits it goes to standard error, because logging frameworks close
+     * their handlers in shutdown hooks of their own.
+     */
+    public static void warnEvenAtExit(Logger log, String message) {
+        if (isExiting()) {
+            System.err.println("WARNING " + log.getName() + " - " + message);
+        } else {
+            log.warn(message);
+        }
+    }
+
+    private static boolean isExiting() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+            return false;
+        } catch (IllegalStateException shuttingDown) {
+            return true;
+        }
+    }
+
     private static boolean hasProvider() {
         try {
             return System.getProperty("slf4j.provider") != null

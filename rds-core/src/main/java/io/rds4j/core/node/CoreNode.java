@@ -25,7 +25,7 @@ import io.rds4j.core.connection.Policy;
 import io.rds4j.core.connection.Resolver;
 import io.rds4j.core.info.NodeView;
 import io.rds4j.core.info.Publication;
-import io.rds4j.core.log.Loggers;
+import io.rds4j.core.socket.Losses;
 import io.rds4j.core.socket.SocketView;
 import io.rds4j.core.socket.Sockets;
 import io.rds4j.core.transport.Reactor;
@@ -41,14 +41,13 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 
 /** Puts a node together on a platform, and takes it apart again. */
 public final class CoreNode implements RdsNode {
-    private static final Logger LOG = Loggers.of(CoreNode.class);
     private static final long GOODBYE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long THREAD_EXIT_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long SHORTAGE_REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -261,22 +260,60 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public long close(Duration linger) {
-        if (flags.testAndSet(CLOSED)) {
-            return 0;
-        }
-        long givenUp = leave(linger);
-        connections.awaitConfirmations(Deadlines.after(GOODBYE_NANOS));
-        halt();
-        return givenUp;
+        return closeWarningOfUnread(linger).unconfirmed();
     }
 
-    /** The first step of closing: closes the sockets and says goodbye. Returns the datagrams given up. */
+    @Override
+    public void close() {
+        closeWarningOfUnread(linger).warnOfUnconfirmed("Closing the node " + name);
+    }
+
+    private Losses closeWarningOfUnread(Duration linger) {
+        if (flags.testAndSet(CLOSED)) {
+            return Losses.NONE;
+        }
+        Losses losses = closeSockets(linger);
+        losses.warnOfUnread("Closing the node " + name);
+        connections.awaitConfirmations(Deadlines.after(GOODBYE_NANOS));
+        halt();
+        return losses;
+    }
+
+    /** The first step of closing: closes the sockets and says goodbye. Returns what {@link #close(Duration)} does. */
     public long leave(Duration linger) {
-        long givenUp = sockets.close(Deadlines.after(Deadlines.nanos(linger)));
+        return closeSockets(linger).unconfirmed();
+    }
+
+    private Losses closeSockets(Duration linger) {
+        Losses losses = sockets.close(Deadlines.after(Deadlines.nanos(linger)));
         publication.close(); // Only now, so that an operator can see what a lingering node waits for.
         flags.set(LEFT);
         connections.sayGoodbye();
-        return givenUp;
+        return losses;
+    }
+
+    long lingerNanos() {
+        return Deadlines.nanos(linger);
+    }
+
+    /** Says that no linger will follow what is sent from now on. */
+    void beginExit() {
+        sockets.beginExit();
+    }
+
+    void sendAcks() {
+        sockets.sendAcks();
+    }
+
+    /** Waits for pending datagrams, until a linger after {@code start}. Returns what then reports the losses. */
+    Runnable lingerAtExit(long start) {
+        Supplier<Losses> count = sockets.linger(start + lingerNanos());
+        return () -> {
+            Losses losses = count.get();
+            String event = "Exiting with the node " + name + " open";
+            losses.warnOfUnconfirmed(event);
+            losses.warnOfUnread(event);
+        };
     }
 
     public boolean isGoodbyeConfirmed() {
@@ -314,19 +351,9 @@ public final class CoreNode implements RdsNode {
             events.step();
         }
         context.memory().pool().close();
+        ExitHook.remove(this);
         flags.set(HALTED);
         killers.wakeAll();
-    }
-
-    @Override
-    public void close() {
-        long givenUp = close(linger);
-        if (givenUp > 0) {
-            LOG.warn(
-                    "Closing the node {} gave up {} datagrams or RDMA operations that were not confirmed",
-                    name,
-                    givenUp);
-        }
     }
 
     @Override

@@ -9,6 +9,8 @@ import io.rds4j.spi.NodeSettings;
 public final class CoreProvider implements NodeProvider {
     @Override
     public RdsNode create(NodeSettings settings) throws RdsException {
-        return CoreNode.create(settings, new SystemPlatform());
+        CoreNode node = CoreNode.create(settings, new SystemPlatform());
+        ExitHook.add(node); // Here, so that the test kit's and the simulator's nodes leave the JVM alone.
+        return node;
     }
 }

@@ -18,7 +18,7 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.log.Loggers;
+import io.rds4j.core.connection.SendAccount;
 import io.rds4j.core.rdma.SocketRegions;
 import io.rds4j.core.wire.LaneId;
 import java.nio.ByteBuffer;
@@ -29,11 +29,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 
 /** A bound port: its two halves, its options and its closing. */
 final class CoreSocket implements RdsSocket {
-    private static final Logger LOG = Loggers.of(CoreSocket.class);
     private static final int CLOSED = 0;
 
     final PortTable ports;
@@ -172,7 +170,11 @@ final class CoreSocket implements RdsSocket {
     @Override
     public long cancelSentTo(RdsAddress destination) throws RdsException {
         checkOpen();
-        return ports.connections.cancel(ports.endpoint, sender.account, destination);
+        SendAccount account = sender.account;
+        return ports.context
+                .reactor()
+                .lock()
+                .get(() -> account.cancel(() -> ports.connections.cancel(ports.endpoint, account, destination)));
     }
 
     @Override
@@ -260,11 +262,20 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public long close(Duration linger) {
-        long failedBefore = failures();
+        return closeWarningOfUnread(linger).unconfirmed();
+    }
+
+    @Override
+    public void close() {
+        closeWarningOfUnread(ports.linger).warnOfUnconfirmed("Closing " + address);
+    }
+
+    private Losses closeWarningOfUnread(Duration linger) {
         if (!beginClosing()) {
-            return 0;
+            return Losses.NONE;
         }
-        stopReceiving();
+        long reported = reportedFailures();
+        long unread = stopReceiving();
         sender.linger(Deadlines.after(Deadlines.nanos(linger)));
         ports.connections.cancelAll(List.of(sender.account));
         regions.close();
@@ -272,15 +283,9 @@ final class CoreSocket implements RdsSocket {
         // life.
         receiver.inbox.releaseSenders();
         ports.release(this); // Only now, since the frames in a send log name their socket by its port.
-        return unconfirmed() - failedBefore;
-    }
-
-    @Override
-    public void close() {
-        long givenUp = close(ports.linger);
-        if (givenUp > 0) {
-            LOG.warn("Closing {} gave up {} datagrams or RDMA operations that were not confirmed", address, givenUp);
-        }
+        Losses losses = new Losses(unconfirmed() - reported, unread);
+        losses.warnOfUnread("Closing " + address);
+        return losses;
     }
 
     @Override
@@ -288,15 +293,15 @@ final class CoreSocket implements RdsSocket {
         return "RdsSocket[" + address + "]";
     }
 
-    long failures() {
-        SendSummary summary = sendSummary();
-        return summary.failed() + summary.failedOperations();
+    /** Returns how many failures the program has been told of. The caller must tell it of the rest. */
+    long reportedFailures() {
+        return sender.account.countReported(receiver.notifications::takeUnreported);
     }
 
-    /** Adds the operations that are still running, whose outcomes a closed socket cannot give. */
+    /** Counts all that has failed, and all that has no outcome yet. */
     long unconfirmed() {
         SendSummary summary = sendSummary();
-        return summary.failed() + summary.failedOperations() + summary.pendingOperations();
+        return summary.failed() + summary.failedOperations() + summary.pending() + summary.pendingOperations();
     }
 
     /** Stops sending. Returns false if that was done already; otherwise {@link #stopReceiving} must follow. */
@@ -308,11 +313,13 @@ final class CoreSocket implements RdsSocket {
         return true;
     }
 
-    void stopReceiving() {
-        receiver.close();
+    /** Returns how many datagrams it discarded. */
+    long stopReceiving() {
+        long unread = receiver.close();
         for (CoreSelector.Watch watch : watches) {
             watch.cancel();
         }
+        return unread;
     }
 
     void checkOpen() throws RdsClosedException {

@@ -302,18 +302,31 @@ final class Inbox implements Ports.Run {
         return closed;
     }
 
-    /** Refuses deliveries from now on, and discards and counts what is unread. */
-    void close() {
+    /** Refuses deliveries from now on, discards what is unread, and returns what {@link #losable} would have. */
+    long close() {
         refuse();
-        readLock.run(() -> {
+        long lost = readLock.get(() -> {
+            long losable = losable();
             long unread = 0;
             for (; advance(); unread++) {
                 remove();
             }
             writeLock.run(this::releaseAll);
             context.counters().add(Counter.DROPPED_UNREAD, unread);
+            return losable;
         });
         updateCongestion();
+        return lost;
+    }
+
+    /** Counts the unread datagrams that somebody sent. A pong that nobody reads is no loss. */
+    long losable() {
+        long[] count = {0};
+        visit((source, length) -> {
+            count[0] += source.port() == Header.PING_PORT ? 0 : 1;
+            return true;
+        });
+        return count[0];
     }
 
     /** Makes the port's bit agree with the queue. It looks again after a change, as the other side may have moved on. */

@@ -36,7 +36,7 @@ final class PortTable implements Ports {
     final ConnectionManager connections;
     final Executor events;
     final Duration linger;
-    final HeapShortage heap;
+    final Sockets owner;
     final Endpoint endpoint;
 
     private final NodeAddress address;
@@ -54,7 +54,7 @@ final class PortTable implements Ports {
         connections = owner.connections;
         events = owner.events;
         linger = owner.linger;
-        heap = owner.heap;
+        this.owner = owner;
         address = identity.address();
         congestion = new LocalCongestion(context);
         regions = new RegionTable(transports);

@@ -31,6 +31,7 @@ final class Receiver {
     final Notifications notifications;
 
     private final CoreSocket socket;
+    private final Sockets owner;
     private final Context context;
     private final LongSupplier clock;
     private final Waiter waiter;
@@ -41,6 +42,7 @@ final class Receiver {
     Receiver(CoreSocket socket, int port, Context context, LocalCongestion congestion) {
         this.socket = socket;
         this.context = context;
+        owner = socket.ports.owner;
         clock = context.reactor()::now;
         waiter = new Waiter(context.reactor());
         inbox = new Inbox(port, context, congestion, () -> {
@@ -162,9 +164,11 @@ final class Receiver {
         }
     }
 
-    void close() {
-        inbox.close();
+    /** Returns how many datagrams it discarded. */
+    long close() {
+        long unread = inbox.close();
         waiter.queue.wakeAll();
+        return unread;
     }
 
     /** Waits for a datagram and returns with the read lock held, or returns false if it need not wait and none came. */
@@ -220,6 +224,9 @@ final class Receiver {
         inbox.readLock.unlock();
         inbox.afterTaking();
         passOnWakeUp();
+        if (owner.writeThrough != null) {
+            owner.sendAcks(); // The JVM may halt before a delayed ack is due.
+        }
     }
 
     /** A run of datagrams wakes one sleeper, and each reader that leaves some behind wakes the next. */

@@ -46,6 +46,7 @@ final class Sender {
     private final RouteCache routes;
     private final Waiter waiter;
     private final HeapShortage heap;
+    private final Sockets owner;
     private volatile long timeoutNanos = Deadlines.FOREVER;
 
     /** The account's room version when a send was last refused. */
@@ -67,7 +68,8 @@ final class Sender {
                     socket.signalSelectors();
                 });
         routes = new RouteCache(ports, account);
-        heap = ports.heap;
+        owner = ports.owner;
+        heap = owner.heap;
     }
 
     void setTimeout(@Nullable Duration timeout) {
@@ -144,7 +146,7 @@ final class Sender {
     private int offerAll(ByteBuffer[] payloads, int from, int end, RdsAddress to) throws RdsException {
         try {
             heap.check();
-            return routes.to(to).offerAll(payloads, from, end);
+            return owner.writeThrough != null ? 0 : routes.to(to).offerAll(payloads, from, end);
         } catch (OutOfMemoryError full) {
             return 0;
         }
@@ -203,7 +205,7 @@ final class Sender {
             waiter.await(() -> account.isDrained() || account.isClosed(), Deadlines.after(Deadlines.nanos(timeout)));
             socket.checkOpen();
         }
-        return account.summary();
+        return account.report(notifications::takeUnreported);
     }
 
     void close() {
@@ -211,7 +213,7 @@ final class Sender {
         routes.clear();
     }
 
-    /** Waits for a closed socket's pending datagrams. An interrupt ends the wait and stays set. */
+    /** Waits for the pending datagrams. An interrupt ends the wait and stays set. */
     void linger(long deadline) {
         try {
             waiter.await(() -> account.isDrained(), deadline);
@@ -238,6 +240,21 @@ final class Sender {
     }
 
     private <T> SendStatus send(
+            Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, boolean mustWait)
+            throws RdsException {
+        WriteThrough exiting = owner.writeThrough;
+        if (exiting == null || envelope.silent()) {
+            return queue(form, payload, to, envelope, timeout, mustWait);
+        }
+        WriteThrough.Send send = exiting.new Send(to, envelope);
+        SendStatus status = queue(form, payload, to, send.envelope, timeout, mustWait);
+        if (status == SendStatus.QUEUED) {
+            send.await();
+        }
+        return status;
+    }
+
+    private <T> SendStatus queue(
             Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, boolean mustWait)
             throws RdsException {
         int length = checkLength(form.length(payload));

@@ -8,6 +8,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.connection.ConnectionManager;
 import io.rds4j.core.connection.Context;
 import io.rds4j.core.connection.Endpoint;
@@ -20,6 +21,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** All of a node's sockets and selectors. Thread-safe. */
 public final class Sockets {
@@ -34,6 +37,9 @@ public final class Sockets {
     private final Map<NodeAddress, PortTable> bySpelling = new HashMap<>();
     private final Set<CoreSelector> selectors = ConcurrentHashMap.newKeySet();
     private boolean closed;
+
+    /** Null until the JVM is about to halt. */
+    volatile @Nullable WriteThrough writeThrough;
 
     /** Makes an empty set. {@code events} runs users' code away from the protocol's threads. */
     public Sockets(Context context, ConnectionManager connections, Executor events, Duration linger) {
@@ -88,22 +94,48 @@ public final class Sockets {
         all().forEach(socket -> socket.sender.account.roomChanged());
     }
 
-    /** Closes every socket within one linger, those that are already lingering too. Returns the datagrams given up. */
-    public long close(long deadline) {
+    /** Closes every socket within one linger, those that are already lingering too. */
+    public Losses close(long deadline) {
         lock.run(() -> closed = true);
         selectors.forEach(CoreSelector::close);
         List<CoreSocket> sockets = all();
-        long failedBefore = sockets.stream().mapToLong(CoreSocket::failures).sum();
         List<CoreSocket> begun =
                 sockets.stream().filter(CoreSocket::beginClosing).toList();
         sockets.forEach(socket -> socket.sender.close()); // Another thread may be only half way through beginning.
+        long reported = sockets.stream().mapToLong(CoreSocket::reportedFailures).sum();
         // Only now: emptying a congested port would let a local sender through instead of failing its wait.
-        begun.forEach(CoreSocket::stopReceiving);
+        long unread = begun.stream().mapToLong(CoreSocket::stopReceiving).sum();
         sockets.forEach(socket -> socket.sender.linger(deadline));
         connections.cancelAll(
                 sockets.stream().map(socket -> socket.sender.account).toList());
         sockets.forEach(socket -> socket.regions.close());
-        return sockets.stream().mapToLong(CoreSocket::unconfirmed).sum() - failedBefore;
+        return new Losses(sockets.stream().mapToLong(CoreSocket::unconfirmed).sum() - reported, unread);
+    }
+
+    /** Has each send wait for its outcome, and each receive for its acknowledgement to be sent. */
+    public void beginExit() {
+        writeThrough = new WriteThrough(Deadlines.nanos(linger));
+    }
+
+    /** Sends now the acknowledgements that would wait for a datagram to carry them. It never throws. */
+    public void sendAcks() {
+        try {
+            connections.challengeLinks(); // A challenge goes with an ack.
+        } catch (OutOfMemoryError full) {
+            // The ack's timer is still set.
+        }
+    }
+
+    /** Waits for what is pending and closes nothing. Returns what counts the losses if the JVM halted then. */
+    public Supplier<Losses> linger(long deadline) {
+        List<CoreSocket> sockets = all();
+        long reported = sockets.stream().mapToLong(CoreSocket::reportedFailures).sum();
+        sockets.forEach(socket -> socket.sender.linger(deadline));
+        return () -> new Losses(
+                sockets.stream().mapToLong(CoreSocket::unconfirmed).sum() - reported,
+                sockets.stream()
+                        .mapToLong(socket -> socket.receiver.inbox.losable())
+                        .sum());
     }
 
     public long pendingDatagrams() {

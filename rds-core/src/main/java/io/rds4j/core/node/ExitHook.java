@@ -1,0 +1,148 @@
+package io.rds4j.core.node;
+
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Threads;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one shutdown hook, which gives open nodes their linger. It closes none: the application's threads run until the
+ * JVM halts. It is registered only while a node is open, so it holds no class loader afterwards.
+ *
+ * <p>It first waits for the application's hooks, which may still send. No API lists them, but the JVM's exiting thread
+ * starts all hooks and then joins them in the same order. So the earlier ones have ended once that thread joins this one,
+ * and the later ones are the threads that existed, unstarted, when this one was started. A hook that is missed all the
+ * same, such as a virtual thread, loses nothing: from the linger on, each send waits for its own outcome.
+ */
+final class ExitHook extends Thread {
+    private static final String NAME = "rds4j-exit";
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    /** Added to the linger, it bounds the wait for threads that only look like hooks. */
+    private static final long LATER_HOOKS_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    /** Added to the linger, it bounds the wait for a node that is stuck. */
+    private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** The time for the last acknowledgements to leave, where another thread or a device sends them. */
+    private static final long LAST_ACKS_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    // Guarded by the class's monitor.
+    private static final Set<CoreNode> NODES = new LinkedHashSet<>();
+
+    /** The hook that has yet to give the nodes their linger. */
+    private static @Nullable ExitHook pending;
+
+    // Set by the exiting thread before this one runs.
+    private @Nullable Thread exiting;
+    private Set<Thread> startedEarlier = Set.of();
+    private long firstNewId;
+
+    private ExitHook() {
+        super(null, null, NAME, 0, false);
+        setContextClassLoader(null);
+    }
+
+    static synchronized void add(CoreNode node) {
+        if (pending == null) {
+            try {
+                ExitHook hook = new ExitHook();
+                Runtime.getRuntime().addShutdownHook(hook);
+                pending = hook;
+            } catch (IllegalStateException shuttingDown) {
+                node.beginExit();
+                return;
+            }
+        }
+        NODES.add(node);
+    }
+
+    static synchronized void remove(CoreNode node) {
+        if (NODES.remove(node) && NODES.isEmpty() && pending != null) {
+            try {
+                Runtime.getRuntime().removeShutdownHook(pending);
+                pending = null;
+            } catch (IllegalStateException shuttingDown) {
+                // It runs, and covers the nodes that other hooks may still open.
+            }
+        }
+    }
+
+    /** The exiting thread calls it. It must not throw, or the hooks after it would never start. */
+    @Override
+    public void start() {
+        try {
+            exiting = Thread.currentThread();
+            firstNewId = id(new Thread(NAME));
+            startedEarlier = Thread.getAllStackTraces().keySet();
+            super.start();
+        } catch (OutOfMemoryError full) {
+            // With no heap, the nodes could send nothing anyway.
+        }
+    }
+
+    @Override
+    public void run() {
+        while (hasNodes() && !isJoined()) {
+            LockSupport.parkNanos(POLL_NANOS);
+        }
+        long deadline = Deadlines.after(longestLinger() + LATER_HOOKS_NANOS);
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            while (isLaterHook(thread) && thread.isAlive() && hasNodes() && deadline - System.nanoTime() > 0) {
+                Threads.join(thread, Deadlines.after(POLL_NANOS));
+            }
+        }
+        List<CoreNode> nodes = takeNodes();
+        if (!nodes.isEmpty()) {
+            Thread lingering = Threads.daemon(NAME, () -> linger(nodes));
+            lingering.start();
+            Threads.join(lingering, Deadlines.after(longestLinger() + STUCK_NANOS));
+        }
+    }
+
+    /** A join waits on the thread's monitor, so a joiner that is notified blocks for as long as the monitor is held. */
+    private synchronized boolean isJoined() {
+        notifyAll();
+        return exiting == null || exiting.getState() == State.BLOCKED;
+    }
+
+    /** A copy of this library in another class loader has a hook too, and the two must not wait for each other. */
+    private boolean isLaterHook(Thread thread) {
+        return id(thread) < firstNewId
+                && !startedEarlier.contains(thread)
+                && !thread.getName().startsWith("rds4j-");
+    }
+
+    private static void linger(List<CoreNode> nodes) {
+        long start = System.nanoTime();
+        nodes.forEach(CoreNode::sendAcks); // First, since a peer may itself be lingering for them.
+        List<Runnable> reports =
+                nodes.stream().map(node -> node.lingerAtExit(start)).toList();
+        nodes.forEach(CoreNode::sendAcks);
+        LockSupport.parkNanos(LAST_ACKS_NANOS);
+        reports.forEach(Runnable::run);
+    }
+
+    private static synchronized boolean hasNodes() {
+        return !NODES.isEmpty();
+    }
+
+    private static synchronized long longestLinger() {
+        return NODES.stream().mapToLong(CoreNode::lingerNanos).max().orElse(0);
+    }
+
+    private static synchronized List<CoreNode> takeNodes() {
+        pending = null;
+        NODES.forEach(CoreNode::beginExit);
+        return List.copyOf(NODES);
+    }
+
+    @SuppressWarnings("deprecation") // Java 17 has no threadId().
+    private static long id(Thread thread) {
+        return thread.getId();
+    }
+}
