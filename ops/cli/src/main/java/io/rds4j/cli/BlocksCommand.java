@@ -76,6 +76,7 @@ final class BlocksCommand implements Callable<Integer> {
                 node.start();
                 Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
                 int unfinished = store.run();
+                socket.drain(Duration.ZERO); // So that the close does not count answers to clients that left long ago.
                 long unanswered = node.close(LAST_ANSWERS);
                 if (unfinished > 0 || unanswered > 0) {
                     throw new CommandFailure("stopped by a signal, and gave up "
@@ -186,6 +187,8 @@ final class BlocksCommand implements Callable<Integer> {
                 throw parent.stop.isRequested()
                         ? new CommandFailure("stopped before the file was whole", failure)
                         : failure;
+            } finally {
+                UnwantedInput.discard(socket);
             }
         }
     }

@@ -79,7 +79,10 @@ final class EchoService {
     EchoService(RdsSocket socket, Limits limits) {
         this.socket = socket;
         this.limits = limits;
-        socket.setSendLimit(SEND_LIMIT_BYTES);
+        // In a small JVM the default is lower, and one client must not be able to take all of the node's memory.
+        if (socket.sendLimit() * 4L >= SEND_LIMIT_BYTES) {
+            socket.setSendLimit(SEND_LIMIT_BYTES);
+        }
         socket.setCongestionMonitor(true);
     }
 

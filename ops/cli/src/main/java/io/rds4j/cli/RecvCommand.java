@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -65,7 +64,6 @@ final class RecvCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         long wanted = count == null ? Long.MAX_VALUE : Converters.inRange("--count", count, 0, Long.MAX_VALUE);
-        long unprinted;
         try (RdsNode node = nodeOptions.build(bind.node());
                 RdsSelector selector = node.openSelector()) {
             RdsSocket socket = node.bind(bind.port());
@@ -85,9 +83,8 @@ final class RecvCommand implements Callable<Integer> {
                 socket.close(); // Otherwise the node closes it, which keeps senders waiting for our return.
             }
             out.flush();
-            unprinted = node.statistics().get(Counter.DROPPED_UNREAD);
         }
-        return finish(wanted, unprinted);
+        return finish(wanted);
     }
 
     private void printUntilStopped(RdsSelector selector, RdsSocket socket, long wanted) throws IOException {
@@ -125,11 +122,8 @@ final class RecvCommand implements Callable<Integer> {
         printed++;
     }
 
-    private int finish(long wanted, long unprinted) throws CommandFailure {
-        if (unprinted > 0) {
-            LoggerFactory.getLogger(RecvCommand.class)
-                    .warn("discarded {} beyond --count", Terminal.count(unprinted, "datagram"));
-        } else if (count != null && printed < wanted) {
+    private int finish(long wanted) throws CommandFailure {
+        if (count != null && printed < wanted) {
             throw new CommandFailure("stopped by a signal after " + Terminal.number(printed) + " of "
                     + Terminal.count(wanted, "datagram"));
         }

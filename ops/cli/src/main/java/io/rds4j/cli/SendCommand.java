@@ -3,6 +3,7 @@ package io.rds4j.cli;
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendSummary;
@@ -98,6 +99,8 @@ final class SendCommand implements Callable<Integer> {
                     Screen.Use.INPUT);
             try (progress) {
                 awaitDelivery(node, socket, pump);
+            } finally {
+                UnwantedInput.discard(socket); // A server may answer.
             }
             pump.rethrowFailure();
             if (input.end() != StoppableInput.End.WHOLE) {
@@ -161,11 +164,12 @@ final class SendCommand implements Callable<Integer> {
         }
     }
 
-    private CommandFailure giveUp(RdsNode node, RdsSocket socket, String reason, Duration linger) {
+    private CommandFailure giveUp(RdsNode node, RdsSocket socket, String reason, Duration linger) throws RdsException {
         // A failure from which the link has recovered explains nothing, unless it left outcomes unknown.
         boolean linkAtFault = !Destinations.isConnected(node, to.node())
                 || socket.sendSummary().count(Delivery.UNKNOWN) > 0;
         Optional<String> lastFailure = linkAtFault ? Destinations.lastFailure(node, to.node()) : Optional.empty();
+        UnwantedInput.discard(socket);
         socket.close(linger);
         return new CommandFailure(reason + ": " + describe(socket.sendSummary())
                 + lastFailure.map(text -> "; last failure: " + text).orElse(""));

@@ -137,8 +137,7 @@ class InfoIT extends Commands {
 
     private static String coreModules() throws IOException {
         try (Stream<Path> jars = Files.list(LIBRARIES)) {
-            return jars.filter(
-                            jar -> jar.getFileName().toString().matches("(rds-api|rds-core|slf4j|jspecify)-.*"))
+            return jars.filter(jar -> jar.getFileName().toString().matches("(rds-api|rds-core|slf4j|jspecify)-.*"))
                     .map(Path::toString)
                     .collect(Collectors.joining(File.pathSeparator));
         }

@@ -24,7 +24,7 @@ final class BeanServer {
     static @Nullable BeanServer open() {
         try {
             return new BeanServer();
-        } catch (JMException | RuntimeException failure) {
+        } catch (JMException | RuntimeException | LinkageError failure) {
             LOG.warn("Cannot start JMX, so 'rds info' will not see this process's nodes", failure);
             return null;
         }

@@ -1,6 +1,7 @@
 package io.rds4j.core.info;
 
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue;
 import java.util.LinkedHashSet;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class Publication {
     /** Long enough for a first datagram to have the processor, and for a short program never to pay. */
     private static final long DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long MOST_PAUSE_NANOS = TimeUnit.MINUTES.toNanos(5);
 
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
@@ -73,7 +77,25 @@ public final class Publication {
     /** This is the protocol's thread, so it never waits: the lock's holder may be running someone's JMX listener. */
     private static void beginStarting() {
         if (STARTED.compareAndSet(false, true)) {
-            Threads.daemon("rds4j-jmx", Publication::start).start();
+            try {
+                Threads.daemon("rds4j-jmx", Publication::startOnceThereIsMemory).start();
+            } catch (OutOfMemoryError full) {
+                STARTED.set(false); // The work queue tries again.
+                throw full;
+            }
+        }
+    }
+
+    /** JMX needs heap, and a little direct memory. Each failure costs collections, so the pauses double. */
+    private static void startOnceThereIsMemory() {
+        for (long pause = DELAY_NANOS; ; pause = Math.min(2 * pause, MOST_PAUSE_NANOS)) {
+            try {
+                Heap.awaitRoom();
+                start();
+                return;
+            } catch (OutOfMemoryError full) {
+                LockSupport.parkNanos(pause);
+            }
         }
     }
 
@@ -82,9 +104,12 @@ public final class Publication {
         LOCK.run(() -> {
             server = opened;
             settled = true;
-            List<Publication> waiting = List.copyOf(WAITING);
-            WAITING.clear();
-            waiting.forEach(Publication::register);
+            for (Publication waiting : List.copyOf(WAITING)) {
+                if (WAITING.contains(waiting)) { // A JMX listener may have closed it.
+                    waiting.register();
+                    WAITING.remove(waiting);
+                }
+            }
         });
     }
 }

@@ -22,8 +22,8 @@ final class ExitHook extends Thread {
     private static final String NAME = "rds4j-exit";
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
-    /** Added to the linger, it bounds the wait for threads that only look like hooks. */
-    private static final long LATER_HOOKS_NANOS = TimeUnit.SECONDS.toNanos(10);
+    /** Added to the linger, it bounds the wait for the other hooks, since a thread may only look like one. */
+    private static final long OTHER_HOOKS_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     /** Added to the linger, it bounds the wait for a node that is stuck. */
     private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -66,6 +66,7 @@ final class ExitHook extends Thread {
             try {
                 Runtime.getRuntime().removeShutdownHook(pending);
                 pending = null;
+                RecordMethodCache.evict();
             } catch (IllegalStateException shuttingDown) {
                 // It runs, and covers the nodes that other hooks may still open.
             }
@@ -87,10 +88,10 @@ final class ExitHook extends Thread {
 
     @Override
     public void run() {
-        while (hasNodes() && !isJoined()) {
+        long deadline = Deadlines.after(Math.min(Deadlines.FOREVER, longestLinger() + OTHER_HOOKS_NANOS));
+        while (hasNodes() && !isJoined() && deadline - System.nanoTime() > 0) {
             LockSupport.parkNanos(POLL_NANOS);
         }
-        long deadline = Deadlines.after(longestLinger() + LATER_HOOKS_NANOS);
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
             while (isLaterHook(thread) && thread.isAlive() && hasNodes() && deadline - System.nanoTime() > 0) {
                 Threads.join(thread, Deadlines.after(POLL_NANOS));

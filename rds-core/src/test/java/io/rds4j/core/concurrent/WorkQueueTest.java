@@ -49,6 +49,22 @@ class WorkQueueTest {
     }
 
     @Test
+    void workThatRunsOutOfHeapRunsAgain() {
+        AtomicInteger runs = new AtomicInteger();
+        queue.newWork(() -> {
+                    if (runs.incrementAndGet() == 1) {
+                        throw new OutOfMemoryError("the test's own");
+                    }
+                })
+                .queue();
+
+        now.addAndGet(queue.runDue());
+
+        assertThat(queue.runDue()).isEqualTo(Deadlines.FOREVER);
+        assertThat(runs).hasValue(2);
+    }
+
+    @Test
     void cancelledWorkDoesNotRunEarlyWhenItIsDelayedAgain() {
         WorkQueue.Work work = work("a");
         work.queue();

@@ -6,6 +6,7 @@ import static io.rds4j.core.testing.Rig.tcp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.Delivery;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.connection.NodeMemory;
@@ -23,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -36,6 +38,7 @@ class FailedStepTest {
     final Rig rig = new Rig();
 
     private final CompletableFuture<ByteStream> victim = new CompletableFuture<>();
+    private volatile boolean armed = true;
 
     static Stream<Arguments> failures() {
         return Stream.of("cover", "setListener", "read", "peerCertificate", "write")
@@ -59,6 +62,26 @@ class FailedStepTest {
                 .isInstanceOf(ClosedChannelException.class);
     }
 
+    @Test
+    void aWriteThatFailsAfterItsDatagramWasQueuedDoesNotFailTheSend() throws Exception {
+        ErrorOutput log = rig.own(new ErrorOutput());
+        armed = false;
+        RdsSocket sender = bind(rig.open(tcp(), failingOnce("write", new OutOfMemoryError(CAUSE))));
+        RdsSocket receiver = bind(rig.open(tcp()));
+        Traffic.pass(sender, receiver.localAddress(), receiver);
+        Traffic.drain(sender);
+        armed = true;
+
+        // This long, the sender writes it on its own thread.
+        var receipt =
+                sender.sendWithReceipt(ByteBuffer.allocate(RdsSocket.MAX_DATAGRAM_BYTES), receiver.localAddress());
+
+        assertThat(Await.result(receipt)).isEqualTo(Delivery.DELIVERED);
+        assertThat(receiver.receive().bytes()).hasSize(RdsSocket.MAX_DATAGRAM_BYTES);
+        Traffic.pass(sender, receiver.localAddress(), receiver);
+        assertThat(log.text()).contains(CAUSE);
+    }
+
     private SystemPlatform failingOnce(String step, Throwable failure) {
         StreamLinks.Layer layer = (stream, dialled) -> {
             if (step.equals("cover") && victim.complete(stream)) {
@@ -69,7 +92,7 @@ class FailedStepTest {
             }
             return (ByteStream) Proxy.newProxyInstance(
                     getClass().getClassLoader(), new Class<?>[] {ByteStream.class}, (proxy, method, arguments) -> {
-                        if (method.getName().equals(step) && victim.complete(stream)) {
+                        if (armed && method.getName().equals(step) && victim.complete(stream)) {
                             throw failure;
                         }
                         try {

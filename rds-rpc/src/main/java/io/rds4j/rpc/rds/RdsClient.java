@@ -1,5 +1,6 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.IncomingMessage;
 import io.rds4j.PeerEvent;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
@@ -128,7 +129,19 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public void close() {
         node.removePeerListener(listener);
+        discardLateReplies();
         socket.close(Duration.ZERO);
         reader.close();
+    }
+
+    /** Their calls have ended, so closing should not warn that they were never read. */
+    private void discardLateReplies() {
+        try {
+            socket.shutdownInput(Duration.ZERO);
+            IncomingMessage nowhere = new IncomingMessage().timeout(Duration.ZERO);
+            while (socket.recvmsg(nowhere)) {}
+        } catch (RdsException closedOrInterrupted) {
+            // The close goes on.
+        }
     }
 }

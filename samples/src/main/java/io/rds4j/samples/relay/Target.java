@@ -142,8 +142,11 @@ public final class Target {
         while (System.nanoTime() - deadline < 0 && (socket.recvmsg(nowhere) || pinger.recvmsg(nowhere))) {}
     }
 
-    void close(List<PeerStatus> peers) {
+    void close(List<PeerStatus> peers) throws RdsException {
         boolean linked = find(peers).flatMap(PeerStatus::transport).isPresent();
+        socket.shutdownInput(Duration.ZERO);
+        while (socket.recvmsg(nowhere)) {} // Closing would warn of replies that are left unread.
+        socket.drain(Duration.ZERO); // So that the close counts only what it gives up, and no earlier failure.
         long givenUp = waiting.size() + socket.close(Duration.ZERO);
         abandoned = linked ? givenUp : 0;
         skipped.addAndGet(waiting.size());

@@ -5,6 +5,7 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendSummary;
+import io.rds4j.cli.UnwantedInput;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -175,6 +176,12 @@ final class Run {
                 throw peer.failure("a request from port " + port + " had no ack from " + peer.address() + " for "
                         + Timing.describe(timing.silence()));
             }
+        }
+    }
+
+    void discardInput() throws IOException {
+        for (Task task : tasks) {
+            UnwantedInput.discard(task.socket);
         }
     }
 

@@ -118,7 +118,11 @@ public final class Stress {
             waitingOn = selector::wakeup;
             running = true;
             console.note("negotiated options, tasks will start in " + Timing.describe(timing.pause()));
-            run.run(goNanos);
+            try {
+                run.run(goNanos);
+            } finally {
+                run.discardInput();
+            }
         } finally {
             node.close(Duration.ZERO); // The last messages are never wanted, so they are not worth a wait or a warning.
         }

@@ -4,6 +4,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.SendSummary;
 import io.rds4j.TransportKind;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.spi.Builders;
@@ -157,8 +158,10 @@ final class Host {
         return socket;
     }
 
-    private static long pending(Socket socket) {
-        return socket.real.sendSummary().pending() + socket.real.sendSummary().pendingOperations();
+    /** The drain reports earlier failures, which a close would otherwise count too. */
+    private static long pending(Socket socket) throws RdsException {
+        SendSummary summary = socket.real.drain(Duration.ZERO);
+        return summary.pending() + summary.pendingOperations();
     }
 
     @Override
