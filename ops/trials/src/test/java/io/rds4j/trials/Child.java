@@ -54,6 +54,7 @@ public final class Child implements AutoCloseable {
     /** Runs in the child. Any failure, on any thread, ends it. */
     public static void serve(Service service) throws Exception {
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
+            System.err.println(thread.getName());
             failure.printStackTrace();
             Runtime.getRuntime().halt(1);
         });

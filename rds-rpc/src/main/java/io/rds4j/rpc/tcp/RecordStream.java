@@ -157,12 +157,21 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         }
     }
 
+    /** Closing allocates, and cannot be repeated, so the peer is told first. */
+    static void disconnect(SocketChannel channel) throws IOException {
+        try (channel) {
+            if (channel.isConnected()) {
+                channel.shutdownOutput();
+            }
+        }
+    }
+
     /** The channel cannot say whether this was done, since a failed connect closes it too. */
     void close(String reason) {
         if (!closed) {
             closed = true;
             try {
-                channel.close();
+                disconnect(channel);
             } catch (IOException closedAnyway) {
                 key.cancel();
             }

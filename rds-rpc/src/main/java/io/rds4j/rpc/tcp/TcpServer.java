@@ -116,13 +116,22 @@ public final class TcpServer implements ServerCarrier {
         }
         try {
             if (channel != null && connections.makeRoom()) {
-                connections.add(new Connection(channel));
+                take(channel);
             } else if (channel != null) {
                 LOG.debug("{} is at its limit of connections, and refused one", address);
                 channel.close();
             }
         } catch (IOException gone) {
             LOG.debug("A connection to {} ended at once: {}", address, gone.getMessage());
+        }
+    }
+
+    /** A channel that was left open and unread would keep its client's calls until their deadlines. */
+    private void take(SocketChannel channel) throws IOException {
+        try {
+            connections.add(new Connection(channel));
+        } catch (OutOfMemoryError full) {
+            RecordStream.disconnect(channel);
         }
     }
 
