@@ -227,7 +227,12 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public int resetConnections() {
-        return connections.resetLinks();
+        try {
+            return connections.resetLinks();
+        } catch (OutOfMemoryError full) {
+            context.reactor().onStepFailed();
+            throw full;
+        }
     }
 
     @Override

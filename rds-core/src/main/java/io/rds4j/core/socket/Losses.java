@@ -25,7 +25,10 @@ public record Losses(long unconfirmed, long unread) {
     /** Logs a warning if there are any. */
     public void warnOfUnread(String event) {
         if (unread > 0) {
-            Loggers.warnEvenAtExit(LOG, event + " discarded " + unread + " datagrams that were not read");
+            Loggers.warnEvenAtExit(
+                    LOG,
+                    event + " discarded " + unread + (unread == 1 ? " datagram that was" : " datagrams that were")
+                            + " not read");
         }
     }
 }

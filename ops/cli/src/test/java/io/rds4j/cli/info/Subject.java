@@ -10,6 +10,9 @@ import javax.management.ObjectName;
 
 /** A program to look at. It sets up what its argument names, says that it is ready, and ends with its input. */
 public final class Subject {
+    /** Leaves the exit nothing to report. */
+    private static AutoCloseable tidyUp = () -> {};
+
     private Subject() {}
 
     public static void main(String[] args) throws Exception {
@@ -20,6 +23,7 @@ public final class Subject {
         }
         System.err.println("ready");
         System.in.readAllBytes();
+        tidyUp.close();
     }
 
     /** Leaves 1,001 datagrams unread at one node, and one unsent at the other. */
@@ -33,6 +37,12 @@ public final class Subject {
         sender.drain(Duration.ofMinutes(1));
         RdsNode unstarted = builder("alpha").build();
         unstarted.bind(6000).send(new byte[9], receiver.localAddress());
+        tidyUp = () -> {
+            unstarted.close(Duration.ZERO);
+            for (int i = 0; i < 1001; i++) {
+                receiver.receive();
+            }
+        };
     }
 
     private static RdsNode open(String name) throws Exception {
