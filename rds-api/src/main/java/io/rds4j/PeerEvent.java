@@ -23,7 +23,7 @@ public record PeerEvent(Kind kind, PeerStatus peer, Optional<NodeAddress> addres
         RESTARTED,
         /** It no longer holds an address: it has moved, a host name leads elsewhere, or another node has taken it. */
         ADDRESS_LOST,
-        /** It now holds an address that a peer has {@linkplain #ADDRESS_LOST lost}. */
+        /** It now holds an address that a peer has {@linkplain #ADDRESS_LOST lost}, or an alias that was reported {@link #DOWN}. */
         ADDRESS_GAINED
     }
 }

@@ -184,22 +184,30 @@ public final class TestCluster implements AutoCloseable {
      * delays go with it. For a move with a goodbye, close the node first.
      */
     public RdsNode move(String name, Setup beforeStart) throws RdsException {
-        return move(name, topology.newAddress().getHostAddress(), beforeStart);
+        return whileKilled(List.of(name), () -> {
+            topology.place(name, topology.newAddress());
+            return startAgain(name, beforeStart);
+        });
     }
 
     /**
      * Does {@link #move(String, Setup)} to a given IP address, such as one that another node has left.
      *
      * @throws IllegalArgumentException if that is not an IP address
-     * @throws io.rds4j.AddressInUseException if a running node listens there
+     * @throws io.rds4j.AddressInUseException if another node is running there; nothing changes then
      */
     public RdsNode move(String name, String ip, Setup beforeStart) throws RdsException {
         NodeAddress address = new NodeAddress(ip, NodeAddress.DEFAULT_NODE_PORT);
         if (!address.isLiteral()) {
             throw new IllegalArgumentException("'" + ip + "' is not an IP address");
         }
+        InetAddress target = NameServer.parse(address.host());
+        synchronized (this) {
+            topology.checkFree(target, name);
+        }
         return whileKilled(List.of(name), () -> {
-            topology.place(name, NameServer.parse(address.host()));
+            topology.checkFree(target, name);
+            topology.place(name, target);
             return startAgain(name, beforeStart);
         });
     }
@@ -208,6 +216,8 @@ public final class TestCluster implements AutoCloseable {
     public void swap(String one, String other, Setup beforeStart) throws RdsException {
         whileKilled(List.of(one, other), () -> {
             InetAddress first = topology.addressOf(one);
+            topology.checkFree(first, one);
+            topology.checkFree(topology.addressOf(other), other);
             topology.place(one, topology.addressOf(other));
             topology.place(other, first);
             RdsNode started = startAgain(one, beforeStart);
@@ -228,6 +238,7 @@ public final class TestCluster implements AutoCloseable {
         return whileKilled(List.of(name), () -> {
             checkUnused(successor);
             Member old = member(name);
+            topology.checkFree(topology.addressOf(name), name);
             topology.replace(name, successor);
             return start(successor, old.settings(), old.advertisesIp(), beforeStart);
         });
@@ -265,6 +276,7 @@ public final class TestCluster implements AutoCloseable {
 
     private RdsNode startAgain(String name, Setup setup) throws RdsException {
         Member old = member(name);
+        topology.checkFree(topology.addressOf(name), name);
         topology.place(name, topology.addressOf(name));
         return start(name, old.settings(), old.advertisesIp(), setup);
     }

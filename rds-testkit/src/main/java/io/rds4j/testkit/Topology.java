@@ -1,5 +1,6 @@
 package io.rds4j.testkit;
 
+import io.rds4j.AddressInUseException;
 import io.rds4j.NodeAddress;
 import io.rds4j.testkit.net.Conditions;
 import io.rds4j.testkit.net.MemoryPlatform;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Where a {@link TestCluster}'s nodes are. It keeps partitions, delays and aliases by node name, and applies them to the
@@ -34,7 +36,18 @@ final class Topology {
     private record Pair(String from, String to) {}
 
     InetAddress newAddress() {
-        return platform.newAddress();
+        return Stream.generate(platform::newAddress)
+                .filter(address -> !occupants.containsKey(address))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Refuses an IP address at which a node other than the named one is running. */
+    void checkFree(InetAddress address, String name) throws AddressInUseException {
+        if (network.isInUse(address) && !name.equals(occupants.get(address))) {
+            throw new AddressInUseException(
+                    occupants.get(address) + " is running at " + address.getHostAddress(), null);
+        }
     }
 
     InetAddress addressOf(String name) {

@@ -247,7 +247,14 @@ class TestClusterTest {
         assertThatThrownBy(() -> cluster.alias("a", "b")).hasMessageContaining("name of a node");
         assertThatThrownBy(() -> cluster.alias("orders", "z")).hasMessageContaining("no node 'z'");
         assertThatThrownBy(() -> cluster.delay("a", "b", Duration.ofMillis(-1))).hasMessageContaining("zero to a day");
+        assertThatThrownBy(() -> cluster.move("b", cluster.ip("a"), this::listen))
+                .hasMessageContaining("a is running at");
         assertThat(b.bind(4000).isOpen()).isTrue();
+        assertThat(cluster.ip("b")).isEqualTo("10.0.0.2");
+
+        cluster.move("b", "10.0.0.3", this::listen);
+        cluster.add("c");
+        assertThat(cluster.ip("c")).isEqualTo("10.0.0.4");
     }
 
     private void listen(RdsNode node) throws RdsException {

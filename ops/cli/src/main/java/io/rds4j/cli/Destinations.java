@@ -86,11 +86,11 @@ final class Destinations {
                 .findFirst();
     }
 
-    /** Leaves out strangers that have dialled us. A destination that advertises another address could be any peer. */
+    /** Returns the peer that holds the destination, or that is being dialled there. */
     private static List<PeerStatus> candidates(RdsNode node, NodeAddress destination) {
-        List<PeerStatus> all = node.peers();
-        List<PeerStatus> exact =
-                all.stream().filter(peer -> peer.address().equals(destination)).toList();
-        return exact.isEmpty() ? all : exact;
+        return node.peers().stream()
+                .filter(peer ->
+                        peer.address().equals(destination) || peer.addresses().contains(destination))
+                .toList();
     }
 }

@@ -94,12 +94,14 @@ final class Attempt {
     /** Goes on with the round, unless the answer has stopped it. */
     void end(Connection peer) {
         if (peer != lane.connection && lane.canDial()) {
-            note(otherNode(peer.name()));
+            note(onOtherNode(peer.name()));
         }
         lane.dialer.onEnded(this);
     }
 
-    String otherNode(String name) {
+    /** Takes note that a node which was not sought has answered, and returns that as the attempt's failure. */
+    String onOtherNode(String name) {
+        lane.dialer.onOtherNode();
         return "the node there is now " + name + ", not " + lane.connection.name();
     }
 

@@ -6,10 +6,12 @@ import io.rds4j.PeerEvent;
 import io.rds4j.RdsException;
 import io.rds4j.core.wire.LaneId;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +32,6 @@ final class Binding {
     private @Nullable InetAddress answeredAt;
     /** Whether this is an alias whose holder has been down or has restarted, and has not answered here since. */
     private boolean inDoubt;
-    /** Whether a socket has sent here since the holder took it. */
-    private boolean used;
     /** The last holder, while the backlog waits for one more dial before it follows that node. */
     private @Nullable Connection heir;
     /** Queues and dials for whoever will answer here, while there is no holder. */
@@ -88,26 +88,38 @@ final class Binding {
         dialler.seekAt(address);
         Lane lane = dialler.lanes.forSocket(account, port);
         lane.dialer.request();
-        used = true;
         Flow flow = lane.path.flow(account, port);
-        if (dialler != holder || (dialler.isPresent() && !inDoubt)) {
-            return flow;
+        if (dialler == holder && (!dialler.isPresent() || inDoubt)) {
+            if (dialler.isUp()) {
+                probe(lane.id); // A peer that has a link does not dial.
+            }
+            flow = backlog.behind(lane).flow(account, port);
         }
-        if (dialler.isUp()) {
-            probe(lane.id); // A peer that has a link does not dial.
-        }
-        return backlog.behind(lane).flow(account, port);
+        flow.sentTo.add(address);
+        return flow;
     }
 
-    /** Returns every queue that may have datagrams which were sent here, and which are not known to be for another address. */
-    Stream<Path> queues() {
-        Stream<Connection> stranded = formerHolders.stream()
-                .filter(former -> former.bindings.stream().noneMatch(other -> other.isHeldBy(former) && other.used));
-        return Stream.concat(
-                backlog.paths(),
-                Stream.concat(Stream.of(holder, seeker).filter(Objects::nonNull), stranded)
-                        .flatMap(peer -> peer.lanes.all().stream())
-                        .map(lane -> lane.path));
+    /**
+     * Returns the queues that have datagrams which were sent here, between two ports. A queue does not know each datagram's
+     * address, so a former holder that is up keeps one in which they are mixed with others.
+     */
+    List<Path> queues(int ports) {
+        List<Path> found = new ArrayList<>();
+        Stream.concat(
+                        backlog.paths(),
+                        Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::paths))
+                .filter(path -> path.hasFlow(ports))
+                .forEach(found::add);
+        for (Connection former : formerHolders) {
+            Predicate<Flow> ours =
+                    flow -> flow.sentTo.contains(address) && (flow.sentTo.size() == 1 || !former.isPresent());
+            paths(former).filter(path -> path.hasFlow(ports, ours)).forEach(found::add);
+        }
+        return found;
+    }
+
+    private static Stream<Path> paths(Connection peer) {
+        return peer.lanes.all().stream().map(lane -> lane.path);
     }
 
     /**
@@ -116,15 +128,22 @@ final class Binding {
      * @param peer its connection, if it has one yet
      */
     boolean passesTo(@Nullable Connection peer, @Nullable NodeAddress advertised, boolean kernel) {
-        if (holder == null || holder == peer) {
+        boolean claimed = address.equals(advertised);
+        if (holder != null && holder == peer) {
             return true;
         }
-        boolean claimed = address.equals(advertised);
+        // Stale DNS must not give a stranger a host name that a known node advertises.
+        if (!claimed && !address.isLiteral() && advertisers.stream().anyMatch(other -> other != peer)) {
+            return false;
+        }
+        if (holder == null) {
+            return true;
+        }
         if (isAlias()) {
             return claimed || inDoubt || holder.isDown();
         }
         boolean sameKernel = claimed && kernel && holder.isKernel(); // On its other transport.
-        return holder.isDown() && !sameKernel && (claimed || address.isLiteral());
+        return holder.isDown() && !sameKernel;
     }
 
     /** Takes note that a peer has answered a dial to this address. */
@@ -260,8 +279,12 @@ final class Binding {
         Connection previous = holder;
         Connection waiting = seeker;
         boolean changed = previous != peer && (previous != null || hasChangedHands());
+        // Listeners that heard of an alias as down learn in this way which peer it has turned out to be.
+        changed |= waiting != null && waiting.wasReportedMissing() && !address.equals(peer.advertised());
         if (previous != peer) {
-            used = waiting != null || !backlog.isEmpty();
+            if (waiting != null || !backlog.isEmpty()) {
+                peer.seekAt(address);
+            }
             answeredAt = null;
             formerHolders.remove(peer);
             backlog.onHolderEnded();
@@ -271,9 +294,6 @@ final class Binding {
         inDoubt = false;
         if (address.equals(peer.advertised())) {
             peer.setAddress(address);
-        }
-        if (used && previous != peer) {
-            peer.seekAt(address);
         }
         if (peer.isPresent() || previous != peer) {
             backlog.moveTo(peer);

@@ -5,6 +5,7 @@ import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.PeerStatus;
+import io.rds4j.RdmaOutcome;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.log.Loggers;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -180,9 +182,8 @@ final class Connection {
         }
     }
 
-    /** Returns whether it is a kernel that we have met, or a socket has sent to it. */
-    boolean isWanted() {
-        return sought || (isKernel() && isIdentified());
+    boolean wasReportedMissing() {
+        return reportedMissing;
     }
 
     /** Takes note that a round of dials has ended with no link. */
@@ -195,14 +196,16 @@ final class Connection {
     /** Takes note that sends to an address no longer come here. What was accepted earlier stays. */
     void onAddressLost(NodeAddress lost) {
         lanes.retireRoutes();
+        if (isDown()) {
+            // Their callers wait, and the regions have probably ended with the peer.
+            Predicate<Operation> stranded = operation -> operation.flow().sentTo.contains(lost);
+            lanes.all().forEach(lane -> lane.path.operations.cancel(stranded, RdmaOutcome.CANCELLED));
+        }
         if (address.equals(lost)) {
             endpoint.addresses.useSynthetic(this);
         }
         if (advertised != null && targets.addresses().contains(lost)) {
             targets.add(advertised);
-        }
-        if (targets.addresses().stream().noneMatch(target -> endpoint.addresses.holderOf(target) == this)) {
-            lanes.all().forEach(lane -> lane.dialer.forgetLastLink());
         }
         report(PeerEvent.Kind.ADDRESS_LOST, lost);
     }

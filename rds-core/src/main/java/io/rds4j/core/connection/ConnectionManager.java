@@ -131,8 +131,7 @@ public final class ConnectionManager {
             int key = Flow.key(account.port(), to.port());
             return binding == null
                     ? 0L
-                    : binding.queues()
-                            .filter(path -> path.hasFlow(key))
+                    : binding.queues(key).stream()
                             .mapToLong(path -> path.giveUp(ports -> ports == key, Delivery.CANCELLED))
                             .sum();
         });

@@ -8,8 +8,10 @@ import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +72,9 @@ final class Dialer {
 
     private boolean keepTrying;
     private boolean resting = true;
+    /** Whether another node has answered since the lane was last asked for. */
+    private boolean metOtherNode;
+
     private boolean askedPeer;
     private boolean askedByPeer;
 
@@ -102,7 +107,8 @@ final class Dialer {
 
     /** Notes that the lane is about to be used. */
     void request() {
-        resting = false;
+        resting = metOtherNode = false;
+        connectBacks = 0;
         roundsOwed = ROUNDS_ON_REQUEST;
         schedule();
     }
@@ -118,9 +124,11 @@ final class Dialer {
      * and another only if it resets that as a kernel does.
      */
     void onConnectBackRequest() {
-        if (connection.isWanted()) {
+        if (connection.isKernel() && connection.isIdentified()) {
             request();
             hurry();
+        } else if (!resting && isTrying()) {
+            onAsked();
         } else {
             connectBacks = ROUNDS_ON_REQUEST;
             notBefore = context.reactor().now() + CONNECT_BACK_WAIT_NANOS;
@@ -131,7 +139,11 @@ final class Dialer {
 
     /** Returns whether it dials only because a stranger has asked as a kernel would. */
     boolean isConnectingBack() {
-        return connectBacks > 0 && !connection.isWanted() && !connection.isIdentified();
+        return connectBacks > 0;
+    }
+
+    void onOtherNode() {
+        metOtherNode = true;
     }
 
     /** Takes note that a stream was accepted, and then reset without a word. */
@@ -213,7 +225,7 @@ final class Dialer {
 
     /** Ends the round and its attempt, and queues no other. */
     void stop() {
-        resting = askedPeer = askedByPeer = false;
+        resting = askedPeer = askedByPeer = metOtherNode = false;
         declinedSince = OptionalLong.empty();
         nextRound.cancel();
         endRound();
@@ -257,15 +269,24 @@ final class Dialer {
         advance();
     }
 
+    /** Where other nodes answer, the peer is sought ever more rarely, since each dial costs them a handshake. */
     private void chooseTargets() {
         long now = context.reactor().now();
-        boolean search = now - searchAt >= 0;
-        for (NodeAddress target : connection.targets.addresses()) {
-            Connection holder = connection.endpoint.addresses.holderOf(target);
-            if (search || connection.isProvisional() || holder == null || holder == connection || holder.isDown()) {
-                untried.add(target);
+        boolean search = now - searchAt >= 0 || connection.isProvisional() || isConnectingBack();
+        Set<NodeAddress> chosen = new LinkedHashSet<>();
+        if (search || !(metOtherNode && connection.isDown() && lane.retireIfIdle())) {
+            for (NodeAddress target : connection.targets.addresses()) {
+                Connection holder = connection.endpoint.addresses.holderOf(target);
+                if (search || holder == null || holder == connection || holder.isDown()) {
+                    chosen.add(target);
+                }
             }
         }
+        // There may be more of these than the targets have room for.
+        AddressTable.heldBy(connection).stream()
+                .filter(binding -> !binding.backlog.isEmpty() && !Names.isSynthetic(binding.address))
+                .forEach(binding -> chosen.add(binding.address));
+        untried.addAll(chosen);
         if (search) {
             searchWait = Math.min(MOST_SEARCH_WAIT_NANOS, Math.max(STAGGER_NANOS, 2 * searchWait));
             searchAt = now + searchWait;
@@ -327,6 +348,7 @@ final class Dialer {
 
     private void reportIfUnanswered() {
         if (!isDialling() && !askedByPeer && !lane.isUp()) {
+            connectBacks = 0;
             connection.onUnanswered();
         }
     }

@@ -1,8 +1,11 @@
 package io.rds4j.core.connection;
 
+import io.rds4j.NodeAddress;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one socket has pending for one port of one peer. Its mutable fields are written under the path's lock. */
@@ -17,12 +20,21 @@ final class Flow implements Route {
     /** RDMA operations that have not ended. */
     int operations;
 
+    /** The addresses at which sockets have used it: one, unless its peer has several. Under the protocol lock. */
+    final Set<NodeAddress> sentTo = new HashSet<>(2);
+
     volatile boolean retired;
 
     Flow(Path path, SendAccount account, int port) {
         this.path = path;
         this.account = account;
         this.port = port;
+    }
+
+    /** Takes over what another flow holds, whose frames have come to this one's log. */
+    void takeOver(Flow old) {
+        heldBytes += old.heldBytes;
+        sentTo.addAll(old.sentTo);
     }
 
     /** Returns both ports as {@link Header#ports} gives them. */

@@ -37,9 +37,8 @@ final class Handshake implements LinkHandler {
     private static final Logger LOG = Loggers.of(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
-    /** The longest that our hello is held back, for one of the reasons given at {@link #postpone}. */
     private static final long POSTPONE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-
+    private static final int SILENT_WAITS = (int) (TimeUnit.SECONDS.toNanos(GREETING_SECONDS) / POSTPONE_NANOS);
     private static final int MAX_REASON_CHARS = 1000;
     private static final String ACCEPTED_END = "accepted";
     private static final String DIALLED_END = "dialled";
@@ -106,15 +105,23 @@ final class Handshake implements LinkHandler {
     @Override
     public void onConnected() {
         connected = true;
-        if (dialled == null) {
-            return;
+        if (dialled != null) {
+            greet(dialled.lane, SILENT_WAITS);
         }
-        Hello hello = endpoint.hello(0, 0, dialled.lane.id, Hello.ACCEPTED);
-        if (dialled.lane.dialer.isConnectingBack()) {
-            postpone(() -> write(hello::put));
-        } else {
+    }
+
+    /**
+     * Sends our hello, unless we only connect back. A kernel speaks first, and nothing else is wanted then. Also, a
+     * program that closed on an unread hello would reset the stream, as a kernel does when it should be dialled again.
+     */
+    private void greet(Lane lane, int waitsLeft) {
+        if (!lane.dialer.isConnectingBack()) {
             allow(GREETING_SECONDS);
-            write(hello::put);
+            write(endpoint.hello(0, 0, lane.id, Hello.ACCEPTED)::put);
+        } else if (waitsLeft > 0) {
+            postpone(() -> greet(lane, waitsLeft - 1));
+        } else {
+            fail("no kernel spoke within " + GREETING_SECONDS + " s", false);
         }
     }
 
@@ -233,7 +240,7 @@ final class Handshake implements LinkHandler {
         } else if (!hello.lane().exists()) {
             refuse(hello, Hello.NO_SUCH_PATH);
         } else if (checksClaim(hello)) {
-            postpone(() -> answer(hello));
+            postpone(() -> answer(hello)); // Until that dial is done, so that its datagrams come from the address.
         } else {
             answer(hello);
         }
@@ -391,7 +398,7 @@ final class Handshake implements LinkHandler {
         Connection seeker = dialled == null ? null : dialled.lane.connection;
         Connection known = endpoint.peers.named(name);
         if (dialled != null && seeker != known && !mayHold(dialled.target, known, peer)) {
-            fail(dialled.otherNode(name), false);
+            fail(dialled.onOtherNode(name), false);
             return null;
         }
         Connection connection = endpoint.peers.identify(name, seeker != null && seeker.isProvisional());
@@ -443,11 +450,7 @@ final class Handshake implements LinkHandler {
         }
     }
 
-    /**
-     * Holds our hello back. An acceptor lets a dial check the advertised address first, so that the peer's datagrams come
-     * from that. Connecting back, we let a kernel speak first: any other program that closed on an unread hello would
-     * reset the stream, as a kernel does when it should be dialled again.
-     */
+    /** Holds our hello back for a moment. */
     private void postpone(Runnable greeting) {
         postponed = greeting;
         allowNanos(POSTPONE_NANOS);

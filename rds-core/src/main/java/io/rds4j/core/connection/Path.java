@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -217,7 +218,14 @@ final class Path {
     }
 
     boolean hasFlow(int key) {
-        return lock.get(() -> ledger.find(key) != null);
+        return hasFlow(key, flow -> true);
+    }
+
+    boolean hasFlow(int key, Predicate<Flow> test) {
+        return lock.get(() -> {
+            Flow flow = ledger.find(key);
+            return flow != null && test.test(flow);
+        });
     }
 
     Flow flow(SendAccount account, int port) {
@@ -318,7 +326,7 @@ final class Path {
                 ledger.retire(old);
                 if (old.heldBytes > 0 || old.operations > 0) {
                     Flow fresh = flow(old.account, old.port);
-                    fresh.heldBytes = old.heldBytes;
+                    fresh.takeOver(old);
                     fresh.operations = old.operations;
                     replacements.put(old, fresh);
                 }
@@ -350,7 +358,7 @@ final class Path {
             ackWanted |= other.ackWanted;
             operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
             for (Flow old : other.ledger.flows()) {
-                flow(old.account, old.port).heldBytes += old.heldBytes;
+                flow(old.account, old.port).takeOver(old);
                 other.ledger.retire(old);
             }
         }));

@@ -51,6 +51,15 @@ class ConnectBackTest {
         assertThat(node.manager.lanes()).isEmpty();
     }
 
+    @Test
+    void aHostThatWasOnceSentToGetsNoMoreDialsThanAStranger() throws Exception {
+        node.send(CHECKER + ":4000");
+        node.cancel(CHECKER + ":4000");
+        node.pass(Duration.ofSeconds(30));
+
+        assertThat(dialsAfter(new EOFException("closed"))).isOne();
+    }
+
     private int dialsAfter(IOException ending) throws Exception {
         node.dialled.clear();
         node.nextLink = new ScriptedLink();

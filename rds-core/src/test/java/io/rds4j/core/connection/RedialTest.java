@@ -3,6 +3,7 @@ package io.rds4j.core.connection;
 import static io.rds4j.core.connection.ScriptedLink.frame;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.NodeAddress;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
@@ -55,5 +56,37 @@ class RedialTest {
             }
         }
         assertThat(node.dialled).hasSizeBetween(5, 40);
+    }
+
+    @Test
+    void aPeerThatIsDownIsSoughtEverMoreRarelyWhereAnotherNodeAnswers() throws Exception {
+        node.names.put("peer", List.of(InetAddress.getLoopbackAddress()));
+        node.manager.start();
+        node.nextLink = new ScriptedLink();
+        ScriptedLink first = node.nextLink;
+        node.send("peer:4000");
+        node.pass(Duration.ofMillis(1));
+        answer(first, "peer", NodeAddress.parse("peer"));
+        node.cancel("peer:4000");
+        first.handler.onClosed(new IOException("reset"));
+        node.pass(Duration.ofSeconds(2));
+        node.dialled.clear();
+
+        node.nextLink = new ScriptedLink();
+        for (int step = 0; step < 6000; step++) {
+            ScriptedLink link = node.nextLink;
+            node.pass(Duration.ofMillis(10));
+            if (node.nextLink == null) {
+                node.nextLink = new ScriptedLink();
+                answer(link, "stranger", null);
+            }
+        }
+
+        assertThat(node.dialled).hasSizeBetween(3, 10);
+    }
+
+    private static void answer(ScriptedLink link, String name, NodeAddress advertised) throws IOException {
+        link.handler.onConnected();
+        link.receive(frame(new Hello(new UUID(2, 2), 3, 0, LaneId.FIRST, Hello.ACCEPTED, name, advertised)::put));
     }
 }

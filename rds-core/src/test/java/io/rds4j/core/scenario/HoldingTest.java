@@ -10,10 +10,12 @@ import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.PeerStatus;
+import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.RemoteBuffer;
 import io.rds4j.SendStatus;
 import io.rds4j.TransportKind;
 import io.rds4j.core.node.CoreNode;
@@ -28,7 +30,10 @@ import io.rds4j.core.testing.Traffic;
 import io.rds4j.spi.Builders;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -137,9 +142,11 @@ class HoldingTest {
         Pod a = start(at(X).name("a"));
         TcpProxy proxy = rig.proxy(a.node);
         RdsAddress service = proxy.address().port(PORT);
-        RdsSocket socket = bind(rig.open(dialOnly()));
+        RdsNode client = rig.open(dialOnly());
+        RdsSocket socket = bind(client);
         Traffic.pass(socket, service, a.socket);
         Traffic.drain(socket);
+        bind(client).send(text("by its own address"), to(X).node().port(0));
         proxy.swallow(TcpProxy.Direction.TO_TARGET);
         int stranded = Traffic.fill(socket, service, 64 << 10);
 
@@ -201,6 +208,76 @@ class HoldingTest {
         Await.until("it has passed", () -> zero.node.name().equals(holderOf(client, "zero.test")));
         Traffic.pass(socket, to("zero.test"), zero.socket);
         Traffic.expectNothing(stale.socket);
+    }
+
+    @Test
+    void aHostNameThatAKnownNodeAdvertisesPassesToNoStranger() throws Exception {
+        RdsNode client = rig.open(tcp(), hosts);
+        RdsSocket socket = bind(client);
+        Pod first = start(at(X).name("first"));
+        hosts.set("db.test", X);
+        Traffic.pass(socket, to("db.test"), first.socket);
+        Pod db = start(advertising(Y, "db.test"));
+        Traffic.pass(db.socket, socket.localAddress(), socket);
+
+        first.node.close();
+        Pod second = start(at(X).name("second"));
+        Traffic.send(socket, to("db.test"), 0, 10);
+        Await.until(
+                "the stranger has answered",
+                () -> client.peers().stream()
+                        .anyMatch(peer -> peer.lastFailure().orElse("").contains("now second")));
+        hosts.set("db.test", Y);
+
+        Traffic.expect(db.socket, 0, 10);
+        Traffic.expectNothing(second.socket);
+    }
+
+    @Test
+    void everyAliasOfAHolderThatIsDownIsDialledHoweverManyItHas() throws Exception {
+        RdsSocket socket = bind(rig.open(tcp(), hosts));
+        Pod a = start(at(X).name("a"));
+        List<String> names =
+                IntStream.range(0, 40).mapToObj(i -> "service" + i + ".test").toList();
+        for (String name : names) {
+            hosts.set(name, X);
+            Traffic.pass(socket, to(name), a.socket);
+        }
+        a.node.close();
+        for (String name : names) {
+            socket.send(text(name), to(name));
+        }
+
+        Pod b = start(at(X).name("b"));
+
+        for (int i = 0; i < names.size(); i++) {
+            assertThat(b.socket.receive().text()).isIn(names);
+        }
+    }
+
+    @Test
+    void operationsThatWaitedForACrashedOwnerEndWhenItsAddressPasses() throws Exception {
+        Pod a = start(at(X).name("a"));
+        TcpProxy proxy = rig.proxy(a.node);
+        RdsAddress service = proxy.address().port(PORT);
+        RdsSocket socket = bind(rig.open(dialOnly()));
+        Traffic.pass(socket, service, a.socket);
+        RemoteBuffer word =
+                socket.remote(service, Rdma.open(a.socket, Rdma.direct(8, 1)).cookie());
+        proxy.swallow(TcpProxy.Direction.TO_TARGET);
+        List<CompletableFuture<Long>> adds = new ArrayList<>();
+        for (int i = 0; i < 200; i++) {
+            adds.add(word.fetchAndAddAsync(0, 1));
+        }
+
+        a.node.kill();
+        proxy.retarget(start(at(Y).name("b")).node.address());
+        proxy.refuse();
+        proxy.heal();
+
+        for (CompletableFuture<Long> add : adds) {
+            assertThat(Rdma.outcome(add)).isIn(RdmaOutcome.DROPPED, RdmaOutcome.CANCELLED);
+        }
     }
 
     @Test

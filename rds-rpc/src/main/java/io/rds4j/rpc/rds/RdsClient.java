@@ -1,7 +1,9 @@
 package io.rds4j.rpc.rds;
 
 import io.rds4j.IncomingMessage;
+import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
+import io.rds4j.PeerStatus;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
@@ -22,7 +24,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
@@ -89,9 +90,26 @@ public final class RdsClient implements ClientCarrier {
     }
 
     private void onPeerEvent(PeerEvent event) {
-        if (event.peer().local().equals(socket.localAddress().node())) {
-            Locks.run(lock, () -> List.copyOf(links).forEach(link -> link.onPeerEvent(event)));
+        if (event.kind() == PeerEvent.Kind.ADDRESS_LOST && isLocal(event.peer())) {
+            NodeAddress lost = event.address().orElseThrow();
+            Locks.run(
+                    lock,
+                    () -> links.stream()
+                            .filter(link -> link.leadsTo(lost))
+                            .toList()
+                            .forEach(RdsLink::onHolderChanged));
         }
+    }
+
+    /** Returns whether the node whose datagrams come from an address has a link. */
+    boolean isUp(NodeAddress source) {
+        return node.peers().stream()
+                .anyMatch(
+                        peer -> isLocal(peer) && peer.address().equals(source) && peer.state() == PeerStatus.State.UP);
+    }
+
+    private boolean isLocal(PeerStatus peer) {
+        return peer.local().equals(socket.localAddress().node());
     }
 
     @Override

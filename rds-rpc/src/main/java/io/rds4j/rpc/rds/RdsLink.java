@@ -1,8 +1,7 @@
 package io.rds4j.rpc.rds;
 
 import io.rds4j.Delivery;
-import io.rds4j.PeerEvent;
-import io.rds4j.PeerStatus;
+import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
@@ -43,12 +42,9 @@ final class RdsLink implements Link {
         /** While a peer is down its probes stay queued, so there is only one at a time. */
         boolean probing;
 
-        /** The server that held the address when the call was sent, if that has changed and the node is still up. */
+        /** The earlier holder that probes go to, once the new one has said that it does not know the call. */
         @Nullable
         RdsAddress former;
-
-        /** Whether the new holder has said that it does not know the call, so that probes go to {@link #former}. */
-        boolean withFormer;
     }
 
     private final RdsClient client;
@@ -58,6 +54,11 @@ final class RdsLink implements Link {
 
     /** Where replies come from, which differs from the server's address if that is an alias. */
     private RdsAddress source;
+
+    /** Where they came from before an alias changed hands, until that node is found to be down. */
+    private @Nullable RdsAddress previous;
+
+    private int ticks;
 
     /**
      * Calls whose receipts have not come. A call that is given up stays in the socket while its server is down, and without a
@@ -124,35 +125,17 @@ final class RdsLink implements Link {
         lane.pump();
     }
 
-    void onPeerEvent(PeerEvent event) {
-        RdsAddress peer = event.peer().address().port(lane.server().port());
-        if (event.kind() == PeerEvent.Kind.DOWN) {
-            watches.values().removeIf(watch -> peer.equals(watch.former));
-        } else if (event.kind() == PeerEvent.Kind.ADDRESS_LOST
-                && event.address().orElseThrow().equals(lane.server().node())) {
-            onHolderChanged(event.peer().state() == PeerStatus.State.UP ? peer : null);
-        }
+    boolean leadsTo(NodeAddress address) {
+        return lane.server().node().equals(address);
     }
 
     /** Probes begin anew, since those that are out may wait for the old holder until it is forgotten. */
-    private void onHolderChanged(@Nullable RdsAddress former) {
+    void onHolderChanged() {
         holder++;
         unconfirmed = 0;
         answering = false;
-        for (Call<?> call : lane.sent()) {
-            Watch old = watches.get(call);
-            if (old == null || !old.withFormer) {
-                Watch fresh = new Watch();
-                fresh.former = former;
-                watches.put(call, fresh);
-            }
-        }
+        watches.values().removeIf(watch -> watch.former == null);
         lane.pump();
-    }
-
-    /** Returns where a call is taken to be. */
-    private RdsAddress serverOf(@Nullable Watch watch) {
-        return watch != null && watch.withFormer ? Objects.requireNonNull(watch.former) : lane.server();
     }
 
     private void keepTicking() {
@@ -160,6 +143,18 @@ final class RdsLink implements Link {
     }
 
     private void tick() {
+        if (!lane.sent().isEmpty()) {
+            refreshSource();
+        }
+        if (++ticks % MOST_TICKS_BETWEEN_PROBES == 0) {
+            watches.values().stream()
+                    .map(watch -> watch.former)
+                    .filter(Objects::nonNull)
+                    .distinct()
+                    .filter(former -> !client.isUp(former.node()))
+                    .toList()
+                    .forEach(down -> watches.values().removeIf(watch -> down.equals(watch.former)));
+        }
         for (Call<?> call : lane.sent()) {
             Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
             if (watch.ticks >= watch.nextProbe && !watch.probing) {
@@ -173,13 +168,17 @@ final class RdsLink implements Link {
 
     private boolean probe(int xid, int attempt, Watch watch) {
         try {
-            return client.receipts.trySend(Notice.PROBE.about(xid, attempt), serverOf(watch), outcome -> {
-                watch.probing = false;
-                if (outcome == Delivery.NO_SUCH_PORT) {
-                    // Receipts overtake datagrams. This goes behind a reply that the server sent before it closed.
-                    Notice.UNKNOWN.trySend(client.socket, xid, attempt, client.socket.localAddress());
-                }
-            });
+            return client.receipts.trySend(
+                    Notice.PROBE.about(xid, attempt),
+                    Objects.requireNonNullElse(watch.former, lane.server()),
+                    outcome -> {
+                        watch.probing = false;
+                        if (outcome == Delivery.NO_SUCH_PORT) {
+                            // Receipts overtake datagrams. This goes behind a reply that the server sent before it
+                            // closed.
+                            Notice.UNKNOWN.trySend(client.socket, xid, attempt, client.socket.localAddress());
+                        }
+                    });
         } catch (RdsException closed) {
             return false;
         }
@@ -225,10 +224,13 @@ final class RdsLink implements Link {
     }
 
     private void onUnknown(Call<?> call, RdsAddress from) {
-        Watch watch = watches.get(call);
-        if (watch != null && watch.former != null && !watch.withFormer) {
-            watch.withFormer = true;
-        } else if (watch == null || !watch.withFormer || from.equals(watch.former) || !isServer(from)) {
+        Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
+        if (watch.former == null && previous != null && !client.isUp(previous.node())) {
+            previous = null;
+        }
+        if (watch.former == null && previous != null && !from.equals(previous)) {
+            watch.former = previous;
+        } else if (watch.former == null || !from.equals(source)) {
             answering = false;
             watches.remove(call);
             lane.onLost(call, "the server closed, restarted, was replaced or gave up on it");
@@ -237,14 +239,23 @@ final class RdsLink implements Link {
 
     private boolean isFormer(Call<?> call, RdsAddress from) {
         Watch watch = watches.get(call);
-        return watch != null && from.equals(watch.former);
+        return from.equals(previous) || (watch != null && from.equals(watch.former));
     }
 
     private boolean isServer(RdsAddress from) {
         if (!from.equals(source)) {
-            source = client.socket.sourceOf(lane.server());
+            refreshSource();
         }
         return from.equals(source);
+    }
+
+    private void refreshSource() {
+        RdsAddress now = client.socket.sourceOf(lane.server());
+        if (!now.equals(source)) {
+            previous = source.equals(lane.server()) ? previous : source;
+            previous = now.equals(previous) ? null : previous;
+            source = now;
+        }
     }
 
     @Override

@@ -9,12 +9,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
-import io.rds4j.PeerEvent;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.testing.Await;
-import io.rds4j.core.testing.Events;
 import io.rds4j.core.testing.Hosts;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.TcpProxy;
@@ -42,7 +40,6 @@ class ReplacedServerTest {
     private final Hosts hosts = new Hosts();
     private Gate gate;
     private RdsNode clientNode;
-    private Events events;
     private RpcClient client;
     private CoreNode first;
     private CoreNode second;
@@ -53,7 +50,6 @@ class ReplacedServerTest {
         first = serve("127.0.0.61@0");
         second = serve("127.0.0.62@" + first.address().nodePort());
         clientNode = rig.open(dialOnly(), hosts);
-        events = Events.of(clientNode);
         client = rig.own(RpcClient.builder().timeout(Await.PATIENCE).open(Carrier.rds(clientNode)));
     }
 
@@ -90,6 +86,18 @@ class ReplacedServerTest {
     }
 
     @Test
+    void aListenerThatBlocksMakesNoDifferenceToThat() throws Exception {
+        Gate listening = rig.own(new Gate());
+        clientNode.addPeerListener(event -> listening.handle(0, null));
+
+        CompletableFuture<Integer> slow = holdWhileTheNameMoves();
+        gate.open();
+
+        assertThat(Await.result(slow)).isEqualTo(7);
+        listening.open();
+    }
+
+    @Test
     void suchACallIsLostIfTheOldServerThenDies() throws Exception {
         CompletableFuture<Integer> slow = holdWhileTheNameMoves();
 
@@ -104,9 +112,13 @@ class ReplacedServerTest {
         hosts.set("service.test", "127.0.0.61");
         CompletableFuture<Integer> slow = client.callAsync(service, HOLD, 7);
         gate.awaitArrivals(1);
+        assertThat(client.call(service, INCREMENT, 1)).isEqualTo(2);
 
         hosts.set("service.test", "127.0.0.62");
-        events.await(PeerEvent.Kind.ADDRESS_GAINED);
+        Await.until(
+                "the name has passed",
+                () -> clientNode.peers().stream()
+                        .anyMatch(peer -> peer.address().equals(second.address())));
         long probes = received(first);
         assertThat(client.call(service, INCREMENT, 1)).isEqualTo(2);
         Await.until("the old server is asked", () -> slow.isDone() || received(first) > probes);

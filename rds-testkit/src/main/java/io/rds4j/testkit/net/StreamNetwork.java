@@ -82,6 +82,12 @@ public final class StreamNetwork {
         });
     }
 
+    /** Returns whether a node is open at an IP address. */
+    public boolean isInUse(InetAddress host) {
+        return lock.get(() -> transports.stream()
+                .anyMatch(transport -> transport.address.getAddress().equals(host)));
+    }
+
     public boolean isBlocked(InetAddress from, InetAddress to) {
         return lock.get(() -> blocked.contains(new Route(from, to)));
     }

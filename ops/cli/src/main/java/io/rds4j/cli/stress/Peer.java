@@ -81,7 +81,9 @@ final class Peer {
     }
 
     private Stream<PeerStatus> statuses() {
-        return node.peers().stream().filter(status -> status.address().host().equals(address.host()));
+        return node.peers().stream()
+                .filter(status -> Stream.concat(Stream.of(status.address()), status.addresses().stream())
+                        .anyMatch(held -> held.host().equals(address.host())));
     }
 
     private void nameTasks() {

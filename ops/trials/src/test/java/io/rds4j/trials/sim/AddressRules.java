@@ -177,6 +177,13 @@ final class AddressRules {
         boolean down = !run.reportedUp.contains(before.name()) || heard(run, PeerEvent.Kind.DOWN, before);
         boolean claimed = anyRun(now.name(), other -> other.advertises(address));
         boolean answered = isItself(run, now) || anyRun(now.name(), other -> other.reachableAt.contains(address));
+        boolean reserved = !address.isLiteral()
+                && run.met.values().stream()
+                        .anyMatch(other -> other.advertises(address)
+                                && run.reportedUp.contains(other.name)
+                                && moves.pods.stream().anyMatch(pod -> pod.run == other && pod.isActive())
+                                && !other.name.equals(before.name()));
+        world.check(!reserved || claimed, () -> what + ", the wrong node, as another advertises that host name");
         boolean alias = !before.address().equals(address);
         world.check(
                 moved || down || (alias && (claimed || !address.isLiteral())),

@@ -69,7 +69,8 @@ final class Moves {
             addresses.add(PROXY);
         }
         for (int i = 0; i <= world.plan.nodes(); i++) {
-            Pod.Style style = Pod.Style.values()[world.random.nextInt(i < 2 ? 2 : 3)];
+            // The first two listen, so that aliases have backends.
+            Pod.Style style = world.pick(List.of(Pod.Style.values()).subList(0, i < 2 ? 2 : 3));
             String host = newHost();
             pods.add(new Pod(style, host, world.random.nextInt(3) == 0 ? null : "name-" + host, newIp()));
         }

@@ -49,12 +49,12 @@ class PlantedBugTrial {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '#', textBlock = """
             a node that has moved keeps its old address # AddressTable # binding.release(); # '' # wrong node
-            a stranger gets an advertised host name # Binding # (claimed || address.isLiteral()) # true # wrong node
+            a stranger gets an advertised host name # Binding # advertisers.stream().anyMatch(other -> other != peer) # false # wrong node
             an alias passes while its holder is up # Binding # claimed || inDoubt || holder.isDown() # true # wrong node
             a claim alone takes an address # Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
             a host name is never checked again # Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
             an address never passes on # Binding # holder.isDown() && !sameKernel # false # unreachable
-            the holder keeps what came while it was away # Binding # dialler != holder || # true || # unreachable
+            the holder keeps what came while it was away # Binding # dialler == holder && # false && # unreachable
             a dead host hides its replacement # Dialer # stagger.queueAfter(alone); # '' # unreachable for too long
             listeners are not told # Connection # report(PeerEvent.Kind.ADDRESS_LOST, lost); # '' # were not told
             """)
