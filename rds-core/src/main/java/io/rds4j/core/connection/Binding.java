@@ -132,8 +132,10 @@ final class Binding {
         if (holder != null && holder == peer) {
             return true;
         }
-        // Stale DNS must not give a stranger a host name that a known node advertises.
-        if (!claimed && !address.isLiteral() && advertisers.stream().anyMatch(other -> other != peer)) {
+        // Stale DNS must not give a stranger a host name that its holder, or a live node, advertises.
+        if (!claimed
+                && !address.isLiteral()
+                && advertisers.stream().anyMatch(other -> other != peer && (other == holder || !other.isDown()))) {
             return false;
         }
         if (holder == null) {

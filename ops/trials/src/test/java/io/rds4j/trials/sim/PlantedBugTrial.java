@@ -49,7 +49,7 @@ class PlantedBugTrial {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '#', textBlock = """
             a node that has moved keeps its old address # AddressTable # binding.release(); # '' # wrong node
-            a stranger gets an advertised host name # Binding # advertisers.stream().anyMatch(other -> other != peer) # false # wrong node
+            a stranger gets an advertised host name # Binding # (other == holder || !other.isDown()) # false # wrong node
             an alias passes while its holder is up # Binding # claimed || inDoubt || holder.isDown() # true # wrong node
             a claim alone takes an address # Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
             a host name is never checked again # Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
