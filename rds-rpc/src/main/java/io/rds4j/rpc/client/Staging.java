@@ -52,7 +52,7 @@ final class Staging {
             if (lent > ownBytes && !MemoryLimits.mayLend(length, held == ownBytes ? 0 : held, budgetBytes - lent)) {
                 throw new Exhausted(ownBytes + length, true);
             }
-            ByteBuffer buffer = BufferPool.tryTake(length);
+            ByteBuffer buffer = BufferPool.tryTake(length, ownBytes > 0);
             if (buffer == null) {
                 throw new Exhausted(ownBytes + length, BufferPool.lentBytes() > ownBytes);
             }

@@ -29,7 +29,7 @@ final class CallMemory implements RemoteMemory {
         if (failed) {
             throw new IOException("an earlier transfer of the call failed");
         }
-        ByteBuffer pooled = BufferPool.tryTake(length);
+        ByteBuffer pooled = BufferPool.tryTake(length, false);
         return pooled == null ? ByteBuffer.allocate(length) : pooled;
     }
 

@@ -33,12 +33,17 @@ public final class BufferPool {
         return (Math.max(1, bytes) + step - 1) / step * step;
     }
 
-    /** Returns a buffer with this many bytes remaining, or null if the JVM has no room now. It does not wait. */
-    public static @Nullable ByteBuffer tryTake(int bytes) {
+    /**
+     * Returns a buffer with this many bytes remaining, or null if the JVM has no room now. It does not wait.
+     *
+     * @param holdsSome whether the call has a buffer already. It may then go further, so that calls that each have their first
+     *     buffer do not keep one another from their second.
+     */
+    public static @Nullable ByteBuffer tryTake(int bytes, boolean holdsSome) {
         int capacity = capacityFor(bytes);
         ByteBuffer buffer = takeIdle(capacity, capacity);
         if (buffer == null) {
-            long missing = capacity + LEFT_FOR_NODES_BYTES - DirectMemory.available();
+            long missing = capacity + LEFT_FOR_NODES_BYTES / (holdsSome ? 2 : 1) - DirectMemory.available();
             buffer = missing <= 0 ? allocate(capacity) : takeLargerOrCollect(capacity, missing);
         }
         return buffer == null ? null : buffer.clear().limit(bytes);
