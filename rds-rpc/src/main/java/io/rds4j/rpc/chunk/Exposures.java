@@ -8,8 +8,10 @@ import java.util.List;
 /** The handles and the borrowed memory of one call. Memory goes back only after every handle is revoked. */
 final class Exposures {
     private final LocalMemory memory;
-    private final ArrayList<LocalMemory.Exposure> live = new ArrayList<>();
-    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>();
+
+    // A list that was made with no capacity ignores a small ensureCapacity.
+    private final ArrayList<LocalMemory.Exposure> live = new ArrayList<>(2);
+    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>(2);
 
     Exposures(LocalMemory memory) {
         this.memory = memory;

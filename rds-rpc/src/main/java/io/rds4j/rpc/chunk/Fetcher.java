@@ -8,7 +8,7 @@ import java.util.List;
 /** Reads one call's chunks, and takes back what its handler borrowed. */
 final class Fetcher {
     private final RemoteMemory memory;
-    private final List<ByteBuffer> borrowed = new ArrayList<>();
+    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>(0);
     private final List<GuardedBytes> guards = new ArrayList<>();
 
     // A handler may keep a deferred block past its call, on a thread of its own.
@@ -27,6 +27,7 @@ final class Fetcher {
 
     /** Returns the start of a chunk in pooled memory, which {@link #close} takes back. */
     GuardedBytes borrow(Chunk chunk, int length) throws IOException {
+        borrowed.ensureCapacity(borrowed.size() + 1); // First, so that a full heap cannot lose the buffer.
         ByteBuffer buffer = memory.allocate(length);
         borrowed.add(buffer);
         read(chunk, 0, buffer);

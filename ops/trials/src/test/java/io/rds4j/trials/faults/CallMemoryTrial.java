@@ -2,6 +2,7 @@ package io.rds4j.trials.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.testing.Await;
 import io.rds4j.trials.Child;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -42,6 +43,7 @@ class CallMemoryTrial {
         try (Child child = callers(carrier, "-Xmx64m", "-XX:-ExitOnOutOfMemoryError")) {
             assertThat(child.ask("fill")).isEqualTo("no call threw an error or hung, and no thread died");
             assertThat(child.ask("calls")).isEqualTo("all right");
+            Await.until("all pooled memory is back", () -> child.ask("lent").equals("0"));
             assertThat(child.ask("echo 1000000")).isEqualTo("right");
         }
     }
