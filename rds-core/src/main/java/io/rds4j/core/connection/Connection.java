@@ -326,6 +326,20 @@ final class Connection {
         }
     }
 
+    /** Makes the state, the manager's list and the timer agree with the lanes, after a step has run out of heap. */
+    void repair() {
+        if (isUp()) {
+            endpoint.manager.onLinkUp(this);
+            onLinkStopped();
+        }
+        if (!isUp()) {
+            endpoint.manager.onPeerDown(this);
+        }
+        if (!downTimer.isPending()) {
+            restartOutage();
+        }
+    }
+
     /** Runs at each heartbeat while it is up. */
     void onBeat() {
         List.copyOf(pongs.flows).forEach(flow -> flow.path.retireIfIdle(flow));

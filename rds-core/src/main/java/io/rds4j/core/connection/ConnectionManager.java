@@ -213,6 +213,7 @@ public final class ConnectionManager {
     /** Starts links, dials and heartbeats afresh, after a step that ran out of heap may have left any of them half done. */
     public void repair() {
         lock.run(() -> {
+            connections().toList().forEach(Connection::repair);
             restartLinks();
             lanes().toList().forEach(lane -> lane.dialer.schedule());
         });

@@ -129,7 +129,18 @@ final class Handshake implements LinkHandler {
     public void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
         if (dialect != null) {
             dialect.onFrame(buffer, at);
-        } else if (waiting != null) {
+            return;
+        }
+        try {
+            onGreetingFrame(buffer, at);
+        } catch (OutOfMemoryError full) {
+            context.reactor().onStepFailed();
+            throw full;
+        }
+    }
+
+    private void onGreetingFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (waiting != null) {
             waiting.keep(buffer, at);
         } else if (offer != null) {
             onConfirmation(offer, buffer, at);
@@ -172,6 +183,11 @@ final class Handshake implements LinkHandler {
         boolean violation = report(cause);
         if (dialect != null) {
             dialect.lane.onLinkFailed(describe(cause), violation);
+            return;
+        }
+        if (ended && cause instanceof UnexpectedFailure) {
+            endpoint.manager.repair(); // It failed while it was becoming a lane's link, so a lane may have it.
+            link().close(false);
             return;
         }
         if (dialled != null && cause instanceof DeclinedException) {

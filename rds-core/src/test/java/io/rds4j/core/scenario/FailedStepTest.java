@@ -41,7 +41,7 @@ class FailedStepTest {
     private volatile boolean armed = true;
 
     static Stream<Arguments> failures() {
-        return Stream.of("cover", "setListener", "read", "peerCertificate", "write")
+        return Stream.of("cover", "setListener", "read", "peerCertificate", "write", "setTypeOfService")
                 .flatMap(step -> Stream.of(new IllegalStateException(CAUSE), new OutOfMemoryError(CAUSE))
                         .flatMap(failure -> Stream.of(false, true).map(dials -> Arguments.of(step, failure, dials))));
     }
@@ -54,8 +54,10 @@ class FailedStepTest {
         RdsNode faulty = rig.open(dials ? dialOnly() : tcp(), failingOnce(step, failure));
         RdsNode sound = rig.open(dials ? tcp() : dialOnly());
         RdsSocket receiver = bind(dials ? sound : faulty);
+        RdsSocket sender = bind(dials ? faulty : sound);
+        sender.setTypeOfService(8); // So that a step comes after the hellos, while the link is given to its lane.
 
-        Traffic.pass(bind(dials ? faulty : sound), receiver.localAddress(), receiver);
+        Traffic.pass(sender, receiver.localAddress(), receiver);
 
         assertThat(log.text()).contains(CAUSE);
         assertThatThrownBy(() -> Await.result(victim).read(ByteBuffer.allocate(1)))

@@ -187,7 +187,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         transport.activate(this);
         setRnrDelay();
         if (handler == null) {
-            handler = transport.offer(this);
+            try {
+                handler = transport.offer(this);
+            } finally {
+                if (handler == null) {
+                    close(false); // Nobody else has it to close.
+                }
+            }
         }
         if (state == State.OPEN) {
             handler.onConnected();
