@@ -18,6 +18,9 @@ final class Epochs {
     /** Stands for every kernel, which has neither incarnation nor epoch. */
     static final UUID KERNEL = new UUID(0, 0);
 
+    /** Made once. Each new one goes through reflection, whose classes a full heap can break for good as they load. */
+    private static @Nullable MessageDigest sha256;
+
     private final RandomGenerator random;
     private @Nullable UUID incarnation;
     private long theirs;
@@ -53,11 +56,12 @@ final class Epochs {
     }
 
     /** Returns the epoch of a key: the first 8 bytes of its SHA-256. */
-    static long of(long key) {
+    static synchronized long of(long key) {
         try {
+            sha256 = sha256 != null ? sha256 : MessageDigest.getInstance("SHA-256");
+            sha256.reset();
             byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(key).array();
-            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(bytes))
-                    .getLong();
+            return ByteBuffer.wrap(sha256.digest(bytes)).getLong();
         } catch (NoSuchAlgorithmException impossible) {
             throw new LinkageError("SHA-256 is missing", impossible);
         }

@@ -44,7 +44,10 @@ final class Transmitter {
     private final OperationQueue operations;
     private final WorkQueue.Work flush;
     private final WorkQueue.Work resetBroken;
-    private final BooleanSupplier takeBit = () -> !flags.testAndSet(IN_TRANSMIT);
+
+    /** Made in advance, so that a full heap cannot come between setting HALT and taking the bit. */
+    private final BooleanSupplier takeBit = this::tryTakeBit;
+
     private volatile long lastWriteAt;
 
     // The link on which a write failed, and why. Set with the in-transmit bit, and read under the protocol lock.
@@ -201,6 +204,10 @@ final class Transmitter {
             flags.clear(HALT);
             releaseBit();
         }
+    }
+
+    private boolean tryTakeBit() {
+        return !flags.testAndSet(IN_TRANSMIT);
     }
 
     private void releaseBit() {

@@ -75,7 +75,7 @@ final class ExitHook extends Thread {
 
     /** The exiting thread calls it. It must not throw, or the hooks after it would never start. */
     @Override
-    public void start() {
+    public synchronized void start() {
         try {
             exiting = Thread.currentThread();
             firstNewId = id(new Thread(NAME));

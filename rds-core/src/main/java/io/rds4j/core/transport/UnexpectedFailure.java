@@ -7,6 +7,7 @@ public final class UnexpectedFailure extends IOException {
     private static final long serialVersionUID = 1;
 
     /** For when there is no heap to make another. It has no trace, which would keep the caller's classes loaded. */
+    @SuppressWarnings("StaticAssignmentOfThrowable") // It cannot be made on demand.
     private static final UnexpectedFailure HEAP_FULL = new UnexpectedFailure(new OutOfMemoryError("the heap is full") {
         private static final long serialVersionUID = 1;
 
