@@ -227,8 +227,8 @@ public interface RdsSocket extends AutoCloseable {
     void setReceiveTimeout(@Nullable Duration timeout);
 
     /**
-     * Sets the limit on unacknowledged bytes: by default 8 MiB, or a quarter of the JVM's direct memory or heap if that is less.
-     * One destination may hold a quarter of it. A destination
+     * Sets the limit on unacknowledged bytes: by default 8 MiB, or a quarter of the JVM's direct memory or heap if
+     * that is less. One destination may hold a quarter of it. A destination
      * that holds nothing admits one datagram of any legal size.
      *
      * @throws IllegalArgumentException if it is not positive
@@ -239,8 +239,8 @@ public interface RdsSocket extends AutoCloseable {
     int sendLimit();
 
     /**
-     * Sets the limit on unread bytes: by default 4 MiB, or an eighth of the JVM's direct memory or heap if that is less.
-     * Above it the port is congested and senders wait, until less
+     * Sets the limit on unread bytes: by default 4 MiB, or an eighth of the JVM's direct memory or heap if that is
+     * less. Above it the port is congested and senders wait, until less
      * than half is left. Datagrams already on their way are still queued.
      *
      * @throws IllegalArgumentException if it is not positive

@@ -13,10 +13,10 @@ public interface RdsStatistics {
     /** Returns how many datagrams wait to be read from the node's sockets. */
     long unreadDatagrams();
 
-    /** Returns the off-heap bytes that hold unacknowledged datagrams. */
+    /** Returns the bytes of memory that hold unacknowledged datagrams. */
     long sendMemory();
 
-    /** Returns the off-heap bytes that hold unread datagrams. */
+    /** Returns the bytes of memory that hold unread datagrams. */
     long receiveMemory();
 
     /** Returns the {@linkplain RdsNode.Builder#memoryLimit memory limit}, of which each direction has half. */

@@ -6,9 +6,8 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rds4j.RdsNode;
 import java.util.IdentityHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +35,8 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
 
     // Guarded by this.
     private final IdentityHashMap<MeterRegistry, NodeSeries.Binding> bindings = new IdentityHashMap<>();
-    private @Nullable ScheduledExecutorService reviewer;
-    private boolean closed;
+    private @Nullable Thread reviewer;
+    private volatile boolean closed;
 
     /** Makes a binder with no further tags, and no meters for single peers. */
     public RdsMetrics(RdsNode node) {
@@ -87,7 +86,7 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
     public synchronized void close() {
         closed = true;
         if (reviewer != null) {
-            reviewer.shutdown();
+            LockSupport.unpark(reviewer);
         }
         bindings.values().forEach(NodeSeries.Binding::close);
         bindings.clear();
@@ -98,20 +97,26 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
     }
 
     /** Not done while a meter is read, since a registry may then hold locks or be walking its meters. */
-    @SuppressWarnings("FutureReturnValueIgnored") // It is ended with its executor.
     private void startReviewer() {
         if (reviewer == null) {
-            reviewer = Executors.newSingleThreadScheduledExecutor(task -> {
-                Thread thread = new Thread(task, "rds4j-metrics");
-                thread.setDaemon(true);
-                return thread;
-            });
-            reviewer.scheduleWithFixedDelay(
-                    this::reviewOrReport, PEER_REVIEW_SECONDS, PEER_REVIEW_SECONDS, TimeUnit.SECONDS);
+            reviewer = new Thread(this::reviewUntilClosed, "rds4j-metrics");
+            reviewer.setDaemon(true);
+            reviewer.start();
         }
     }
 
-    /** An executor would swallow a registry's exception, and never run the task again. */
+    /** Not an executor, whose thread and task would both end on a full heap. */
+    private void reviewUntilClosed() {
+        while (!closed) {
+            try {
+                LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(PEER_REVIEW_SECONDS));
+                reviewOrReport();
+            } catch (OutOfMemoryError full) {
+                // The next review makes up for it.
+            }
+        }
+    }
+
     private void reviewOrReport() {
         try {
             reviewPeers();
