@@ -72,7 +72,7 @@ public final class Exiting {
             }
             case "open-in-hook" -> hook(() -> send(open(), to));
             case "close-in-hook" -> {
-                RdsNode node = builder().linger(Duration.ofMillis(100)).open();
+                RdsNode node = builder().open();
                 hook(() -> {
                     Thread.sleep(200);
                     send(node.bind(0), to);
