@@ -1,6 +1,6 @@
 package io.rds4j.rpc.client;
 
-import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.support.Locks;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A call's result. Whoever completes it, the call has let go of its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
     private final Calls calls;
-    private final Work finish;
+    private final Work retry;
 
     /** Held while the result is decoded, which may write to the caller's buffers. It comes before the client's lock. */
     private final ReentrantLock finishing = Locks.create(false);
@@ -24,21 +24,32 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     private @Nullable Throwable failure;
     private boolean taken;
 
-    CallFuture(Calls calls, Call<R> call, WorkQueue events) {
+    CallFuture(Calls calls, Call<R> call) {
         this.calls = calls;
         this.call = call;
-        finish = events.newWork(this::finish);
+        retry = calls.newWork(this::onEnded);
     }
 
-    /** Has the event thread complete it from its call, which has ended. It allocates nothing. */
+    /** Has the event thread complete it from its call, which has ended. A full heap only delays that. */
     void onEnded() {
-        finish.queue();
+        try {
+            calls.events.execute(this::tryFinish);
+        } catch (OutOfMemoryError full) {
+            retry.queueAfter(Heap.RETRY_NANOS);
+        }
     }
 
-    /** It runs again if it finds the heap full. */
+    private void tryFinish() {
+        try {
+            finish();
+        } catch (OutOfMemoryError full) {
+            retry.queueAfter(Heap.RETRY_NANOS);
+        }
+    }
+
+    /** Repeating it is harmless. */
     @SuppressWarnings("NullAway") // The result is null only if its type allows that.
     private void finish() {
-        Thread.interrupted(); // A dependent action may leave the status set.
         finishing.lock();
         try {
             take();

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Procedure;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -36,6 +38,7 @@ public final class Calls {
 
     final ClientCarrier carrier;
     final Staging staging;
+    final ExecutorService events = Threads.onDemand("rds4j-rpc-events", 1);
 
     private final ReentrantLock lock;
     private final ChunkLimits limits;
@@ -53,9 +56,6 @@ public final class Calls {
     private final WorkQueue timers = Pools.timers();
     private final Expiries expiries = new Expiries(this);
     private final Work recovery = newWork(() -> List.copyOf(lanes.values()).forEach(Lane::recover));
-
-    /** Its thread starts with the first future. */
-    private @Nullable WorkQueue events;
 
     private boolean closed;
 
@@ -138,10 +138,7 @@ public final class Calls {
         lock.lock();
         try {
             Lane lane = admit(call);
-            if (events == null) {
-                events = Pools.started("rds4j-rpc-events");
-            }
-            CallFuture<R> future = new CallFuture<>(this, call, events);
+            CallFuture<R> future = new CallFuture<>(this, call);
             call.future = future;
             expiries.add(call);
             lane.add(call);
@@ -273,8 +270,6 @@ public final class Calls {
         }
         carrier.close();
         Pools.stop(timers);
-        if (events != null) {
-            Pools.stop(events);
-        }
+        events.shutdown();
     }
 }

@@ -14,11 +14,7 @@ public final class Pools {
 
     /** Starts the queue for the delayed work of one client or server, which runs no user's code. */
     public static WorkQueue timers() {
-        return started("rds4j-rpc-timers");
-    }
-
-    public static WorkQueue started(String threadName) {
-        WorkQueue queue = new WorkQueue(threadName, System::nanoTime);
+        WorkQueue queue = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
         queue.start();
         return queue;
     }
