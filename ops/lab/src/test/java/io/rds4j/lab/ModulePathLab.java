@@ -34,7 +34,7 @@ class ModulePathLab {
                 .collect(partitioningBy(ModulePathLab::isModule, joining(":")));
         String options = "%s --illegal-native-access=deny --module-path %s --add-modules io.rds4j.api -cp %s"
                 .formatted(FLAGS, Lab.quote(paths.get(true)), Lab.quote(paths.get(false)));
-        assertThat(paths.get(true).split(":")).hasSize(8);
+        assertThat(paths.get(true).split(":")).hasSize(7);
         Capture capture = Capture.between(lab, ALPHA, HOST);
         lab.rds(HOST, Jdks.jdk25(), "serve --echo 4000 " + Lab.rdmaOptions(HOST) + " --bind " + HOST)
                 .awaitOutput("ready");
