@@ -34,6 +34,7 @@ public final class Publication {
             || ModuleLayer.boot().findModule("java.management").isEmpty();
 
     private static @Nullable BeanServer server;
+    private static volatile @Nullable Thread starter;
 
     private final NodeView view;
     private @Nullable Runnable removal;
@@ -68,6 +69,15 @@ public final class Publication {
         });
     }
 
+    /** Waits for the thread that starts JMX, unless other nodes need it. Our class loader may be closed next. */
+    public static void awaitStarter(long deadline) {
+        Thread thread = starter;
+        if (thread != null && LOCK.get(WAITING::isEmpty)) {
+            LockSupport.unpark(thread);
+            Threads.join(thread, deadline);
+        }
+    }
+
     private void register() {
         if (server != null) {
             removal = server.register(view);
@@ -78,7 +88,9 @@ public final class Publication {
     private static void beginStarting() {
         if (STARTED.compareAndSet(false, true)) {
             try {
-                Threads.daemon("rds4j-jmx", Publication::startOnceThereIsMemory).start();
+                Thread thread = Threads.daemon("rds4j-jmx", Publication::startOnceThereIsMemory);
+                thread.start();
+                starter = thread;
             } catch (OutOfMemoryError full) {
                 STARTED.set(false); // The work queue tries again.
                 throw full;
@@ -88,7 +100,7 @@ public final class Publication {
 
     /** JMX needs heap, and a little direct memory. Each failure costs collections, so the pauses double. */
     private static void startOnceThereIsMemory() {
-        for (long pause = DELAY_NANOS; ; pause = Math.min(2 * pause, MOST_PAUSE_NANOS)) {
+        for (long pause = DELAY_NANOS; !giveUpIfUnwanted(); pause = Math.min(2 * pause, MOST_PAUSE_NANOS)) {
             try {
                 Heap.awaitRoom();
                 start();
@@ -96,6 +108,17 @@ public final class Publication {
             } catch (OutOfMemoryError full) {
                 LockSupport.parkNanos(pause);
             }
+        }
+    }
+
+    /** Leaves the start to the next node, if none waits now. It allocates nothing, since the heap may be full. */
+    private static boolean giveUpIfUnwanted() {
+        LOCK.lock();
+        try {
+            STARTED.set(!WAITING.isEmpty());
+            return WAITING.isEmpty();
+        } finally {
+            LOCK.unlock();
         }
     }
 

@@ -356,6 +356,9 @@ public final class CoreNode implements RdsNode {
             events.step();
         }
         context.memory().pool().close();
+        if (hasThreads) {
+            Publication.awaitStarter(Deadlines.after(THREAD_EXIT_NANOS));
+        }
         ExitHook.remove(this);
         flags.set(HALTED);
         killers.wakeAll();

@@ -92,6 +92,7 @@ public final class Exiting {
                     RdsSocket receiver = other.bind(0);
                     node.bind(0).send(new byte[1], receiver.localAddress());
                     receiver.receive();
+                    Thread.sleep(500); // So that the nodes close at about the time when JMX starts.
                 }
             }
             default -> throw new IllegalArgumentException(arguments[0]);
