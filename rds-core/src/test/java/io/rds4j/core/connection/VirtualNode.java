@@ -40,7 +40,7 @@ final class VirtualNode implements Transport, Ports {
     private long now;
     private final WorkQueue work = new WorkQueue("unused", () -> now);
     private final LocalCongestion congestion;
-    private final Endpoint endpoint;
+    final Endpoint endpoint;
     final ConnectionManager manager;
 
     VirtualNode(Duration forgetTime, Transport... fallbacks) {

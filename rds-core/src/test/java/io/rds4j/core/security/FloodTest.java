@@ -140,14 +140,14 @@ class FloodTest {
     }
 
     @Test
-    void aFloodOfHellosDisplacesOnlyItselfAndLeavesABoundedTable() throws Exception {
+    void aFloodOfHellosDisplacesOnlyItselfAndMakesNoPeer() throws Exception {
         open(tcp());
         FrameStream slow = Stranger.dial(rig, "127.0.0.8", node);
         for (int i = 0; i < MOST_HANDSHAKES + 200; i++) {
             Stranger.hello(rig, "127.0.0.9", node, "flood " + i, UUID.randomUUID(), LaneId.FIRST);
         }
         assertThat(node.statistics().get(Counter.FAILED_ATTEMPTS)).isGreaterThanOrEqualTo(200);
-        assertThat(node.peers()).hasSizeLessThanOrEqualTo(MOST_HANDSHAKES + 1);
+        assertThat(node.peers()).noneMatch(peer -> peer.name().startsWith("flood"));
 
         slow.write(Stranger.hello("slow", UUID.randomUUID(), LaneId.FIRST, null));
         assertThat(slow.read().text()).contains(node.name());
