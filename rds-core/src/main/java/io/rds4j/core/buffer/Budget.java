@@ -62,6 +62,11 @@ public final class Budget {
                         || held + size <= currentLimit(held + size, onShortage));
     }
 
+    /** Says whether a chunk fits in the limit as it was set, whatever the JVM has free. It may then be on the heap. */
+    public boolean isWithinLimit(int size) {
+        return used.get() + size <= limit;
+    }
+
     /** Takes a chunk even past the limit. A caller that can refuse asks {@link #hasRoom} first. */
     public Chunk take(int size) {
         Chunk chunk = pool.take(size);

@@ -119,6 +119,7 @@ final class Lane {
     void resume() {
         Dialect current = Objects.requireNonNull(dialect);
         path.transmitter.attach(current);
+        path.linked = true;
         path.setLacksRdma(current.carrier == Carrier.NONE);
         path.transmitter.transmit();
     }
@@ -261,6 +262,7 @@ final class Lane {
         }
         inbound.endRun();
         inbound.forgetSources();
+        path.linked = false;
         path.transmitter.attach(null);
         ending.link.close(graceful);
         ending.carrier.close();

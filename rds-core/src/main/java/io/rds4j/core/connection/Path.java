@@ -42,6 +42,9 @@ final class Path {
     /** Whether the peer is known to have no RDMA. Written under this path's lock. */
     private volatile boolean lacksRdma;
 
+    /** Whether its lane has a link. */
+    volatile boolean linked;
+
     private final Context context;
     /** For a {@link Backlog}, the path that it waits behind. Its lock comes after this one's. */
     private final @Nullable Path ahead;
@@ -397,7 +400,9 @@ final class Path {
                 flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
             return SendStatus.FULL;
         }
-        if (log.hasRoom(length)) {
+        // While the JVM is short of memory, peers that are down may hold all of the node's share. A live one still
+        // moves.
+        if (log.hasRoom(length) || (linked && log.hasRoomForFirst(length))) {
             return SendStatus.QUEUED;
         }
         context.memory().stall(flow.account);

@@ -128,6 +128,11 @@ final class SendLog {
         return (tail != null && tail.hasRoom(size)) || budget.hasRoom(ChunkPool.nextSize(tail, size));
     }
 
+    /** Returns whether it holds nothing, and one payload would fit in the node's limit as it was set. */
+    boolean hasRoomForFirst(int length) {
+        return isEmpty() && budget.isWithinLimit(ChunkPool.nextSize(null, Header.BYTES + length));
+    }
+
     boolean isBundling() {
         return bundling;
     }

@@ -16,14 +16,17 @@ import org.jspecify.annotations.Nullable;
  * <p>It first waits for the application's hooks, which may still send. No API lists them, but the JVM's exiting thread
  * starts all hooks and then joins them in the same order. So the earlier ones have ended once that thread joins this one,
  * and the later ones are the threads that existed, unstarted, when this one was started. A hook that is missed all the
- * same, such as a virtual thread, loses nothing: from the linger on, each send waits for its own outcome.
+ * same, such as a daemon thread, loses nothing: from the linger on, each send waits for its own outcome.
  */
 final class ExitHook extends Thread {
     private static final String NAME = "rds4j-exit";
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
-    /** Added to the linger, it bounds the wait for the other hooks, since a thread may only look like one. */
-    private static final long OTHER_HOOKS_NANOS = TimeUnit.SECONDS.toNanos(30);
+    /**
+     * Added to the linger, it bounds the wait for the other hooks, since a thread may only look like one. The whole exit
+     * then still fits in the 30 seconds that Kubernetes allows by default.
+     */
+    private static final long OTHER_HOOKS_NANOS = TimeUnit.SECONDS.toNanos(20);
 
     /** Added to the linger, it bounds the wait for a node that is stuck. */
     private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -111,10 +114,14 @@ final class ExitHook extends Thread {
         return exiting == null || exiting.getState() == State.BLOCKED;
     }
 
-    /** A copy of this library in another class loader has a hook too, and the two must not wait for each other. */
+    /**
+     * A daemon that was being started just then is more likely a watchdog or a pool's thread, which never ends. A copy of
+     * this library in another class loader has a hook too, and the two must not wait for each other.
+     */
     private boolean isLaterHook(Thread thread) {
         return id(thread) < firstNewId
                 && !startedEarlier.contains(thread)
+                && !thread.isDaemon()
                 && !thread.getName().startsWith("rds4j-");
     }
 

@@ -40,6 +40,7 @@ public final class Cramped {
         transport = arguments[1];
         switch (arguments[0]) {
             case "share" -> share();
+            case "dead-peer" -> deadPeer();
             case "reopen" -> reopen();
             case "taken" -> taken();
             case "taken-first" -> takenFirst();
@@ -67,6 +68,16 @@ public final class Cramped {
         check(held < 10 << 20, "the nodes hold " + held);
         DIRECT.add(ByteBuffer.allocateDirect(1 << 20));
         exchange(bind(first), bind(builder().open()));
+    }
+
+    /** A dead peer holds all that the application has left to the node, and a live one is still served. */
+    private static void deadPeer() throws Exception {
+        DIRECT.add(ByteBuffer.allocateDirect(7 << 20));
+        RdsNode node = builder().open();
+        RdsSocket stuck = node.bind(0);
+        RdsAddress dead = builder().build().address().port(4000);
+        while (stuck.trySend(ByteBuffer.allocate(1000), dead) == SendStatus.QUEUED) {}
+        exchange(bind(node), bind(builder().open()));
     }
 
     private static void reopen() throws Exception {

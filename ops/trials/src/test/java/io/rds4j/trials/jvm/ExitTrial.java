@@ -26,7 +26,7 @@ class ExitTrial {
     final Rig rig = new Rig();
 
     @ParameterizedTest
-    @ValueSource(strings = {"return", "exit", "open-in-hook", "close-in-hook", "soft"})
+    @ValueSource(strings = {"return", "exit", "watchdog", "open-in-hook", "close-in-hook", "soft"})
     void whatWasSentArrives(String program) throws Exception {
         RdsNode node = rig.open(Nodes.over(program.equals("soft") ? TransportKind.IB : TransportKind.TCP));
 

@@ -70,6 +70,25 @@ public final class Exiting {
                     thread(new CountDownLatch(1)::await).start();
                 });
             }
+            case "watchdog" -> {
+                send(open(), to);
+                Thread watchdog = thread(() -> {
+                    Thread.sleep(15_000);
+                    System.out.println("the exit waits for the watchdog");
+                });
+                watchdog.setDaemon(true);
+                // Several, so that one starts after the library's hook.
+                for (int i = 0; i < 8; i++) {
+                    hook(() -> {
+                        Thread.sleep(100);
+                        synchronized (watchdog) {
+                            if (watchdog.getState() == Thread.State.NEW) {
+                                watchdog.start();
+                            }
+                        }
+                    });
+                }
+            }
             case "open-in-hook" -> hook(() -> send(open(), to));
             case "close-in-hook" -> {
                 RdsNode node = builder().open();

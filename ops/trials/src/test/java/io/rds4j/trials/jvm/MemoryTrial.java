@@ -25,6 +25,7 @@ class MemoryTrial {
         "share, tls, -ea",
         "share, soft, -ea",
         "share, tcp, --limit-modules=java.base",
+        "dead-peer, tcp, -ea",
         "reopen, tcp, -ea",
         "reopen, soft, -ea",
         "taken, tcp, -ea",
