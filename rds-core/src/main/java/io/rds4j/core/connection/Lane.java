@@ -199,7 +199,12 @@ final class Lane {
         if (path.lock.get(path.log::isEmpty)) {
             patience = 1;
         }
-        silentBeats = current.answersChallenges() && current.link.isReading() ? silentBeats + 1 : 0;
+        if (current.link.isReading()) {
+            silentBeats = current.answersChallenges() ? silentBeats + 1 : 0;
+        } else {
+            // One of ours waits for memory. That time counts as silence if nothing comes in a whole beat afterwards.
+            silentBeats = current.isOurs() ? Math.min(silentBeats + 1, Policy.SILENT_BEATS - 1) : 0;
+        }
         if (silentBeats > Policy.SILENT_BEATS * patience) {
             patience = current.isOurs() ? 1 : Math.min(MOST_PATIENCE, 2 * patience);
             readRemainingIfKernel();

@@ -32,4 +32,9 @@ class SimulationTrial {
             assertThat(Simulation.run(seed, null)).as("seed %d", seed).isEqualTo(Simulation.run(seed, null));
         }
     }
+
+    @Test
+    void aPartitionIsNoticedOnALinkThatWasWaitingForFrameMemory() {
+        assertThat(Simulation.runFixed(2586, null).counts()).containsKeys("partitions", "hears DOWN");
+    }
 }
