@@ -12,10 +12,13 @@ import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One local address of a node: its identity, its transports and its peers. Under the protocol lock. */
 public final class Endpoint {
+    private static final long STARTING_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     final ConnectionManager manager;
     final Context context;
     final String name;
@@ -28,6 +31,7 @@ public final class Endpoint {
     final Counters unreadCounters = new Counters();
 
     private final Identity identity;
+    private long startedAt;
     private boolean started;
     private boolean closing;
 
@@ -64,6 +68,7 @@ public final class Endpoint {
             }
         }
         started = true;
+        startedAt = context.reactor().now();
         for (Connection connection : peers.all()) {
             connection.restartOutage();
             connection.lanes.all().forEach(lane -> lane.dialer.schedule());
@@ -76,6 +81,11 @@ public final class Endpoint {
 
     boolean isStarted() {
         return started;
+    }
+
+    /** Returns whether it has just opened with no socket, so that its program is probably about to bind one. */
+    boolean awaitsFirstSocket() {
+        return context.reactor().now() - startedAt < STARTING_NANOS && ports.isEmpty();
     }
 
     void beginClosing() {

@@ -257,6 +257,8 @@ final class Handshake implements LinkHandler {
             refuse(hello, Hello.NO_SUCH_PATH);
         } else if (checksClaim(hello)) {
             postpone(() -> answer(hello)); // Until that dial is done, so that its datagrams come from the address.
+        } else if (endpoint.awaitsFirstSocket()) {
+            postpone(() -> answer(hello)); // What the peer has queued would find no port yet.
         } else {
             answer(hello);
         }

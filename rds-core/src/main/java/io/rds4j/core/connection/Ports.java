@@ -19,6 +19,9 @@ public interface Ports {
 
     boolean isBound(int port);
 
+    /** Returns whether no port is bound. */
+    boolean isEmpty();
+
     LocalCongestion congestion();
 
     RegionTable regions();

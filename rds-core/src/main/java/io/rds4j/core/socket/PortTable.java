@@ -73,6 +73,11 @@ final class PortTable implements Ports {
     }
 
     @Override
+    public boolean isEmpty() {
+        return sockets.isEmpty();
+    }
+
+    @Override
     public LocalCongestion congestion() {
         return congestion;
     }

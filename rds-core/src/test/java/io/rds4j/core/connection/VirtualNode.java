@@ -36,6 +36,7 @@ final class VirtualNode implements Transport, Ports {
 
     TransportKind kind = TransportKind.IB;
     int nodePort = 1;
+    boolean hasSocket = true;
 
     private long now;
     private final WorkQueue work = new WorkQueue("unused", () -> now);
@@ -146,6 +147,11 @@ final class VirtualNode implements Transport, Ports {
     @Override
     public boolean isBound(int port) {
         return false;
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return !hasSocket;
     }
 
     @Override
