@@ -186,7 +186,8 @@ public interface RdsSocket extends AutoCloseable {
     /**
      * Gives up this socket's pending datagrams to one destination. Each ends as {@link Delivery#CANCELLED}, or as {@link
      * Delivery#UNKNOWN} if its transmission had begun. RDMA operations that have not begun are cancelled too.
-     * This covers what still waits for an earlier holder of the address, unless that is sent to at another address too.
+     * This covers what still waits for an earlier holder of the address, unless that node is up and this socket
+     * also sends to that port at another of its addresses.
      *
      * @return how many datagrams there were
      */

@@ -358,25 +358,28 @@ final class Dialer {
         if (asked == round && binding != null) {
             binding.onResolved(found);
         }
+        // Whatever settles who holds the address may end this connection, and with it the round.
+        if (asked != round) {
+            return;
+        }
         List<Transport> transports = new ArrayList<>(connection.endpoint.transports);
         if (isConnectingBack()) {
             transports.removeIf(transport -> transport.kind() != TransportKind.TCP);
         } else if (connection.targets.prefersTcp()) {
             Collections.reverse(transports);
         }
-        boolean reachable = false;
-        for (InetAddress address : found) {
-            if (asked == round && connection.endpoint.canReach(address)) {
-                reachable = true;
-                if (!meetsKnownKernel(target, address) && asked == round) {
-                    candidates.add(new Attempt(lane, target, address, transports));
-                }
+        List<InetAddress> reachable =
+                found.stream().filter(connection.endpoint::canReach).toList();
+        for (InetAddress address : reachable) {
+            boolean met = meetsKnownKernel(target, address);
+            if (asked != round) {
+                return;
+            }
+            if (!met) {
+                candidates.add(new Attempt(lane, target, address, transports));
             }
         }
-        if (asked != round) {
-            return;
-        }
-        if (!reachable) {
+        if (reachable.isEmpty()) {
             note("the host name " + target.host()
                     + (found.isEmpty() ? " does not resolve" : " has no address of our family"));
         }

@@ -400,8 +400,7 @@ final class Path {
                 flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
             return SendStatus.FULL;
         }
-        // While the JVM is short of memory, peers that are down may hold all of the node's share. A live one still
-        // moves.
+        // In a JVM that is short of memory, dead peers may hold the node's whole share. A live one still moves.
         if (log.hasRoom(length) || (linked && log.hasRoomForFirst(length))) {
             return SendStatus.QUEUED;
         }

@@ -14,6 +14,7 @@ import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
+import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.connection.Envelope;
 import io.rds4j.core.connection.Operation;
 import java.nio.ByteBuffer;
@@ -23,7 +24,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Silent operations on one region, whose outcomes go to the caller and not to the socket's notifications. */
@@ -121,8 +121,8 @@ final class CoreRemoteBuffer implements RemoteBuffer {
         private long oldValue;
         private volatile @Nullable RdmaOutcome outcome;
 
-        /** The caller, once it has given up. */
-        private volatile @Nullable Thread waiting;
+        /** Where the caller waits, once it has given up. */
+        private volatile @Nullable WaitQueue givenUp;
 
         Call(ControlMessage.Operation asked, @Nullable CompletableFuture<Long> future) {
             this.asked = asked;
@@ -146,7 +146,10 @@ final class CoreRemoteBuffer implements RemoteBuffer {
         public void onEnded(RdmaOutcome ended, long value) {
             oldValue = value;
             outcome = ended;
-            LockSupport.unpark(waiting);
+            WaitQueue caller = givenUp;
+            if (caller != null) {
+                caller.wakeAll();
+            }
             if (future == null) {
                 socket.receiver.notifications.closeReceipts(1);
             } else {
@@ -163,28 +166,17 @@ final class CoreRemoteBuffer implements RemoteBuffer {
             if (!(asked instanceof ControlMessage.RdmaArgs)) {
                 return ", and it has begun";
             }
-            waiting = Thread.currentThread();
-            awaitEnd(TimeUnit.MILLISECONDS.toNanos(GRACE_MILLIS));
+            WaitQueue caller = new WaitQueue();
+            givenUp = caller;
+            caller.awaitUninterruptibly(this::hasEnded, Deadlines.after(TimeUnit.MILLISECONDS.toNanos(GRACE_MILLIS)));
             lock.run(() -> {
                 if (!hasEnded()) {
                     operation.abort();
                 }
             });
-            awaitEnd(Long.MAX_VALUE); // This needs nothing of the peer.
+            // This needs nothing of the peer.
+            caller.awaitUninterruptibly(this::hasEnded, Deadlines.after(Deadlines.FOREVER));
             return ", and it has ended as " + outcome;
-        }
-
-        /** An interrupt does not end this wait, and is kept. */
-        private void awaitEnd(long nanos) {
-            boolean interrupted = false;
-            long start = System.nanoTime();
-            for (long left = nanos; !hasEnded() && left > 0; left = nanos - (System.nanoTime() - start)) {
-                interrupted |= Thread.interrupted();
-                LockSupport.parkNanos(this, left);
-            }
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
 
         boolean hasEnded() {
