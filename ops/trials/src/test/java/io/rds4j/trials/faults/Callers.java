@@ -14,6 +14,7 @@ import io.rds4j.rpc.support.BufferPool;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.trials.Child;
+import io.rds4j.trials.jvm.HeapHog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -38,7 +39,6 @@ public final class Callers {
 
     private final List<RpcClient> clients;
     private final RdsAddress server;
-    private volatile Object[] hog;
     private volatile boolean loading;
     private volatile Throwable wrong;
 
@@ -112,19 +112,7 @@ public final class Callers {
         }
         load.forEach(Thread::start);
         Thread.sleep(200);
-        for (int size = 1 << 16; size > 0; size /= 4) {
-            try {
-                while (true) {
-                    Object[] next = new Object[size];
-                    next[0] = hog;
-                    hog = next;
-                }
-            } catch (OutOfMemoryError full) {
-                // Smaller pieces fill what is left.
-            }
-        }
-        Thread.sleep(FULL_MILLIS);
-        hog = null;
+        HeapHog.fillFor(FULL_MILLIS);
         Thread.sleep(200);
         loading = false;
         for (Thread thread : load) {

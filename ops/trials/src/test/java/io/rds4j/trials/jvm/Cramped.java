@@ -32,7 +32,6 @@ public final class Cramped {
     private static final List<ByteBuffer> DIRECT = new ArrayList<>();
 
     private static String transport;
-    private static volatile Object[] heap;
 
     private Cramped() {}
 
@@ -144,9 +143,7 @@ public final class Cramped {
                 Thread.sleep(5);
             }
             node.resetConnections();
-            fillHeap();
-            Thread.sleep(500);
-            heap = null;
+            HeapHog.fillFor(500);
         }
         stop.set(true);
         int sent = sending.get();
@@ -180,20 +177,6 @@ public final class Cramped {
             }
         }
         return sent;
-    }
-
-    private static void fillHeap() {
-        for (int size = 1 << 16; size > 0; size /= 4) {
-            try {
-                while (true) {
-                    Object[] next = new Object[size];
-                    next[0] = heap;
-                    heap = next;
-                }
-            } catch (OutOfMemoryError full) {
-                // Smaller pieces may still fit.
-            }
-        }
     }
 
     private static void takeDirectMemory() {
