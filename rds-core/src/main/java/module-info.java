@@ -15,9 +15,6 @@ module io.rds4j.core {
             io.rds4j.ib,
             io.rds4j.rpc,
             io.rds4j.testkit;
-    exports io.rds4j.core.log to
-            io.rds4j.ib,
-            io.rds4j.rpc;
     exports io.rds4j.core.rdma to
             io.rds4j.rpc;
     exports io.rds4j.core.connection to
@@ -34,7 +31,6 @@ module io.rds4j.core {
             io.rds4j.ib;
 
     uses io.rds4j.core.transport.TransportProvider;
-    uses org.slf4j.spi.SLF4JServiceProvider;
 
     provides io.rds4j.spi.NodeProvider with
             io.rds4j.core.node.CoreProvider;

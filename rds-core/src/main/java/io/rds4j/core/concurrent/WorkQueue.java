@@ -1,6 +1,5 @@
 package io.rds4j.core.concurrent;
 
-import io.rds4j.core.log.Loggers;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -8,6 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs items of {@link Work}, one at a time, now or after a delay. After {@link #start} it has a thread of its own, which
@@ -16,7 +16,7 @@ import org.slf4j.Logger;
  * <p>Queueing never allocates. While the heap is full no item begins, and an item that runs out of heap is run again.
  */
 public final class WorkQueue {
-    private static final Logger LOG = Loggers.of(WorkQueue.class);
+    private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
     private static final int IDLE = 0;
     private static final int READY = 1;
     private static final int DELAYED = 2;

@@ -8,7 +8,6 @@ import io.rds4j.PeerStatus;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.Hello;
@@ -22,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
@@ -29,7 +29,7 @@ import org.slf4j.Logger;
  * a peer answers and takes over its link and its datagrams. Under the protocol lock.
  */
 final class Connection {
-    private static final Logger LOG = Loggers.of(Connection.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
     /** A link that is replaced within this time is no outage to listeners. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);

@@ -11,7 +11,6 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.spi.Secret;
@@ -29,6 +28,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A node's connections, keyed by local address and peer. Public methods take the protocol lock, and are thread-safe. */
 public final class ConnectionManager {
@@ -51,7 +51,7 @@ public final class ConnectionManager {
         lock = context.reactor().lock();
         throttle = new Throttle(context.memory(), context.counters(), linked);
         allowance = new Allowance(context.memory().receiving().limit() / 8);
-        faults = new FaultLog(Loggers.of(ConnectionManager.class), context.reactor()::now);
+        faults = new FaultLog(LoggerFactory.getLogger(ConnectionManager.class), context.reactor()::now);
         summarizeFaults = context.reactor().newWork(this::summarizeFaults);
         beat = context.reactor().newWork(this::beat);
         onCongestion = context.reactor().newWork(this::onCongestion);

@@ -2,6 +2,7 @@ package io.rds4j.core.connection;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
+import io.rds4j.core.concurrent.Backoff;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.transport.Transport;
 import java.net.InetAddress;

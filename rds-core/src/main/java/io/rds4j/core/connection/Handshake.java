@@ -5,7 +5,6 @@ import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.ClusterSecret;
 import io.rds4j.core.transport.DeclinedException;
 import io.rds4j.core.transport.Link;
@@ -27,6 +26,7 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Takes a link from its first byte to a connection, and then passes its events to the dialect. Under the protocol lock.
@@ -37,7 +37,7 @@ import org.slf4j.Logger;
  * {@link SecretCheck} first.
  */
 final class Handshake implements LinkHandler {
-    private static final Logger LOG = Loggers.of(Handshake.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
     private static final long GREETING_SECONDS = 10;
     private static final long POSTPONE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);

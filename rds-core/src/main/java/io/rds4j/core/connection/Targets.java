@@ -2,17 +2,17 @@ package io.rds4j.core.connection;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Reactor;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The addresses at which our sockets have sought one peer, and which transport to try first. Under the protocol lock. */
 final class Targets {
-    private static final Logger LOG = Loggers.of(Targets.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Targets.class);
     private static final int MAX_TARGETS = 16;
 
     /** For this long after RDMA failed and TCP worked, TCP is tried first, so that reconnects do not wait for RDMA. */

@@ -1,6 +1,5 @@
 package io.rds4j.core.info;
 
-import io.rds4j.core.log.Loggers;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.management.InstanceAlreadyExistsException;
@@ -9,10 +8,11 @@ import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Puts nodes in the platform's MBean server. It cannot be loaded without {@code java.management}. Thread-safe. */
 final class BeanServer {
-    private static final Logger LOG = Loggers.of(BeanServer.class);
+    private static final Logger LOG = LoggerFactory.getLogger(BeanServer.class);
 
     private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
     private final Attributes attributes = new Attributes();

@@ -1,6 +1,5 @@
 package io.rds4j.core.info;
 
-import io.rds4j.core.log.Loggers;
 import javax.management.Attribute;
 import javax.management.AttributeList;
 import javax.management.AttributeNotFoundException;
@@ -9,13 +8,14 @@ import javax.management.MBeanException;
 import javax.management.MBeanInfo;
 import javax.management.ReflectionException;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A node in JMX, read-only. To a client it is an MXBean. It has no Java interface, because JMX can call one only in a
  * package that is exported to everyone.
  */
 final class NodeBean implements DynamicMBean {
-    private static final Logger LOG = Loggers.of(NodeBean.class);
+    private static final Logger LOG = LoggerFactory.getLogger(NodeBean.class);
 
     private final Attributes attributes;
     private final NodeView view;

@@ -8,17 +8,17 @@ import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.connection.Counters;
-import io.rds4j.core.log.Loggers;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs listeners and completes futures on a thread of their own, so that users' code cannot stall the protocol. */
 final class Events implements Executor {
-    private static final Logger LOG = Loggers.of(Events.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
     private static final int MAX_QUEUED_PEER_EVENTS = 1 << 16;
 
     final List<Consumer<PeerEvent>> listeners = new CopyOnWriteArrayList<>();

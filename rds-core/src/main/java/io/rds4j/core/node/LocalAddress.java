@@ -8,7 +8,6 @@ import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
 import io.rds4j.core.connection.Endpoint;
 import io.rds4j.core.connection.Names;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.stream.StreamLinks;
@@ -22,6 +21,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** One configured address with its transports open, RDMA first. */
@@ -31,7 +31,7 @@ record LocalAddress(
         InetAddress bound,
         int nodePort,
         List<Transport> transports) {
-    private static final Logger LOG = Loggers.of(LocalAddress.class);
+    private static final Logger LOG = LoggerFactory.getLogger(LocalAddress.class);
 
     private static final int FREE_PORT_TRIES = 16;
 

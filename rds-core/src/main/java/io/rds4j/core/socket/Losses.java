@@ -1,7 +1,8 @@
 package io.rds4j.core.socket;
 
-import io.rds4j.core.log.Loggers;
+import io.rds4j.core.concurrent.ExitLog;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a close or an exit must account for, since the program has not heard of it.
@@ -12,12 +13,12 @@ import org.slf4j.Logger;
 public record Losses(long unconfirmed, long unread) {
     public static final Losses NONE = new Losses(0, 0);
 
-    private static final Logger LOG = Loggers.of(Losses.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Losses.class);
 
     /** Logs a warning if there are any. {@code event} is its subject, such as "Closing the node a". */
     public void warnOfUnconfirmed(String event) {
         if (unconfirmed > 0) {
-            Loggers.warnEvenAtExit(
+            ExitLog.warn(
                     LOG, event + " gave up " + unconfirmed + " datagrams or RDMA operations that were not confirmed");
         }
     }
@@ -25,7 +26,7 @@ public record Losses(long unconfirmed, long unread) {
     /** Logs a warning if there are any. */
     public void warnOfUnread(String event) {
         if (unread > 0) {
-            Loggers.warnEvenAtExit(
+            ExitLog.warn(
                     LOG,
                     event + " discarded " + unread + (unread == 1 ? " datagram that was" : " datagrams that were")
                             + " not read");

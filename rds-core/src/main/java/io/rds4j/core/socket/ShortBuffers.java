@@ -5,17 +5,17 @@ import io.rds4j.DatagramTooLargeException;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.connection.Counters;
-import io.rds4j.core.log.Loggers;
 import java.util.HashMap;
 import java.util.Map;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Deals with a datagram that is longer than its reader's buffer. A reader with room for 1 MiB may think that enough for
  * any, so it must neither retry for ever nor lose bytes unawares. Under the inbox's read lock.
  */
 final class ShortBuffers {
-    private static final Logger LOG = Loggers.of(ShortBuffers.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ShortBuffers.class);
 
     /** A reader that asks on a new thread each time is taken to be retrying after this many. */
     private static final int MOST_THREADS = 1024;

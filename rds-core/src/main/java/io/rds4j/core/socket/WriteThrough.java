@@ -3,9 +3,9 @@ package io.rds4j.core.socket;
 import io.rds4j.Delivery;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.ExitLog;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.connection.Envelope;
-import io.rds4j.core.log.Loggers;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -13,13 +13,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes each of a node's sends wait for its outcome, once the JVM may halt at any moment with no further linger. That
  * is so when a shutdown hook opens the first node, since the JVM then takes no new hook. Thread-safe.
  */
 final class WriteThrough {
-    private static final Logger LOG = Loggers.of(WriteThrough.class);
+    private static final Logger LOG = LoggerFactory.getLogger(WriteThrough.class);
     private static final long LEAST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final long lingerNanos;
@@ -77,7 +78,7 @@ final class WriteThrough {
             Delivery known = outcome;
             boolean untold = known == null || (!known.isSuccess() && receipt == null);
             if (untold && reported.add(destination)) {
-                Loggers.warnEvenAtExit(
+                ExitLog.warn(
                         LOG,
                         "A datagram sent to " + destination + " during exit "
                                 + (known == null ? "was not confirmed" : "ended as " + known)

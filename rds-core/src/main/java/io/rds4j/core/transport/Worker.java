@@ -7,11 +7,11 @@ import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.log.Loggers;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The thread that reads one transport when no caller does. While callers poll, and none is parked, it naps instead of
@@ -19,7 +19,7 @@ import org.slf4j.Logger;
  * nap in which none polled. With nothing to do it blocks without a timer.
  */
 final class Worker {
-    private static final Logger LOG = Loggers.of(Worker.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** The end of a nap can hold up a caller on the same core, so a long run of naps makes them longer. */

@@ -2,6 +2,7 @@ package io.rds4j.core.connection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.core.concurrent.Backoff;
 import java.util.HashSet;
 import java.util.Random;
 import java.util.Set;

@@ -3,7 +3,6 @@ package io.rds4j.ib.adapter;
 import io.rds4j.Errno;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.VerbsProvider;
 import java.util.ArrayList;
@@ -19,6 +18,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The providers, and the names by which their devices are opened. Thread-safe. */
 public final class AdapterRegistry {
@@ -27,7 +27,7 @@ public final class AdapterRegistry {
 
     public static final int MAX_NAME_CHARS = 255;
 
-    private static final Logger LOG = Loggers.of(AdapterRegistry.class);
+    private static final Logger LOG = LoggerFactory.getLogger(AdapterRegistry.class);
     private static final int MAX_NAMES_IN_ERROR = 16;
     private static final int MAX_BROKEN_PROVIDERS = 16;
 

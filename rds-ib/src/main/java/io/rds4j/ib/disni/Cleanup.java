@@ -1,12 +1,12 @@
 package io.rds4j.ib.disni;
 
-import io.rds4j.core.log.Loggers;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Frees native objects. A failure is logged, since the caller can only go on to the next. */
 final class Cleanup {
-    private static final Logger LOG = Loggers.of(Cleanup.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Cleanup.class);
 
     private Cleanup() {}
 

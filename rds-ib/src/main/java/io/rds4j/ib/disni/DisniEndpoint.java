@@ -4,7 +4,6 @@ import com.ibm.disni.verbs.IbvPd;
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvQPInitAttr;
 import com.ibm.disni.verbs.RdmaCmId;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
@@ -14,12 +13,13 @@ import java.net.InetAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One RDMA-CM id that carries a connection. */
 final class DisniEndpoint implements Endpoint {
     static final int RESOLVE_TIMEOUT_MILLIS = 5000;
 
-    private static final Logger LOG = Loggers.of(DisniEndpoint.class);
+    private static final Logger LOG = LoggerFactory.getLogger(DisniEndpoint.class);
     /** One below the most, which Soft-RoCE takes as endless. A silent kernel would then never be noticed. */
     private static final int RETRIES = 6;
 

@@ -2,7 +2,6 @@ package io.rds4j.ib.soft;
 
 import io.rds4j.AddressInUseException;
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.Drop;
@@ -20,10 +19,11 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A device's connection manager, on queue pair 1. It takes each message to its listener or its connection. */
 final class CmAgent implements Receiver {
-    private static final Logger LOG = Loggers.of(CmAgent.class);
+    private static final Logger LOG = LoggerFactory.getLogger(CmAgent.class);
 
     /** Those that have just ended count too. */
     private static final int MAX_CONNECTIONS = 2 * Engine.MAX_QUEUE_PAIRS;

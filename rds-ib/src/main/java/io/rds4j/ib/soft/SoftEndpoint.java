@@ -1,6 +1,5 @@
 package io.rds4j.ib.soft;
 
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.verbs.CompletionQueue;
@@ -13,10 +12,11 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Joins a user, a {@link CmConnection} and a queue pair. */
 final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueuePair.Owner {
-    private static final Logger LOG = Loggers.of(SoftEndpoint.class);
+    private static final Logger LOG = LoggerFactory.getLogger(SoftEndpoint.class);
 
     /** What a dialling endpoint asks for, which it may have to ask again with a lower MTU. */
     private record Ask(int port, IpCmHeader header) {}

@@ -3,7 +3,6 @@ package io.rds4j.ib.transport;
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
 import io.rds4j.core.buffer.DirectMemory;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import java.io.IOException;
@@ -13,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A transport's registered memory, in a few regions that stay until it closes. A ring <em>takes</em> the few blocks that
@@ -22,7 +22,7 @@ final class BlockPool {
     static final int MIN_REGION_BLOCKS = Math.max(8, blocksWithinJvm(32, 32));
     static final int MAX_BORROWED_BLOCKS = blocksWithinJvm(1024, 8);
 
-    private static final Logger LOG = Loggers.of(BlockPool.class);
+    private static final Logger LOG = LoggerFactory.getLogger(BlockPool.class);
     private static final int MAX_REGION_BLOCKS = 512;
     private static final int ALIGNMENT = Fragment.align(1);
 

@@ -1,7 +1,6 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.verbs.ProtectionDomain;
@@ -12,13 +11,14 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Carries out the atomics that come over TCP or loopback, for a device whose own are not atomic with the processor's. While
  * any peer can reach the regions through the device, these go through it too. Thread-safe.
  */
 final class DeviceAtomics {
-    private static final FaultLog FAULTS = new FaultLog(Loggers.of(DeviceAtomics.class), System::nanoTime);
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(DeviceAtomics.class), System::nanoTime);
 
     /** A failure holds up the node, so atomics are then refused for this many times as long as it took. */
     private static final int BACKOFF_FACTOR = 6;

@@ -1,7 +1,6 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.EventDispatcher;
 import io.rds4j.ib.verbs.AsyncEvent;
@@ -10,10 +9,11 @@ import java.util.Collection;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Acts on an adapter's events. It only ends links: the core dials them again, and sends what was not acknowledged. */
 final class DeviceWatch {
-    private static final Logger LOG = Loggers.of(DeviceWatch.class);
+    private static final Logger LOG = LoggerFactory.getLogger(DeviceWatch.class);
     private static final int EVENTS_PER_POLL = 64;
 
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);

@@ -7,7 +7,6 @@ import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.ClusterSecret;
 import io.rds4j.core.transport.Link;
@@ -35,6 +34,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * RDS over verbs on one local address. Busy links are polled directly. An idle link arms its completion queue and costs
@@ -43,7 +43,7 @@ import org.slf4j.Logger;
 final class IbTransport implements Transport {
     static final int MAX_LINKS = 4096;
 
-    private static final Logger LOG = Loggers.of(IbTransport.class);
+    private static final Logger LOG = LoggerFactory.getLogger(IbTransport.class);
 
     /** Looking for events is a system call, so busy links get this many polls for each look. */
     private static final int POLLS_PER_DISPATCH = 8;

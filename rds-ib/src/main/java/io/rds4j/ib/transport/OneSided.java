@@ -2,7 +2,6 @@ package io.rds4j.ib.transport;
 
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.ib.verbs.CompletionStatus;
@@ -12,13 +11,14 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * One link's READs, WRITEs and atomics. They share the send queue with its SENDs, and the send ring's lock. Listeners hear
  * only from {@link #report} and {@link #close}, outside that lock.
  */
 final class OneSided implements RdmaChannel {
-    private static final FaultLog FAULTS = new FaultLog(Loggers.of(OneSided.class), System::nanoTime);
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(OneSided.class), System::nanoTime);
 
     /** What it needs of its link. Any thread may call either method. */
     interface Owner {

@@ -3,7 +3,6 @@ package io.rds4j.ib.transport;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.MappedFiles;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Atomic;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
@@ -14,10 +13,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One operation, as a series of work requests. Guarded by its link's send ring. */
 final class RdmaJob {
-    private static final FaultLog FAULTS = new FaultLog(Loggers.of(RdmaJob.class), System::nanoTime);
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(RdmaJob.class), System::nanoTime);
 
     /** Each try loses only to another's success, so this many mean a word that is far too busy. */
     private static final int MOST_SWAPS = 100_000;

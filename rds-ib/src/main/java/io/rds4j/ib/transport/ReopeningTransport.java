@@ -4,7 +4,6 @@ import io.rds4j.Counter;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -21,6 +20,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Outlives its device. Once that is gone and its links have ended, this lets go of it, which a kernel that removes a
@@ -29,7 +29,7 @@ import org.slf4j.Logger;
 final class ReopeningTransport implements Transport {
     static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private static final Logger LOG = Loggers.of(ReopeningTransport.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ReopeningTransport.class);
 
     private final Request request;
     private final long retryNanos;

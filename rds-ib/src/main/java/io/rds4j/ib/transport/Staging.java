@@ -1,19 +1,19 @@
 package io.rds4j.ib.transport;
 
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds registered memory for one link's RDMA requests. A large direct buffer is registered where it lies. Anything else,
  * and whatever the device will not pin, goes through blocks.
  */
 final class Staging {
-    private static final Logger LOG = Loggers.of(Staging.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
 
     /** Pinning holds up the link, so a long transfer is pinned as it goes. */
     private static final int MOST_PINNED_BYTES = 1 << 20;

@@ -5,7 +5,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
@@ -26,6 +25,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * An adapter, and the one thread that takes its events for all connections. Its lock guards the adapter and everything made
@@ -34,7 +34,7 @@ import org.slf4j.Logger;
  * <p>When the device is removed or the address leaves it, the loop lets go of it and keeps trying to open the same name again.
  */
 final class DeviceLoop {
-    private static final Logger LOG = Loggers.of(DeviceLoop.class);
+    private static final Logger LOG = LoggerFactory.getLogger(DeviceLoop.class);
 
     private static final String CLOSED = "it was closed";
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);

@@ -1,7 +1,6 @@
 package io.rds4j.rpc.rdma;
 
 import io.rds4j.NodeAddress;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.rdma.Arenas;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.rpc.chunk.ChunkException;
@@ -23,10 +22,11 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A client's connections, one to each server. */
 public final class RdmaClient implements ClientCarrier {
-    private static final Logger LOG = Loggers.of(RdmaClient.class);
+    private static final Logger LOG = LoggerFactory.getLogger(RdmaClient.class);
 
     private final DeviceLoop loop;
     private final Dialling dialling;

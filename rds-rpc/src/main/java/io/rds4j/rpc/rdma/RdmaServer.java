@@ -4,7 +4,6 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.Endpoint;
@@ -26,10 +25,11 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A port of RDMA-CM and its connections. A message's receive stays unposted until its reply goes, which bounds a client's calls. */
 public final class RdmaServer implements ServerCarrier {
-    private static final Logger LOG = Loggers.of(RdmaServer.class);
+    private static final Logger LOG = LoggerFactory.getLogger(RdmaServer.class);
 
     /** As many as half of the JVM's direct memory holds. */
     private static final long MOST_CONNECTIONS =

@@ -8,7 +8,6 @@ import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Pools;
 import java.util.concurrent.ExecutorService;
@@ -18,13 +17,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps one thread reading a server's socket. That thread runs quick calls itself, which saves waking another. If one turns out
  * to be slow, a timer notices and a new thread takes over the reading.
  */
 final class CallReader {
-    private static final Logger LOG = Loggers.of(CallReader.class);
+    private static final Logger LOG = LoggerFactory.getLogger(CallReader.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final RdsServer server;

@@ -6,7 +6,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.TransportHeader;
@@ -21,6 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that is
@@ -30,7 +30,7 @@ import org.slf4j.Logger;
  * does not know it, and the old one does not either or is down.
  */
 final class RdsLink implements Link {
-    private static final Logger LOG = Loggers.of(RdsLink.class);
+    private static final Logger LOG = LoggerFactory.getLogger(RdsLink.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int MOST_TICKS_BETWEEN_PROBES = 20;
 

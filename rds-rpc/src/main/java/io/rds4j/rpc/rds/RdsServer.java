@@ -5,7 +5,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.server.Inbound;
@@ -23,10 +22,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A server's one socket, for all clients. */
 public final class RdsServer implements ServerCarrier {
-    private static final Logger LOG = Loggers.of(RdsServer.class);
+    private static final Logger LOG = LoggerFactory.getLogger(RdsServer.class);
 
     private record Key(RdsAddress source, int xid) {}
 

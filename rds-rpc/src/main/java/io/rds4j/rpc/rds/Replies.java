@@ -7,7 +7,6 @@ import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.support.Flushing;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.MemoryLimits;
@@ -18,13 +17,14 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Sends replies, and keeps those that find no room, so that a client that does not read holds no thread. A reply that is given
  * up shows at the client as a lost call. Thread-safe.
  */
 final class Replies {
-    private static final Logger LOG = Loggers.of(Replies.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Replies.class);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long MOST_KEPT_BYTES = MemoryLimits.INLINE_BYTES;
 

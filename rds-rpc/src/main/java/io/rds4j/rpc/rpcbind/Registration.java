@@ -2,8 +2,8 @@ package io.rds4j.rpc.rpcbind;
 
 import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.ExitLog;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.message.Refusal;
@@ -17,10 +17,11 @@ import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A server's entries in rpcbind, until it closes or the JVM exits. Thread-safe. */
 public final class Registration {
-    private static final Logger LOG = Loggers.of(Registration.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
 
     /** The part of the timeout that one ping of another server may take. */
     private static final int PINGS_IN_TIMEOUT = 5;
@@ -156,6 +157,6 @@ public final class Registration {
     }
 
     private void warn(String problem) {
-        Loggers.warnEvenAtExit(LOG, "Cannot unregister port " + listener.getPort() + " from rpcbind: " + problem);
+        ExitLog.warn(LOG, "Cannot unregister port " + listener.getPort() + " from rpcbind: " + problem);
     }
 }

@@ -1,7 +1,6 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Heap;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
@@ -17,10 +16,11 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One call whose transport header is sound, from its RPC header to its reply, on one thread. */
 final class Exchange extends Line.Member<Exchange> {
-    private static final Logger LOG = Loggers.of(Exchange.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
 
     final CallMemory memory;
 

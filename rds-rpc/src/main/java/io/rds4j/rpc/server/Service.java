@@ -3,7 +3,6 @@ package io.rds4j.rpc.server;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
@@ -18,10 +17,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Takes a carrier's messages, turns away what is malformed or too much, and has the rest run. Thread-safe. */
 public final class Service {
-    private static final Logger LOG = Loggers.of(Service.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     final Catalogue catalogue;

@@ -5,7 +5,6 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,13 +16,14 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The one thread that reads and writes all TCP connections of a client or server. No other touches a channel, since an
  * interrupt would close it. It works under the lock.
  */
 final class SelectorLoop {
-    private static final Logger LOG = Loggers.of(SelectorLoop.class);
+    private static final Logger LOG = LoggerFactory.getLogger(SelectorLoop.class);
 
     /** What a channel is registered with. */
     interface Ready {

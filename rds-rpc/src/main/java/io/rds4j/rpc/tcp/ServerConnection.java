@@ -1,7 +1,6 @@
 package io.rds4j.rpc.tcp;
 
 import io.rds4j.RdsAddress;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.Transfer;
@@ -20,10 +19,11 @@ import java.nio.channels.SocketChannel;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One connection of a TCP server. It is not read while it has its fill of calls or bytes, or waits for memory. */
 final class ServerConnection implements RecordStream.Owner, Connections.Member {
-    private static final Logger LOG = Loggers.of(ServerConnection.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
 
     /** It is above the hung calls at which our client moves to a new connection, so the calls sent until then still run. */
     private static final int MOST_CALLS = RecordStream.CALLS_IN_FLIGHT * 3 / 2;

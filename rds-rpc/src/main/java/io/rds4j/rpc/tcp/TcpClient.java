@@ -2,7 +2,6 @@ package io.rds4j.rpc.tcp;
 
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.chunk.ChunkDecoder;
@@ -34,10 +33,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A client's connections, one to each server. */
 public final class TcpClient implements ClientCarrier {
-    private static final Logger LOG = Loggers.of(TcpClient.class);
+    private static final Logger LOG = LoggerFactory.getLogger(TcpClient.class);
 
     /** Beyond this, a connection's calls wait in their lane, where giving one up still keeps it from being sent. */
     private static final int MOST_UNWRITTEN_BYTES = 256 << 10;

@@ -2,7 +2,6 @@ package io.rds4j.rpc.tcp;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.server.Connections;
@@ -26,10 +25,11 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A TCP port and its connections. When calls wait for memory, it closes the connections that hold some and have stalled. */
 public final class TcpServer implements ServerCarrier {
-    private static final Logger LOG = Loggers.of(TcpServer.class);
+    private static final Logger LOG = LoggerFactory.getLogger(TcpServer.class);
     private static final int BACKLOG = 1024;
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.SECONDS.toNanos(1);
 

@@ -3,7 +3,6 @@ package io.rds4j.core.transport.tcp;
 import io.rds4j.core.buffer.HeapIo;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.LinkedQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
@@ -18,10 +17,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One TCP socket. It is never in blocking mode, so an interrupt of a thread that uses it cannot close it. */
 final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteStream {
-    private static final Logger LOG = Loggers.of(SocketStream.class);
+    private static final Logger LOG = LoggerFactory.getLogger(SocketStream.class);
 
     private final SocketChannel channel;
     private final SelectionKey key;

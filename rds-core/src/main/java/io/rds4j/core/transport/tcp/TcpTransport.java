@@ -4,7 +4,6 @@ import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.LinkedQueue;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -27,10 +26,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The listener and the streams of one local address, on one selector. */
 final class TcpTransport implements Transport {
-    private static final Logger LOG = Loggers.of(TcpTransport.class);
+    private static final Logger LOG = LoggerFactory.getLogger(TcpTransport.class);
     private static final int ACCEPTS_PER_POLL = 64;
     private static final int SUMMONS_PER_POLL = 64;
     private static final long ACCEPT_PAUSE_MILLIS = 250;

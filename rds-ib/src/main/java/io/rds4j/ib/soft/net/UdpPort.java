@@ -1,7 +1,6 @@
 package io.rds4j.ib.soft.net;
 
 import io.rds4j.core.buffer.DirectMemory;
-import io.rds4j.core.log.Loggers;
 import io.rds4j.ib.verbs.DeviceQuery;
 import java.io.Closeable;
 import java.io.IOException;
@@ -17,10 +16,11 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A UDP socket. It is never in blocking mode, so an interrupt does not close it. */
 final class UdpPort implements Port {
-    private static final Logger LOG = Loggers.of(UdpPort.class);
+    private static final Logger LOG = LoggerFactory.getLogger(UdpPort.class);
 
     /** Linux charges a waiting packet about twice its size and more, against twice the buffer that Java reports. */
     private static final int PACKET_OVERHEAD_BYTES = 2048;

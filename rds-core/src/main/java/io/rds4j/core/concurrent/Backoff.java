@@ -1,28 +1,28 @@
-package io.rds4j.core.connection;
+package io.rds4j.core.concurrent;
 
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 
 /** The waits between attempts: none at first, then random ones below a ceiling that doubles from 1 ms to 700 ms. */
-final class Backoff {
+public final class Backoff {
     private static final long FIRST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    /** With the {@link Dialer}'s stagger on top, a node that begins to answer is still found within a second. */
+    /** With the stagger between a dial's attempts on top, a node that begins to answer is still found within a second. */
     private static final long LAST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
 
     private final RandomGenerator random;
     private long ceiling;
 
-    Backoff(RandomGenerator random) {
+    public Backoff(RandomGenerator random) {
         this.random = random;
     }
 
-    long nextNanos() {
+    public long nextNanos() {
         long wait = ceiling == 0 ? 0 : random.nextLong(ceiling);
         ceiling = Math.min(LAST_CEILING_NANOS, Math.max(FIRST_CEILING_NANOS, ceiling * 2));
         return wait;
     }
 
-    void reset() {
+    public void reset() {
         ceiling = 0;
     }
 }
