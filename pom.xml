@@ -25,6 +25,7 @@
     <module>rds-rpc</module>
     <module>rds-testkit</module>
     <module>samples</module>
+    <module>ops/decode</module>
     <module>ops/cli</module>
     <module>ops/dist</module>
     <module>ops/lab</module>

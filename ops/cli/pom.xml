@@ -57,6 +57,11 @@
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
+      <artifactId>rds-decode</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
       <artifactId>rds-samples</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -24,10 +24,12 @@ module io.rds4j.core {
     exports io.rds4j.core.transport.stream to
             io.rds4j.testkit;
     exports io.rds4j.core.transport to
+            io.rds4j.decode,
             io.rds4j.ib,
             io.rds4j.rpc,
             io.rds4j.testkit;
     exports io.rds4j.core.wire to
+            io.rds4j.decode,
             io.rds4j.ib;
 
     uses io.rds4j.core.transport.TransportProvider;

@@ -14,12 +14,12 @@ module io.rds4j.ib {
     exports io.rds4j.ib.verbs to
             io.rds4j.cli,
             io.rds4j.rpc;
-    exports io.rds4j.ib.capture to
-            io.rds4j.cli,
-            io.rds4j.rpc;
     exports io.rds4j.ib.packet to
             io.rds4j.cli,
+            io.rds4j.decode,
             io.rds4j.rpc;
+    exports io.rds4j.ib.transport to
+            io.rds4j.decode;
 
     uses io.rds4j.ib.verbs.VerbsProvider;
 

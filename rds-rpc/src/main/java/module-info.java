@@ -11,6 +11,6 @@ module io.rds4j.rpc {
 
     exports io.rds4j.rpc;
     exports io.rds4j.rpc.xdr;
-    exports io.rds4j.rpc.capture to
-            io.rds4j.cli;
+    exports io.rds4j.rpc.chunk to
+            io.rds4j.decode;
 }

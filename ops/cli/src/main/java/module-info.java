@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("requires-automatic") // Micrometer has no descriptors.
 module io.rds4j.cli {
     requires io.rds4j.api;
+    requires io.rds4j.decode;
     requires io.rds4j.ib;
     requires io.rds4j.rpc;
     requires io.rds4j.samples;

@@ -1,9 +1,9 @@
 package io.rds4j.cli;
 
-import io.rds4j.ib.capture.CaptureDecoder;
-import io.rds4j.ib.capture.Finding;
-import io.rds4j.ib.capture.Summary;
-import io.rds4j.rpc.capture.RpcOverVerbs;
+import io.rds4j.decode.CaptureDecoder;
+import io.rds4j.decode.Finding;
+import io.rds4j.decode.RpcOverVerbs;
+import io.rds4j.decode.Summary;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;

@@ -1,11 +1,10 @@
 package io.rds4j.rpc.chunk;
 
-import static io.rds4j.rpc.capture.Recording.payload;
-import static io.rds4j.rpc.capture.Recording.payloads;
+import static io.rds4j.rpc.chunk.Recording.payload;
+import static io.rds4j.rpc.chunk.Recording.payloads;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.rpc.capture.Recording;
 import io.rds4j.rpc.chunk.TransportHeader.Kind;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;

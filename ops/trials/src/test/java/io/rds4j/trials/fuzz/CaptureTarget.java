@@ -2,11 +2,11 @@ package io.rds4j.trials.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rds4j.ib.capture.CaptureDecoder;
-import io.rds4j.ib.capture.CaptureException;
+import io.rds4j.decode.CaptureDecoder;
+import io.rds4j.decode.CaptureException;
+import io.rds4j.decode.RpcOverVerbs;
 import io.rds4j.ib.packet.Framing;
 import io.rds4j.ib.packet.Packet;
-import io.rds4j.rpc.capture.RpcOverVerbs;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

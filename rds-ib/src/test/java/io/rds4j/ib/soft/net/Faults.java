@@ -1,0 +1,24 @@
+package io.rds4j.ib.soft.net;
+
+import java.time.Duration;
+
+/**
+ * What a {@link MemoryNetwork} does to packets. Each chance is between 0 and 1.
+ *
+ * @param delay how long every packet takes
+ * @param reordering the chance that a packet is held back by up to {@link #MOST_HELD}, so that others overtake it
+ */
+public record Faults(double loss, double duplication, Duration delay, double reordering) {
+    public static final Faults NONE = new Faults(0, 0, Duration.ZERO, 0);
+    public static final Duration MOST_HELD = Duration.ofMillis(2);
+
+    public Faults {
+        if (!isChance(loss) || !isChance(duplication) || !isChance(reordering) || delay.isNegative()) {
+            throw new IllegalArgumentException("chances must be between 0 and 1, and the delay must not be negative");
+        }
+    }
+
+    private static boolean isChance(double value) {
+        return value >= 0 && value <= 1;
+    }
+}
