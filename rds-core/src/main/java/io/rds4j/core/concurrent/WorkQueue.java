@@ -32,7 +32,7 @@ public final class WorkQueue {
     private final LinkedQueue<Work> ready = new LinkedQueue<>();
 
     private final BriefLock timerLock = new BriefLock();
-    private final TimerHeap<Work> timers = new TimerHeap<>();
+    private final TimerWheel<Work> timers = new TimerWheel<>();
     private final SpinPolicy spin = new SpinPolicy(false);
     private volatile boolean destroyed;
 
@@ -75,17 +75,17 @@ public final class WorkQueue {
     /**
      * Runs a bounded number of ready and due items. One thread calls it at a time.
      *
-     * @return the nanoseconds until there is more to run: 0 if there is now, {@link Deadlines#FOREVER} if nothing waits
+     * @return the nanoseconds until there may be more to run: 0 if there is now, {@link Deadlines#FOREVER} if nothing waits
      */
     public long runDue() {
         return runDue(false);
     }
 
-    private long runDue(boolean whileHeapHasRoom) {
+    private long runDue(boolean stopIfHeapFull) {
         promoteDue();
         Work work;
         for (int i = 0;
-                i < ITEMS_PER_PASS && (!whileHeapHasRoom || Heap.hasRoom()) && (work = ready.poll()) != null;
+                i < ITEMS_PER_PASS && (!stopIfHeapFull || Heap.hasRoom()) && (work = ready.poll()) != null;
                 i++) {
             work.runIfReady();
         }
@@ -96,13 +96,12 @@ public final class WorkQueue {
         timerLock.lock();
         try {
             long now = clock.getAsLong();
-            TimerHeap.Timer<Work> first;
-            while ((first = timers.first()) != null && (destroyed || first.due - now <= 0)) {
-                timers.remove(first);
-                first.owner.state.set(destroyed ? IDLE : READY);
-                first.owner.list();
+            Work work;
+            while ((work = destroyed ? timers.removeAny() : timers.poll(now)) != null) {
+                work.state.set(destroyed ? IDLE : READY);
+                work.list();
             }
-            return !ready.isEmpty() ? 0 : first == null ? Deadlines.FOREVER : first.due - now;
+            return ready.isEmpty() ? timers.nanosToNext(now) : 0;
         } finally {
             timerLock.unlock();
         }
@@ -118,36 +117,36 @@ public final class WorkQueue {
             Thread.yield();
         }
         sleep();
-        // To be woken for a new timer is no sign of more work.
+        // A wake-up for a new timer does not count as work for the spin policy.
         spin.waited(ready.isEmpty() ? Deadlines.FOREVER : System.nanoTime() - idleSince);
     }
 
     private void sleep() {
-        asleep.set(true); // Before the last look, so that whoever queues after it unparks us.
+        asleep.set(true); // Set before the last check, so that a thread which queues later unparks us.
         long wait = promoteDue();
-        // That look takes a lock, whose own parking can use up an unpark. Whoever sent one has cleared the flag.
+        // Waiting for the timer lock can consume an unpark, so check the flag, which the unparking thread clears.
         if (wait > 0 && asleep.get() && !destroyed) {
-            Thread.interrupted(); // Work may leave the status set, and park would then never block.
+            Thread.interrupted(); // Work may leave the interrupt status set, and park would then never block.
             Deadlines.park(this, wait);
         }
         asleep.set(false);
     }
 
-    private void rouse() {
+    private void wake() {
         if (asleep.get() && asleep.getAndSet(false)) {
             LockSupport.unpark(thread);
         }
     }
 
-    /** An action and its place in the queue. It stops being pending just before it runs, so it may queue itself. */
+    /** A reusable queue entry with its action. It stops being pending just before it runs, so it may queue itself. */
     public final class Work extends LinkedQueue.Node<Work> {
         private final Runnable action;
         private final AtomicInteger state = new AtomicInteger(IDLE);
 
-        /** Apart from the state, because a cancelled item stays in the ready queue until the runner reaches it. */
+        /** Separate from the state, because a cancelled item stays in the ready queue until the runner reaches it. */
         private final AtomicBoolean listed = new AtomicBoolean();
 
-        private final TimerHeap.Timer<Work> timer = new TimerHeap.Timer<>(this);
+        private final TimerWheel.Timer<Work> timer = new TimerWheel.Timer<>(this);
 
         private Work(Runnable action) {
             this.action = action;
@@ -159,7 +158,7 @@ public final class WorkQueue {
                 return false;
             }
             list();
-            rouse();
+            wake();
             return true;
         }
 
@@ -173,11 +172,11 @@ public final class WorkQueue {
                 if (!state.compareAndSet(IDLE, DELAYED)) {
                     return false;
                 }
-                timers.add(timer, clock.getAsLong() + delayNanos);
+                timers.set(timer, clock.getAsLong(), delayNanos);
             } finally {
                 timerLock.unlock();
             }
-            rouse();
+            wake();
             return true;
         }
 
@@ -187,7 +186,7 @@ public final class WorkQueue {
             try {
                 int was = state.getAndSet(IDLE);
                 if (was == DELAYED) {
-                    timers.remove(timer);
+                    timers.cancel(timer);
                 }
                 return was != IDLE;
             } finally {

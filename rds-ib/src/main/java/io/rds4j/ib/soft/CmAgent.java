@@ -52,7 +52,7 @@ final class CmAgent implements Receiver {
         this.interop = interop;
         guid = Peer.newSoftId(engine.random);
         connections = new KeyTable<>(engine.random, -1, MAX_CONNECTIONS, "connections");
-        refusals = new FaultLog(LOG, engine.timers::now);
+        refusals = new FaultLog(LOG, engine.clock::now);
     }
 
     SoftListener bind(SoftContext context, int port) throws AddressInUseException {

@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft;
 
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.IpCmHeader;
@@ -52,7 +53,7 @@ final class CmConnection {
     private final Engine engine;
     private final CmAgent agent;
     private final Owner owner;
-    private final Timers.Timer timer;
+    private final TimerWheel.Timer<Runnable> timer;
     private State state = State.NEW;
     private @Nullable CmMessage request;
     private CmMessages.@Nullable Side them;
@@ -70,7 +71,7 @@ final class CmConnection {
         this.peer = peer;
         this.owner = owner;
         agent = engine.agent;
-        timer = engine.timers.newTimer(this::onTimer);
+        timer = new TimerWheel.Timer<>(this::onTimer);
         id = agent.add(this);
     }
 
@@ -139,7 +140,7 @@ final class CmConnection {
     void onConfirmed() {
         if (state == State.REP_SENT) {
             state = State.ESTABLISHED;
-            timer.cancel();
+            engine.clock.cancel(timer);
             owner.onEstablished(new byte[0]);
         }
     }
@@ -202,7 +203,7 @@ final class CmConnection {
             }
             owner.onAgreed(CmMessages.route(peer, request(), reply));
             state = State.ESTABLISHED;
-            timer.cancel();
+            engine.clock.cancel(timer);
             owner.onEstablished(reply.getBytes(CmField.REP_PRIVATE_DATA));
         }
         if (state == State.ESTABLISHED) {
@@ -244,7 +245,7 @@ final class CmConnection {
             agent.forget(this, them);
         } else if (waitedNanos < patienceNanos) {
             gapNanos = Math.min(2 * gapNanos, LONGEST_GAP_NANOS);
-            timer.setAfter(Math.min(gapNanos, patienceNanos - waitedNanos));
+            engine.clock.set(timer, Math.min(gapNanos, patienceNanos - waitedNanos));
             sendLast();
         } else if (state == State.DREQ_SENT) {
             end();
@@ -282,7 +283,7 @@ final class CmConnection {
         patienceNanos = nanos;
         waitedNanos = 0;
         gapNanos = FIRST_GAP_NANOS;
-        timer.setAfter(gapNanos);
+        engine.clock.set(timer, gapNanos);
         sendLast();
     }
 
@@ -299,7 +300,7 @@ final class CmConnection {
     private void end() {
         state = State.ENDED;
         last = null;
-        timer.setAfter(FAREWELL_NANOS);
+        engine.clock.set(timer, FAREWELL_NANOS);
         if (them != null) {
             agent.onEnded(this, them);
         }

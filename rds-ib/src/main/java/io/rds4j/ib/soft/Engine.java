@@ -39,7 +39,7 @@ final class Engine {
     /** Cheap, and for nothing that must be secret. */
     final RandomGenerator jitter;
 
-    final Timers timers;
+    final DeviceClock clock;
     final PortWatch watch;
     final Wire wire;
     final Intake intake;
@@ -64,11 +64,11 @@ final class Engine {
         this.events = events;
         random = network.newRandom();
         jitter = new SplittableRandom(random.nextLong());
-        timers = new Timers(network::nanoTime, this::wakeSleepersAfter);
-        watch = new PortWatch(port, timers, events);
+        clock = new DeviceClock(network::nanoTime, this::wakeSleepersAfter);
+        watch = new PortWatch(port, clock, events);
         wire = new Wire(port, watch::onFailure);
-        intake = new Intake(port, timers);
-        mtus = new Mtus(port, timers);
+        intake = new Intake(port, clock);
+        mtus = new Mtus(port, clock);
         queuePairs = new KeyTable<>(random, Psn.MASK, MAX_QUEUE_PAIRS, "queue pairs");
         regions = new KeyTable<>(random, -1, MAX_REGIONS, "regions");
         addresses = new IoAddresses(random, PAGE_BYTES);
@@ -78,7 +78,7 @@ final class Engine {
 
     /** Handles a bounded number of packets and the timers that are due, and returns whether there were any. */
     boolean run() {
-        timers.tick();
+        clock.tick();
         int taken = 0;
         while (taken < PACKETS_PER_PASS && take()) {
             taken++;
@@ -87,13 +87,13 @@ final class Engine {
         for (ReliableQueuePair queuePair = touched.poll(); queuePair != null; queuePair = touched.poll()) {
             queuePair.endPass();
         }
-        return timers.expire() || taken > 0;
+        return clock.expire() || taken > 0;
     }
 
     /** Returns how long a context may sleep before {@link #run} has work that no packet announces. */
     long nanosToWork() {
-        timers.tick();
-        return passesHeld > 0 ? 0 : timers.nanosToNext();
+        clock.tick();
+        return passesHeld > 0 ? 0 : clock.nanosToNext();
     }
 
     /** Has {@code endPass} called on a queue pair. */
@@ -129,7 +129,7 @@ final class Engine {
         Receiver receiver = number == UdRules.GSI_QP ? agent : queuePairs.get(number);
         if (receiver != null && passesHeld < MOST_PASSES_HELD && receiver.isAboutToTake(arrival)) {
             passesHeld++;
-            wakeSleepersAfter(timers.now());
+            wakeSleepersAfter(clock.now());
             return false;
         }
         passesHeld = 0;

@@ -11,16 +11,16 @@ final class Intake {
     private static final int LEAST_SHARE = 2;
 
     private final Port port;
-    private final Timers timers;
+    private final DeviceClock clock;
     private long period;
     private long periodStartNanos;
     private int receiving;
     private int receivingBefore;
 
-    Intake(Port port, Timers timers) {
+    Intake(Port port, DeviceClock clock) {
         this.port = port;
-        this.timers = timers;
-        periodStartNanos = timers.now();
+        this.clock = clock;
+        periodStartNanos = clock.now();
     }
 
     Share newShare(int mtu) {
@@ -28,11 +28,11 @@ final class Intake {
     }
 
     private void roll() {
-        long elapsed = timers.now() - periodStartNanos;
+        long elapsed = clock.now() - periodStartNanos;
         if (elapsed >= PERIOD_NANOS) {
             receivingBefore = elapsed < 2 * PERIOD_NANOS ? receiving : 0;
             receiving = 0;
-            periodStartNanos = timers.now();
+            periodStartNanos = clock.now();
             period++;
         }
     }

@@ -22,14 +22,14 @@ final class Mtus {
     private record Ceiling(int mtu, long sinceNanos) {}
 
     private final Port port;
-    private final Timers timers;
+    private final DeviceClock clock;
 
     /** Oldest first. */
     private final Map<InetAddress, Ceiling> ceilings = new LinkedHashMap<>();
 
-    Mtus(Port port, Timers timers) {
+    Mtus(Port port, DeviceClock clock) {
         this.port = port;
-        this.timers = timers;
+        this.clock = clock;
     }
 
     /** Returns the bytes of an MTU code from 1 to 5. */
@@ -47,7 +47,7 @@ final class Mtus {
         }
         int mtu = fitting(port.linkMtu(remote));
         Ceiling ceiling = ceilings.get(remote);
-        return ceiling == null || timers.now() - ceiling.sinceNanos > CEILING_NANOS ? mtu : Math.min(mtu, ceiling.mtu);
+        return ceiling == null || clock.now() - ceiling.sinceNanos > CEILING_NANOS ? mtu : Math.min(mtu, ceiling.mtu);
     }
 
     /** Returns the MTU of the interface that has the device's address. */
@@ -68,6 +68,6 @@ final class Mtus {
         if (ceilings.size() == MAX_CEILINGS) {
             ceilings.remove(ceilings.keySet().iterator().next());
         }
-        ceilings.put(remote, new Ceiling(Math.max(mtu, LEAST), timers.now()));
+        ceilings.put(remote, new Ceiling(Math.max(mtu, LEAST), clock.now()));
     }
 }

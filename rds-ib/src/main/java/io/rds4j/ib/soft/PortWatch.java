@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft;
 
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.ib.soft.net.Port;
 import io.rds4j.ib.verbs.AsyncEvent;
 import java.io.IOException;
@@ -15,32 +16,32 @@ final class PortWatch {
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final Port port;
-    private final Timers timers;
+    private final DeviceClock clock;
     private final Consumer<AsyncEvent> events;
-    private final Timers.Timer timer;
+    private final TimerWheel.Timer<Runnable> timer;
     private Port.Health health = Port.Health.UP;
     private @Nullable IOException lastFailure;
     private long failedNanos;
 
-    PortWatch(Port port, Timers timers, Consumer<AsyncEvent> events) {
+    PortWatch(Port port, DeviceClock clock, Consumer<AsyncEvent> events) {
         this.port = port;
-        this.timers = timers;
+        this.clock = clock;
         this.events = events;
-        timer = timers.newTimer(this::look);
+        timer = new TimerWheel.Timer<>(this::look);
     }
 
     void onFailure(IOException failure) {
         lastFailure = failure;
-        failedNanos = timers.now();
+        failedNanos = clock.now();
         if (!timer.isSet()) {
             look();
-            timer.setAfter(PERIOD_NANOS);
+            clock.set(timer, PERIOD_NANOS);
         }
     }
 
     /** Returns words on the socket's last failure, if it is recent enough to explain a silence. */
     String recentFailure() {
-        return lastFailure == null || timers.now() - failedNanos > RECENT_NANOS
+        return lastFailure == null || clock.now() - failedNanos > RECENT_NANOS
                 ? ""
                 : " (sending last failed with: " + lastFailure.getMessage() + ")";
     }
@@ -48,7 +49,7 @@ final class PortWatch {
     private void look() {
         Port.Health found = port.health();
         if (found != Port.Health.UP) {
-            timer.setAfter(PERIOD_NANOS);
+            clock.set(timer, PERIOD_NANOS);
         }
         if (found != health) {
             health = found;

@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft;
 
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.ib.packet.Drop;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
@@ -37,7 +38,7 @@ final class ReliableQueuePair implements QueuePair, Receiver {
     private final SoftContext context;
     private final Owner owner;
     private final int number;
-    private final Timers.Timer resume;
+    private final TimerWheel.Timer<Runnable> resume;
     private @Nullable Connected connected;
     private boolean heard;
     private boolean touched;
@@ -52,7 +53,7 @@ final class ReliableQueuePair implements QueuePair, Receiver {
         engine = context.engine;
         sends = new SendQueue(shape);
         receives = new ReceiveQueue(engine, shape);
-        resume = engine.timers.newTimer(this::transmit);
+        resume = new TimerWheel.Timer<>(this::transmit);
         number = engine.queuePairs.add(this);
     }
 
@@ -76,7 +77,7 @@ final class ReliableQueuePair implements QueuePair, Receiver {
     public void post(SendList requests) throws IOException {
         synchronized (engine) {
             Connected open = requireConnected();
-            engine.timers.tick();
+            engine.clock.tick();
             sends.addAll(requests, open.route);
             if (failed) {
                 sends.flush();
@@ -166,7 +167,7 @@ final class ReliableQueuePair implements QueuePair, Receiver {
     /** Returns whether a packet went. If not, the queue pair will try again or has failed. */
     boolean went(Wire.Outcome outcome) {
         if (outcome == Wire.Outcome.BLOCKED) {
-            resume.setAfter(BLOCKED_NANOS);
+            engine.clock.set(resume, BLOCKED_NANOS);
         } else if (outcome == Wire.Outcome.TOO_LONG && connected != null) {
             owner.onPacketTooLong(connected.route.mtu());
         }
@@ -175,7 +176,7 @@ final class ReliableQueuePair implements QueuePair, Receiver {
 
     /** Has it transmit again after other queue pairs have had a turn. */
     void resumeSoon() {
-        resume.setAfter(0);
+        engine.clock.set(resume, 0);
     }
 
     boolean hasFailed() {

@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft;
 
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.verbs.CompletionStatus;
@@ -25,8 +26,8 @@ final class Requester {
     private final Intake.Share share;
     private final RequestPackets packets;
     private final Pacer pacer;
-    private final Timers timers;
-    private final Timers.Timer timer;
+    private final DeviceClock clock;
+    private final TimerWheel.Timer<Runnable> timer;
     private final RandomGenerator random;
     private final Pieces pieces = new Pieces();
 
@@ -68,8 +69,8 @@ final class Requester {
         queue = queuePair.sends;
         packets = new RequestPackets(engine.wire, route);
         pacer = new Pacer(route.soft());
-        timers = engine.timers;
-        timer = timers.newTimer(this::onTimer);
+        clock = engine.clock;
+        timer = new TimerWheel.Timer<>(this::onTimer);
         random = engine.jitter;
         oldest = next = unsent = route.sendPsn();
         queue.startAt(oldest);
@@ -77,7 +78,7 @@ final class Requester {
 
     /** Sends what the window allows. */
     void transmit() {
-        if (oldest == unsent && timers.now() - answeredNanos > Intake.PERIOD_NANOS) {
+        if (oldest == unsent && clock.now() - answeredNanos > Intake.PERIOD_NANOS) {
             pacer.onRest();
         }
         // Even if nothing can go, so that a socket that stays full ends in a failure.
@@ -153,7 +154,7 @@ final class Requester {
         sinceAckRequest = answerDue ? 0 : sinceAckRequest + 1;
         if (answerDue && timedPsn == UNTIMED && next == unsent) {
             timedPsn = next;
-            timedNanos = timers.now();
+            timedNanos = clock.now();
         }
         next = end;
         unsent = Math.max(unsent, end);
@@ -227,7 +228,7 @@ final class Requester {
     /** Notes that the oldest request has been answered up to a PSN. */
     private void advance(SendQueue.Request request, long psn) {
         if (timedPsn != UNTIMED && psn > timedPsn) {
-            pacer.onRoundTrip(timers.now() - timedNanos);
+            pacer.onRoundTrip(clock.now() - timedNanos);
             timedPsn = UNTIMED;
         }
         pacer.onProgress((int) (psn - oldest), psn > next);
@@ -239,13 +240,13 @@ final class Requester {
             next = oldest;
             place = queue.first();
         }
-        answeredNanos = timers.now();
+        answeredNanos = clock.now();
         recovering = false;
         waitingOutRnr = false;
         rnrRetries = 0;
         silentNanos = 0;
         if (oldest == unsent) {
-            timer.cancel();
+            clock.cancel(timer);
         } else {
             setTimeout(pacer.timeoutNanos());
         }
@@ -270,7 +271,7 @@ final class Requester {
         waitingOutRnr = true;
         pacer.onNotReady();
         goBack();
-        timer.setAfter(TimeUnit.MICROSECONDS.toNanos(RnrDelay.micros(code)));
+        clock.set(timer, TimeUnit.MICROSECONDS.toNanos(RnrDelay.micros(code)));
     }
 
     private void onTimer() {
@@ -292,7 +293,7 @@ final class Requester {
 
     private void setTimeout(long nanos) {
         timeoutNanos = Math.min(nanos, route.patienceNanos() - silentNanos);
-        timer.setAfter(timeoutNanos);
+        clock.set(timer, timeoutNanos);
     }
 
     private void goBack() {
@@ -309,6 +310,6 @@ final class Requester {
     }
 
     void stop() {
-        timer.cancel();
+        clock.cancel(timer);
     }
 }

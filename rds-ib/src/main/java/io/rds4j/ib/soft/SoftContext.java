@@ -67,7 +67,7 @@ final class SoftContext implements DeviceContext, ConnectionManager {
     public Endpoint resolve(InetAddress remote, int port, int udpPort, int typeOfService, Endpoint.Handler handler)
             throws IOException {
         synchronized (engine) {
-            engine.timers.tick();
+            engine.clock.tick();
             return SoftEndpoint.resolve(this, new Peer(remote, udpPort), port, typeOfService, handler);
         }
     }
@@ -125,7 +125,7 @@ final class SoftContext implements DeviceContext, ConnectionManager {
     /** Has {@link #dispatch} run a callback. */
     void raise(Runnable event) {
         events.add(event);
-        wakeBy(engine.timers.now());
+        wakeBy(engine.clock.now());
     }
 
     /** Ends a sleep that would last past a deadline. */
@@ -170,7 +170,7 @@ final class SoftContext implements DeviceContext, ConnectionManager {
             }
             sleeping = true;
             millis = (nanos + NANOS_PER_MILLI - 1) / NANOS_PER_MILLI;
-            sleepsUntilNanos = engine.timers.now() + millis * NANOS_PER_MILLI;
+            sleepsUntilNanos = engine.clock.now() + millis * NANOS_PER_MILLI;
             engine.sleepers.add(this);
         }
         try {

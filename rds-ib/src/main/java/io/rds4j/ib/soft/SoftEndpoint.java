@@ -88,7 +88,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     @Override
     public void connect(byte[] privateData) throws IOException {
         synchronized (engine) {
-            engine.timers.tick();
+            engine.clock.tick();
             if (mtu == 0 || connection != null) {
                 throw new IOException("the endpoint is not resolved, or has asked already");
             }
@@ -109,7 +109,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     @Override
     public void accept(byte[] privateData, Handler newHandler) throws IOException {
         synchronized (engine) {
-            engine.timers.tick();
+            engine.clock.tick();
             if (connection == null) {
                 throw new IOException("the endpoint is no request");
             }
@@ -122,7 +122,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     @Override
     public void reject(byte[] privateData) {
         synchronized (engine) {
-            engine.timers.tick();
+            engine.clock.tick();
             if (connection != null) {
                 connection.reject(privateData);
             }
@@ -214,7 +214,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
                 return;
             }
             closed = true;
-            engine.timers.tick();
+            engine.clock.tick();
             context.objects.remove(this);
             settle();
             if (queuePair != null) {

@@ -76,7 +76,7 @@ final class UnreliableQueuePair implements DatagramQueuePair, Receiver {
             if (closed) {
                 throw new IOException("the queue pair is closed");
             }
-            engine.timers.tick();
+            engine.clock.tick();
             for (int i = 0; i < requests.size(); i++) {
                 send(target, requests.get(i));
             }
