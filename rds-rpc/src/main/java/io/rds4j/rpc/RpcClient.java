@@ -3,8 +3,8 @@ package io.rds4j.rpc;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallTable;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * can touch them afterwards.
  */
 public final class RpcClient implements AutoCloseable {
-    private final Calls calls;
+    private final CallTable calls;
     private final Credential credential;
     private final long timeoutNanos;
 
-    private RpcClient(Calls calls, Credential credential, long timeoutNanos) {
+    private RpcClient(CallTable calls, Credential credential, long timeoutNanos) {
         this.calls = calls;
         this.credential = credential;
         this.timeoutNanos = timeoutNanos;
@@ -88,10 +88,10 @@ public final class RpcClient implements AutoCloseable {
         }
     }
 
-    private <A extends @Nullable Object, R extends @Nullable Object> Call<R> prepare(
+    private <A extends @Nullable Object, R extends @Nullable Object> ClientCall<R> prepare(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
         long nanos = options.timeout == null ? timeoutNanos : Deadlines.nanos(options.timeout);
-        Call<R> call = calls.create(Objects.requireNonNull(server, "server"), procedure, nanos);
+        ClientCall<R> call = calls.create(Objects.requireNonNull(server, "server"), procedure, nanos);
         call.encode(
                 procedure.arguments(),
                 arguments,
@@ -149,7 +149,7 @@ public final class RpcClient implements AutoCloseable {
          */
         public RpcClient open(Carrier carrier) throws RdsException {
             return new RpcClient(
-                    Calls.start(carrier.openClient(), maxMessageBytes, maxCalls), credential, timeoutNanos);
+                    CallTable.start(carrier.openClient(), maxMessageBytes, maxCalls), credential, timeoutNanos);
         }
     }
 }

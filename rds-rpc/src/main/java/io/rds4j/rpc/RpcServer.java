@@ -2,13 +2,13 @@ package io.rds4j.rpc;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.rpc.rpcbind.Registration;
+import io.rds4j.rpc.rpcbind.RpcbindRegistration;
 import io.rds4j.rpc.rpcbind.Rpcbind;
-import io.rds4j.rpc.server.Binding;
-import io.rds4j.rpc.server.Catalogue;
+import io.rds4j.rpc.server.HandlerBinding;
+import io.rds4j.rpc.server.ProcedureTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.Service;
+import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.tcp.TcpServer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,13 +28,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RpcServer implements AutoCloseable {
     private final RdsAddress address;
-    private final Service service;
-    private final @Nullable Registration registration;
+    private final CallDispatcher dispatcher;
+    private final @Nullable RpcbindRegistration registration;
 
-    private RpcServer(RdsAddress address, Service service, @Nullable Registration registration) {
+    private RpcServer(RdsAddress address, CallDispatcher dispatcher, @Nullable RpcbindRegistration registration) {
         this.registration = registration;
         this.address = address;
-        this.service = service;
+        this.dispatcher = dispatcher;
     }
 
     /** Returns a builder with no handlers and default settings. */
@@ -61,7 +61,7 @@ public final class RpcServer implements AutoCloseable {
         if (registration != null) {
             registration.close();
         }
-        service.close();
+        dispatcher.close();
     }
 
     @Override
@@ -71,7 +71,7 @@ public final class RpcServer implements AutoCloseable {
 
     /** Collects a server's handlers and settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
     public static final class Builder {
-        private final List<Binding<?, ?>> bindings = new ArrayList<>();
+        private final List<HandlerBinding<?, ?>> bindings = new ArrayList<>();
         private Predicate<Caller> admission = caller -> true;
         private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
         private int maxHandlers = 64;
@@ -88,7 +88,7 @@ public final class RpcServer implements AutoCloseable {
             if (bindings.stream().anyMatch(other -> other.serves(procedure))) {
                 throw new IllegalArgumentException(procedure + " already has a handler");
             }
-            bindings.add(new Binding<>(procedure, Objects.requireNonNull(handler, "handler")));
+            bindings.add(new HandlerBinding<>(procedure, Objects.requireNonNull(handler, "handler")));
             return this;
         }
 
@@ -173,23 +173,23 @@ public final class RpcServer implements AutoCloseable {
             ServerLimits limits =
                     new ServerLimits(maxMessageBytes, maxHandlers, maxCalls, maxConnections, transferNanos);
             ServerCarrier opened = carrier.openServer(port, limits);
-            Service service = Service.start(opened, new Catalogue(bindings, admission), limits);
+            CallDispatcher dispatcher = CallDispatcher.start(opened, new ProcedureTable(bindings, admission), limits);
             try {
                 return new RpcServer(
-                        opened.address(), service, rpcbind == null ? null : register(rpcbind, opened, carrier));
+                        opened.address(), dispatcher, rpcbind == null ? null : register(rpcbind, opened, carrier));
             } catch (RdsException | RuntimeException | Error failure) {
-                service.close();
+                dispatcher.close();
                 throw failure;
             }
         }
 
-        private Registration register(Rpcbind where, ServerCarrier opened, Carrier carrier) throws RdsException {
+        private RpcbindRegistration register(Rpcbind where, ServerCarrier opened, Carrier carrier) throws RdsException {
             if (!(opened instanceof TcpServer tcp)) {
                 throw new IllegalArgumentException(
                         "only a TCP server can register with rpcbind, not one over " + carrier);
             }
-            return Registration.open(
-                    where, bindings.stream().map(Binding::program).distinct().toList(), tcp.bound());
+            return RpcbindRegistration.open(
+                    where, bindings.stream().map(HandlerBinding::program).distinct().toList(), tcp.bound());
         }
     }
 }

@@ -9,12 +9,12 @@ final class Settings {
     static final int DEFAULT_MESSAGE_BYTES = 16 << 20;
     static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
-    private static final int LEAST_MESSAGE_BYTES = 1024;
+    private static final int MIN_MESSAGE_BYTES = 1024;
 
     private Settings() {}
 
     static int messageBytes(int bytes) {
-        if (bytes < LEAST_MESSAGE_BYTES || bytes > ChunkLimits.LARGEST_MESSAGE) {
+        if (bytes < MIN_MESSAGE_BYTES || bytes > ChunkLimits.LARGEST_MESSAGE) {
             throw new IllegalArgumentException("the largest message must be from 1 KiB to 1 GiB, not " + bytes);
         }
         return bytes;

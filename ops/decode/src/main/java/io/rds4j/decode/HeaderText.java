@@ -1,6 +1,6 @@
 package io.rds4j.decode;
 
-import io.rds4j.rpc.chunk.Chunk;
+import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ReadSegment;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
@@ -23,7 +23,7 @@ final class HeaderText {
         unsigned("credits", header.credits(), line);
         describeReads(header.reads(), line);
         header.writes().forEach(chunk -> line.field("write", text(chunk)));
-        Chunk reply = header.reply();
+        RdmaChunk reply = header.reply();
         if (reply != null) {
             line.field("reply", text(reply));
         }
@@ -62,7 +62,7 @@ final class HeaderText {
         }
     }
 
-    private static String text(Chunk chunk) {
+    private static String text(RdmaChunk chunk) {
         List<Segment> segments = chunk.segments();
         StringJoiner text = new StringJoiner(",").setEmptyValue("empty");
         segments.stream().limit(MAX_LISTED).forEach(segment -> text.add(text(segment)));

@@ -2,7 +2,7 @@ package io.rds4j.decode;
 
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.PrivateData;
+import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.TransportHeader;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ public final class RpcOverVerbs implements UpperProtocol {
 
     @Override
     public boolean recognisesRequest(int port, IpCmHeader request) {
-        return port == NFS_PORT || PrivateData.isPresent(request.userData());
+        return port == NFS_PORT || RpcPrivateData.isPresent(request.userData());
     }
 
     @Override
@@ -35,8 +35,8 @@ public final class RpcOverVerbs implements UpperProtocol {
 
     @Override
     public void describePrivateData(IpCmHeader request, byte[] data, Line line) {
-        PrivateData said = PrivateData.read(data);
-        line.part(HeaderText.NAME).flag("(defaults)", !PrivateData.isPresent(data));
+        RpcPrivateData said = RpcPrivateData.read(data);
+        line.part(HeaderText.NAME).flag("(defaults)", !RpcPrivateData.isPresent(data));
         line.number("send-size", said.sendSize()).number("receive-size", said.receiveSize());
         line.flag("accepts-invalidate", said.acceptsInvalidate());
     }

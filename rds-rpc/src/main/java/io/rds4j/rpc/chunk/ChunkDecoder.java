@@ -18,8 +18,8 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     private final ByteBuffer in;
     private final boolean pooled;
     private final int threshold;
-    private final List<Chunk> reads;
-    private final @Nullable Fetcher fetcher;
+    private final List<RdmaChunk> reads;
+    private final @Nullable ChunkFetcher fetcher;
     private final List<ResultSlot> results;
 
     private int position;
@@ -36,8 +36,8 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
             ByteBuffer message,
             boolean pooled,
             int threshold,
-            List<Chunk> reads,
-            @Nullable Fetcher fetcher,
+            List<RdmaChunk> reads,
+            @Nullable ChunkFetcher fetcher,
             List<ResultSlot> results) {
         this.in = message.slice();
         this.pooled = pooled;
@@ -47,7 +47,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         this.results = results;
     }
 
-    static ChunkDecoder forCall(ByteBuffer message, int threshold, List<Chunk> reads, Fetcher fetcher) {
+    static ChunkDecoder forCall(ByteBuffer message, int threshold, List<RdmaChunk> reads, ChunkFetcher fetcher) {
         return new ChunkDecoder(message, false, threshold, reads, fetcher, List.of());
     }
 
@@ -79,7 +79,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     @Override
     public byte[] getFixed(int length) {
         checkNotNegative(length);
-        Block block = blockAt(position, length);
+        DeferredBlock block = blockAt(position, length);
         if (block == null) {
             return copy(position, length);
         }
@@ -95,7 +95,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         if (nextResult < results.size()) {
             return getResult(results.get(nextResult), at, length);
         }
-        Block block = blockAt(at, length);
+        DeferredBlock block = blockAt(at, length);
         if (block == null) {
             return ByteBuffer.wrap(copy(at, length));
         }
@@ -111,7 +111,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         }
         int length = peekLength(max);
         int at = position + 4;
-        Chunk chunk = chunkAt(at, length);
+        RdmaChunk chunk = chunkAt(at, length);
         if (chunk == null || length == 0) {
             return fetcher.guard(getBulk(max));
         }
@@ -125,9 +125,9 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     }
 
     /** Gets a length, and the read chunk that must hold its bytes unless there are none. It fetches nothing. */
-    Block getBlock(int max) {
+    DeferredBlock getBlock(int max) {
         int length = peekLength(max);
-        Block block = blockAt(position + 4, length);
+        DeferredBlock block = blockAt(position + 4, length);
         if (block != null) {
             passChunk(position + 4, length);
             return block;
@@ -136,19 +136,19 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
             throw new XdrException("no read chunk is at position " + (position + 4 + movedBytes));
         }
         position += 4;
-        return Block.local(ByteBuffer.allocate(0));
+        return DeferredBlock.local(ByteBuffer.allocate(0));
     }
 
     /** Gets a block if a read chunk holds the bytes, and else as {@link #getBulk} does. */
-    public Block getDeferred(int max) {
-        return nextChunkOffset() == position + 4L ? getBlock(max) : Block.local(getBulk(max));
+    public DeferredBlock getDeferred(int max) {
+        return nextChunkOffset() == position + 4L ? getBlock(max) : DeferredBlock.local(getBulk(max));
     }
 
     @Override
     public void skip(int length) {
         checkNotNegative(length);
-        need(position, Words.padded(length));
-        position += (int) Words.padded(length);
+        need(position, Padding.padded(length));
+        position += (int) Padding.padded(length);
     }
 
     @Override
@@ -203,9 +203,9 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
             result = slot.take(length);
             position = at;
         } else {
-            need(at, Words.padded(length));
+            need(at, Padding.padded(length));
             result = slot.deliver(in.slice(at, length));
-            position = at + (int) Words.padded(length);
+            position = at + (int) Padding.padded(length);
         }
         nextResult++;
         return result;
@@ -216,18 +216,18 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         return nextRead < reads.size() ? reads.get(nextRead).position() - movedBytes : Long.MAX_VALUE;
     }
 
-    private @Nullable Block blockAt(int offset, int length) {
-        Chunk chunk = chunkAt(offset, length);
-        return chunk == null ? null : Block.remote(Objects.requireNonNull(fetcher), chunk, length);
+    private @Nullable DeferredBlock blockAt(int offset, int length) {
+        RdmaChunk chunk = chunkAt(offset, length);
+        return chunk == null ? null : DeferredBlock.remote(Objects.requireNonNull(fetcher), chunk, length);
     }
 
-    private @Nullable Chunk chunkAt(int offset, int length) {
+    private @Nullable RdmaChunk chunkAt(int offset, int length) {
         if (nextChunkOffset() != offset) {
             return null;
         }
-        Chunk chunk = reads.get(nextRead);
+        RdmaChunk chunk = reads.get(nextRead);
         int total = chunk.length();
-        if (!Words.holds(total, length)) {
+        if (!Padding.holds(total, length)) {
             throw new XdrException("a read chunk of " + total + " bytes is too " + (total < length ? "short" : "big")
                     + " for an item of " + length);
         }
@@ -236,15 +236,15 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     private void passChunk(int offset, int length) {
         position = offset;
-        movedBytes += (int) Words.padded(length);
+        movedBytes += (int) Padding.padded(length);
         nextRead++;
     }
 
     private byte[] copy(int offset, int length) {
-        need(offset, Words.padded(length));
+        need(offset, Padding.padded(length));
         byte[] bytes = new byte[length];
         in.get(offset, bytes);
-        position = offset + (int) Words.padded(length);
+        position = offset + (int) Padding.padded(length);
         return bytes;
     }
 

@@ -23,9 +23,9 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
 
     private final int maxLength;
     private final int threshold;
-    private final int inlineRoom;
+    private final int inlineCapacity;
     private final int maxMoved;
-    private final List<Chunk> writeChunks;
+    private final List<RdmaChunk> writeChunks;
 
     private byte[] bytes = new byte[FIRST_CAPACITY];
     private int position;
@@ -44,22 +44,22 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         this(maxLength, 0, 0, 0, List.of());
     }
 
-    private ChunkEncoder(int maxLength, int threshold, int inlineRoom, int maxMoved, List<Chunk> writeChunks) {
+    private ChunkEncoder(int maxLength, int threshold, int inlineCapacity, int maxMoved, List<RdmaChunk> writeChunks) {
         this.maxLength = maxLength;
         this.threshold = threshold;
-        this.inlineRoom = inlineRoom;
+        this.inlineCapacity = inlineCapacity;
         this.maxMoved = maxMoved;
         this.writeChunks = writeChunks;
     }
 
     /** Items leave if they reach the threshold, or would take the stream past {@code inlineRoom}. */
-    static ChunkEncoder forCall(ChunkLimits limits, int inlineRoom) {
+    static ChunkEncoder forCall(ChunkLimits limits, int inlineCapacity) {
         int maxMoved = limits.threshold() == 0 ? 0 : limits.maxReadChunks();
-        return new ChunkEncoder(limits.maxMessage(), limits.threshold(), inlineRoom, maxMoved, List.of());
+        return new ChunkEncoder(limits.maxMessage(), limits.threshold(), inlineCapacity, maxMoved, List.of());
     }
 
     /** Items take the write chunks in order, whatever their size. */
-    static ChunkEncoder forReply(ChunkLimits limits, List<Chunk> writeChunks) {
+    static ChunkEncoder forReply(ChunkLimits limits, List<RdmaChunk> writeChunks) {
         return new ChunkEncoder(limits.maxMessage(), limits.threshold(), 0, 0, writeChunks);
     }
 
@@ -83,7 +83,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     @Override
     public void putFixed(ByteBuffer source) {
         int count = source.remaining();
-        int at = advance(Words.padded(count));
+        int at = advance(Padding.padded(count));
         source.get(source.position(), bytes, at, count);
         Arrays.fill(bytes, at + count, position, (byte) 0);
     }
@@ -91,13 +91,13 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     /** Puts a length, and then bytes that may leave. Their pad leaves with them. */
     public void putBulk(ByteBuffer source) {
         int count = source.remaining();
-        long padded = Words.padded(count);
+        long padded = Padding.padded(count);
         if (position != length) {
             throw new XdrException("a bulk item must be put at the end of the stream");
         }
-        checkRoom(position + 4 + padded);
+        checkCapacity(position + 4 + padded);
         putInt(count);
-        if (leaves(count)) {
+        if (goesInChunk(count)) {
             if (moved.isEmpty()) {
                 moved = new ArrayList<>();
             }
@@ -168,12 +168,12 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
 
     /** Fills a buffer of {@link #wholeLength} with the message as if nothing had left. */
     void copyWholeTo(ByteBuffer whole) {
-        List<Payload> payloads = new ArrayList<>();
+        List<ItemRange> items = new ArrayList<>();
         for (Moved item : moved) {
-            payloads.add(new Payload(item.position, item.bytes.remaining()));
+            items.add(new ItemRange(item.position, item.bytes.remaining()));
             whole.put(item.position, item.bytes, 0, item.bytes.remaining());
         }
-        Payload.spread(inline(), payloads, whole);
+        ItemRange.spread(inline(), items, whole);
     }
 
     /** Returns the items that left, in order. None is empty. */
@@ -181,14 +181,14 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return moved;
     }
 
-    private boolean leaves(int count) {
+    private boolean goesInChunk(int count) {
         if (count == 0) {
             return false;
         }
         if (bulkItems < writeChunks.size()) {
             return !writeChunks.get(bulkItems).segments().isEmpty();
         }
-        return moved.size() < maxMoved && (count >= threshold || position + Words.padded(count) > inlineRoom);
+        return moved.size() < maxMoved && (count >= threshold || position + Padding.padded(count) > inlineCapacity);
     }
 
     /** Moves the cursor and returns where it was. It may replace the array. */
@@ -196,7 +196,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         int at = position;
         long end = at + count;
         if (end > length) {
-            checkRoom(end);
+            checkCapacity(end);
             if (end > bytes.length) {
                 int capacity = (int) Math.min(maxLength, Math.max(end + 64, 2L * bytes.length));
                 beforeGrowing.accept(capacity);
@@ -208,7 +208,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return at;
     }
 
-    private void checkRoom(long end) {
+    private void checkCapacity(long end) {
         if (end + movedBytes > maxLength) {
             overflowed = true;
             throw new XdrException("the message exceeds the limit of " + maxLength + " bytes");

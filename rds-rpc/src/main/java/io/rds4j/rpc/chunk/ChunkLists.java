@@ -15,16 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param messageLength the bytes of the call with every chunk and pad in its place
  */
 record ChunkLists(
-        @Nullable Chunk call,
-        List<Chunk> reads,
-        List<Chunk> writes,
-        @Nullable Chunk reply,
+        @Nullable RdmaChunk call,
+        List<RdmaChunk> reads,
+        List<RdmaChunk> writes,
+        @Nullable RdmaChunk reply,
         int messageLength) {
 
     static ChunkLists parse(TransportHeader header, int bodyLength, int maxMessage) throws ChunkException {
         int xid = header.xid();
-        List<Chunk> reads = header.reads().isEmpty() ? List.of() : group(header, maxMessage);
-        Chunk call = null;
+        List<RdmaChunk> reads = header.reads().isEmpty() ? List.of() : group(header, maxMessage);
+        RdmaChunk call = null;
         if (!reads.isEmpty() && reads.get(0).position() == 0) {
             call = reads.get(0);
             reads = reads.subList(1, reads.size());
@@ -40,14 +40,14 @@ record ChunkLists(
         long moved = 0;
         long end = 0;
         for (int i = 0; i < reads.size(); i++) {
-            Chunk chunk = reads.get(i);
+            RdmaChunk chunk = reads.get(i);
             if (chunk.position() < end) {
                 throw ChunkException.badChunk(xid, "the chunk at " + chunk.position() + " overlaps the one before");
             }
             if (chunk.position() - moved > base) {
                 throw ChunkException.badChunk(xid, "position " + chunk.position() + " is past the end of the call");
             }
-            long padded = Words.padded(chunk.length());
+            long padded = Padding.padded(chunk.length());
             moved += padded;
             end = chunk.position() + padded;
         }
@@ -55,7 +55,7 @@ record ChunkLists(
         return new ChunkLists(call, reads, header.writes(), header.reply(), (int) (base + moved));
     }
 
-    private static List<Chunk> group(TransportHeader header, int maxMessage) throws ChunkException {
+    private static List<RdmaChunk> group(TransportHeader header, int maxMessage) throws ChunkException {
         Map<Integer, List<Segment>> groups = new TreeMap<>();
         long total = 0;
         for (ReadSegment read : header.reads()) {
@@ -67,8 +67,8 @@ record ChunkLists(
         if (groups.size() > ChunkLimits.MAX_CHUNKS) {
             throw ChunkException.badChunk(header.xid(), "over " + ChunkLimits.MAX_CHUNKS + " read chunks");
         }
-        List<Chunk> chunks = new ArrayList<>(groups.size());
-        groups.forEach((position, segments) -> chunks.add(new Chunk(position, segments)));
+        List<RdmaChunk> chunks = new ArrayList<>(groups.size());
+        groups.forEach((position, segments) -> chunks.add(new RdmaChunk(position, segments)));
         return chunks;
     }
 

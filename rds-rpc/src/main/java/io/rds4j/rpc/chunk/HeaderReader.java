@@ -55,8 +55,8 @@ final class HeaderReader {
 
     private static TransportHeader lists(ByteBuffer in, int xid, int credits, Kind kind) throws ChunkException {
         List<ReadSegment> reads = more(in, xid) ? reads(in, xid) : List.of();
-        List<Chunk> writes = more(in, xid) ? writes(in, xid) : List.of();
-        Chunk reply = more(in, xid) ? chunk(in, xid) : null;
+        List<RdmaChunk> writes = more(in, xid) ? writes(in, xid) : List.of();
+        RdmaChunk reply = more(in, xid) ? chunk(in, xid) : null;
         if (kind == Kind.NOMSG && reads.isEmpty() && reply == null) {
             throw ChunkException.badChunk(xid, "NOMSG has no chunk to hold its message");
         }
@@ -80,8 +80,8 @@ final class HeaderReader {
         return reads;
     }
 
-    private static List<Chunk> writes(ByteBuffer in, int xid) throws ChunkException {
-        List<Chunk> writes = new ArrayList<>();
+    private static List<RdmaChunk> writes(ByteBuffer in, int xid) throws ChunkException {
+        List<RdmaChunk> writes = new ArrayList<>();
         do {
             if (writes.size() == ChunkLimits.MAX_CHUNKS) {
                 throw ChunkException.badChunk(xid, "over " + ChunkLimits.MAX_CHUNKS + " write chunks");
@@ -91,7 +91,7 @@ final class HeaderReader {
         return writes;
     }
 
-    private static Chunk chunk(ByteBuffer in, int xid) throws ChunkException {
+    private static RdmaChunk chunk(ByteBuffer in, int xid) throws ChunkException {
         need(in, 4, xid);
         long count = Integer.toUnsignedLong(in.getInt());
         if (count > ChunkLimits.MAX_SEGMENTS) {
@@ -108,7 +108,7 @@ final class HeaderReader {
         if (total > Integer.MAX_VALUE) {
             throw ChunkException.badChunk(xid, "a chunk of " + total + " bytes is too long");
         }
-        return new Chunk(0, segments);
+        return new RdmaChunk(0, segments);
     }
 
     private static Segment segment(ByteBuffer in, int xid) throws ChunkException {

@@ -19,7 +19,7 @@ public final class IncomingCall implements AutoCloseable {
     private final ByteBuffer body;
     private final ChunkLimits limits;
     private final RemoteMemory memory;
-    private final Fetcher fetcher;
+    private final ChunkFetcher fetcher;
 
     private @Nullable ChunkEncoder reply;
 
@@ -30,7 +30,7 @@ public final class IncomingCall implements AutoCloseable {
         this.body = body;
         this.limits = limits;
         this.memory = memory;
-        fetcher = new Fetcher(memory);
+        fetcher = new ChunkFetcher(memory);
     }
 
     /** Makes every check of a message that needs no RDMA. The buffer becomes the call's, and its handler's. */
@@ -74,15 +74,15 @@ public final class IncomingCall implements AutoCloseable {
             return base.slice();
         }
         ByteBuffer whole = ByteBuffer.allocate(lists.messageLength());
-        List<Payload> payloads = new ArrayList<>();
-        for (Chunk chunk : lists.reads()) {
+        List<ItemRange> items = new ArrayList<>();
+        for (RdmaChunk chunk : lists.reads()) {
             int length = chunk.length();
             if (length > 0) {
                 fetcher.read(chunk, 0, whole.slice(chunk.position(), length));
-                payloads.add(new Payload(chunk.position(), length));
+                items.add(new ItemRange(chunk.position(), length));
             }
         }
-        Payload.spread(base, payloads, whole);
+        ItemRange.spread(base, items, whole);
         return whole;
     }
 
@@ -99,11 +99,11 @@ public final class IncomingCall implements AutoCloseable {
      */
     public void writeReply(ByteBuffer send, int credits) throws IOException {
         ChunkEncoder rpc = Objects.requireNonNull(reply);
-        Chunk offered = lists.reply();
+        RdmaChunk offered = lists.reply();
         boolean inline = TransportHeader.length(0, lists.writes(), offered) + rpc.length() <= send.remaining();
-        List<Chunk> writes = List.of();
+        List<RdmaChunk> writes = List.of();
         // RFC 8166, section 4.3.3: an offer is echoed even if it is not used.
-        Chunk replyChunk = inline && offered != null ? offered.filled(0) : null;
+        RdmaChunk replyChunk = inline && offered != null ? offered.filled(0) : null;
         if (!inline || !lists.writes().isEmpty()) {
             List<Transfer> transfers = new ArrayList<>();
             writes = placeResults(rpc.moved(), transfers);
@@ -128,7 +128,7 @@ public final class IncomingCall implements AutoCloseable {
     }
 
     private ByteBuffer base() throws IOException {
-        Chunk call = lists.call();
+        RdmaChunk call = lists.call();
         if (call == null) {
             return body;
         }
@@ -144,10 +144,10 @@ public final class IncomingCall implements AutoCloseable {
     }
 
     /** Returns the echo of every write chunk. As RFC 8166 has it, an empty result uses up its chunk. */
-    private List<Chunk> placeResults(List<Moved> results, List<Transfer> transfers) throws ChunkException {
-        List<Chunk> echoes = new ArrayList<>();
+    private List<RdmaChunk> placeResults(List<Moved> results, List<Transfer> transfers) throws ChunkException {
+        List<RdmaChunk> echoes = new ArrayList<>();
         int next = 0;
-        for (Chunk chunk : lists.writes()) {
+        for (RdmaChunk chunk : lists.writes()) {
             if (next < results.size() && results.get(next).index() == echoes.size()) {
                 echoes.add(place(results.get(next++).bytes(), chunk, "write", transfers));
             } else {
@@ -157,8 +157,8 @@ public final class IncomingCall implements AutoCloseable {
         return echoes;
     }
 
-    private Chunk placeMessage(ChunkEncoder rpc, int inlineLimit, List<Transfer> transfers) throws ChunkException {
-        Chunk chunk = lists.reply();
+    private RdmaChunk placeMessage(ChunkEncoder rpc, int inlineLimit, List<Transfer> transfers) throws ChunkException {
+        RdmaChunk chunk = lists.reply();
         if (chunk == null) {
             throw ChunkException.badChunk(
                     header.xid(), "a reply of " + rpc.length() + " bytes does not fit inline, and has no reply chunk");
@@ -169,7 +169,7 @@ public final class IncomingCall implements AutoCloseable {
         return place(rpc.inline(), chunk, "reply", transfers);
     }
 
-    private Chunk place(ByteBuffer bytes, Chunk chunk, String kind, List<Transfer> transfers) throws ChunkException {
+    private RdmaChunk place(ByteBuffer bytes, RdmaChunk chunk, String kind, List<Transfer> transfers) throws ChunkException {
         if (bytes.remaining() > chunk.length()) {
             throw ChunkException.badChunk(
                     header.xid(), bytes.remaining() + " bytes do not fit a " + kind + " chunk of " + chunk.length());

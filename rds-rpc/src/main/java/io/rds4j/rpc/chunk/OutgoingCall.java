@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OutgoingCall implements AutoCloseable {
     /** The most write chunks to offer with memory of our own. */
-    private static final int MAX_STAND_INS = 8;
+    private static final int MAX_STAGED_RESULTS = 8;
 
     private final int xid;
     private final ChunkLimits limits;
@@ -28,9 +28,9 @@ public final class OutgoingCall implements AutoCloseable {
     private XdrSize resultSize = XdrSize.of(0);
 
     // What the latest writeTo offered.
-    private @Nullable Exposures exposures;
-    private List<Chunk> writes = List.of();
-    private @Nullable Chunk replyChunk;
+    private @Nullable ExposedMemory exposures;
+    private List<RdmaChunk> writes = List.of();
+    private @Nullable RdmaChunk replyChunk;
     private @Nullable ByteBuffer replyBuffer;
 
     public OutgoingCall(int xid, ChunkLimits limits, LocalMemory memory) {
@@ -147,7 +147,7 @@ public final class OutgoingCall implements AutoCloseable {
         }
         if (TransportHeader.length(0, writes, null) + replyHeaderBytes + largest > replyLimit) {
             replyBuffer = exposures().allocate((int) Math.min(replyHeaderBytes + largest, largestOffer()));
-            replyChunk = new Chunk(0, exposures().expose(replyBuffer, true));
+            replyChunk = new RdmaChunk(0, exposures().expose(replyBuffer, true));
         }
     }
 
@@ -157,22 +157,22 @@ public final class OutgoingCall implements AutoCloseable {
         int length = Math.min(resultSize.bulkLength(), largestOffer());
         // Many or small items are cheaper in one reply chunk than in a write chunk each. A type with no bound may hide
         // items, which would take chunks that were sized for others.
-        boolean standIns = !fits
+        boolean staged = !fits
                 && resultSize.inline() < largestOffer()
                 && length >= Math.min(limits.threshold(), replyLimit / 2)
-                && items <= MAX_STAND_INS
+                && items <= MAX_STAGED_RESULTS
                 && (long) items * length <= largestOffer();
-        while (standIns && results.size() < items) {
+        while (staged && results.size() < items) {
             addResult(new ResultSlot(List.of(), length));
         }
-        List<Chunk> chunks = new ArrayList<>();
+        List<RdmaChunk> chunks = new ArrayList<>();
         int offered = 0;
         for (int i = 0; i < Math.min(results.size(), items); i++) {
             ResultSlot slot = results.get(i);
             if (slot.wantsChunk(limits.threshold())) {
                 // An empty chunk keeps a place in the order. None comes last, since Linux refuses them.
                 while (chunks.size() < i) {
-                    chunks.add(Chunk.EMPTY);
+                    chunks.add(RdmaChunk.EMPTY);
                 }
                 chunks.add(slot.offer(exposures(), largestOffer()));
                 offered++;
@@ -220,7 +220,7 @@ public final class OutgoingCall implements AutoCloseable {
         header.write(send);
     }
 
-    private void checkWrites(List<Chunk> echoes) throws ChunkException {
+    private void checkWrites(List<RdmaChunk> echoes) throws ChunkException {
         if (echoes.size() != writes.size()) {
             throw ChunkException.drop("the reply has " + echoes.size() + " write chunks for " + writes.size());
         }
@@ -230,7 +230,7 @@ public final class OutgoingCall implements AutoCloseable {
     }
 
     private ByteBuffer rpcMessage(TransportHeader header, ByteBuffer body) throws ChunkException {
-        Chunk echo = header.reply();
+        RdmaChunk echo = header.reply();
         if (echo == null) {
             return body;
         }
@@ -258,9 +258,9 @@ public final class OutgoingCall implements AutoCloseable {
         results.add(slot);
     }
 
-    private Exposures exposures() {
+    private ExposedMemory exposures() {
         if (exposures == null) {
-            exposures = new Exposures(memory);
+            exposures = new ExposedMemory(memory);
         }
         return exposures;
     }

@@ -28,17 +28,17 @@ final class ResultSlot {
     }
 
     /** Exposes the caller's own memory if a device can reach it, and else a stand-in. */
-    Chunk offer(Exposures exposures, int largestStandIn) throws IOException {
+    RdmaChunk offer(ExposedMemory exposures, int maxStagedBytes) throws IOException {
         offered = true;
         if (targets.isEmpty() || !targets.stream().allMatch(ByteBuffer::isDirect)) {
-            staging = exposures.allocate(Math.min(capacity, largestStandIn));
-            return new Chunk(0, exposures.expose(staging, true));
+            staging = exposures.allocate(Math.min(capacity, maxStagedBytes));
+            return new RdmaChunk(0, exposures.expose(staging, true));
         }
         List<Segment> segments = new ArrayList<>();
         for (ByteBuffer target : targets) {
             segments.addAll(exposures.expose(target, true));
         }
-        return new Chunk(0, segments);
+        return new RdmaChunk(0, segments);
     }
 
     void withdraw() {
@@ -61,7 +61,7 @@ final class ResultSlot {
 
     /** Returns the result that the server wrote to the chunk. */
     ByteBuffer take(int length) {
-        if (!Words.holds(written, length)) {
+        if (!Padding.holds(written, length)) {
             throw new XdrException("a write chunk holds " + written + " bytes of a result of " + length);
         }
         return staging == null ? gather(length) : deliver(staging.slice(0, length));

@@ -16,8 +16,8 @@ public record TransportHeader(
         int credits,
         Kind kind,
         List<ReadSegment> reads,
-        List<Chunk> writes,
-        @Nullable Chunk reply,
+        List<RdmaChunk> writes,
+        @Nullable RdmaChunk reply,
         int lowVersion,
         int highVersion) {
     public static final int VERSION = 1;
@@ -47,7 +47,7 @@ public record TransportHeader(
     }
 
     public static TransportHeader message(
-            int xid, int credits, Kind kind, List<ReadSegment> reads, List<Chunk> writes, @Nullable Chunk reply) {
+            int xid, int credits, Kind kind, List<ReadSegment> reads, List<RdmaChunk> writes, @Nullable RdmaChunk reply) {
         return new TransportHeader(xid, VERSION, credits, kind, reads, writes, reply, 0, 0);
     }
 
@@ -75,7 +75,7 @@ public record TransportHeader(
         return length(reads.size(), writes, reply);
     }
 
-    static int length(int readSegments, List<Chunk> writes, @Nullable Chunk reply) {
+    static int length(int readSegments, List<RdmaChunk> writes, @Nullable RdmaChunk reply) {
         int length = MIN_BYTES + readSegments * READ_ENTRY_BYTES;
         for (int i = 0; i < writes.size(); i++) {
             length += 8 + writes.get(i).segments().size() * Segment.BYTES;
@@ -111,7 +111,7 @@ public record TransportHeader(
         }
     }
 
-    private static void writeChunk(ByteBuffer out, Chunk chunk) {
+    private static void writeChunk(ByteBuffer out, RdmaChunk chunk) {
         out.putInt(1).putInt(chunk.segments().size());
         for (Segment segment : chunk.segments()) {
             writeSegment(out, segment);

@@ -12,19 +12,19 @@ import org.jspecify.annotations.Nullable;
 
 /** A call's result. Whoever completes it, the call has let go of its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
-    private final Calls calls;
+    private final CallTable calls;
     private final Work retry;
 
     /** Held while the result is decoded, which may write to the caller's buffers. It comes before the client's lock. */
     private final ReentrantLock finishing = Locks.create(false);
 
-    private @Nullable Call<R> call;
+    private @Nullable ClientCall<R> call;
 
     private @Nullable R result;
     private @Nullable Throwable failure;
     private boolean taken;
 
-    CallFuture(Calls calls, Call<R> call) {
+    CallFuture(CallTable calls, ClientCall<R> call) {
         this.calls = calls;
         this.call = call;
         retry = calls.newWork(this::onEnded);
@@ -64,7 +64,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     }
 
     private void take() {
-        Call<R> ended = call;
+        ClientCall<R> ended = call;
         call = null;
         try {
             if (ended != null) {

@@ -15,16 +15,16 @@ public interface ClientCarrier {
     /** Returns the largest message that any link sends whole. */
     int inlineBytes();
 
-    void start(Calls calls);
+    void start(CallTable calls);
 
     /** Makes a link to a lane's server. It may connect later, and tells the lane nothing before this returns. */
-    Link open(Lane lane);
+    ServerLink open(CallQueue queue);
 
     /** As {@link LocalMemory#expose}. It and the revoking come under the lock. */
     LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
 
     /** Waits until a call has ended, its deadline has passed or the thread is interrupted. It comes without the lock. */
-    default void await(Call<?> call) {
+    default void await(ClientCall<?> call) {
         while (call.isAwaited()) {
             call.park();
         }
@@ -34,7 +34,7 @@ public interface ClientCarrier {
     default void onFuture() {}
 
     /** Hears that a call has ended. */
-    default void onEnded(Call<?> call) {}
+    default void onEnded(ClientCall<?> call) {}
 
     /** Comes without the lock, when no call or link is left. */
     void close();

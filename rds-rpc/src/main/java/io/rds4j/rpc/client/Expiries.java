@@ -5,13 +5,13 @@ import java.util.TreeSet;
 
 /** The deadlines of calls for which no thread waits. One timer serves all, so that a call that ends in time wakes nobody. */
 final class Expiries {
-    private final Calls calls;
-    private final TreeSet<Call<?>> byDeadline = new TreeSet<>((a, b) ->
+    private final CallTable calls;
+    private final TreeSet<ClientCall<?>> byDeadline = new TreeSet<>((a, b) ->
             a.deadline == b.deadline ? Integer.compare(a.xid(), b.xid()) : Long.signum(a.deadline - b.deadline));
     private final Work timer;
     private long timerDue;
 
-    Expiries(Calls calls) {
+    Expiries(CallTable calls) {
         this.calls = calls;
         timer = calls.newWork(this::expire);
     }
@@ -20,18 +20,18 @@ final class Expiries {
         return byDeadline.isEmpty();
     }
 
-    void add(Call<?> call) {
+    void add(ClientCall<?> call) {
         byDeadline.add(call);
         if (!timer.isPending() || call.deadline - timerDue < 0) {
             arm(call);
         }
     }
 
-    void remove(Call<?> call) {
+    void remove(ClientCall<?> call) {
         byDeadline.remove(call);
     }
 
-    private void arm(Call<?> first) {
+    private void arm(ClientCall<?> first) {
         timer.cancel();
         timerDue = first.deadline;
         timer.queueAfter(first.nanosLeft());

@@ -52,8 +52,8 @@ final class DeviceLoop {
     private final @Nullable String adapterName;
     private final InetAddress address;
     private final int udpPort;
-    private final Set<Channel> channels = new LinkedHashSet<>();
-    private final ArrayDeque<Channel> due = new ArrayDeque<>();
+    private final Set<VerbsConnection> channels = new LinkedHashSet<>();
+    private final ArrayDeque<VerbsConnection> due = new ArrayDeque<>();
     private final Thread thread;
     private Runnable onFullHeap = () -> {};
     private Setup onReopened = context -> {};
@@ -124,16 +124,16 @@ final class DeviceLoop {
         return Objects.requireNonNull(device);
     }
 
-    void add(Channel channel) {
+    void add(VerbsConnection channel) {
         channels.add(channel);
     }
 
-    void remove(Channel channel) {
+    void remove(VerbsConnection channel) {
         channels.remove(channel);
     }
 
     /** Has a channel polled in this pass or the next. */
-    void summon(Channel channel) {
+    void schedulePoll(VerbsConnection channel) {
         due.add(channel);
         if (!thread.equals(Thread.currentThread())) {
             wakeup();

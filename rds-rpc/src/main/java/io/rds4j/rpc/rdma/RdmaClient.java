@@ -6,16 +6,16 @@ import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.LocalMemory;
-import io.rds4j.rpc.chunk.PrivateData;
+import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallTable;
 import io.rds4j.rpc.client.ClientCarrier;
-import io.rds4j.rpc.client.Dialling;
-import io.rds4j.rpc.client.Lane;
-import io.rds4j.rpc.client.Link;
-import io.rds4j.rpc.client.OneSegment;
+import io.rds4j.rpc.client.ServerResolver;
+import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.ServerLink;
+import io.rds4j.rpc.client.SingleSegment;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -29,11 +29,11 @@ public final class RdmaClient implements ClientCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(RdmaClient.class);
 
     private final DeviceLoop loop;
-    private final Dialling dialling;
+    private final ServerResolver resolver;
 
     public RdmaClient(@Nullable String adapter, NodeAddress local) throws IOException {
         loop = new DeviceLoop(adapter, local, "rds4j-rpc-rdma-client");
-        dialling = new Dialling(loop.lock);
+        resolver = new ServerResolver(loop.lock);
     }
 
     @Override
@@ -43,23 +43,23 @@ public final class RdmaClient implements ClientCarrier {
 
     @Override
     public ChunkLimits limits(int maxMessageBytes) {
-        return Channel.limits(maxMessageBytes);
+        return VerbsConnection.limits(maxMessageBytes);
     }
 
     @Override
     public int inlineBytes() {
-        return Channel.INLINE_BYTES;
+        return VerbsConnection.INLINE_BYTES;
     }
 
     @Override
-    public void start(Calls calls) {
+    public void start(CallTable calls) {
         loop.start(calls::recover);
     }
 
     @Override
-    public Link open(Lane lane) {
-        Connection connection = new Connection(lane);
-        dialling.begin(lane, connection, connection::dial);
+    public ServerLink open(CallQueue queue) {
+        Connection connection = new Connection(queue);
+        resolver.begin(queue, connection, connection::dial);
         return connection;
     }
 
@@ -68,24 +68,24 @@ public final class RdmaClient implements ClientCarrier {
         Arenas.checkLasting(buffer);
         int rights = writable ? MemoryRegion.LOCAL_WRITE | MemoryRegion.REMOTE_WRITE : MemoryRegion.REMOTE_READ;
         MemoryRegion region = loop.domain().register(buffer.slice(), rights);
-        return new OneSegment(
+        return new SingleSegment(
                 new Segment(region.remoteKey(), buffer.remaining(), region.remoteAddress()), region::close);
     }
 
     @Override
     public void close() {
-        dialling.close();
+        resolver.close();
         loop.close();
     }
 
-    private final class Connection implements Link, Channel.Owner {
-        private final Lane lane;
-        private final Channel channel = new Channel(loop, this);
-        private PrivateData theirs = PrivateData.DEFAULT;
+    private final class Connection implements ServerLink, VerbsConnection.Owner {
+        private final CallQueue queue;
+        private final VerbsConnection channel = new VerbsConnection(loop, this);
+        private RpcPrivateData theirs = RpcPrivateData.DEFAULT;
         private int credits;
 
-        Connection(Lane lane) {
-            this.lane = lane;
+        Connection(CallQueue queue) {
+            this.queue = queue;
         }
 
         void dial(InetAddress address) throws IOException {
@@ -94,15 +94,15 @@ public final class RdmaClient implements ClientCarrier {
             }
             channel.dial(
                     address,
-                    lane.server().port(),
-                    DeviceLoop.udpPort(lane.server().node()));
+                    queue.server().port(),
+                    DeviceLoop.udpPort(queue.server().node()));
         }
 
         @Override
         public void onEstablished(byte[] privateData) {
-            theirs = PrivateData.read(privateData);
+            theirs = RpcPrivateData.read(privateData);
             credits = 1;
-            lane.pump();
+            queue.sendWaiting();
         }
 
         @Override
@@ -116,10 +116,10 @@ public final class RdmaClient implements ClientCarrier {
         }
 
         @Override
-        public boolean send(Call<?> call) throws IOException {
-            ByteBuffer message = ByteBuffer.allocate(Channel.OURS.inlineLimitTo(theirs));
+        public boolean send(ClientCall<?> call) throws IOException {
+            ByteBuffer message = ByteBuffer.allocate(VerbsConnection.OURS.inlineLimitTo(theirs));
             // A call that is kept from a failed channel has not run, and so can go on the next.
-            if (!channel.isWorking() || !call.writeTo(message, Channel.CREDITS, theirs.inlineLimitTo(Channel.OURS))) {
+            if (!channel.isWorking() || !call.writeTo(message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
                 return false;
             }
             channel.send(message.flip(), -1);
@@ -132,17 +132,17 @@ public final class RdmaClient implements ClientCarrier {
             try {
                 TransportHeader header = TransportHeader.read(message);
                 if (credits > 0) {
-                    credits = (int) Math.max(1, Math.min(Channel.CREDITS, Integer.toUnsignedLong(header.credits())));
-                    lane.onReply(this, header, message);
+                    credits = (int) Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(header.credits())));
+                    queue.onReply(this, header, message);
                 }
             } catch (ChunkException bad) {
-                LOG.debug("A message from {} was dropped: {}", lane.server(), bad.getMessage());
+                LOG.debug("A message from {} was dropped: {}", queue.server(), bad.getMessage());
             }
         }
 
         @Override
         public void onClosed(String reason) {
-            lane.onClosed(this, reason);
+            queue.onClosed(this, reason);
         }
 
         @Override

@@ -8,17 +8,17 @@ import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.chunk.PrivateData;
+import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Transfer;
-import io.rds4j.rpc.server.Connections;
-import io.rds4j.rpc.server.Inbound;
+import io.rds4j.rpc.server.ConnectionTable;
+import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.Service;
-import io.rds4j.rpc.support.Flushing;
+import io.rds4j.rpc.server.CallDispatcher;
+import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.Locks;
-import io.rds4j.rpc.support.Outcome;
+import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -32,18 +32,18 @@ public final class RdmaServer implements ServerCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(RdmaServer.class);
 
     /** As many as half of the JVM's direct memory holds. */
-    private static final long MOST_CONNECTIONS =
-            Math.max(1, DirectMemory.limit() / 2 / (Rings.MEMORY_BYTES + Transfers.MEMORY_BYTES));
+    private static final long MAX_CONNECTIONS =
+            Math.max(1, DirectMemory.limit() / 2 / (MessageBuffers.MEMORY_BYTES + TransferPipeline.MEMORY_BYTES));
 
     private final DeviceLoop loop;
     private final ServerLimits limits;
-    private final Connections<Connection> connections;
+    private final ConnectionTable<Connection> connections;
     private final RdsAddress address;
-    private @Nullable Service service;
+    private @Nullable CallDispatcher dispatcher;
 
     public RdmaServer(@Nullable String adapter, NodeAddress local, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
-        connections = new Connections<>((int) Math.min(limits.maxConnections(), MOST_CONNECTIONS));
+        connections = new ConnectionTable<>((int) Math.min(limits.maxConnections(), MAX_CONNECTIONS));
         loop = new DeviceLoop(adapter, local, "rds4j-rpc-rdma-server");
         try {
             int bound = listen(loop.context(), port);
@@ -68,25 +68,25 @@ public final class RdmaServer implements ServerCarrier {
 
     @Override
     public ChunkLimits limits() {
-        return Channel.limits(limits.maxMessageBytes());
+        return VerbsConnection.limits(limits.maxMessageBytes());
     }
 
     @Override
     public int credits() {
-        return Channel.CREDITS;
+        return VerbsConnection.CREDITS;
     }
 
     @Override
-    public void start(Service started) {
-        service = started;
+    public void start(CallDispatcher started) {
+        dispatcher = started;
         Work recovery = started.newWork(() -> Locks.run(loop.lock, connections::closeAll));
         loop.start(recovery::queue);
     }
 
     private void onRequest(Endpoint request, byte[] privateData) {
         Connection connection =
-                new Connection(Hosts.address(request.remoteAddress(), 0), PrivateData.read(privateData));
-        if (!connections.makeRoom()) {
+                new Connection(Hosts.address(request.remoteAddress(), 0), RpcPrivateData.read(privateData));
+        if (!connections.tryFreeSlot()) {
             LOG.debug("{} is at its limit of connections, and refused {}", address, connection.source.node());
             request.reject(new byte[0]);
             request.close();
@@ -102,21 +102,21 @@ public final class RdmaServer implements ServerCarrier {
 
     @Override
     public void close(long deadline) {
-        Flushing.await(
+        CloseWait.await(
                 loop.lock, () -> connections.all().stream().noneMatch(each -> each.channel.hasUnsent()), deadline);
         loop.close();
     }
 
-    private final class Connection implements Channel.Owner, Connections.Member {
-        final Channel channel = new Channel(loop, this);
+    private final class Connection implements VerbsConnection.Owner, ConnectionTable.Member {
+        final VerbsConnection channel = new VerbsConnection(loop, this);
         final RdsAddress source;
         final int inlineBytes;
         int calls;
         volatile @Nullable String whyClosed;
 
-        Connection(RdsAddress source, PrivateData theirs) {
+        Connection(RdsAddress source, RpcPrivateData theirs) {
             this.source = source;
-            inlineBytes = Channel.OURS.inlineLimitTo(theirs);
+            inlineBytes = VerbsConnection.OURS.inlineLimitTo(theirs);
         }
 
         @Override
@@ -126,7 +126,7 @@ public final class RdmaServer implements ServerCarrier {
         public void onMessage(ByteBuffer message, int slot) {
             calls++;
             connections.onCall(this);
-            Objects.requireNonNull(service).submit(message, new Request(this, slot));
+            Objects.requireNonNull(dispatcher).submit(message, new Request(this, slot));
         }
 
         @Override
@@ -134,7 +134,7 @@ public final class RdmaServer implements ServerCarrier {
             LOG.debug("The connection from {} ended: {}", source.node(), reason);
             whyClosed = reason;
             connections.remove(this);
-            Objects.requireNonNull(service).dropUnwanted(this);
+            Objects.requireNonNull(dispatcher).dropUnwanted(this);
         }
 
         @Override
@@ -148,7 +148,7 @@ public final class RdmaServer implements ServerCarrier {
         }
     }
 
-    private final class Request implements Inbound {
+    private final class Request implements ReplyChannel {
         private final Connection connection;
         private final int slot;
 
@@ -179,7 +179,7 @@ public final class RdmaServer implements ServerCarrier {
 
         @Override
         public void transfer(List<Transfer> transfers, boolean read) throws IOException {
-            Outcome<Boolean> outcome = new Outcome<>();
+            ResultLatch<Boolean> outcome = new ResultLatch<>();
             Locks.run(loop.lock, () -> connection.channel.transfer(transfers, read, outcome::set));
             if (!Boolean.TRUE.equals(outcome.await(limits.transferNanos()))) {
                 // Only the end of the queue pair makes the device let go of the buffers.

@@ -28,7 +28,7 @@ final class CallReader {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final RdsServer server;
-    private final Datagrams datagrams;
+    private final DatagramReader datagrams;
     private final Work restart;
     private final Work watch;
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
@@ -49,7 +49,7 @@ final class CallReader {
         restart = timers.newWork(this::start);
         watch = timers.newWork(this::check);
         failed = "Reading calls at " + socket.localAddress() + " failed";
-        datagrams = new Datagrams(socket);
+        datagrams = new DatagramReader(socket);
     }
 
     void start() {

@@ -12,12 +12,12 @@ import io.rds4j.RegionOption;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.LocalMemory;
 import io.rds4j.rpc.chunk.Segment;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallTable;
 import io.rds4j.rpc.client.ClientCarrier;
-import io.rds4j.rpc.client.Lane;
-import io.rds4j.rpc.client.Link;
-import io.rds4j.rpc.client.OneSegment;
+import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.ServerLink;
+import io.rds4j.rpc.client.SingleSegment;
 import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -32,26 +32,26 @@ import org.jspecify.annotations.Nullable;
 /** A client's one socket, for all servers. */
 public final class RdsClient implements ClientCarrier {
     final RdsSocket socket;
-    final Receipts receipts;
+    final ReceiptTracker receipts;
 
     /** Each call is put together here, and the socket copies it. */
-    final ByteBuffer scratch = ByteBuffer.allocate(Datagrams.INLINE_BYTES);
+    final ByteBuffer scratch = ByteBuffer.allocate(DatagramReader.INLINE_BYTES);
 
     private final ReentrantLock lock = Locks.create(false);
     private final ReplyReader reader;
     private final RdsNode node;
     private final Set<RdsLink> links = new HashSet<>();
     private final Consumer<PeerEvent> listener = this::onPeerEvent;
-    private @Nullable Calls calls;
+    private @Nullable CallTable calls;
 
     public RdsClient(RdsNode node) throws RdsException {
         this.node = node;
         socket = node.bind(0);
-        receipts = new Receipts(socket);
+        receipts = new ReceiptTracker(socket);
         reader = new ReplyReader(this, socket, lock);
     }
 
-    Calls calls() {
+    CallTable calls() {
         return Objects.requireNonNull(calls);
     }
 
@@ -62,24 +62,24 @@ public final class RdsClient implements ClientCarrier {
 
     @Override
     public ChunkLimits limits(int maxMessageBytes) {
-        return Datagrams.limits(maxMessageBytes);
+        return DatagramReader.limits(maxMessageBytes);
     }
 
     @Override
     public int inlineBytes() {
-        return Datagrams.INLINE_BYTES;
+        return DatagramReader.INLINE_BYTES;
     }
 
     @Override
-    public void start(Calls started) {
+    public void start(CallTable started) {
         calls = started;
         reader.start(started);
         node.addPeerListener(listener);
     }
 
     @Override
-    public Link open(Lane lane) {
-        RdsLink link = new RdsLink(this, lane);
+    public ServerLink open(CallQueue queue) {
+        RdsLink link = new RdsLink(this, queue);
         links.add(link);
         return link;
     }
@@ -114,30 +114,30 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
         Region region = socket.getRegion(buffer, writable ? RegionOption.WRITE : RegionOption.READ);
-        return new OneSegment(Segment.ofCookie(region.cookie().value(), 0, buffer.remaining()), region::close);
+        return new SingleSegment(Segment.ofCookie(region.cookie().value(), 0, buffer.remaining()), region::close);
     }
 
     @Override
-    public void await(Call<?> call) {
+    public void await(ClientCall<?> call) {
         reader.await(call);
     }
 
     @Override
     public void onFuture() {
-        reader.passOn();
+        reader.handOver();
     }
 
     @Override
-    public void onEnded(Call<?> call) {
+    public void onEnded(ClientCall<?> call) {
         reader.onEnded(call);
-        if (call.lane().link() instanceof RdsLink link) {
+        if (call.queue().link() instanceof RdsLink link) {
             link.onEnded(call);
         }
     }
 
     void onDatagram(RdsAddress source, ByteBuffer datagram) {
-        Call<?> call = datagram.remaining() < Integer.BYTES ? null : calls().find(datagram.getInt(0));
-        if (call != null && call.lane().link() instanceof RdsLink link) {
+        ClientCall<?> call = datagram.remaining() < Integer.BYTES ? null : calls().find(datagram.getInt(0));
+        if (call != null && call.queue().link() instanceof RdsLink link) {
             link.onDatagram(call, source, datagram);
         }
     }
@@ -146,7 +146,7 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public void close() {
         node.removePeerListener(listener);
-        Datagrams.discardUnread(socket);
+        DatagramReader.discardUnread(socket);
         socket.close(Duration.ZERO);
         reader.close();
     }

@@ -9,9 +9,9 @@ import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Lane;
-import io.rds4j.rpc.client.Link;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.ServerLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -29,10 +29,10 @@ import org.slf4j.LoggerFactory;
  * <p>When the server's address changes hands, a call in flight may be with either node. It is lost only if the new holder
  * does not know it, and the old one does not either or is down.
  */
-final class RdsLink implements Link {
+final class RdsLink implements ServerLink {
     private static final Logger LOG = LoggerFactory.getLogger(RdsLink.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
-    private static final int MOST_TICKS_BETWEEN_PROBES = 20;
+    private static final int MAX_TICKS_BETWEEN_PROBES = 20;
 
     /** A call that a tick has found in flight. */
     private static final class Watch {
@@ -48,9 +48,9 @@ final class RdsLink implements Link {
     }
 
     private final RdsClient client;
-    private final Lane lane;
+    private final CallQueue queue;
     private final Work ticker;
-    private final Map<Call<?>, Watch> watches = new HashMap<>();
+    private final Map<ClientCall<?>, Watch> watches = new HashMap<>();
 
     /** Where replies come from, which differs from the server's address if that is an alias. */
     private RdsAddress source;
@@ -71,16 +71,16 @@ final class RdsLink implements Link {
 
     private boolean answering;
 
-    RdsLink(RdsClient client, Lane lane) {
+    RdsLink(RdsClient client, CallQueue queue) {
         this.client = client;
-        this.lane = lane;
-        source = lane.server();
+        this.queue = queue;
+        source = queue.server();
         ticker = client.calls().newWork(this::tick);
     }
 
     @Override
     public int window() {
-        return Datagrams.WINDOW;
+        return DatagramReader.WINDOW;
     }
 
     @Override
@@ -89,9 +89,9 @@ final class RdsLink implements Link {
     }
 
     @Override
-    public boolean send(Call<?> call) throws IOException {
+    public boolean send(ClientCall<?> call) throws IOException {
         ByteBuffer message = client.scratch.clear();
-        if (unconfirmed >= Datagrams.WINDOW || !call.writeTo(message, Datagrams.WINDOW, Datagrams.INLINE_BYTES)) {
+        if (unconfirmed >= DatagramReader.WINDOW || !call.writeTo(message, DatagramReader.WINDOW, DatagramReader.INLINE_BYTES)) {
             return false;
         }
         if (!trySend(call, message.flip())) {
@@ -102,31 +102,31 @@ final class RdsLink implements Link {
         return true;
     }
 
-    private boolean trySend(Call<?> call, ByteBuffer message) throws RdsException {
+    private boolean trySend(ClientCall<?> call, ByteBuffer message) throws RdsException {
         if (answering) {
-            return client.socket.trySend(message, lane.server()) == SendStatus.QUEUED;
+            return client.socket.trySend(message, queue.server()) == SendStatus.QUEUED;
         }
         int xid = call.xid(); // The call may end long before its receipt, which should not keep its buffers.
         int sentTo = holder;
         boolean queued =
-                client.receipts.trySend(message, lane.server(), outcome -> onCallReceipt(xid, sentTo, outcome));
+                client.receipts.trySend(message, queue.server(), outcome -> onCallReceipt(xid, sentTo, outcome));
         unconfirmed += queued ? 1 : 0;
         return queued;
     }
 
     private void onCallReceipt(int xid, int sentTo, Delivery outcome) {
         unconfirmed -= sentTo == holder ? 1 : 0;
-        Call<?> call = client.calls().find(xid);
+        ClientCall<?> call = client.calls().find(xid);
         if (call != null && outcome == Delivery.NO_SUCH_PORT) {
-            lane.onRefused(call, Reason.UNREACHABLE, "no socket has that port");
+            queue.onRefused(call, Reason.UNREACHABLE, "no socket has that port");
         } else if (call != null && outcome == Delivery.EXPIRED) {
-            lane.onRefused(call, Reason.UNREACHABLE, "its node could not be reached");
+            queue.onRefused(call, Reason.UNREACHABLE, "its node could not be reached");
         }
-        lane.pump();
+        queue.sendWaiting();
     }
 
     boolean leadsTo(NodeAddress address) {
-        return lane.server().node().equals(address);
+        return queue.server().node().equals(address);
     }
 
     /** Probes begin anew, since those that are out may wait for the old holder until it is forgotten. */
@@ -135,7 +135,7 @@ final class RdsLink implements Link {
         unconfirmed = 0;
         answering = false;
         watches.values().removeIf(watch -> watch.former == null);
-        lane.pump();
+        queue.sendWaiting();
     }
 
     private void keepTicking() {
@@ -143,10 +143,10 @@ final class RdsLink implements Link {
     }
 
     private void tick() {
-        if (!lane.sent().isEmpty()) {
+        if (!queue.sent().isEmpty()) {
             refreshSource();
         }
-        if (++ticks % MOST_TICKS_BETWEEN_PROBES == 0) {
+        if (++ticks % MAX_TICKS_BETWEEN_PROBES == 0) {
             watches.values().stream()
                     .map(watch -> watch.former)
                     .filter(Objects::nonNull)
@@ -155,11 +155,11 @@ final class RdsLink implements Link {
                     .toList()
                     .forEach(down -> watches.values().removeIf(watch -> down.equals(watch.former)));
         }
-        for (Call<?> call : lane.sent()) {
+        for (ClientCall<?> call : queue.sent()) {
             Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
             if (watch.ticks >= watch.nextProbe && !watch.probing) {
                 watch.probing = probe(call.xid(), call.attempt(), watch);
-                watch.nextProbe = watch.ticks + Math.min(watch.ticks, MOST_TICKS_BETWEEN_PROBES);
+                watch.nextProbe = watch.ticks + Math.min(watch.ticks, MAX_TICKS_BETWEEN_PROBES);
             }
             watch.ticks++;
             keepTicking();
@@ -170,7 +170,7 @@ final class RdsLink implements Link {
         try {
             return client.receipts.trySend(
                     Notice.PROBE.about(xid, attempt),
-                    Objects.requireNonNullElse(watch.former, lane.server()),
+                    Objects.requireNonNullElse(watch.former, queue.server()),
                     outcome -> {
                         watch.probing = false;
                         if (outcome == Delivery.NO_SUCH_PORT) {
@@ -184,24 +184,24 @@ final class RdsLink implements Link {
         }
     }
 
-    void onEnded(Call<?> call) {
+    void onEnded(ClientCall<?> call) {
         answering &= call.hasReply();
-        if (!call.hasReply() && lane.sent().contains(call)) {
+        if (!call.hasReply() && queue.sent().contains(call)) {
             cancel(call);
         }
         watches.remove(call);
     }
 
     /** There is one for each call that was sent, so these pile up no more than calls do. */
-    private void cancel(Call<?> call) {
-        Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, lane.server());
+    private void cancel(ClientCall<?> call) {
+        Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, queue.server());
         Watch watch = watches.get(call);
         if (watch != null && watch.former != null) {
             Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, watch.former);
         }
     }
 
-    void onDatagram(Call<?> call, RdsAddress from, ByteBuffer datagram) {
+    void onDatagram(ClientCall<?> call, RdsAddress from, ByteBuffer datagram) {
         Notice notice = Notice.of(datagram);
         boolean fromServer = isServer(from) || isFormer(call, from);
         if (notice == Notice.UNKNOWN && (fromServer || from.equals(client.socket.localAddress()))) {
@@ -209,21 +209,21 @@ final class RdsLink implements Link {
                 onUnknown(call, from);
             }
         } else if (!fromServer) {
-            LOG.debug("A datagram from {} was dropped: its xid is that of a call to {}", from, lane.server());
+            LOG.debug("A datagram from {} was dropped: its xid is that of a call to {}", from, queue.server());
         } else if (notice == Notice.BUSY) {
-            lane.onRefused(call, Reason.BUSY, "the server is at its limit of calls or of memory");
+            queue.onRefused(call, Reason.BUSY, "the server is at its limit of calls or of memory");
         } else {
             try {
                 TransportHeader header = TransportHeader.read(datagram);
                 answering = true;
-                lane.onReply(this, header, datagram);
+                queue.onReply(this, header, datagram);
             } catch (ChunkException bad) {
                 LOG.debug("A datagram from {} was dropped: {}", from, bad.getMessage());
             }
         }
     }
 
-    private void onUnknown(Call<?> call, RdsAddress from) {
+    private void onUnknown(ClientCall<?> call, RdsAddress from) {
         Watch watch = watches.computeIfAbsent(call, unused -> new Watch());
         if (watch.former == null && previous != null && !client.isUp(previous.node())) {
             previous = null;
@@ -233,11 +233,11 @@ final class RdsLink implements Link {
         } else if (watch.former == null || !from.equals(source)) {
             answering = false;
             watches.remove(call);
-            lane.onLost(call, "the server closed, restarted, was replaced or gave up on it");
+            queue.onLost(call, "the server closed, restarted, was replaced or gave up on it");
         }
     }
 
-    private boolean isFormer(Call<?> call, RdsAddress from) {
+    private boolean isFormer(ClientCall<?> call, RdsAddress from) {
         Watch watch = watches.get(call);
         return from.equals(previous) || (watch != null && from.equals(watch.former));
     }
@@ -250,9 +250,9 @@ final class RdsLink implements Link {
     }
 
     private void refreshSource() {
-        RdsAddress now = client.socket.sourceOf(lane.server());
+        RdsAddress now = client.socket.sourceOf(queue.server());
         if (!now.equals(source)) {
-            previous = source.equals(lane.server()) ? previous : source;
+            previous = source.equals(queue.server()) ? previous : source;
             previous = now.equals(previous) ? null : previous;
             source = now;
         }
@@ -260,7 +260,7 @@ final class RdsLink implements Link {
 
     @Override
     public void close() {
-        lane.sent().forEach(this::cancel);
+        queue.sent().forEach(this::cancel);
         client.onClosed(this);
     }
 }

@@ -7,10 +7,10 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
-import io.rds4j.rpc.server.Inbound;
+import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.Service;
+import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.support.Pools;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,20 +34,20 @@ public final class RdsServer implements ServerCarrier {
     private final ServerLimits limits;
     private final WorkQueue timers = Pools.timers();
     private final CallReader reader;
-    private final Replies replies;
-    private final Operations operations;
+    private final ReplySender replies;
+    private final ChunkTransfers operations;
 
     /** A call leaves only after its reply is in the socket, so that the answer to a probe cannot overtake that. */
     private final Map<Key, Request> requests = new ConcurrentHashMap<>();
 
-    private @Nullable Service service;
+    private @Nullable CallDispatcher dispatcher;
 
     public RdsServer(RdsSocket socket, ServerLimits limits) {
         this.socket = socket;
         this.limits = limits;
         reader = new CallReader(this, socket, timers);
-        replies = new Replies(socket, timers, limits.transferNanos());
-        operations = new Operations(socket, limits.transferNanos());
+        replies = new ReplySender(socket, timers, limits.transferNanos());
+        operations = new ChunkTransfers(socket, limits.transferNanos());
     }
 
     @Override
@@ -57,17 +57,17 @@ public final class RdsServer implements ServerCarrier {
 
     @Override
     public ChunkLimits limits() {
-        return Datagrams.limits(limits.maxMessageBytes());
+        return DatagramReader.limits(limits.maxMessageBytes());
     }
 
     @Override
     public int credits() {
-        return Datagrams.WINDOW;
+        return DatagramReader.WINDOW;
     }
 
     @Override
-    public void start(Service started) {
-        service = started;
+    public void start(CallDispatcher started) {
+        dispatcher = started;
         reader.start();
     }
 
@@ -82,7 +82,7 @@ public final class RdsServer implements ServerCarrier {
         if (notice == null) {
             Request request = new Request(key);
             requests.putIfAbsent(key, request);
-            return Objects.requireNonNull(service).submitUnlessQuick(datagram, request);
+            return Objects.requireNonNull(dispatcher).submitUnlessQuick(datagram, request);
         }
         if (notice == Notice.PROBE && !requests.containsKey(key)) {
             Notice.UNKNOWN.trySend(socket, key.xid, Notice.attemptOf(datagram), source);
@@ -96,7 +96,7 @@ public final class RdsServer implements ServerCarrier {
         Request request = requests.remove(key);
         if (request != null) {
             request.givenUp = true;
-            Objects.requireNonNull(service).dropUnwanted(key.source);
+            Objects.requireNonNull(dispatcher).dropUnwanted(key.source);
         }
     }
 
@@ -121,7 +121,7 @@ public final class RdsServer implements ServerCarrier {
                 request.drop();
             }
         }
-        Objects.requireNonNull(service).dropUnwanted(client);
+        Objects.requireNonNull(dispatcher).dropUnwanted(client);
         try {
             socket.cancelSentTo(client);
         } catch (RdsException closed) {
@@ -132,14 +132,14 @@ public final class RdsServer implements ServerCarrier {
     @Override
     public void close(long deadline) {
         replies.flush(deadline);
-        Datagrams.discardUnread(socket);
+        DatagramReader.discardUnread(socket);
         socket.close(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
         operations.onSocketClosed();
         reader.close();
         Pools.stop(timers);
     }
 
-    private final class Request implements Inbound, Operations.Owner {
+    private final class Request implements ReplyChannel, ChunkTransfers.Owner {
         final Key key;
         volatile boolean givenUp;
         private @Nullable CompletableFuture<Void> stragglers;
@@ -160,7 +160,7 @@ public final class RdsServer implements ServerCarrier {
 
         @Override
         public int inlineBytes() {
-            return Datagrams.INLINE_BYTES;
+            return DatagramReader.INLINE_BYTES;
         }
 
         @Override

@@ -8,8 +8,8 @@ import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallTable;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -27,7 +27,7 @@ final class ReplyReader {
     private final RdsClient client;
     private final RdsSocket socket;
     private final ReentrantLock lock;
-    private final Datagrams datagrams;
+    private final DatagramReader datagrams;
     private final ExecutorService background = Threads.onDemand("rds4j-rpc-replies", 1);
 
     /** Callers that wait while someone else reads. */
@@ -38,24 +38,24 @@ final class ReplyReader {
     /** Whether the background thread's next task is to read. One whose submission failed may be queued all the same. */
     private boolean backgroundDue;
 
-    private @Nullable Work passOnLater;
+    private @Nullable Work handOverLater;
 
     /** The call whose owner is in a receive. */
-    private @Nullable Call<?> leader;
+    private @Nullable ClientCall<?> leader;
 
     ReplyReader(RdsClient client, RdsSocket socket, ReentrantLock lock) {
         this.client = client;
         this.socket = socket;
         this.lock = lock;
-        datagrams = new Datagrams(socket);
+        datagrams = new DatagramReader(socket);
     }
 
-    void start(Calls calls) {
-        passOnLater = calls.newWork(this::passOn);
+    void start(CallTable calls) {
+        handOverLater = calls.newWork(this::handOver);
     }
 
     /** It takes the lock. */
-    void await(Call<?> call) {
+    void await(ClientCall<?> call) {
         lock.lock();
         try {
             while (call.isAwaited()) {
@@ -66,13 +66,13 @@ final class ReplyReader {
                 }
             }
         } finally {
-            passOn();
+            handOver();
             lock.unlock();
         }
     }
 
     @SuppressWarnings("LockNotBeforeTry") // It lets go of the caller's lock for a while.
-    private void follow(Call<?> call) {
+    private void follow(ClientCall<?> call) {
         try {
             followers.add(Thread.currentThread());
         } catch (OutOfMemoryError full) {
@@ -85,7 +85,7 @@ final class ReplyReader {
         followers.remove(Thread.currentThread());
     }
 
-    private void lead(Call<?> call) {
+    private void lead(ClientCall<?> call) {
         reading = true;
         leader = call;
         try {
@@ -96,7 +96,7 @@ final class ReplyReader {
     }
 
     /** Finds a reader, if there is none and one is needed. */
-    void passOn() {
+    void handOver() {
         if (reading) {
             return;
         }
@@ -109,7 +109,7 @@ final class ReplyReader {
                 reading = true;
             }
         } catch (OutOfMemoryError full) {
-            Objects.requireNonNull(passOnLater).queueAfter(Heap.RETRY_NANOS);
+            Objects.requireNonNull(handOverLater).queueAfter(Heap.RETRY_NANOS);
         }
     }
 
@@ -128,7 +128,7 @@ final class ReplyReader {
         } finally {
             if (due) {
                 reading = false;
-                passOn();
+                handOver();
             }
             lock.unlock();
         }
@@ -162,7 +162,7 @@ final class ReplyReader {
     }
 
     /** Only a datagram ends a receive, so a leader whose call another thread has ended gets one that means nothing. */
-    void onEnded(Call<?> call) {
+    void onEnded(ClientCall<?> call) {
         if (call.equals(leader)) {
             Notice.UNKNOWN.trySend(socket, call.xid(), Notice.NO_ATTEMPT, socket.localAddress());
         }

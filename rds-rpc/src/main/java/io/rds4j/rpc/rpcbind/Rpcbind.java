@@ -31,10 +31,10 @@ public record Rpcbind(List<SocketAddress> addresses, Duration timeout) {
 
     private static final Program PROGRAM = new Program(100_000, 3);
 
-    static final Procedure<Entry, Boolean> SET = PROGRAM.procedure(1, Entry.CODEC, Xdr.BOOL);
-    static final Procedure<Entry, Boolean> UNSET = PROGRAM.procedure(2, Entry.CODEC, Xdr.BOOL);
-    static final Procedure<@Nullable Void, List<Entry>> DUMP =
-            PROGRAM.<@Nullable Void, List<Entry>>procedure(4, Xdr.VOID, Xdr.linkedList(Entry.CODEC, 1 << 20));
+    static final Procedure<RpcbindEntry, Boolean> SET = PROGRAM.procedure(1, RpcbindEntry.CODEC, Xdr.BOOL);
+    static final Procedure<RpcbindEntry, Boolean> UNSET = PROGRAM.procedure(2, RpcbindEntry.CODEC, Xdr.BOOL);
+    static final Procedure<@Nullable Void, List<RpcbindEntry>> DUMP =
+            PROGRAM.<@Nullable Void, List<RpcbindEntry>>procedure(4, Xdr.VOID, Xdr.linkedList(RpcbindEntry.CODEC, 1 << 20));
 
     long deadline() {
         return Deadlines.after(timeout.toNanos());

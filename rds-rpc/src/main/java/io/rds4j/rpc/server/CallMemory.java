@@ -4,7 +4,7 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.support.BufferPool;
-import io.rds4j.rpc.support.Outcome;
+import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,15 +12,15 @@ import java.util.List;
 
 /** One call's RDMA, and the memory that its pooled arguments are fetched into. */
 final class CallMemory implements RemoteMemory {
-    private final Inbound inbound;
+    private final ReplyChannel channel;
 
     /** Pooled buffers that a failed transfer may yet touch. */
     private final List<ByteBuffer> withheld = new ArrayList<>();
 
     private boolean failed;
 
-    CallMemory(Inbound inbound) {
-        this.inbound = inbound;
+    CallMemory(ReplyChannel channel) {
+        this.channel = channel;
     }
 
     /** The heap serves when direct memory is short, so that no handler's place is held by a wait. */
@@ -54,14 +54,14 @@ final class CallMemory implements RemoteMemory {
 
     @Override
     public void awaitSettled() {
-        Outcome<Boolean> settled = new Outcome<>();
-        inbound.whenSettled(() -> settled.set(true));
+        ResultLatch<Boolean> settled = new ResultLatch<>();
+        channel.whenSettled(() -> settled.set(true));
         settled.await(Deadlines.FOREVER);
     }
 
     private void transfer(List<Transfer> transfers, boolean read) throws IOException {
         try {
-            inbound.transfer(transfers, read);
+            channel.transfer(transfers, read);
         } catch (IOException | RuntimeException | Error failure) {
             failed = true;
             throw failure;
@@ -75,7 +75,7 @@ final class CallMemory implements RemoteMemory {
 
     /** Returns the buffers of an ended call that {@linkplain #hasFailed failed}, once nothing can touch them. */
     void freeWhenSettled(Runnable then) {
-        inbound.whenSettled(() -> {
+        channel.whenSettled(() -> {
             withheld.forEach(BufferPool::release);
             then.run();
         });

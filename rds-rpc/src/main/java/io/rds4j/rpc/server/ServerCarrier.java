@@ -13,7 +13,7 @@ public interface ServerCarrier {
     int credits();
 
     /** Begins to hand messages to the service. */
-    void start(Service service);
+    void start(CallDispatcher dispatcher);
 
     /** Waits until a deadline for replies to leave. Then it frees the port, and fails every transfer. */
     void close(long deadline);

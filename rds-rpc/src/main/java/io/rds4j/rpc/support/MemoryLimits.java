@@ -4,42 +4,42 @@ import io.rds4j.core.buffer.DirectMemory;
 
 /** What one client or server may hold. Each limit is its usual value, or a part of what the JVM has if that is less. */
 public final class MemoryLimits {
-    private static final long USUAL_BYTES = 128 << 20;
+    private static final long DEFAULT_BYTES = 128 << 20;
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
-    private static final long LEAST_BYTES = 10 << 20;
+    private static final long MIN_BYTES = 10 << 20;
 
     /** Room for eight of the largest calls over TCP, with their copies. */
-    private static final int USUAL_MESSAGES = 32;
+    private static final int DEFAULT_MESSAGES = 32;
 
     /** For a server's inline calls where large fields go as chunks, and again for its replies that wait over RDS. */
-    public static final long INLINE_BYTES = Math.max(LEAST_BYTES, Math.min(USUAL_BYTES, HEAP_BYTES / 4));
+    public static final long INLINE_BYTES = Math.max(MIN_BYTES, Math.min(DEFAULT_BYTES, HEAP_BYTES / 4));
 
     private MemoryLimits() {}
 
     /** Returns the heap for a TCP server's calls and replies, with the copies that decode and encode them. */
     public static long forRecords(int maxMessageBytes) {
-        return Math.min(Math.max(USUAL_BYTES, (long) USUAL_MESSAGES * maxMessageBytes), HEAP_BYTES / 8 * 3);
+        return Math.min(Math.max(DEFAULT_BYTES, (long) DEFAULT_MESSAGES * maxMessageBytes), HEAP_BYTES / 8 * 3);
     }
 
     /** Returns the inline bytes of a server's calls above which it refuses more. A TCP server stops reading long before. */
     public static long forInlineCalls(int largestInline) {
         return largestInline == 0
                 ? INLINE_BYTES
-                : Math.max(forRecords(largestInline), LEAST_BYTES + 2L * largestInline);
+                : Math.max(forRecords(largestInline), MIN_BYTES + 2L * largestInline);
     }
 
     /** Returns the direct memory in which a client stages chunks. */
     public static long forClient(int maxMessageBytes) {
-        return Math.min(usualForChunks(maxMessageBytes), DirectMemory.limit() / 2);
+        return Math.min(defaultForChunks(maxMessageBytes), DirectMemory.limit() / 2);
     }
 
     /** Returns the heap into which a server fetches chunks. */
     public static long forServer(int maxMessageBytes) {
-        return Math.min(usualForChunks(maxMessageBytes), HEAP_BYTES / 4);
+        return Math.min(defaultForChunks(maxMessageBytes), HEAP_BYTES / 4);
     }
 
-    private static long usualForChunks(int maxMessageBytes) {
-        return Math.max(USUAL_BYTES, 6L * maxMessageBytes);
+    private static long defaultForChunks(int maxMessageBytes) {
+        return Math.max(DEFAULT_BYTES, 6L * maxMessageBytes);
     }
 
     /**

@@ -5,7 +5,7 @@ import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.message.CallHeader;
-import io.rds4j.rpc.message.Refusal;
+import io.rds4j.rpc.message.CallRefusedException;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.Closeable;
@@ -61,13 +61,13 @@ public final class BlockingClient implements Closeable {
 
     /** Calls a procedure that has no arguments. */
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
-    public <R extends @Nullable Object> R call(Procedure<@Nullable Void, R> procedure) throws IOException, Refusal {
+    public <R extends @Nullable Object> R call(Procedure<@Nullable Void, R> procedure) throws IOException, CallRefusedException {
         return call(procedure, null);
     }
 
-    /** Returns a call's result. Any reply but success is a {@link Refusal}. */
+    /** Returns a call's result. Any reply but success is a {@link CallRefusedException}. */
     public <A extends @Nullable Object, R extends @Nullable Object> R call(Procedure<A, R> procedure, A arguments)
-            throws IOException, Refusal {
+            throws IOException, CallRefusedException {
         ChunkEncoder out = new ChunkEncoder(MAX_MESSAGE_BYTES);
         out.putInt(0);
         new CallHeader(CallHeader.Target.of(procedure), Credential.NONE).write(out, ++xid);
@@ -81,7 +81,7 @@ public final class BlockingClient implements Closeable {
             ChunkDecoder in = new ChunkDecoder(new Reply().read());
             ReplyHeader header = ReplyHeader.read(in);
             if (header.status() != ReplyHeader.Status.SUCCESS) {
-                throw new Refusal(header);
+                throw new CallRefusedException(header);
             }
             return procedure.result().decode(in);
         } catch (XdrException bad) {

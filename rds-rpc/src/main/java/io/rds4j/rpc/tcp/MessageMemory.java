@@ -100,18 +100,18 @@ final class MessageMemory {
         if (waitingRecords.isEmpty()) {
             return;
         }
-        for (Iterator<Claim> line = waitingRecords.iterator(); line.hasNext(); ) {
-            Claim claim = line.next();
+        for (Iterator<Claim> waiters = waitingRecords.iterator(); waiters.hasNext(); ) {
+            Claim claim = waiters.next();
             if (claim.tryShared()) {
                 claim.onGranted.run();
-                line.remove();
+                waiters.remove();
             }
         }
     }
 
     private Claim nextForReserve() {
         if (smallestIsNext) {
-            return Collections.min(waitingRecords.descendingSet(), Comparator.comparingLong(claim -> claim.mostBytes));
+            return Collections.min(waitingRecords.descendingSet(), Comparator.comparingLong(claim -> claim.maxBytes));
         }
         return recentStalls > 0 ? waitingRecords.last() : waitingRecords.first();
     }
@@ -127,7 +127,7 @@ final class MessageMemory {
         private Pool pool = shared;
         private long bytes;
         private long wantedBytes;
-        private long mostBytes;
+        private long maxBytes;
         private long ticket;
 
         /** Whether its bytes count in its connection's share. */
@@ -144,11 +144,11 @@ final class MessageMemory {
         }
 
         /** Returns whether the record may grow to a capacity now. If not, the claim waits in line. */
-        boolean tryGrowRecord(int capacity, int mostCapacity) {
+        boolean tryGrowRecord(int capacity, int maxCapacity) {
             synchronized (MessageMemory.this) {
                 used = true;
                 wantedBytes = (long) CALL_COPIES * capacity;
-                mostBytes = (long) CALL_COPIES * mostCapacity;
+                maxBytes = (long) CALL_COPIES * maxCapacity;
                 if (wantedBytes <= bytes || tryShared() || (waitingRecords.isEmpty() && tryReserve())) {
                     return true;
                 }
@@ -163,9 +163,9 @@ final class MessageMemory {
         /** Hears that the rest of a waiting record is in its socket. It cannot stall, so a small one leaves the line. */
         void onArrived() {
             synchronized (MessageMemory.this) {
-                if (mostBytes <= Math.min(CALL_COPIES * SMALL_MESSAGE_BYTES, small.free())
+                if (maxBytes <= Math.min(CALL_COPIES * SMALL_MESSAGE_BYTES, small.free())
                         && waitingRecords.remove(this)) {
-                    hold(small, mostBytes);
+                    hold(small, maxBytes);
                     onGranted.run();
                     serveWaiters();
                 }
@@ -182,10 +182,10 @@ final class MessageMemory {
 
         /** A call that is alone may pass the limit, so that any call fits. */
         private boolean tryReserve() {
-            if (reserve.bytes > 0 && mostBytes > reserve.free()) {
+            if (reserve.bytes > 0 && maxBytes > reserve.free()) {
                 return false;
             }
-            hold(reserve, mostBytes);
+            hold(reserve, maxBytes);
             return true;
         }
 

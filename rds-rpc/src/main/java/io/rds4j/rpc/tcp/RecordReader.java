@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
  */
 final class RecordReader {
     static final int LAST_FRAGMENT = 1 << 31;
-    static final int LITTLE_BYTES = 4096;
+    static final int UNCOUNTED_BYTES = 4096;
 
     private static final int FIRST_CAPACITY = 512;
     private static final int DISCARD_BYTES = 32 << 10;
@@ -31,7 +31,7 @@ final class RecordReader {
         void onOversized(int xid, int length);
 
         /** Returns whether the record may have this much memory now. It will never need more than {@code mostCapacity}. */
-        default boolean mayGrow(int capacity, int mostCapacity) {
+        default boolean mayGrow(int capacity, int maxCapacity) {
             return true;
         }
     }
@@ -64,7 +64,7 @@ final class RecordReader {
     /** Returns whether it got any bytes. */
     boolean read(Source channel, Sink sink) throws IOException {
         boolean inMark = mark.hasRemaining();
-        if (!inMark && !makeRoom(sink)) {
+        if (!inMark && !ensureCapacity(sink)) {
             return false;
         }
         int count = channel.read(
@@ -94,7 +94,7 @@ final class RecordReader {
         length += fragmentLeft;
     }
 
-    private boolean makeRoom(Sink sink) {
+    private boolean ensureCapacity(Sink sink) {
         if (record.position() < record.capacity()) {
             return true;
         }
@@ -108,9 +108,9 @@ final class RecordReader {
         return true;
     }
 
-    private boolean grow(int mostBytes, Sink sink) {
-        int capacity = Math.min(mostBytes, Math.max(FIRST_CAPACITY, 2 * record.capacity()));
-        if (capacity > LITTLE_BYTES && !sink.mayGrow(capacity, mostBytes)) {
+    private boolean grow(int maxCapacity, Sink sink) {
+ int capacity = Math.min(maxCapacity, Math.max(FIRST_CAPACITY, 2 * record.capacity()));
+        if (capacity > UNCOUNTED_BYTES && !sink.mayGrow(capacity, maxCapacity)) {
             return false;
         }
         record = ByteBuffer.allocate(capacity).put(record.flip());

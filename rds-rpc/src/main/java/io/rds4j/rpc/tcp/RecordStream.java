@@ -36,7 +36,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     /** Hears, once, that a message has left the queue. */
     interface Receipt {
-        void onLeft(boolean written);
+        void onDequeued(boolean written);
     }
 
     private record Queued(ByteBuffer bytes, Receipt receipt) {}
@@ -109,7 +109,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     /** Queues a message that starts with a transport header, whose last word becomes the record mark. */
     void write(ByteBuffer framed, Receipt receipt) {
         if (closed || finishing || writeFailure != null) {
-            receipt.onLeft(false);
+            receipt.onDequeued(false);
             return;
         }
         int length = framed.limit() - TransportHeader.MIN_BYTES;
@@ -125,7 +125,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     private void discardBeyond(int kept) {
         while (unwritten.size() > kept) {
-            unwritten.removeLast().receipt.onLeft(false);
+            unwritten.removeLast().receipt.onDequeued(false);
         }
     }
 
@@ -222,7 +222,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
                 if (next.bytes.hasRemaining()) {
                     return;
                 }
-                unwritten.remove().receipt.onLeft(true);
+                unwritten.remove().receipt.onDequeued(true);
             }
             if (finishing && !outputShut && writeFailure == null) {
                 channel.shutdownOutput();

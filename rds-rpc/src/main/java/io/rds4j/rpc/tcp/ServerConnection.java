@@ -6,10 +6,10 @@ import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.ReplyHeader;
-import io.rds4j.rpc.server.Connections;
-import io.rds4j.rpc.server.Inbound;
+import io.rds4j.rpc.server.ConnectionTable;
+import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.Service;
+import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.MemoryLimits;
 import io.rds4j.rpc.xdr.Xdr;
@@ -22,23 +22,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One connection of a TCP server. It is not read while it has its fill of calls or bytes, or waits for memory. */
-final class ServerConnection implements RecordStream.Owner, Connections.Member {
+final class ServerConnection implements RecordStream.Owner, ConnectionTable.Member {
     private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
 
     /** It is above the hung calls at which our client moves to a new connection, so the calls sent until then still run. */
-    private static final int MOST_CALLS = RecordStream.CALLS_IN_FLIGHT * 3 / 2;
+    private static final int MAX_CALLS = RecordStream.CALLS_IN_FLIGHT * 3 / 2;
 
     /** Of its unanswered calls. It is within the service's limit for one client. */
-    private static final long MOST_CALL_BYTES = MemoryLimits.INLINE_BYTES / 4;
+    private static final long MAX_CALL_BYTES = MemoryLimits.INLINE_BYTES / 4;
 
     /** Of the replies that a libtirpc client leaves unread during a batch. */
-    private static final long MOST_UNREAD_BYTES = 1 << 20;
+    private static final long MAX_UNREAD_BYTES = 1 << 20;
 
     private final SelectorLoop loop;
-    private final Service service;
-    private final Connections<ServerConnection> connections;
+    private final CallDispatcher dispatcher;
+    private final ConnectionTable<ServerConnection> connections;
     private final MessageMemory memory;
-    private final int mostCalls;
+    private final int maxCalls;
     private final RdsAddress source;
     private final RecordStream stream;
     private final CallOrder order = new CallOrder();
@@ -73,16 +73,16 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
     ServerConnection(
             SocketChannel channel,
             SelectorLoop loop,
-            Service service,
-            Connections<ServerConnection> connections,
+            CallDispatcher dispatcher,
+            ConnectionTable<ServerConnection> connections,
             MessageMemory memory,
             ServerLimits limits)
             throws IOException {
         this.loop = loop;
-        this.service = service;
+        this.dispatcher = dispatcher;
         this.connections = connections;
         this.memory = memory;
-        mostCalls = Math.max(RecordStream.CALLS_IN_FLIGHT, Math.min(MOST_CALLS, limits.maxCalls() / 2));
+        maxCalls = Math.max(RecordStream.CALLS_IN_FLIGHT, Math.min(MAX_CALLS, limits.maxCalls() / 2));
         onMemory = () -> loop.execute(this::resume);
         reading = memory.new Claim(share, onMemory);
         source = Hosts.address(
@@ -95,8 +95,8 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
     }
 
     @Override
-    public boolean mayGrow(int capacity, int mostCapacity) {
-        awaitsMemory = !reading.tryGrowRecord(capacity, mostCapacity);
+    public boolean mayGrow(int capacity, int maxCapacity) {
+        awaitsMemory = !reading.tryGrowRecord(capacity, maxCapacity);
         checkArrival();
         advance();
         return !awaitsMemory;
@@ -116,13 +116,13 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
     @Override
     public void onRecord(ByteBuffer record) {
         connections.onCall(this);
-        Procedure<?, ?> procedure = service.procedureOf(record);
+        Procedure<?, ?> procedure = dispatcher.procedureOf(record);
         boolean oneWay = procedure != null && procedure.isOneWay();
         hasOneWay |= oneWay;
         // One xid does not tell whether the client is libtirpc.
         boolean mayBeBatched = order.isFirst() && procedure != null && Xdr.VOID.equals(procedure.result());
         boolean fromLibtirpc = order.onCall(record.getInt(0));
-        if (fromLibtirpc && (calls > RecordStream.CALLS_IN_FLIGHT / 2 || stream.unwrittenBytes() > MOST_UNREAD_BYTES)) {
+        if (fromLibtirpc && (calls > RecordStream.CALLS_IN_FLIGHT / 2 || stream.unwrittenBytes() > MAX_UNREAD_BYTES)) {
             // It reads nothing until its batch is written, and wants only its last call's reply.
             stream.discardQueued();
         }
@@ -158,13 +158,13 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
     private void advance() {
         Waiting waiting = next;
         if (waiting != null && !closed && order.tryStart(waiting.request.oneWay)) {
-            service.submit(waiting.message, waiting.request);
+            dispatcher.submit(waiting.message, waiting.request);
             next = null;
-            if (waiting.request.oneWay && service.isClosing()) {
+            if (waiting.request.oneWay && dispatcher.isClosing()) {
                 stream.resetAtClose();
             }
         }
-        stream.setReading(next == null && !awaitsMemory && calls < mostCalls && callBytes < MOST_CALL_BYTES);
+        stream.setReading(next == null && !awaitsMemory && calls < maxCalls && callBytes < MAX_CALL_BYTES);
     }
 
     /** Makes one of the regular checks, and returns whether the connection has stalled while it holds memory. */
@@ -177,7 +177,7 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
     @Override
     public void onUnwritable() {
         clientGone = true;
-        service.dropUnwanted(this);
+        dispatcher.dropUnwanted(this);
     }
 
     @Override
@@ -190,7 +190,7 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
             next.request.claim.release();
             next = null;
         }
-        service.dropUnwanted(this);
+        dispatcher.dropUnwanted(this);
         LOG.debug("The connection from {} ended: {}", source, reason);
     }
 
@@ -218,7 +218,7 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
         return RecordStream.frame(rpc.inline());
     }
 
-    private final class Request implements Inbound, RecordStream.Receipt {
+    private final class Request implements ReplyChannel, RecordStream.Receipt {
         private final MessageMemory.Claim claim;
         private final int bytes;
         private final boolean oneWay;
@@ -268,7 +268,7 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
 
         @Override
         public boolean tryGrowReply(int capacity) {
-            return capacity <= RecordReader.LITTLE_BYTES || claim.tryGrowReply(bytes, capacity);
+            return capacity <= RecordReader.UNCOUNTED_BYTES || claim.tryGrowReply(bytes, capacity);
         }
 
         @Override
@@ -297,7 +297,7 @@ final class ServerConnection implements RecordStream.Owner, Connections.Member {
         }
 
         @Override
-        public void onLeft(boolean written) {
+        public void onDequeued(boolean written) {
             countedReplies -= claim.isUsed() ? 1 : 0;
             claim.release();
             endCall();

@@ -14,7 +14,7 @@ final class StallDetector {
     private long bytesAtProgress;
     private int checksWithoutProgress;
 
-    private int checksInLine;
+    private int checksWhileQueued;
     private int checksSinceGrant;
     private int silentChecks;
 
@@ -35,20 +35,20 @@ final class StallDetector {
     /** What piled up during a wait for memory is no sign of life. If nothing follows it, the wait counts as stalled time. */
     private boolean hasStoppedAfterWait(boolean silent, boolean waitsForMemory) {
         if (waitsForMemory) {
-            checksInLine++;
+            checksWhileQueued++;
             checksSinceGrant = 0;
             silentChecks = 0;
-        } else if (checksInLine > 0) {
+        } else if (checksWhileQueued > 0) {
             checksSinceGrant++;
             silentChecks = silent ? silentChecks + 1 : 0;
             if (!silent && checksSinceGrant > SILENT_CHECKS) {
-                checksInLine = 0;
+                checksWhileQueued = 0;
             }
         }
-        return checksInLine > 0 && silentChecks >= SILENT_CHECKS && checksInLine + checksSinceGrant >= CHECKS_PER_STALL;
+        return checksWhileQueued > 0 && silentChecks >= SILENT_CHECKS && checksWhileQueued + checksSinceGrant >= CHECKS_PER_STALL;
     }
 
     void onRecordEnded() {
-        checksInLine = 0;
+        checksWhileQueued = 0;
     }
 }

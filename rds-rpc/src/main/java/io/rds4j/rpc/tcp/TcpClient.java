@@ -9,15 +9,15 @@ import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.LocalMemory;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.Call;
-import io.rds4j.rpc.client.Calls;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.CallTable;
 import io.rds4j.rpc.client.ClientCarrier;
-import io.rds4j.rpc.client.Dialling;
-import io.rds4j.rpc.client.Lane;
-import io.rds4j.rpc.client.Link;
+import io.rds4j.rpc.client.ServerResolver;
+import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
-import io.rds4j.rpc.support.Flushing;
+import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
@@ -40,10 +40,10 @@ public final class TcpClient implements ClientCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(TcpClient.class);
 
     /** Beyond this, a connection's calls wait in their lane, where giving one up still keeps it from being sent. */
-    private static final int MOST_UNWRITTEN_BYTES = 256 << 10;
+    private static final int MAX_UNWRITTEN_BYTES = 256 << 10;
 
     /** Our server stops reading a connection whose calls hold a little more than this, if its heap is small. */
-    private static final int MOST_ABANDONED_BYTES = 2 << 20;
+    private static final int MAX_ABANDONED_BYTES = 2 << 20;
 
     /** How long a close, or the JVM's exit, waits for servers to take the one-way calls that were written. */
     private static final long DRAIN_SECONDS = 5;
@@ -52,19 +52,19 @@ public final class TcpClient implements ClientCarrier {
 
     private final @Nullable InetSocketAddress local;
     private final SelectorLoop loop;
-    private final Dialling dialling;
+    private final ServerResolver resolver;
 
     /** The open connections that have had a one-way call. */
     private final Set<Connection> withOneWay = new HashSet<>();
 
     private @Nullable Thread exitHook;
-    private @Nullable Calls calls;
+    private @Nullable CallTable calls;
     private int maxMessageBytes;
 
     public TcpClient(@Nullable String localHost) throws IOException {
         local = localHost == null ? null : new InetSocketAddress(InetAddress.getByName(localHost), 0);
         loop = new SelectorLoop("rds4j-rpc-tcp-client");
-        dialling = new Dialling(loop.lock);
+        resolver = new ServerResolver(loop.lock);
     }
 
     @Override
@@ -83,16 +83,16 @@ public final class TcpClient implements ClientCarrier {
     }
 
     @Override
-    public void start(Calls started) {
+    public void start(CallTable started) {
         calls = started;
         maxMessageBytes = started.maxMessageBytes();
         loop.start(started::recover);
     }
 
     @Override
-    public Link open(Lane lane) {
-        Connection connection = new Connection(lane);
-        dialling.begin(lane, connection, address -> loop.execute(() -> connection.dial(address)));
+    public ServerLink open(CallQueue queue) {
+        Connection connection = new Connection(queue);
+        resolver.begin(queue, connection, address -> loop.execute(() -> connection.dial(address)));
         return connection;
     }
 
@@ -103,7 +103,7 @@ public final class TcpClient implements ClientCarrier {
 
     @Override
     public void close() {
-        dialling.close();
+        resolver.close();
         drain(connection -> connection.oneWayCalls.areConfirmed());
         loop.close();
         try {
@@ -128,15 +128,15 @@ public final class TcpClient implements ClientCarrier {
     }
 
     private void drain(Predicate<Connection> done) {
-        Flushing.await(
+        CloseWait.await(
                 loop.lock,
                 () -> withOneWay.stream().filter(done.negate()).toList().isEmpty(),
                 Deadlines.after(TimeUnit.SECONDS.toNanos(DRAIN_SECONDS)));
         Locks.run(loop.lock, () -> withOneWay.forEach(connection -> connection.warnOfLoss(NOT_DRAINED)));
     }
 
-    private final class Connection implements Link, RecordStream.Owner {
-        private final Lane lane;
+    private final class Connection implements ServerLink, RecordStream.Owner {
+        private final CallQueue queue;
         private @Nullable RecordStream stream;
         private final OneWayCalls oneWayCalls = new OneWayCalls();
         private long unwrittenBytes;
@@ -145,21 +145,21 @@ public final class TcpClient implements ClientCarrier {
         private boolean warned;
         private boolean warnedOfLoss;
 
-        Connection(Lane lane) {
-            this.lane = lane;
+        Connection(CallQueue queue) {
+            this.queue = queue;
         }
 
         void dial(InetAddress address) {
             try {
-                if (equals(lane.link())) {
+                if (equals(queue.link())) {
                     // The wildcard is the address of a server on this machine that listens everywhere.
                     InetAddress host = address.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : address;
                     InetSocketAddress remote =
-                            new InetSocketAddress(host, lane.server().port());
+                            new InetSocketAddress(host, queue.server().port());
                     stream = new RecordStream(loop, SocketChannel.open(), local, remote, maxMessageBytes, this);
                 }
             } catch (IOException | RuntimeException failure) {
-                onClosed(Dialling.describe(failure));
+                onClosed(ServerResolver.describe(failure));
             }
         }
 
@@ -167,7 +167,7 @@ public final class TcpClient implements ClientCarrier {
         public void onConnected() {
             if (!connected) {
                 connected = true;
-                lane.pump();
+                queue.sendWaiting();
             }
         }
 
@@ -184,7 +184,7 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public boolean isBlockedBy(int abandonedCalls, long abandonedBytes) {
-            return abandonedCalls >= RecordStream.CALLS_IN_FLIGHT || abandonedBytes >= MOST_ABANDONED_BYTES;
+            return abandonedCalls >= RecordStream.CALLS_IN_FLIGHT || abandonedBytes >= MAX_ABANDONED_BYTES;
         }
 
         /** Calls on a new connection must not overtake this one's one-way calls. */
@@ -201,7 +201,7 @@ public final class TcpClient implements ClientCarrier {
             int xid = Objects.requireNonNull(calls).nextXid();
             Program program = oneWayCalls.beginPing(xid);
             if (program != null) {
-                ChunkEncoder ping = new ChunkEncoder(RecordReader.LITTLE_BYTES);
+                ChunkEncoder ping = new ChunkEncoder(RecordReader.UNCOUNTED_BYTES);
                 new CallHeader(CallHeader.Target.of(program.ping()), Credential.NONE).write(ping, xid);
                 write(RecordStream.frame(ping.inline()), written -> {});
             }
@@ -214,8 +214,8 @@ public final class TcpClient implements ClientCarrier {
         }
 
         @Override
-        public boolean send(Call<?> call) throws IOException {
-            if (unwrittenBytes >= MOST_UNWRITTEN_BYTES) {
+        public boolean send(ClientCall<?> call) throws IOException {
+            if (unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
                 return false;
             }
             ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + call.inlineLength());
@@ -254,9 +254,9 @@ public final class TcpClient implements ClientCarrier {
 
         private void onWritten(int xid, boolean oneWay) {
             if (oneWay) {
-                lane.onWritten(this, xid);
+                queue.onWritten(this, xid);
             }
-            lane.pump();
+            queue.sendWaiting();
         }
 
         @Override
@@ -268,7 +268,7 @@ public final class TcpClient implements ClientCarrier {
             if (reply != null && reply.status() != ReplyHeader.Status.GARBAGE_ARGS) {
                 oneWayCalls.confirm();
             }
-            if (!lane.onReply(this, header, record) && hasOneWay && !warned && !oneWayCalls.isPing(header.xid())) {
+            if (!queue.onReply(this, header, record) && hasOneWay && !warned && !oneWayCalls.isPing(header.xid())) {
                 warnOfFailure(headerOf(record));
             }
         }
@@ -277,7 +277,7 @@ public final class TcpClient implements ClientCarrier {
             try {
                 return ReplyHeader.read(new ChunkDecoder(reply));
             } catch (XdrException noReply) {
-                LOG.debug("A record from {} is no reply: {}", lane.server(), noReply.getMessage());
+                LOG.debug("A record from {} is no reply: {}", queue.server(), noReply.getMessage());
                 return null;
             }
         }
@@ -286,20 +286,20 @@ public final class TcpClient implements ClientCarrier {
         private void warnOfFailure(@Nullable ReplyHeader reply) {
             if (reply != null && reply.status() != ReplyHeader.Status.SUCCESS) {
                 warned = true;
-                LOG.warn("A one-way or abandoned call to {} failed: {}", lane.server(), reply.describe());
+                LOG.warn("A one-way or abandoned call to {} failed: {}", queue.server(), reply.describe());
             }
         }
 
         void warnOfLoss(String reason) {
             if (!oneWayCalls.areConfirmed() && !warnedOfLoss) {
                 warnedOfLoss = true;
-                LOG.warn("One-way calls to {} may be lost: {}", lane.server(), reason);
+                LOG.warn("One-way calls to {} may be lost: {}", queue.server(), reason);
             }
         }
 
         @Override
         public void onOversized(int xid, int length) {
-            lane.onBadReply(
+            queue.onBadReply(
                     this,
                     xid,
                     "its reply of " + length + " bytes is above the client's maxMessageBytes of " + maxMessageBytes);
@@ -310,7 +310,7 @@ public final class TcpClient implements ClientCarrier {
             if (withOneWay.remove(this) && !Objects.requireNonNull(stream).wasFinished()) {
                 warnOfLoss(reason);
             }
-            lane.onClosed(this, reason);
+            queue.onClosed(this, reason);
         }
 
         /** Once the socket is closed, any reply draws a reset, which discards the calls that the server has yet to receive. */

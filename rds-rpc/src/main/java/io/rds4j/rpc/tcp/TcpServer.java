@@ -4,11 +4,11 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.server.Connections;
+import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.Service;
-import io.rds4j.rpc.support.Flushing;
+import io.rds4j.rpc.server.CallDispatcher;
+import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.MemoryLimits;
@@ -37,20 +37,20 @@ public final class TcpServer implements ServerCarrier {
 
     private final MessageMemory memory;
     private final ServerLimits limits;
-    private final Connections<ServerConnection> connections;
+    private final ConnectionTable<ServerConnection> connections;
     private final ServerSocketChannel listener;
     private final SelectorLoop loop;
     private final SelectionKey key;
     private final RdsAddress address;
     private final InetSocketAddress bound;
-    private @Nullable Service service;
+    private @Nullable CallDispatcher dispatcher;
     private @Nullable Work stallCheck;
     private int checksSinceStall;
 
     public TcpServer(@Nullable String localHost, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
         memory = new MessageMemory(MemoryLimits.forRecords(limits.maxMessageBytes()), this::checkStallsLater);
-        connections = new Connections<>(limits.maxConnections());
+        connections = new ConnectionTable<>(limits.maxConnections());
         InetSocketAddress local = new InetSocketAddress(
                 localHost == null ? InetAddress.getLoopbackAddress() : InetAddress.getByName(localHost), port);
         listener = ServerSocketChannel.open();
@@ -95,8 +95,8 @@ public final class TcpServer implements ServerCarrier {
     }
 
     @Override
-    public void start(Service started) {
-        service = started;
+    public void start(CallDispatcher started) {
+        dispatcher = started;
         Work recovery = started.newWork(() -> loop.execute(connections::closeAll));
         stallCheck = started.newWork(() -> loop.execute(this::closeStalled));
         loop.start(recovery::queue);
@@ -134,14 +134,14 @@ public final class TcpServer implements ServerCarrier {
         } catch (IOException failure) {
             // With no descriptor left the port stays acceptable, and the loop would spin.
             LOG.warn("{} cannot accept: {}", address, failure.getMessage());
-            Objects.requireNonNull(service)
+            Objects.requireNonNull(dispatcher)
                     .newWork(() -> loop.execute(() -> key.interestOps(SelectionKey.OP_ACCEPT)))
                     .queueAfter(PAUSE_AFTER_FAILURE_NANOS);
             key.interestOps(0);
             return;
         }
         try {
-            if (channel != null && connections.makeRoom()) {
+            if (channel != null && connections.tryFreeSlot()) {
                 take(channel);
             } else if (channel != null) {
                 LOG.debug("{} is at its limit of connections, and refused one", address);
@@ -156,7 +156,7 @@ public final class TcpServer implements ServerCarrier {
     private void take(SocketChannel channel) throws IOException {
         try {
             connections.add(
-                    new ServerConnection(channel, loop, Objects.requireNonNull(service), connections, memory, limits));
+                    new ServerConnection(channel, loop, Objects.requireNonNull(dispatcher), connections, memory, limits));
         } catch (OutOfMemoryError full) {
             RecordStream.disconnect(channel);
         }
@@ -164,7 +164,7 @@ public final class TcpServer implements ServerCarrier {
 
     @Override
     public void close(long deadline) {
-        Flushing.await(loop.lock, () -> connections.all().stream().allMatch(ServerConnection::isIdle), deadline);
+        CloseWait.await(loop.lock, () -> connections.all().stream().allMatch(ServerConnection::isIdle), deadline);
         Locks.run(loop.lock, () -> connections.all().forEach(ServerConnection::resetIfBusy));
         loop.close();
     }

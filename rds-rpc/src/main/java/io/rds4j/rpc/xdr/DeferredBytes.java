@@ -1,6 +1,6 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.Block;
+import io.rds4j.rpc.chunk.DeferredBlock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -8,10 +8,10 @@ import java.nio.ByteBuffer;
  * Bulk bytes that may still be in the caller's memory. A handler fetches them into a place of its choice, in pieces, or not
  * at all. It must do so before its call ends. One thread may use it at a time.
  */
-public sealed interface DeferredBytes permits Block {
+public sealed interface DeferredBytes permits DeferredBlock {
     /** Refers to a buffer's remaining bytes, to send them. The buffer's position stays. */
     static DeferredBytes of(ByteBuffer bytes) {
-        return Block.local(bytes);
+        return DeferredBlock.local(bytes);
     }
 
     /** Returns how many bytes have not been read. */

@@ -2,11 +2,11 @@ package io.rds4j.rpc.xdr;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rds4j.rpc.chunk.Block;
+import io.rds4j.rpc.chunk.DeferredBlock;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.GuardedBytes;
-import io.rds4j.rpc.chunk.Words;
+import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -16,23 +16,23 @@ final class Opaques {
     private Opaques() {}
 
     static XdrCodec<byte[]> fixed(int length) {
-        return new Codec<>(
-                XdrSize.of(Words.padded(length)),
+        return new FunctionCodec<>(
+                XdrSize.of(Padding.padded(length)),
                 (out, value) -> {
-                    Codec.exactly(length, value.length, "bytes");
+                    FunctionCodec.exactly(length, value.length, "bytes");
                     out.putFixed(ByteBuffer.wrap(value));
                 },
                 in -> in.getFixed(length));
     }
 
     static XdrCodec<byte[]> variable(int max) {
-        return new Codec<>(
-                XdrSize.of(4 + Words.padded(max)),
+        return new FunctionCodec<>(
+                XdrSize.of(4 + Padding.padded(max)),
                 (out, value) -> {
-                    out.putInt(Codec.atMost(max, value.length, "bytes"));
+                    out.putInt(FunctionCodec.atMost(max, value.length, "bytes"));
                     out.putFixed(ByteBuffer.wrap(value));
                 },
-                in -> in.getFixed(Codec.atMost(max, in.getInt(), "bytes")));
+                in -> in.getFixed(FunctionCodec.atMost(max, in.getInt(), "bytes")));
     }
 
     static XdrCodec<String> string(int max) {
@@ -40,34 +40,34 @@ final class Opaques {
     }
 
     static XdrCodec<ByteBuffer> bulk(int max) {
-        return new Codec<>(
+        return new FunctionCodec<>(
                 bulkSize(max), (out, value) -> putBulk(out, value, max), in -> ((ChunkDecoder) in).getBulk(max));
     }
 
     static XdrCodec<PooledBytes> pooled(int max) {
-        return new Codec<>(
+        return new FunctionCodec<>(
                 bulkSize(max),
                 (out, value) -> putBulk(out, ((GuardedBytes) value).toSend(), max),
                 in -> ((ChunkDecoder) in).getPooled(max));
     }
 
     static XdrCodec<DeferredBytes> deferred(int max) {
-        return new Codec<>(
+        return new FunctionCodec<>(
                 bulkSize(max),
                 (out, value) -> {
-                    Codec.atMost(max, value.remaining(), "bytes");
-                    putBulk(out, ((Block) value).rest(), max);
+                    FunctionCodec.atMost(max, value.remaining(), "bytes");
+                    putBulk(out, ((DeferredBlock) value).rest(), max);
                 },
                 in -> ((ChunkDecoder) in).getDeferred(max));
     }
 
     private static void putBulk(XdrEncoder out, ByteBuffer bytes, int max) {
-        Codec.atMost(max, bytes.remaining(), "bytes");
+        FunctionCodec.atMost(max, bytes.remaining(), "bytes");
         ((ChunkEncoder) out).putBulk(bytes);
     }
 
     private static XdrSize bulkSize(int max) {
-        return new XdrSize(4 + Words.padded(max), 4, 1, max);
+        return new XdrSize(4 + Padding.padded(max), 4, 1, max);
     }
 
     // The JDK's fast conversions put a mark in place of what is malformed. Only a result with that mark needs a strict

@@ -11,10 +11,10 @@ final class Sequences {
 
     static <T> XdrCodec<List<T>> fixed(XdrCodec<T> element, int count) {
         requireBytes(element);
-        return new Codec<>(
+        return new FunctionCodec<>(
                 element.size().times(count),
                 (out, values) -> {
-                    Codec.exactly(count, values.size(), "elements");
+                    FunctionCodec.exactly(count, values.size(), "elements");
                     encodeAll(out, element, values);
                 },
                 in -> decodeAll(in, element, count));
@@ -22,20 +22,20 @@ final class Sequences {
 
     static <T> XdrCodec<List<T>> variable(XdrCodec<T> element, int max) {
         requireBytes(element);
-        return new Codec<>(
-                Codec.WORD.plus(element.size().times(max)),
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size().times(max)),
                 (out, values) -> {
-                    out.putInt(Codec.atMost(max, values.size(), "elements"));
+                    out.putInt(FunctionCodec.atMost(max, values.size(), "elements"));
                     encodeAll(out, element, values);
                 },
-                in -> decodeAll(in, element, Codec.atMost(max, in.getInt(), "elements")));
+                in -> decodeAll(in, element, FunctionCodec.atMost(max, in.getInt(), "elements")));
     }
 
     static <T> XdrCodec<List<T>> linked(XdrCodec<T> element, int max) {
-        return new Codec<>(
-                Codec.WORD.plus(element.size()).times(max).plus(Codec.WORD),
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size()).times(max).plus(FunctionCodec.WORD),
                 (out, values) -> {
-                    Codec.atMost(max, values.size(), "elements");
+                    FunctionCodec.atMost(max, values.size(), "elements");
                     for (T value : values) {
                         out.putInt(1);
                         element.encode(out, value);
@@ -45,7 +45,7 @@ final class Sequences {
                 in -> {
                     List<T> values = new ArrayList<>();
                     while (Xdr.BOOL.decode(in)) {
-                        Codec.atMost(max, values.size() + 1, "elements");
+                        FunctionCodec.atMost(max, values.size() + 1, "elements");
                         values.add(element.decode(in));
                     }
                     return Collections.unmodifiableList(values);
@@ -53,8 +53,8 @@ final class Sequences {
     }
 
     static <T> XdrCodec<Optional<T>> optional(XdrCodec<T> element) {
-        return new Codec<>(
-                Codec.WORD.plus(element.size()),
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size()),
                 (out, value) -> {
                     out.putInt(value.isPresent() ? 1 : 0);
                     if (value.isPresent()) {

@@ -24,15 +24,15 @@ import org.jspecify.annotations.Nullable;
 public final class Xdr {
     /** No bytes. Its one value is null. */
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
-    public static final XdrCodec<@Nullable Void> VOID = new Codec<>(XdrSize.of(0), (out, value) -> {}, in -> null);
+    public static final XdrCodec<@Nullable Void> VOID = new FunctionCodec<>(XdrSize.of(0), (out, value) -> {}, in -> null);
 
-    public static final XdrCodec<Integer> INT = new Codec<>(Codec.WORD, XdrEncoder::putInt, XdrDecoder::getInt);
+    public static final XdrCodec<Integer> INT = new FunctionCodec<>(FunctionCodec.WORD, XdrEncoder::putInt, XdrDecoder::getInt);
 
     /** From 0 to 2<sup>32</sup> - 1. */
     public static final XdrCodec<Long> UNSIGNED_INT = INT.map(Integer::toUnsignedLong, Xdr::unsignedWord);
 
     /** A hyper, signed or not. For an unsigned one, use {@link Long}'s unsigned methods. */
-    public static final XdrCodec<Long> HYPER = new Codec<>(XdrSize.of(8), XdrEncoder::putLong, XdrDecoder::getLong);
+    public static final XdrCodec<Long> HYPER = new FunctionCodec<>(XdrSize.of(8), XdrEncoder::putLong, XdrDecoder::getLong);
 
     public static final XdrCodec<Boolean> BOOL = INT.map(Xdr::bool, value -> value ? 1 : 0);
 
@@ -68,17 +68,17 @@ public final class Xdr {
 
     /** {@code opaque[length]}. */
     public static XdrCodec<byte[]> fixedOpaque(int length) {
-        return Opaques.fixed(Codec.limit(length));
+        return Opaques.fixed(FunctionCodec.limit(length));
     }
 
     /** {@code opaque<maxLength>} that is always sent in the stream. */
     public static XdrCodec<byte[]> opaque(int maxLength) {
-        return Opaques.variable(Codec.limit(maxLength));
+        return Opaques.variable(FunctionCodec.limit(maxLength));
     }
 
     /** {@code string<maxBytes>} in UTF-8. Anything malformed is refused; for such text use {@link #opaque}. */
     public static XdrCodec<String> string(int maxBytes) {
-        return Opaques.string(Codec.limit(maxBytes));
+        return Opaques.string(FunctionCodec.limit(maxBytes));
     }
 
     /**
@@ -87,27 +87,27 @@ public final class Xdr {
      * A decoded buffer is its receiver's to keep and to change.
      */
     public static XdrCodec<ByteBuffer> bulk(int maxLength) {
-        return Opaques.bulk(Codec.limit(maxLength));
+        return Opaques.bulk(FunctionCodec.limit(maxLength));
     }
 
     /** The same on the wire as {@link #bulk}, but a handler only borrows an argument, which saves an allocation and a copy. */
     public static XdrCodec<PooledBytes> pooled(int maxLength) {
-        return Opaques.pooled(Codec.limit(maxLength));
+        return Opaques.pooled(FunctionCodec.limit(maxLength));
     }
 
     /** The same on the wire as {@link #bulk}, but decoding an argument does not fetch it. */
     public static XdrCodec<DeferredBytes> deferred(int maxLength) {
-        return Opaques.deferred(Codec.limit(maxLength));
+        return Opaques.deferred(FunctionCodec.limit(maxLength));
     }
 
     /** {@code element[count]}. The element must not be void. */
     public static <T> XdrCodec<List<T>> fixedArray(XdrCodec<T> element, int count) {
-        return Sequences.fixed(element, Codec.limit(count));
+        return Sequences.fixed(element, FunctionCodec.limit(count));
     }
 
     /** {@code element<maxCount>}. The element must not be void. */
     public static <T> XdrCodec<List<T>> array(XdrCodec<T> element, int maxCount) {
-        return Sequences.variable(element, Codec.limit(maxCount));
+        return Sequences.variable(element, FunctionCodec.limit(maxCount));
     }
 
     /** {@code element *}. */
@@ -117,7 +117,7 @@ public final class Xdr {
 
     /** A pointer to a struct that ends with a pointer to the next. The element leaves that out. Any length is safe. */
     public static <T> XdrCodec<List<T>> linkedList(XdrCodec<T> element, int maxCount) {
-        return Sequences.linked(element, Codec.limit(maxCount));
+        return Sequences.linked(element, FunctionCodec.limit(maxCount));
     }
 
     /**
@@ -133,7 +133,7 @@ public final class Xdr {
 
     /** Starts a union, with no arms. */
     public static <T> XdrUnion<T> union(Class<T> type) {
-        return new XdrUnion<>(type, List.of(), Codec.WORD);
+        return new XdrUnion<>(type, List.of(), FunctionCodec.WORD);
     }
 
     /** A type that contains itself, up to 256 deep. The definition is given the codec that it defines. */

@@ -25,10 +25,10 @@ public interface XdrCodec<T extends @Nullable Object> {
      */
     default <U extends @Nullable Object> XdrCodec<U> map(
             Function<? super T, ? extends U> decoded, Function<? super U, ? extends T> toEncode) {
-        return new Codec<U>(
+        return new FunctionCodec<U>(
                 size(),
-                (out, value) -> encode(out, Codec.convert(toEncode, value)),
-                in -> Codec.convert(decoded, decode(in)));
+                (out, value) -> encode(out, FunctionCodec.convert(toEncode, value)),
+                in -> FunctionCodec.convert(decoded, decode(in)));
     }
 
     /** Encodes a value, with everything in the stream. The limit is 1 GiB. */

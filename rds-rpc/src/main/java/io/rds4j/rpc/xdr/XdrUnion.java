@@ -32,7 +32,7 @@ public final class XdrUnion<T> implements XdrCodec<T> {
      * @throws IllegalArgumentException if the discriminant is taken, or the class overlaps another arm's
      */
     public <A extends T> XdrUnion<T> arm(int discriminant, Class<A> armType, XdrCodec<A> codec) {
-        return with(new Arm<>(discriminant, armType, codec), Codec.WORD.plus(codec.size()));
+        return with(new Arm<>(discriminant, armType, codec), FunctionCodec.WORD.plus(codec.size()));
     }
 
     /**

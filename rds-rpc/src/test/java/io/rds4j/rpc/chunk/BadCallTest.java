@@ -27,7 +27,7 @@ class BadCallTest {
     private static final byte[] EVERY_LIST =
             words(MSG + "1 8 a 5 0 0 1 14 b 4 0 0 0 1 2" + SEGMENT + SEGMENT + "0 1 1" + SEGMENT + "7 5 4");
 
-    private final Exchange exchange = new Exchange(7, Exchange.LIMITS);
+    private final CallFixture fixture = new CallFixture(7, CallFixture.LIMITS);
 
     @Test
     void someMessagesAreDropped() {
@@ -41,7 +41,7 @@ class BadCallTest {
     void anUnknownVersionIsEchoed() {
         TransportHeader answer = refusal(words("7 9 20 0" + BODY)).answer(64);
 
-        assertThat(Exchange.message(answer, new byte[0])).isEqualTo(words("7 9 40 4 1 1 1"));
+        assertThat(CallFixture.message(answer, new byte[0])).isEqualTo(words("7 9 40 4 1 1 1"));
     }
 
     @Test
@@ -102,19 +102,19 @@ class BadCallTest {
 
     @Test
     void aLongCallsXidIsComparedOnceItIsFetched() throws IOException {
-        List<ReadSegment> reads = List.of(new ReadSegment(0, exchange.memory.readable(hex("00000008"))));
-        IncomingCall call = exchange.accept(
-                Exchange.message(TransportHeader.message(7, 1, Kind.NOMSG, reads, List.of(), null), new byte[0]));
+        List<ReadSegment> reads = List.of(new ReadSegment(0, fixture.memory.readable(hex("00000008"))));
+        IncomingCall call = fixture.accept(
+                CallFixture.message(TransportHeader.message(7, 1, Kind.NOMSG, reads, List.of(), null), new byte[0]));
 
         assertThat(assertThrows(ChunkException.class, call::decoder).answer(1).kind())
                 .isEqualTo(Kind.ERR_CHUNK);
         call.close();
-        assertThat(exchange.memory.lentBuffers()).isZero();
+        assertThat(fixture.memory.lentBuffers()).isZero();
     }
 
     @Test
     void everyTruncationIsRefused() throws IOException {
-        int header = exchange.accept(EVERY_LIST).header().length();
+        int header = fixture.accept(EVERY_LIST).header().length();
 
         for (int length = 0; length < EVERY_LIST.length; length++) {
             ChunkException refusal = refusal(Arrays.copyOf(EVERY_LIST, length));
@@ -135,7 +135,7 @@ class BadCallTest {
                         .putInt(4 * random.nextInt(message.length / 4), awkward[random.nextInt(awkward.length)]);
             }
             try {
-                byte[] again = Exchange.message(exchange.accept(message).header(), Exchange.body(message));
+                byte[] again = CallFixture.message(fixture.accept(message).header(), CallFixture.body(message));
                 assertThat(again).isEqualTo(message);
                 accepted++;
             } catch (ChunkException refused) {
@@ -151,18 +151,18 @@ class BadCallTest {
         var results = Xdr.array(Xdr.bulk(5000), 2);
         ByteBuffer fits = ByteBuffer.allocate(4);
 
-        exchange.accept(words(MSG + "0 1 1" + SEGMENT + "1 1" + SEGMENT + "0 0 7"));
+        fixture.accept(words(MSG + "0 1 1" + SEGMENT + "1 1" + SEGMENT + "0 0 7"));
         errChunk(
                 assertThrows(
-                        ChunkException.class, () -> exchange.reply(results, List.of(fits, ByteBuffer.allocate(5)))),
+                        ChunkException.class, () -> fixture.reply(results, List.of(fits, ByteBuffer.allocate(5)))),
                 "write chunk of 4");
         List<ByteBuffer> large = List.of(fits, ByteBuffer.allocate(1024));
-        exchange.accept(words(MSG + "0 1 1" + SEGMENT + "0 0 7"));
-        errChunk(assertThrows(ChunkException.class, () -> exchange.reply(results, large)), "no reply chunk");
-        exchange.accept(words(MSG + "0 1 1" + SEGMENT + "0 1 1" + SEGMENT + "7"));
-        errChunk(assertThrows(ChunkException.class, () -> exchange.reply(results, large)), "reply chunk of 4");
-        exchange.accept(words(MSG + "0 0 1 40" + SEGMENT.repeat(64) + "7"));
-        errChunk(assertThrows(ChunkException.class, () -> exchange.reply(results, large)), "echo");
+        fixture.accept(words(MSG + "0 1 1" + SEGMENT + "0 0 7"));
+        errChunk(assertThrows(ChunkException.class, () -> fixture.reply(results, large)), "no reply chunk");
+        fixture.accept(words(MSG + "0 1 1" + SEGMENT + "0 1 1" + SEGMENT + "7"));
+        errChunk(assertThrows(ChunkException.class, () -> fixture.reply(results, large)), "reply chunk of 4");
+        fixture.accept(words(MSG + "0 0 1 40" + SEGMENT.repeat(64) + "7"));
+        errChunk(assertThrows(ChunkException.class, () -> fixture.reply(results, large)), "echo");
         assertUntouched();
     }
 
@@ -172,18 +172,18 @@ class BadCallTest {
 
     private static void errChunk(ChunkException refusal, String why) {
         assertThat(refusal).hasMessageContaining(why);
-        assertThat(Exchange.message(refusal.answer(64), new byte[0])).isEqualTo(words("7 1 40 4 2"));
+        assertThat(CallFixture.message(refusal.answer(64), new byte[0])).isEqualTo(words("7 1 40 4 2"));
     }
 
     private ChunkException refusal(byte[] message) {
-        ChunkException refusal = assertThrows(ChunkException.class, () -> exchange.accept(message));
+        ChunkException refusal = assertThrows(ChunkException.class, () -> fixture.accept(message));
         assertUntouched();
         return refusal;
     }
 
     private void assertUntouched() {
-        assertThat(exchange.memory.issued).isEmpty();
-        assertThat(exchange.memory.allocated).isZero();
+        assertThat(fixture.memory.issued).isEmpty();
+        assertThat(fixture.memory.allocated).isZero();
     }
 
     static byte[] words(String text) {

@@ -19,29 +19,29 @@ class ClientSideTest {
     private static final XdrCodec<List<ByteBuffer>> BULKS = Xdr.array(BULK, 4);
     private static final String MSG = "7 1 40 0 ";
 
-    private final Exchange exchange = new Exchange(7, Exchange.LIMITS);
-    private final FakeMemory memory = exchange.memory;
+    private final CallFixture fixture = new CallFixture(7, CallFixture.LIMITS);
+    private final FakeMemory memory = fixture.memory;
 
     record Hidden(List<ByteBuffer> first, ByteBuffer last) {}
 
     @Test
     void itemsLeaveFromTheThresholdWithNoCopyAndPositionsCountEarlierOnes() throws IOException {
-        exchange.inlineLimit = 4096;
+        fixture.inlineLimit = 4096;
         List<ByteBuffer> items = List.of(direct(1025), direct(1023), direct(1024));
 
-        byte[] call = exchange.call(BULKS, items, Xdr.VOID);
+        byte[] call = fixture.call(BULKS, items, Xdr.VOID);
         items.get(2).put(0, (byte) 9);
 
-        assertThat(Exchange.header(call).reads())
+        assertThat(CallFixture.header(call).reads())
                 .extracting(ReadSegment::position)
                 .containsExactly(12, 12 + 1028 + 4 + 1024 + 4);
         assertThat(memory.allocated).isZero();
-        assertThat(exchange.arguments(call, BULKS)).isEqualTo(items);
+        assertThat(fixture.arguments(call, BULKS)).isEqualTo(items);
     }
 
     @Test
     void aSmallItemLeavesIfItDoesNotFit() throws IOException {
-        TransportHeader header = Exchange.header(exchange.call(BULKS, List.of(direct(600), direct(600)), Xdr.VOID));
+        TransportHeader header = CallFixture.header(fixture.call(BULKS, List.of(direct(600), direct(600)), Xdr.VOID));
 
         assertThat(header.kind()).isEqualTo(Kind.MSG);
         assertThat(header.reads()).extracting(ReadSegment::position).containsExactly(616);
@@ -49,9 +49,9 @@ class ClientSideTest {
 
     @Test
     void withOneReadChunkAllowedMoreItemsMakeALongCall() throws IOException {
-        Exchange linux = new Exchange(7, new ChunkLimits(1024, 1, 1 << 20));
+        CallFixture linux = new CallFixture(7, new ChunkLimits(1024, 1, 1 << 20));
 
-        TransportHeader header = Exchange.header(linux.call(BULKS, List.of(direct(2001), direct(2001)), Xdr.VOID));
+        TransportHeader header = CallFixture.header(linux.call(BULKS, List.of(direct(2001), direct(2001)), Xdr.VOID));
 
         assertThat(header.kind()).isEqualTo(Kind.NOMSG);
         assertThat(header.reads()).extracting(ReadSegment::position).containsExactly(0);
@@ -59,11 +59,11 @@ class ClientSideTest {
 
     @Test
     void aShortScatterListMakesNoChunkButOneBufferAlwaysDoes() throws IOException {
-        exchange.client.offerResult(direct(8), direct(8));
-        exchange.client.offerResult(direct(8));
-        exchange.client.offerResult(direct(1000), direct(24));
+        fixture.client.offerResult(direct(8), direct(8));
+        fixture.client.offerResult(direct(8));
+        fixture.client.offerResult(direct(1000), direct(24));
 
-        TransportHeader header = Exchange.header(exchange.call(Xdr.VOID, null, Xdr.fixedArray(Xdr.bulk(16), 3)));
+        TransportHeader header = CallFixture.header(fixture.call(Xdr.VOID, null, Xdr.fixedArray(Xdr.bulk(16), 3)));
 
         assertThat(header.writes()).extracting(chunk -> chunk.segments().size()).containsExactly(0, 1, 2);
         assertThat(header.reply()).isNull();
@@ -71,10 +71,10 @@ class ClientSideTest {
 
     @Test
     void aReplyChunkIsOfferedExactlyWhenTheReplyMightNotFit() throws IOException {
-        assertThat(Exchange.header(exchange.call(Xdr.VOID, null, Xdr.opaque(988)))
+        assertThat(CallFixture.header(fixture.call(Xdr.VOID, null, Xdr.opaque(988)))
                         .reply())
                 .isNull();
-        assertThat(Exchange.header(exchange.call(Xdr.VOID, null, Xdr.opaque(989)))
+        assertThat(CallFixture.header(fixture.call(Xdr.VOID, null, Xdr.opaque(989)))
                         .reply()
                         .length())
                 .isEqualTo(1000);
@@ -86,16 +86,16 @@ class ClientSideTest {
                 Xdr.record(Hidden.class, Xdr.<List<ByteBuffer>>recursive(self -> BULKS), Xdr.bulk(2000));
         Hidden value = new Hidden(List.of(direct(4096)), direct(2000));
 
-        exchange.accept(exchange.call(Xdr.VOID, null, codec));
+        fixture.accept(fixture.call(Xdr.VOID, null, codec));
 
-        assertThat(exchange.results(exchange.reply(codec, value), codec)).isEqualTo(value);
+        assertThat(fixture.results(fixture.reply(codec, value), codec)).isEqualTo(value);
     }
 
     @Test
     void aFailureToExposeLeavesNothingBehind() {
         memory.exposuresLeft = 2;
 
-        assertThatThrownBy(() -> exchange.call(BULKS, List.of(direct(2000), ByteBuffer.allocate(2000)), BULK))
+        assertThatThrownBy(() -> fixture.call(BULKS, List.of(direct(2000), ByteBuffer.allocate(2000)), BULK))
                 .hasMessage("out of handles");
 
         assertThat(memory.liveHandles()).isZero();
@@ -104,13 +104,13 @@ class ClientSideTest {
 
     @Test
     void sendingAgainRevokesTheOldHandles() throws IOException {
-        byte[] first = exchange.call(BULK, direct(2000), BULK);
-        byte[] second = exchange.send();
+        byte[] first = fixture.call(BULK, direct(2000), BULK);
+        byte[] second = fixture.send();
 
         assertThat(memory.liveHandles()).isEqualTo(2);
-        assertThat(second).isNotEqualTo(first).endsWith(Exchange.body(first));
-        exchange.client.close();
-        exchange.client.close();
+        assertThat(second).isNotEqualTo(first).endsWith(CallFixture.body(first));
+        fixture.client.close();
+        fixture.client.close();
         assertThat(memory.liveHandles() + memory.lentBuffers()).isZero();
     }
 
@@ -148,7 +148,7 @@ class ClientSideTest {
     }
 
     private static void refused(String reply, String why) throws IOException {
-        Exchange offered = offerTwoSegments();
+        CallFixture offered = offerTwoSegments();
 
         assertThatThrownBy(() -> offered.results(words(reply), BULK))
                 .isInstanceOf(ChunkException.class)
@@ -156,8 +156,8 @@ class ClientSideTest {
         assertThat(offered.memory.liveHandles()).isZero();
     }
 
-    private static Exchange offerTwoSegments() throws IOException {
-        Exchange offered = new Exchange(7, Exchange.LIMITS);
+    private static CallFixture offerTwoSegments() throws IOException {
+        CallFixture offered = new CallFixture(7, CallFixture.LIMITS);
         offered.memory.script.addAll(List.of(new Segment(0xa, 8, 0x100), new Segment(0xb, 8, 0x200)));
         offered.client.offerResult(direct(16));
         offered.call(Xdr.VOID, null, BULK);

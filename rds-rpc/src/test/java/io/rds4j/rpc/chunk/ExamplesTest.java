@@ -25,7 +25,7 @@ class ExamplesTest {
 
     @Test
     void aNullCallAndItsReply() throws IOException {
-        Exchange exchange = Exchange.ofRpc(1);
+        CallFixture fixture = CallFixture.ofRpc(1);
         byte[] call = hex("""
                 00000001 00000001 00000020 00000000 00000000 00000000 00000000
                 00000001 00000000 00000002 000186a3 00000003 00000000 00000000 00000000 00000000 00000000""");
@@ -33,16 +33,16 @@ class ExamplesTest {
                 00000001 00000001 00000040 00000000 00000000 00000000 00000000
                 00000001 00000001 00000000 00000000 00000000 00000000""");
 
-        assertThat(exchange.call(Nfs.CALL, call(1, 0, NONE), Nfs.REPLY)).isEqualTo(call);
-        assertThat(exchange.arguments(call, Nfs.CALL)).isEqualTo(call(1, 0, NONE));
-        assertThat(exchange.reply(Nfs.REPLY, success(1))).isEqualTo(reply);
-        assertThat(exchange.results(reply, Nfs.REPLY)).isEqualTo(success(1));
+        assertThat(fixture.call(Nfs.CALL, call(1, 0, NONE), Nfs.REPLY)).isEqualTo(call);
+        assertThat(fixture.arguments(call, Nfs.CALL)).isEqualTo(call(1, 0, NONE));
+        assertThat(fixture.reply(Nfs.REPLY, success(1))).isEqualTo(reply);
+        assertThat(fixture.results(reply, Nfs.REPLY)).isEqualTo(success(1));
     }
 
     @Test
     void aWriteByReadChunk() throws IOException {
-        Exchange exchange = Exchange.ofRpc(3);
-        exchange.memory.script.add(new Segment(0x5678, 4097, 0x20000));
+        CallFixture fixture = CallFixture.ofRpc(3);
+        fixture.memory.script.add(new Segment(0x5678, 4097, 0x20000));
         ByteBuffer data = ByteBuffer.wrap(Samples.bytes(new SplittableRandom(1), 4097));
         Nfs.Write write = new Nfs.Write(call(3, 7, ROOT), FILE, 0, 4097, 2, data);
         byte[] call = hex("""
@@ -52,16 +52,16 @@ class ExamplesTest {
                 00000000 00000000 00000000 00000000 00000000 00000008 01020304 05060708 00000000 00000000
                 00001001 00000002 00001001""");
 
-        assertThat(exchange.call(Nfs.WRITE, write, Nfs.REPLY)).isEqualTo(call);
-        assertThat(exchange.arguments(call, Nfs.WRITE)).isEqualTo(write);
+        assertThat(fixture.call(Nfs.WRITE, write, Nfs.REPLY)).isEqualTo(call);
+        assertThat(fixture.arguments(call, Nfs.WRITE)).isEqualTo(write);
     }
 
     @Test
     void aReadByWriteChunkAndItsReply() throws IOException {
-        Exchange exchange = Exchange.ofRpc(2);
-        exchange.memory.script.add(new Segment(0x1234, 8192, 0x10000));
+        CallFixture fixture = CallFixture.ofRpc(2);
+        fixture.memory.script.add(new Segment(0x1234, 8192, 0x10000));
         ByteBuffer target = ByteBuffer.allocateDirect(8192);
-        exchange.client.offerResult(target);
+        fixture.client.offerResult(target);
         Nfs.Read read = new Nfs.Read(call(2, 6, ROOT), FILE, 0, 8192);
         Nfs.Data data = new Nfs.Data(success(2), 0, Optional.empty(), 5, true, ByteBuffer.wrap(hex("0102030405")));
         byte[] call = hex("""
@@ -76,12 +76,12 @@ class ExamplesTest {
                 00000002 00000001 00000000 00000000 00000000 00000000 00000000 00000000 00000005 00000001
                 00000005""");
 
-        assertThat(exchange.call(Nfs.READ, read, Nfs.DATA)).isEqualTo(call);
-        assertThat(exchange.arguments(call, Nfs.READ)).isEqualTo(read);
-        assertThat(exchange.reply(Nfs.DATA, data)).isEqualTo(reply);
-        assertThat(exchange.results(reply, Nfs.DATA)).isEqualTo(data);
+        assertThat(fixture.call(Nfs.READ, read, Nfs.DATA)).isEqualTo(call);
+        assertThat(fixture.arguments(call, Nfs.READ)).isEqualTo(read);
+        assertThat(fixture.reply(Nfs.DATA, data)).isEqualTo(reply);
+        assertThat(fixture.results(reply, Nfs.DATA)).isEqualTo(data);
         assertThat(target.slice(0, 5)).isEqualTo(data.data());
-        assertThat(exchange.memory.allocated).as("bytes staged").isZero();
+        assertThat(fixture.memory.allocated).as("bytes staged").isZero();
     }
 
     @Test
@@ -89,26 +89,26 @@ class ExamplesTest {
         TransportHeader badChunk = TransportHeader.error(4, 1, 64, Kind.ERR_CHUNK);
         TransportHeader badVersion = TransportHeader.error(4, 1, 64, Kind.ERR_VERS);
 
-        assertThat(Exchange.message(badChunk, new byte[0]))
+        assertThat(CallFixture.message(badChunk, new byte[0]))
                 .isEqualTo(hex("00000004 00000001 00000040 00000004 00000002"));
-        assertThat(Exchange.header(hex("00000004 00000001 00000040 00000004 00000002")))
+        assertThat(CallFixture.header(hex("00000004 00000001 00000040 00000004 00000002")))
                 .isEqualTo(badChunk);
-        assertThat(Exchange.header(hex("00000004 00000001 00000040 00000004 00000001 00000001 00000001")))
+        assertThat(CallFixture.header(hex("00000004 00000001 00000040 00000004 00000001 00000001 00000001")))
                 .isEqualTo(badVersion);
     }
 
     @Test
     void privateData() {
-        PrivateData linux = new PrivateData(false, 4096, 4096);
-        PrivateData lopsided = new PrivateData(true, 256 << 10, 2048);
+        RpcPrivateData linux = new RpcPrivateData(false, 4096, 4096);
+        RpcPrivateData lopsided = new RpcPrivateData(true, 256 << 10, 2048);
 
         assertThat(linux.toBytes()).isEqualTo(hex("f6ab0e18 01000303"));
-        assertThat(PrivateData.read(hex("f6ab0e18 01000303 ffff"))).isEqualTo(linux);
-        assertThat(PrivateData.read(lopsided.toBytes())).isEqualTo(lopsided);
+        assertThat(RpcPrivateData.read(hex("f6ab0e18 01000303 ffff"))).isEqualTo(linux);
+        assertThat(RpcPrivateData.read(lopsided.toBytes())).isEqualTo(lopsided);
         assertThat(linux.inlineLimitTo(lopsided)).isEqualTo(2048);
         assertThat(lopsided.inlineLimitTo(linux)).isEqualTo(4096);
         for (String unknown : List.of("", "f6ab0e18 010103", "f6ab0e18 02010303", "f6ab0e19 01010303")) {
-            assertThat(PrivateData.read(hex(unknown))).isEqualTo(new PrivateData(false, 1024, 1024));
+            assertThat(RpcPrivateData.read(hex(unknown))).isEqualTo(new RpcPrivateData(false, 1024, 1024));
         }
     }
 
@@ -116,23 +116,23 @@ class ExamplesTest {
     void privateDataIsFoundAtAnyOffset() {
         for (int offset = 0; offset <= 48; offset++) {
             byte[] data = hex("80".repeat(offset) + "f6ab0e18 01010307");
-            assertThat(PrivateData.read(data)).isEqualTo(new PrivateData(true, 4096, 8192));
-            assertThat(PrivateData.isPresent(hex("80".repeat(offset) + "f6ab0e18 010103")))
+            assertThat(RpcPrivateData.read(data)).isEqualTo(new RpcPrivateData(true, 4096, 8192));
+            assertThat(RpcPrivateData.isPresent(hex("80".repeat(offset) + "f6ab0e18 010103")))
                     .isFalse();
         }
-        assertThat(PrivateData.read(hex("f6ab0e18 02 f6ab0e18 01000303")))
-                .isEqualTo(new PrivateData(false, 4096, 4096));
+        assertThat(RpcPrivateData.read(hex("f6ab0e18 02 f6ab0e18 01000303")))
+                .isEqualTo(new RpcPrivateData(false, 4096, 4096));
     }
 
     @Test
     void theRegionsAroundPayloads() {
-        assertThat(regions(200, new Payload(40, 5), new Payload(60, 100))).containsExactly("0-40", "48-60", "160-200");
+        assertThat(regions(200, new ItemRange(40, 5), new ItemRange(60, 100))).containsExactly("0-40", "48-60", "160-200");
         assertThat(regions(200)).containsExactly("0-200");
-        assertThat(regions(16, new Payload(4, 3), new Payload(8, 8))).containsExactly("0-4");
-        assertThat(regions(200, new Payload(40, 4), new Payload(0, 0), new Payload(60, 4)))
+        assertThat(regions(16, new ItemRange(4, 3), new ItemRange(8, 8))).containsExactly("0-4");
+        assertThat(regions(200, new ItemRange(40, 4), new ItemRange(0, 0), new ItemRange(60, 4)))
                 .containsExactly("0-40", "44-200");
-        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new Payload(196, 5)));
-        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new Payload(204, 4)));
+        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new ItemRange(196, 5)));
+        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new ItemRange(204, 4)));
     }
 
     @Test
@@ -151,9 +151,9 @@ class ExamplesTest {
         return new Nfs.Reply(xid, ReplyHeader.SUCCESS);
     }
 
-    private static List<String> regions(int length, Payload... payloads) {
+    private static List<String> regions(int length, ItemRange... items) {
         List<String> regions = new ArrayList<>();
-        Payload.walkRegions(length, List.of(payloads), (at, count) -> regions.add(at + "-" + (at + count)));
+        ItemRange.walkRegions(length, List.of(items), (at, count) -> regions.add(at + "-" + (at + count)));
         return regions;
     }
 }

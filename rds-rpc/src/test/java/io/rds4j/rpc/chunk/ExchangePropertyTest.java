@@ -49,28 +49,28 @@ class ExchangePropertyTest {
 
     private <T> void echo(RandomType<T> type, SplittableRandom random) throws IOException {
         int threshold = new int[] {0, 1, 64, 1024}[random.nextInt(4)];
-        Exchange exchange = new Exchange(7, new ChunkLimits(threshold, 1 << random.nextInt(5), 1 << 20));
-        exchange.inlineLimit = 1024 << random.nextInt(3);
-        exchange.memory.cutter = left -> random.nextBoolean() ? left : random.nextInt(left / 2, left) + 1;
+        CallFixture fixture = new CallFixture(7, new ChunkLimits(threshold, 1 << random.nextInt(5), 1 << 20));
+        fixture.inlineLimit = 1024 << random.nextInt(3);
+        fixture.memory.cutter = left -> random.nextBoolean() ? left : random.nextInt(left / 2, left) + 1;
         XdrCodec<T> codec = type.codec();
         int capacity = codec.size().bulkLength();
-        for (int i = random.nextInt(3); i > 0; i--) exchange.client.offerResult(scatter(capacity, random));
+        for (int i = random.nextInt(3); i > 0; i--) fixture.client.offerResult(scatter(capacity, random));
         T value = type.values().get();
 
-        byte[] call = shuffled(exchange.call(codec, value, codec), random);
-        T argument = exchange.arguments(call, codec);
+        byte[] call = shuffled(fixture.call(codec, value, codec), random);
+        T argument = fixture.arguments(call, codec);
         assertEquals(value, argument);
         assertEquals(
-                ByteBuffer.wrap(codec.toBytes(value)), exchange.server.rebuild().position(4));
-        byte[] reply = exchange.reply(codec, argument);
-        exchange.server.close();
-        T result = exchange.results(reply, codec);
-        assertEquals(0, exchange.memory.liveHandles());
-        exchange.client.close();
+                ByteBuffer.wrap(codec.toBytes(value)), fixture.server.rebuild().position(4));
+        byte[] reply = fixture.reply(codec, argument);
+        fixture.server.close();
+        T result = fixture.results(reply, codec);
+        assertEquals(0, fixture.memory.liveHandles());
+        fixture.client.close();
 
         assertEquals(value, result);
-        assertEquals(0, exchange.memory.lentBuffers());
-        TransportHeader header = Exchange.header(reply);
+        assertEquals(0, fixture.memory.lentBuffers());
+        TransportHeader header = CallFixture.header(reply);
         long used = header.writes().stream().filter(chunk -> chunk.length() > 0).count();
         seen.add(header.kind() + " reply with " + Math.min(2, used) + " chunks");
     }
@@ -85,7 +85,7 @@ class ExchangePropertyTest {
 
     /** Interleaves the chunks. Each keeps the order of its own segments. */
     private byte[] shuffled(byte[] call, SplittableRandom random) throws ChunkException {
-        TransportHeader header = Exchange.header(call);
+        TransportHeader header = CallFixture.header(call);
         Map<Integer, Queue<ReadSegment>> chunks = new HashMap<>();
         for (ReadSegment read : header.reads()) {
             chunks.computeIfAbsent(read.position(), position -> new ArrayDeque<>())
@@ -96,8 +96,8 @@ class ExchangePropertyTest {
         reads.replaceAll(read -> chunks.get(read.position()).remove());
         seen.add(header.kind() + " call with " + Math.min(2, chunks.size()) + " chunks");
         if (!reads.equals(header.reads())) seen.add("shuffled");
-        return Exchange.message(
+        return CallFixture.message(
                 TransportHeader.message(7, 1, header.kind(), reads, header.writes(), header.reply()),
-                Exchange.body(call));
+                CallFixture.body(call));
     }
 }

@@ -1,7 +1,7 @@
 package io.rds4j.rpc.chunk;
 
-import static io.rds4j.rpc.chunk.Recording.payload;
-import static io.rds4j.rpc.chunk.Recording.payloads;
+import static io.rds4j.rpc.chunk.Recording.item;
+import static io.rds4j.rpc.chunk.Recording.items;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.ib.packet.Opcode;
@@ -26,67 +26,67 @@ class LinuxMessagesTest {
 
         assertThat(sends).hasSize(38);
         for (byte[] send : sends) {
-            TransportHeader header = Exchange.header(send);
-            byte[] body = header.kind() == Kind.MSG ? again(Exchange.body(send)) : new byte[0];
-            assertThat(Exchange.message(header, body)).isEqualTo(send);
+            TransportHeader header = CallFixture.header(send);
+            byte[] body = header.kind() == Kind.MSG ? again(CallFixture.body(send)) : new byte[0];
+            assertThat(CallFixture.message(header, body)).isEqualTo(send);
         }
     }
 
     @Test
     void aWriteByReadChunk() throws IOException {
-        byte[] call = payload(79);
-        Segment segment = Exchange.header(call).reads().get(0).segment();
-        ByteBuffer data = ByteBuffer.wrap(payloads(82, 101));
-        Exchange exchange = exchange(call);
-        exchange.memory.add(segment, data, false);
+        byte[] call = item(79);
+        Segment segment = CallFixture.header(call).reads().get(0).segment();
+        ByteBuffer data = ByteBuffer.wrap(items(82, 101));
+        CallFixture fixture = fixture(call);
+        fixture.memory.add(segment, data, false);
 
-        Nfs.Write write = exchange.arguments(call, Nfs.WRITE);
+        Nfs.Write write = fixture.arguments(call, Nfs.WRITE);
         assertThat(write.data()).isEqualTo(data);
-        assertThat(exchange.memory.issued).containsExactly(operation(81));
+        assertThat(fixture.memory.issued).containsExactly(operation(81));
 
-        exchange.memory.script.add(segment);
-        assertThat(exchange.call(Nfs.WRITE, write, Nfs.REPLY)).isEqualTo(call);
+        fixture.memory.script.add(segment);
+        assertThat(fixture.call(Nfs.WRITE, write, Nfs.REPLY)).isEqualTo(call);
     }
 
     @Test
     void aReadByWriteChunk() throws IOException {
-        byte[] call = payload(44);
-        byte[] file = payloads(46, 65);
+        byte[] call = item(44);
+        byte[] file = items(46, 65);
         ByteBuffer target = ByteBuffer.allocateDirect(0x5000).put(0, file);
-        Exchange exchange = exchange(call);
-        exchange.memory.script.addAll(Exchange.header(call).writes().get(0).segments());
-        exchange.client.offerResult(target);
+        CallFixture fixture = fixture(call);
+        fixture.memory.script.addAll(CallFixture.header(call).writes().get(0).segments());
+        fixture.client.offerResult(target);
 
-        assertThat(exchange.call(Nfs.READ, exchange.arguments(call, Nfs.READ), Nfs.DATA))
+        assertThat(fixture.call(Nfs.READ, fixture.arguments(call, Nfs.READ), Nfs.DATA))
                 .isEqualTo(call);
-        Nfs.Data data = exchange.results(payload(66), Nfs.DATA);
+        Nfs.Data data = fixture.results(item(66), Nfs.DATA);
         assertThat(data.data()).isEqualTo(ByteBuffer.wrap(file));
 
         ByteBuffer written = ByteBuffer.allocate(0x5000);
-        exchange.memory.add(Exchange.header(call).writes().get(0).segments().get(0), written, true);
-        assertThat(exchange.reply(Nfs.DATA, data)).isEqualTo(payload(66));
-        assertThat(exchange.memory.issued).containsExactly(operation(46));
+        fixture.memory.add(CallFixture.header(call).writes().get(0).segments().get(0), written, true);
+        assertThat(fixture.reply(Nfs.DATA, data)).isEqualTo(item(66));
+        assertThat(fixture.memory.issued).containsExactly(operation(46));
         assertThat(written.array()).startsWith(file);
     }
 
     @Test
     void aListingByAReplyChunkOfThreeSegments() throws IOException {
-        byte[] call = payload(114);
-        byte[] message = payloads(116, 118);
-        Chunk offer = Exchange.header(call).reply();
+        byte[] call = item(114);
+        byte[] message = items(116, 118);
+        RdmaChunk offer = CallFixture.header(call).reply();
         Nfs.Listing listing = Nfs.LISTING.fromBytes(message);
         assertThat(listing.entries()).extracting(Nfs.Entry::name).contains(".", "..", "more", "numbers");
 
-        Exchange exchange = exchange(call);
-        exchange.memory.script.addAll(offer.segments());
-        exchange.client.encoder(4096).putFixed(ByteBuffer.wrap(Exchange.body(call)));
-        exchange.client.expect(0, XdrSize.of(offer.length()));
-        assertThat(exchange.send()).isEqualTo(call);
+        CallFixture fixture = fixture(call);
+        fixture.memory.script.addAll(offer.segments());
+        fixture.client.encoder(4096).putFixed(ByteBuffer.wrap(CallFixture.body(call)));
+        fixture.client.expect(0, XdrSize.of(offer.length()));
+        assertThat(fixture.send()).isEqualTo(call);
 
-        exchange.accept(call);
-        exchange.inlineLimit = 128; // Linux uses the chunk even when the reply would fit.
-        assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(payload(119));
-        assertThat(exchange.results(payload(119), Nfs.LISTING)).isEqualTo(listing);
+        fixture.accept(call);
+        fixture.inlineLimit = 128; // Linux uses the chunk even when the reply would fit.
+        assertThat(fixture.reply(Nfs.LISTING, listing)).isEqualTo(item(119));
+        assertThat(fixture.results(item(119), Nfs.LISTING)).isEqualTo(listing);
         assertThat(Nfs.LISTING.toBytes(listing)).isEqualTo(message);
     }
 
@@ -95,8 +95,8 @@ class LinuxMessagesTest {
     void linuxUsesEveryReplyChunkHoweverShortTheReply() throws IOException {
         List<Kind> kinds = new ArrayList<>();
         for (byte[] send : sends()) {
-            if (Exchange.header(send).reply() != null) {
-                kinds.add(Exchange.header(send).kind());
+            if (CallFixture.header(send).reply() != null) {
+                kinds.add(CallFixture.header(send).kind());
             }
         }
         assertThat(kinds)
@@ -109,26 +109,26 @@ class LinuxMessagesTest {
     /** Here the bytes differ from Linux's, since we save the WRITE. */
     @Test
     void aListingThatFitsGoesInlineAndEchoesItsReplyChunkEmpty() throws IOException {
-        byte[] call = payload(114);
-        byte[] message = payloads(116, 118);
+        byte[] call = item(114);
+        byte[] message = items(116, 118);
         Nfs.Listing listing = Nfs.LISTING.fromBytes(message);
-        List<Segment> unused = Exchange.header(call).reply().segments().stream()
+        List<Segment> unused = CallFixture.header(call).reply().segments().stream()
                 .map(offer -> new Segment(offer.handle(), 0, offer.offset()))
                 .toList();
         TransportHeader echo = TransportHeader.message(
-                listing.reply().xid(), 64, Kind.MSG, List.of(), List.of(), new Chunk(0, unused));
-        Exchange exchange = exchange(call);
-        exchange.accept(call);
+                listing.reply().xid(), 64, Kind.MSG, List.of(), List.of(), new RdmaChunk(0, unused));
+        CallFixture fixture = fixture(call);
+        fixture.accept(call);
 
-        exchange.inlineLimit = echo.length() + message.length;
-        assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(Exchange.message(echo, message));
-        assertThat(exchange.memory.issued).isEmpty();
+        fixture.inlineLimit = echo.length() + message.length;
+        assertThat(fixture.reply(Nfs.LISTING, listing)).isEqualTo(CallFixture.message(echo, message));
+        assertThat(fixture.memory.issued).isEmpty();
 
-        exchange.inlineLimit--;
-        for (Segment offer : Exchange.header(call).reply().segments()) {
-            exchange.memory.add(offer, ByteBuffer.allocate(offer.length()), true);
+        fixture.inlineLimit--;
+        for (Segment offer : CallFixture.header(call).reply().segments()) {
+            fixture.memory.add(offer, ByteBuffer.allocate(offer.length()), true);
         }
-        assertThat(exchange.reply(Nfs.LISTING, listing)).isEqualTo(payload(119));
+        assertThat(fixture.reply(Nfs.LISTING, listing)).isEqualTo(item(119));
     }
 
     private static List<byte[]> sends() {
@@ -137,7 +137,7 @@ class LinuxMessagesTest {
                     int opcode = Recording.packet(number).transport.opcode;
                     return Opcode.isReliable(opcode) && Opcode.isSend(opcode);
                 })
-                .mapToObj(Recording::payload)
+                .mapToObj(Recording::item)
                 .toList();
     }
 
@@ -155,10 +155,10 @@ class LinuxMessagesTest {
         codec.encode(out, codec.decode(in));
     }
 
-    private static Exchange exchange(byte[] call) throws ChunkException {
-        Exchange exchange = Exchange.ofRpc(Exchange.header(call).xid());
-        exchange.asked = 128;
-        return exchange;
+    private static CallFixture fixture(byte[] call) throws ChunkException {
+        CallFixture fixture = CallFixture.ofRpc(CallFixture.header(call).xid());
+        fixture.asked = 128;
+        return fixture;
     }
 
     private static Segment operation(int packet) {

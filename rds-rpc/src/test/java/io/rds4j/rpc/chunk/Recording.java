@@ -29,11 +29,11 @@ public final class Recording {
         return packet;
     }
 
-    public static byte[] payload(int number) {
-        return payloads(number, number);
+    public static byte[] item(int number) {
+        return items(number, number);
     }
 
-    public static byte[] payloads(int first, int last) {
+    public static byte[] items(int first, int last) {
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         for (int number = first; number <= last; number++) {
             all.writeBytes(Samples.payload(packet(number), PACKETS.get(number - 1)));

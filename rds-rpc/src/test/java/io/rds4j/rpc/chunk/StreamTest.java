@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 
 /** The operations of the two streams. */
 class StreamTest {
-    private final Exchange exchange = new Exchange(7, new ChunkLimits(16, 8, 1024));
-    private final FakeMemory memory = exchange.memory;
+    private final CallFixture fixture = new CallFixture(7, new ChunkLimits(16, 8, 1024));
+    private final FakeMemory memory = fixture.memory;
 
     @Test
     void peekSkipAndPosition() throws IOException {
@@ -91,7 +91,7 @@ class StreamTest {
     void aDeferredBlockIsFetchedLaterInClampedPieces() throws IOException {
         ChunkDecoder in = decoder("7 7 0 1", read(8, "0102030405"), read(8, "060700"));
         fails(in, () -> in.getBlock(6), "limit of 6");
-        Block block = in.getBlock(7);
+        DeferredBlock block = in.getBlock(7);
         assertThat(in.getBlock(7).remaining()).isZero();
         fails(in, () -> in.getBlock(7), "no read chunk");
         assertThat(memory.issued).isEmpty();
@@ -109,8 +109,8 @@ class StreamTest {
 
     @Test
     void aDeferredBlockEndsWithItsCall() throws IOException {
-        Block block = decoder("7 1", read(8, "01")).getDeferred(1);
-        exchange.server.close();
+        DeferredBlock block = decoder("7 1", read(8, "01")).getDeferred(1);
+        fixture.server.close();
 
         assertThatThrownBy(() -> block.read(ByteBuffer.allocate(1))).hasMessageContaining("has ended");
         assertThat(block.remaining()).isOne();
@@ -130,7 +130,7 @@ class StreamTest {
 
     @Test
     void anEncoderGoesBackToFillInACount() {
-        ChunkEncoder out = exchange.client.encoder(1024);
+        ChunkEncoder out = fixture.client.encoder(1024);
         out.position(4);
         for (int length : new int[] {-4, 3, 16}) assertThat(out.view(length)).isEmpty();
         out.view(8).orElseThrow().putInt(5);
@@ -144,7 +144,7 @@ class StreamTest {
 
     @Test
     void anEncodersLimitCountsWhatLeftAndAFailureMovesNothing() {
-        ChunkEncoder out = exchange.client.encoder(1024);
+        ChunkEncoder out = fixture.client.encoder(1024);
         out.putBulk(ByteBuffer.allocate(1013));
 
         assertThat(out.view(8)).isEmpty();
@@ -159,9 +159,9 @@ class StreamTest {
     void aSpareSegmentOrChunkIsEchoedEmpty() throws IOException {
         ByteBuffer target = ByteBuffer.allocate(5);
         memory.add(new Segment(0xa, 5, 0), target, true);
-        exchange.accept(words("7 1 1 0 0 1 2 a 5 0 0 b 4 0 0 1 1 c 9 0 0 0 0 7"));
+        fixture.accept(words("7 1 1 0 0 1 2 a 5 0 0 b 4 0 0 1 1 c 9 0 0 0 0 7"));
 
-        assertThat(exchange.reply(Xdr.bulk(5), ByteBuffer.wrap(hex("0102030405"))))
+        assertThat(fixture.reply(Xdr.bulk(5), ByteBuffer.wrap(hex("0102030405"))))
                 .isEqualTo(words("7 1 40 0 0 1 2 a 5 0 0 b 0 0 0 1 1 c 0 0 0 0 0 7 5"));
         assertThat(target.array()).isEqualTo(hex("0102030405"));
     }
@@ -173,7 +173,7 @@ class StreamTest {
     /** Returns a stream that has passed the xid. */
     private ChunkDecoder decoder(String body, ReadSegment... reads) throws IOException {
         TransportHeader header = TransportHeader.message(7, 1, Kind.MSG, List.of(reads), List.of(), null);
-        ChunkDecoder in = exchange.accept(Exchange.message(header, words(body))).decoder();
+        ChunkDecoder in = fixture.accept(CallFixture.message(header, words(body))).decoder();
         in.skip(4);
         return in;
     }

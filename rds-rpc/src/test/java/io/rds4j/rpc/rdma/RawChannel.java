@@ -24,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A raw peer on a soft device of its own. As a server it uses its latest connection. */
-final class RawChannel implements RawPeer, Channel.Owner {
+final class RawChannel implements RawPeer, VerbsConnection.Owner {
     final DeviceLoop loop = new DeviceLoop("soft", SoftPort.ANY, "raw-peer");
     final BlockingQueue<ByteBuffer> received = new LinkedBlockingQueue<>();
     final AtomicInteger closings = new AtomicInteger();
@@ -32,14 +32,14 @@ final class RawChannel implements RawPeer, Channel.Owner {
     /** What the other end said in the connection manager's exchange. */
     final CompletableFuture<byte[]> privateData = new CompletableFuture<>();
 
-    private Channel channel;
+    private VerbsConnection channel;
     private int port;
 
     private RawChannel() throws IOException {}
 
     static RawChannel dial(RdsAddress server) throws Exception {
         RawChannel raw = new RawChannel();
-        raw.channel = new Channel(raw.loop, raw);
+        raw.channel = new VerbsConnection(raw.loop, raw);
         raw.channel.dial(InetAddress.getByName(server.node().host()), server.port(), DeviceLoop.udpPort(server.node()));
         raw.loop.start(() -> {});
         Await.result(raw.privateData);
@@ -68,7 +68,7 @@ final class RawChannel implements RawPeer, Channel.Owner {
 
     private void accept(Endpoint request, byte[] theirs) {
         privateData.complete(theirs);
-        channel = new Channel(loop, this);
+        channel = new VerbsConnection(loop, this);
         try {
             channel.accept(request);
         } catch (IOException failure) {

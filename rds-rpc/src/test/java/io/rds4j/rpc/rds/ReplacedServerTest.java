@@ -58,21 +58,21 @@ class ReplacedServerTest {
     @Test
     void aWholeWindowOfCallsToADeadServerIsLostAndLaterCallsReachItsReplacement() throws Exception {
         TcpProxy proxy = rig.proxy(first);
-        RdsAddress service = proxy.address().port(PORT);
-        Traffic.outcome(Rig.bind(clientNode), "ping", service.node().port(0));
+        RdsAddress dispatcher = proxy.address().port(PORT);
+        Traffic.outcome(Rig.bind(clientNode), "ping", dispatcher.node().port(0));
         proxy.swallow(TcpProxy.Direction.TO_TARGET);
         List<CompletableFuture<Integer>> stranded = new ArrayList<>();
-        for (int i = 0; i < Datagrams.WINDOW; i++) {
-            stranded.add(client.callAsync(service, HOLD, i));
+        for (int i = 0; i < DatagramReader.WINDOW; i++) {
+            stranded.add(client.callAsync(dispatcher, HOLD, i));
         }
-        Await.until("probes are out", () -> clientNode.statistics().pendingDatagrams() >= 2L * Datagrams.WINDOW);
+        Await.until("probes are out", () -> clientNode.statistics().pendingDatagrams() >= 2L * DatagramReader.WINDOW);
 
         first.kill();
         proxy.retarget(second.address());
         proxy.refuse();
         proxy.heal();
 
-        assertThat(client.call(service, INCREMENT, 1)).isEqualTo(2);
+        assertThat(client.call(dispatcher, INCREMENT, 1)).isEqualTo(2);
         stranded.forEach(ReplacedServerTest::assertLost);
         assertThat(gate.arrivals()).isZero();
     }
@@ -110,11 +110,11 @@ class ReplacedServerTest {
 
     /** Returns once the new server has denied the call, and the old one has been asked for it. */
     private CompletableFuture<Integer> holdWhileTheNameMoves() throws Exception {
-        RdsAddress service = new NodeAddress("service.test", first.address().nodePort()).port(PORT);
+        RdsAddress dispatcher = new NodeAddress("service.test", first.address().nodePort()).port(PORT);
         hosts.set("service.test", "127.0.0.61");
-        CompletableFuture<Integer> slow = client.callAsync(service, HOLD, 7);
+        CompletableFuture<Integer> slow = client.callAsync(dispatcher, HOLD, 7);
         gate.awaitArrivals(1);
-        assertThat(client.call(service, INCREMENT, 1)).isEqualTo(2);
+        assertThat(client.call(dispatcher, INCREMENT, 1)).isEqualTo(2);
 
         hosts.set("service.test", "127.0.0.62");
         Await.until(
@@ -122,7 +122,7 @@ class ReplacedServerTest {
                 () -> clientNode.peers().stream()
                         .anyMatch(peer -> peer.address().equals(second.address())));
         long probes = received(first);
-        assertThat(client.call(service, INCREMENT, 1)).isEqualTo(2);
+        assertThat(client.call(dispatcher, INCREMENT, 1)).isEqualTo(2);
         Await.until("the old server is asked", () -> slow.isDone() || received(first) > probes);
         assertThat(received(second)).isGreaterThan(1);
         return slow;

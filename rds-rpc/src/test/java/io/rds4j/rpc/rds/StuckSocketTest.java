@@ -29,11 +29,11 @@ class StuckSocketTest {
     private static final Transfer TRANSFER = new Transfer(Segment.ofCookie(1, 0, 8), ByteBuffer.allocate(8));
 
     private final Owner owner = new Owner();
-    private Operations operations;
+    private ChunkTransfers operations;
 
     @Test
     void anOperationThatOutlastsItsTransferIsFollowedToItsEnd() {
-        operations = new Operations(socket(() -> SendStatus.QUEUED), Await.BRIEFLY.toNanos());
+        operations = new ChunkTransfers(socket(() -> SendStatus.QUEUED), Await.BRIEFLY.toNanos());
         assertThatThrownBy(() -> operations.perform(owner, List.of(TRANSFER, TRANSFER), true))
                 .isInstanceOf(RdsTimeoutException.class);
         assertThat(owner.stragglers).extracting(CompletableFuture::isDone).containsExactly(false, false);
@@ -51,7 +51,7 @@ class StuckSocketTest {
             owner.wanted = sends.get() < 2;
             return SendStatus.QUEUED;
         });
-        operations = new Operations(dropping, Await.PATIENCE.toNanos());
+        operations = new ChunkTransfers(dropping, Await.PATIENCE.toNanos());
         assertThatThrownBy(() -> operations.perform(owner, List.of(TRANSFER), true))
                 .hasMessage("the call was given up");
         assertThat(sends).hasValue(2);
@@ -69,7 +69,7 @@ class StuckSocketTest {
 
     private static int repliesGivenUp(int count, int bytes, int clients) {
         WorkQueue stopped = new WorkQueue("stopped", System::nanoTime);
-        Replies replies = new Replies(socket(() -> SendStatus.CONGESTED), stopped, Await.PATIENCE.toNanos());
+        ReplySender replies = new ReplySender(socket(() -> SendStatus.CONGESTED), stopped, Await.PATIENCE.toNanos());
         ByteBuffer reply = ByteBuffer.allocate(bytes);
         AtomicInteger gone = new AtomicInteger();
         for (int i = 0; i < count; i++) {
@@ -89,7 +89,7 @@ class StuckSocketTest {
                 (proxy, method, arguments) -> send.get());
     }
 
-    private static final class Owner implements Operations.Owner {
+    private static final class Owner implements ChunkTransfers.Owner {
         final List<CompletableFuture<Void>> stragglers = new ArrayList<>();
         boolean wanted = true;
 

@@ -13,7 +13,7 @@ import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.OneSegment;
+import io.rds4j.rpc.client.SingleSegment;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;
@@ -91,7 +91,7 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
 
     @Override
     public Exposure expose(ByteBuffer buffer, boolean writable) {
-        return new OneSegment(new Segment(++lent, buffer.remaining(), 0), () -> lent--);
+        return new SingleSegment(new Segment(++lent, buffer.remaining(), 0), () -> lent--);
     }
 
     @Override

@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.rpc.Credential;
-import io.rds4j.rpc.chunk.Chunk;
+import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.PrivateData;
+import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.ReadSegment;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader;
-import io.rds4j.rpc.message.Refusal;
+import io.rds4j.rpc.message.CallRefusedException;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.XdrException;
 import java.nio.ByteBuffer;
@@ -23,20 +23,20 @@ import java.util.function.Consumer;
 /** The headers of RPC and of RPC over RDMA. One that is read is written back as it came, or as one that reads the same. */
 final class RpcTarget implements FuzzTarget {
     @Override
-    public void feed(byte[] input) throws Refusal {
+    public void feed(byte[] input) throws CallRefusedException {
         readCall(input);
         readReply(input);
         readTransport(input);
-        PrivateData data = PrivateData.read(input);
-        assertThat(PrivateData.read(data.toBytes())).isEqualTo(data);
+        RpcPrivateData data = RpcPrivateData.read(input);
+        assertThat(RpcPrivateData.read(data.toBytes())).isEqualTo(data);
     }
 
-    private static void readCall(byte[] input) throws Refusal {
+    private static void readCall(byte[] input) throws CallRefusedException {
         CallHeader.Target peeked = CallHeader.Target.peek(ByteBuffer.wrap(input));
         CallHeader call;
         try {
             call = CallHeader.read(decoder(input));
-        } catch (Refusal refused) {
+        } catch (CallRefusedException refused) {
             return;
         }
         if (call != null) {
@@ -84,13 +84,13 @@ final class RpcTarget implements FuzzTarget {
         CallHeader call =
                 new CallHeader(new CallHeader.Target(100_003, 3, 6), new Credential.Sys("host", 1, 2, List.of(3)));
         Segment segment = new Segment(7, 4096, 1L << 40);
-        Chunk chunk = new Chunk(0, List.of(segment, segment));
+        RdmaChunk chunk = new RdmaChunk(0, List.of(segment, segment));
         TransportHeader header = TransportHeader.message(
                 1, 32, TransportHeader.Kind.MSG, List.of(new ReadSegment(8, segment)), List.of(chunk), chunk);
         return List.of(
                 encode(out -> call.write(out, 1)),
                 encode(out -> ReplyHeader.TOO_WEAK.write(out, 1)),
                 FuzzTarget.written(header::write),
-                PrivateData.DEFAULT.toBytes());
+                RpcPrivateData.DEFAULT.toBytes());
     }
 }

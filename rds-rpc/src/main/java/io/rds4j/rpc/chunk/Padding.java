@@ -1,0 +1,16 @@
+package io.rds4j.rpc.chunk;
+
+/** XDR's alignment. */
+public final class Padding {
+    private Padding() {}
+
+    /** Rounds a length up to a multiple of 4. */
+    public static long padded(long length) {
+        return (length + 3) & ~3L;
+    }
+
+    /** Whether a chunk's total suits an item. Some senders count the pad. */
+    static boolean holds(int total, int length) {
+        return total == length || total == padded(length);
+    }
+}

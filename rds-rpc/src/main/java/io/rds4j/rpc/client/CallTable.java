@@ -1,0 +1,283 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.RpcException;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.support.FullHeap;
+import io.rds4j.rpc.support.Locks;
+import io.rds4j.rpc.support.Pools;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** All calls of one client, from their beginning to their one end. */
+public final class CallTable {
+    static final int MAX_SERVERS = 4096;
+
+    private static final String IS_CLOSED = "the client is closed";
+    static final ClientCall.Failure NO_HEAP = new ClientCall.Failure(Reason.BUSY, FullHeap.REASON, null);
+
+    /** For when there is no room even for an exception. */
+    public final RpcException heapWasFull =
+            new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
+
+    final ClientCarrier carrier;
+    final StagingMemory staging;
+    final ExecutorService events = Threads.onDemand("rds4j-rpc-events", 1);
+
+    private final ReentrantLock lock;
+    private final ChunkLimits limits;
+    private final int maxCalls;
+
+    /** It starts at random, so that a restarted client does not take its predecessor's replies. */
+    private final AtomicInteger xids =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt());
+
+    private final Map<Integer, ClientCall<?>> byXid = new HashMap<>();
+
+    /** The least recently used comes first. */
+    private final Map<RdsAddress, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
+
+    private final WorkQueue timers = Pools.timers();
+    private final Expiries expiries = new Expiries(this);
+    private final Work recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));
+
+    private boolean closed;
+
+    private CallTable(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
+        this.carrier = carrier;
+        this.maxCalls = maxCalls;
+        lock = carrier.lock();
+        limits = carrier.limits(maxMessageBytes);
+        staging = new StagingMemory(maxMessageBytes);
+    }
+
+    public static CallTable start(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
+        CallTable calls = new CallTable(carrier, maxMessageBytes, maxCalls);
+        carrier.start(calls);
+        return calls;
+    }
+
+    /** Makes a call that is yet to be encoded. It needs no lock. */
+    public <R extends @Nullable Object> ClientCall<R> create(RdsAddress server, Procedure<?, R> procedure, long nanos) {
+        return new ClientCall<>(nextXid(), server, procedure, nanos, limits, carrier);
+    }
+
+    /** It needs no lock. */
+    public int nextXid() {
+        return xids.incrementAndGet();
+    }
+
+    /** Makes a call and waits for it. It takes the lock. */
+    public <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
+        Thread caller = Thread.currentThread();
+        if (caller.isInterrupted()) {
+            throw call.exception(Reason.INTERRUPTED, false, "the thread was interrupted", null);
+        }
+        call.waiter = caller;
+        lock.lock();
+        try {
+            admit(call).add(call);
+        } catch (OutOfMemoryError full) {
+            throw withdrawAfter(full, call);
+        } finally {
+            lock.unlock();
+        }
+        try {
+            carrier.await(call);
+        } catch (OutOfMemoryError full) {
+            // The call ends below.
+        } finally {
+            if (!call.hasEnded()) {
+                stopWaiting(call);
+            }
+        }
+        return call.take();
+    }
+
+    private void stopWaiting(ClientCall<?> call) {
+        lock.lock();
+        try {
+            if (Thread.currentThread().isInterrupted()) {
+                fail(call, Reason.INTERRUPTED, "the thread was interrupted", null);
+            } else if (call.nanosLeft() <= 0) {
+                timeOut(call);
+            }
+            end(call, NO_HEAP); // Nothing else cuts a wait short.
+        } catch (OutOfMemoryError full) {
+            end(call, NO_HEAP);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Ends a call that was beginning, and returns what its caller gets. */
+    private RpcException withdrawAfter(OutOfMemoryError full, ClientCall<?> call) {
+        if (call.queue != null) {
+            call.future = null;
+            expiries.remove(call);
+            end(call, NO_HEAP);
+            call.withdraw();
+        }
+        return call.exception(Reason.BUSY, call.deliveries > 0, FullHeap.REASON, full);
+    }
+
+    /** Starts a call. It takes the lock. */
+    public <R extends @Nullable Object> CompletableFuture<R> begin(ClientCall<R> call) throws RpcException {
+        lock.lock();
+        try {
+            CallQueue queue = admit(call);
+            CallFuture<R> future = new CallFuture<>(this, call);
+            call.future = future;
+            expiries.add(call);
+            queue.add(call);
+            carrier.onFuture();
+            return future;
+        } catch (OutOfMemoryError full) {
+            throw withdrawAfter(full, call);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private CallQueue admit(ClientCall<?> call) throws RpcException {
+        if (closed) {
+            throw call.exception(Reason.CLOSED, false, IS_CLOSED, null);
+        }
+        if (call.timeoutNanos == 0) {
+            throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
+        }
+        // An xid comes round again after 2^32 calls, and one with a long deadline may still have it.
+        if (byXid.size() >= maxCalls || byXid.containsKey(call.key)) {
+            throw call.exception(Reason.BUSY, false, "the client has " + byXid.size() + " calls; see maxCalls", null);
+        }
+        CallQueue queue = queues.get(call.server);
+        if (queue == null) {
+            if (queues.size() == MAX_SERVERS && !dropIdleQueue()) {
+                throw call.exception(Reason.BUSY, false, "the client has calls to " + MAX_SERVERS + " servers", null);
+            }
+            queue = new CallQueue(this, call.server);
+            queues.put(call.server, queue);
+        }
+        call.queue = queue;
+        byXid.put(call.key, call);
+        return queue;
+    }
+
+    private boolean dropIdleQueue() {
+        Optional<CallQueue> idle = queues.values().stream().filter(CallQueue::isIdle).findFirst();
+        idle.ifPresent(queue -> {
+            queues.remove(queue.server());
+            queue.close();
+        });
+        return idle.isPresent();
+    }
+
+    public int maxMessageBytes() {
+        return limits.maxMessage();
+    }
+
+    /** Returns a call that has begun and not ended. */
+    public @Nullable ClientCall<?> find(int xid) {
+        return byXid.get(xid);
+    }
+
+    /** Returns whether there is a call for which no thread waits. */
+    public boolean hasFutures() {
+        return !expiries.isEmpty();
+    }
+
+    /** Makes an action that runs under the lock whenever it has been queued, and again if it finds the heap full. */
+    public Work newWork(Runnable action) {
+        return timers.newWork(() -> Locks.run(lock, action));
+    }
+
+    /** Has every connection replaced, since a full heap may have left one half changed. It needs no lock and no heap. */
+    public void recover() {
+        recovery.queue();
+    }
+
+    void timeOut(ClientCall<?> call) {
+        long millis = TimeUnit.NANOSECONDS.toMillis(call.timeoutNanos);
+        fail(
+                call,
+                Reason.TIMEOUT,
+                "no reply came within " + millis + " ms" + call.queue().explainDelay(call),
+                null);
+    }
+
+    /** Ends a call whose result nobody wants, and frees what it borrowed. It takes the lock. */
+    void abandon(ClientCall<?> call) {
+        Locks.run(lock, () -> {
+            expiries.remove(call);
+            call.future = null;
+            fail(call, Reason.CLOSED, "it was cancelled", null);
+            call.withdraw();
+        });
+    }
+
+    void fail(ClientCall<?> call, Reason reason, String problem, @Nullable Throwable cause) {
+        end(call, new ClientCall.Failure(reason, problem, cause));
+    }
+
+    /** Ends a call, unless it has ended. A full heap does not stop that. */
+    void end(ClientCall<?> call, ClientCall.Ending ending) {
+        if (call.hasEnded()) {
+            return;
+        }
+        byXid.remove(call.key);
+        call.end(ending);
+        CallFuture<?> future = call.future;
+        if (future != null) {
+            expiries.remove(call);
+            future.onEnded();
+        } else if (!Thread.currentThread().equals(call.waiter)) {
+            LockSupport.unpark(call.waiter);
+        }
+        try {
+            carrier.onEnded(call);
+        } catch (OutOfMemoryError full) {
+            // The server is not told that the call was given up.
+        }
+        call.queue().onEnded(call);
+    }
+
+    /** Fails every call, as when the carrier has stopped. */
+    public void failAll(String problem) {
+        queues.values().forEach(CallQueue::close);
+        queues.clear();
+        List.copyOf(byXid.values()).forEach(call -> fail(call, Reason.CLOSED, problem, null));
+    }
+
+    /** It takes the lock. */
+    public void close() {
+        lock.lock();
+        try {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            failAll(IS_CLOSED);
+        } finally {
+            lock.unlock();
+        }
+        carrier.close();
+        Pools.stop(timers);
+        events.shutdown();
+    }
+}

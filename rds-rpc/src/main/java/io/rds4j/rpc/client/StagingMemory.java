@@ -1,0 +1,73 @@
+package io.rds4j.rpc.client;
+
+import io.rds4j.core.buffer.DirectMemory;
+import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.rpc.support.MemoryLimits;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The direct memory that a client's calls borrow for their chunks. It is lent under the lock, and freed without it. */
+final class StagingMemory {
+    /** There is no memory for the call now. */
+    static final class Exhausted extends IOException {
+        private static final long serialVersionUID = 1;
+
+        /** Whether other calls hold some, which will come free when they end. */
+        final boolean heldByCalls;
+
+        Exhausted(long bytes, boolean heldByCalls) {
+            super("there is no room for its " + bytes + " bytes of chunks in the JVM's " + DirectMemory.limit()
+                    + " bytes of direct memory; raise -XX:MaxDirectMemorySize");
+            this.heldByCalls = heldByCalls;
+        }
+    }
+
+    /** Half of the budget, so that the arguments fit too. */
+    private final int largestOffer;
+
+    private final long budgetBytes;
+    private final AtomicLong lentBytes = new AtomicLong();
+
+    StagingMemory(int maxMessageBytes) {
+        budgetBytes = MemoryLimits.forClient(maxMessageBytes);
+        largestOffer = (int) Math.min(maxMessageBytes, budgetBytes / 2);
+    }
+
+    /** What one lane's calls hold. It is limited, since those to a dead server keep it until their deadlines. */
+    final class Share {
+        private final AtomicLong heldBytes = new AtomicLong();
+
+        int largestOffer() {
+            return largestOffer;
+        }
+
+        /**
+         * Lends to a call that already holds some bytes. So that any call fits, a lane's only one may pass the share, and a
+         * client's only one the budget.
+         */
+        ByteBuffer allocate(int length, long ownBytes) throws Exhausted {
+            long held = heldBytes.get();
+            long lent = lentBytes.get();
+            if (lent > ownBytes && !MemoryLimits.mayLend(length, held == ownBytes ? 0 : held, budgetBytes - lent)) {
+                throw new Exhausted(ownBytes + length, true);
+            }
+            ByteBuffer buffer = BufferPool.tryTake(length, ownBytes > 0);
+            if (buffer == null) {
+                throw new Exhausted(ownBytes + length, BufferPool.lentBytes() > ownBytes);
+            }
+            count(buffer.capacity());
+            return buffer;
+        }
+
+        void free(ByteBuffer buffer) {
+            BufferPool.release(buffer);
+            count(-buffer.capacity());
+        }
+
+        private void count(int bytes) {
+            heldBytes.addAndGet(bytes);
+            lentBytes.addAndGet(bytes);
+        }
+    }
+}

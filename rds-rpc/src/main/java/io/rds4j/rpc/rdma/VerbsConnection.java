@@ -1,0 +1,249 @@
+package io.rds4j.rpc.rdma;
+
+import io.rds4j.ib.verbs.CompletionQueue;
+import io.rds4j.ib.verbs.CompletionStatus;
+import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.QueuePair;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.RpcPrivateData;
+import io.rds4j.rpc.chunk.Transfer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One reliable connection, of a client or a server: its life, and its completions. Under the loop's lock. */
+final class VerbsConnection implements Endpoint.Handler {
+    /** The largest message in either direction, which is what Linux offers too. */
+    static final int INLINE_BYTES = 4096;
+
+    static final RpcPrivateData OURS = new RpcPrivateData(false, INLINE_BYTES, INLINE_BYTES);
+
+    /** What a client asks for and a server grants. */
+    static final int CREDITS = 32;
+
+    /** A Linux client that gives up on a call takes its credit back at once, so it can overrun the grant a little. */
+    static final int RECEIVES = CREDITS + 8;
+
+    /** A receive's id is its slot. */
+    static final long SEND_ID = -1;
+
+    static final long RDMA_ID = -2;
+
+    /** Hears of a channel. Only {@link #onClosed} may come from a thread that is not the loop's. */
+    interface Owner {
+        /** On the side that dialled, the private data is the acceptor's. */
+        void onEstablished(byte[] privateData);
+
+        /** Takes a copy of a message. Its slot takes no other until it is {@linkplain VerbsConnection#repost posted again}. */
+        void onMessage(ByteBuffer message, int slot);
+
+        void onClosed(String reason);
+    }
+
+    private final DeviceLoop loop;
+    private final Owner owner;
+    private @Nullable Endpoint endpoint;
+    private @Nullable CompletionQueue completions;
+    private @Nullable QueuePair queuePair;
+    private @Nullable MessageBuffers buffers;
+    private @Nullable TransferPipeline transfers;
+    private @Nullable String failure;
+    private boolean pollScheduled;
+    private boolean closed;
+
+    VerbsConnection(DeviceLoop loop, Owner owner) {
+        this.loop = loop;
+        this.owner = owner;
+    }
+
+    /** Linux restores an item's pad only in a call with one read chunk. */
+    static ChunkLimits limits(int maxMessageBytes) {
+        return new ChunkLimits(INLINE_BYTES / 2, 1, maxMessageBytes);
+    }
+
+    /** Begins to connect. If it throws, the owner hears nothing. */
+    void dial(InetAddress address, int port, int udpPort) throws IOException {
+        endpoint = loop.context().connectionManager().resolve(address, port, udpPort, 0, this);
+        loop.add(this);
+    }
+
+    /** Takes over a request. If it throws, the request was refused and the owner hears nothing. */
+    void accept(Endpoint request) throws IOException {
+        endpoint = request;
+        try {
+            openQueues(request);
+            request.accept(OURS.toBytes(), this);
+        } catch (IOException refusal) {
+            request.reject(new byte[0]);
+            free();
+            throw refusal;
+        }
+        loop.add(this);
+    }
+
+    private void openQueues(Endpoint end) throws IOException {
+        int sendDepth = MessageBuffers.SENDS + TransferPipeline.DEPTH;
+        completions = loop.context().createCompletionQueue(sendDepth + RECEIVES, this::schedulePoll);
+        queuePair = end.createQueuePair(loop.domain(), completions, sendDepth, RECEIVES);
+        buffers = new MessageBuffers(loop.domain(), queuePair);
+        transfers = new TransferPipeline(loop.domain(), queuePair);
+        buffers.start();
+        completions.arm();
+    }
+
+    @Override
+    public void onResolved() {
+        try {
+            openQueues(Objects.requireNonNull(endpoint));
+            endpoint.connect(OURS.toBytes());
+        } catch (IOException cause) {
+            onFailed(cause);
+        }
+    }
+
+    @Override
+    public void onEstablished(byte[] theirs) {
+        owner.onEstablished(theirs);
+    }
+
+    @Override
+    public void onDisconnected() {
+        fail("the peer disconnected");
+    }
+
+    @Override
+    public void onFailed(IOException cause) {
+        fail(String.valueOf(cause.getMessage()));
+    }
+
+    /** Has the loop close it, after the messages that have already come. Only the first reason counts. */
+    void fail(String reason) {
+        if (failure == null) {
+            failure = reason;
+            schedulePoll();
+        }
+    }
+
+    private void schedulePoll() {
+        if (!pollScheduled) {
+            pollScheduled = true;
+            loop.schedulePoll(this);
+        }
+    }
+
+    boolean isWorking() {
+        return failure == null && !closed;
+    }
+
+    boolean hasUnsent() {
+        return buffers != null && buffers.hasUnsent();
+    }
+
+    boolean owns(@Nullable Object subject) {
+        return subject != null && (subject.equals(queuePair) || subject.equals(completions));
+    }
+
+    void repost(int slot) {
+        post(() -> Objects.requireNonNull(buffers).repost(slot));
+    }
+
+    /** Sends a message, perhaps later. Just before that it posts the receive in a slot again, unless the slot is -1. */
+    void send(ByteBuffer message, int slot) {
+        post(() -> Objects.requireNonNull(buffers).send(message, slot));
+    }
+
+    /** READs or WRITEs, and then tells whether all succeeded. It does so only when the device has let go of the buffers. */
+    void transfer(List<Transfer> pieces, boolean read, Consumer<Boolean> onEnded) {
+        if (isWorking()) {
+            post(() -> Objects.requireNonNull(transfers).add(pieces, read, onEnded));
+        } else {
+            onEnded.accept(false);
+        }
+    }
+
+    private interface Posting {
+        void run() throws IOException;
+    }
+
+    private void post(Posting posting) {
+        try {
+            if (isWorking()) {
+                posting.run();
+            }
+        } catch (IOException cause) {
+            onFailed(cause);
+        } catch (OutOfMemoryError full) {
+            fail("the JVM's heap was full");
+        }
+    }
+
+    /** Takes one batch of completions. It is polled again unless there were none after it was armed. */
+    void poll() {
+        pollScheduled = false;
+        if (closed) {
+            return;
+        }
+        try {
+            if (completions != null && (drain(completions) || (failure == null && armAndDrain(completions)))) {
+                schedulePoll();
+                return;
+            }
+        } catch (IOException cause) {
+            onFailed(cause);
+        }
+        if (failure != null) {
+            close(failure);
+        }
+    }
+
+    private boolean armAndDrain(CompletionQueue queue) throws IOException {
+        queue.arm();
+        return drain(queue);
+    }
+
+    private boolean drain(CompletionQueue queue) throws IOException {
+        int count = queue.poll();
+        for (int i = 0; i < count && !closed; i++) {
+            long id = queue.id(i);
+            if (queue.status(i) != CompletionStatus.SUCCESS) {
+                fail(CompletionStatus.describe(queue.status(i)));
+            } else if (id == SEND_ID) {
+                post(() -> Objects.requireNonNull(buffers).onSent());
+            } else if (id == RDMA_ID) {
+                post(() -> Objects.requireNonNull(transfers).onCompleted());
+            } else {
+                owner.onMessage(Objects.requireNonNull(buffers).copy((int) id, queue.bytes(i)), (int) id);
+            }
+        }
+        return count > 0;
+    }
+
+    /** Disconnects now. */
+    void close(String reason) {
+        if (!closed) {
+            free();
+            loop.remove(this);
+            owner.onClosed(failure == null ? reason : failure);
+        }
+    }
+
+    private void free() {
+        closed = true;
+        if (endpoint != null) {
+            endpoint.close();
+        }
+        if (completions != null) {
+            completions.close();
+        }
+        if (buffers != null) {
+            buffers.close();
+        }
+        if (transfers != null) {
+            transfers.close();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.IncomingMessage;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The sizes that both ends keep to, and the buffer of one reader of a socket. */
+final class DatagramReader {
+    static final int INLINE_BYTES = 64 << 10;
+
+    /** The most calls that a client has in flight to one server. The header's credits repeat it, and are not heeded. */
+    static final int WINDOW = 128;
+
+    /** Below this, copying an item costs less than the round trip that would fetch it. */
+    private static final int THRESHOLD_BYTES = 32 << 10;
+
+    private final RdsSocket socket;
+    private final ByteBuffer buffer = ByteBuffer.allocate(INLINE_BYTES);
+    private final IncomingMessage incoming = new IncomingMessage(buffer);
+
+    DatagramReader(RdsSocket socket) {
+        this.socket = socket;
+    }
+
+    static ChunkLimits limits(int maxMessageBytes) {
+        return new ChunkLimits(THRESHOLD_BYTES, ChunkLimits.MAX_CHUNKS, maxMessageBytes);
+    }
+
+    /**
+     * Empties a socket that is about to close, so that it does not warn of a loss. What is left are notices, replies to calls that
+     * have ended, and calls whose clients will learn that they are lost. Notifications stay for their reader.
+     */
+    static void discardUnread(RdsSocket socket) {
+        try {
+            socket.shutdownInput(Duration.ZERO);
+            ByteBuffer nowhere = ByteBuffer.allocate(INLINE_BYTES);
+            while (socket.tryReceive(nowhere.clear()) != null) {}
+        } catch (RdsException closedOrNotOurs) {
+            // The close goes on.
+        }
+    }
+
+    /** Waits for notifications or a datagram. The result lasts until the next receive. */
+    IncomingMessage receive(@Nullable Duration timeout) throws RdsException {
+        buffer.clear();
+        socket.recvmsg(incoming.timeout(timeout));
+        return incoming;
+    }
+
+    /** Returns a copy of the datagram. One that is too long comes out empty, and is dropped as that would be. */
+    ByteBuffer payload() {
+        return ByteBuffer.wrap(Arrays.copyOf(buffer.array(), incoming.isTruncated() ? 0 : incoming.length()));
+    }
+}

@@ -1,0 +1,102 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.support.CloseWait;
+import io.rds4j.rpc.support.Locks;
+import io.rds4j.rpc.support.MemoryLimits;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends replies, and keeps those that find no room, so that a client that does not read holds no thread. A reply that is given
+ * up shows at the client as a lost call. Thread-safe.
+ */
+final class ReplySender {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplySender.class);
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long MAX_KEPT_BYTES = MemoryLimits.INLINE_BYTES;
+
+    /** An honest client has one window, and those of calls that it gave up. */
+    private static final int MAX_QUEUED_PER_CLIENT = 2 * DatagramReader.WINDOW;
+
+    /** What a kept reply costs beside its bytes. */
+    private static final int OVERHEAD_BYTES = 256;
+
+    private record Kept(ByteBuffer message, long deadline, Runnable onGone) {}
+
+    private final RdsSocket socket;
+    private final Work retry;
+    private final long timeoutNanos;
+    private final ReentrantLock lock = Locks.create(false);
+    private final Map<RdsAddress, ArrayDeque<Kept>> kept = new HashMap<>();
+    private long keptBytes;
+
+    ReplySender(RdsSocket socket, WorkQueue timers, long timeoutNanos) {
+        this.socket = socket;
+        retry = timers.newWork(() -> Locks.run(lock, this::retry));
+        this.timeoutNanos = timeoutNanos;
+    }
+
+    /** Runs {@code onGone} once the reply is queued in the socket or given up. */
+    void send(ByteBuffer message, RdsAddress to, Runnable onGone) {
+        if (trySend(message, to)) {
+            onGone.run();
+        } else {
+            Locks.run(lock, () -> keep(new Kept(message, Deadlines.after(timeoutNanos), onGone), to));
+        }
+    }
+
+    /** Returns false if it should be tried again. */
+    private boolean trySend(ByteBuffer message, RdsAddress to) {
+        try {
+            return socket.trySend(message, to) == SendStatus.QUEUED;
+        } catch (RdsException never) {
+            LOG.debug("A reply to {} cannot be sent: {}", to, never.getMessage());
+            return true;
+        }
+    }
+
+    private void keep(Kept reply, RdsAddress to) {
+        ArrayDeque<Kept> queue = kept.get(to);
+        if (keptBytes > MAX_KEPT_BYTES || (queue != null && queue.size() == MAX_QUEUED_PER_CLIENT)) {
+            LOG.debug("A reply to {} was given up, since too many wait for room", to);
+            reply.onGone.run();
+            return;
+        }
+        retry.queueAfter(RETRY_NANOS);
+        kept.computeIfAbsent(to, unused -> new ArrayDeque<>()).add(reply);
+        keptBytes += reply.message.capacity() + OVERHEAD_BYTES;
+    }
+
+    private void retry() {
+        kept.forEach((to, queue) -> {
+            for (Kept next;
+                    (next = queue.peek()) != null
+                            && (trySend(next.message, to) || next.deadline - System.nanoTime() < 0); ) {
+                queue.remove();
+                keptBytes -= next.message.capacity() + OVERHEAD_BYTES;
+                next.onGone.run();
+            }
+        });
+        kept.values().removeIf(ArrayDeque::isEmpty);
+        if (!kept.isEmpty()) {
+            retry.queueAfter(RETRY_NANOS);
+        }
+    }
+
+    void flush(long deadline) {
+        CloseWait.await(lock, kept::isEmpty, deadline);
+    }
+}

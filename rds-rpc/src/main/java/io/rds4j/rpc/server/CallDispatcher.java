@@ -1,0 +1,167 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.IncomingCall;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.message.CallHeader.Target;
+import io.rds4j.rpc.support.MemoryLimits;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a carrier's messages, turns away what is malformed or too much, and has the rest run. Thread-safe. */
+public final class CallDispatcher {
+    private static final Logger LOG = LoggerFactory.getLogger(CallDispatcher.class);
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    final ProcedureTable procedures;
+    final int credits;
+    final HandlerScheduler scheduler;
+
+    private final ServerCarrier carrier;
+    private final ChunkLimits limits;
+    private final int maxCalls;
+
+    /** For the inline bytes of calls that run or wait to. */
+    private final long maxHeldBytes;
+
+    private final AtomicInteger heldCalls = new AtomicInteger();
+    private final AtomicLong heldBytes = new AtomicLong();
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final WaitQueue closers = new WaitQueue();
+
+    private CallDispatcher(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings) {
+        this.carrier = carrier;
+        this.procedures = procedures;
+        credits = carrier.credits();
+        limits = carrier.limits();
+        maxCalls = settings.maxCalls();
+        maxHeldBytes = MemoryLimits.forInlineCalls(limits.threshold() == 0 ? limits.maxMessage() : 0);
+        scheduler = new HandlerScheduler(settings);
+    }
+
+    public static CallDispatcher start(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings) {
+        CallDispatcher dispatcher = new CallDispatcher(carrier, procedures, settings);
+        carrier.start(dispatcher);
+        return dispatcher;
+    }
+
+    /** Keeps a message and has it answered. It issues no RDMA, runs no user's code and does not wait. */
+    public void submit(ByteBuffer message, ReplyChannel channel) {
+        ServerCall call = accept(message, channel);
+        if (call != null) {
+            scheduler.submit(call);
+        }
+    }
+
+    /** As {@link #submit}, but a call that is likely to be quick is returned, for the caller to run itself. */
+    public @Nullable Runnable submitUnlessQuick(ByteBuffer message, ReplyChannel channel) {
+        ServerCall call = accept(message, channel);
+        if (call == null) {
+            return null;
+        }
+        try {
+            if (!call.needsReads() && procedures.isQuick(Target.peek(message))) {
+                return () -> scheduler.runHere(call);
+            }
+        } catch (OutOfMemoryError full) {
+            // It is counted, so it must go on to an end.
+        }
+        scheduler.submit(call);
+        return null;
+    }
+
+    /** Returns the procedure that an RPC message would call, if the server has it. */
+    public @Nullable Procedure<?, ?> procedureOf(ByteBuffer rpc) {
+        return procedures.procedure(Target.peek(rpc));
+    }
+
+    /** Ends those of a {@linkplain ReplyChannel#client client}'s calls that wait and are no longer wanted. */
+    public void dropUnwanted(Object client) {
+        scheduler.dropUnwanted(client);
+    }
+
+    /** Makes an action that runs whenever it has been queued, and again if it finds the heap full. */
+    public Work newWork(Runnable action) {
+        return scheduler.newWork(action);
+    }
+
+    private @Nullable ServerCall accept(ByteBuffer message, ReplyChannel channel) {
+        int bytes = message.capacity();
+        CallMemory memory = new CallMemory(channel);
+        IncomingCall incoming;
+        try {
+            incoming = IncomingCall.accept(message, limits, memory);
+        } catch (ChunkException bad) {
+            reject(channel, bad);
+            return null;
+        }
+        ServerCall call = new ServerCall(this, channel, incoming, memory, bytes);
+        // It is counted first, so that a close either waits for it or is seen by it.
+        int count = heldCalls.incrementAndGet();
+        boolean tooMuch = heldBytes.addAndGet(bytes) > maxHeldBytes || count > maxCalls;
+        boolean closed = closing.get();
+        if (!closed && !tooMuch) {
+            return call;
+        }
+        release(bytes);
+        if (closed) {
+            channel.drop();
+        } else {
+            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), channel.source());
+            channel.refuse();
+        }
+        return null;
+    }
+
+    void reject(ReplyChannel channel, ChunkException bad) {
+        LOG.debug("A message from {} was rejected: {}", channel.source(), bad.getMessage());
+        TransportHeader answer = bad.answer(credits);
+        if (answer == null) {
+            channel.drop();
+        } else {
+            channel.reply(bytesOf(answer));
+        }
+    }
+
+    static ByteBuffer bytesOf(TransportHeader header) {
+        ByteBuffer message = ByteBuffer.allocate(header.length());
+        header.write(message);
+        return message.flip();
+    }
+
+    /** Returns whether calls that come now are dropped. */
+    public boolean isClosing() {
+        return closing.get();
+    }
+
+    void release(int bytes) {
+        heldBytes.addAndGet(-bytes);
+        if (heldCalls.decrementAndGet() == 0 && closing.get()) {
+            closers.wakeAll();
+        }
+    }
+
+    public void close() {
+        if (!closing.getAndSet(true)) {
+            long deadline = Deadlines.after(LINGER_NANOS);
+            try {
+                closers.await(() -> heldCalls.get() == 0, deadline);
+            } catch (InterruptedException endsTheWait) {
+                Thread.currentThread().interrupt();
+            }
+            carrier.close(deadline);
+            scheduler.close();
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.rds4j.rpc.server;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.rpc.chunk.Transfer;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** A carrier's way back to the sender of one message. It ends with one of {@link #reply}, {@link #drop}, {@link #refuse} and {@link #abort}. */
+public interface ReplyChannel {
+    RdsAddress source();
+
+    /** Returns a key that all of one client's calls share. */
+    Object client();
+
+    /** Returns the largest reply that can be sent whole. */
+    int inlineBytes();
+
+    /** Returns false once the client has gone or given up the call, unless it never wanted a reply. It takes no lock. */
+    boolean isWanted();
+
+    /** Returns whether a one-way call gets an empty reply, which the carrier's flow control needs. */
+    default boolean acknowledgesOneWay() {
+        return true;
+    }
+
+    /** READs or WRITEs, and waits for the end, through interrupts and within the server's time limit. */
+    void transfer(List<Transfer> transfers, boolean read) throws IOException;
+
+    /** Runs an action, now or on any thread later, when every operation of a transfer that failed has ended. */
+    default void whenSettled(Runnable action) {
+        action.run();
+    }
+
+    /** Returns whether the reply's encoder may grow to a capacity now. */
+    default boolean tryGrowReply(int capacity) {
+        return true;
+    }
+
+    /** Waits for the memory that {@link #tryGrowReply} refused. */
+    default void growReply(int capacity) {}
+
+    /** Hears that a call that got a handler's thread has ended, however it did. */
+    default void onFinished() {}
+
+    /** Keeps the buffer, which starts with a transport header, and does not wait. */
+    void reply(ByteBuffer message);
+
+    void drop();
+
+    /** Tells the client, as well as the carrier can, that the server is at its limit. */
+    void refuse();
+
+    /** Tells the client, as well as the carrier can, that a call that may have run will get no reply. */
+    void abort();
+}

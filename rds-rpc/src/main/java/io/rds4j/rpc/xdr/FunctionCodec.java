@@ -1,0 +1,52 @@
+package io.rds4j.rpc.xdr;
+
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A codec made of two functions. */
+record FunctionCodec<T extends @Nullable Object>(
+        XdrSize size, BiConsumer<XdrEncoder, T> encoder, Function<XdrDecoder, T> decoder) implements XdrCodec<T> {
+    static final XdrSize WORD = XdrSize.of(4);
+
+    @Override
+    public void encode(XdrEncoder out, T value) {
+        encoder.accept(out, value);
+    }
+
+    @Override
+    public T decode(XdrDecoder in) {
+        return decoder.apply(in);
+    }
+
+    static <A extends @Nullable Object, B extends @Nullable Object> B convert(
+            Function<? super A, ? extends B> function, A value) {
+        try {
+            return function.apply(value);
+        } catch (IllegalArgumentException e) {
+            throw new XdrException("a conversion refused the value", e);
+        }
+    }
+
+    /** Checks a limit that a codec is being made with. */
+    static int limit(int limit) {
+        if (limit < 0) {
+            throw new IllegalArgumentException("a length or count must not be negative: " + limit);
+        }
+        return limit;
+    }
+
+    /** Checks an unsigned length or count. */
+    static int atMost(int max, int count, String unit) {
+        if (Integer.compareUnsigned(count, max) > 0) {
+            throw new XdrException(Integer.toUnsignedString(count) + " " + unit + " exceed the limit of " + max);
+        }
+        return count;
+    }
+
+    static void exactly(int expected, int count, String unit) {
+        if (count != expected) {
+            throw new XdrException(count + " " + unit + " where the type has exactly " + expected);
+        }
+    }
+}

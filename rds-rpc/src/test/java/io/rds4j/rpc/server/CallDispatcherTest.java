@@ -1,0 +1,284 @@
+package io.rds4j.rpc.server;
+
+import static io.rds4j.rpc.contract.Messages.bytesOf;
+import static io.rds4j.rpc.contract.Messages.call;
+import static io.rds4j.rpc.contract.Messages.inline;
+import static io.rds4j.rpc.contract.Messages.words;
+import static io.rds4j.rpc.contract.Store.HOLD;
+import static io.rds4j.rpc.contract.Store.INCREMENT;
+import static io.rds4j.rpc.contract.Store.PROGRAM;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.NodeAddress;
+import io.rds4j.RdsAddress;
+import io.rds4j.core.testing.Await;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.contract.Gate;
+import io.rds4j.rpc.xdr.DeferredBytes;
+import io.rds4j.rpc.xdr.PooledBytes;
+import io.rds4j.rpc.xdr.Xdr;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A server's limits, on a carrier that sends nothing. A client is only a name. */
+class CallDispatcherTest {
+    private static final RdsAddress ADDRESS = NodeAddress.parse("127.0.0.1").port(1);
+    private static final int MAX_MESSAGE = 16 << 20;
+
+    /** A client may reserve four of these, the next two, and two more one each. */
+    private static final int LARGE = MAX_MESSAGE - 44;
+
+    private static final Procedure<DeferredBytes, Integer> HOLD_LARGE =
+            PROGRAM.procedure(9, Xdr.deferred(LARGE), Xdr.INT);
+    private static final Procedure<DeferredBytes, Integer> READ = PROGRAM.procedure(10, Xdr.deferred(LARGE), Xdr.INT);
+    private static final Procedure<PooledBytes, Integer> FETCH = PROGRAM.procedure(11, Xdr.pooled(LARGE), Xdr.INT);
+
+    private enum End {
+        REPLIED,
+        DROPPED,
+        REFUSED
+    }
+
+    private final Gate gate = new Gate();
+    private CallDispatcher dispatcher;
+
+    private void start(int handlers, int calls, Duration timeout) {
+        List<HandlerBinding<?, ?>> bindings = List.of(
+                new HandlerBinding<>(HOLD, gate),
+                new HandlerBinding<>(INCREMENT, (number, caller) -> number + 1),
+                new HandlerBinding<>(HOLD_LARGE, (bytes, caller) -> gate.handle(0, caller)),
+                new HandlerBinding<>(READ, (bytes, caller) -> bytes.read(ByteBuffer.allocate(4))),
+                new HandlerBinding<>(FETCH, (bytes, caller) -> bytes.length()));
+        dispatcher = CallDispatcher.start(
+                new NoCarrier(),
+                new ProcedureTable(bindings, caller -> true),
+                new ServerLimits(MAX_MESSAGE, handlers, calls, 1, timeout.toNanos()));
+    }
+
+    @AfterEach
+    void close() {
+        gate.open();
+        dispatcher.close();
+    }
+
+    @Test
+    void aQuarterOfTheCallsAreKeptFromOneClient() throws Exception {
+        start(4, 8, Await.PATIENCE);
+        assertThat(refused(hold("a", 8, 100))).isEqualTo(2);
+        assertEnds(End.REPLIED, List.of(increment("b")));
+    }
+
+    @Test
+    void onlySoManyCallsOfOneClientWait() throws Exception {
+        start(4, 1000, Await.PATIENCE);
+        assertThat(refused(hold("a", 3 + 256 + 5, 100))).isEqualTo(5);
+        assertEnds(End.REPLIED, List.of(increment("b")));
+    }
+
+    @Test
+    void inlineBytesAreLimitedForEachClientAndForAll() throws Exception {
+        start(1, 1000, Await.PATIENCE);
+        List<Request> first = hold("a", 1 + 32 + 2, 1 << 20);
+        assertThat(refused(first)).isEqualTo(2);
+        assertThat(refused(hold("b", 32, 1 << 20))).isZero();
+        assertThat(refused(hold("c", 32, 1 << 20))).isZero();
+        assertThat(refused(hold("d", 32, 1 << 20))).isEqualTo(1);
+        gate.open();
+        assertEnds(End.REPLIED, first.subList(0, 33));
+        assertEnds(End.REPLIED, hold("a", 16, 1 << 20));
+    }
+
+    @Test
+    void callsThatWaitForMemoryHoldNoPlaceAndRunWhenItComesFree() throws Exception {
+        start(9, 1000, Await.PATIENCE);
+        List<List<Request>> calls = List.of("a", "b", "c", "d", "e").stream()
+                .map(client -> large(client, HOLD_LARGE, 6))
+                .toList();
+        gate.awaitArrivals(8);
+        assertEnds(End.REPLIED, List.of(increment("f")));
+        assertThat(gate.arrivals()).isEqualTo(8);
+        gate.open();
+        for (List<Request> ofOne : calls) {
+            assertEnds(End.REPLIED, ofOne);
+        }
+    }
+
+    @Test
+    void aWaitForMemoryEndsInARefusal() throws Exception {
+        start(64, 1000, Await.BRIEFLY);
+        List<Request> calls = large("a", HOLD_LARGE, 6);
+        assertEnds(End.REFUSED, calls.subList(4, 6));
+        gate.open();
+        assertEnds(End.REPLIED, calls.subList(0, 4));
+    }
+
+    @Test
+    void unwantedCallsGiveUpTheirTurnsAndTheirMemory() throws Exception {
+        start(1, 1000, Await.PATIENCE);
+        List<Request> calls = large("a", HOLD_LARGE, 7);
+        calls.subList(1, 6).forEach(request -> request.wanted = false);
+        dispatcher.dropUnwanted("a");
+        assertEnds(End.DROPPED, calls.subList(1, 6));
+        gate.open();
+        assertEnds(End.REPLIED, List.of(calls.get(0), calls.get(6)));
+        assertThat(gate.arrivals()).isEqualTo(2);
+    }
+
+    @Test
+    void memoryStaysCountedUntilAFailedTransferHasSettled() throws Exception {
+        start(1, 1000, Await.PATIENCE);
+        List<Request> failed = large("a", FETCH, 4);
+        assertEnds(End.REPLIED, failed);
+        Request next = large("a", HOLD_LARGE, 1).get(0);
+        assertEnds(End.REPLIED, List.of(increment("a")));
+        assertThat(gate.arrivals()).isZero();
+        gate.open();
+        Await.result(failed.get(0).onSettled).run();
+        assertEnds(End.REPLIED, List.of(next));
+    }
+
+    @Test
+    void aFailedReadReturnsToItsHandlerOnlyOnceNothingCanWriteToTheBuffer() throws Exception {
+        start(2, 1000, Await.PATIENCE);
+        Request failed = large("a", READ, 1).get(0);
+        Runnable settle = Await.result(failed.onSettled);
+
+        assertEnds(End.REPLIED, List.of(increment("a")));
+        assertThat(failed.end).isNotDone();
+
+        settle.run();
+        assertEnds(End.REPLIED, List.of(failed));
+    }
+
+    private Request increment(String client) {
+        return submit(client, bytesOf(inline(1, 1), call(1, INCREMENT, 1)));
+    }
+
+    /** The messages share their bytes, and each counts in full. */
+    private List<Request> hold(String client, int count, int bytes) {
+        ByteBuffer message = ByteBuffer.allocate(bytes)
+                .put(0, bytesOf(inline(1, 1), call(1, HOLD, 1)).array());
+        return IntStream.range(0, count)
+                .mapToObj(i -> submit(client, message.duplicate()))
+                .toList();
+    }
+
+    private List<Request> large(String client, Procedure<?, ?> procedure, int count) {
+        ByteBuffer message = bytesOf(words(1, 1, 1, 0, 1, 44, 0x1234, LARGE, 0, 0, 0, 0, 0), call(1, procedure, LARGE));
+        return IntStream.range(0, count)
+                .mapToObj(i -> submit(client, message.duplicate()))
+                .toList();
+    }
+
+    private Request submit(String client, ByteBuffer message) {
+        Request request = new Request(client);
+        dispatcher.submit(message, request);
+        return request;
+    }
+
+    private static long refused(List<Request> requests) {
+        return requests.stream()
+                .filter(request -> request.end.getNow(null) == End.REFUSED)
+                .count();
+    }
+
+    private static void assertEnds(End end, List<Request> requests) throws Exception {
+        for (Request request : requests) {
+            assertThat(Await.result(request.end)).isEqualTo(end);
+        }
+    }
+
+    /** Its transfers fail, and settle when the test says. */
+    private static final class Request implements ReplyChannel {
+        final CompletableFuture<End> end = new CompletableFuture<>();
+        final CompletableFuture<Runnable> onSettled = new CompletableFuture<>();
+        volatile boolean wanted = true;
+
+        private final String client;
+
+        Request(String client) {
+            this.client = client;
+        }
+
+        @Override
+        public RdsAddress source() {
+            return ADDRESS;
+        }
+
+        @Override
+        public Object client() {
+            return client;
+        }
+
+        @Override
+        public int inlineBytes() {
+            return 1024;
+        }
+
+        @Override
+        public boolean isWanted() {
+            return wanted;
+        }
+
+        @Override
+        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
+            throw new IOException("as the test asks");
+        }
+
+        @Override
+        public void whenSettled(Runnable action) {
+            onSettled.complete(action);
+        }
+
+        @Override
+        public void reply(ByteBuffer message) {
+            end.complete(End.REPLIED);
+        }
+
+        @Override
+        public void drop() {
+            end.complete(End.DROPPED);
+        }
+
+        @Override
+        public void abort() {
+            drop();
+        }
+
+        @Override
+        public void refuse() {
+            end.complete(End.REFUSED);
+        }
+    }
+
+    private static final class NoCarrier implements ServerCarrier {
+        @Override
+        public RdsAddress address() {
+            return ADDRESS;
+        }
+
+        @Override
+        public ChunkLimits limits() {
+            return new ChunkLimits(1024, 1, MAX_MESSAGE);
+        }
+
+        @Override
+        public int credits() {
+            return 1;
+        }
+
+        @Override
+        public void start(CallDispatcher started) {}
+
+        @Override
+        public void close(long deadline) {}
+    }
+}
