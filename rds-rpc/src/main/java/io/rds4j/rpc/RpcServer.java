@@ -2,13 +2,13 @@ package io.rds4j.rpc;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.rpc.rpcbind.RpcbindRegistration;
 import io.rds4j.rpc.rpcbind.Rpcbind;
+import io.rds4j.rpc.rpcbind.RpcbindRegistration;
+import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.HandlerBinding;
 import io.rds4j.rpc.server.ProcedureTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.tcp.TcpServer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -189,7 +189,9 @@ public final class RpcServer implements AutoCloseable {
                         "only a TCP server can register with rpcbind, not one over " + carrier);
             }
             return RpcbindRegistration.open(
-                    where, bindings.stream().map(HandlerBinding::program).distinct().toList(), tcp.bound());
+                    where,
+                    bindings.stream().map(HandlerBinding::program).distinct().toList(),
+                    tcp.bound());
         }
     }
 }

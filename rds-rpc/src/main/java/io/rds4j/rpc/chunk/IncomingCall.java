@@ -169,7 +169,8 @@ public final class IncomingCall implements AutoCloseable {
         return place(rpc.inline(), chunk, "reply", transfers);
     }
 
-    private RdmaChunk place(ByteBuffer bytes, RdmaChunk chunk, String kind, List<Transfer> transfers) throws ChunkException {
+    private RdmaChunk place(ByteBuffer bytes, RdmaChunk chunk, String kind, List<Transfer> transfers)
+            throws ChunkException {
         if (bytes.remaining() > chunk.length()) {
             throw ChunkException.badChunk(
                     header.xid(), bytes.remaining() + " bytes do not fit a " + kind + " chunk of " + chunk.length());

@@ -47,7 +47,12 @@ public record TransportHeader(
     }
 
     public static TransportHeader message(
-            int xid, int credits, Kind kind, List<ReadSegment> reads, List<RdmaChunk> writes, @Nullable RdmaChunk reply) {
+            int xid,
+            int credits,
+            Kind kind,
+            List<ReadSegment> reads,
+            List<RdmaChunk> writes,
+            @Nullable RdmaChunk reply) {
         return new TransportHeader(xid, VERSION, credits, kind, reads, writes, reply, 0, 0);
     }
 

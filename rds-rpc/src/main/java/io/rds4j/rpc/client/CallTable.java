@@ -180,7 +180,8 @@ public final class CallTable {
     }
 
     private boolean dropIdleQueue() {
-        Optional<CallQueue> idle = queues.values().stream().filter(CallQueue::isIdle).findFirst();
+        Optional<CallQueue> idle =
+                queues.values().stream().filter(CallQueue::isIdle).findFirst();
         idle.ifPresent(queue -> {
             queues.remove(queue.server());
             queue.close();

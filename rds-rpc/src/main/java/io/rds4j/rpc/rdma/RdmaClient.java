@@ -9,12 +9,12 @@ import io.rds4j.rpc.chunk.LocalMemory;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.ClientCall;
-import io.rds4j.rpc.client.CallTable;
-import io.rds4j.rpc.client.ClientCarrier;
-import io.rds4j.rpc.client.ServerResolver;
 import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.CallTable;
+import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
+import io.rds4j.rpc.client.ServerResolver;
 import io.rds4j.rpc.client.SingleSegment;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -119,7 +119,8 @@ public final class RdmaClient implements ClientCarrier {
         public boolean send(ClientCall<?> call) throws IOException {
             ByteBuffer message = ByteBuffer.allocate(VerbsConnection.OURS.inlineLimitTo(theirs));
             // A call that is kept from a failed channel has not run, and so can go on the next.
-            if (!channel.isWorking() || !call.writeTo(message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
+            if (!channel.isWorking()
+                    || !call.writeTo(message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
                 return false;
             }
             channel.send(message.flip(), -1);
@@ -132,7 +133,8 @@ public final class RdmaClient implements ClientCarrier {
             try {
                 TransportHeader header = TransportHeader.read(message);
                 if (credits > 0) {
-                    credits = (int) Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(header.credits())));
+                    credits = (int)
+                            Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(header.credits())));
                     queue.onReply(this, header, message);
                 }
             } catch (ChunkException bad) {

@@ -9,8 +9,8 @@ import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.ClientCall;
 import io.rds4j.rpc.client.CallQueue;
+import io.rds4j.rpc.client.ClientCall;
 import io.rds4j.rpc.client.ServerLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -91,7 +91,8 @@ final class RdsLink implements ServerLink {
     @Override
     public boolean send(ClientCall<?> call) throws IOException {
         ByteBuffer message = client.scratch.clear();
-        if (unconfirmed >= DatagramReader.WINDOW || !call.writeTo(message, DatagramReader.WINDOW, DatagramReader.INLINE_BYTES)) {
+        if (unconfirmed >= DatagramReader.WINDOW
+                || !call.writeTo(message, DatagramReader.WINDOW, DatagramReader.INLINE_BYTES)) {
             return false;
         }
         if (!trySend(call, message.flip())) {

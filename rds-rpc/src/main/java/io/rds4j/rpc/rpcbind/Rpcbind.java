@@ -34,7 +34,8 @@ public record Rpcbind(List<SocketAddress> addresses, Duration timeout) {
     static final Procedure<RpcbindEntry, Boolean> SET = PROGRAM.procedure(1, RpcbindEntry.CODEC, Xdr.BOOL);
     static final Procedure<RpcbindEntry, Boolean> UNSET = PROGRAM.procedure(2, RpcbindEntry.CODEC, Xdr.BOOL);
     static final Procedure<@Nullable Void, List<RpcbindEntry>> DUMP =
-            PROGRAM.<@Nullable Void, List<RpcbindEntry>>procedure(4, Xdr.VOID, Xdr.linkedList(RpcbindEntry.CODEC, 1 << 20));
+            PROGRAM.<@Nullable Void, List<RpcbindEntry>>procedure(
+                    4, Xdr.VOID, Xdr.linkedList(RpcbindEntry.CODEC, 1 << 20));
 
     long deadline() {
         return Deadlines.after(timeout.toNanos());

@@ -28,7 +28,8 @@ public final class ProcedureTable {
 
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
     private void addPing(Program program) {
-        HandlerBinding<?, ?> ping = new HandlerBinding<@Nullable Void, @Nullable Void>(program.ping(), (nothing, caller) -> null);
+        HandlerBinding<?, ?> ping =
+                new HandlerBinding<@Nullable Void, @Nullable Void>(program.ping(), (nothing, caller) -> null);
         if (bindings.putIfAbsent(Target.of(ping.procedure), ping) == null) {
             openToAll.add(ping);
         }

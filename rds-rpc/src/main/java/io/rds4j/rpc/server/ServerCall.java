@@ -206,7 +206,8 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
         }
     }
 
-    private <A extends @Nullable Object> A decode(HandlerBinding<A, ?> binding, ChunkDecoder in) throws CallRefusedException {
+    private <A extends @Nullable Object> A decode(HandlerBinding<A, ?> binding, ChunkDecoder in)
+            throws CallRefusedException {
         try {
             A arguments = binding.procedure.arguments().decode(in);
             in.finish();

@@ -23,9 +23,7 @@ public final class MemoryLimits {
 
     /** Returns the inline bytes of a server's calls above which it refuses more. A TCP server stops reading long before. */
     public static long forInlineCalls(int largestInline) {
-        return largestInline == 0
-                ? INLINE_BYTES
-                : Math.max(forRecords(largestInline), MIN_BYTES + 2L * largestInline);
+        return largestInline == 0 ? INLINE_BYTES : Math.max(forRecords(largestInline), MIN_BYTES + 2L * largestInline);
     }
 
     /** Returns the direct memory in which a client stages chunks. */

@@ -61,7 +61,8 @@ public final class BlockingClient implements Closeable {
 
     /** Calls a procedure that has no arguments. */
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
-    public <R extends @Nullable Object> R call(Procedure<@Nullable Void, R> procedure) throws IOException, CallRefusedException {
+    public <R extends @Nullable Object> R call(Procedure<@Nullable Void, R> procedure)
+            throws IOException, CallRefusedException {
         return call(procedure, null);
     }
 

@@ -109,7 +109,7 @@ final class RecordReader {
     }
 
     private boolean grow(int maxCapacity, Sink sink) {
- int capacity = Math.min(maxCapacity, Math.max(FIRST_CAPACITY, 2 * record.capacity()));
+        int capacity = Math.min(maxCapacity, Math.max(FIRST_CAPACITY, 2 * record.capacity()));
         if (capacity > UNCOUNTED_BYTES && !sink.mayGrow(capacity, maxCapacity)) {
             return false;
         }

@@ -45,7 +45,9 @@ final class StallDetector {
                 checksWhileQueued = 0;
             }
         }
-        return checksWhileQueued > 0 && silentChecks >= SILENT_CHECKS && checksWhileQueued + checksSinceGrant >= CHECKS_PER_STALL;
+        return checksWhileQueued > 0
+                && silentChecks >= SILENT_CHECKS
+                && checksWhileQueued + checksSinceGrant >= CHECKS_PER_STALL;
     }
 
     void onRecordEnded() {

@@ -4,10 +4,10 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.Locks;
@@ -155,8 +155,8 @@ public final class TcpServer implements ServerCarrier {
     /** A channel that was left open and unread would keep its client's calls until their deadlines. */
     private void take(SocketChannel channel) throws IOException {
         try {
-            connections.add(
-                    new ServerConnection(channel, loop, Objects.requireNonNull(dispatcher), connections, memory, limits));
+            connections.add(new ServerConnection(
+                    channel, loop, Objects.requireNonNull(dispatcher), connections, memory, limits));
         } catch (OutOfMemoryError full) {
             RecordStream.disconnect(channel);
         }

@@ -2,9 +2,9 @@ package io.rds4j.rpc.xdr;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rds4j.rpc.chunk.DeferredBlock;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.chunk.DeferredBlock;
 import io.rds4j.rpc.chunk.GuardedBytes;
 import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;

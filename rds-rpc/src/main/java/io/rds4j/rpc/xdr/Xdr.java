@@ -24,15 +24,18 @@ import org.jspecify.annotations.Nullable;
 public final class Xdr {
     /** No bytes. Its one value is null. */
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
-    public static final XdrCodec<@Nullable Void> VOID = new FunctionCodec<>(XdrSize.of(0), (out, value) -> {}, in -> null);
+    public static final XdrCodec<@Nullable Void> VOID =
+            new FunctionCodec<>(XdrSize.of(0), (out, value) -> {}, in -> null);
 
-    public static final XdrCodec<Integer> INT = new FunctionCodec<>(FunctionCodec.WORD, XdrEncoder::putInt, XdrDecoder::getInt);
+    public static final XdrCodec<Integer> INT =
+            new FunctionCodec<>(FunctionCodec.WORD, XdrEncoder::putInt, XdrDecoder::getInt);
 
     /** From 0 to 2<sup>32</sup> - 1. */
     public static final XdrCodec<Long> UNSIGNED_INT = INT.map(Integer::toUnsignedLong, Xdr::unsignedWord);
 
     /** A hyper, signed or not. For an unsigned one, use {@link Long}'s unsigned methods. */
-    public static final XdrCodec<Long> HYPER = new FunctionCodec<>(XdrSize.of(8), XdrEncoder::putLong, XdrDecoder::getLong);
+    public static final XdrCodec<Long> HYPER =
+            new FunctionCodec<>(XdrSize.of(8), XdrEncoder::putLong, XdrDecoder::getLong);
 
     public static final XdrCodec<Boolean> BOOL = INT.map(Xdr::bool, value -> value ? 1 : 0);
 

@@ -153,8 +153,7 @@ class BadCallTest {
 
         fixture.accept(words(MSG + "0 1 1" + SEGMENT + "1 1" + SEGMENT + "0 0 7"));
         errChunk(
-                assertThrows(
-                        ChunkException.class, () -> fixture.reply(results, List.of(fits, ByteBuffer.allocate(5)))),
+                assertThrows(ChunkException.class, () -> fixture.reply(results, List.of(fits, ByteBuffer.allocate(5)))),
                 "write chunk of 4");
         List<ByteBuffer> large = List.of(fits, ByteBuffer.allocate(1024));
         fixture.accept(words(MSG + "0 1 1" + SEGMENT + "0 0 7"));

@@ -126,7 +126,8 @@ class ExamplesTest {
 
     @Test
     void theRegionsAroundPayloads() {
-        assertThat(regions(200, new ItemRange(40, 5), new ItemRange(60, 100))).containsExactly("0-40", "48-60", "160-200");
+        assertThat(regions(200, new ItemRange(40, 5), new ItemRange(60, 100)))
+                .containsExactly("0-40", "48-60", "160-200");
         assertThat(regions(200)).containsExactly("0-200");
         assertThat(regions(16, new ItemRange(4, 3), new ItemRange(8, 8))).containsExactly("0-4");
         assertThat(regions(200, new ItemRange(40, 4), new ItemRange(0, 0), new ItemRange(60, 4)))

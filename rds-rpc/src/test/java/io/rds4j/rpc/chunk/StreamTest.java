@@ -173,7 +173,8 @@ class StreamTest {
     /** Returns a stream that has passed the xid. */
     private ChunkDecoder decoder(String body, ReadSegment... reads) throws IOException {
         TransportHeader header = TransportHeader.message(7, 1, Kind.MSG, List.of(reads), List.of(), null);
-        ChunkDecoder in = fixture.accept(CallFixture.message(header, words(body))).decoder();
+        ChunkDecoder in =
+                fixture.accept(CallFixture.message(header, words(body))).decoder();
         in.skip(4);
         return in;
     }

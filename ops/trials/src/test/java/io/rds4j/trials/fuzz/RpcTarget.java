@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.rpc.Credential;
-import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ChunkDecoder;
 import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.RpcPrivateData;
+import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ReadSegment;
+import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader;
