@@ -41,6 +41,7 @@
     <!-- A module that applications depend on sets this to "install", and module.name. The rest are not installed. -->
     <publish.phase>none</publish.phase>
     <bouncycastle.version>1.87</bouncycastle.version>
+    <slf4j.version>2.0.20</slf4j.version>
     <test.forks>2</test.forks>
     <test.timeout>120 s</test.timeout>
   </properties>
@@ -103,12 +104,12 @@
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
-        <version>2.0.20</version>
+        <version>${slf4j.version}</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-simple</artifactId>
-        <version>2.0.20</version>
+        <version>${slf4j.version}</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

@@ -21,6 +21,10 @@
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
     <!-- Only RdsMetrics needs it, and whoever has a registry to bind has it already. -->
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -23,7 +23,13 @@
   <dependencies>
     <dependency>
       <groupId>io.rds4j</groupId>
+      <artifactId>rds-core</artifactId>
+    </dependency>
+    <!-- Only the RDMA carrier needs it. -->
+    <dependency>
+      <groupId>io.rds4j</groupId>
       <artifactId>rds-ib</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>

@@ -28,6 +28,16 @@
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
+      <artifactId>rds-ib</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
       <artifactId>rds-core</artifactId>
       <type>test-jar</type>
     </dependency>

@@ -22,6 +22,11 @@
   <dependencies>
     <dependency>
       <groupId>io.rds4j</groupId>
+      <artifactId>rds-ib</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
       <artifactId>rds-rpc</artifactId>
       <scope>test</scope>
     </dependency>

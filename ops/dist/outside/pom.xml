@@ -3,7 +3,7 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <!-- Three applications that know rds4j only by its installed artifacts. ops/dist/check builds and runs them. -->
+  <!-- Four applications that know rds4j only by its installed artifacts. ops/dist/check builds and runs them. -->
   <groupId>example</groupId>
   <artifactId>outside</artifactId>
   <version>1</version>
@@ -12,6 +12,7 @@
   <modules>
     <module>plain</module>
     <module>metered</module>
+    <module>rpc</module>
     <module>calls</module>
   </modules>
 
@@ -31,6 +32,15 @@
       </dependency>
     </dependencies>
   </dependencyManagement>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.20</version>
+      <scope>runtime</scope>
+    </dependency>
+  </dependencies>
 
   <build>
     <plugins>

@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings({"module", "requires-automatic"})
 module io.rds4j.api {
     requires transitive org.jspecify;
+    requires org.slf4j;
     requires static micrometer.core;
 
     exports io.rds4j;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.NullMarked;
 module io.rds4j.rpc {
     requires transitive io.rds4j.api;
     requires io.rds4j.core;
-    requires io.rds4j.ib;
+    requires static io.rds4j.ib;
     requires org.slf4j;
 
     exports io.rds4j.rpc;

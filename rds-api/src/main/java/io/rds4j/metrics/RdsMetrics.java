@@ -9,6 +9,7 @@ import java.util.IdentityHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Shows a node in Micrometer, which the application must have on its class path or module path.
@@ -121,8 +122,7 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
         try {
             reviewPeers();
         } catch (RuntimeException failure) {
-            System.getLogger(RdsMetrics.class.getName())
-                    .log(System.Logger.Level.WARNING, "Cannot update peers' meters", failure);
+            LoggerFactory.getLogger(RdsMetrics.class).warn("Cannot update peers' meters", failure);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.rds4j.rpc;
 
+import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
@@ -49,6 +50,7 @@ public final class Carrier {
 
     /**
      * RPC-over-RDMA version 1, as NFS uses it, on the device that has a local address. An address's port is that of RDMA-CM.
+     * Without {@code rds-ib}, opening a client or a server throws {@link NoDeviceException}.
      */
     public static Carrier rdma(NodeAddress local) {
         return verbs(local, null);
@@ -65,8 +67,22 @@ public final class Carrier {
     private static Carrier verbs(NodeAddress local, @Nullable String adapter) {
         return new Carrier(
                 "RDMA on " + local.host(),
-                () -> new RdmaClient(adapter, local),
-                (port, limits) -> new RdmaServer(adapter, local, port, limits));
+                () -> {
+                    requireRdsIb();
+                    return new RdmaClient(adapter, local);
+                },
+                (port, limits) -> {
+                    requireRdsIb();
+                    return new RdmaServer(adapter, local, port, limits);
+                });
+    }
+
+    private static void requireRdsIb() throws NoDeviceException {
+        try {
+            Class.forName("io.rds4j.ib.verbs.VerbsProvider", false, Carrier.class.getClassLoader());
+        } catch (ClassNotFoundException missing) {
+            throw new NoDeviceException("RPC over RDMA needs io.rds4j:rds-ib on the class or module path", null);
+        }
     }
 
     /**

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 
-/** An application in a JVM of its own. It has the libraries and no SLF4J provider, so it logs through the JDK. */
+/** An application in a JVM of its own. It has the libraries, and SLF4J's provider for java.util.logging. */
 final class Program implements AutoCloseable {
     static final Path THIS_JDK = Path.of(System.getProperty("java.home"));
 
@@ -64,9 +64,10 @@ final class Program implements AutoCloseable {
         Files.delete(output);
     }
 
-    /** The trials' own classes come last and without their services, which would name an SLF4J provider. */
+    /** The trials' own classes come last and without their services, which would name a second SLF4J provider. */
     private static String classPath() throws IOException {
-        return Stream.of(libraries().stream(), Stream.of(programs()))
+        Path provider = origin(Program.class).resolveSibling("slf4j-jdk14.jar");
+        return Stream.of(libraries().stream(), Stream.of(provider, programs()))
                 .flatMap(paths -> paths)
                 .map(Path::toString)
                 .collect(Collectors.joining(File.pathSeparator));

@@ -1,0 +1,3 @@
+module example.rpc {
+    requires io.rds4j.rpc;
+}
