@@ -17,6 +17,8 @@ public final class Chunk {
 
     public @Nullable Chunk next;
 
+    final SpareChunks.Node spareNode;
+
     private final ByteBuffer view;
     private Object[] references = NONE;
     private int referenceCount;
@@ -24,6 +26,7 @@ public final class Chunk {
     Chunk(ByteBuffer bytes) {
         this.bytes = bytes;
         view = bytes.duplicate();
+        spareNode = new SpareChunks.Node(this);
     }
 
     public int capacity() {

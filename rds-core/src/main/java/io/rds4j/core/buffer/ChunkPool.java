@@ -16,12 +16,24 @@ import org.jspecify.annotations.Nullable;
  * <p>Chunks are direct while the JVM has {@link DirectMemory} to spare, and otherwise on the heap. So a read, an
  * acknowledgement or a handshake never waits for memory that a queue or the application holds. A {@link Budget} keeps
  * queues from growing meanwhile.
+ *
+ * <p>RPC borrows direct chunks of up to 1 GiB with {@link #tryTakeDirect}. No node keeps those: they return to the
+ * {@link SpareChunks} of the JVM.
  */
 public final class ChunkPool implements AutoCloseable {
     /** The size that a growing queue settles on, and that one read fills: large, yet within a core's cache. */
     public static final int BULK_BYTES = 256 << 10;
 
+    /** The number of sizes that a node uses. */
     static final int SIZES = 12;
+
+    /** Above a node's sizes, each power of two is cut into this many, so that at most a fifth of a chunk is wasted. */
+    private static final int SIZES_PER_DOUBLING = 4;
+
+    private static final int LARGE_SHIFT = 20;
+
+    /** With the large sizes, which end at 1 GiB. */
+    static final int ALL_SIZES = SIZES + (30 - LARGE_SHIFT) * SIZES_PER_DOUBLING;
 
     /** A queue of entries this long settles on twice that size, so that one write still takes several. */
     private static final int LONG_ENTRY_BYTES = 32 << 10;
@@ -75,6 +87,45 @@ public final class ChunkPool implements AutoCloseable {
         }
     }
 
+    /**
+     * Takes a direct chunk of at least this size for no node, or returns null if the JVM has none to give now. It may hold
+     * old bytes. It does not wait.
+     *
+     * @param leaveFreeBytes the direct memory that a new chunk must leave available
+     */
+    public static @Nullable Chunk tryTakeDirect(int size, long leaveFreeBytes) {
+        int index = sizeIndex(size);
+        Chunk chunk = SpareChunks.DIRECT.poll(index);
+        if (chunk != null) {
+            return chunk;
+        }
+        long missingBytes = capacity(index) + leaveFreeBytes - DirectMemory.available();
+        if (missingBytes <= 0) {
+            ByteBuffer direct = DirectMemory.tryAllocate(capacity(index));
+            return direct == null ? null : new Chunk(direct);
+        }
+        for (int larger = index + 1; larger < ALL_SIZES; larger++) {
+            if ((chunk = SpareChunks.DIRECT.poll(larger)) != null) {
+                return chunk;
+            }
+        }
+        if (SpareChunks.DIRECT.bytes(ALL_SIZES) >= missingBytes) {
+            // Dropping the smaller chunks keeps the same ones from causing a second collection.
+            for (int smaller = 0; smaller < index; smaller++) {
+                while (SpareChunks.DIRECT.poll(smaller) != null) {}
+            }
+            DirectMemory.onDiscarded();
+        }
+        DirectMemory.requestCollection();
+        return null;
+    }
+
+    /** Takes back a chunk from {@link #tryTakeDirect}. It never throws. */
+    public static void releaseDirect(Chunk chunk) {
+        chunk.reset();
+        SpareChunks.DIRECT.add(chunk);
+    }
+
     /** Gives up every free chunk, and those that are released later. */
     @Override
     public void close() {
@@ -86,7 +137,7 @@ public final class ChunkPool implements AutoCloseable {
 
     /** Returns the direct memory that this pool could hand out now. */
     long obtainableBytes() {
-        return free.bytes() + SpareChunks.DIRECT.bytes() + DirectMemory.available();
+        return free.bytes() + SpareChunks.DIRECT.bytes(SIZES) + DirectMemory.available();
     }
 
     /** Returns one pool's even share of an amount. */
@@ -157,11 +208,20 @@ public final class ChunkPool implements AutoCloseable {
     }
 
     static int sizeIndex(int size) {
+        if (size > capacity(SIZES - 1)) {
+            int power = Integer.highestOneBit(size - 1);
+            int doublings = Integer.numberOfTrailingZeros(power) - LARGE_SHIFT;
+            return SIZES + doublings * SIZES_PER_DOUBLING + (size - 1 - power) / (power / SIZES_PER_DOUBLING);
+        }
         int units = (Math.max(1, size - SLACK_BYTES) - 1) >>> SMALLEST_SHIFT;
         return Integer.SIZE - Integer.numberOfLeadingZeros(units);
     }
 
-    private static int capacity(int index) {
+    static int capacity(int index) {
+        if (index >= SIZES) {
+            int power = 1 << (LARGE_SHIFT + (index - SIZES) / SIZES_PER_DOUBLING);
+            return power + ((index - SIZES) % SIZES_PER_DOUBLING + 1) * (power / SIZES_PER_DOUBLING);
+        }
         return Math.min(1 << (SMALLEST_SHIFT + index), RdsSocket.MAX_RECEIVE_BYTES) + SLACK_BYTES;
     }
 }

@@ -3,8 +3,10 @@ package io.rds4j.core.concurrent;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -47,13 +49,22 @@ public final class Threads {
     }
 
     /** Makes an executor whose threads exist only while there is work. After shutdown it drops what it is given. */
-    public static ExecutorService onDemand(String name, int most) {
+    public static ExecutorService onDemand(String name, int maxThreads) {
+        return onDemand(name, maxThreads, maxThreads, new TaskQueue());
+    }
+
+    /** Makes such an executor with no queue: a task gets an idle thread or a new one. Its user bounds the tasks. */
+    public static ExecutorService onDemand(String name) {
+        return onDemand(name, 0, Integer.MAX_VALUE, new HandOff());
+    }
+
+    private static ExecutorService onDemand(String name, int core, int max, BlockingQueue<Runnable> tasks) {
         ThreadPoolExecutor executor = new ThreadPoolExecutor(
-                most,
-                most,
+                core,
+                max,
                 IDLE_SECONDS,
                 TimeUnit.SECONDS,
-                new TaskQueue(),
+                tasks,
                 body -> daemon(name, body),
                 new ThreadPoolExecutor.DiscardPolicy());
         executor.allowCoreThreadTimeOut(true);
@@ -99,6 +110,19 @@ public final class Threads {
                 } catch (OutOfMemoryError full) {
                     Heap.pause();
                 }
+            }
+        }
+    }
+
+    /** Waiting for a task allocates. A thread that cannot wait, because the heap is full, ends as an idle one does. */
+    @SuppressWarnings("serial")
+    private static final class HandOff extends SynchronousQueue<Runnable> {
+        @Override
+        public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
+            try {
+                return super.poll(timeout, unit);
+            } catch (OutOfMemoryError full) {
+                return null;
             }
         }
     }

@@ -8,7 +8,7 @@ import java.util.List;
 /** Reads one call's chunks, and takes back what its handler borrowed. */
 final class ChunkFetcher {
     private final RemoteMemory memory;
-    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>(0);
+
     private final List<GuardedBytes> guards = new ArrayList<>();
 
     // A handler may keep a deferred block past its call, on a thread of its own.
@@ -27,9 +27,7 @@ final class ChunkFetcher {
 
     /** Returns the start of a chunk in pooled memory, which {@link #close} takes back. */
     GuardedBytes borrow(RdmaChunk chunk, int length) throws IOException {
-        borrowed.ensureCapacity(borrowed.size() + 1); // First, so that a full heap cannot lose the buffer.
-        ByteBuffer buffer = memory.allocate(length);
-        borrowed.add(buffer);
+        ByteBuffer buffer = memory.allocatePooled(length);
         read(chunk, 0, buffer);
         return guard(buffer);
     }
@@ -69,8 +67,6 @@ final class ChunkFetcher {
         while (!guards.isEmpty()) {
             guards.remove(guards.size() - 1).expire();
         }
-        while (!borrowed.isEmpty()) {
-            memory.free(borrowed.remove(borrowed.size() - 1));
-        }
+        memory.freePooled();
     }
 }

@@ -11,17 +11,13 @@ final class ExposedMemory {
 
     // A list that was made with no capacity ignores a small ensureCapacity.
     private final ArrayList<LocalMemory.Exposure> live = new ArrayList<>(2);
-    private final ArrayList<ByteBuffer> borrowed = new ArrayList<>(2);
 
     ExposedMemory(LocalMemory memory) {
         this.memory = memory;
     }
 
     ByteBuffer allocate(int length) throws IOException {
-        borrowed.ensureCapacity(borrowed.size() + 1); // First, so that a full heap cannot lose what was taken.
-        ByteBuffer buffer = memory.allocate(length);
-        borrowed.add(buffer);
-        return buffer;
+        return memory.allocate(length);
     }
 
     List<Segment> expose(ByteBuffer buffer, boolean writable) throws IOException {
@@ -49,8 +45,6 @@ final class ExposedMemory {
 
     void release() {
         revoke();
-        while (!borrowed.isEmpty()) {
-            memory.free(borrowed.remove(borrowed.size() - 1));
-        }
+        memory.freeAll();
     }
 }

@@ -5,7 +5,13 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /** How a client's carrier lets a server reach its memory. */
-public interface LocalMemory extends BufferSource {
+public interface LocalMemory {
+    /** Lends a buffer that can be exposed, with position 0 and the length as its limit. */
+    ByteBuffer allocate(int length) throws IOException;
+
+    /** Takes back every buffer that {@link #allocate} has lent. */
+    void freeAll();
+
     /**
      * Lets the server read, or else write, a buffer's remaining bytes, of which there are some. It is a direct buffer of the
      * user's or one from {@link #allocate}, and its position stays.

@@ -1,10 +1,17 @@
 package io.rds4j.rpc.chunk;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 
 /** How a server's carrier reaches a client's memory. No list is empty. */
-public interface RemoteMemory extends BufferSource {
+public interface RemoteMemory {
+    /** Lends a buffer to fetch a pooled argument into, with position 0 and the length as its limit. */
+    ByteBuffer allocatePooled(int length) throws IOException;
+
+    /** Takes back every buffer that {@link #allocatePooled} has lent. */
+    void freePooled();
+
     /**
      * Fills the buffers and waits for the last, within the connection's depth and a time limit. If it fails, they may be
      * written to until {@link #awaitSettled} has returned.

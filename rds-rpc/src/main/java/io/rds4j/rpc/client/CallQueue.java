@@ -2,6 +2,7 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
+import io.rds4j.core.concurrent.Backoff;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.TransportHeader;
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** The calls to one server. It keeps to its link's window, replaces a link that breaks, and decides what is sent again. */
 public final class CallQueue {
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long LONGEST_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
-    private static final long LONGEST_ROOM_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
+    private static final long MAX_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
 
     /** It is above any link's window, and bounds the xids that are kept for a link that has none. */
     private static final int MAX_ABANDONED = 1024;
@@ -42,14 +43,15 @@ public final class CallQueue {
 
     private final Work retry;
     private final Work redial;
+    private final Backoff retryBackoff;
+    private final Backoff redialBackoff;
     private @Nullable ServerLink link;
 
     /** A one-way call whose acknowledgement later calls wait for. */
     private @Nullable ClientCall<?> oneWay;
 
     private @Nullable String lastBreak;
-    private long redialNanos;
-    private long roomNanos = FIRST_PAUSE_NANOS;
+
     private boolean awaitingRedial;
     private boolean sending;
     private boolean closed;
@@ -57,6 +59,8 @@ public final class CallQueue {
     CallQueue(CallTable calls, RdsAddress server) {
         this.calls = calls;
         this.server = server;
+        retryBackoff = new Backoff(calls.random, FIRST_PAUSE_NANOS, MAX_RETRY_PAUSE_NANOS);
+        redialBackoff = new Backoff(calls.random, FIRST_PAUSE_NANOS, MAX_REDIAL_PAUSE_NANOS);
         staging = calls.staging.new Share();
         retry = calls.newWork(this::sendWaiting);
         redial = calls.newWork(() -> {
@@ -99,10 +103,10 @@ public final class CallQueue {
         sending = true;
         try {
             while (!waiting.isEmpty() && !awaitingRedial && advance()) {
-                roomNanos = FIRST_PAUSE_NANOS;
+                retryBackoff.reset();
             }
         } catch (OutOfMemoryError full) {
-            awaitRoom();
+            retryLater();
         } finally {
             sending = false;
         }
@@ -141,7 +145,7 @@ public final class CallQueue {
                     call); // It allocates, so it comes first: a call that has gone must never be sent as if it had not.
             if (!over.send(call)) {
                 sent.remove(call);
-                awaitRoom();
+                retryLater();
                 return false;
             }
             waiting.remove(call);
@@ -166,9 +170,9 @@ public final class CallQueue {
     }
 
     /** Room comes from acks, other lanes' calls and the collector, none of which tells this lane. */
-    private void awaitRoom() {
-        if (retry.queueAfter(roomNanos)) {
-            roomNanos = Math.min(2 * roomNanos, LONGEST_ROOM_PAUSE_NANOS);
+    private void retryLater() {
+        if (!retry.isPending()) {
+            retry.queueAfter(retryBackoff.nextNanos());
         }
     }
 
@@ -197,7 +201,7 @@ public final class CallQueue {
             return true;
         }
         if (call != null && sent.remove(call)) {
-            redialNanos = 0;
+            redialBackoff.reset();
             lastBreak = null;
             calls.end(call, ending);
             return true;
@@ -254,8 +258,7 @@ public final class CallQueue {
         } finally {
             awaitingRedial = !waiting.isEmpty();
             if (awaitingRedial) {
-                redial.queueAfter(redialNanos);
-                redialNanos = Math.min(Math.max(FIRST_PAUSE_NANOS, 2 * redialNanos), LONGEST_REDIAL_PAUSE_NANOS);
+                redial.queueAfter(redialBackoff.nextNanos());
             }
         }
     }

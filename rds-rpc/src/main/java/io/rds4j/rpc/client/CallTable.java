@@ -10,15 +10,14 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Locks;
-import io.rds4j.rpc.support.Pools;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -38,6 +37,7 @@ public final class CallTable {
 
     final ClientCarrier carrier;
     final StagingMemory staging;
+    final Random random = new Random();
     final ExecutorService events = Threads.onDemand("rds4j-rpc-events", 1);
 
     private final ReentrantLock lock;
@@ -45,15 +45,14 @@ public final class CallTable {
     private final int maxCalls;
 
     /** It starts at random, so that a restarted client does not take its predecessor's replies. */
-    private final AtomicInteger xids =
-            new AtomicInteger(ThreadLocalRandom.current().nextInt());
+    private final AtomicInteger xids = new AtomicInteger(random.nextInt());
 
     private final Map<Integer, ClientCall<?>> byXid = new HashMap<>();
 
     /** The least recently used comes first. */
     private final Map<RdsAddress, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
 
-    private final WorkQueue timers = Pools.timers();
+    private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
     private final Expiries expiries = new Expiries(this);
     private final Work recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));
 
@@ -69,6 +68,7 @@ public final class CallTable {
 
     public static CallTable start(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
         CallTable calls = new CallTable(carrier, maxMessageBytes, maxCalls);
+        calls.timers.start();
         carrier.start(calls);
         return calls;
     }
@@ -278,7 +278,7 @@ public final class CallTable {
             lock.unlock();
         }
         carrier.close();
-        Pools.stop(timers);
+        timers.destroy(System.nanoTime());
         events.shutdown();
     }
 }

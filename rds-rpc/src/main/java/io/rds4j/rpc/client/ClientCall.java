@@ -17,6 +17,7 @@ import io.rds4j.rpc.chunk.OutgoingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;
@@ -72,7 +73,8 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
     private final ClientCarrier carrier;
     private final OutgoingCall outgoing;
     private final ChunkEncoder encoder;
-    private long stagedBytes;
+    private final BorrowedBuffers staged = new BorrowedBuffers();
+
     private StagingMemory.@Nullable Exhausted shortage;
     private long shortageDeadline;
     private volatile @Nullable Ending ending;
@@ -175,15 +177,12 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
 
     @Override
     public ByteBuffer allocate(int length) throws IOException {
-        ByteBuffer buffer = queue().staging.allocate(length, stagedBytes);
-        stagedBytes += buffer.capacity();
-        return buffer;
+        return queue().staging.allocate(length, staged);
     }
 
     @Override
-    public void free(ByteBuffer buffer) {
-        stagedBytes -= buffer.capacity();
-        queue().staging.free(buffer);
+    public void freeAll() {
+        queue().staging.freeAll(staged);
     }
 
     @Override

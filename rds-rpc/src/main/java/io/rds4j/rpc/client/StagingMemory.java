@@ -1,7 +1,8 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.core.buffer.DirectMemory;
-import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.core.buffer.FairShare;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -46,26 +47,28 @@ final class StagingMemory {
          * Lends to a call that already holds some bytes. So that any call fits, a lane's only one may pass the share, and a
          * client's only one the budget.
          */
-        ByteBuffer allocate(int length, long ownBytes) throws Exhausted {
+        ByteBuffer allocate(int length, BorrowedBuffers own) throws Exhausted {
+            long ownBytes = own.bytes();
             long held = heldBytes.get();
             long lent = lentBytes.get();
-            if (lent > ownBytes && !MemoryLimits.mayLend(length, held == ownBytes ? 0 : held, budgetBytes - lent)) {
+            if (lent > ownBytes && !FairShare.allows(held == ownBytes ? 0 : held, length, budgetBytes - lent)) {
                 throw new Exhausted(ownBytes + length, true);
             }
-            ByteBuffer buffer = BufferPool.tryTake(length, ownBytes > 0);
+            ByteBuffer buffer = own.tryTake(length);
             if (buffer == null) {
-                throw new Exhausted(ownBytes + length, BufferPool.lentBytes() > ownBytes);
+                throw new Exhausted(ownBytes + length, BorrowedBuffers.bytesOfAllCalls() > ownBytes);
             }
             count(buffer.capacity());
             return buffer;
         }
 
-        void free(ByteBuffer buffer) {
-            BufferPool.release(buffer);
-            count(-buffer.capacity());
+        void freeAll(BorrowedBuffers own) {
+            long bytes = own.bytes();
+            own.releaseAll();
+            count(-bytes);
         }
 
-        private void count(int bytes) {
+        private void count(long bytes) {
             heldBytes.addAndGet(bytes);
             lentBytes.addAndGet(bytes);
         }

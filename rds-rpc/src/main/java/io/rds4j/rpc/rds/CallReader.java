@@ -6,12 +6,11 @@ import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.support.FullHeap;
-import io.rds4j.rpc.support.Pools;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -33,7 +32,7 @@ final class CallReader {
     private final Work watch;
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final String failed;
-    private final ExecutorService threads = Pools.growing("rds4j-rpc-reader");
+    private final ExecutorService threads = Threads.onDemand("rds4j-rpc-reader");
 
     /** Odd while the reader runs a call. Whoever makes it even again decides who reads next. */
     private final AtomicLong turn = new AtomicLong();
@@ -55,8 +54,6 @@ final class CallReader {
     void start() {
         try {
             threads.execute(this::read);
-        } catch (RejectedExecutionException closed) {
-            // There is nothing more to read.
         } catch (OutOfMemoryError noThread) {
             restart.queueAfter(Heap.RETRY_NANOS);
         }

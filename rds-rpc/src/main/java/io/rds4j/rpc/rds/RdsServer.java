@@ -11,7 +11,6 @@ import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.support.Pools;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -32,7 +31,7 @@ public final class RdsServer implements ServerCarrier {
 
     private final RdsSocket socket;
     private final ServerLimits limits;
-    private final WorkQueue timers = Pools.timers();
+    private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
     private final CallReader reader;
     private final ReplySender replies;
     private final ChunkTransfers operations;
@@ -68,6 +67,7 @@ public final class RdsServer implements ServerCarrier {
     @Override
     public void start(CallDispatcher started) {
         dispatcher = started;
+        timers.start();
         reader.start();
     }
 
@@ -136,7 +136,7 @@ public final class RdsServer implements ServerCarrier {
         socket.close(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
         operations.onSocketClosed();
         reader.close();
-        Pools.stop(timers);
+        timers.destroy(System.nanoTime());
     }
 
     private final class Request implements ReplyChannel, ChunkTransfers.Owner {

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Procedure;
@@ -11,6 +12,7 @@ import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.message.CallHeader.Target;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.nio.ByteBuffer;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -40,18 +42,19 @@ public final class CallDispatcher {
     private final AtomicBoolean closing = new AtomicBoolean();
     private final WaitQueue closers = new WaitQueue();
 
-    private CallDispatcher(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings) {
+    CallDispatcher(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings, ExecutorService threads) {
         this.carrier = carrier;
         this.procedures = procedures;
         credits = carrier.credits();
         limits = carrier.limits();
         maxCalls = settings.maxCalls();
         maxHeldBytes = MemoryLimits.forInlineCalls(limits.threshold() == 0 ? limits.maxMessage() : 0);
-        scheduler = new HandlerScheduler(settings);
+        scheduler = new HandlerScheduler(settings, threads);
     }
 
     public static CallDispatcher start(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings) {
-        CallDispatcher dispatcher = new CallDispatcher(carrier, procedures, settings);
+        CallDispatcher dispatcher =
+                new CallDispatcher(carrier, procedures, settings, Threads.onDemand("rds4j-rpc-handler"));
         carrier.start(dispatcher);
         return dispatcher;
     }

@@ -3,19 +3,17 @@ package io.rds4j.rpc.server;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Transfer;
-import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 
 /** One call's RDMA, and the memory that its pooled arguments are fetched into. */
 final class CallMemory implements RemoteMemory {
     private final ReplyChannel channel;
 
-    /** Pooled buffers that a failed transfer may yet touch. */
-    private final List<ByteBuffer> withheld = new ArrayList<>();
+    private final BorrowedBuffers buffers = new BorrowedBuffers();
 
     private boolean failed;
 
@@ -25,20 +23,19 @@ final class CallMemory implements RemoteMemory {
 
     /** The heap serves when direct memory is short, so that no handler's place is held by a wait. */
     @Override
-    public ByteBuffer allocate(int length) throws IOException {
+    public ByteBuffer allocatePooled(int length) throws IOException {
         if (failed) {
             throw new IOException("an earlier transfer of the call failed");
         }
-        ByteBuffer pooled = BufferPool.tryTake(length, false);
+        ByteBuffer pooled = buffers.tryTake(length);
         return pooled == null ? ByteBuffer.allocate(length) : pooled;
     }
 
+    /** A failed transfer may still write to the buffers, so they then stay until {@link #freeWhenSettled}. */
     @Override
-    public void free(ByteBuffer buffer) {
-        if (buffer.isDirect() && failed) {
-            withheld.add(buffer);
-        } else if (buffer.isDirect()) {
-            BufferPool.release(buffer);
+    public void freePooled() {
+        if (!failed) {
+            buffers.releaseAll();
         }
     }
 
@@ -76,7 +73,7 @@ final class CallMemory implements RemoteMemory {
     /** Returns the buffers of an ended call that {@linkplain #hasFailed failed}, once nothing can touch them. */
     void freeWhenSettled(Runnable then) {
         channel.whenSettled(() -> {
-            withheld.forEach(BufferPool::release);
+            buffers.releaseAll();
             then.run();
         });
     }

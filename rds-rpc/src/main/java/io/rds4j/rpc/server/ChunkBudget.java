@@ -1,5 +1,6 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.core.buffer.FairShare;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.util.ArrayDeque;
@@ -35,7 +36,7 @@ final class ChunkBudget {
     private boolean reserve(ServerCall call) {
         ClientAccount account = call.account();
         // A call that is alone may pass the budget, so that any call fits.
-        if (freeBytes < allBytes && !MemoryLimits.mayLend(call.chunkBytes, account.reservedBytes, freeBytes)) {
+        if (freeBytes < allBytes && !FairShare.allows(account.reservedBytes, call.chunkBytes, freeBytes)) {
             return false;
         }
         account.reservedBytes += call.chunkBytes;

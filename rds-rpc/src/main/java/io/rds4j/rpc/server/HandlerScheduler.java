@@ -5,14 +5,12 @@ import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.MemoryLimits;
-import io.rds4j.rpc.support.Pools;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +31,8 @@ final class HandlerScheduler {
         REFUSED
     }
 
-    private final ExecutorService threads = Pools.growing("rds4j-rpc-handler");
-    private final WorkQueue timers = Pools.timers();
+    private final ExecutorService threads;
+    private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
     private final Work resume = timers.newWork(this::resume);
     private final Map<Object, ClientAccount> accounts = new HashMap<>();
 
@@ -54,12 +52,14 @@ final class HandlerScheduler {
     /** Calls that have a place, but for which no thread could be started. */
     private final IntrusiveQueue<ServerCall> unstarted = new IntrusiveQueue<>();
 
-    HandlerScheduler(ServerLimits limits) {
+    HandlerScheduler(ServerLimits limits, ExecutorService threads) {
+        this.threads = threads;
         budget = new ChunkBudget(limits.maxMessageBytes());
         timeoutNanos = limits.transferNanos();
         slots = limits.maxHandlers();
         slotsPerClient = shareOf(slots);
         callsPerClient = shareOf(limits.maxCalls());
+        timers.start();
     }
 
     private static int shareOf(int all) {
@@ -89,8 +89,6 @@ final class HandlerScheduler {
             if (first != null) {
                 threads.execute(() -> work(first));
             }
-        } catch (RejectedExecutionException closed) {
-            // The carrier is closed too, so there is no one to answer.
         } catch (OutOfMemoryError noThread) {
             startLater(Objects.requireNonNull(first));
         }
@@ -308,6 +306,6 @@ final class HandlerScheduler {
     /** Interrupts the handlers. Calls that wait never run. */
     void close() {
         threads.shutdownNow();
-        Pools.stop(timers);
+        timers.destroy(System.nanoTime());
     }
 }

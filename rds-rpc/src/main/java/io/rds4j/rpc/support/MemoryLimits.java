@@ -39,12 +39,4 @@ public final class MemoryLimits {
     private static long defaultForChunks(int maxMessageBytes) {
         return Math.max(DEFAULT_BYTES, 6L * maxMessageBytes);
     }
-
-    /**
-     * Returns whether a peer that holds some of a budget may have more. It may hold no more than is free, so one gets about
-     * half, the next half of the rest, and so on: several that are stuck still leave some.
-     */
-    public static boolean mayLend(long bytes, long heldBytes, long freeBytes) {
-        return heldBytes + bytes <= freeBytes;
-    }
 }

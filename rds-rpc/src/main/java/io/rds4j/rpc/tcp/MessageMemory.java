@@ -1,6 +1,6 @@
 package io.rds4j.rpc.tcp;
 
-import io.rds4j.rpc.support.MemoryLimits;
+import io.rds4j.core.buffer.FairShare;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -173,7 +173,7 @@ final class MessageMemory {
         }
 
         private boolean tryShared() {
-            if (wantedBytes > bytes && !MemoryLimits.mayLend(wantedBytes - bytes, bytes, shared.free())) {
+            if (wantedBytes > bytes && !FairShare.allows(bytes, wantedBytes - bytes, shared.free())) {
                 return false;
             }
             hold(pool, Math.max(bytes, wantedBytes));
@@ -214,7 +214,7 @@ final class MessageMemory {
             Pool usual = pool.equals(small) ? shared : pool;
             long free = shared.free() + reserve.free();
             if (!replying && share.bytes > 0) {
-                return MemoryLimits.mayLend(wanted - bytes, share.bytes, free) ? usual : null;
+                return FairShare.allows(share.bytes, wanted - bytes, free) ? usual : null;
             }
             if (wanted - bytes <= free) {
                 return usual;

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -37,6 +38,7 @@ final class FakeMemory implements LocalMemory, RemoteMemory {
     private final Map<Integer, Region> regions = new HashMap<>();
     private final Set<ByteBuffer> lent = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<ByteBuffer> exposed = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final List<ByteBuffer> pooled = new ArrayList<>();
     private int handles;
 
     private record Region(long address, ByteBuffer bytes, boolean writable) {}
@@ -56,24 +58,44 @@ final class FakeMemory implements LocalMemory, RemoteMemory {
     }
 
     int lentBuffers() {
-        return lent.size();
+        return lent.size() + pooled.size();
     }
 
     @Override
     public ByteBuffer allocate(int length) {
+        return lend(length, lent);
+    }
+
+    @Override
+    public ByteBuffer allocatePooled(int length) {
+        return lend(length, pooled);
+    }
+
+    @Override
+    public void freeAll() {
+        free(lent);
+    }
+
+    @Override
+    public void freePooled() {
+        free(pooled);
+    }
+
+    private ByteBuffer lend(int length, Collection<ByteBuffer> owner) {
         byte[] junk = new byte[length + 8];
         Arrays.fill(junk, (byte) 0xA5);
         ByteBuffer buffer = ByteBuffer.wrap(junk, 0, length);
-        lent.add(buffer);
+        owner.add(buffer);
         allocated += length;
         return buffer;
     }
 
-    @Override
-    public void free(ByteBuffer buffer) {
-        assertFalse(exposed.contains(buffer), "freed while exposed");
-        assertTrue(lent.remove(buffer), "not lent");
-        buffer.put(0, new byte[buffer.limit()]); // So that a later use shows.
+    private void free(Collection<ByteBuffer> buffers) {
+        for (ByteBuffer buffer : buffers) {
+            assertFalse(exposed.contains(buffer), "freed while exposed");
+            buffer.put(0, new byte[buffer.limit()]); // So that a later use shows.
+        }
+        buffers.clear();
     }
 
     @Override

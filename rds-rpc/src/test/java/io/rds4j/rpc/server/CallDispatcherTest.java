@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.testing.Await;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.ChunkLimits;
@@ -24,6 +25,8 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -48,6 +51,7 @@ class CallDispatcherTest {
     }
 
     private final Gate gate = new Gate();
+    private final AtomicInteger failingStarts = new AtomicInteger();
     private CallDispatcher dispatcher;
 
     private void start(int handlers, int calls, Duration timeout) {
@@ -57,10 +61,18 @@ class CallDispatcherTest {
                 new HandlerBinding<>(HOLD_LARGE, (bytes, caller) -> gate.handle(0, caller)),
                 new HandlerBinding<>(READ, (bytes, caller) -> bytes.read(ByteBuffer.allocate(4))),
                 new HandlerBinding<>(FETCH, (bytes, caller) -> bytes.length()));
-        dispatcher = CallDispatcher.start(
+        dispatcher = new CallDispatcher(
                 new NoCarrier(),
                 new ProcedureTable(bindings, caller -> true),
-                new ServerLimits(MAX_MESSAGE, handlers, calls, 1, timeout.toNanos()));
+                new ServerLimits(MAX_MESSAGE, handlers, calls, 1, timeout.toNanos()),
+                Executors.newCachedThreadPool(this::newHandlerThread));
+    }
+
+    private Thread newHandlerThread(Runnable body) {
+        if (failingStarts.getAndDecrement() > 0) {
+            throw new OutOfMemoryError("unable to create native thread");
+        }
+        return Threads.daemon("handler", body);
     }
 
     @AfterEach
@@ -74,6 +86,15 @@ class CallDispatcherTest {
         start(4, 8, Await.PATIENCE);
         assertThat(refused(hold("a", 8, 100))).isEqualTo(2);
         assertEnds(End.REPLIED, List.of(increment("b")));
+    }
+
+    @Test
+    void aFailedThreadStartLosesNeitherTheCallNorItsSlot() throws Exception {
+        start(1, 8, Await.PATIENCE);
+        failingStarts.set(2);
+        assertEnds(End.REPLIED, List.of(increment("a"), increment("b")));
+        assertThat(failingStarts).hasNegativeValue();
+        assertEnds(End.REPLIED, List.of(increment("a")));
     }
 
     @Test

@@ -10,7 +10,7 @@ import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcServer;
-import io.rds4j.rpc.support.BufferPool;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.trials.Child;
@@ -77,7 +77,7 @@ public final class Callers {
         return switch (words[0]) {
             case "burst" -> burst(words[1].equals("pooled") ? ECHO_POOLED : ECHO, 900_000);
             case "calls" -> burst(ECHO, 70_000);
-            case "lent" -> "" + BufferPool.lentBytes();
+            case "lent" -> "" + BorrowedBuffers.bytesOfAllCalls();
             case "echo" -> {
                 ByteBuffer sent = random(Integer.parseInt(words[1]));
                 yield clients.get(0).call(server, ECHO, sent).equals(sent) ? "right" : "wrong";

@@ -30,7 +30,10 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
     private static final XdrCodec<List<ByteBuffer>> ITEMS = Xdr.array(Xdr.bulk(4096), 3);
 
     /** Buffers and handles that have not come back. */
-    private int lent;
+    private int handles;
+
+    private int staged;
+    private int pooled;
 
     @Override
     public void feed(byte[] input) throws IOException {
@@ -41,7 +44,7 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
         } catch (ChunkException | XdrException refused) {
             // As it promises.
         }
-        assertThat(lent).isZero();
+        assertThat(handles + staged + pooled).isZero();
     }
 
     private byte[] serve(byte[] input) throws IOException {
@@ -80,18 +83,30 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
     @Override
     public ByteBuffer allocate(int length) {
         assertThat(length).isLessThanOrEqualTo(LIMITS.maxMessage());
-        lent++;
+        staged++;
         return ByteBuffer.allocate(length);
     }
 
     @Override
-    public void free(ByteBuffer buffer) {
-        lent--;
+    public void freeAll() {
+        staged = 0;
+    }
+
+    @Override
+    public ByteBuffer allocatePooled(int length) {
+        assertThat(length).isLessThanOrEqualTo(LIMITS.maxMessage());
+        pooled++;
+        return ByteBuffer.allocate(length);
+    }
+
+    @Override
+    public void freePooled() {
+        pooled = 0;
     }
 
     @Override
     public Exposure expose(ByteBuffer buffer, boolean writable) {
-        return new SingleSegment(new Segment(++lent, buffer.remaining(), 0), () -> lent--);
+        return new SingleSegment(new Segment(++handles, buffer.remaining(), 0), () -> handles--);
     }
 
     @Override
