@@ -12,6 +12,8 @@ module io.rds4j.cli {
     requires info.picocli;
     requires jdk.management;
     requires jdk.security.auth;
+    requires org.apache.commons.io;
+    requires org.apache.commons.text;
     requires org.bouncycastle.provider;
     requires org.slf4j;
     requires com.fasterxml.jackson.core;

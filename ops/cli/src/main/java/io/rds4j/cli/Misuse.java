@@ -40,13 +40,13 @@ final class Misuse {
         if (word.matches("(?s)-.+")) {
             String name = word.split("=", 2)[0];
             return "unknown option " + Terminal.quote(name)
-                    + Nearest.hintIfNear(name, List.copyOf(command.optionsMap().keySet()));
+                    + Suggestions.hint(name, command.optionsMap().keySet());
         }
         if (command.subcommands().isEmpty()) {
             return "unexpected argument " + Terminal.quote(word);
         }
         List<String> known = new ArrayList<>(command.subcommands().keySet());
         known.addAll(command.optionsMap().keySet());
-        return "unknown command " + Terminal.quote(word) + Nearest.hintIfNear(word, known);
+        return "unknown command " + Terminal.quote(word) + Suggestions.hint(word, known);
     }
 }

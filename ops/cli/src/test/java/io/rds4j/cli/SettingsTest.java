@@ -170,7 +170,7 @@ class SettingsTest {
             rds4j.memoryLimit=8m    | unknown key 'rds4j.memoryLimit' in FILE, line 2; did you mean 'memory-limit'?
             RDS4J_TLS_CA=a          | did you mean 'tls-ca'?
             metrics-peer=1          | did you mean 'metrics-peers'?
-            [node]                  | unknown key '[node]' in FILE, line 2; the nearest is
+            [node]                  | unknown key in FILE, line 2 (not shown, in case it is a secret); 'rds serve --help' lists the settings
             silence-limit=50ms      | silence-limit in FILE, line 2: '50ms' is not a time such as 500ms, 10s or 10m, from 100ms to 1d
             forget-time=0           | '0' is not a time
             linger=-1               | '-1' is not a time
@@ -200,7 +200,7 @@ class SettingsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             RDS4J_TRANSPROT    | tcp  | unknown variable 'RDS4J_TRANSPROT'; did you mean 'RDS4J_TRANSPORT'?
             RDS4J_CONFIG_FILE  | a    | did you mean 'RDS4J_CONFIG'?
-            RDS4J_METRICS_PORT | 9464 | did you mean 'RDS4J_METRICS'?
+            RDS4J_METRICS_PORT | 9464 | did you mean 'RDS4J_METRICS_PEERS'?
             RDS4J_TRANSPORT    | udp  | transport in RDS4J_TRANSPORT: 'udp' is not auto, tcp or ib
             RDS4J_ALLOW        | ``   | allow in RDS4J_ALLOW: the value is empty
             RDS4J_CONFIG       | ``   | RDS4J_CONFIG: the value is empty
@@ -221,6 +221,20 @@ class SettingsTest {
             links.put(service + "_PORT_4791_UDP_ADDR", "10.96.0.7");
         }
         assertThat(built(SERVE, links)).isEqualTo(built(SERVE, Map.of()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "9f2c41d07be35a68c1f04d92e7b6a3589f2c41d07be35a68c1f04d92e7b6a358, 9f2c",
+        "q7Zk+Jw0/Tn3xVb8LmYc5RdHs2GfAe9UoPi4KtNvWy0=, q7Zk",
+        "q7Zk:Jw0/Tn3xVb8LmYc5RdHs2Gf, q7Zk",
+        "transport-2027-q7Zk, q7Zk"
+    })
+    void aSecretFileGivenAsTheSettingsFileIsNotQuoted(String secret, String part) throws Exception {
+        Path file = file("# the cluster secret\n" + secret + "\n");
+        refusal(() -> built(SERVE + " --config " + file, Map.of()))
+                .startsWith("unknown key in " + file + ", line 2")
+                .doesNotContain(part);
     }
 
     @Test

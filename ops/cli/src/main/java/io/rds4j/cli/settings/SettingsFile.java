@@ -1,7 +1,7 @@
 package io.rds4j.cli.settings;
 
 import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.Nearest;
+import io.rds4j.cli.Suggestions;
 import io.rds4j.cli.Terminal;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -60,8 +60,8 @@ final class SettingsFile {
         if (!parts.matches() || entry.indexOf('\ufffd') >= 0) {
             throw CommandFailure.usage(place + " is not UTF-8; save the file as that");
         }
-        Setting<?> setting = named(parts.group(1), place);
         String value = unescape(Given.bare(withoutComment(parts.group(2))));
+        Setting<?> setting = named(parts.group(1), !value.isEmpty(), place);
         Given given = new Given(value, Given.Source.FILE, setting.key() + " in " + place);
         Given earlier = values.putIfAbsent(setting, given);
         lineOf.putIfAbsent(setting, line);
@@ -71,14 +71,20 @@ final class SettingsFile {
         }
     }
 
-    private static Setting<?> named(String key, String place) throws CommandFailure {
+    private static Setting<?> named(String key, boolean hasValue, String place) throws CommandFailure {
         for (Setting<?> setting : Setting.all()) {
             if (setting.key().equals(key)) {
                 return setting;
             }
         }
-        List<String> known = Setting.all().stream().map(Setting::key).toList();
-        throw CommandFailure.usage("unknown key " + Terminal.quote(key) + " in " + place + Nearest.hint(key, known));
+        String hint =
+                Suggestions.hint(key, Setting.all().stream().map(Setting::key).toList());
+        // The file may be a secret or a private key, given by mistake. Quote only what looks like a mistyped setting.
+        if (hint.isEmpty() || !hasValue) {
+            throw CommandFailure.usage("unknown key in " + place + " (not shown, in case it is a secret)"
+                    + (hint.isEmpty() ? "; 'rds serve --help' lists the settings" : hint));
+        }
+        throw CommandFailure.usage("unknown key " + Terminal.quote(key) + " in " + place + hint);
     }
 
     private static String withoutComment(String value) {

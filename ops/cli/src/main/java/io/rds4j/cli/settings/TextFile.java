@@ -2,8 +2,10 @@ package io.rds4j.cli.settings;
 
 import io.rds4j.cli.CommandFailure;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.io.Reader;
 import java.nio.file.Path;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.XmlStreamReader;
 
 /** Reads a small file that a user has written. */
 final class TextFile {
@@ -13,15 +15,15 @@ final class TextFile {
 
     /** Reads the file that {@code name} gave. */
     static String read(Path file, Given name) throws CommandFailure {
-        byte[] bytes;
-        try {
-            bytes = SmallFiles.read(file, MAX_MEBIBYTES);
+        String text;
+        // This reader is not only for XML: it honours a byte order mark, and otherwise reads UTF-8.
+        try (Reader reader = XmlStreamReader.builder()
+                .setByteArray(SmallFiles.read(file, MAX_MEBIBYTES))
+                .get()) {
+            text = IOUtils.toString(reader);
         } catch (IOException failure) {
             throw name.refusal(String.valueOf(failure.getMessage()));
         }
-        // Only a mark of UTF-16 begins so. A mark of UTF-8 goes with the spaces around the first line.
-        boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
-        String text = new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
         if (text.indexOf(0) >= 0) {
             throw name.refusal(file + " is not text in UTF-8, or in UTF-16 with a byte order mark");
         }

@@ -1,7 +1,7 @@
 package io.rds4j.cli.settings;
 
 import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.Nearest;
+import io.rds4j.cli.Suggestions;
 import io.rds4j.cli.Terminal;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -45,6 +45,6 @@ final class Variables {
             }
         }
         Stream<String> known = Stream.concat(Setting.all().stream().map(Setting::variable), Stream.of(CONFIG));
-        throw CommandFailure.usage("unknown variable " + Terminal.quote(name) + Nearest.hint(name, known.toList()));
+        throw CommandFailure.usage("unknown variable " + Terminal.quote(name) + Suggestions.hint(name, known.toList()));
     }
 }

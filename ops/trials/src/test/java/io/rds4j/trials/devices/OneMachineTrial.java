@@ -36,7 +36,7 @@ class OneMachineTrial extends DeviceTests {
     void itRunsFromTheModulePath() throws Exception {
         String modules = Stream.of(CLASS_PATH.split(File.pathSeparator))
                 .filter(entry -> entry.matches(".*/(target/classes|(rds|disni|picocli|bcprov|slf4j-api|jackson-core"
-                        + "|micrometer|jspecify)[^/]*(?<!-tests)\\.jar)"))
+                        + "|commons-|micrometer|jspecify)[^/]*(?<!-tests)\\.jar)"))
                 .filter(entry -> !entry.contains("trials") && new File(entry).exists())
                 .collect(Collectors.joining(File.pathSeparator));
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
