@@ -13,4 +13,15 @@ module io.rds4j.rpc {
     exports io.rds4j.rpc.xdr;
     exports io.rds4j.rpc.chunk to
             io.rds4j.decode;
+
+    uses io.rds4j.rpc.spi.ClientProvider;
+    uses io.rds4j.rpc.spi.ServerProvider;
+    uses io.rds4j.rpc.spi.XdrProvider;
+
+    provides io.rds4j.rpc.spi.ClientProvider with
+            io.rds4j.rpc.bootstrap.ClientFactory;
+    provides io.rds4j.rpc.spi.ServerProvider with
+            io.rds4j.rpc.bootstrap.ServerFactory;
+    provides io.rds4j.rpc.spi.XdrProvider with
+            io.rds4j.rpc.marshal.ChunkXdrProvider;
 }

@@ -4,15 +4,7 @@ import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
-import io.rds4j.rpc.client.ClientCarrier;
-import io.rds4j.rpc.rdma.RdmaClient;
-import io.rds4j.rpc.rdma.RdmaServer;
-import io.rds4j.rpc.rds.RdsClient;
-import io.rds4j.rpc.rds.RdsServer;
-import io.rds4j.rpc.server.ServerCarrier;
-import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.tcp.TcpClient;
-import io.rds4j.rpc.tcp.TcpServer;
+import io.rds4j.rpc.spi.CarrierSpec;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,30 +14,17 @@ import org.jspecify.annotations.Nullable;
  * number of clients and servers may be opened from it.
  */
 public final class Carrier {
-    private interface ClientOpener {
-        ClientCarrier open() throws IOException;
-    }
-
-    private interface ServerOpener {
-        ServerCarrier open(int port, ServerLimits limits) throws IOException;
-    }
-
+    final CarrierSpec spec;
     private final String description;
-    private final ClientOpener client;
-    private final ServerOpener server;
 
-    private Carrier(String description, ClientOpener client, ServerOpener server) {
+    private Carrier(String description, CarrierSpec spec) {
         this.description = description;
-        this.client = client;
-        this.server = server;
+        this.spec = spec;
     }
 
     /** RDS sockets on a node's first address, over whichever transport reaches each peer. Closing leaves the node open. */
     public static Carrier rds(RdsNode node) {
-        return new Carrier(
-                "RDS on " + node.address(),
-                () -> new RdsClient(node),
-                (port, limits) -> new RdsServer(node.bind(port), limits));
+        return new Carrier("RDS on " + node.address(), new CarrierSpec.Rds(node));
     }
 
     /**
@@ -65,24 +44,7 @@ public final class Carrier {
     }
 
     private static Carrier verbs(NodeAddress local, @Nullable String adapter) {
-        return new Carrier(
-                "RDMA on " + local.host(),
-                () -> {
-                    requireRdsIb();
-                    return new RdmaClient(adapter, local);
-                },
-                (port, limits) -> {
-                    requireRdsIb();
-                    return new RdmaServer(adapter, local, port, limits);
-                });
-    }
-
-    private static void requireRdsIb() throws NoDeviceException {
-        try {
-            Class.forName("io.rds4j.ib.verbs.VerbsProvider", false, Carrier.class.getClassLoader());
-        } catch (ClassNotFoundException missing) {
-            throw new NoDeviceException("RPC over RDMA needs io.rds4j:rds-ib on the class or module path", null);
-        }
+        return new Carrier("RDMA on " + local.host(), new CarrierSpec.Rdma(local, adapter));
     }
 
     /**
@@ -90,7 +52,7 @@ public final class Carrier {
      * reaches any host. Every field is copied.
      */
     public static Carrier tcp() {
-        return new Carrier("TCP", () -> new TcpClient(null), (port, limits) -> new TcpServer(null, port, limits));
+        return new Carrier("TCP", new CarrierSpec.Tcp(null));
     }
 
     /**
@@ -99,32 +61,13 @@ public final class Carrier {
      */
     public static Carrier tcp(String localHost) {
         Objects.requireNonNull(localHost, "localHost");
-        return new Carrier(
-                "TCP on " + localHost,
-                () -> new TcpClient(localHost),
-                (port, limits) -> new TcpServer(localHost, port, limits));
+        return new Carrier("TCP on " + localHost, new CarrierSpec.Tcp(localHost));
     }
 
-    ClientCarrier openClient() throws RdsException {
-        try {
-            return client.open();
-        } catch (IOException failure) {
-            throw explain("cannot open an RPC client over " + this, failure);
-        }
-    }
-
-    ServerCarrier openServer(int port, ServerLimits limits) throws RdsException {
-        try {
-            return server.open(port, limits);
-        } catch (IOException failure) {
-            throw explain("cannot serve RPC at port " + port + " over " + this, failure);
-        }
-    }
-
-    private static RdsException explain(String what, IOException failure) {
+    RdsException explain(String what, IOException failure) {
         return failure instanceof RdsException known
                 ? known
-                : new RdsException(null, what + ": " + failure.getMessage(), failure);
+                : new RdsException(null, what + " over " + this + ": " + failure.getMessage(), failure);
     }
 
     @Override

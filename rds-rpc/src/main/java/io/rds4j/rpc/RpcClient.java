@@ -3,8 +3,9 @@ package io.rds4j.rpc;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.rpc.client.CallTable;
-import io.rds4j.rpc.client.ClientCall;
+import io.rds4j.rpc.spi.ClientProvider;
+import io.rds4j.rpc.spi.Providers;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -24,11 +25,14 @@ import org.jspecify.annotations.Nullable;
  * can touch them afterwards.
  */
 public final class RpcClient implements AutoCloseable {
-    private final CallTable calls;
+    private final ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> calls;
     private final Credential credential;
     private final long timeoutNanos;
 
-    private RpcClient(CallTable calls, Credential credential, long timeoutNanos) {
+    private RpcClient(
+            ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> calls,
+            Credential credential,
+            long timeoutNanos) {
         this.calls = calls;
         this.credential = credential;
         this.timeoutNanos = timeoutNanos;
@@ -55,13 +59,11 @@ public final class RpcClient implements AutoCloseable {
     }
 
     /** Makes a call with options of its own, and waits for its result. */
+    @SuppressWarnings({"unchecked", "NullAway"}) // The procedure's own codec decoded the result.
     public <A extends @Nullable Object, R extends @Nullable Object> R call(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
-        try {
-            return calls.perform(prepare(server, procedure, arguments, options));
-        } catch (OutOfMemoryError full) {
-            throw calls.heapWasFull;
-        }
+        return (R) calls.call(
+                server, procedure, arguments, timeoutNanos(options), credential(options), options.resultBuffers);
     }
 
     /**
@@ -77,27 +79,19 @@ public final class RpcClient implements AutoCloseable {
     }
 
     /** Starts a call with options of its own. */
+    @SuppressWarnings("unchecked") // The procedure's own codec decodes the result.
     public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) {
-        try {
-            return calls.begin(prepare(server, procedure, arguments, options));
-        } catch (RpcException refusal) {
-            return CompletableFuture.failedFuture(refusal);
-        } catch (OutOfMemoryError full) {
-            return CompletableFuture.failedFuture(calls.heapWasFull);
-        }
+        return (CompletableFuture<R>) calls.callAsync(
+                server, procedure, arguments, timeoutNanos(options), credential(options), options.resultBuffers);
     }
 
-    private <A extends @Nullable Object, R extends @Nullable Object> ClientCall<R> prepare(
-            RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
-        long nanos = options.timeout == null ? timeoutNanos : Deadlines.nanos(options.timeout);
-        ClientCall<R> call = calls.create(Objects.requireNonNull(server, "server"), procedure, nanos);
-        call.encode(
-                procedure.arguments(),
-                arguments,
-                options.credential == null ? credential : options.credential,
-                options.resultBuffers);
-        return call;
+    private long timeoutNanos(CallOptions options) {
+        return options.timeout == null ? timeoutNanos : Deadlines.nanos(options.timeout);
+    }
+
+    private Credential credential(CallOptions options) {
+        return options.credential == null ? credential : options.credential;
     }
 
     /**
@@ -148,8 +142,12 @@ public final class RpcClient implements AutoCloseable {
          * @throws io.rds4j.NoDeviceException if the carrier needs an RDMA device that cannot be had
          */
         public RpcClient open(Carrier carrier) throws RdsException {
-            return new RpcClient(
-                    CallTable.start(carrier.openClient(), maxMessageBytes, maxCalls), credential, timeoutNanos);
+            ClientProvider<Procedure<?, ?>, Credential, RpcException> provider = Providers.load(ClientProvider.class);
+            try {
+                return new RpcClient(provider.open(carrier.spec, maxMessageBytes, maxCalls), credential, timeoutNanos);
+            } catch (IOException failure) {
+                throw carrier.explain("cannot open an RPC client", failure);
+            }
         }
     }
 }

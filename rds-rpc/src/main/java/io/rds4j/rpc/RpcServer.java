@@ -2,17 +2,15 @@ package io.rds4j.rpc;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.rpc.rpcbind.Rpcbind;
-import io.rds4j.rpc.rpcbind.RpcbindRegistration;
-import io.rds4j.rpc.server.CallDispatcher;
-import io.rds4j.rpc.server.HandlerBinding;
-import io.rds4j.rpc.server.ProcedureTable;
-import io.rds4j.rpc.server.ServerCarrier;
-import io.rds4j.rpc.server.ServerLimits;
-import io.rds4j.rpc.tcp.TcpServer;
+import io.rds4j.rpc.spi.CarrierSpec;
+import io.rds4j.rpc.spi.Providers;
+import io.rds4j.rpc.spi.RpcbindLocation;
+import io.rds4j.rpc.spi.ServerLimits;
+import io.rds4j.rpc.spi.ServerProvider;
+import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +25,10 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class RpcServer implements AutoCloseable {
-    private final RdsAddress address;
-    private final CallDispatcher dispatcher;
-    private final @Nullable RpcbindRegistration registration;
+    private final ServerProvider.Server server;
 
-    private RpcServer(RdsAddress address, CallDispatcher dispatcher, @Nullable RpcbindRegistration registration) {
-        this.registration = registration;
-        this.address = address;
-        this.dispatcher = dispatcher;
+    private RpcServer(ServerProvider.Server server) {
+        this.server = server;
     }
 
     /** Returns a builder with no handlers and default settings. */
@@ -47,7 +41,7 @@ public final class RpcServer implements AutoCloseable {
      * clients on this machine reach it.
      */
     public RdsAddress address() {
-        return address;
+        return server.address();
     }
 
     /**
@@ -58,37 +52,36 @@ public final class RpcServer implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (registration != null) {
-            registration.close();
-        }
-        dispatcher.close();
+        server.closer().run();
     }
 
     @Override
     public String toString() {
-        return "RpcServer[" + address + "]";
+        return "RpcServer[" + address() + "]";
     }
 
     /** Collects a server's handlers and settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
     public static final class Builder {
-        private final List<HandlerBinding<?, ?>> bindings = new ArrayList<>();
+        private final Map<Procedure<?, ?>, Handler<?, ?>> handlers = new LinkedHashMap<>();
         private Predicate<Caller> admission = caller -> true;
         private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
         private int maxHandlers = 64;
         private int maxCalls = 1 << 16;
         private int maxConnections = 1024;
         private long transferNanos = Settings.nanos(Settings.DEFAULT_TIMEOUT);
-        private @Nullable Rpcbind rpcbind;
+        private @Nullable RpcbindLocation rpcbind;
 
         private Builder() {}
 
         /** Adds the one handler of a procedure. A server may have many programs and versions. */
         public <A extends @Nullable Object, R extends @Nullable Object> Builder handle(
                 Procedure<A, R> procedure, Handler<A, R> handler) {
-            if (bindings.stream().anyMatch(other -> other.serves(procedure))) {
+            if (handlers.keySet().stream()
+                    .anyMatch(other -> other.number() == procedure.number()
+                            && other.program().equals(procedure.program()))) {
                 throw new IllegalArgumentException(procedure + " already has a handler");
             }
-            bindings.add(new HandlerBinding<>(procedure, Objects.requireNonNull(handler, "handler")));
+            handlers.put(procedure, Objects.requireNonNull(handler, "handler"));
             return this;
         }
 
@@ -108,8 +101,8 @@ public final class RpcServer implements AutoCloseable {
         }
 
         /** Sets the most handlers that run at once, 64 by default. A quarter of them are kept from any one client. */
-        public Builder maxHandlers(int handlers) {
-            maxHandlers = Settings.positive("handlers", handlers);
+        public Builder maxHandlers(int count) {
+            maxHandlers = Settings.positive("handlers", count);
             return this;
         }
 
@@ -148,10 +141,10 @@ public final class RpcServer implements AutoCloseable {
          * server has left are replaced.
          */
         public Builder registerWithRpcbind() {
-            return registerWith(Rpcbind.LOCAL);
+            return registerWith(RpcbindLocation.LOCAL);
         }
 
-        Builder registerWith(Rpcbind where) {
+        Builder registerWith(RpcbindLocation where) {
             rpcbind = where;
             return this;
         }
@@ -172,26 +165,16 @@ public final class RpcServer implements AutoCloseable {
             }
             ServerLimits limits =
                     new ServerLimits(maxMessageBytes, maxHandlers, maxCalls, maxConnections, transferNanos);
-            ServerCarrier opened = carrier.openServer(port, limits);
-            CallDispatcher dispatcher = CallDispatcher.start(opened, new ProcedureTable(bindings, admission), limits);
-            try {
-                return new RpcServer(
-                        opened.address(), dispatcher, rpcbind == null ? null : register(rpcbind, opened, carrier));
-            } catch (RdsException | RuntimeException | Error failure) {
-                dispatcher.close();
-                throw failure;
-            }
-        }
-
-        private RpcbindRegistration register(Rpcbind where, ServerCarrier opened, Carrier carrier) throws RdsException {
-            if (!(opened instanceof TcpServer tcp)) {
+            if (rpcbind != null && !(carrier.spec instanceof CarrierSpec.Tcp)) {
                 throw new IllegalArgumentException(
                         "only a TCP server can register with rpcbind, not one over " + carrier);
             }
-            return RpcbindRegistration.open(
-                    where,
-                    bindings.stream().map(HandlerBinding::program).distinct().toList(),
-                    tcp.bound());
+            ServerProvider<Procedure<?, ?>, Handler<?, ?>, Caller> provider = Providers.load(ServerProvider.class);
+            try {
+                return new RpcServer(provider.open(carrier.spec, port, limits, handlers, admission, rpcbind));
+            } catch (IOException failure) {
+                throw carrier.explain("cannot serve RPC at port " + port, failure);
+            }
         }
     }
 }

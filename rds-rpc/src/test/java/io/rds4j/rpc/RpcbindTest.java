@@ -9,7 +9,7 @@ import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.rpc.contract.Store;
 import io.rds4j.rpc.contract.TcpEnds;
-import io.rds4j.rpc.rpcbind.Rpcbind;
+import io.rds4j.rpc.spi.RpcbindLocation;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import java.io.IOException;
@@ -94,7 +94,7 @@ class RpcbindTest extends TcpEnds {
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         return Store.server()
                 .handle(NEWER.procedure(1, Xdr.INT, Xdr.INT), gate)
-                .registerWith(new Rpcbind(addresses, timeout));
+                .registerWith(new RpcbindLocation(addresses, timeout));
     }
 
     private static Row row(Program program, String host, int port) {

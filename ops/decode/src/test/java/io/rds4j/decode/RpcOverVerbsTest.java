@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.Packet;
 import io.rds4j.ib.packet.Samples;
-import io.rds4j.rpc.chunk.Recording;
+import io.rds4j.rpc.marshal.Recording;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

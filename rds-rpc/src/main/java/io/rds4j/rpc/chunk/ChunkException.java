@@ -20,7 +20,7 @@ public final class ChunkException extends IOException {
         this.version = version;
     }
 
-    static ChunkException drop(String message) {
+    public static ChunkException drop(String message) {
         return new ChunkException(message, null, 0, 0);
     }
 
@@ -28,7 +28,7 @@ public final class ChunkException extends IOException {
         return new ChunkException("unknown version " + Integer.toUnsignedString(version), Kind.ERR_VERS, xid, version);
     }
 
-    static ChunkException badChunk(int xid, String message) {
+    public static ChunkException badChunk(int xid, String message) {
         return new ChunkException(message, Kind.ERR_CHUNK, xid, TransportHeader.VERSION);
     }
 

@@ -10,7 +10,7 @@ public final class Padding {
     }
 
     /** Whether a chunk's total suits an item. Some senders count the pad. */
-    static boolean holds(int total, int length) {
+    public static boolean holds(int total, int length) {
         return total == length || total == padded(length);
     }
 }

@@ -7,7 +7,7 @@ import java.util.List;
 /** Segments that hold one run of bytes, in order. Only a read chunk has a position other than 0. */
 public record RdmaChunk(int position, List<Segment> segments) {
     /** In a write list it asks for its result inline. */
-    static final RdmaChunk EMPTY = new RdmaChunk(0, List.of());
+    public static final RdmaChunk EMPTY = new RdmaChunk(0, List.of());
 
     /** Returns the total. That of a chunk from the wire has been checked to fit. */
     public int length() {
@@ -19,7 +19,7 @@ public record RdmaChunk(int position, List<Segment> segments) {
     }
 
     /** Returns the echo of this chunk once some bytes have been written to it. */
-    RdmaChunk filled(int bytes) {
+    public RdmaChunk filled(int bytes) {
         List<Segment> echo = new ArrayList<>(segments.size());
         int left = bytes;
         for (Segment segment : segments) {
@@ -31,7 +31,7 @@ public record RdmaChunk(int position, List<Segment> segments) {
     }
 
     /** Checks that a reply echoes this offer, and returns the bytes that it says were written. */
-    int checkEcho(RdmaChunk echo) throws ChunkException {
+    public int checkEcho(RdmaChunk echo) throws ChunkException {
         if (echo.segments.size() != segments.size()) {
             throw ChunkException.drop("the reply has " + echo.segments.size() + " segments for " + segments.size());
         }
@@ -54,7 +54,7 @@ public record RdmaChunk(int position, List<Segment> segments) {
     }
 
     /** Pairs a buffer's remaining bytes with this chunk's, from an offset in it. Segments are cut to fit at both ends. */
-    void addTransfers(int from, ByteBuffer local, List<Transfer> transfers) {
+    public void addTransfers(int from, ByteBuffer local, List<Transfer> transfers) {
         int skip = from;
         int at = local.position();
         for (Segment segment : segments) {

@@ -23,7 +23,7 @@ public record Segment(int handle, int length, long offset) {
         return offset & LOW_WORD;
     }
 
-    Segment slice(int from, int count) {
+    public Segment slice(int from, int count) {
         return from == 0 && count == length ? this : new Segment(handle, count, offset + from);
     }
 }

@@ -80,7 +80,7 @@ public record TransportHeader(
         return length(reads.size(), writes, reply);
     }
 
-    static int length(int readSegments, List<RdmaChunk> writes, @Nullable RdmaChunk reply) {
+    public static int length(int readSegments, List<RdmaChunk> writes, @Nullable RdmaChunk reply) {
         int length = MIN_BYTES + readSegments * READ_ENTRY_BYTES;
         for (int i = 0; i < writes.size(); i++) {
             length += 8 + writes.get(i).segments().size() * Segment.BYTES;

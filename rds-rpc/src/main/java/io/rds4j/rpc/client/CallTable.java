@@ -4,16 +4,20 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.spi.ClientProvider;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Locks;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -25,15 +29,14 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** All calls of one client, from their beginning to their one end. */
-public final class CallTable {
+public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> {
     static final int MAX_SERVERS = 4096;
 
     private static final String IS_CLOSED = "the client is closed";
     static final ClientCall.Failure NO_HEAP = new ClientCall.Failure(Reason.BUSY, FullHeap.REASON, null);
 
     /** For when there is no room even for an exception. */
-    public final RpcException heapWasFull =
-            new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
+    final RpcException heapWasFull = new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
 
     final ClientCarrier carrier;
     final StagingMemory staging;
@@ -73,9 +76,44 @@ public final class CallTable {
         return calls;
     }
 
-    /** Makes a call that is yet to be encoded. It needs no lock. */
-    public <R extends @Nullable Object> ClientCall<R> create(RdsAddress server, Procedure<?, R> procedure, long nanos) {
-        return new ClientCall<>(nextXid(), server, procedure, nanos, limits, carrier);
+    /** Takes the lock. */
+    @Override
+    public @Nullable Object call(
+            RdsAddress server,
+            Procedure<?, ?> procedure,
+            @Nullable Object arguments,
+            long timeoutNanos,
+            Credential credential,
+            List<ByteBuffer> results)
+            throws RpcException {
+        try {
+            return perform(create(server, procedure, timeoutNanos).encode(arguments, credential, results));
+        } catch (OutOfMemoryError full) {
+            throw heapWasFull;
+        }
+    }
+
+    /** Takes the lock. */
+    @Override
+    public CompletableFuture<?> callAsync(
+            RdsAddress server,
+            Procedure<?, ?> procedure,
+            @Nullable Object arguments,
+            long timeoutNanos,
+            Credential credential,
+            List<ByteBuffer> results) {
+        try {
+            return begin(create(server, procedure, timeoutNanos).encode(arguments, credential, results));
+        } catch (RpcException refusal) {
+            return CompletableFuture.failedFuture(refusal);
+        } catch (OutOfMemoryError full) {
+            return CompletableFuture.failedFuture(heapWasFull);
+        }
+    }
+
+    private <R extends @Nullable Object> ClientCall<R> create(
+            RdsAddress server, Procedure<?, R> procedure, long nanos) {
+        return new ClientCall<>(nextXid(), Objects.requireNonNull(server, "server"), procedure, nanos, limits, carrier);
     }
 
     /** It needs no lock. */
@@ -83,8 +121,7 @@ public final class CallTable {
         return xids.incrementAndGet();
     }
 
-    /** Makes a call and waits for it. It takes the lock. */
-    public <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
+    private <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
         Thread caller = Thread.currentThread();
         if (caller.isInterrupted()) {
             throw call.exception(Reason.INTERRUPTED, false, "the thread was interrupted", null);
@@ -137,8 +174,7 @@ public final class CallTable {
         return call.exception(Reason.BUSY, call.deliveries > 0, FullHeap.REASON, full);
     }
 
-    /** Starts a call. It takes the lock. */
-    public <R extends @Nullable Object> CompletableFuture<R> begin(ClientCall<R> call) throws RpcException {
+    private <R extends @Nullable Object> CompletableFuture<R> begin(ClientCall<R> call) throws RpcException {
         lock.lock();
         try {
             CallQueue queue = admit(call);
@@ -265,7 +301,8 @@ public final class CallTable {
         List.copyOf(byXid.values()).forEach(call -> fail(call, Reason.CLOSED, problem, null));
     }
 
-    /** It takes the lock. */
+    /** Takes the lock. */
+    @Override
     public void close() {
         lock.lock();
         try {

@@ -8,13 +8,13 @@ import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.chunk.LocalMemory;
-import io.rds4j.rpc.chunk.OutgoingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.marshal.ChunkDecoder;
+import io.rds4j.rpc.marshal.ChunkEncoder;
+import io.rds4j.rpc.marshal.LocalMemory;
+import io.rds4j.rpc.marshal.OutgoingCall;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.support.BorrowedBuffers;
@@ -98,11 +98,12 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         encoder = outgoing.encoder(carrier.inlineBytes());
     }
 
-    public <A extends @Nullable Object> void encode(
-            XdrCodec<A> codec, A arguments, Credential credential, List<ByteBuffer> resultBuffers) throws RpcException {
+    @SuppressWarnings("unchecked") // RpcClient takes only arguments of the procedure's type.
+    ClientCall<R> encode(@Nullable Object arguments, Credential credential, List<ByteBuffer> resultBuffers)
+            throws RpcException {
         try {
             new CallHeader(CallHeader.Target.of(procedure), credential).write(encoder, xid);
-            codec.encode(encoder, arguments);
+            ((XdrCodec<@Nullable Object>) procedure.arguments()).encode(encoder, arguments);
             for (ByteBuffer buffer : resultBuffers) {
                 outgoing.offerResult(buffer);
             }
@@ -113,6 +114,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
             throw exception(Reason.BUSY, false, FullHeap.REASON, full);
         }
         outgoing.expect(ReplyHeader.USUAL_MAX_BYTES, procedure.result().size());
+        return this;
     }
 
     public int xid() {

@@ -1,7 +1,7 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.chunk.LocalMemory;
+import io.rds4j.rpc.marshal.LocalMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;

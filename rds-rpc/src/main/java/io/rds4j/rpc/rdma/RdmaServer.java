@@ -14,7 +14,7 @@ import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
-import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.Locks;

@@ -10,7 +10,7 @@ import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
-import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.spi.ServerLimits;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -3,31 +3,18 @@ package io.rds4j.rpc.rpcbind;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.Program;
+import io.rds4j.rpc.spi.RpcbindLocation;
 import io.rds4j.rpc.tcp.BlockingClient;
 import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.net.UnixDomainSocketAddress;
-import java.time.Duration;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Where rpcbind is, and its procedures.
- *
- * @param addresses the first that takes a connection is used
- * @param timeout for all of one registration, or of its removal
- */
-public record Rpcbind(List<SocketAddress> addresses, Duration timeout) {
-    /** Its socket comes first: only there does it know our user, and so keep others from removing our entries. */
-    public static final Rpcbind LOCAL = new Rpcbind(
-            List.of(
-                    UnixDomainSocketAddress.of("/var/run/rpcbind.sock"),
-                    new InetSocketAddress(InetAddress.getLoopbackAddress(), 111)),
-            Duration.ofSeconds(5));
+/** rpcbind's procedures, and how to connect to it. */
+final class Rpcbind {
 
     private static final Program PROGRAM = new Program(100_000, 3);
 
@@ -37,13 +24,13 @@ public record Rpcbind(List<SocketAddress> addresses, Duration timeout) {
             PROGRAM.<@Nullable Void, List<RpcbindEntry>>procedure(
                     4, Xdr.VOID, Xdr.linkedList(RpcbindEntry.CODEC, 1 << 20));
 
-    long deadline() {
-        return Deadlines.after(timeout.toNanos());
-    }
+    private Rpcbind() {}
 
-    BlockingClient connect(long deadline) throws IOException {
+    /** Connects. The location's timeout covers all calls of the returned client. */
+    static BlockingClient connect(RpcbindLocation location) throws IOException {
+        long deadline = Deadlines.after(location.timeout().toNanos());
         StringJoiner failures = new StringJoiner(" or ", "it is not running at ", "");
-        for (SocketAddress address : addresses) {
+        for (SocketAddress address : location.addresses()) {
             try {
                 return new BlockingClient(address, deadline);
             } catch (IOException | UnsupportedOperationException failure) {

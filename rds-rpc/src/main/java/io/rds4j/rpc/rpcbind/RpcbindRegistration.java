@@ -7,6 +7,7 @@ import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.spi.RpcbindLocation;
 import io.rds4j.rpc.tcp.BlockingClient;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -26,20 +27,20 @@ public final class RpcbindRegistration {
     /** The part of the timeout that one ping of another server may take. */
     private static final int PINGS_IN_TIMEOUT = 5;
 
-    private final Rpcbind rpcbind;
+    private final RpcbindLocation rpcbind;
     private final InetSocketAddress listener;
     private final Thread exitHook = Threads.daemon("rds4j-rpc-unregister", this::unregister);
 
     /** Those that rpcbind may have. */
     private final List<RpcbindEntry> entries = new ArrayList<>();
 
-    private RpcbindRegistration(Rpcbind rpcbind, InetSocketAddress listener) {
+    private RpcbindRegistration(RpcbindLocation rpcbind, InetSocketAddress listener) {
         this.rpcbind = rpcbind;
         this.listener = listener;
     }
 
     /** Registers all of a listener's programs, or none. */
-    public static RpcbindRegistration open(Rpcbind rpcbind, List<Program> programs, InetSocketAddress listener)
+    public static RpcbindRegistration open(RpcbindLocation rpcbind, List<Program> programs, InetSocketAddress listener)
             throws RdsException {
         RpcbindRegistration registration = new RpcbindRegistration(rpcbind, listener);
         try {
@@ -59,7 +60,7 @@ public final class RpcbindRegistration {
     }
 
     private synchronized void register(List<RpcbindEntry> wanted) throws IOException, CallRefusedException {
-        try (BlockingClient client = rpcbind.connect(rpcbind.deadline())) {
+        try (BlockingClient client = Rpcbind.connect(rpcbind)) {
             List<RpcbindEntry> stale = new ArrayList<>();
             for (RpcbindEntry held : client.call(Rpcbind.DUMP)) {
                 if (wanted.stream().anyMatch(held::hasKeyOf)) {
@@ -144,7 +145,7 @@ public final class RpcbindRegistration {
         if (entries.isEmpty()) {
             return;
         }
-        try (BlockingClient client = rpcbind.connect(rpcbind.deadline())) {
+        try (BlockingClient client = Rpcbind.connect(rpcbind)) {
             for (RpcbindEntry held : client.call(Rpcbind.DUMP)) {
                 if (entries.stream().anyMatch(held::isSameAs) && !client.call(Rpcbind.UNSET, held)) {
                     warn("it keeps " + held + remedy(held));

@@ -1,8 +1,8 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.marshal.RemoteMemory;
 import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;

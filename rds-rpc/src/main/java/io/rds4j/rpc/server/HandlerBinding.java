@@ -2,8 +2,6 @@ package io.rds4j.rpc.server;
 
 import io.rds4j.rpc.Handler;
 import io.rds4j.rpc.Procedure;
-import io.rds4j.rpc.Program;
-import io.rds4j.rpc.message.CallHeader.Target;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +19,6 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
     public HandlerBinding(Procedure<A, R> procedure, Handler<A, R> handler) {
         this.procedure = procedure;
         this.handler = handler;
-    }
-
-    public Program program() {
-        return procedure.program();
-    }
-
-    public boolean serves(Procedure<?, ?> other) {
-        return Target.of(other).equals(Target.of(procedure));
     }
 
     /** Returns whether its last call was too short to be worth a thread of its own. */

@@ -3,6 +3,7 @@ package io.rds4j.rpc.server;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.util.ArrayList;

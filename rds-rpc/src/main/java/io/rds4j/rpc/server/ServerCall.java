@@ -2,11 +2,11 @@ package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.rpc.Caller;
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.IncomingCall;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.marshal.ChunkDecoder;
+import io.rds4j.rpc.marshal.ChunkEncoder;
+import io.rds4j.rpc.marshal.IncomingCall;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.CallRefusedException;
 import io.rds4j.rpc.message.ReplyHeader;

@@ -2,8 +2,8 @@ package io.rds4j.rpc.tcp;
 
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Procedure;
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
+import io.rds4j.rpc.marshal.ChunkDecoder;
+import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.CallRefusedException;
 import io.rds4j.rpc.message.ReplyHeader;

@@ -2,14 +2,14 @@ package io.rds4j.rpc.tcp;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.rpc.Procedure;
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ReplyChannel;
-import io.rds4j.rpc.server.ServerLimits;
+import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.MemoryLimits;
 import io.rds4j.rpc.xdr.Xdr;

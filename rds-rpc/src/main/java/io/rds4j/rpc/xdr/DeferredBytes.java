@@ -1,17 +1,18 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.DeferredBlock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
  * Bulk bytes that may still be in the caller's memory. A handler fetches them into a place of its choice, in pieces, or not
  * at all. It must do so before its call ends. One thread may use it at a time.
+ *
+ * <p>Only this library implements it.
  */
-public sealed interface DeferredBytes permits DeferredBlock {
+public interface DeferredBytes {
     /** Refers to a buffer's remaining bytes, to send them. The buffer's position stays. */
     static DeferredBytes of(ByteBuffer bytes) {
-        return DeferredBlock.local(bytes);
+        return FunctionCodec.STREAMS.deferred(bytes);
     }
 
     /** Returns how many bytes have not been read. */

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.xdr;
 
+import io.rds4j.rpc.spi.Providers;
+import io.rds4j.rpc.spi.XdrProvider;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +10,10 @@ import org.jspecify.annotations.Nullable;
 record FunctionCodec<T extends @Nullable Object>(
         XdrSize size, BiConsumer<XdrEncoder, T> encoder, Function<XdrDecoder, T> decoder) implements XdrCodec<T> {
     static final XdrSize WORD = XdrSize.of(4);
+
+    /** It is loaded with the first codec, and so not later, when the heap may be full. */
+    static final XdrProvider<XdrEncoder, XdrDecoder, PooledBytes, DeferredBytes> STREAMS =
+            Providers.load(XdrProvider.class);
 
     @Override
     public void encode(XdrEncoder out, T value) {

@@ -1,11 +1,8 @@
 package io.rds4j.rpc.xdr;
 
+import static io.rds4j.rpc.xdr.FunctionCodec.STREAMS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
-import io.rds4j.rpc.chunk.DeferredBlock;
-import io.rds4j.rpc.chunk.GuardedBytes;
 import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -41,14 +38,14 @@ final class Opaques {
 
     static XdrCodec<ByteBuffer> bulk(int max) {
         return new FunctionCodec<>(
-                bulkSize(max), (out, value) -> putBulk(out, value, max), in -> ((ChunkDecoder) in).getBulk(max));
+                bulkSize(max), (out, value) -> putBulk(out, value, max), in -> STREAMS.getBulk(in, max));
     }
 
     static XdrCodec<PooledBytes> pooled(int max) {
         return new FunctionCodec<>(
                 bulkSize(max),
-                (out, value) -> putBulk(out, ((GuardedBytes) value).toSend(), max),
-                in -> ((ChunkDecoder) in).getPooled(max));
+                (out, value) -> putBulk(out, STREAMS.bytesOfPooled(value), max),
+                in -> STREAMS.getPooled(in, max));
     }
 
     static XdrCodec<DeferredBytes> deferred(int max) {
@@ -56,14 +53,14 @@ final class Opaques {
                 bulkSize(max),
                 (out, value) -> {
                     FunctionCodec.atMost(max, value.remaining(), "bytes");
-                    putBulk(out, ((DeferredBlock) value).rest(), max);
+                    putBulk(out, STREAMS.bytesOfDeferred(value), max);
                 },
-                in -> ((ChunkDecoder) in).getDeferred(max));
+                in -> STREAMS.getDeferred(in, max));
     }
 
     private static void putBulk(XdrEncoder out, ByteBuffer bytes, int max) {
         FunctionCodec.atMost(max, bytes.remaining(), "bytes");
-        ((ChunkEncoder) out).putBulk(bytes);
+        STREAMS.putBulk(out, bytes);
     }
 
     private static XdrSize bulkSize(int max) {

@@ -1,6 +1,5 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.GuardedBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
@@ -11,11 +10,13 @@ import java.nio.channels.WritableByteChannel;
  * never expire.
  *
  * <p>Any thread may use it. Words are big-endian, and an index outside the bytes is an {@link IndexOutOfBoundsException}.
+ *
+ * <p>Only this library implements it.
  */
-public sealed interface PooledBytes permits GuardedBytes {
+public interface PooledBytes {
     /** Refers to a buffer's remaining bytes, to send them. The buffer's position stays. */
     static PooledBytes of(ByteBuffer bytes) {
-        return GuardedBytes.lasting(bytes);
+        return FunctionCodec.STREAMS.pooled(bytes);
     }
 
     int length();

@@ -1,9 +1,5 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
-import io.rds4j.rpc.chunk.ChunkLimits;
-import java.nio.ByteBuffer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,16 +29,12 @@ public interface XdrCodec<T extends @Nullable Object> {
 
     /** Encodes a value, with everything in the stream. The limit is 1 GiB. */
     default byte[] toBytes(T value) {
-        ChunkEncoder out = new ChunkEncoder(ChunkLimits.LARGEST_MESSAGE);
-        encode(out, value);
-        byte[] bytes = new byte[out.length()];
-        out.inline().get(bytes);
-        return bytes;
+        return FunctionCodec.STREAMS.encode(out -> encode(out, value));
     }
 
     /** Decodes a value that takes all of the bytes. */
     default T fromBytes(byte[] bytes) {
-        ChunkDecoder in = new ChunkDecoder(ByteBuffer.wrap(bytes));
+        XdrDecoder in = FunctionCodec.STREAMS.decoder(bytes);
         T value = decode(in);
         if (in.remaining() > 0) {
             throw new XdrException(in.remaining() + " bytes follow the value");

@@ -1,14 +1,15 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.ChunkDecoder;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
  * The stream that a codec reads from. It is valid only during that {@link XdrCodec#decode}, on that thread. An operation that
  * finds too few bytes throws {@link XdrException} and changes nothing.
+ *
+ * <p>Only this library implements it.
  */
-public sealed interface XdrDecoder permits ChunkDecoder {
+public interface XdrDecoder {
     int getInt();
 
     long getLong();

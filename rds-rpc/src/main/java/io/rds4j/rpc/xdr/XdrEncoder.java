@@ -1,14 +1,15 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
  * The stream that a codec writes to. It is valid only during that {@link XdrCodec#encode}, on that thread. An operation that
  * would pass the message's limit throws {@link XdrException} and changes nothing.
+ *
+ * <p>Only this library implements it.
  */
-public sealed interface XdrEncoder permits ChunkEncoder {
+public interface XdrEncoder {
     void putInt(int value);
 
     void putLong(long value);

@@ -1,6 +1,5 @@
 package io.rds4j.rpc.xdr;
 
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -50,7 +49,7 @@ public final class XdrUnion<T> implements XdrCodec<T> {
             if (arm.type.isInstance(value)) {
                 int start = out.position();
                 arm.encode(out, value);
-                if (arm.discriminant == null && find(((ChunkEncoder) out).wordAt(start)) != null) {
+                if (arm.discriminant == null && find(FunctionCodec.STREAMS.wordAt(out, start)) != null) {
                     throw new XdrException(arm.type.getSimpleName() + " has the discriminant of another arm");
                 }
                 return;

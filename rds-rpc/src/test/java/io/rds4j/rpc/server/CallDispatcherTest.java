@@ -17,6 +17,7 @@ import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.Gate;
+import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.xdr.DeferredBytes;
 import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;

@@ -2,18 +2,18 @@ package io.rds4j.trials.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
-import io.rds4j.rpc.chunk.IncomingCall;
-import io.rds4j.rpc.chunk.LocalMemory;
-import io.rds4j.rpc.chunk.OutgoingCall;
-import io.rds4j.rpc.chunk.RemoteMemory;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
-import io.rds4j.rpc.client.SingleSegment;
+import io.rds4j.rpc.marshal.ChunkDecoder;
+import io.rds4j.rpc.marshal.ChunkEncoder;
+import io.rds4j.rpc.marshal.IncomingCall;
+import io.rds4j.rpc.marshal.LocalMemory;
+import io.rds4j.rpc.marshal.OutgoingCall;
+import io.rds4j.rpc.marshal.RemoteMemory;
+import io.rds4j.rpc.marshal.SingleSegment;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;

@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.rpc.Credential;
-import io.rds4j.rpc.chunk.ChunkDecoder;
-import io.rds4j.rpc.chunk.ChunkEncoder;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ReadSegment;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.marshal.ChunkDecoder;
+import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.CallRefusedException;
 import io.rds4j.rpc.message.ReplyHeader;

@@ -1,0 +1,273 @@
+package io.rds4j.rpc.marshal;
+
+import io.rds4j.rpc.chunk.Padding;
+import io.rds4j.rpc.chunk.RdmaChunk;
+import io.rds4j.rpc.spi.XdrProvider.Nesting;
+import io.rds4j.rpc.xdr.XdrDecoder;
+import io.rds4j.rpc.xdr.XdrException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stream that decodes a message: a call with its read chunks, or a reply with its write chunks. Nothing that it returns
+ * refers to pooled memory, except through {@link GuardedBytes}. A READ that fails is an {@link UncheckedIOException}.
+ */
+public final class ChunkDecoder extends Nesting implements XdrDecoder {
+    private final ByteBuffer in;
+    private final boolean pooled;
+    private final int threshold;
+    private final List<RdmaChunk> reads;
+    private final @Nullable ChunkFetcher fetcher;
+    private final List<ResultSlot> results;
+
+    private int position;
+    private int movedBytes;
+    private int nextRead;
+    private int nextResult;
+
+    /** Makes a stream of a buffer's remaining bytes, with no chunks. The buffer's position stays. */
+    public ChunkDecoder(ByteBuffer message) {
+        this(message, false, 0, List.of(), null, List.of());
+    }
+
+    private ChunkDecoder(
+            ByteBuffer message,
+            boolean pooled,
+            int threshold,
+            List<RdmaChunk> reads,
+            @Nullable ChunkFetcher fetcher,
+            List<ResultSlot> results) {
+        this.in = message.slice();
+        this.pooled = pooled;
+        this.threshold = threshold;
+        this.reads = reads;
+        this.fetcher = fetcher;
+        this.results = results;
+    }
+
+    static ChunkDecoder forCall(ByteBuffer message, int threshold, List<RdmaChunk> reads, ChunkFetcher fetcher) {
+        return new ChunkDecoder(message, false, threshold, reads, fetcher, List.of());
+    }
+
+    /** A pooled message's memory is used again once its call ends. */
+    static ChunkDecoder forReply(ByteBuffer message, boolean pooled, int threshold, List<ResultSlot> results) {
+        return new ChunkDecoder(message, pooled, threshold, List.of(), null, results);
+    }
+
+    @Override
+    public int getInt() {
+        int value = peekInt();
+        position += 4;
+        return value;
+    }
+
+    @Override
+    public long getLong() {
+        need(position, 8);
+        position += 8;
+        return in.getLong(position - 8);
+    }
+
+    @Override
+    public int peekInt() {
+        need(position, 4);
+        return in.getInt(position);
+    }
+
+    @Override
+    public byte[] getFixed(int length) {
+        checkNotNegative(length);
+        DeferredBlock block = blockAt(position, length);
+        if (block == null) {
+            return copy(position, length);
+        }
+        byte[] bytes = block.rest().array();
+        passChunk(position, length);
+        return bytes;
+    }
+
+    /** Gets a length and its bytes, from the stream, a read chunk or a write chunk. */
+    public ByteBuffer getBulk(int max) {
+        int length = peekLength(max);
+        int at = position + 4;
+        if (nextResult < results.size()) {
+            return getResult(results.get(nextResult), at, length);
+        }
+        DeferredBlock block = blockAt(at, length);
+        if (block == null) {
+            return ByteBuffer.wrap(copy(at, length));
+        }
+        ByteBuffer fetched = block.rest();
+        passChunk(at, length);
+        return fetched;
+    }
+
+    /** As {@link #getBulk}, but an argument expires with its call, and so its read chunk can go into pooled memory. */
+    GuardedBytes getPooled(int max) {
+        if (fetcher == null) {
+            return GuardedBytes.lasting(getBulk(max));
+        }
+        int length = peekLength(max);
+        int at = position + 4;
+        RdmaChunk chunk = chunkAt(at, length);
+        if (chunk == null || length == 0) {
+            return fetcher.guard(getBulk(max));
+        }
+        try {
+            GuardedBytes fetched = fetcher.borrow(chunk, length);
+            passChunk(at, length);
+            return fetched;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Gets a length, and the read chunk that must hold its bytes unless there are none. It fetches nothing. */
+    DeferredBlock getBlock(int max) {
+        int length = peekLength(max);
+        DeferredBlock block = blockAt(position + 4, length);
+        if (block != null) {
+            passChunk(position + 4, length);
+            return block;
+        }
+        if (length > 0) {
+            throw new XdrException("no read chunk is at position " + (position + 4 + movedBytes));
+        }
+        position += 4;
+        return DeferredBlock.local(ByteBuffer.allocate(0));
+    }
+
+    /** Gets a block if a read chunk holds the bytes, and else as {@link #getBulk} does. */
+    DeferredBlock getDeferred(int max) {
+        return nextChunkOffset() == position + 4L ? getBlock(max) : DeferredBlock.local(getBulk(max));
+    }
+
+    @Override
+    public void skip(int length) {
+        checkNotNegative(length);
+        need(position, Padding.padded(length));
+        position += (int) Padding.padded(length);
+    }
+
+    @Override
+    public int remaining() {
+        return in.limit() - position;
+    }
+
+    @Override
+    public int position() {
+        return position;
+    }
+
+    @Override
+    public void position(int target) {
+        if (target < 0 || target > in.limit() || target % 4 != 0) {
+            throw new XdrException("position " + target + " is unaligned or not within " + in.limit() + " bytes");
+        }
+        position = target;
+    }
+
+    @Override
+    public Optional<ByteBuffer> view(int length) {
+        if (length < 0
+                || length % 4 != 0
+                || length > remaining()
+                || (threshold != 0 && length >= threshold)
+                || nextChunkOffset() <= position + length) {
+            return Optional.empty();
+        }
+        ByteBuffer view =
+                pooled ? ByteBuffer.allocate(length).put(0, in, position, length) : in.slice(position, length);
+        position += length;
+        return Optional.of(view.asReadOnlyBuffer());
+    }
+
+    /** Checks that decoding used every chunk that holds something. Bytes may remain in the stream. */
+    public void finish() {
+        if (nextRead < reads.size()) {
+            throw new XdrException("no argument is at the position of a read chunk, "
+                    + reads.get(nextRead).position());
+        }
+        for (int i = nextResult; i < results.size(); i++) {
+            if (results.get(i).written() > 0) {
+                throw new XdrException("no result belongs to the data in write chunk " + i);
+            }
+        }
+    }
+
+    private ByteBuffer getResult(ResultSlot slot, int at, int length) {
+        ByteBuffer result;
+        if (slot.isOffered()) {
+            result = slot.take(length);
+            position = at;
+        } else {
+            need(at, Padding.padded(length));
+            result = slot.deliver(in.slice(at, length));
+            position = at + (int) Padding.padded(length);
+        }
+        nextResult++;
+        return result;
+    }
+
+    /** Returns where in the stream the next read chunk was taken out. */
+    private long nextChunkOffset() {
+        return nextRead < reads.size() ? reads.get(nextRead).position() - movedBytes : Long.MAX_VALUE;
+    }
+
+    private @Nullable DeferredBlock blockAt(int offset, int length) {
+        RdmaChunk chunk = chunkAt(offset, length);
+        return chunk == null ? null : DeferredBlock.remote(Objects.requireNonNull(fetcher), chunk, length);
+    }
+
+    private @Nullable RdmaChunk chunkAt(int offset, int length) {
+        if (nextChunkOffset() != offset) {
+            return null;
+        }
+        RdmaChunk chunk = reads.get(nextRead);
+        int total = chunk.length();
+        if (!Padding.holds(total, length)) {
+            throw new XdrException("a read chunk of " + total + " bytes is too " + (total < length ? "short" : "big")
+                    + " for an item of " + length);
+        }
+        return chunk;
+    }
+
+    private void passChunk(int offset, int length) {
+        position = offset;
+        movedBytes += (int) Padding.padded(length);
+        nextRead++;
+    }
+
+    private byte[] copy(int offset, int length) {
+        need(offset, Padding.padded(length));
+        byte[] bytes = new byte[length];
+        in.get(offset, bytes);
+        position = offset + (int) Padding.padded(length);
+        return bytes;
+    }
+
+    private int peekLength(int max) {
+        int length = peekInt();
+        if (Integer.compareUnsigned(length, max) > 0) {
+            throw new XdrException(Integer.toUnsignedString(length) + " bytes exceed the limit of " + max);
+        }
+        return length;
+    }
+
+    private void need(int offset, long count) {
+        if (count > in.limit() - offset) {
+            throw new XdrException("the message ends at " + in.limit() + ", within " + count + " bytes at " + offset);
+        }
+    }
+
+    private static void checkNotNegative(int length) {
+        if (length < 0) {
+            throw new XdrException("length " + length + " is negative");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.rds4j.rpc.marshal;
+
+import io.rds4j.rpc.chunk.Segment;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** How a client's carrier lets a server reach its memory. */
+public interface LocalMemory {
+    /** Lends a buffer that can be exposed, with position 0 and the length as its limit. */
+    ByteBuffer allocate(int length) throws IOException;
+
+    /** Takes back every buffer that {@link #allocate} has lent. */
+    void freeAll();
+
+    /**
+     * Lets the server read, or else write, a buffer's remaining bytes, of which there are some. It is a direct buffer of the
+     * user's or one from {@link #allocate}, and its position stays.
+     */
+    Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
+
+    /** Returns the most that one offer for a reply may take from {@link #allocate}, however large the result's type is. */
+    default int largestOffer() {
+        return Integer.MAX_VALUE;
+    }
+
+    interface Exposure {
+        /** Returns segments that cover the bytes exactly, in order. */
+        List<Segment> segments();
+
+        /** Once this returns, the server cannot touch the bytes. It is called once. */
+        void revoke();
+    }
+}

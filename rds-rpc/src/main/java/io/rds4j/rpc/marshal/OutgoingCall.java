@@ -1,0 +1,279 @@
+package io.rds4j.rpc.marshal;
+
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.RdmaChunk;
+import io.rds4j.rpc.chunk.ReadSegment;
+import io.rds4j.rpc.chunk.Segment;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.chunk.TransportHeader.Kind;
+import io.rds4j.rpc.marshal.ChunkEncoder.Moved;
+import io.rds4j.rpc.xdr.XdrSize;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's side of one call. The order is {@link #encoder}, {@link #offerResult}, {@link #expect}, {@link #writeTo},
+ * {@link #reply}, and {@link #close} however it ends. One thread may use it at a time.
+ */
+public final class OutgoingCall implements AutoCloseable {
+    /** The most write chunks to offer with memory of our own. */
+    private static final int MAX_STAGED_RESULTS = 8;
+
+    private final int xid;
+    private final ChunkLimits limits;
+    private final LocalMemory memory;
+
+    private @Nullable ChunkEncoder message;
+    private List<ResultSlot> results = List.of();
+    private int replyHeaderBytes;
+    private XdrSize resultSize = XdrSize.of(0);
+
+    // What the latest writeTo offered.
+    private @Nullable ExposedMemory exposures;
+    private List<RdmaChunk> writes = List.of();
+    private @Nullable RdmaChunk replyChunk;
+    private @Nullable ByteBuffer replyBuffer;
+
+    public OutgoingCall(int xid, ChunkLimits limits, LocalMemory memory) {
+        this.xid = xid;
+        this.limits = limits;
+        this.memory = memory;
+    }
+
+    /** Starts the RPC message, whose first word is the xid. The limit is that of a SEND. */
+    public ChunkEncoder encoder(int inlineLimit) {
+        message = ChunkEncoder.forCall(limits, inlineLimit - TransportHeader.MIN_BYTES);
+        return message;
+    }
+
+    /** Names the memory for the next bulk result: the buffers' remaining bytes, in order. Their positions stay. */
+    public void offerResult(ByteBuffer... buffers) {
+        List<ByteBuffer> targets = new ArrayList<>();
+        long capacity = 0;
+        for (ByteBuffer buffer : buffers) {
+            if (buffer.isReadOnly()) {
+                throw new IllegalArgumentException("a result buffer is read-only");
+            }
+            int length = (int) Math.min(buffer.remaining(), limits.maxMessage() - capacity);
+            if (length > 0) {
+                targets.add(buffer.slice(buffer.position(), length));
+                capacity += length;
+            }
+        }
+        if (targets.size() > ChunkLimits.MAX_SEGMENTS || results.size() == ChunkLimits.MAX_CHUNKS) {
+            throw new IllegalArgumentException("a call takes buffers for up to " + ChunkLimits.MAX_CHUNKS
+                    + " results, and " + ChunkLimits.MAX_SEGMENTS + " for each");
+        }
+        addResult(new ResultSlot(targets, (int) capacity));
+    }
+
+    /** States the largest reply: its RPC header, and its results. */
+    public void expect(int headerBytes, XdrSize size) {
+        replyHeaderBytes = headerBytes;
+        resultSize = size;
+    }
+
+    /**
+     * Exposes the call's memory and puts its SEND in a buffer, whose remaining bytes are the inline limit. Doing so again,
+     * as after a reconnect, first revokes the old handles. If it throws, nothing stays exposed.
+     *
+     * @param replyLimit the largest SEND that can come back
+     */
+    public void writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
+        withdraw();
+        try {
+            offerForReply(replyLimit);
+            writeCall(Objects.requireNonNull(message), send, credits);
+        } catch (IOException | RuntimeException | Error e) {
+            withdraw();
+            throw e;
+        }
+    }
+
+    /**
+     * Revokes every handle, checks a reply against the offer, and returns its RPC message, which lasts until {@link #close}.
+     *
+     * @param body what follows the header
+     */
+    public ChunkDecoder reply(TransportHeader header, ByteBuffer body) throws ChunkException {
+        revoke();
+        if (header.kind().isError()) {
+            throw ChunkException.drop("the server answered " + header.kind());
+        }
+        if (!header.reads().isEmpty()) {
+            throw ChunkException.drop("a reply has a read list");
+        }
+        checkWrites(header.writes());
+        ByteBuffer rpc = rpcMessage(header, body);
+        if (header.xid() != xid || rpc.remaining() < 4 || rpc.getInt(rpc.position()) != xid) {
+            throw ChunkException.drop("the reply does not have its call's xid");
+        }
+        return ChunkDecoder.forReply(rpc, header.kind() == Kind.NOMSG, limits.threshold(), results);
+    }
+
+    /** Revokes every handle. */
+    public void revoke() {
+        if (exposures != null) {
+            exposures.revoke();
+        }
+    }
+
+    /** Revokes every handle and frees what was borrowed. The caller's buffers are then its own. Repeating it is harmless. */
+    @Override
+    public void close() {
+        withdraw();
+    }
+
+    private void withdraw() {
+        if (exposures != null) {
+            exposures.release();
+            for (int i = 0; i < results.size(); i++) {
+                results.get(i).withdraw();
+            }
+            writes = List.of();
+            replyChunk = null;
+            replyBuffer = null;
+        }
+    }
+
+    /** A server does not hold back a reply that is too large for us, so there is a chunk for all that might not fit. */
+    private void offerForReply(int replyLimit) throws IOException {
+        long largest = Math.min(resultSize.whole(), largestOffer());
+        boolean fits = TransportHeader.MIN_BYTES + replyHeaderBytes + largest <= replyLimit;
+        if (fits && results.isEmpty()) {
+            return;
+        }
+        if (limits.threshold() > 0 && offerWrites(fits, replyLimit)) {
+            largest = Math.min(resultSize.inline(), largest);
+        }
+        if (TransportHeader.length(0, writes, null) + replyHeaderBytes + largest > replyLimit) {
+            replyBuffer = exposures().allocate((int) Math.min(replyHeaderBytes + largest, largestOffer()));
+            replyChunk = new RdmaChunk(0, exposures().expose(replyBuffer, true));
+        }
+    }
+
+    /** Returns whether every bulk result has a chunk. */
+    private boolean offerWrites(boolean fits, int replyLimit) throws IOException {
+        int items = resultSize.bulkItems();
+        int length = Math.min(resultSize.bulkLength(), largestOffer());
+        // Many or small items are cheaper in one reply chunk than in a write chunk each. A type with no bound may hide
+        // items, which would take chunks that were sized for others.
+        boolean staged = !fits
+                && resultSize.inline() < largestOffer()
+                && length >= Math.min(limits.threshold(), replyLimit / 2)
+                && items <= MAX_STAGED_RESULTS
+                && (long) items * length <= largestOffer();
+        while (staged && results.size() < items) {
+            addResult(new ResultSlot(List.of(), length));
+        }
+        List<RdmaChunk> chunks = new ArrayList<>();
+        int offered = 0;
+        for (int i = 0; i < Math.min(results.size(), items); i++) {
+            ResultSlot slot = results.get(i);
+            if (slot.wantsChunk(limits.threshold())) {
+                // An empty chunk keeps a place in the order. None comes last, since Linux refuses them.
+                while (chunks.size() < i) {
+                    chunks.add(RdmaChunk.EMPTY);
+                }
+                chunks.add(slot.offer(exposures(), largestOffer()));
+                offered++;
+            }
+        }
+        writes = chunks;
+        return offered == items;
+    }
+
+    private void writeCall(ChunkEncoder rpc, ByteBuffer send, int credits) throws IOException {
+        List<Moved> moved = rpc.moved();
+        List<ReadSegment> reads = List.of();
+        boolean mayFit = TransportHeader.length(moved.size(), writes, replyChunk) + rpc.length() <= send.remaining();
+        // A long call is itself a read chunk. If that would be one too many, the items go back into the message.
+        boolean keepItems = moved.size() < limits.maxReadChunks();
+        if (!moved.isEmpty() && (mayFit || keepItems)) {
+            reads = new ArrayList<>();
+            for (Moved item : moved) {
+                addReads(item.position(), exposures().exposeSource(item.bytes()), reads);
+            }
+        }
+        if (mayFit && TransportHeader.length(reads.size(), writes, replyChunk) + rpc.length() <= send.remaining()) {
+            TransportHeader.message(xid, credits, Kind.MSG, reads, writes, replyChunk)
+                    .write(send);
+            rpc.copyInlineTo(send);
+            return;
+        }
+        keepItems &= TransportHeader.length(reads.size() + 1, writes, replyChunk) <= send.remaining();
+        ByteBuffer base = exposures().allocate(keepItems ? rpc.length() : rpc.wholeLength());
+        if (keepItems) {
+            rpc.copyInlineTo(base.slice());
+        } else {
+            rpc.copyWholeTo(base);
+        }
+        List<ReadSegment> all = new ArrayList<>();
+        addReads(0, exposures().expose(base, false), all);
+        if (keepItems) {
+            all.addAll(reads);
+        }
+        TransportHeader header = TransportHeader.message(xid, credits, Kind.NOMSG, all, writes, replyChunk);
+        if (header.length() > send.remaining()) {
+            throw ChunkException.drop("the call's chunk lists take " + header.length() + " bytes, but only "
+                    + send.remaining() + " can be sent; use fewer result buffers");
+        }
+        header.write(send);
+    }
+
+    private void checkWrites(List<RdmaChunk> echoes) throws ChunkException {
+        if (echoes.size() != writes.size()) {
+            throw ChunkException.drop("the reply has " + echoes.size() + " write chunks for " + writes.size());
+        }
+        for (int i = 0; i < echoes.size(); i++) {
+            results.get(i).written(writes.get(i).checkEcho(echoes.get(i)));
+        }
+    }
+
+    private ByteBuffer rpcMessage(TransportHeader header, ByteBuffer body) throws ChunkException {
+        RdmaChunk echo = header.reply();
+        if (echo == null) {
+            return body;
+        }
+        if (replyChunk == null || replyBuffer == null) {
+            throw ChunkException.drop("the reply has a reply chunk that was not offered");
+        }
+        int length = replyChunk.checkEcho(echo);
+        if (header.kind() == Kind.NOMSG) {
+            return replyBuffer.slice(0, length);
+        }
+        if (length > 0) {
+            throw ChunkException.drop("the reply is both inline and in the reply chunk");
+        }
+        return body;
+    }
+
+    private int largestOffer() {
+        return Math.min(limits.maxMessage(), memory.largestOffer());
+    }
+
+    private void addResult(ResultSlot slot) {
+        if (results.isEmpty()) {
+            results = new ArrayList<>();
+        }
+        results.add(slot);
+    }
+
+    private ExposedMemory exposures() {
+        if (exposures == null) {
+            exposures = new ExposedMemory(memory);
+        }
+        return exposures;
+    }
+
+    private static void addReads(int position, List<Segment> segments, List<ReadSegment> reads) {
+        for (Segment segment : segments) {
+            reads.add(new ReadSegment(position, segment));
+        }
+    }
+}

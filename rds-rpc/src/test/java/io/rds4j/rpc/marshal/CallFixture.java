@@ -1,0 +1,101 @@
+package io.rds4j.rpc.marshal;
+
+import io.rds4j.rpc.chunk.ChunkException;
+import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.xdr.XdrCodec;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** Both sides of one call, a step at a time. A message is its xid and then one value, unless the value has the xid. */
+final class CallFixture {
+    static final ChunkLimits LIMITS = new ChunkLimits(1024, 8, 1 << 20);
+
+    final FakeMemory memory = new FakeMemory();
+    final OutgoingCall client;
+    IncomingCall server;
+    int inlineLimit = 1024;
+    int asked = 32;
+
+    private final int xid;
+    private final ChunkLimits limits;
+    private int xidBytes = 4;
+
+    CallFixture(int xid, ChunkLimits limits) {
+        this.xid = xid;
+        this.limits = limits;
+        client = new OutgoingCall(xid, limits, memory);
+    }
+
+    /** Makes one for values that begin with an RPC header. */
+    static CallFixture ofRpc(int xid) {
+        CallFixture fixture = new CallFixture(xid, LIMITS);
+        fixture.xidBytes = 0;
+        return fixture;
+    }
+
+    private void begin(ChunkEncoder out) {
+        if (xidBytes > 0) {
+            out.putInt(xid);
+        }
+    }
+
+    <T> byte[] call(XdrCodec<T> arguments, T value, XdrCodec<?> results) throws IOException {
+        ChunkEncoder out = client.encoder(inlineLimit);
+        begin(out);
+        arguments.encode(out, value);
+        client.expect(xidBytes, results.size());
+        return send();
+    }
+
+    byte[] send() throws IOException {
+        ByteBuffer send = ByteBuffer.allocate(inlineLimit);
+        client.writeTo(send, asked, inlineLimit);
+        return Arrays.copyOf(send.array(), send.position());
+    }
+
+    IncomingCall accept(byte[] call) throws ChunkException {
+        server = IncomingCall.accept(ByteBuffer.wrap(call), limits, memory);
+        return server;
+    }
+
+    <T> T arguments(byte[] call, XdrCodec<T> codec) throws IOException {
+        return decode(accept(call).decoder(), codec);
+    }
+
+    <T> byte[] reply(XdrCodec<T> results, T value) throws IOException {
+        ChunkEncoder out = server.encoder();
+        begin(out);
+        results.encode(out, value);
+        ByteBuffer send = ByteBuffer.allocate(inlineLimit);
+        server.writeReply(send, 64);
+        return Arrays.copyOf(send.array(), send.position());
+    }
+
+    <T> T results(byte[] reply, XdrCodec<T> codec) throws ChunkException {
+        ByteBuffer received = ByteBuffer.wrap(reply);
+        return decode(client.reply(TransportHeader.read(received), received), codec);
+    }
+
+    static TransportHeader header(byte[] message) throws ChunkException {
+        return TransportHeader.read(ByteBuffer.wrap(message));
+    }
+
+    static byte[] body(byte[] message) throws ChunkException {
+        return Arrays.copyOfRange(message, header(message).length(), message.length);
+    }
+
+    static byte[] message(TransportHeader header, byte[] body) {
+        ByteBuffer out = ByteBuffer.allocate(header.length() + body.length);
+        header.write(out);
+        return out.put(body).array();
+    }
+
+    private <T> T decode(ChunkDecoder in, XdrCodec<T> codec) {
+        in.skip(xidBytes);
+        T value = codec.decode(in);
+        in.finish();
+        return value;
+    }
+}
