@@ -17,7 +17,12 @@ module io.rds4j.core {
             io.rds4j.testkit;
     exports io.rds4j.core.rdma to
             io.rds4j.rpc;
-    exports io.rds4j.core.connection to
+    exports io.rds4j.core.identity to
+            io.rds4j.testkit;
+    exports io.rds4j.core.loop to
+            io.rds4j.ib,
+            io.rds4j.testkit;
+    exports io.rds4j.core.transport.tcp to
             io.rds4j.testkit;
     exports io.rds4j.core.node to
             io.rds4j.testkit;

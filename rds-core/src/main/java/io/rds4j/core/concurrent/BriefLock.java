@@ -52,6 +52,10 @@ public final class BriefLock {
         return true;
     }
 
+    public boolean isHeldByCurrentThread() {
+        return owner == Thread.currentThread();
+    }
+
     public void unlock() {
         if (reentries > 0) {
             reentries--;

@@ -14,23 +14,26 @@ import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.connection.ConnectionManager;
-import io.rds4j.core.connection.ConnectionView;
-import io.rds4j.core.connection.Context;
-import io.rds4j.core.connection.Counters;
-import io.rds4j.core.connection.Endpoint;
-import io.rds4j.core.connection.Keyring;
-import io.rds4j.core.connection.Names;
-import io.rds4j.core.connection.NodeMemory;
-import io.rds4j.core.connection.Policy;
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.flow.Counters;
+import io.rds4j.core.flow.NodeMemory;
+import io.rds4j.core.flow.Resources;
+import io.rds4j.core.identity.Keyring;
+import io.rds4j.core.identity.Names;
+import io.rds4j.core.identity.Policy;
+import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.info.NodeView;
 import io.rds4j.core.info.Publication;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.peer.ConnectionManager;
+import io.rds4j.core.peer.ConnectionView;
+import io.rds4j.core.peer.Context;
+import io.rds4j.core.peer.LocalEndpoint;
 import io.rds4j.core.socket.Losses;
 import io.rds4j.core.socket.SocketView;
 import io.rds4j.core.socket.Sockets;
-import io.rds4j.core.transport.Reactor;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.StreamLinks;
 import io.rds4j.core.transport.tls.Tls;
 import io.rds4j.spi.NodeSettings;
@@ -74,11 +77,12 @@ public final class CoreNode implements RdsNode {
     private final ConnectionManager connections;
     private final Sockets sockets;
     private final WorkQueue.Work repair;
-    private final Observer observer;
+    private final StatisticsCollector collector;
     private final Publication publication;
 
     private CoreNode(
             NodeSettings settings, Platform platform, NodeMemory memory, @Nullable Tls tls, List<LocalAddress> locals) {
+        UnexpectedFailure.load();
         this.tls = tls;
         hasThreads = platform.hasThreads();
         this.locals = locals;
@@ -93,9 +97,7 @@ public final class CoreNode implements RdsNode {
         events = new Events("rds4j-events " + name, counters);
         resolver = platform.newResolver(name);
         context = new Context(
-                new Reactor(work, platform::nanoTime, settings.busyPoll()),
-                memory,
-                counters,
+                new Resources(new IoLoop(work, platform::nanoTime, settings.busyPoll()), memory, counters),
                 events::publish,
                 resolver,
                 random,
@@ -114,7 +116,7 @@ public final class CoreNode implements RdsNode {
             // A peer keeps a connection for each of our addresses, so each needs a name of its own.
             NodeAddress own = local.advertised();
             String suffixed = all.isEmpty() ? name : name + "#" + all.size();
-            Endpoint.Identity identity =
+            LocalEndpoint.Identity identity =
                     local.identity(settings.name() == null && own != null ? own.toString() : suffixed);
             sockets.addAddress(identity, local.configured(), local.transports());
             all.add(identity.address());
@@ -123,10 +125,10 @@ public final class CoreNode implements RdsNode {
         memory.onLevelChange(work.newWork(this::onMemoryLevelChange)::queue);
         WorkQueue.Work review = work.newWork(this::reviewMemory);
         memory.onShortage(() -> review.queueAfter(SHORTAGE_REVIEW_NANOS));
-        repair = context.reactor().newWork(connections::repair);
+        repair = context.control().newWork(connections::repair);
         WorkQueue.Work recover = work.newWork(this::recoverFromFullHeap);
-        context.reactor().whenHeapFull(() -> recover.queueAfter(SHORTAGE_REVIEW_NANOS));
-        observer = new Observer(
+        context.control().whenHeapFull(() -> recover.queueAfter(SHORTAGE_REVIEW_NANOS));
+        collector = new StatisticsCollector(
                 context,
                 connections,
                 sockets,
@@ -145,8 +147,9 @@ public final class CoreNode implements RdsNode {
             Tls tls = settings.tls() == null ? null : new Tls(settings.tls(), memory.pool());
             StreamLinks links =
                     new StreamLinks(memory.pool(), memory.limit(), tls == null ? StreamLinks.Layer.NONE : tls);
+            List<TransportProvider> providers = LocalAddress.providers(settings, platform.tcp(links));
             for (NodeSettings.Local local : wanted) {
-                locals.add(LocalAddress.open(local, settings, platform, links));
+                locals.add(LocalAddress.open(local, settings, platform, providers));
             }
             CoreNode node = new CoreNode(settings, platform, memory, tls, locals);
             if (node.hasThreads) {
@@ -164,8 +167,8 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public void start() throws RdsException {
-        Reactor reactor = context.reactor();
-        reactor.lock().lock(); // A close takes it before it stops the workers, so it sees all of them or none.
+        IoLoop control = context.control();
+        control.lock().lock(); // A close takes it before it stops the workers, so it sees all of them or none.
         try {
             if (flags.test(CLOSED)) {
                 throw new RdsClosedException("the node is closed");
@@ -173,14 +176,14 @@ public final class CoreNode implements RdsNode {
             if (!flags.testAndSet(STARTED) && hasThreads) {
                 for (LocalAddress local : locals) {
                     for (Transport transport : local.transports()) {
-                        reactor.startWorker(
+                        control.startPoller(
                                 transport, "rds4j-" + transport.kind().name().toLowerCase(Locale.ROOT) + " " + name);
                     }
                 }
             }
             connections.start();
         } finally {
-            reactor.lock().unlock();
+            control.lock().unlock();
         }
     }
 
@@ -221,12 +224,12 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public RdsStatistics statistics() {
-        return observer.statistics();
+        return collector.statistics();
     }
 
     @Override
     public void probe() {
-        observer.probe();
+        collector.probe();
     }
 
     @Override
@@ -234,7 +237,7 @@ public final class CoreNode implements RdsNode {
         try {
             return connections.resetLinks();
         } catch (OutOfMemoryError full) {
-            context.reactor().onStepFailed();
+            context.control().onStepFailed();
             throw full;
         }
     }
@@ -264,7 +267,7 @@ public final class CoreNode implements RdsNode {
      * @return 0 if there was work, or else the nanoseconds until the next timer
      */
     public long step() {
-        boolean busy = context.reactor().lock().get(() -> {
+        boolean busy = context.control().lock().get(() -> {
             boolean any = false;
             for (LocalAddress local : locals) {
                 for (Transport transport : local.transports()) {
@@ -343,7 +346,7 @@ public final class CoreNode implements RdsNode {
     public void kill() {
         boolean first = !flags.testAndSet(CLOSED);
         // Peers first, or they would see its ports close.
-        context.reactor().stopWorkers();
+        context.control().stop();
         connections.destroy(flags.test(LEFT));
         sockets.close(Deadlines.after(0));
         if (first) {
@@ -356,15 +359,15 @@ public final class CoreNode implements RdsNode {
     }
 
     private void halt() {
-        context.reactor().stopWorkers();
+        context.control().stop();
         connections.destroy(flags.test(LEFT));
-        observer.close();
+        collector.close();
         resolver.close();
         if (tls != null) {
             tls.close();
         }
         work.destroy(Deadlines.after(THREAD_EXIT_NANOS));
-        context.reactor().lock().run(() -> locals.forEach(LocalAddress::close));
+        context.control().lock().run(() -> locals.forEach(LocalAddress::close));
         events.close(Deadlines.after(THREAD_EXIT_NANOS));
         if (!hasThreads) {
             events.step();
@@ -390,7 +393,7 @@ public final class CoreNode implements RdsNode {
 
     /** The work queue runs it once the heap has room. */
     private void recoverFromFullHeap() {
-        if (context.reactor().takeStepFailed()) {
+        if (context.control().takeStepFailed()) {
             repair.queue();
         }
         sockets.wakeSenders();

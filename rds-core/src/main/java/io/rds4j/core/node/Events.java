@@ -7,7 +7,7 @@ import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.connection.Counters;
+import io.rds4j.core.flow.Counters;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -56,7 +56,7 @@ final class Events implements Executor {
         runTasks.queue();
     }
 
-    /** Tells the listeners that there are now. Only the holder of the protocol lock calls it. */
+    /** Tells the listeners that there are now. Only the holder of the control lock calls it. */
     void publish(PeerEvent event) {
         List<Consumer<PeerEvent>> audience = List.copyOf(listeners);
         if (audience.isEmpty()) {

@@ -5,15 +5,14 @@ import io.rds4j.InvalidAddressException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
-import io.rds4j.TransportKind;
-import io.rds4j.core.connection.Endpoint;
-import io.rds4j.core.connection.Names;
+import io.rds4j.core.identity.Names;
+import io.rds4j.core.peer.LocalEndpoint;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
-import io.rds4j.core.transport.stream.StreamLinks;
 import io.rds4j.spi.NodeSettings;
 import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -24,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** One configured address with its transports open, RDMA first. */
+/** One configured address with its transports open, in the order of their ranks. */
 record LocalAddress(
         NodeAddress configured,
         @Nullable NodeAddress advertised,
@@ -36,21 +35,26 @@ record LocalAddress(
     private static final int FREE_PORT_TRIES = 16;
 
     /** Opens the transports that the settings ask for. A failure leaves nothing open. */
-    static LocalAddress open(NodeSettings.Local local, NodeSettings settings, Platform platform, StreamLinks links)
+    static LocalAddress open(
+            NodeSettings.Local local, NodeSettings settings, Platform platform, List<TransportProvider> providers)
             throws RdsException {
         // TCP chooses a free port, and RDMA may have the same number in use.
         for (int tries = 1; local.address().nodePort() == 0 && tries < FREE_PORT_TRIES; tries++) {
             try {
-                return open(local, settings, platform, links, false);
+                return open(local, settings, platform, providers, false);
             } catch (AddressInUseException taken) {
                 LOG.debug("Choosing another node port: {}", taken.getMessage());
             }
         }
-        return open(local, settings, platform, links, true);
+        return open(local, settings, platform, providers, true);
     }
 
     private static LocalAddress open(
-            NodeSettings.Local local, NodeSettings settings, Platform platform, StreamLinks links, boolean lastTry)
+            NodeSettings.Local local,
+            NodeSettings settings,
+            Platform platform,
+            List<TransportProvider> providers,
+            boolean lastTry)
             throws RdsException {
         NodeAddress configured = local.address();
         InetAddress bound = platform.resolveLocal(configured);
@@ -64,35 +68,30 @@ record LocalAddress(
                     configured.toString(),
                     "a node on a wildcard must advertise an address; name one of this machine's");
         }
-        boolean tcp = settings.transports().contains(TransportKind.TCP);
-        boolean rdma = settings.transports().contains(TransportKind.IB);
-        if (!rdma && settings.adapter() != null) {
-            throw new NoDeviceException("the adapter " + settings.adapter() + " cannot be used with TCP alone", null);
-        }
         List<Transport> transports = new ArrayList<>();
         int nodePort = configured.nodePort();
-        if (tcp) {
-            transports.add(platform.tcp(links).open(new TransportProvider.Request(bound, nodePort, listen, null)));
-            nodePort = transports.get(0).nodePort();
-        }
         try {
-            if (rdma) {
-                transports.add(
-                        0,
-                        rdmaProvider()
-                                .open(new TransportProvider.Request(bound, nodePort, listen, settings.adapter())));
-                nodePort = transports.get(0).nodePort();
+            // From the last in rank, which must work and which chooses a free port for all.
+            for (int i = providers.size() - 1; i >= 0; i--) {
+                TransportProvider provider = providers.get(i);
+                try {
+                    transports.add(
+                            0,
+                            provider.open(new TransportProvider.Request(bound, nodePort, listen, settings.adapter())));
+                    nodePort = transports.get(0).nodePort();
+                } catch (RdsException failure) {
+                    if (transports.isEmpty()
+                            || settings.adapter() != null
+                            || (!lastTry && failure instanceof AddressInUseException)) {
+                        throw failure;
+                    }
+                    // Having no device for the address is the usual case. Having one that cannot be used is news.
+                    boolean usual = failure instanceof NoDeviceException && failure.getCause() == null;
+                    LOG.atLevel(usual ? Level.DEBUG : Level.INFO)
+                            .log("Not using {} on {}: {}", provider.kind(), configured, failure.getMessage());
+                }
             }
-        } catch (RdsException failure) {
-            if (!tcp || settings.adapter() != null || (!lastTry && failure instanceof AddressInUseException)) {
-                transports.forEach(Transport::close);
-                throw failure;
-            }
-            // Having no device for the address is the usual case. Having one that cannot be used is news.
-            boolean usual = failure instanceof NoDeviceException && failure.getCause() == null;
-            LOG.atLevel(usual ? Level.DEBUG : Level.INFO)
-                    .log("Using only TCP on {}: {}", configured, failure.getMessage());
-        } catch (RuntimeException | Error failure) {
+        } catch (RdsException | RuntimeException | Error failure) {
             transports.forEach(Transport::close);
             throw failure;
         }
@@ -103,26 +102,33 @@ record LocalAddress(
         return new LocalAddress(configured, listen ? advertised : null, bound, nodePort, List.copyOf(transports));
     }
 
-    Endpoint.Identity identity(String name) {
-        Set<NodeAddress> spellings = new HashSet<>(Set.of(advertised == null ? Names.synthetic(name) : advertised));
+    LocalEndpoint.Identity identity(String name) {
+        Set<NodeAddress> aliases = new HashSet<>(Set.of(advertised == null ? Names.synthetic(name) : advertised));
         if (advertised != null && !bound.isAnyLocalAddress()) {
-            spellings.add(new NodeAddress(configured.host(), nodePort));
-            spellings.add(new NodeAddress(bound.getHostAddress(), nodePort));
+            aliases.add(new NodeAddress(configured.host(), nodePort));
+            aliases.add(new NodeAddress(bound.getHostAddress(), nodePort));
         }
-        return new Endpoint.Identity(name, advertised, bound, Set.copyOf(spellings));
+        return new LocalEndpoint.Identity(name, advertised, bound, Set.copyOf(aliases));
     }
 
     void close() {
         transports.forEach(Transport::close);
     }
 
-    private static TransportProvider rdmaProvider() throws NoDeviceException {
-        for (TransportProvider provider :
-                ServiceLoader.load(TransportProvider.class, LocalAddress.class.getClassLoader())) {
-            if (provider.kind() == TransportKind.IB) {
-                return provider;
-            }
+    /** Returns the providers of the transports that the settings allow, in the order of their ranks. */
+    static List<TransportProvider> providers(NodeSettings settings, TransportProvider tcp) throws NoDeviceException {
+        List<TransportProvider> providers = new ArrayList<>(List.of(tcp));
+        if (!settings.transports().equals(Set.of(tcp.kind()))) {
+            ServiceLoader.load(TransportProvider.class, LocalAddress.class.getClassLoader())
+                    .forEach(providers::add);
+        } else if (settings.adapter() != null) {
+            throw new NoDeviceException("the adapter " + settings.adapter() + " cannot be used with TCP alone", null);
         }
-        throw new NoDeviceException("RDMA needs io.rds4j:rds-ib on the class or module path", null);
+        providers.removeIf(provider -> !settings.transports().contains(provider.kind()));
+        if (providers.isEmpty() || (settings.adapter() != null && providers.equals(List.of(tcp)))) {
+            throw new NoDeviceException("RDMA needs io.rds4j:rds-ib on the class or module path", null);
+        }
+        providers.sort(Comparator.comparingInt(TransportProvider::rank));
+        return providers;
     }
 }

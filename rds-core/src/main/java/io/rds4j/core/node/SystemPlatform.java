@@ -2,7 +2,7 @@ package io.rds4j.core.node;
 
 import io.rds4j.AddressNotAvailableException;
 import io.rds4j.NodeAddress;
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.stream.StreamLinks;
 import io.rds4j.core.transport.tcp.TcpProvider;

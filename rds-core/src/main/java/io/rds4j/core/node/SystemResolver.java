@@ -3,7 +3,7 @@ package io.rds4j.core.node;
 import io.rds4j.NodeAddress;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.identity.Resolver;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.transport.Reactor;
+import io.rds4j.core.loop.IoLoop;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.EnumSet;
@@ -27,7 +27,7 @@ public final class SocketRegions {
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final RegionTable table;
-    private final Reactor reactor;
+    private final IoLoop control;
     private final BriefLock lock = new BriefLock();
     private final Set<CoreRegion> regions = new HashSet<>();
 
@@ -37,10 +37,10 @@ public final class SocketRegions {
     private final WorkQueue.Work expiry;
     private boolean closed;
 
-    public SocketRegions(RegionTable table, Reactor reactor) {
+    public SocketRegions(RegionTable table, IoLoop control) {
         this.table = table;
-        this.reactor = reactor;
-        expiry = reactor.newUnlockedWork(this::expire);
+        this.control = control;
+        expiry = control.newUnlockedWork(this::expire);
     }
 
     /** Makes a region of a buffer's remaining bytes. */
@@ -99,7 +99,7 @@ public final class SocketRegions {
             return;
         }
         if (mayBeRunning && region.has(RegionOption.READ) && !region.has(RegionOption.INVALIDATE)) {
-            lock.run(() -> lingering.put(region, reactor.now() + GRACE_NANOS));
+            lock.run(() -> lingering.put(region, control.now() + GRACE_NANOS));
             expiry.queueAfter(GRACE_NANOS);
         } else {
             region.close();
@@ -126,7 +126,7 @@ public final class SocketRegions {
 
     private void expire() {
         for (Map.Entry<CoreRegion, Long> oldest; (oldest = oldestLingering()) != null; ) {
-            long left = oldest.getValue() - reactor.now();
+            long left = oldest.getValue() - control.now();
             if (left > 0) {
                 expiry.queueAfter(left);
                 return;

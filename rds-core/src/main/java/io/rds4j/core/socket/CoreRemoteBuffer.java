@@ -15,8 +15,8 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.WaitQueue;
-import io.rds4j.core.connection.Envelope;
-import io.rds4j.core.connection.Operation;
+import io.rds4j.core.send.Envelope;
+import io.rds4j.core.send.Operation;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
@@ -159,7 +159,7 @@ final class CoreRemoteBuffer implements RemoteBuffer {
 
         /** Makes sure that nothing touches the caller's buffer any more, and returns how that went, for a message. */
         String giveUp(Operation operation) {
-            BriefLock lock = socket.ports.context.reactor().lock();
+            BriefLock lock = socket.ports.context.control().lock();
             if (lock.get(operation::withdraw)) {
                 return ", and it never began";
             }

@@ -6,7 +6,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.LinkedQueue;
-import io.rds4j.core.connection.Context;
+import io.rds4j.core.peer.Context;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -45,7 +45,7 @@ final class CoreSelector implements RdsSelector {
     CoreSelector(Context context, Consumer<CoreSelector> onClose) {
         this.context = context;
         this.onClose = onClose;
-        waiter = new Waiter(context.reactor());
+        waiter = new Waiter(context.control());
     }
 
     @Override
@@ -93,7 +93,7 @@ final class CoreSelector implements RdsSelector {
                 if (flags.testAndClear(WOKEN) || handled > 0) {
                     return handled;
                 }
-                if (nanos == 0 ? !first || !context.reactor().help() : !waiter.await(hasNews, deadline)) {
+                if (nanos == 0 ? !first || !context.control().help() : !waiter.await(hasNews, deadline)) {
                     return 0;
                 }
             }

@@ -18,8 +18,8 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.connection.SendAccount;
 import io.rds4j.core.rdma.SocketRegions;
+import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.wire.LaneId;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -48,7 +48,7 @@ final class CoreSocket implements RdsSocket {
     CoreSocket(PortTable ports, RdsAddress address) {
         this.ports = ports;
         this.address = address;
-        regions = new SocketRegions(ports.regions(), ports.context.reactor());
+        regions = new SocketRegions(ports.regions(), ports.context.control());
         receiver = new Receiver(this, address.port(), ports.context, ports.congestion());
         sender = new Sender(this, address.port(), ports, receiver.notifications);
     }
@@ -172,7 +172,7 @@ final class CoreSocket implements RdsSocket {
         checkOpen();
         SendAccount account = sender.account;
         return ports.context
-                .reactor()
+                .control()
                 .lock()
                 .get(() -> account.cancel(() -> ports.connections.cancel(ports.endpoint, account, destination)));
     }

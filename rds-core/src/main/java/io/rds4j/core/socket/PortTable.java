@@ -5,16 +5,15 @@ import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.connection.ConnectionManager;
-import io.rds4j.core.connection.Context;
-import io.rds4j.core.connection.Endpoint;
-import io.rds4j.core.connection.LocalCongestion;
-import io.rds4j.core.connection.Ports;
-import io.rds4j.core.connection.Route;
-import io.rds4j.core.connection.SendAccount;
+import io.rds4j.core.flow.LocalCongestion;
+import io.rds4j.core.peer.ConnectionManager;
+import io.rds4j.core.peer.Context;
+import io.rds4j.core.peer.LocalEndpoint;
 import io.rds4j.core.rdma.RegionTable;
+import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.Route;
+import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.transport.Transport;
-import io.rds4j.core.transport.loop.LoopRoute;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
 import java.time.Duration;
@@ -37,7 +36,7 @@ final class PortTable implements Ports {
     final Executor events;
     final Duration linger;
     final Sockets owner;
-    final Endpoint endpoint;
+    final LocalEndpoint endpoint;
 
     private final NodeAddress address;
     private final LocalCongestion congestion;
@@ -49,14 +48,14 @@ final class PortTable implements Ports {
 
     private final Map<Integer, CoreSocket> sockets = new ConcurrentSkipListMap<>();
 
-    PortTable(Sockets owner, Endpoint.Identity identity, List<Transport> transports) {
+    PortTable(Sockets owner, LocalEndpoint.Identity identity, List<Transport> transports) {
         context = owner.context;
         connections = owner.connections;
         events = owner.events;
         linger = owner.linger;
         this.owner = owner;
         address = identity.address();
-        congestion = new LocalCongestion(context);
+        congestion = new LocalCongestion(context.resources());
         regions = new RegionTable(transports);
         endpoint = connections.addEndpoint(identity, transports, this);
     }
@@ -122,13 +121,18 @@ final class PortTable implements Ports {
 
     Route route(SendAccount account, RdsAddress to) throws RdsException {
         if (connections.localPorts(to.node()) instanceof PortTable local) {
-            return new LoopRoute(
-                    context, account, address.port(account.port()), this, local.address.port(to.port()), local);
+            return new LocalRoute(
+                    context.resources(),
+                    account,
+                    address.port(account.port()),
+                    this,
+                    local.address.port(to.port()),
+                    local);
         }
         try {
             return connections.route(endpoint, account, to);
         } catch (OutOfMemoryError full) {
-            context.reactor().onStepFailed();
+            context.control().onStepFailed();
             throw full;
         }
     }
@@ -136,7 +140,7 @@ final class PortTable implements Ports {
     /** Starts at random, so that a late reply to a closed socket is unlikely to reach a new one. */
     private int freePort() throws AddressInUseException {
         int range = CongestionMap.PORTS - FIRST_PORT;
-        int start = context.reactor().lock().get(() -> context.random().nextInt(range));
+        int start = context.control().lock().get(() -> context.random().nextInt(range));
         for (int i = 0; i < range; i++) {
             int port = FIRST_PORT + (start + i) % range;
             if (!isBound(port)) {

@@ -10,8 +10,10 @@ import io.rds4j.RdsClosedException;
 import io.rds4j.RdsException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.connection.Context;
-import io.rds4j.core.connection.LocalCongestion;
+import io.rds4j.core.flow.LocalCongestion;
+import io.rds4j.core.peer.Context;
+import io.rds4j.core.receive.Inbox;
+import io.rds4j.core.receive.ShortBuffers;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -43,14 +45,14 @@ final class Receiver {
         this.socket = socket;
         this.context = context;
         owner = socket.ports.owner;
-        clock = context.reactor()::now;
-        waiter = new Waiter(context.reactor());
-        inbox = new Inbox(port, context, congestion, () -> {
+        clock = context.control()::now;
+        waiter = new Waiter(context.control());
+        inbox = new Inbox(port, context.resources(), congestion, () -> {
             waiter.queue.wakeOne();
             socket.signalSelectors();
         });
         shortBuffers = new ShortBuffers(inbox, context.counters());
-        notifications = new Notifications(context.reactor()::onHeapFull, () -> {
+        notifications = new Notifications(context.control()::onHeapFull, () -> {
             waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalSelectors();
         });
@@ -151,7 +153,7 @@ final class Receiver {
     void shutDown(Duration grace) throws RdsException {
         socket.checkOpen();
         long deadline = Deadlines.after(Deadlines.nanos(grace));
-        Waiter pause = new Waiter(context.reactor()); // The readers' own would take their wake-ups.
+        Waiter pause = new Waiter(context.control()); // The readers' own would take their wake-ups.
         inbox.holdSenders();
         try {
             long seen;
@@ -197,7 +199,7 @@ final class Receiver {
 
     /** With no time to wait it still looks once at the transports, which the worker may be leaving to callers. */
     private boolean await(BooleanSupplier ready, long timeout, long deadline, boolean first) throws RdsException {
-        return timeout == 0 ? first && context.reactor().help() : waiter.await(ready, deadline);
+        return timeout == 0 ? first && context.control().help() : waiter.await(ready, deadline);
     }
 
     private boolean timedOut(long timeout, boolean mustWait) throws RdsException {

@@ -3,9 +3,8 @@ package io.rds4j.core.socket;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.connection.Route;
-import io.rds4j.core.connection.SendAccount;
-import io.rds4j.core.transport.loop.LoopRoute;
+import io.rds4j.core.send.Route;
+import io.rds4j.core.send.SendAccount;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
@@ -73,7 +72,7 @@ final class RouteCache {
         checkDestination(destination);
         if (entries.size() >= sweepAt) {
             ports.connections.retireIdleRoutes(account);
-            entries.values().removeIf(entry -> entry.route().isRetired() || entry.route() instanceof LoopRoute);
+            entries.values().removeIf(entry -> entry.route().isRetired() || entry.route() instanceof LocalRoute);
             sweepAt = Math.max(SWEEP_SIZE, 2 * entries.size());
         }
         Entry entry = new Entry(destination, ports.route(account, destination));

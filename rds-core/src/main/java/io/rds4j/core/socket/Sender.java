@@ -15,10 +15,10 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
-import io.rds4j.core.connection.Context;
-import io.rds4j.core.connection.Envelope;
-import io.rds4j.core.connection.Route;
-import io.rds4j.core.connection.SendAccount;
+import io.rds4j.core.peer.Context;
+import io.rds4j.core.send.Envelope;
+import io.rds4j.core.send.Route;
+import io.rds4j.core.send.SendAccount;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -60,7 +60,7 @@ final class Sender {
         this.notifications = notifications;
         context = ports.context;
         events = ports.events;
-        waiter = new Waiter(context.reactor());
+        waiter = new Waiter(context.control());
         account = new SendAccount(
                 port, context.counters(), context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2), () -> {
                     waiter.queue.wakeAll();
@@ -279,7 +279,7 @@ final class Sender {
             if (!waited) {
                 deadline = Deadlines.after(timeout);
             }
-            if (timeout == 0 ? waited || !context.reactor().help() : !awaitRoom(version, deadline)) {
+            if (timeout == 0 ? waited || !context.control().help() : !awaitRoom(version, deadline)) {
                 return refuse(status, to, route, version, timeout, mustWait);
             }
             waited = true;

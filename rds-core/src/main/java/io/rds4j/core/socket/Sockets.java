@@ -9,9 +9,9 @@ import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.connection.ConnectionManager;
-import io.rds4j.core.connection.Context;
-import io.rds4j.core.connection.Endpoint;
+import io.rds4j.core.peer.ConnectionManager;
+import io.rds4j.core.peer.Context;
+import io.rds4j.core.peer.LocalEndpoint;
 import io.rds4j.core.transport.Transport;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,7 +34,7 @@ public final class Sockets {
 
     private final BriefLock lock = new BriefLock();
     private final List<PortTable> tables = new CopyOnWriteArrayList<>();
-    private final Map<NodeAddress, PortTable> bySpelling = new HashMap<>();
+    private final Map<NodeAddress, PortTable> byAlias = new HashMap<>();
     private final Set<CoreSelector> selectors = ConcurrentHashMap.newKeySet();
     private boolean closed;
 
@@ -47,22 +47,22 @@ public final class Sockets {
         this.connections = connections;
         this.events = events;
         this.linger = linger;
-        heap = new HeapShortage(context.reactor());
+        heap = new HeapShortage(context.control());
     }
 
     /** Adds a local address, before any socket is bound. A bind may also name it as the user configured it. */
-    public void addAddress(Endpoint.Identity identity, NodeAddress configured, List<Transport> transports) {
+    public void addAddress(LocalEndpoint.Identity identity, NodeAddress configured, List<Transport> transports) {
         PortTable table = new PortTable(this, identity, transports);
         tables.add(table);
-        identity.spellings().forEach(spelling -> bySpelling.put(spelling, table));
-        bySpelling.putIfAbsent(configured, table);
+        identity.aliases().forEach(alias -> byAlias.put(alias, table));
+        byAlias.putIfAbsent(configured, table);
     }
 
     public RdsSocket bind(RdsAddress address) throws RdsException {
         lock.lock();
         try {
             checkOpen();
-            PortTable table = bySpelling.get(address.node());
+            PortTable table = byAlias.get(address.node());
             if (table == null) {
                 throw new AddressNotAvailableException(address.node() + " is not an address of this node", null);
             }

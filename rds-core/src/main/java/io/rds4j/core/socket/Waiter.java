@@ -3,7 +3,7 @@ package io.rds4j.core.socket;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.WaitQueue;
-import io.rds4j.core.transport.Reactor;
+import io.rds4j.core.loop.IoLoop;
 import java.util.function.BooleanSupplier;
 
 /** The threads that wait on one side of a socket or on a selector, with the API's rules for how a wait ends. */
@@ -11,11 +11,11 @@ final class Waiter {
     final WaitQueue queue = new WaitQueue();
 
     private final SpinPolicy spin;
-    private final Reactor reactor;
+    private final IoLoop control;
 
-    Waiter(Reactor reactor) {
-        this.reactor = reactor;
-        spin = reactor.newSpinPolicy();
+    Waiter(IoLoop control) {
+        this.control = control;
+        spin = control.newSpinPolicy();
     }
 
     /** Returns false if the deadline passes before the condition holds. */
@@ -25,7 +25,7 @@ final class Waiter {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            return deadline - System.nanoTime() > 0 && reactor.await(queue, condition, spin, deadline);
+            return deadline - System.nanoTime() > 0 && control.await(queue, condition, spin, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new RdsInterruptedException("the wait was interrupted");

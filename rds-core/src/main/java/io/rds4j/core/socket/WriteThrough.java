@@ -5,7 +5,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.ExitLog;
 import io.rds4j.core.concurrent.WaitQueue;
-import io.rds4j.core.connection.Envelope;
+import io.rds4j.core.send.Envelope;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;

@@ -22,6 +22,9 @@ public interface Link {
         return null;
     }
 
+    /** Sends all further events to another handler. The present one may call it in the middle of a run of frames. */
+    void setHandler(LinkHandler next);
+
     /** Describes the link, which is connected and not closed. */
     LinkDetails details();
 

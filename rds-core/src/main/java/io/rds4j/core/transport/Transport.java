@@ -4,6 +4,7 @@ import io.rds4j.Counter;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.Poller;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * threads that wait on a socket may poll in the worker's place. Every method runs under the node's protocol lock and
  * must not block, unless it says otherwise. Handlers are called only from {@link #poll} and {@link Link#readRemaining}.
  */
-public interface Transport {
+public interface Transport extends Poller {
     /** Where Linux RDS listens for TCP, and for RDMA over IPv6. */
     int KERNEL_PORT = 16_385;
 
@@ -28,6 +29,11 @@ public interface Transport {
 
     /** Returns the node port asked for or, if that was 0, the one chosen. */
     int nodePort();
+
+    /** Returns whether it can dial an address at all. If not, the next transport in rank is tried at once. */
+    default boolean canReach(InetAddress remote) {
+        return true;
+    }
 
     /** Begins to accept links. */
     void listen(Acceptor acceptor) throws RdsException;
@@ -52,27 +58,6 @@ public interface Transport {
 
     /** Ends the links that have access to memory by an earlier proof of the cluster secret, and are still in their handshake. */
     default void onSecretDropped() {}
-
-    /**
-     * Handles a bounded amount of what is ready. It allocates nothing in the steady state.
-     *
-     * @return whether there was anything to do
-     */
-    boolean poll();
-
-    /** As {@link #poll}, but it may look only where traffic is likely, if that is quicker. Full polls come between. */
-    default boolean pollLikely() {
-        return poll();
-    }
-
-    /**
-     * Blocks until {@link #poll} may have work or {@link #wakeup} is called. It may return early. The worker calls it
-     * without the lock, while no thread polls; other threads may dial, write and close links meanwhile.
-     */
-    void await();
-
-    /** Makes the current {@link #await}, or else the next, return. Any thread may call it, even after close. */
-    void wakeup();
 
     /** Returns what the transport itself has counted, to be added to the node's counters. It may be called after close. */
     default Map<Counter, Long> counts() {

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 public interface TransportProvider {
     TransportKind kind();
 
+    /** Returns its place in the order in which a dial tries transports. The lowest goes first. */
+    int rank();
+
     /**
      * Opens the transport for one local address, and reserves the node port if it is to listen. It takes no traffic
      * yet. A failure leaves nothing open.

@@ -22,7 +22,7 @@ public final class UnexpectedFailure extends IOException {
     }
 
     /** Loads this class while the heap has room. */
-    static void load() {}
+    public static void load() {}
 
     /** Returns whatever was thrown as the cause of a link's end. It works on a full heap. */
     public static IOException wrap(Throwable failure) {

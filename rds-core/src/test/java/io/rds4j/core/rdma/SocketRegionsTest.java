@@ -10,7 +10,7 @@ import io.rds4j.RdsException;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.transport.Reactor;
+import io.rds4j.core.loop.IoLoop;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -21,7 +21,7 @@ class SocketRegionsTest {
     private long now;
     private final WorkQueue work = new WorkQueue("test", () -> now);
     private final RegionTable table = new RegionTable(List.of());
-    private final SocketRegions regions = new SocketRegions(table, new Reactor(work, () -> now, false));
+    private final SocketRegions regions = new SocketRegions(table, new IoLoop(work, () -> now, false));
 
     private Region useUp(RegionOption... options) throws RdsException {
         Region region = regions.add(ByteBuffer.allocateDirect(8), List.of(options));

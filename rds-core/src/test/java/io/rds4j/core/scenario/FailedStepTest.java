@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.Delivery;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
-import io.rds4j.core.connection.NodeMemory;
+import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.ErrorOutput;

@@ -11,7 +11,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.TransportKind;
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;

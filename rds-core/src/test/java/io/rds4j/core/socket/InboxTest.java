@@ -3,6 +3,7 @@ package io.rds4j.core.socket;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.RdsNode;
+import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.testing.Rig;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,6 @@
 package io.rds4j.core.testing;
 
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.node.SystemPlatform;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

@@ -136,6 +136,11 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     }
 
     @Override
+    public void setHandler(LinkHandler next) {
+        handler = next;
+    }
+
+    @Override
     public TransportKind kind() {
         return TransportKind.IB;
     }

@@ -20,6 +20,11 @@ public final class IbTransportProvider implements TransportProvider {
     }
 
     @Override
+    public int rank() {
+        return 50;
+    }
+
+    @Override
     public Transport open(Request request) throws RdsException {
         return new ReopeningTransport(request, ReopeningTransport.RETRY_NANOS);
     }

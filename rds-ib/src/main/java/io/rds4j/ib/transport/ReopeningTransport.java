@@ -63,6 +63,11 @@ final class ReopeningTransport implements Transport {
     }
 
     @Override
+    public boolean canReach(InetAddress remote) {
+        return remote.getAddress().length == request.address().getAddress().length;
+    }
+
+    @Override
     public void listen(Acceptor newAcceptor) throws RdsException {
         acceptor = newAcceptor;
         IbTransport open = current;

@@ -6,6 +6,7 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.stream.StreamLinks;
+import io.rds4j.core.transport.tcp.TcpProvider;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -46,6 +47,11 @@ public final class StreamNetwork {
             @Override
             public TransportKind kind() {
                 return TransportKind.TCP;
+            }
+
+            @Override
+            public int rank() {
+                return TcpProvider.RANK;
             }
 
             @Override

@@ -4,7 +4,7 @@ import static io.rds4j.core.testing.Rig.tcp;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.connection.NodeMemory;
+import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.transport.Transport;

@@ -2,7 +2,7 @@ package io.rds4j.trials.fuzz;
 
 import io.rds4j.cli.stress.OptionsTarget;
 import io.rds4j.cli.tls.PemTarget;
-import io.rds4j.core.connection.ClaimTarget;
+import io.rds4j.core.identity.ClaimTarget;
 import io.rds4j.ib.adapter.DatConfTarget;
 import io.rds4j.ib.soft.SoftTarget;
 import io.rds4j.ib.transport.FragmentTarget;

@@ -4,10 +4,10 @@ import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
-import io.rds4j.core.transport.Reactor;
 import io.rds4j.core.transport.Transport;
 import java.net.InetAddress;
 import java.util.concurrent.Semaphore;
@@ -17,7 +17,7 @@ import org.jetbrains.lincheck.datastructures.Operation;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A caller and a worker share a transport, through the real {@link Reactor} and its worker thread. */
+/** A caller and a worker share a transport, through the real {@link IoLoop} and its worker thread. */
 class HandOverTrial {
     @ParameterizedTest
     @ValueSource(classes = {CallerPolls.class, CallerWaits.class, CallerPollsDuringAStop.class})
@@ -31,9 +31,9 @@ class HandOverTrial {
 
         @Operation
         public boolean run() {
-            Reactor reactor = wire.start();
+            IoLoop reactor = wire.start();
             reactor.help();
-            reactor.stopWorkers();
+            reactor.stop();
             return !wire.misused;
         }
     }
@@ -44,10 +44,10 @@ class HandOverTrial {
 
         @Operation
         public boolean run() throws InterruptedException {
-            Reactor reactor = wire.start();
+            IoLoop reactor = wire.start();
             new Thread(wire::arrive).start();
             boolean ended = reactor.await(wire.readers, () -> wire.delivered, reactor.newSpinPolicy(), Model.never());
-            reactor.stopWorkers();
+            reactor.stop();
             return ended && !wire.misused;
         }
     }
@@ -58,10 +58,10 @@ class HandOverTrial {
 
         @Operation
         public boolean run() throws InterruptedException {
-            Reactor reactor = wire.start();
+            IoLoop reactor = wire.start();
             Thread caller = new Thread(reactor::help);
             caller.start();
-            reactor.stopWorkers();
+            reactor.stop();
             wire.close();
             caller.join();
             return !wire.misused;
@@ -74,13 +74,13 @@ class HandOverTrial {
         volatile boolean delivered;
         volatile boolean misused;
 
-        private final Reactor reactor = new Reactor(new WorkQueue("unused", () -> 0), () -> 0, false);
+        private final IoLoop reactor = new IoLoop(new WorkQueue("unused", () -> 0), () -> 0, false);
         private final AtomicInteger users = new AtomicInteger();
         private final AtomicBoolean arrived = new AtomicBoolean();
         private final Semaphore signals = new Semaphore(0);
 
-        Reactor start() {
-            reactor.lock().run(() -> reactor.startWorker(this, "worker", Deadlines.FOREVER));
+        IoLoop start() {
+            reactor.lock().run(() -> reactor.startPoller(this, "worker", Deadlines.FOREVER));
             return reactor;
         }
 

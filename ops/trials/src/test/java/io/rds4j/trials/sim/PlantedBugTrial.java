@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Compiles one of the core's files with one rule broken, and has the simulator run that. */
 class PlantedBugTrial {
-    private static final Path SOURCES = Path.of("../../rds-core/src/main/java/io/rds4j/core/connection");
+    private static final Path SOURCES = Path.of("../../rds-core/src/main/java/io/rds4j/core");
     private static final String CLASS_PATH = System.getProperty("java.class.path");
     private static final int MOST_SEEDS = 150;
 
@@ -31,16 +31,16 @@ class PlantedBugTrial {
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
-            an ack covers what was skipped | NativeDialect | skipped = true; | inbound.next = sequence + 1; | never arrived, was lost
-            a refusal is not repeated | NativeDialect | path.lock.run(inbound.refusals::reportAgain); | '' | never arrived, arrived
-            the last duplicate is taken | NativeDialect | sequence < inbound.next | sequence < inbound.next - 1 | arrived twice
-            a restarted peer gets resends | Lane | path.forgetTransmitted();\\n        path.setLacksRdma | path.setLacksRdma | arrived twice, arrived
-            a new link gets no map | Dialect | congestion.version() - 1 | congestion.version() | in vain, more unread bytes
-            a sender ignores the map | Path | if (isCongested(flow.port)) { | if (false) { | more unread bytes
-            a failure gets no receipt | SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
-            a sender has no limit | SendAccount | return destinationBytes == 0 | return true | past the limit
-            a restart is not reported | Connection | report(PeerEvent.Kind.RESTARTED, null); | '' | not told of each restart
-            a peer is forgotten early | Connection | down >= context.policy().forgetNanos() | !reportedUp | EXPIRED for no reason
+            an ack covers what was skipped | dialect/Rds4jDialect | skipped = true; | receiveState.next = sequence + 1; | never arrived, was lost
+            a refusal is not repeated | dialect/Rds4jDialect | queue.lock.run(receiveState.refusals::reportAgain); | '' | never arrived, arrived
+            the last duplicate is taken | dialect/Rds4jDialect | sequence < receiveState.next | sequence < receiveState.next - 1 | arrived twice
+            a restarted peer gets resends | peer/Lane | queue.forgetTransmitted();\\n        queue.setLacksRdma | queue.setLacksRdma | arrived twice, arrived
+            a new link gets no map | dialect/Dialect | congestion.version() - 1 | congestion.version() | in vain, more unread bytes
+            a sender ignores the map | send/SendQueue | if (isCongested(flow.port)) { | if (false) { | more unread bytes
+            a failure gets no receipt | send/SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
+            a sender has no limit | send/SendAccount | return destinationBytes == 0 | return true | past the limit
+            a restart is not reported | peer/Connection | report(PeerEvent.Kind.RESTARTED, null); | '' | not told of each restart
+            a peer is forgotten early | peer/Connection | down >= context.policy().forgetNanos() | !reportedUp | EXPIRED for no reason
             """)
     void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
         assertCaught("runFixed", name, right, wrong, symptoms);
@@ -48,15 +48,15 @@ class PlantedBugTrial {
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '#', textBlock = """
-            a node that has moved keeps its old address # AddressTable # binding.release(); # '' # wrong node
-            a stranger gets an advertised host name # Binding # (other == holder || !other.isDown()) # false # wrong node
-            an alias passes while its holder is up # Binding # claimed || inDoubt || holder.isDown() # true # wrong node
-            a claim alone takes an address # Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
-            a host name is never checked again # Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
-            an address never passes on # Binding # holder.isDown() && !sameKernel # false # unreachable
-            the holder keeps what came while it was away # Binding # dialler == holder && # false && # unreachable
-            a dead host hides its replacement # Dialer # stagger.queueAfter(alone); # '' # unreachable for too long
-            listeners are not told # Connection # report(PeerEvent.Kind.ADDRESS_LOST, lost); # '' # were not told
+            a node that has moved keeps its old address # peer/AddressTable # binding.release(); # '' # wrong node
+            a stranger gets an advertised host name # peer/Binding # (other == holder || !other.isDown()) # false # wrong node
+            an alias passes while its holder is up # peer/Binding # claimed || inDoubt || holder.isDown() # true # wrong node
+            a claim alone takes an address # peer/Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
+            a host name is never checked again # peer/Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
+            an address never passes on # peer/Binding # holder.isDown() && !sameParty # false # unreachable
+            the holder keeps what came while it was away # peer/Binding # dialler == holder && # false && # unreachable
+            a dead host hides its replacement # peer/Dialer # stagger.queueAfter(alone); # '' # unreachable for too long
+            listeners are not told # peer/Connection # report(PeerEvent.Kind.ADDRESS_LOST, lost); # '' # were not told
             """)
     void isCaughtAmongMovingAddresses(String bug, String name, String right, String wrong, String symptoms)
             throws Exception {
@@ -67,8 +67,8 @@ class PlantedBugTrial {
             throws Exception {
         String source = Files.readString(SOURCES.resolve(name + ".java"));
         assertThat(source).containsOnlyOnce(right.translateEscapes());
-        Path planted =
-                Files.writeString(folder.resolve(name + ".java"), source.replace(right.translateEscapes(), wrong));
+        Path planted = Files.writeString(
+                folder.resolve(Path.of(name).getFileName() + ".java"), source.replace(right.translateEscapes(), wrong));
         String[] options = {"-proc:none", "-cp", CLASS_PATH, "-d", folder.toString(), planted.toString()};
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, options))
                 .isZero();

@@ -1,7 +1,7 @@
 package io.rds4j.trials.sim;
 
 import io.rds4j.NodeAddress;
-import io.rds4j.core.connection.Resolver;
+import io.rds4j.core.identity.Resolver;
 import io.rds4j.testkit.net.Conditions;
 import io.rds4j.testkit.net.MemoryPlatform;
 import io.rds4j.testkit.net.StreamNetwork;

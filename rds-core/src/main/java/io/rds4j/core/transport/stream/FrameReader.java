@@ -36,6 +36,7 @@ final class FrameReader {
     private final FrameMemory memory;
     private final ChunkPool pool;
     private final Runnable onWaitChange;
+    private @Nullable LinkHandler handler;
 
     /** The start of an incomplete frame. If its header is whole, it has been checked. */
     private @Nullable Chunk partial;
@@ -69,15 +70,23 @@ final class FrameReader {
         share = memory.join(remote, false);
     }
 
+    void setHandler(LinkHandler next) {
+        handler = next;
+    }
+
+    private LinkHandler handler() {
+        return Objects.requireNonNull(handler);
+    }
+
     /** Reads once and hands over each whole frame. Returns whether any bytes came. After a failure it is closed. */
-    boolean read(LinkHandler handler) throws IOException {
-        if (!greeted && charge == 0 && !waiting && handler.isGreeted()) {
+    boolean read() throws IOException {
+        if (!greeted && charge == 0 && !waiting && handler().isGreeted()) {
             greeted = true;
             share.leave();
             share = memory.join(remote, true);
         }
-        if (diverted != null || (handler.isGreeted() && !share.isFull())) {
-            return readAtAnyCost(handler);
+        if (diverted != null || (handler().isGreeted() && !share.isFull())) {
+            return readAtAnyCost();
         }
         if (charge == 0 && frameBytes() > FrameMemory.FREE_BYTES) {
             if (share.isFull()) {
@@ -91,22 +100,22 @@ final class FrameReader {
         }
         // Such a read ends with the frame that is paid for, or stays within what is free.
         int most = charge > 0 ? frameBytes() : FrameMemory.FREE_BYTES;
-        return readFrames(handler, takeRoom(most), most);
+        return readFrames(takeRoom(most), most);
     }
 
-    boolean readAtAnyCost(LinkHandler handler) throws IOException {
+    boolean readAtAnyCost() throws IOException {
         stopWaiting();
         ByteBuffer rest = diverted;
         if (rest == null) {
-            return readFrames(handler, takeRoom(Math.max(ChunkPool.BULK_BYTES, frameBytes())), Integer.MAX_VALUE);
+            return readFrames(takeRoom(Math.max(ChunkPool.BULK_BYTES, frameBytes())), Integer.MAX_VALUE);
         }
         if (readInto(rest) == 0) {
             return false;
         }
-        handler.onFramesEnd();
+        handler().onFramesEnd();
         if (!rest.hasRemaining() && !closed) {
             diverted = null;
-            readFrames(handler, pool.take(PEEK_BYTES), Integer.MAX_VALUE);
+            readFrames(pool.take(PEEK_BYTES), Integer.MAX_VALUE);
         }
         return true;
     }
@@ -147,12 +156,12 @@ final class FrameReader {
         return count;
     }
 
-    private boolean readFrames(LinkHandler handler, Chunk chunk, int most) throws IOException {
+    private boolean readFrames(Chunk chunk, int most) throws IOException {
         try {
             int count = readInto(chunk.view(chunk.end, Math.min(most, chunk.capacity())));
             chunk.end += count;
-            int consumed = count == 0 ? 0 : handOver(chunk, handler);
-            if (!handler.isGreeted() && isTlsAlert(chunk)) {
+            int consumed = count == 0 ? 0 : handOver(chunk);
+            if (!handler().isGreeted() && isTlsAlert(chunk)) {
                 throw new ProtocolViolation(SPEAKS_TLS);
             }
             if (!closed && consumed < chunk.end) {
@@ -228,24 +237,26 @@ final class FrameReader {
         return larger;
     }
 
-    private int handOver(Chunk chunk, LinkHandler handler) throws ProtocolViolation {
+    private int handOver(Chunk chunk) throws ProtocolViolation {
         ByteBuffer bytes = chunk.bytes;
         int at = 0;
         try {
             while (!closed && chunk.end - at >= Header.BYTES) {
-                check(bytes, at, handler);
+                check(bytes, at);
                 int size = Header.frameBytes(bytes, at);
                 int present = chunk.end - at;
                 if (present < size) {
-                    diverted = size - present < LEAST_DIVERTED_BYTES ? null : handler.divert(bytes, at, present);
+                    diverted = size - present < LEAST_DIVERTED_BYTES
+                            ? null
+                            : handler().divert(bytes, at, present);
                     return diverted == null ? at : chunk.end;
                 }
-                handler.onFrame(bytes, at);
+                handler().onFrame(bytes, at);
                 at += size;
             }
         } finally {
             if (!closed) {
-                handler.onFramesEnd();
+                handler().onFramesEnd();
             }
         }
         return at;
@@ -255,11 +266,11 @@ final class FrameReader {
         return chunk.end == 7 && chunk.bytes.getInt(0) == TLS_ALERT;
     }
 
-    private static void check(ByteBuffer bytes, int at, LinkHandler handler) throws ProtocolViolation {
+    private void check(ByteBuffer bytes, int at) throws ProtocolViolation {
         try {
             Header.check(bytes, at);
         } catch (ProtocolViolation violation) {
-            boolean tls = !handler.isGreeted() && bytes.getChar(at) == TLS_HANDSHAKE;
+            boolean tls = !handler().isGreeted() && bytes.getChar(at) == TLS_HANDSHAKE;
             throw tls ? new ProtocolViolation(SPEAKS_TLS) : violation;
         }
     }

@@ -20,6 +20,10 @@ final class StreamLink implements Link, ByteStream.Listener {
     private final ByteStream stream;
     private final FrameReader reader;
     private @Nullable LinkHandler handler;
+
+    /** Why the stream ended. Bytes may have been lost, so nothing more is read. */
+    private @Nullable IOException failure;
+
     private boolean reading = true;
     private boolean stalled;
 
@@ -30,8 +34,14 @@ final class StreamLink implements Link, ByteStream.Listener {
     }
 
     void start(LinkHandler given) {
-        handler = given;
+        setHandler(given);
         stream.setListener(this);
+    }
+
+    @Override
+    public void setHandler(LinkHandler next) {
+        handler = next;
+        reader.setHandler(next);
     }
 
     @Override
@@ -47,8 +57,8 @@ final class StreamLink implements Link, ByteStream.Listener {
             // No breach of the protocol: a partition does the same to an honest peer.
             throw new SocketTimeoutException("a frame stalled half way while others waited for its memory");
         }
-        if (handler != null && isReading()) {
-            reader.read(handler);
+        if (handler != null && failure == null && isReading()) {
+            reader.read();
         }
     }
 
@@ -61,8 +71,9 @@ final class StreamLink implements Link, ByteStream.Listener {
 
     @Override
     public void onFailed(IOException cause) {
+        failure = failure == null ? cause : failure;
         if (handler != null) {
-            handler.onClosed(cause);
+            handler.onClosed(failure);
         }
     }
 
@@ -130,13 +141,17 @@ final class StreamLink implements Link, ByteStream.Listener {
 
     @Override
     public void readRemaining() {
+        if (failure != null) {
+            onFailed(failure);
+            return;
+        }
         try {
             int reads = 0;
-            while (handler != null && reads < READS_TO_EMPTY && reader.readAtAnyCost(handler)) {
+            while (handler != null && reads < READS_TO_EMPTY && reader.readAtAnyCost()) {
                 reads++;
             }
-        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
-            onFailed(UnexpectedFailure.wrap(failure));
+        } catch (IOException | RuntimeException | OutOfMemoryError | InternalError thrown) {
+            onFailed(UnexpectedFailure.wrap(thrown));
         }
     }
 

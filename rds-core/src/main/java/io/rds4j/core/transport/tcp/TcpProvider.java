@@ -17,6 +17,9 @@ import java.nio.channels.UnsupportedAddressTypeException;
 /** Opens RDS over TCP. */
 public final class TcpProvider implements TransportProvider {
 
+    /** TCP reaches every peer, so it comes last. */
+    public static final int RANK = 100;
+
     private static final int BACKLOG = 4096;
 
     private final StreamLinks links;
@@ -33,6 +36,11 @@ public final class TcpProvider implements TransportProvider {
     @Override
     public TransportKind kind() {
         return TransportKind.TCP;
+    }
+
+    @Override
+    public int rank() {
+        return RANK;
     }
 
     @Override

@@ -22,10 +22,10 @@ final class Records {
     final SSLEngine engine;
     private final ByteStream raw;
     private final ChunkPool pool;
-    private final Leftover undecrypted;
-    private final Leftover unread;
+    private final CarryOverBuffer undecrypted;
+    private final CarryOverBuffer unread;
     private final BriefLock writeLock = new BriefLock();
-    private final Leftover unsent;
+    private final CarryOverBuffer unsent;
     private boolean ended;
 
     /** Whether what is undecrypted may hold a whole record. */
@@ -35,9 +35,9 @@ final class Records {
         this.engine = engine;
         this.raw = raw;
         this.pool = pool;
-        undecrypted = new Leftover(pool);
-        unread = new Leftover(pool);
-        unsent = new Leftover(pool);
+        undecrypted = new CarryOverBuffer(pool);
+        unread = new CarryOverBuffer(pool);
+        unsent = new CarryOverBuffer(pool);
     }
 
     /** Returns whether a read would get further with nothing new from the stream. */

@@ -13,7 +13,7 @@ public final class Tls implements StreamLinks.Layer {
 
     private final ChunkPool pool;
 
-    private final Computer computer = new Computer();
+    private final HandshakeExecutor executor = new HandshakeExecutor();
     private volatile SSLContext context;
 
     public Tls(SSLContext context, ChunkPool pool) {
@@ -29,11 +29,11 @@ public final class Tls implements StreamLinks.Layer {
     @Override
     public ByteStream cover(ByteStream stream, boolean dialled) {
         SSLContext current = context;
-        return new TlsStream(stream, dialled, () -> newEngine(current, dialled), computer, pool);
+        return new TlsStream(stream, dialled, () -> newEngine(current, dialled), executor, pool);
     }
 
     public void close() {
-        computer.close();
+        executor.close();
     }
 
     /** An engine that is told no peer asks to resume no session. */

@@ -24,7 +24,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     private final ByteStream raw;
     private final boolean dialled;
     private final Supplier<SSLEngine> engines;
-    private final Computer computer;
+    private final HandshakeExecutor executor;
     private final ChunkPool pool;
 
     private @Nullable Listener listener;
@@ -43,11 +43,12 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         void run() throws SSLException;
     }
 
-    TlsStream(ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, Computer computer, ChunkPool pool) {
+    TlsStream(
+            ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, HandshakeExecutor executor, ChunkPool pool) {
         this.raw = raw;
         this.dialled = dialled;
         this.engines = engines;
-        this.computer = computer;
+        this.executor = executor;
         this.pool = pool;
     }
 
@@ -157,7 +158,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             computing = false;
             raw.summon();
         };
-        computer.submit(remote().getAddress(), ++steps > FIRST_STEPS, lastStep);
+        executor.submit(remote().getAddress(), ++steps > FIRST_STEPS, lastStep);
     }
 
     private static void runTasks(SSLEngine engine) {
@@ -216,7 +217,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     public void close(boolean graceful) {
         closed = true;
         if (computing && lastStep != null) {
-            computer.withdraw(remote().getAddress(), lastStep);
+            executor.withdraw(remote().getAddress(), lastStep);
         }
         Records current = records;
         if (current != null) {

@@ -40,12 +40,13 @@ class FrameReaderTest {
                 InetAddress.getLoopbackAddress(),
                 new FrameMemory(new ChunkPool(4 << 20), 8 << 20),
                 () -> {});
+        reader.setHandler(collector);
 
         assertThatThrownBy(() -> {
                     while (true) {
                         int runs = collector.runs;
                         // Else a long frame would look like silence.
-                        assertThat(reader.read(collector)).isEqualTo(collector.runs > runs);
+                        assertThat(reader.read()).isEqualTo(collector.runs > runs);
                     }
                 })
                 .isInstanceOf(EOFException.class);
@@ -124,16 +125,15 @@ class FrameReaderTest {
                 .limit(20_000);
         FrameReader holder = reader(slow, memory);
         FrameReader waiter = reader(slow.duplicate(), memory);
-        Collector collector = new Collector();
-        holder.read(collector);
-        waiter.read(collector);
-        waiter.read(collector);
+        holder.read();
+        waiter.read();
+        waiter.read();
         assertThat(waiter.isWaiting()).isTrue();
 
         for (int beat = 0; beat < 100; beat++) {
             assertThat(holder.isHoldingOthersUp()).isFalse();
             slow.limit(slow.limit() + (beat < 99 ? 1024 : 1023));
-            holder.read(collector);
+            holder.read();
         }
 
         assertThat(holder.isHoldingOthersUp()).isTrue();
@@ -148,6 +148,8 @@ class FrameReaderTest {
             arrived.position(arrived.position() + count);
             return count;
         };
-        return new FrameReader(source, InetAddress.getLoopbackAddress(), memory, () -> {});
+        FrameReader reader = new FrameReader(source, InetAddress.getLoopbackAddress(), memory, () -> {});
+        reader.setHandler(new Collector());
+        return reader;
     }
 }

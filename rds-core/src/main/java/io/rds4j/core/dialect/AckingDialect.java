@@ -1,0 +1,133 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.Delivery;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+
+/** The rules where each header's ack field releases messages: between our nodes, and towards a kernel over verbs. */
+abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, KernelVerbsDialect {
+    /** How long an ack waits for a datagram to ride on, unless the sender asked for it or much has come. */
+    private static final long ACK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** While datagrams keep carrying the acks, the delay doubles up to this, since each timer disturbs a round trip. */
+    private static final long MOST_ACK_DELAY_NANOS = 16 * ACK_DELAY_NANOS;
+
+    private static final int LIVELY_DATAGRAMS = 8;
+    private static final int ACK_AFTER_BYTES = 256 << 10;
+
+    private final Delivery acknowledged;
+    private final WorkQueue.Work delayedAck;
+    private long highestAckHeard;
+    private long lastReceived;
+    private boolean ackAsked;
+
+    // Guarded by the queue's lock.
+    private long ack;
+    private long ackSent;
+    private long bytesSinceAck;
+    private boolean ackDue;
+    private long ackDelayNanos = ACK_DELAY_NANOS;
+
+    /** The datagrams that have carried an ack since the timer last ran. */
+    private int carried;
+
+    AckingDialect(Link link, LaneParts lane, boolean streamRdma, Delivery acknowledged, long firstAck) {
+        super(link, lane, streamRdma);
+        this.acknowledged = acknowledged;
+        lastReceived = ack = firstAck;
+        delayedAck = lane.resources().control().newUnlockedWork(this::onAckTimer);
+    }
+
+    final void readAck(ByteBuffer buffer, int at) throws ProtocolViolation {
+        long heard = Header.ack(buffer, at);
+        if (Long.compareUnsigned(heard, highestAckHeard) > 0) {
+            queue.acknowledge(heard, acknowledged);
+            highestAckHeard = heard;
+        }
+    }
+
+    /** Notes that a message has been dealt with, and that the next ack should be this sequence. */
+    final void received(long sequence, int flags) {
+        lastReceived = sequence;
+        ackAsked |= (flags & Header.ACK_REQUIRED) != 0;
+    }
+
+    @Override
+    final boolean afterFrames() {
+        boolean now;
+        boolean owed;
+        queue.lock.lock();
+        try {
+            ack = lastReceived;
+            bytesSinceAck += runBytes;
+            ackDue |= ackAsked || bytesSinceAck >= ACK_AFTER_BYTES;
+            ackAsked = false;
+            now = takeUrgent() || ackDue || owesMap();
+            owed = !ackDue && ack != ackSent; // Even if the transmitter runs now: it may find nothing to carry the ack.
+        } finally {
+            queue.lock.unlock();
+        }
+        if (owed) {
+            delayedAck.queueAfter(ACK_DELAY_NANOS);
+        }
+        return now;
+    }
+
+    /** Returns, once, whether the frames just read gave the transmitter something else to do. Under the queue's lock. */
+    boolean takeUrgent() {
+        return false;
+    }
+
+    @Override
+    final void heartbeat() {
+        queue.lock.run(() -> ackDue = true);
+        queue.transmitter.transmit();
+    }
+
+    /** Returns whether an ack is due and no datagram is there to carry it. */
+    final boolean owesAckFrame() {
+        return ackDue && !(mayTransmit() && queue.log.hasUnsent());
+    }
+
+    /** Returns the ack for a frame that is about to go. */
+    final long takeAck() {
+        ackDue = false;
+        bytesSinceAck = 0;
+        ackSent = ack;
+        return ack;
+    }
+
+    final void stamp(ByteBuffer run, int first, int last, boolean askForAck) {
+        carried += ack == ackSent ? 0 : 1;
+        Header.setAck(run, first, takeAck());
+        if (askForAck) {
+            Header.setFlags(run, last, Header.flags(run, last) | Header.ACK_REQUIRED);
+        }
+    }
+
+    /** In a lively exchange it sets itself again, so that no reader has to wake the work queue. */
+    private void onAckTimer() {
+        boolean lively;
+        boolean owed;
+        queue.lock.lock();
+        try {
+            lively = carried >= LIVELY_DATAGRAMS;
+            carried = 0;
+            ackDelayNanos = lively ? Math.min(MOST_ACK_DELAY_NANOS, 2 * ackDelayNanos) : ACK_DELAY_NANOS;
+            owed = ack != ackSent;
+            ackDue |= owed;
+        } finally {
+            queue.lock.unlock();
+        }
+        if (lively) {
+            delayedAck.queueAfter(ackDelayNanos);
+        }
+        if (owed) {
+            queue.transmitter.transmit();
+        }
+    }
+}

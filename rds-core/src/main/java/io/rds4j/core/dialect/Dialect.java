@@ -1,0 +1,336 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.Counter;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.core.buffer.Budget;
+import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.flow.Counters;
+import io.rds4j.core.flow.LocalCongestion;
+import io.rds4j.core.receive.ReceiveState;
+import io.rds4j.core.send.Envelope;
+import io.rds4j.core.send.LinkWriter;
+import io.rds4j.core.send.RdmaExecutor;
+import io.rds4j.core.send.SendQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.LinkHandler;
+import io.rds4j.core.transport.RdmaChannel;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.LaneId;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rules on one established link, and the handler of its events. A subclass for each kind of peer and transport keeps
+ * what differs between our own nodes and kernels on a link. What differs for the peer as a whole is in {@code PeerRules}.
+ *
+ * <p>The receiving half runs under the lock of the lane's loop. The send queue's lock guards what it shares with the
+ * sending half, which is the {@link LinkWriter}.
+ */
+public abstract sealed class Dialect implements LinkHandler, LinkWriter permits AckingDialect, KernelTcpDialect {
+    static final String RESET = "reset on request";
+    private static final int MOST_SILENCE_FACTOR = 32;
+    private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+
+    final Link link;
+    final LaneParts lane;
+    final LaneEvents events;
+    final SendQueue queue;
+    final ReceiveState receiveState;
+    final Counters counters;
+    final RdmaExecutor rdma;
+
+    /** Payloads and overheads since the last run of frames ended. */
+    long runBytes;
+
+    volatile @Nullable Duration roundTrip;
+
+    private final LocalCongestion congestion;
+    private volatile boolean confirmed;
+    private int silentHeartbeats;
+    private int mapVersionSent;
+
+    /** Makes the rules for a link. {@code streamRdma} says whether the peer takes RDMA as control frames. */
+    Dialect(Link link, LaneParts lane, boolean streamRdma) {
+        this.link = link;
+        this.lane = lane;
+        events = lane.events();
+        queue = lane.queue();
+        receiveState = lane.receiveState();
+        counters = lane.resources().counters();
+        congestion = lane.ports().congestion();
+        RdmaChannel own = link.rdma();
+        rdma = own != null
+                ? new DeviceRdma(queue.operations, own)
+                : streamRdma ? new EmulatedRdma(link, lane) : RdmaExecutor.NONE;
+        mapVersionSent = congestion.version() - 1; // Every link starts with a map: a stale bit would block for ever.
+    }
+
+    /** Returns whether the peer has shown that it uses this link too. */
+    public final boolean isConfirmed() {
+        return confirmed;
+    }
+
+    /** Returns the time that the peer last took to answer a challenge, if it has answered one. */
+    public final Optional<Duration> roundTrip() {
+        return Optional.ofNullable(roundTrip);
+    }
+
+    @Override
+    public final void onConnected() {}
+
+    @Override
+    public final void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (!confirmed) {
+            confirmed = true;
+        }
+        if (Header.flags(buffer, at) != Header.CONG_BITMAP) {
+            runBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+            onMessage(buffer, at);
+            return;
+        }
+        receiveState.endRun();
+        if (CongestionMap.matches(buffer, at)) {
+            queue.onCongestionMap(buffer, at);
+        }
+        onUnsequenced(buffer, at);
+    }
+
+    @Override
+    public final @Nullable ByteBuffer divert(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
+        return rdma.divert(buffer, at, present);
+    }
+
+    @Override
+    public final void onFramesEnd() {
+        if (runBytes > 0) {
+            queue.transmitter.prompt(); // Before the socket sees the datagram, since its answer may come at once.
+        }
+        receiveState.endRun();
+        boolean owesFrames = afterFrames();
+        long bytes = runBytes;
+        runBytes = 0;
+        if (owesFrames) {
+            queue.transmitter.transmit();
+        }
+        silentHeartbeats = 0;
+        if (bytes > 0) {
+            lane.valve().onRead();
+            if (!lane.valve().isOpen()) {
+                onValveChange(); // Now, or reading would go on until the control thread has its turn.
+            }
+        }
+    }
+
+    @Override
+    public final void onWritable() {
+        queue.transmitter.transmit();
+    }
+
+    @Override
+    public final void onClosed(IOException cause) {
+        events.onClosed(cause);
+    }
+
+    @Override
+    public final void write(ByteBuffer frames) {
+        link.write(frames);
+    }
+
+    @Override
+    public final RdmaExecutor rdma() {
+        return rdma;
+    }
+
+    @Override
+    public final void onSendFailed(Throwable failure) {
+        events.onSendFailed(failure);
+    }
+
+    /**
+     * Counts a heartbeat's time, and then sends a heartbeat unless the peer has been silent for too long.
+     *
+     * @param usualLimit how many silent heartbeats are allowed, before {@code factor} multiplies them
+     * @return whether the peer has been silent for too long
+     */
+    public final boolean checkSilence(int usualLimit, int factor) {
+        link.onBeat();
+        if (link.isReading()) {
+            silentHeartbeats = answersChallenges() ? silentHeartbeats + 1 : 0;
+        } else {
+            silentHeartbeats = Math.min(silentHeartbeats + 1, mostSilenceWhilePaused(usualLimit));
+        }
+        if (silentHeartbeats > usualLimit * factor) {
+            return true;
+        }
+        if (silentHeartbeats > 1) {
+            challenge(); // The peer's own heartbeats may be further apart than ours.
+        }
+        heartbeat();
+        return false;
+    }
+
+    private void answerPing(int port) {
+        counters.increment(Counter.PINGS);
+        // Peers that ping and never ack must not use up the memory of users' datagrams.
+        Budget sending = lane.resources().memory().sending();
+        SendStatus status =
+                sending.used() > sending.limit() / 2 && !lane.pongs().isDrained() ? SendStatus.FULL : null;
+        while (status == null) { // The control thread may retire the flow meanwhile.
+            status = queue.flow(lane.pongs(), port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN);
+        }
+        if (status != SendStatus.QUEUED) {
+            counters.increment(Counter.DROPPED_PONGS);
+        }
+    }
+
+    /** Hands the datagrams of a new frame to their socket, or answers it as a ping. Returns false if no socket has its port. */
+    final boolean deliver(ByteBuffer buffer, int at, int count) {
+        int sourcePort = Header.sourcePort(buffer, at);
+        if (Header.destinationPort(buffer, at) == Header.PING_PORT) {
+            if (sourcePort != Header.PING_PORT) {
+                receiveState.endRun();
+                answerPing(sourcePort);
+            }
+            return true;
+        }
+        // A pong whose pinger has gone is nobody's loss.
+        if (receiveState.deliver(buffer, at, count, datagramsOvertakeReads()) || sourcePort == Header.PING_PORT) {
+            return true;
+        }
+        counters.add(Counter.DROPPED_NO_SUCH_PORT, count);
+        return false;
+    }
+
+    /** Applies the kernel's rule: only a flagged frame can be a duplicate, and any other may move the count back. */
+    final boolean isNewToKernelRules(ByteBuffer buffer, int at) {
+        boolean duplicate = (Header.flags(buffer, at) & Header.RETRANSMITTED) != 0
+                && Long.compareUnsigned(Header.sequence(buffer, at), receiveState.next) < 0;
+        if (duplicate) {
+            counters.increment(Counter.DUPLICATES);
+        }
+        return !duplicate;
+    }
+
+    /**
+     * Appends the answer to a kernel's heartbeat, and returns where it starts. It stays out of the log, so neither
+     * congestion nor a want of memory holds it back. It repeats the last sequence transmitted, which leaves the kernel's
+     * count where it is, unless retransmissions are still due. It names no capability, so a kernel that negotiates
+     * heartbeats stops them, and does not drop the link for a pause of the JVM.
+     */
+    final int putHeartbeatPong(ByteBuffer out) {
+        return Header.put(out, queue.log.begun(), 0, Header.PING_PORT, Header.PING_PORT, Header.HEARTBEAT_PONG);
+    }
+
+    final long now() {
+        return lane.resources().control().now();
+    }
+
+    final boolean owesMap() {
+        return mapVersionSent != congestion.version();
+    }
+
+    final void putMapIfOwed(ByteBuffer out) {
+        if (owesMap()) {
+            mapVersionSent = congestion.put(out);
+        }
+    }
+
+    /** Handles a frame whose flags are not exactly 0x01. */
+    abstract void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation;
+
+    /** Handles a frame whose flags are exactly 0x01. If it is a map, that has been applied. */
+    abstract void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation;
+
+    /** Makes the run's effects visible to the transmitter, and returns whether it should run now. */
+    abstract boolean afterFrames();
+
+    /** Sends something harmless, to show that we are alive and to make a dead link fail. */
+    abstract void heartbeat();
+
+    // From here on, the defaults are a kernel's.
+
+    @Override
+    public boolean mayTransmit() {
+        return true;
+    }
+
+    @Override
+    public void stamp(ByteBuffer run, int first, int last) {}
+
+    @Override
+    public boolean takesBundles() {
+        return false;
+    }
+
+    @Override
+    public boolean startsOperationsAtOnce() {
+        return true;
+    }
+
+    @Override
+    public void reset() {
+        events.onGivenUp(RESET);
+    }
+
+    /** Returns whether the peer's datagram can arrive while its RDMA read is still running. */
+    boolean datagramsOvertakeReads() {
+        return true;
+    }
+
+    /** Stops or resumes taking datagrams, as the peer's valve now says. */
+    public void onValveChange() {
+        link.setReading(lane.valve().isOpen());
+    }
+
+    /** Reads what has reached this host, before the link is dropped, if the peer would not send that again. */
+    public void readBeforeDropping() {
+        link.readRemaining();
+    }
+
+    /** Returns whether a live peer would break a silence. If not, the device notices a dead one. */
+    boolean answersChallenges() {
+        return false;
+    }
+
+    /** Returns how many heartbeats may count as silent while we do not read the link. */
+    int mostSilenceWhilePaused(int usualLimit) {
+        return 0;
+    }
+
+    /**
+     * Returns what multiplies the silence allowed on the next link, after this one fell silent. A kernel is silent until our
+     * ping has come through behind the datagrams, so on a slow link a fixed limit would never let an ack come.
+     */
+    public int nextSilenceFactor(int factor) {
+        return Math.min(MOST_SILENCE_FACTOR, 2 * factor);
+    }
+
+    /** Asks the peer to prove that it is alive, if it can be asked. */
+    public void challenge() {}
+
+    /** Asks the peer to dial another lane, and returns whether it could be asked. */
+    public boolean askToOpen(LaneId id) {
+        return false;
+    }
+
+    /** Sends the last acks. Returns whether the peer will confirm them. */
+    public boolean sayGoodbye() {
+        heartbeat();
+        return false;
+    }
+
+    /** Tells the peer that its goodbye has taken effect. */
+    public void confirmGoodbye() {}
+
+    /** Begins no new frame, and ends the link once the peer has answered for all that it has carried, if it must do that. */
+    public void giveWay() {}
+
+    /** Takes note that this link has waited for another to give way. */
+    public void onTookOver() {}
+}

@@ -1,0 +1,62 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.core.send.RdmaExecutor;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** RDMA as control frames, between two of our nodes on a link that has none of its own. */
+final class EmulatedRdma implements RdmaExecutor {
+
+    final RdmaInitiator initiator;
+    final RdmaResponder responder;
+
+    private final RdmaFrameWriter out;
+    private boolean answersFirst;
+
+    EmulatedRdma(Link link, LaneParts lane) {
+        initiator = new RdmaInitiator(lane.queue());
+        responder = new RdmaResponder(lane.queue().lock, lane.ports().regions());
+        out = new RdmaFrameWriter(link, lane.resources().memory().pool());
+    }
+
+    @Override
+    public boolean hasWork() {
+        return responder.hasWork() || initiator.hasWork();
+    }
+
+    @Override
+    public void transmit() {
+        if (!out.isBusy()) {
+            // In turns, so that long writes of ours and long reads of the peer's share the link.
+            answersFirst = !answersFirst;
+            if (answersFirst) {
+                responder.put(out);
+            }
+            initiator.put(out);
+            responder.put(out);
+        }
+        out.flush();
+    }
+
+    @Override
+    public boolean isMidFrame() {
+        return out.isBusy();
+    }
+
+    @Override
+    public @Nullable ByteBuffer divert(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
+        int head = Control.frameBytes(0);
+        return present >= head && Control.matches(buffer, at, Control.DATA)
+                ? initiator.divertData(buffer, at, present - head)
+                : null;
+    }
+
+    @Override
+    public void close() {
+        out.release();
+        initiator.dropAll();
+    }
+}

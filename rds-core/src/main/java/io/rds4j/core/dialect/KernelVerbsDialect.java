@@ -1,0 +1,104 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.Delivery;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+
+/** The rules towards a Linux kernel over verbs. Acks start at 0 on each queue pair, and come only when asked for. */
+public final class KernelVerbsDialect extends AckingDialect {
+    /** Well within the 10 seconds that Oracle's kernel waits for a pong by default. */
+    private static final long PAUSED_PONG_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final WorkQueue.Work pausedPong;
+
+    /** Guarded by the queue's lock. */
+    private boolean owesPong;
+
+    public KernelVerbsDialect(Link link, LaneParts lane) {
+        super(link, lane, false, Delivery.REACHED_NODE, 0);
+        pausedPong = lane.resources().control().newUnlockedWork(this::onPausedPongTimer);
+    }
+
+    @Override
+    void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation {
+        readAck(buffer, at);
+        long sequence = Header.sequence(buffer, at);
+        if (Header.ports(buffer, at) == 0 && (sequence == 0 || Header.flags(buffer, at) == 0)) {
+            return; // An ack and nothing more.
+        }
+        if (isNewToKernelRules(buffer, at)) {
+            int heartbeat = Header.heartbeat(buffer, at);
+            if (heartbeat == 0) {
+                deliver(buffer, at, 1);
+            } else if (heartbeat == Header.HEARTBEAT_PING) {
+                queue.lock.run(() -> owesPong = true);
+            }
+            receiveState.next = sequence + 1;
+        }
+        received(sequence, Header.flags(buffer, at));
+    }
+
+    @Override
+    void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation {
+        readAck(buffer, at);
+    }
+
+    @Override
+    boolean takeUrgent() {
+        return owesPong;
+    }
+
+    @Override
+    public boolean hasControl() {
+        return owesMap() || isPongDue() || owesAckFrame();
+    }
+
+    @Override
+    public void putControl(ByteBuffer out) {
+        putMapIfOwed(out);
+        if (isPongDue()) {
+            Header.setAck(out, putHeartbeatPong(out), takeAck());
+            owesPong = false;
+        }
+        if (owesAckFrame()) {
+            Header.setAck(out, Header.put(out, 0, 0, 0, 0, 0), takeAck());
+        }
+    }
+
+    /** The kernel has no ack timer, so the end of every run asks. */
+    @Override
+    public void stamp(ByteBuffer run, int first, int last) {
+        stamp(run, first, last, true);
+    }
+
+    /**
+     * A heartbeat waits unread behind the datagrams that we hold back, so we answer without seeing it. Oracle's kernel takes
+     * any pong as the answer, and mainline Linux takes one as an ack.
+     */
+    @Override
+    public void onValveChange() {
+        super.onValveChange();
+        if (!lane.valve().isOpen()) {
+            pausedPong.queueAfter(PAUSED_PONG_NANOS);
+        }
+    }
+
+    /** It answers even if the pause is over, since many short pauses delay a heartbeat as much as a long one. */
+    private void onPausedPongTimer() {
+        if (queue.transmitter.isWritingTo(this)) {
+            if (!lane.valve().isOpen()) {
+                pausedPong.queueAfter(PAUSED_PONG_NANOS);
+            }
+            queue.lock.run(() -> owesPong = true);
+            queue.transmitter.transmit();
+        }
+    }
+
+    private boolean isPongDue() {
+        return owesPong && !queue.log.isResending();
+    }
+}

@@ -1,0 +1,155 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.concurrent.MappedFiles;
+import io.rds4j.core.rdma.CoreRegion;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.Scatter;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Header;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers RDMA frames for one write. Small data is copied in. Large direct data ends the batch, and goes to the link from
+ * where it lies.
+ */
+final class RdmaFrameWriter {
+    /** Below this a copy costs less than a write of its own. */
+    static final int LEAST_UNCOPIED_BYTES = 32 << 10;
+
+    /** Nothing else can go during a frame, and the receiver holds all of it. */
+    static final int MOST_DATA_BYTES = ChunkPool.BULK_BYTES;
+
+    /** The header, type and fields of any frame, and some data. */
+    private static final int LEAST_ROOM_BYTES = 256;
+
+    private static final int BATCH_BYTES = 64 << 10;
+    private final Link link;
+    private final ChunkPool pool;
+    private final byte[] lastByte = new byte[1];
+    private @Nullable Chunk chunk;
+    private int written;
+    private @Nullable ByteBuffer tail;
+    private @Nullable CoreRegion tailRegion;
+    private boolean spoiled;
+
+    RdmaFrameWriter(Link link, ChunkPool pool) {
+        this.link = link;
+        this.pool = pool;
+    }
+
+    /** Returns whether it holds bytes that the link has not taken. */
+    boolean isBusy() {
+        return chunk != null;
+    }
+
+    boolean hasRoom() {
+        return tail == null && (chunk == null || chunk.hasRoom(LEAST_ROOM_BYTES));
+    }
+
+    /** Returns how much of this data the next frame should carry, after this many fields. */
+    int fit(int fields, long bytes, boolean uncopied) {
+        int room = uncopied ? MOST_DATA_BYTES : open().capacity() - open().end - Control.frameBytes(fields);
+        int count = (int) Math.min(bytes, room);
+        // A frame of exactly this length would be a congestion map.
+        return Control.frameBytes(fields) + count == Header.BYTES + CongestionMap.BYTES ? count - 1 : count;
+    }
+
+    /** Appends a frame up to its data, which must follow by {@link #copy} or {@link #attach}. */
+    void put(int type, int dataBytes, long... fields) {
+        Chunk into = open();
+        ByteBuffer out = Control.put(into.view(into.end, into.capacity()), type, fields.length, dataBytes);
+        for (long field : fields) {
+            out.putLong(field);
+        }
+        into.end = out.position();
+    }
+
+    void copy(Scatter data, int count) {
+        Chunk into = open();
+        into.end += count;
+        data.drainTo(into.bytes, into.end - count, count);
+    }
+
+    void copy(ByteBuffer data) {
+        Chunk into = open();
+        into.end += data.limit();
+        into.bytes.put(into.end - data.limit(), data, 0, data.limit());
+        MappedFiles.raiseFault();
+    }
+
+    /** Ends the batch with data that stays where it is. If that is in a region, it is read only while the region is open. */
+    void attach(ByteBuffer data, @Nullable CoreRegion region) {
+        tail = data;
+        tailRegion = region;
+    }
+
+    /** Returns, once, whether a region closed before all its data had gone, so that zeros went instead. */
+    boolean takeSpoiled() {
+        boolean was = spoiled;
+        spoiled = false;
+        return was;
+    }
+
+    /** Writes as much as the link takes. */
+    void flush() {
+        Chunk from = chunk;
+        if (from == null) {
+            return;
+        }
+        if (written < from.end) {
+            ByteBuffer frames = from.view(written, from.end);
+            link.write(frames);
+            written = frames.position();
+        }
+        if (written == from.end && (tail == null || flushTail(tail))) {
+            release();
+        }
+    }
+
+    private boolean flushTail(ByteBuffer data) {
+        CoreRegion region = tailRegion;
+        if (region == null) {
+            writeInPlace(data);
+        } else if (region.enter()) {
+            try {
+                writeInPlace(data);
+            } finally {
+                region.leave();
+            }
+        } else {
+            spoiled = true;
+            ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
+            attach(zeros, null);
+            return flushTail(zeros);
+        }
+        return !data.hasRemaining();
+    }
+
+    /** A socket reports a mapping that has shrunk only as a failed write, which would look like a full link. */
+    private void writeInPlace(ByteBuffer data) {
+        data.get(data.limit() - 1, lastByte);
+        MappedFiles.raiseFault();
+        link.write(data);
+    }
+
+    void release() {
+        if (chunk != null) {
+            pool.release(chunk);
+        }
+        chunk = null;
+        written = 0;
+        tail = null;
+        tailRegion = null;
+    }
+
+    private Chunk open() {
+        if (chunk == null) {
+            chunk = pool.take(BATCH_BYTES);
+        }
+        return chunk;
+    }
+}

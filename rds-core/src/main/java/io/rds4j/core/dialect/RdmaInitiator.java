@@ -1,0 +1,161 @@
+package io.rds4j.core.dialect;
+
+import io.rds4j.RdmaOutcome;
+import io.rds4j.core.send.Operation;
+import io.rds4j.core.send.SendQueue;
+import io.rds4j.core.transport.Atomic;
+import io.rds4j.core.transport.RdmaRequest;
+import io.rds4j.core.transport.Scatter;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Sends operations as control frames, and takes the answers, which come in the same order. */
+final class RdmaInitiator {
+    private final SendQueue queue;
+
+    /** Those whose last frame has been made. Guarded by the queue's lock. */
+    private final ArrayDeque<Operation> unanswered = new ArrayDeque<>(0);
+
+    /** The write that is going out in pieces. Guarded by the transmitter's bit. */
+    private @Nullable Operation writing;
+
+    RdmaInitiator(SendQueue queue) {
+        this.queue = queue;
+    }
+
+    boolean hasWork() {
+        return writing != null || queue.operations.canStart();
+    }
+
+    void put(RdmaFrameWriter out) {
+        while (out.hasRoom()) {
+            Operation operation = writing != null ? writing : queue.operations.start();
+            if (operation == null) {
+                return;
+            }
+            writing = operation;
+            if (putNext(out, operation.request)) {
+                writing = null;
+                queue.lock.run(() -> unanswered.add(operation));
+                queue.operations.onIssued(operation);
+            }
+        }
+    }
+
+    /** Appends one frame, and returns whether it is the request's last. */
+    private static boolean putNext(RdmaFrameWriter out, RdmaRequest request) {
+        if (request instanceof RdmaRequest.Transfer transfer) {
+            if (!transfer.isRead()) {
+                return putWrite(out, transfer);
+            }
+            out.put(
+                    Control.READ,
+                    0,
+                    request.key(),
+                    request.address(),
+                    transfer.local().length());
+        } else if (((RdmaRequest.Update) request).change() instanceof Atomic.Add add) {
+            out.put(Control.ADD, 0, request.key(), request.address(), add.addend(), add.noCarryMask());
+        } else if (((RdmaRequest.Update) request).change() instanceof Atomic.Swap swap) {
+            out.put(
+                    Control.SWAP,
+                    0,
+                    request.key(),
+                    request.address(),
+                    swap.expected(),
+                    swap.value(),
+                    swap.compareMask(),
+                    swap.swapMask());
+        }
+        return true;
+    }
+
+    private static boolean putWrite(RdmaFrameWriter out, RdmaRequest.Transfer write) {
+        Scatter data = write.local();
+        ByteBuffer part = data.current();
+        boolean uncopied = part.isDirect() && part.remaining() >= RdmaFrameWriter.LEAST_UNCOPIED_BYTES;
+        int count = out.fit(Control.WRITE_FIELDS, uncopied ? part.remaining() : data.remaining(), uncopied);
+        out.put(
+                Control.WRITE,
+                count,
+                write.key(),
+                write.address() + data.length() - data.remaining(),
+                data.remaining());
+        if (uncopied) {
+            out.attach(data.take(count), null);
+        } else {
+            out.copy(data, count);
+        }
+        return data.remaining() == 0;
+    }
+
+    void onData(ByteBuffer buffer, int at) throws ProtocolViolation {
+        int count = Control.dataBytes(buffer, at, 0);
+        destination(count).fillFrom(buffer, at + Control.frameBytes(0), count);
+    }
+
+    /** Takes the start of a frame's data and returns the place for the rest, if one direct buffer has room for it all. */
+    @Nullable
+    ByteBuffer divertData(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
+        int count = Control.dataBytes(buffer, at, 0);
+        Scatter local = destination(count);
+        if (!local.current().isDirect() || local.current().remaining() < count) {
+            return null;
+        }
+        local.fillFrom(buffer, at + Control.frameBytes(0), present);
+        return local.take(count - present);
+    }
+
+    private Scatter destination(int count) throws ProtocolViolation {
+        if (!(oldest().request instanceof RdmaRequest.Transfer read)
+                || !read.isRead()
+                || count > read.local().remaining()) {
+            throw new ProtocolViolation("RDMA data came that no read asked for");
+        }
+        return read.local();
+    }
+
+    /** Ends the oldest operation. Returns true if the peer now skips datagrams, as it does after refusing a change. */
+    boolean onResult(ByteBuffer buffer, int at) throws ProtocolViolation {
+        Operation operation = oldest();
+        boolean refused = Control.field(buffer, at, 0) != Control.DONE;
+        long oldValue = Control.field(buffer, at, 1);
+        if (!refused
+                && operation.request instanceof RdmaRequest.Transfer transfer
+                && transfer.local().remaining() > 0) {
+            throw new ProtocolViolation("an RDMA read ended before all its data came");
+        }
+        queue.lock.run(unanswered::removeFirst);
+        queue.operations.end(
+                operation,
+                refused ? RdmaOutcome.REMOTE_ERROR : RdmaOutcome.SUCCESS,
+                operation.request instanceof RdmaRequest.Update ? oldValue : 0);
+        return refused && !operation.isRead();
+    }
+
+    private Operation oldest() throws ProtocolViolation {
+        queue.lock.lock();
+        try {
+            if (unanswered.isEmpty()) {
+                throw new ProtocolViolation("an RDMA answer came for no operation");
+            }
+            return unanswered.getFirst();
+        } finally {
+            queue.lock.unlock();
+        }
+    }
+
+    /** Ends all that has started. The transmitter has let go of the link. */
+    void dropAll() {
+        if (writing != null) {
+            unanswered.add(writing);
+            writing = null;
+        }
+        for (Operation operation; (operation = unanswered.poll()) != null; ) {
+            queue.operations.end(operation, RdmaOutcome.DROPPED, 0);
+        }
+    }
+}

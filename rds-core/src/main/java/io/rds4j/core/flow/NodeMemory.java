@@ -1,0 +1,158 @@
+package io.rds4j.core.flow;
+
+import io.rds4j.core.buffer.Budget;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.DirectMemory;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.spi.NodeSettings;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A node's limits on queued datagrams, and the senders that wait on something node-wide. Thread-safe. */
+public final class NodeMemory {
+    private static final long USUAL_LIMIT = 256 << 20;
+
+    /** Each half must hold the longest datagram and then some, even if that has to be on the heap. */
+    private static final long LEAST_LIMIT = 4 << 20;
+
+    private final long defaultLimit;
+    private final ChunkPool pool;
+    private final Budget sending;
+    private final Budget receiving;
+    private final MetadataBudget metadata;
+    private final Set<Runnable> stalled = ConcurrentHashMap.newKeySet();
+    private final BriefLock levelLock = new BriefLock();
+    private volatile Level level = Level.NORMAL;
+    private volatile Runnable onLevelChange = () -> {};
+    private volatile Runnable onShortage = () -> {};
+
+    /** How full the receive queues are. A level ends well below where it began, so that it does not flap. */
+    private enum Level {
+        NORMAL,
+        HIGH,
+        FULL
+    }
+
+    /** Makes limits that do not depend on the JVM, so that a simulated run repeats. */
+    public NodeMemory(long limit) {
+        this(limit, USUAL_LIMIT, false);
+    }
+
+    private NodeMemory(long wanted, long defaultLimit, boolean followsJvm) {
+        this.defaultLimit = defaultLimit;
+        long limit = wanted == NodeSettings.DEFAULT_MEMORY_LIMIT ? defaultLimit : wanted;
+        Runnable shortage = followsJvm ? () -> onShortage.run() : null;
+        pool = new ChunkPool(limit);
+        sending = new Budget(pool, limit / 2, this::wakeStalled, shortage);
+        receiving = new Budget(pool, limit / 2, this::updateLevel, shortage);
+        metadata = new MetadataBudget(receiving.limit() / 8);
+    }
+
+    /** Makes limits that shrink while the JVM is short of direct memory, and whose defaults follow its size. */
+    public static NodeMemory withinJvm(long limit) {
+        return new NodeMemory(limit, Math.max(LEAST_LIMIT, DirectMemory.defaultLimit(USUAL_LIMIT, 2)), true);
+    }
+
+    public long limit() {
+        return sending.limit() + receiving.limit();
+    }
+
+    /** Returns a socket's default limit: the usual one, or one part of a node's default limit if that is less. */
+    public int socketLimit(int usualBytes, int parts) {
+        return (int) Math.min(usualBytes, defaultLimit / parts);
+    }
+
+    public ChunkPool pool() {
+        return pool;
+    }
+
+    public Budget sending() {
+        return sending;
+    }
+
+    public Budget receiving() {
+        return receiving;
+    }
+
+    public MetadataBudget metadata() {
+        return metadata;
+    }
+
+    /** Returns whether receive queues are past the high-water mark, where every non-empty port counts as congested. */
+    public boolean isHigh() {
+        return level != Level.NORMAL;
+    }
+
+    /** Returns whether receive queues are at the hard limit. */
+    public boolean isFull() {
+        return level == Level.FULL;
+    }
+
+    /** Sets what runs when the level changes. It runs under sockets' locks, so it should only queue work. */
+    public void onLevelChange(Runnable action) {
+        onLevelChange = action;
+    }
+
+    /** Sets what runs, under any lock, when the JVM's memory holds the node back. It must have {@link #review} run soon. */
+    public void onShortage(Runnable action) {
+        onShortage = action;
+    }
+
+    /** Lets senders and peers go on, as far as the JVM's memory now allows. */
+    public void review() {
+        updateLevel();
+        wakeStalled();
+    }
+
+    /** Runs an action once, when memory is next freed or a local port clears. Check the cause again after this call. */
+    public void stall(Runnable wakeSender) {
+        stalled.add(wakeSender);
+    }
+
+    public void unstall(Runnable wakeSender) {
+        stalled.remove(wakeSender);
+    }
+
+    void wakeStalled() {
+        // Checked first, since a copy for each chunk would be garbage on the hot path.
+        if (stalled.isEmpty()) {
+            return;
+        }
+        try {
+            // A copy, because a sender that is woken may stall again at once.
+            for (Runnable wakeSender : List.copyOf(stalled)) {
+                stalled.remove(wakeSender);
+                wakeSender.run();
+            }
+        } catch (OutOfMemoryError full) {
+            onShortage.run(); // Not thrown on: the caller is halfway through changing a queue.
+        }
+    }
+
+    private void updateLevel() {
+        while (dueLevel() != level) {
+            levelLock.lock();
+            try {
+                level = dueLevel();
+            } finally {
+                levelLock.unlock();
+            }
+            onLevelChange.run();
+            wakeStalled();
+        }
+    }
+
+    private Level dueLevel() {
+        long used = receiving.used();
+        if (used < Budget.LEAST_MINIMUM_BYTES / 2) {
+            return Level.NORMAL;
+        }
+        long eighths = used * 8 / receiving.currentLimit();
+        Level current = level;
+        if (eighths >= (current == Level.FULL ? 7 : 8)) {
+            return Level.FULL;
+        }
+        return eighths >= (current == Level.NORMAL ? 6 : 5) ? Level.HIGH : Level.NORMAL;
+    }
+}

@@ -1,0 +1,66 @@
+package io.rds4j.core.peer;
+
+import io.rds4j.Delivery;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.core.send.SendQueue;
+import io.rds4j.core.wire.LaneId;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The datagrams and RDMA operations that were accepted for an address while its holder was away. They are kept apart
+ * from the holder's own, since they may go to another node. Nothing here is ever transmitted. Under the control lock.
+ */
+final class Backlog {
+    private final Map<LaneId, SendQueue> queues = new LinkedHashMap<>(0);
+
+    boolean isEmpty() {
+        return queues.isEmpty();
+    }
+
+    /** Returns the queue behind a lane of the holder. It shares that lane's limits and congested ports. */
+    SendQueue behind(Lane lane) {
+        return queues.computeIfAbsent(lane.id, id -> lane.queue.newBacklog());
+    }
+
+    LaneId firstLane() {
+        return queues.keySet().iterator().next();
+    }
+
+    Stream<SendQueue> queues() {
+        return queues.values().stream();
+    }
+
+    /** Returns the queues that a lane would take over. */
+    Stream<SendQueue> queuesFor(Lane lane) {
+        return queues.entrySet().stream()
+                .filter(entry -> lane.connection.rules.fit(entry.getKey()).equals(lane.id))
+                .map(Map.Entry::getValue);
+    }
+
+    /** Takes note that the holder is reported down now, or has restarted before it was. */
+    void onHolderDown() {
+        queues().forEach(queue -> queue.operations.markBeforeDown());
+    }
+
+    /** Cancels the operations that were meant for a node that has ended. Later ones may have a cookie of its successor. */
+    void onHolderEnded() {
+        queues().forEach(queue -> queue.operations.cancel(operation -> operation.beforeDown, RdmaOutcome.CANCELLED));
+    }
+
+    /** Puts everything behind what a peer has queued already. */
+    void moveTo(Connection peer) {
+        queues.forEach((id, queue) -> {
+            if (!queue.retireIfIdle()) {
+                peer.lanes.absorb(id, queue);
+            }
+        });
+        queues.clear();
+    }
+
+    void giveUp(Delivery outcome) {
+        queues.values().forEach(queue -> queue.destroy(outcome));
+        queues.clear();
+    }
+}

@@ -1,0 +1,413 @@
+package io.rds4j.core.peer;
+
+import io.rds4j.Delivery;
+import io.rds4j.NodeAddress;
+import io.rds4j.PeerEvent;
+import io.rds4j.RdsException;
+import io.rds4j.core.identity.Names;
+import io.rds4j.core.send.Flow;
+import io.rds4j.core.send.Route;
+import io.rds4j.core.send.SendAccount;
+import io.rds4j.core.send.SendQueue;
+import io.rds4j.core.wire.LaneId;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who holds one address, and where datagrams for it go. These are the rules of "Who gets a datagram" in
+ * docs/delivery.md. Under the control lock.
+ *
+ * <p>A send goes to the holder while that is present, to the backlog while it is away or in doubt, and to the seeker
+ * while there is no holder. Whoever is given the address takes the backlog and then the seeker's queue, so order holds.
+ */
+final class Binding {
+    final NodeAddress address;
+    final Backlog backlog = new Backlog();
+
+    private final AddressTable table;
+    private @Nullable Connection holder;
+    /** The IP address at which the holder answered, if it has. */
+    private @Nullable InetAddress answeredAt;
+    /** Whether this is an alias whose holder has been down or has restarted, and has not answered here since. */
+    private boolean inDoubt;
+    /** The last holder, while the backlog waits for one more dial before it follows that node. */
+    private @Nullable Connection heir;
+    /** Queues and dials for whoever will answer here, while there is no holder. */
+    private @Nullable Connection seeker;
+    /** Makes one round of dials to see who answers here. It queues nothing. */
+    private @Nullable Connection probe;
+
+    private final Set<Connection> advertisers = new LinkedHashSet<>(0);
+    private final Set<Connection> formerHolders = new LinkedHashSet<>(0);
+
+    Binding(AddressTable table, NodeAddress address) {
+        this.table = table;
+        this.address = address;
+    }
+
+    @Nullable
+    Connection holder() {
+        return holder;
+    }
+
+    boolean isHeldBy(Connection peer) {
+        return holder == peer;
+    }
+
+    boolean isInDoubt() {
+        return inDoubt;
+    }
+
+    boolean wasAnsweredAt(InetAddress ip) {
+        return ip.equals(answeredAt);
+    }
+
+    boolean hasChangedHands() {
+        return !formerHolders.isEmpty();
+    }
+
+    /** Returns whether the backlog counts as a peer's, since it goes there unless another node answers. */
+    boolean hasBacklogFor(Connection peer) {
+        return !backlog.isEmpty() && (holder == peer || heir == peer);
+    }
+
+    /** Returns the connection that dials for this address: the holder, or else the seeker. Null if there are too many. */
+    @Nullable
+    Connection findOrAddDialler() {
+        if (holder == null && seeker == null) {
+            seeker = link(table.endpoint.peers.addProvisional(address, false));
+            tidy();
+        }
+        return holder != null ? holder : seeker;
+    }
+
+    /** Returns a socket's route to a port here, by way of the connection that {@link #findOrAddDialler} gave. */
+    Route route(Connection dialler, SendAccount account, int port) throws RdsException {
+        dialler.seekAt(address);
+        Lane lane = dialler.lanes.forSocket(account, port);
+        lane.dialer.request();
+        Flow flow = lane.queue.flow(account, port);
+        if (dialler == holder && (!dialler.isPresent() || inDoubt)) {
+            if (dialler.isUp()) {
+                probe(lane.id); // A peer that has a link does not dial.
+            }
+            flow = backlog.behind(lane).flow(account, port);
+        }
+        flow.sentTo.add(address);
+        return flow;
+    }
+
+    /**
+     * Returns the queues that have datagrams which were sent here, between two ports. A queue does not know each datagram's
+     * address, so a former holder that is up keeps one in which they are mixed with others.
+     */
+    List<SendQueue> queues(int ports) {
+        List<SendQueue> found = new ArrayList<>();
+        Stream.concat(
+                        backlog.queues(),
+                        Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::paths))
+                .filter(queue -> queue.hasFlow(ports))
+                .forEach(found::add);
+        for (Connection former : formerHolders) {
+            Predicate<Flow> ours =
+                    flow -> flow.sentTo.contains(address) && (flow.sentTo.size() == 1 || !former.isPresent());
+            paths(former).filter(queue -> queue.hasFlow(ports, ours)).forEach(found::add);
+        }
+        return found;
+    }
+
+    private static Stream<SendQueue> paths(Connection peer) {
+        return peer.lanes.all().stream().map(lane -> lane.queue);
+    }
+
+    /**
+     * Returns whether a node that has answered here should hold the address.
+     *
+     * @param peer its connection, if it has one yet
+     */
+    boolean passesTo(@Nullable Connection peer, @Nullable NodeAddress advertised, PeerRules rules) {
+        boolean claimed = address.equals(advertised);
+        if (holder != null && holder == peer) {
+            return true;
+        }
+        // Stale DNS must not give a stranger a host name that its holder, or a live node, advertises.
+        if (!claimed
+                && !address.isLiteral()
+                && advertisers.stream().anyMatch(other -> other != peer && (other == holder || !other.isDown()))) {
+            return false;
+        }
+        if (holder == null) {
+            return true;
+        }
+        if (isAlias()) {
+            return claimed || inDoubt || holder.isDown();
+        }
+        boolean sameParty = claimed && holder.rules.isSamePartyAs(rules);
+        return holder.isDown() && !sameParty;
+    }
+
+    /** Takes note that a peer has answered a dial to this address. */
+    void onAnswer(Connection peer, InetAddress at) {
+        if (passesTo(peer, peer.advertised(), peer.rules)) {
+            give(peer);
+            answeredAt = at;
+        }
+    }
+
+    /** Releases a host name that no longer leads to its holder. A failed look-up proves nothing. */
+    void onResolved(List<InetAddress> found) {
+        if (isNameAlias()
+                && !Objects.requireNonNull(holder).isDown()
+                && !found.isEmpty()
+                && found.stream().noneMatch(this::wasAnsweredAt)) {
+            release();
+        }
+    }
+
+    void addAdvertiser(Connection peer) {
+        advertisers.add(peer);
+        link(peer);
+        if (holder == null || holder == peer) {
+            give(peer);
+        } else {
+            review();
+        }
+    }
+
+    /** Takes note that a peer has returned under another advertised address. */
+    void removeAdvertiser(Connection peer) {
+        advertisers.remove(peer);
+        unlinkIfUnrelated(peer);
+    }
+
+    /** Gives a made-up address to the peer whose name it is made of. */
+    void reserveFor(Connection peer) {
+        give(peer);
+    }
+
+    /** Takes note that the holder has been down or has restarted, so that its aliases may lead elsewhere now. */
+    void doubt() {
+        inDoubt = isAlias();
+    }
+
+    /** Takes note that the holder has a link again. */
+    void onHolderPresent() {
+        if (inDoubt) {
+            checkBacklog();
+        } else {
+            backlog.moveTo(Objects.requireNonNull(holder));
+        }
+    }
+
+    /** Returns whether a node's claim to this address must be checked by a dial, and if so begins that. */
+    boolean checkClaim(LaneId lane) {
+        boolean open = holder != null && (isAlias() || (holder.isDown() && address.isLiteral()));
+        if (open) {
+            probe(lane);
+        }
+        return open;
+    }
+
+    /** Gives the address to a live node that advertises it and does not hold it, or finds out whether to. */
+    void review() {
+        Connection rival = rival();
+        if (rival == null) {
+            return;
+        }
+        if (holder == null || (!isAlias() && holder.isDown() && !address.isLiteral())) {
+            give(rival);
+        } else {
+            table.watch(this);
+            checkClaim(rival.lanes.all().get(0).id);
+        }
+    }
+
+    /** Runs now and then while the table watches it. Returns whether that should go on. */
+    boolean recheck() {
+        review();
+        Connection checked = holder;
+        if (checked != null && checked.isPresent() && isNameAlias()) {
+            InetAddress before = answeredAt;
+            table.endpoint.context.resolve(address, found -> {
+                if (holder == checked && Objects.equals(answeredAt, before)) {
+                    onResolved(found);
+                }
+            });
+        }
+        return isNameAlias() || rival() != null;
+    }
+
+    /** Stops remembering that a peer once held this. */
+    void forgetFormer(Connection peer) {
+        if (heir != peer) {
+            formerHolders.remove(peer);
+            unlinkIfUnrelated(peer);
+        }
+    }
+
+    /** Lets go of a connection that has ended. */
+    void onGone(Connection gone, Delivery unbegun) {
+        advertisers.remove(gone);
+        formerHolders.remove(gone);
+        if (gone == holder || gone == heir) {
+            backlog.giveUp(unbegun);
+            holder = heir = null;
+            inDoubt = false;
+            if (table.endpoint.isStarted()) {
+                review();
+            }
+        } else if (gone == seeker) {
+            seeker = null;
+        } else if (gone == probe) {
+            probe = null;
+            onNobodyAnswered();
+        }
+        tidy();
+    }
+
+    private void onNobodyAnswered() {
+        if (heir != null) {
+            backlog.moveTo(heir);
+            heir = null;
+        } else if (holder != null && holder.isPresent()) {
+            inDoubt = false;
+            backlog.moveTo(holder);
+        }
+    }
+
+    private void give(Connection peer) {
+        Connection previous = holder;
+        Connection waiting = seeker;
+        boolean changed = previous != peer && (previous != null || hasChangedHands());
+        // Listeners that heard of an alias as down learn in this way which peer it has turned out to be.
+        changed |= waiting != null && waiting.wasReportedMissing() && !address.equals(peer.advertised());
+        if (previous != peer) {
+            if (waiting != null || !backlog.isEmpty()) {
+                peer.seekAt(address);
+            }
+            answeredAt = null;
+            formerHolders.remove(peer);
+            backlog.onHolderEnded();
+        }
+        holder = link(peer);
+        heir = seeker = null;
+        inDoubt = false;
+        if (address.equals(peer.advertised())) {
+            peer.setAddress(address);
+        }
+        if (peer.isPresent() || previous != peer) {
+            backlog.moveTo(peer);
+        }
+        if (waiting != null) {
+            absorb(waiting, peer);
+        }
+        if (probe != null && peer.isPresent() && rival() == null) {
+            probe.destroy(Delivery.CANCELLED);
+        }
+        if (isNameAlias()) {
+            table.watch(this);
+        }
+        if (previous != null && previous != peer) {
+            takeFrom(previous);
+        }
+        if (changed) {
+            peer.report(PeerEvent.Kind.ADDRESS_GAINED, address);
+        }
+    }
+
+    /** A kernel may be given an address while it is away, since it need not answer our dials. */
+    private void absorb(Connection waiting, Connection peer) {
+        for (Lane from : waiting.lanes.all()) {
+            Lane lane = peer.lanes.findOrAdd(from.id);
+            (peer.isPresent() ? lane.queue : backlog.behind(lane)).absorb(from.queue);
+            lane.dialer.request();
+        }
+        waiting.destroy(Delivery.CANCELLED);
+    }
+
+    /** Leaves the address with no holder. Later sends go to a seeker, so they never follow the old one. */
+    void release() {
+        Connection previous = Objects.requireNonNull(holder);
+        holder = null;
+        inDoubt = false;
+        heir = backlog.isEmpty() ? null : previous;
+        backlog.queues().forEach(SendQueue::retireRoutes);
+        takeFrom(previous);
+        checkBacklog();
+        review();
+    }
+
+    private void takeFrom(Connection previous) {
+        formerHolders.add(previous);
+        previous.onAddressLost(address);
+    }
+
+    /** Has one more round of dials decide where the backlog goes. One that began earlier does not count. */
+    private void checkBacklog() {
+        if (!backlog.isEmpty()) {
+            Connection stale = probe;
+            probe = null;
+            probe(backlog.firstLane());
+            if (stale != null) {
+                stale.destroy(Delivery.CANCELLED);
+            }
+        }
+    }
+
+    private void probe(LaneId lane) {
+        if (probe == null && !Names.isSynthetic(address)) {
+            probe = Objects.requireNonNull(link(table.endpoint.peers.addProvisional(address, true)));
+            probe.targets.add(address);
+            probe.lanes.findOrAdd(lane).dialer.onAsked();
+        }
+    }
+
+    private boolean isAlias() {
+        return holder != null && !address.equals(holder.advertised()) && !Names.isSynthetic(address);
+    }
+
+    private boolean isNameAlias() {
+        return isAlias() && !address.isLiteral();
+    }
+
+    private @Nullable Connection rival() {
+        for (Connection peer : advertisers) {
+            if (peer != holder && peer.isPresent() && !isSameParty(peer)) {
+                return peer;
+            }
+        }
+        return null;
+    }
+
+    /** Returns whether a peer is the holder over another transport. */
+    boolean isSameParty(Connection peer) {
+        return holder != null && !isAlias() && holder.rules.isSamePartyAs(peer.rules);
+    }
+
+    private @Nullable Connection link(@Nullable Connection connection) {
+        if (connection != null) {
+            connection.bindings.add(this);
+        }
+        return connection;
+    }
+
+    private void unlinkIfUnrelated(Connection peer) {
+        if (holder != peer && !advertisers.contains(peer) && !formerHolders.contains(peer)) {
+            peer.bindings.remove(this);
+            tidy();
+        }
+    }
+
+    private void tidy() {
+        if (holder == null && seeker == null && probe == null && advertisers.isEmpty() && formerHolders.isEmpty()) {
+            table.remove(this);
+        }
+    }
+}

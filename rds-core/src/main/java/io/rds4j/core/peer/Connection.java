@@ -1,0 +1,432 @@
+package io.rds4j.core.peer;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.NodeAddress;
+import io.rds4j.PeerEvent;
+import io.rds4j.PeerStatus;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.dialect.Dialect;
+import io.rds4j.core.flow.Throttle;
+import io.rds4j.core.identity.CertifiedNames;
+import io.rds4j.core.identity.DialTargets;
+import io.rds4j.core.identity.Epochs;
+import io.rds4j.core.identity.PeerHello;
+import io.rds4j.core.identity.Policy;
+import io.rds4j.core.send.Operation;
+import io.rds4j.core.send.SendAccount;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.Hello;
+import java.net.InetAddress;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
+ * it. It is up while any of its lanes has a link. One with no name is provisional: it dials an address, and ends when
+ * a peer answers and takes over its link and its datagrams. Under the control lock.
+ */
+final class Connection {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+    /** A link that is replaced within this time is no outage to listeners. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private enum State {
+        DOWN,
+        UP,
+        /** Forgotten, merged into another, or closed. */
+        GONE
+    }
+
+    final LocalEndpoint endpoint;
+    final Context context;
+    final Lanes lanes = new Lanes(this);
+    final Epochs epochs;
+    final DialTargets targets;
+    /** The addresses that it holds, advertises, has held or dials for. Each adds and removes itself. */
+    final Set<Binding> bindings = new LinkedHashSet<>(2);
+
+    final SendAccount pongs;
+    final Throttle.Valve valve;
+    PeerRules rules = PeerRules.RDS4J;
+
+    private final WorkQueue.Work downTimer;
+    private final @Nullable String name;
+    private State state = State.DOWN;
+    private volatile NodeAddress address;
+    private @Nullable NodeAddress advertised;
+    /** Whether a socket has sent to it. */
+    private boolean sought;
+
+    private @Nullable InetAddress lastSource;
+    private @Nullable String lastFailure;
+    private long downSince;
+    private boolean reportedUp;
+    /** Whether listeners have heard that it is down without ever having been up. */
+    private boolean reportedMissing;
+
+    private boolean peerLeft;
+    /** Whether the peer has said goodbye on one lane, and may yet come back to give its last acks on another. */
+    private boolean leaving;
+
+    /** The certificate that holds a random name. */
+    private @Nullable CertifiedNames anonymous;
+
+    Connection(LocalEndpoint endpoint, @Nullable String name, NodeAddress address) {
+        this.name = name;
+        this.endpoint = endpoint;
+        this.address = address;
+        context = endpoint.context;
+        epochs = new Epochs(context.random());
+        targets = new DialTargets(context.control());
+        // Pongs are not a user's datagrams, so their outcomes go to counters that nobody reads.
+        pongs = new SendAccount(Header.PING_PORT, endpoint.unreadCounters, () -> {});
+        pongs.setLimit(4 << 20);
+        valve = endpoint.manager.throttle
+        .new Valve(context.control().newWork(() -> lanes.forEachLink(Dialect::onValveChange))::queue);
+        downTimer = context.control().newWork(this::onDownTimer);
+        restartOutage();
+    }
+
+    /** Returns whether a handshake has finished. A name from a hello that was never confirmed binds nothing. */
+    boolean isIdentified() {
+        return epochs.hasHistory();
+    }
+
+    String name() {
+        return name == null ? address.toString() : name;
+    }
+
+    boolean isProvisional() {
+        return name == null;
+    }
+
+    /** Returns whether users see it. A hello that was never confirmed, or a dial of our own accord, makes no peer. */
+    boolean isListed() {
+        return state != State.GONE && (sought || isIdentified());
+    }
+
+    /** Returns the address that the peer's datagrams come from. Any thread may call it. */
+    NodeAddress address() {
+        return address;
+    }
+
+    void setAddress(NodeAddress next) {
+        address = next.equals(address) ? address : next; // Readers compare them by identity.
+    }
+
+    /** Returns what its latest hello advertised, if we can use that. */
+    @Nullable
+    NodeAddress advertised() {
+        return advertised;
+    }
+
+    boolean isUp() {
+        return state == State.UP;
+    }
+
+    /** Returns whether it has a link and has not said goodbye. If not, it is away. */
+    boolean isPresent() {
+        return isUp() && !peerLeft;
+    }
+
+    /** Returns whether it has been away for long enough that listeners were told. */
+    boolean isDown() {
+        return !reportedUp;
+    }
+
+    /** Returns whether the node that it dials for is down or has gone, so that a dial may run beside one that hangs. */
+    boolean awaitsReplacement() {
+        return isProvisional()
+                ? bindings.stream().anyMatch(Binding::hasChangedHands)
+                : isDown() && rules.allowsSecondDial();
+    }
+
+    boolean hasLeft() {
+        return peerLeft;
+    }
+
+    boolean canDial() {
+        return state != State.GONE && endpoint.isStarted();
+    }
+
+    /** Notes that something is about to be sent to this address of the peer. */
+    void seekAt(NodeAddress target) {
+        boolean first = !sought;
+        sought = true;
+        boolean nobodyTries = targets.addresses().isEmpty() || !lanes.any(lane -> !lane.dialer.isResting());
+        targets.add(target);
+        if ((first && isProvisional()) || (nobodyTries && !targets.addresses().isEmpty())) {
+            restartOutage(); // The peer may have been back for a long time.
+        }
+    }
+
+    boolean wasReportedMissing() {
+        return reportedMissing;
+    }
+
+    /** Takes note that a round of dials has ended with no link. */
+    void onUnanswered() {
+        if (isProvisional() && !sought) {
+            destroy(Delivery.CANCELLED);
+        }
+    }
+
+    /** Takes note that sends to an address no longer come here. What was accepted earlier stays. */
+    void onAddressLost(NodeAddress lost) {
+        lanes.retireRoutes();
+        if (isDown()) {
+            // Their callers wait, and the regions have probably ended with the peer.
+            Predicate<Operation> stranded = operation -> operation.flow().sentTo.contains(lost);
+            lanes.all().forEach(lane -> lane.queue.operations.cancel(stranded, RdmaOutcome.CANCELLED));
+        }
+        if (address.equals(lost)) {
+            endpoint.addresses.useSynthetic(this);
+        }
+        if (advertised != null && targets.addresses().contains(lost)) {
+            targets.add(advertised);
+        }
+        report(PeerEvent.Kind.ADDRESS_LOST, lost);
+    }
+
+    PeerStatus status() {
+        return PeerSnapshot.of(this, lastFailure);
+    }
+
+    void noteFailure(String failure) {
+        if (!failure.equals(lastFailure)) {
+            LOG.debug("No link to {}: {}", name(), failure);
+        }
+        lastFailure = failure;
+    }
+
+    /** Decides whether a peer may have a link now. A rival for a live name makes us test the holder's links. */
+    int judge(PeerHello peer) {
+        boolean known = epochs.isWith(peer.incarnation(), peer.epoch());
+        if (state == State.GONE || (endpoint.isClosing() && !(known && lanes.any(Lane::owesConfirmation)))) {
+            return Hello.CLOSING;
+        }
+        boolean sameHost = rules.yieldsToOwnHost() && lanes.any(lane -> lane.isUpWith(peer.source()));
+        boolean sameHolder = anonymous == null || anonymous.equals(peer.anonymous());
+        // Until listeners hear that the peer is down it may only be reconnecting, or have restarted where it was.
+        boolean vacant = !reportedUp || peer.source().equals(lastSource);
+        boolean free = (isUp() && !peerLeft) ? sameHost : sameHolder && vacant;
+        if (known || free) {
+            return Hello.ACCEPTED;
+        }
+        context.counters().increment(Counter.NAME_CONFLICTS);
+        endpoint.manager.warn(
+                "Refused a link with " + peer.source().getHostAddress(),
+                "it claims the name " + name() + ", which is in use");
+        lanes.forEachLink(Dialect::challenge);
+        return Hello.NAME_IN_USE;
+    }
+
+    /**
+     * Makes a link the current one of its lane, after stopping any other there.
+     *
+     * @param dialled the attempt that made it, or null if it was accepted
+     */
+    LaneLink establish(Link link, @Nullable Attempt dialled, PeerHello peer, PeerRules peerRules) {
+        boolean wasUp = isUp();
+        Lane replaced = lanes.find(peer.lane());
+        if (replaced != null) {
+            replaced.stop(false);
+        }
+        boolean restarted = epochs.commit(peer.incarnation(), peer.epoch());
+        rules = peerRules;
+        if (restarted) {
+            context.counters().increment(Counter.PEER_RESTARTS);
+            lanes.all().forEach(Lane::onPeerRestarted);
+            endpoint.addresses.onRestart(this);
+            peerLeft = leaving = false;
+        }
+        anonymous = peer.anonymous();
+        lastSource = peer.source();
+        lanes.fold();
+        Lane lane = lanes.findOrAdd(peer.lane());
+        lane.dialer.stop();
+        LaneLink next = new LaneLink(lane, link, dialled != null, peer);
+        lane.start(next);
+        if (!isUp()) {
+            moveTo(State.UP);
+            downTimer.cancel();
+        }
+        endpoint.manager.onLinkUp(this);
+        LOG.debug("Linked to {} over {}", name, link.kind());
+        boolean returned = !reportedUp && !peerLeft;
+        if (!peerLeft) {
+            reportedUp = true;
+            NodeAddress before = advertised;
+            advertised = endpoint.addresses.usable(peer.advertised());
+            endpoint.addresses.onLinkUp(this, before, returned, restarted ? peer.source() : null, dialled);
+        }
+        if (restarted) {
+            report(PeerEvent.Kind.RESTARTED, null);
+        }
+        if (returned) {
+            report(PeerEvent.Kind.UP, null);
+        }
+        lane.resume();
+        if (restarted || !wasUp) {
+            // Not after each brief one, or links that fail as soon as they are made would never back off.
+            boolean longOutage = context.control().now() - downSince >= GRACE_NANOS;
+            lanes.all().forEach(other -> other.onPeerUp(longOutage));
+        }
+        if (endpoint.isClosing()) {
+            lane.sayGoodbye();
+        }
+        return next;
+    }
+
+    void onLinkStopped() {
+        if (lanes.anyUp() == null) {
+            moveTo(State.DOWN);
+            lanes.retireRoutes();
+            endpoint.manager.onPeerDown(this);
+        }
+    }
+
+    void onLinkFailed(String reason) {
+        noteFailure(peerLeft ? "the peer has closed" : reason);
+        restartOutage();
+    }
+
+    /** Counts the grace and the forget time from now. */
+    void restartOutage() {
+        if (state == State.DOWN) {
+            downSince = context.control().now();
+            armDownTimer();
+        }
+    }
+
+    /** Makes the state, the manager's list and the timer agree with the lanes, after a step has run out of heap. */
+    void repair() {
+        if (isUp()) {
+            endpoint.manager.onLinkUp(this);
+            onLinkStopped();
+        }
+        if (!isUp()) {
+            endpoint.manager.onPeerDown(this);
+        }
+        if (!downTimer.isPending()) {
+            restartOutage();
+        }
+    }
+
+    /** Runs at each heartbeat while it is up. */
+    void onHeartbeat() {
+        pongs.retireIdleFlows();
+        lanes.all().forEach(Lane::onHeartbeat);
+    }
+
+    /** Returns whether forgetting the peer now would cost nothing. If so, its flows are retired. */
+    boolean retireIfSpent() {
+        return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.retireIfIdle());
+    }
+
+    void onGoodbye() {
+        peerLeft = leaving = true;
+        lanes.retireRoutes();
+        noteFailure("the peer has closed");
+        reportDown();
+    }
+
+    /** Returns whether a closing node should still wait for this peer to confirm its last acks. */
+    boolean owesConfirmation() {
+        return reportedUp && rules.confirmsGoodbye() && lanes.any(Lane::owesConfirmation);
+    }
+
+    void forget() {
+        LOG.debug("Forgetting {}", name());
+        context.counters().add(Counter.PEERS_FORGOTTEN, isListed() ? 1 : 0);
+        destroy(Delivery.EXPIRED);
+    }
+
+    /** Ends the connection for good, and gives each frame still in its logs an outcome. */
+    void destroy(Delivery unbegun) {
+        lanes.all().forEach(lane -> lane.destroy(unbegun));
+        moveTo(State.GONE);
+        downTimer.cancel();
+        endpoint.peers.remove(this);
+        List.copyOf(bindings).forEach(binding -> binding.onGone(this, unbegun));
+        valve.onPeerForgotten();
+    }
+
+    /** Tells listeners now, with no grace, if the last link has gone. */
+    void reportIfDown() {
+        if (!isUp()) {
+            reportDown();
+        }
+    }
+
+    private void armDownTimer() {
+        long notice = reportedUp || leaving ? GRACE_NANOS : mayBeMissing() ? missingNanos() : Long.MAX_VALUE;
+        long due = Math.min(notice, context.policy().forgetNanos());
+        downTimer.cancel();
+        downTimer.queueAfter(downSince + due - context.control().now());
+    }
+
+    private void onDownTimer() {
+        if (state != State.DOWN || !endpoint.isStarted()) {
+            return;
+        }
+        long down = context.control().now() - downSince;
+        if (down >= Math.min(GRACE_NANOS, context.policy().forgetNanos())) {
+            reportDown();
+            if (leaving) {
+                leaving = false;
+                lanes.all().forEach(lane -> lane.queue.forgetTransmitted());
+            }
+        }
+        if (mayBeMissing() && down >= Math.min(missingNanos(), context.policy().forgetNanos())) {
+            reportedMissing = true;
+            report(PeerEvent.Kind.DOWN, null);
+        }
+        if (down >= context.policy().forgetNanos()) {
+            forget();
+        } else {
+            armDownTimer();
+        }
+    }
+
+    private boolean mayBeMissing() {
+        return isProvisional() && sought && !reportedMissing;
+    }
+
+    /** A peer that has never answered gets as long as one that falls silent. */
+    private long missingNanos() {
+        return Policy.SILENT_HEARTBEATS * context.policy().heartbeatNanos();
+    }
+
+    private void reportDown() {
+        if (reportedUp) {
+            reportedUp = false;
+            report(PeerEvent.Kind.DOWN, null);
+            endpoint.manager.onFarewell();
+            endpoint.addresses.onDown(this);
+        }
+    }
+
+    void report(PeerEvent.Kind kind, @Nullable NodeAddress about) {
+        context.events().accept(new PeerEvent(kind, status(), Optional.ofNullable(about)));
+    }
+
+    /** The legal moves are DOWN to UP, UP to DOWN and DOWN to GONE. */
+    private void moveTo(State next) {
+        if (state == State.GONE || (state == State.DOWN) == (next == State.DOWN)) {
+            throw new IllegalStateException("a connection cannot go from " + state + " to " + next);
+        }
+        state = next;
+    }
+}

@@ -1,0 +1,262 @@
+package io.rds4j.core.peer;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.dialect.Dialect;
+import io.rds4j.core.identity.Policy;
+import io.rds4j.core.receive.ReceiveState;
+import io.rds4j.core.send.SendQueue;
+import io.rds4j.core.wire.LaneId;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a connection's ordered streams, in both directions, and the link that carries it now. It is made when either
+ * side first uses it, and its sequences outlive its links. Under the control lock.
+ */
+final class Lane {
+    final Connection connection;
+    final LaneId id;
+    final SendQueue queue;
+    final Dialer dialer;
+    final KernelStreamQueue waitingStreams = new KernelStreamQueue(this);
+    private final Context context;
+    private ReceiveState receiveState;
+    private @Nullable LaneLink current;
+
+    /** The first of the beats in a row that found something to send and no link. */
+    private OptionalLong stuckSince = OptionalLong.empty();
+
+    /** Whether the peer's present life has had a link here, and so needs our last acks. */
+    private boolean used;
+
+    private boolean goodbyeConfirmed;
+
+    /** See {@link Dialect#nextSilenceFactor}. */
+    private int silenceFactor = 1;
+
+    Lane(Connection connection, LaneId id) {
+        this.connection = connection;
+        this.id = id;
+        context = connection.context;
+        queue = new SendQueue(context.resources(), context.firstSequence().getAsLong());
+        receiveState = newReceiveState();
+        dialer = new Dialer(this);
+    }
+
+    ReceiveState receiveState() {
+        return receiveState;
+    }
+
+    private ReceiveState newReceiveState() {
+        return new ReceiveState(
+                connection.endpoint.ports,
+                connection::address,
+                connection.valve,
+                context.memory().metadata());
+    }
+
+    @Nullable
+    LaneLink current() {
+        return current;
+    }
+
+    /** Returns the lock of the lane's loop, which guards its link and its receive state. */
+    BriefLock loopLock() {
+        return context.control().lock();
+    }
+
+    /** Runs an action on the current link's dialect, under the lock of the lane's loop, if there is a link. */
+    void withLink(Consumer<Dialect> action) {
+        LaneLink up = current;
+        if (up != null) {
+            loopLock().run(() -> action.accept(up.dialect));
+        }
+    }
+
+    boolean isUp() {
+        return current != null;
+    }
+
+    boolean isUpWith(InetAddress remote) {
+        return current != null && current.link.remoteAddress().equals(remote);
+    }
+
+    boolean isUpByOurDial() {
+        return current != null && current.dialledByUs;
+    }
+
+    /** Returns whether the peer has shown that it uses the current link too. */
+    boolean isProved() {
+        return current != null && current.dialect.isConfirmed();
+    }
+
+    boolean canDial() {
+        return !isUp() && !goodbyeConfirmed && connection.canDial();
+    }
+
+    /** Returns its own queue, and then the backlogs that would go behind it. */
+    List<SendQueue> queues() {
+        return Stream.concat(
+                        Stream.of(queue),
+                        connection.bindings.stream()
+                                .filter(binding -> binding.hasBacklogFor(connection))
+                                .flatMap(binding -> binding.backlog.queuesFor(this)))
+                .toList();
+    }
+
+    /** Returns whether nothing needs the peer on this lane. If so, the next send has to announce itself. */
+    boolean retireIfIdle() {
+        return queues().stream().allMatch(SendQueue::retireIfIdle);
+    }
+
+    /** Makes a link the current one. The lane has none. */
+    void start(LaneLink next) {
+        current = next;
+        context.counters().add(Counter.RECONNECTS, used ? 1 : 0);
+        used = true;
+        context.counters().increment(Counter.CONNECTS);
+    }
+
+    /** Begins to write to the link that has just started. */
+    void resume() {
+        Dialect dialect = Objects.requireNonNull(current).dialect;
+        if (!connection.valve.isOpen()) {
+            dialect.onValveChange();
+        }
+        queue.attach(dialect);
+    }
+
+    /** Takes note that the peer has been reached on another lane, after an outage. */
+    void onPeerUp(boolean hurry) {
+        stuckSince = OptionalLong.empty();
+        if (hurry) {
+            dialer.hurry();
+        } else {
+            dialer.schedule();
+        }
+    }
+
+    /** Lets go of the link and of all that concerned the peer's last life. */
+    void onPeerRestarted() {
+        stop(false);
+        queue.forgetTransmitted();
+        queue.setLacksRdma(connection.rules.lacksRdma());
+        receiveState.refusals.clear();
+        receiveState = newReceiveState();
+        used = false;
+        dialer.forgetLastLink();
+    }
+
+    void onLinkFailed(String reason, boolean violation) {
+        boolean proved = isProved();
+        boolean dialledByUs = isUpByOurDial();
+        stop(false);
+        connection.onLinkFailed(reason);
+        // The next life of a peer that has closed can reach a node that only dials in no other way.
+        dialer.onLinkEnded(
+                dialledByUs && (!connection.hasLeft() || !connection.endpoint.listens()), proved && !violation);
+        waitingStreams.onLinkFailed();
+    }
+
+    /** Fails the current link, once it has been read as far as its peer needs. */
+    void dropLink(String reason) {
+        LaneLink dropped = Objects.requireNonNull(current);
+        withLink(dialect -> {
+            dialect.readBeforeDropping();
+            dropped.onGivenUp(reason);
+        });
+    }
+
+    /** Runs at each heartbeat while the peer is up, on this lane or another. */
+    void onHeartbeat() {
+        queue.sampleOldestAge();
+        if (current == null) {
+            expireIfStuck();
+            return;
+        }
+        if (queue.lock.get(queue.log::isEmpty)) {
+            silenceFactor = 1;
+        }
+        withLink(dialect -> {
+            if (dialect.checkSilence(Policy.SILENT_HEARTBEATS, silenceFactor)) {
+                silenceFactor = dialect.nextSilenceFactor(silenceFactor);
+                dropLink("the peer has fallen silent");
+                connection.reportIfDown();
+            }
+        });
+    }
+
+    /** Asks the peer to dial another lane, if it dialled this one. Returns whether it will get the request. */
+    boolean askToOpen(LaneId other) {
+        LaneLink up = current;
+        return up != null && !up.dialledByUs && up.dialect.askToOpen(other) && !connection.hasLeft();
+    }
+
+    /** The peer is not forgotten while another lane works, so this one keeps the forget time itself. */
+    private void expireIfStuck() {
+        long now = context.control().now();
+        stuckSince = queue.retireIfIdle() ? OptionalLong.empty() : OptionalLong.of(stuckSince.orElse(now));
+        if (now - stuckSince.orElse(now) >= context.policy().forgetNanos()) {
+            queue.forgetTransmitted();
+            queue.giveUp(ports -> true, Delivery.EXPIRED);
+            stuckSince = OptionalLong.empty();
+        }
+    }
+
+    /** The peer's last ack on this lane has come. */
+    void onGoodbye() {
+        queue.forgetTransmitted();
+        connection.onGoodbye();
+    }
+
+    /** Starts our own goodbye. The link must not be closed here, since a dialect may be in the middle of a read. */
+    void sayGoodbye() {
+        if (current != null && !current.dialect.sayGoodbye()) {
+            onGoodbyeConfirmed();
+        }
+    }
+
+    void onGoodbyeConfirmed() {
+        goodbyeConfirmed = connection.endpoint.isClosing();
+        connection.endpoint.manager.onFarewell();
+    }
+
+    boolean owesConfirmation() {
+        return used && !goodbyeConfirmed;
+    }
+
+    /** Ends the lane for good, and gives each frame still in its log an outcome. */
+    void destroy(Delivery unbegun) {
+        dialer.stop();
+        stop(true);
+        receiveState.refusals.clear();
+        queue.destroy(unbegun);
+    }
+
+    /** Ends the link, if there is one, and starts no dial. */
+    void stop(boolean graceful) {
+        LaneLink ending = current;
+        if (ending == null) {
+            return;
+        }
+        withLink(dialect -> {
+            receiveState.endRun();
+            receiveState.forgetSources();
+            queue.detach();
+            ending.link.close(graceful);
+            dialect.rdma().close();
+        });
+        queue.setLacksRdma(connection.rules.lacksRdma());
+        current = null;
+        stuckSince = OptionalLong.empty();
+        context.counters().increment(Counter.DISCONNECTS);
+        connection.onLinkStopped();
+    }
+}

@@ -1,0 +1,145 @@
+package io.rds4j.core.peer;
+
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.dialect.Dialect;
+import io.rds4j.core.dialect.LaneEvents;
+import io.rds4j.core.dialect.LaneParts;
+import io.rds4j.core.identity.PeerHello;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.transport.Link;
+import io.rds4j.core.wire.LaneId;
+import io.rds4j.spi.Secret;
+import java.io.IOException;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lane's current link, as the control plane sees it. The link's loop never takes the control lock, so it notes its events
+ * here, under its own lock, and the control thread acts on them. Noting an end allocates nothing.
+ */
+final class LaneLink implements LaneEvents {
+    final Link link;
+    final Dialect dialect;
+    final boolean dialledByUs;
+
+    /** The cluster secret that the peer proved, if it had to. */
+    @Nullable
+    Secret secret;
+
+    private final Lane lane;
+    private final IoLoop control;
+    private final WorkQueue.Work handleEvents;
+
+    // Guarded by the lock of the lane's loop.
+    private boolean goodbye;
+    private boolean goodbyeConfirmed;
+    private final Set<LaneId> openRequests = new LinkedHashSet<>(0);
+    private @Nullable IOException closedBy;
+    private @Nullable String givenUpFor;
+
+    private volatile @Nullable Throwable sendFailure;
+
+    LaneLink(Lane lane, Link link, boolean dialledByUs, PeerHello hello) {
+        this.lane = lane;
+        this.link = link;
+        this.dialledByUs = dialledByUs;
+        Connection peer = lane.connection;
+        control = peer.context.control();
+        handleEvents = control.newWork(() -> lane.withLink(unused -> handleEvents()));
+        LaneParts parts = new LaneParts(
+                peer.context.resources(),
+                lane.id,
+                lane.queue,
+                lane.receiveState(),
+                peer.endpoint.ports,
+                peer.valve,
+                peer.pongs,
+                this);
+        dialect = peer.rules.newDialect(peer, link, parts, hello);
+    }
+
+    @Override
+    public void onGoodbye() {
+        goodbye = true;
+        post();
+    }
+
+    @Override
+    public void onGoodbyeConfirmed() {
+        goodbyeConfirmed = true;
+        post();
+    }
+
+    @Override
+    public void onOpenRequest(LaneId id) {
+        if (id.exists() && openRequests.size() < Lanes.MOST) {
+            openRequests.add(id);
+            post();
+        }
+    }
+
+    @Override
+    public void onClosed(IOException cause) {
+        closedBy = closedBy == null ? cause : closedBy;
+        post();
+    }
+
+    @Override
+    public void onGivenUp(String reason) {
+        givenUpFor = reason;
+        post();
+    }
+
+    @Override
+    public void onSendFailed(Throwable failure) {
+        sendFailure = failure;
+        handleEvents.queue();
+    }
+
+    private void post() {
+        if (control.lock().isHeldByCurrentThread()) {
+            handleEvents();
+        } else {
+            handleEvents.queue();
+        }
+    }
+
+    /** Acts on what was noted, with the link's end last. Under the control lock and the loop's. */
+    private void handleEvents() {
+        if (!isCurrent()) {
+            return;
+        }
+        Connection peer = lane.connection;
+        if (goodbye) {
+            goodbye = false;
+            lane.onGoodbye();
+            dialect.confirmGoodbye(); // Only now, so that once the peer has closed we are known to treat it as gone.
+        }
+        if (goodbyeConfirmed) {
+            goodbyeConfirmed = false;
+            lane.onGoodbyeConfirmed();
+        }
+        for (LaneId id : openRequests) {
+            if (peer.lanes.hasRoomFor(id)) {
+                peer.lanes.findOrAdd(id).dialer.onAsked();
+            }
+        }
+        openRequests.clear();
+        Throwable unsent = sendFailure;
+        if (unsent != null) {
+            sendFailure = null;
+            peer.endpoint.manager.error("Sending to " + peer.name() + " failed", unsent);
+            dialect.reset();
+        }
+        if (isCurrent() && closedBy != null) {
+            lane.onLinkFailed(Handshake.describe(closedBy), peer.endpoint.manager.report(link, closedBy));
+        } else if (isCurrent() && givenUpFor != null) {
+            lane.onLinkFailed(givenUpFor, false);
+        }
+    }
+
+    private boolean isCurrent() {
+        return equals(lane.current());
+    }
+}

@@ -1,0 +1,91 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Counter;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.core.flow.Counters;
+import io.rds4j.core.transport.RdmaChannel;
+import io.rds4j.core.transport.RdmaRequest;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** An RDMA operation on its way. Its place in a queue is guarded by the lock of that queue's path. */
+public final class Operation implements RdmaChannel.Listener {
+    /** Told the outcome once, under locks. */
+    public interface Completion {
+        void onEnded(RdmaOutcome outcome, long oldValue);
+    }
+
+    public final RdmaRequest request;
+
+    private final Completion completion;
+
+    /** Whether it waits for all that started before it. */
+    boolean fenced;
+
+    /** Whether its datagram waits for its end. */
+    boolean holdsDatagram;
+
+    /** Null until it is queued, and changed only under the protocol lock too. */
+    @Nullable
+    Flow flow;
+
+    /** The sequence of its own datagram, or if it has none, of the first that was sent after it. */
+    long sequence;
+
+    /** Whether it was accepted before its peer was reported down, so that its cookie is that peer's as it then ran. */
+    public boolean beforeDown;
+
+    boolean hasDatagram;
+    boolean issued;
+
+    /** The atomic that was sent with it. */
+    @Nullable
+    Operation follower;
+
+    public Operation(RdmaRequest request, boolean fenced, Completion completion) {
+        this.request = request;
+        this.completion = completion;
+        this.fenced = fenced;
+        // A datagram that overtook its read could close a use-once region under it.
+        holdsDatagram = fenced || isRead();
+    }
+
+    public boolean isRead() {
+        return request instanceof RdmaRequest.Transfer transfer && transfer.isRead();
+    }
+
+    public Flow flow() {
+        return Objects.requireNonNull(flow);
+    }
+
+    /** Counts the outcome and reports it. */
+    public void report(Counters counters, RdmaOutcome outcome, long oldValue) {
+        counters.increment(outcome == RdmaOutcome.SUCCESS ? Counter.RDMA_SUCCEEDED : Counter.RDMA_FAILED);
+        if (outcome == RdmaOutcome.SUCCESS && request instanceof RdmaRequest.Transfer transfer) {
+            counters.add(Counter.RDMA_BYTES, transfer.local().length());
+        }
+        completion.onEnded(outcome, outcome == RdmaOutcome.SUCCESS ? oldValue : 0);
+    }
+
+    /** Cancels a silent operation unless it has begun, and returns whether it did. Needs the protocol lock. */
+    public boolean withdraw() {
+        return flow != null && flow.queue.operations.cancel(other -> other == this, RdmaOutcome.CANCELLED);
+    }
+
+    /** Breaks the link of an operation that has begun, which soon ends it. Needs the protocol lock. */
+    public void abort() {
+        flow().queue.transmitter.resetLink();
+    }
+
+    @Override
+    public void onIssued() {
+        flow().queue.operations.onIssued(this);
+        flow().queue.transmitter.transmit();
+    }
+
+    @Override
+    public void onEnded(RdmaOutcome outcome, long oldValue) {
+        flow().queue.operations.end(this, outcome, oldValue);
+        flow().queue.transmitter.transmit();
+    }
+}

@@ -1,0 +1,226 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Delivery;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.core.flow.Counters;
+import io.rds4j.core.transport.RdmaChannel;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue's RDMA operations. They are kept beside the send log, since none is ever sent again. They start in order, whatever
+ * datagrams wait, and hold back later datagrams by the log's barrier.
+ *
+ * <p>The queue's lock guards the lists. Whatever ends an operation needs the protocol lock, and takes the queue's itself.
+ */
+public final class OperationQueue {
+    private final SendQueue queue;
+    private final Counters counters;
+    private ArrayDeque<Operation> waiting = new ArrayDeque<>(0);
+    private int waitingCapacity;
+    private final ArrayDeque<Operation> started = new ArrayDeque<>(0);
+
+    /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
+    private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
+
+    /** Whether there is a link that the peer is known to use. One that may yet lose a duel would drop what it was given. */
+    public boolean open;
+
+    OperationQueue(SendQueue queue, Counters counters) {
+        this.queue = queue;
+        this.counters = counters;
+    }
+
+    boolean isEmpty() {
+        return waiting.isEmpty() && started.isEmpty();
+    }
+
+    /** Makes room in advance, so that {@link #add} allocates nothing. */
+    void reserve(int count) {
+        if (count > 0 && waiting.size() + count > waitingCapacity) {
+            ArrayDeque<Operation> larger = new ArrayDeque<>(2 * (waiting.size() + count));
+            larger.addAll(waiting);
+            waiting = larger;
+            waitingCapacity = 2 * (waiting.size() + count);
+        }
+    }
+
+    void add(Flow flow, Envelope envelope, long sequence) {
+        Operation previous = null;
+        for (int i = 0; i < envelope.operations().size(); i++) {
+            Operation operation = envelope.operations().get(i);
+            operation.flow = flow;
+            operation.sequence = sequence;
+            operation.hasDatagram = !envelope.silent();
+            if (previous != null) {
+                previous.follower = operation;
+                previous.holdsDatagram = operation.holdsDatagram = operation.fenced = true;
+            }
+            previous = operation;
+            flow.operations++;
+            flow.account.pendingOperations.incrementAndGet();
+            waiting.add(operation);
+        }
+        moveBarrier();
+    }
+
+    /** Takes over the operations of a path that has no link, whose datagrams have just been taken over. */
+    void adopt(OperationQueue other, LongUnaryOperator renumber) {
+        for (Operation operation : other.waiting) {
+            Flow flow = queue.flow(operation.flow().account, operation.flow().port);
+            flow.operations++;
+            operation.flow = flow;
+            operation.sequence = renumber.applyAsLong(operation.sequence);
+            waiting.add(operation);
+        }
+        other.waiting.clear();
+        moveBarrier();
+    }
+
+    /** Points the operations at the flows that have taken the place of theirs. */
+    void onFlowsReplaced(Map<Flow, Flow> replacements) {
+        Stream.concat(waiting.stream(), started.stream())
+                .forEach(operation -> operation.flow = replacements.getOrDefault(operation.flow(), operation.flow()));
+    }
+
+    public void markBeforeDown() {
+        queue.lock.run(() -> waiting.forEach(operation -> operation.beforeDown = true));
+    }
+
+    /** Retransmissions go first, or operations that keep failing the link would keep every datagram from arriving. */
+    public boolean canStart() {
+        return open
+                && !(queue.log.isResending() && queue.log.hasUnsent())
+                && !waiting.isEmpty()
+                && (started.isEmpty()
+                        || (started.getLast().issued
+                                && !waiting.getFirst().fenced
+                                && started.size() < RdmaChannel.MAX_IN_FLIGHT));
+    }
+
+    /** Returns the next operation, if it may start now. From here on it cannot be cancelled. */
+    @Nullable
+    public Operation start() {
+        queue.lock.lock();
+        try {
+            if (!canStart()) {
+                return null;
+            }
+            started.add(waiting.removeFirst());
+            return started.getLast();
+        } finally {
+            queue.lock.unlock();
+        }
+    }
+
+    public void onIssued(Operation operation) {
+        queue.lock.lock();
+        try {
+            operation.issued = true;
+            moveBarrier();
+        } finally {
+            queue.lock.unlock();
+        }
+    }
+
+    /** The log is about to be sent again. A datagram must not go a second time until its operation is known to have worked. */
+    void onRewind() {
+        started.forEach(operation -> operation.holdsDatagram = true);
+        moveBarrier();
+    }
+
+    /** Ends an operation that has started. */
+    public void end(Operation operation, RdmaOutcome outcome, long oldValue) {
+        if (outcome != RdmaOutcome.SUCCESS && operation.hasDatagram) {
+            // A peer takes nothing that follows an operation which it refuses.
+            Delivery ifBegun = outcome == RdmaOutcome.REMOTE_ERROR ? Delivery.OPERATION_FAILED : Delivery.UNKNOWN;
+            queue.transmitter.edit((sequence, ports, begun) ->
+                    sequence != operation.sequence ? null : begun ? ifBegun : Delivery.OPERATION_FAILED);
+        }
+        queue.lock.run(() -> {
+            started.remove(operation);
+            while (!succeeded.isEmpty() && succeeded.getFirst() <= queue.log.released()) {
+                succeeded.removeFirst();
+            }
+            if (outcome == RdmaOutcome.SUCCESS && operation.hasDatagram) {
+                succeeded.add(operation.sequence);
+            }
+            settle(operation, outcome, oldValue);
+            Operation follower = operation.follower;
+            if (outcome != RdmaOutcome.SUCCESS && follower != null && waiting.remove(follower)) {
+                settle(follower, RdmaOutcome.CANCELLED, 0);
+            }
+            moveBarrier();
+        });
+    }
+
+    /**
+     * Ends some of the operations that have not started, and returns whether there were any. Their datagrams end as {@code
+     * OPERATION_FAILED}, unless the caller has given them up already.
+     */
+    public boolean cancel(Predicate<Operation> which, RdmaOutcome outcome) {
+        if (queue.lock.get(() -> waiting.stream().noneMatch(which))) {
+            return false;
+        }
+        // With the transmitter shut out, so that it can neither start one nor send its datagram meanwhile.
+        boolean any = queue.transmitter.whileHalted(() -> cancelHalted(which, outcome));
+        queue.transmitter.transmit();
+        return any;
+    }
+
+    /** Gives up what was meant for the peer's last life: its next has neither those regions nor what was written to them. */
+    void forget() {
+        queue.transmitter.whileHalted(() -> {
+            Set<Long> sequences = new HashSet<>(succeeded);
+            succeeded.clear();
+            started.stream()
+                    .filter(operation -> operation.hasDatagram)
+                    .forEach(operation -> sequences.add(operation.sequence));
+            if (!sequences.isEmpty()) {
+                queue.log.remove((sequence, ports, begun) -> sequences.contains(sequence) ? Delivery.CANCELLED : null);
+            }
+            return cancelHalted(operation -> true, RdmaOutcome.CANCELLED);
+        });
+    }
+
+    boolean cancelHalted(Predicate<Operation> which, RdmaOutcome outcome) {
+        List<Operation> chosen = waiting.stream().filter(which).toList();
+        waiting.removeIf(which);
+        Set<Long> sequences = chosen.stream()
+                .filter(operation -> operation.hasDatagram)
+                .map(operation -> operation.sequence)
+                .collect(Collectors.toSet());
+        if (!sequences.isEmpty()) {
+            queue.log.remove(
+                    (sequence, ports, begun) -> sequences.contains(sequence) ? Delivery.OPERATION_FAILED : null);
+        }
+        chosen.forEach(operation -> settle(operation, outcome, 0));
+        moveBarrier();
+        return !chosen.isEmpty();
+    }
+
+    private void settle(Operation operation, RdmaOutcome outcome, long oldValue) {
+        Flow flow = operation.flow();
+        flow.operations--;
+        flow.account.settleOperation(outcome, () -> operation.report(counters, outcome, oldValue));
+    }
+
+    private void moveBarrier() {
+        long barrier = waiting.isEmpty() ? Long.MAX_VALUE : waiting.getFirst().sequence;
+        for (Operation operation : started) {
+            if (!operation.issued || (operation.hasDatagram && operation.holdsDatagram)) {
+                barrier = operation.sequence;
+                break;
+            }
+        }
+        queue.log.setBarrier(barrier);
+    }
+}

@@ -1,0 +1,148 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Delivery;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Header;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each frame that leaves a send log its outcome: frees its charge and sends its receipt. Under the queue's lock. */
+final class OutcomeTracker {
+    private final IntMap<Flow> flows = new IntMap<>();
+    private @Nullable OwedReceipt oldest;
+    private @Nullable OwedReceipt newest;
+    private @Nullable OwedReceipt reserved;
+
+    // Neighbouring frames of one flow with one outcome are settled together.
+    private @Nullable Flow runFlow;
+    private Delivery runOutcome = Delivery.DELIVERED;
+    private int runCount;
+    private long runBytes;
+
+    private static final class OwedReceipt {
+        long sequence;
+
+        @Nullable
+        Consumer<Delivery> receiver;
+
+        @Nullable
+        OwedReceipt next;
+    }
+
+    @Nullable
+    Flow find(int key) {
+        return flows.get(key);
+    }
+
+    void add(Flow flow) {
+        flows.put(flow.key(), flow);
+        flow.account.add(flow);
+    }
+
+    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
+    void retire(Flow flow) {
+        flow.retired = true;
+        flows.remove(flow.key());
+        flow.account.remove(flow);
+        flow.account.roomChanged();
+    }
+
+    List<Flow> flows() {
+        List<Flow> all = new ArrayList<>(flows.size());
+        flows.forEach(all::add);
+        return all;
+    }
+
+    void wakeSenders() {
+        flows.forEach(flow -> flow.account.roomChanged());
+    }
+
+    /** Allocates in advance what the next {@link #owe} needs. */
+    void reserveReceipt() {
+        if (reserved == null) {
+            reserved = new OwedReceipt();
+        }
+    }
+
+    void owe(long sequence, Consumer<Delivery> receiver) {
+        reserveReceipt();
+        OwedReceipt owed = Objects.requireNonNull(reserved);
+        reserved = null;
+        owed.sequence = sequence;
+        owed.receiver = receiver;
+        append(owed);
+    }
+
+    /** Hands over the owed receipts, whose frames have had {@code shift} added to their sequences. */
+    void moveReceiptsTo(OutcomeTracker target, long shift) {
+        while (oldest != null) {
+            OwedReceipt owed = removeOldest();
+            owed.sequence += shift;
+            target.append(owed);
+        }
+    }
+
+    /** Settles the log's oldest frame that has not been settled or {@linkplain #keep kept}. End with {@link #flush}. */
+    void settle(ByteBuffer buffer, int at, Delivery outcome) {
+        int key = Header.ports(buffer, at);
+        Flow flow = runFlow;
+        if (flow == null || flow.key() != key || outcome != runOutcome) {
+            flush();
+            flow = runFlow = Objects.requireNonNull(flows.get(key));
+            runOutcome = outcome;
+        }
+        int count = Bundle.count(buffer, at);
+        int bytes = Bundle.datagramBytes(buffer, at) + count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        flow.heldBytes -= bytes;
+        if (isOwed(buffer, at)) {
+            flow.account.settle(1, bytes, outcome, removeOldest().receiver);
+        } else {
+            runCount += count;
+            runBytes += bytes;
+        }
+    }
+
+    /** Passes over a frame that stays. A walk that keeps any frame must visit all, to leave the receipts in order. */
+    void keep(ByteBuffer buffer, int at) {
+        if (isOwed(buffer, at)) {
+            append(removeOldest());
+        }
+    }
+
+    void flush() {
+        if (runFlow != null) {
+            runFlow.account.settle(runCount, runBytes, runOutcome, null);
+            runFlow.account.roomChanged();
+            runFlow = null;
+            runCount = 0;
+            runBytes = 0;
+        }
+    }
+
+    private boolean isOwed(ByteBuffer buffer, int at) {
+        return oldest != null && oldest.sequence == Header.sequence(buffer, at);
+    }
+
+    private void append(OwedReceipt owed) {
+        if (newest == null) {
+            oldest = owed;
+        } else {
+            newest.next = owed;
+        }
+        newest = owed;
+    }
+
+    private OwedReceipt removeOldest() {
+        OwedReceipt owed = Objects.requireNonNull(oldest);
+        oldest = owed.next;
+        newest = oldest == null ? null : newest;
+        owed.next = null;
+        return owed;
+    }
+}

@@ -1,0 +1,27 @@
+package io.rds4j.core.send;
+
+import io.rds4j.SendStatus;
+import io.rds4j.core.buffer.Payload;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The way from one socket to one destination. Sockets cache routes. Any thread may use one. */
+public interface Route {
+    /**
+     * Queues a datagram and what goes with it, if there is room. After a refusal the socket's account hears when to try again.
+     *
+     * @return null if this route is retired, the socket is closed, or there is an operation and the route {@linkplain #lacksRdma lacks RDMA}, so that the caller must look again
+     */
+    <T> @Nullable SendStatus offer(Payload<T> form, T source, int length, Envelope envelope);
+
+    /** Returns whether the destination is known to have no RDMA. */
+    boolean lacksRdma();
+
+    /** Queues datagrams of legal size until one is refused, and returns how many. */
+    int offerAll(ByteBuffer[] payloads, int from, int to);
+
+    /** Returns whether the destination is congested. If so, the socket's account hears when that may have changed. */
+    boolean watchCongestion();
+
+    boolean isRetired();
+}

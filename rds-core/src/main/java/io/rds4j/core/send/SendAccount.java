@@ -1,0 +1,285 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Counter;
+import io.rds4j.Delivery;
+import io.rds4j.RdmaOutcome;
+import io.rds4j.SendSummary;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.flow.Counters;
+import io.rds4j.core.wire.LaneId;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** One socket's pending datagrams and their outcomes. Thread-safe. */
+public final class SendAccount {
+    public static final int USUAL_LIMIT = 8 << 20;
+
+    private static final int DESTINATION_SHARE = 4;
+
+    /** The count sits above the bytes in one word, so that a send costs one atomic add. The node's limit bounds both. */
+    private static final int COUNT_SHIFT = 35;
+
+    private final int port;
+    private final Counters counters;
+    private final Runnable onRoom;
+    private final AtomicLong held = new AtomicLong();
+    private final AtomicInteger roomVersion = new AtomicInteger();
+    private final BriefLock outcomeLock = new BriefLock();
+    private final long[] outcomes = new long[Delivery.values().length];
+    private long failedOperations;
+
+    /** Datagrams that failed with no receipt, since the program last drained. */
+    private long unreported;
+
+    /** The thread whose cancel is giving up datagrams, and will tell the program how many. */
+    private volatile @Nullable Thread cancelling;
+
+    private LaneId lane = LaneId.FIRST;
+    private boolean laneFixed;
+    private volatile int limit;
+    private volatile boolean closed;
+
+    /** Calls {@link #roomChanged}. It is one object, so that it can be kept in a set. */
+    public final Runnable wakeSenders = this::roomChanged;
+
+    /** The flows that are not retired. Guarded by the outcome lock. */
+    private final Set<Flow> flows = new LinkedHashSet<>();
+
+    final AtomicLong pendingOperations = new AtomicLong();
+
+    /** Makes an account. {@code onRoom} runs under queues' locks whenever a refused send might now succeed. */
+    public SendAccount(int port, Counters counters, Runnable onRoom) {
+        this(port, counters, USUAL_LIMIT, onRoom);
+    }
+
+    public SendAccount(int port, Counters counters, int limit, Runnable onRoom) {
+        this.limit = limit;
+        this.port = port;
+        this.counters = counters;
+        this.onRoom = onRoom;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public int limit() {
+        return limit;
+    }
+
+    public void setLimit(int bytes) {
+        limit = bytes;
+        roomChanged();
+    }
+
+    /** Chooses the lane. It cannot change once it is used, or datagrams on two lanes could pass each other. */
+    public void changeLane(UnaryOperator<LaneId> change) {
+        outcomeLock.run(() -> {
+            if (laneFixed) {
+                throw new IllegalStateException("the path and the type of service must be set before the first send");
+            }
+            lane = change.apply(lane);
+        });
+    }
+
+    public LaneId lane() {
+        return outcomeLock.get(() -> lane);
+    }
+
+    public LaneId fixLane() {
+        return outcomeLock.get(() -> {
+            laneFixed = true;
+            return lane;
+        });
+    }
+
+    /** Returns a copy of its flows that are not retired. */
+    public List<Flow> flows() {
+        return outcomeLock.get(() -> List.copyOf(flows));
+    }
+
+    /** Retires its flows that have nothing pending. */
+    public void retireIdleFlows() {
+        flows().forEach(flow -> flow.queue.retireIfIdle(flow));
+    }
+
+    void add(Flow flow) {
+        outcomeLock.run(() -> flows.add(flow));
+    }
+
+    void remove(Flow flow) {
+        outcomeLock.run(() -> flows.remove(flow));
+    }
+
+    public long pending() {
+        return held.get() >>> COUNT_SHIFT;
+    }
+
+    /** Returns whether no datagram and no operation is pending. */
+    public boolean isDrained() {
+        return pending() == 0 && pendingOperations.get() == 0;
+    }
+
+    /** Returns a number that changes whenever room may have come free. Read it before an offer, and wait on it after. */
+    public int roomVersion() {
+        return roomVersion.get();
+    }
+
+    /** Makes every route refuse this account. A send that got past that is seen by a cancel that comes after. */
+    public void close() {
+        closed = true;
+        roomChanged();
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public SendSummary summary() {
+        return outcomeLock.get(() -> {
+            Map<Delivery, Long> counts = new EnumMap<>(Delivery.class);
+            for (Delivery outcome : Delivery.values()) {
+                if (outcomes[index(outcome)] > 0) {
+                    counts.put(outcome, outcomes[index(outcome)]);
+                }
+            }
+            return new SendSummary(pending(), counts, pendingOperations.get(), failedOperations);
+        });
+    }
+
+    /** Returns the summary for a drain, which tells the program of every failure so far. */
+    public SendSummary report(LongSupplier takeUnreadReceipts) {
+        return outcomeLock.get(() -> {
+            takeUnreported(takeUnreadReceipts);
+            return summary();
+        });
+    }
+
+    /**
+     * Returns how many failures the program has been told of. The caller must tell it of the others.
+     *
+     * @param takeUnreadReceipts counts, once, the failures whose receipts the program has not taken
+     */
+    public long countReported(LongSupplier takeUnreadReceipts) {
+        return outcomeLock.get(() -> summary().failed() + failedOperations - takeUnreported(takeUnreadReceipts));
+    }
+
+    private long takeUnreported(LongSupplier takeUnreadReceipts) {
+        long count = unreported + takeUnreadReceipts.getAsLong();
+        unreported = 0;
+        return count;
+    }
+
+    /** Runs a cancel whose count goes to the program. Needs the protocol lock. */
+    public long cancel(LongSupplier giveUp) {
+        cancelling = Thread.currentThread();
+        try {
+            return giveUp.getAsLong();
+        } finally {
+            cancelling = null;
+        }
+    }
+
+    /** Records the outcome of datagrams that were never pending. */
+    public void record(int count, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        conclude(count, 0, outcome, receipt);
+    }
+
+    /** Reports the outcome of an operation that was never pending. */
+    public void recordOperation(Operation operation, RdmaOutcome outcome, long oldValue) {
+        outcomeLock.lock();
+        try {
+            operation.report(counters, outcome, oldValue);
+            failedOperations += outcome == RdmaOutcome.SUCCESS ? 0 : 1;
+        } finally {
+            outcomeLock.unlock();
+        }
+        roomChanged();
+    }
+
+    /** Says whether a destination that holds {@code destinationBytes} may take more, on top of uncharged bytes. */
+    boolean admits(long destinationBytes, long uncharged, int bytes) {
+        int most = limit;
+        return destinationBytes == 0
+                || (destinationBytes + bytes <= most / DESTINATION_SHARE && heldBytes() + uncharged + bytes <= most);
+    }
+
+    /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */
+    boolean isPressed(long destinationBytes) {
+        int half = limit / 2;
+        return destinationBytes >= half / DESTINATION_SHARE || heldBytes() >= half;
+    }
+
+    void charge(int count, long bytes) {
+        held.addAndGet(((long) count << COUNT_SHIFT) + bytes);
+    }
+
+    void settle(int count, long bytes, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        conclude(count, ((long) count << COUNT_SHIFT) + bytes, outcome, receipt);
+    }
+
+    /** Reports an operation's outcome. Whoever has that sees it in the summary, and whoever sees nothing pending has it. */
+    void settleOperation(RdmaOutcome outcome, Runnable report) {
+        outcomeLock.run(() -> {
+            report.run();
+            failedOperations += outcome == RdmaOutcome.SUCCESS ? 0 : 1;
+            pendingOperations.decrementAndGet();
+        });
+        roomChanged();
+    }
+
+    /** Wakes the senders that wait, so that they try again. */
+    public void roomChanged() {
+        roomVersion.incrementAndGet();
+        onRoom.run();
+    }
+
+    private void conclude(int count, long release, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        switch (outcome) {
+            case NO_SUCH_PORT -> counters.add(Counter.SEND_REFUSED, count);
+            case CANCELLED -> counters.add(Counter.SEND_CANCELLED, count);
+            case EXPIRED -> counters.add(Counter.SEND_EXPIRED, count);
+            case UNKNOWN -> counters.add(Counter.SEND_UNKNOWN, count);
+            case OPERATION_FAILED -> counters.add(Counter.SEND_OPERATION_FAILED, count);
+            case DELIVERED, REACHED_NODE -> {}
+        }
+        // Whoever has the receipt sees it in the summary, and whoever sees nothing pending finds the receipt.
+        outcomeLock.lock();
+        try {
+            if (receipt != null) {
+                receipt.accept(outcome);
+            } else if (isNews(outcome)) {
+                unreported += count;
+            }
+            outcomes[index(outcome)] += count;
+            held.addAndGet(-release);
+        } finally {
+            outcomeLock.unlock();
+        }
+    }
+
+    /** A datagram that failed with its operation is reported by that operation's outcome. */
+    private boolean isNews(Delivery outcome) {
+        return !outcome.isSuccess()
+                && outcome != Delivery.OPERATION_FAILED
+                && !Thread.currentThread().equals(cancelling);
+    }
+
+    private long heldBytes() {
+        return held.get() & ((1L << COUNT_SHIFT) - 1);
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Only an index, never stored or sent.
+    private static int index(Delivery outcome) {
+        return outcome.ordinal();
+    }
+}

@@ -1,0 +1,419 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Delivery;
+import io.rds4j.core.buffer.Budget;
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Header;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue's unacknowledged frames, in wire format and in sequence order, in a list of chunks. No frame spans chunks. A
+ * cursor marks the first frame that the current link has not been given. An empty log holds no memory. Guarded by the
+ * queue's lock; the transmitter reads its claimed run without it.
+ */
+public final class SendLog {
+    /** Picks the frames to remove. */
+    interface Filter {
+        /** Returns the frame's outcome, or null to keep it. */
+        @Nullable
+        Delivery outcome(long sequence, int ports, boolean begun);
+    }
+
+    /** Looks at a frame, and returns whether to go on. */
+    public interface Visitor {
+        boolean visit(ByteBuffer bytes, int at);
+    }
+
+    private final Budget budget;
+    private final OutcomeTracker outcomes;
+    private @Nullable Chunk head;
+    private int headAt;
+    private @Nullable Chunk tail;
+    private int lastFrameAt;
+    private @Nullable Chunk cursor;
+    private int cursorAt;
+    /** Whether the last link took bundles, so that small datagrams may share a frame. */
+    private boolean bundling;
+
+    private long lastBundled;
+
+    // The last frame takes more datagrams between these ports up to this offset, which is 0 once it is sealed.
+    private int openPorts;
+    private int openUntil;
+    private int openCount;
+    private int openFirstLength;
+
+    private long nextSequence;
+
+    /** The highest sequence that may have reached the peer, on any link. */
+    private long begun;
+
+    /** The highest sequence that was ever handed to a link, written or not. */
+    private long claimed;
+
+    private long released;
+
+    /** No frame with this sequence or a later one may go yet, since it must follow an RDMA operation. */
+    private long barrier = Long.MAX_VALUE;
+
+    /** The chunk that the transmitter is reading, which must not be reused even if it leaves the list. */
+    private @Nullable Chunk pinned;
+
+    private boolean pinnedLeftList;
+    private long begunBeforeClaim;
+    private int claimAt;
+    private int claimLastAt;
+
+    SendLog(Budget budget, OutcomeTracker outcomes, long firstSequence) {
+        this.budget = budget;
+        this.outcomes = outcomes;
+        nextSequence = firstSequence;
+        begun = claimed = released = firstSequence - 1;
+    }
+
+    public boolean isEmpty() {
+        return head == null;
+    }
+
+    public long begun() {
+        return begun;
+    }
+
+    long claimed() {
+        return claimed;
+    }
+
+    /** Returns whether a frame whose transmission began is waiting for its ack. */
+    public boolean hasBegunFrames() {
+        return head != null && Header.sequence(head.bytes, headAt) <= begun;
+    }
+
+    /** Returns the sequence of the oldest datagram, or the next sequence if there is none. */
+    long oldestSequence() {
+        return head == null ? nextSequence : Bundle.firstSequence(head.bytes, headAt);
+    }
+
+    public long nextSequence() {
+        return nextSequence;
+    }
+
+    void setBarrier(long sequence) {
+        barrier = sequence;
+    }
+
+    /** Returns whether a frame is ready to go. */
+    public boolean hasUnsent() {
+        return cursor != null && Header.sequence(cursor.bytes, cursorAt) < barrier;
+    }
+
+    /** Returns whether the next frame to transmit is a retransmission. */
+    public boolean isResending() {
+        return cursor != null && Header.sequence(cursor.bytes, cursorAt) <= begun;
+    }
+
+    /** Returns whether at least this much waits in one piece, or a whole chunk does. */
+    public boolean hasUnsent(int bytes) {
+        return cursor != null
+                && (cursor.end - cursorAt >= bytes || (cursor != tail && tail != null && tail.end >= bytes));
+    }
+
+    /** Returns whether the node's memory limit leaves room for a payload. */
+    boolean hasRoom(int length) {
+        int size = Header.BYTES + length;
+        return (tail != null && tail.hasRoom(size)) || budget.hasRoom(ChunkPool.nextSize(tail, size));
+    }
+
+    /** Returns whether it holds nothing, and one payload would fit in the node's limit as it was set. */
+    boolean hasRoomForFirst(int length) {
+        return isEmpty() && budget.isWithinLimit(ChunkPool.nextSize(null, Header.BYTES + length));
+    }
+
+    boolean isBundling() {
+        return bundling;
+    }
+
+    void setBundling(boolean on) {
+        bundling = on;
+        seal();
+    }
+
+    /** Has the next datagram begin a frame of its own. */
+    void seal() {
+        openUntil = 0;
+    }
+
+    /** Returns whether a bundle may be among the frames that have not gone. */
+    boolean hasUnsentBundles() {
+        return cursor != null && Header.sequence(cursor.bytes, cursorAt) <= lastBundled;
+    }
+
+    /** Appends a datagram and returns its sequence. If it throws, the log is as it was. */
+    <T> long append(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
+        Chunk chunk = tail;
+        if (chunk == null
+                || openUntil - chunk.end < Bundle.PREFIX_BYTES + length
+                || openPorts != Flow.key(sourcePort, destinationPort)) {
+            return appendFrame(sourcePort, destinationPort, form, source, length);
+        }
+        int at = chunk.end + Bundle.PREFIX_BYTES;
+        form.moveTo(source, length, chunk.bytes, at);
+        chunk.bytes.putChar(chunk.end, (char) length);
+        chunk.end = at + length;
+        Bundle.update(chunk.bytes, lastFrameAt, chunk.end, nextSequence, ++openCount, openFirstLength);
+        lastBundled = nextSequence;
+        return nextSequence++;
+    }
+
+    private <T> long appendFrame(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
+        int size = Header.BYTES + length;
+        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : budget.take(ChunkPool.nextSize(tail, size));
+        int at = chunk.end;
+        try {
+            form.moveTo(source, length, chunk.bytes, at + Header.BYTES);
+        } catch (RuntimeException | Error failure) {
+            if (chunk != tail) {
+                budget.release(chunk);
+            }
+            throw failure;
+        }
+        Header.write(chunk.bytes, at, nextSequence, length, sourcePort, destinationPort, 0);
+        chunk.end = at + size;
+        extend(chunk, chunk, at);
+        if (bundling && Bundle.mayCarry(sourcePort, destinationPort)) {
+            openPorts = Flow.key(sourcePort, destinationPort);
+            openUntil = Math.min(chunk.capacity(), at + Header.BYTES + Bundle.MOST_BYTES);
+            openCount = 1;
+            openFirstLength = length;
+        }
+        return nextSequence++;
+    }
+
+    /** Writes the extensions of the frame that was just appended. */
+    void stampLast(Envelope envelope) {
+        envelope.stamp(Objects.requireNonNull(tail).bytes, lastFrameAt);
+    }
+
+    /** Moves in every frame of a log that has transmitted none of them. Returns what was added to each one's sequence. */
+    long adopt(SendLog other) {
+        if (other.head == null || other.tail == null) {
+            return 0;
+        }
+        long shift = nextSequence - Bundle.firstSequence(other.head.bytes, 0);
+        lastBundled = other.hasUnsentBundles() ? other.lastBundled + shift : lastBundled;
+        for (Chunk chunk = other.head; chunk != null; chunk = chunk.next) {
+            for (int at = 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
+                Header.setSequence(chunk.bytes, at, Header.sequence(chunk.bytes, at) + shift);
+            }
+        }
+        nextSequence = other.nextSequence + shift;
+        extend(other.head, other.tail, 0);
+        lastFrameAt = other.lastFrameAt;
+        other.head = other.tail = other.cursor = null;
+        return shift;
+    }
+
+    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun until written. */
+    ByteBuffer claim(boolean oneFrame) {
+        seal();
+        Chunk chunk = Objects.requireNonNull(cursor);
+        pinned = chunk;
+        claimAt = cursorAt;
+        claimLastAt = oneFrame ? cursorAt : chunk == tail ? lastFrameAt : frameAround(chunk, cursorAt, chunk.end - 1);
+        if (Header.sequence(chunk.bytes, claimLastAt) >= barrier) {
+            claimLastAt = lastBeforeBarrier(chunk);
+        }
+        int end = claimLastAt + Header.frameBytes(chunk.bytes, claimLastAt);
+        begunBeforeClaim = begun;
+        begun = Math.max(begun, Header.sequence(chunk.bytes, claimLastAt));
+        claimed = Math.max(claimed, begun);
+        cursor = end < chunk.end ? chunk : chunk.next;
+        cursorAt = end < chunk.end ? end : 0;
+        return chunk.view(claimAt, end);
+    }
+
+    private int lastBeforeBarrier(Chunk chunk) {
+        int at = claimAt;
+        while (Header.sequence(chunk.bytes, at + Header.frameBytes(chunk.bytes, at)) < barrier) {
+            at += Header.frameBytes(chunk.bytes, at);
+        }
+        return at;
+    }
+
+    /** Returns where the last frame of the run just claimed starts. */
+    int lastClaimedAt() {
+        return claimLastAt;
+    }
+
+    /**
+     * Cuts a partly written run down to the rest of the frame that the write ended in, and takes back the others. The
+     * first frame is kept even if none of it went, because it carries the ack.
+     */
+    void takeBackUnwritten(ByteBuffer run) {
+        Chunk chunk = Objects.requireNonNull(pinned);
+        int at = frameAround(chunk, claimAt, Math.max(claimAt, run.position() - 1));
+        int end = at + Header.frameBytes(chunk.bytes, at);
+        if (end < run.limit()) {
+            run.limit(end);
+            begun = Math.max(Math.max(begunBeforeClaim, released), Header.sequence(chunk.bytes, at));
+            boolean acked = Header.sequence(chunk.bytes, end) <= released;
+            cursor = acked ? head : chunk;
+            cursorAt = acked ? headAt : end;
+        }
+    }
+
+    /** Shows a visitor the frames before the cursor, or else those from it on, oldest first. */
+    public void visit(boolean transmitted, Visitor visitor) {
+        int at = transmitted ? headAt : cursorAt;
+        for (Chunk chunk = transmitted ? head : cursor; chunk != null; chunk = chunk.next, at = 0) {
+            for (; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
+                if ((transmitted && chunk == cursor && at == cursorAt) || !visitor.visit(chunk.bytes, at)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /** Says that the transmitter no longer reads its run. */
+    void unpin() {
+        if (pinned != null && pinnedLeftList) {
+            budget.release(pinned);
+        }
+        pinned = null;
+        pinnedLeftList = false;
+    }
+
+    long released() {
+        return released;
+    }
+
+    /** Settles and frees every frame up to a sequence. */
+    void release(long through, Delivery outcome) {
+        released = Math.max(released, through);
+        while (head != null && Header.sequence(head.bytes, headAt) <= through) {
+            Chunk chunk = head;
+            boolean atCursor = chunk == cursor && headAt == cursorAt;
+            outcomes.settle(chunk.bytes, headAt, outcome);
+            headAt += Header.frameBytes(chunk.bytes, headAt);
+            if (headAt == chunk.end) {
+                head = chunk.next;
+                headAt = 0;
+                tail = head == null ? null : tail;
+                free(chunk);
+            }
+            if (atCursor) {
+                cursor = head;
+                cursorAt = headAt;
+            }
+        }
+        outcomes.flush();
+    }
+
+    /** Puts every frame back in line, and returns how many datagrams had begun. Nothing may be pinned. */
+    int rewind() {
+        int again = 0;
+        cursor = head;
+        cursorAt = headAt;
+        for (Chunk chunk = head; chunk != null; chunk = chunk.next) {
+            for (int at = chunk == head ? headAt : 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
+                boolean repeat = Header.sequence(chunk.bytes, at) <= begun;
+                // An old ack must not reach a peer that has restarted, nor come before the refusals that it covers.
+                Header.setAck(chunk.bytes, at, 0);
+                Header.setFlags(chunk.bytes, at, repeat ? Header.RETRANSMITTED : 0);
+                again += repeat ? Bundle.count(chunk.bytes, at) : 0;
+            }
+        }
+        return again;
+    }
+
+    /**
+     * Settles the frames that a filter picks and packs the rest, so that cancelled frames hold no memory and the
+     * transmitter never has to skip one. Nothing may be pinned. Returns how many datagrams were removed.
+     */
+    long remove(Filter filter) {
+        long firstUnsent = cursor == null ? Long.MAX_VALUE : Header.sequence(cursor.bytes, cursorAt);
+        long removed = 0;
+        Chunk chunk = head;
+        int at = headAt;
+        head = tail = cursor = null;
+        headAt = 0;
+        while (chunk != null) {
+            Chunk following = chunk.next;
+            int end = chunk.end;
+            chunk.next = null;
+            chunk.end = 0;
+            while (at < end) {
+                int size = Header.frameBytes(chunk.bytes, at);
+                long sequence = Header.sequence(chunk.bytes, at);
+                Delivery outcome = filter.outcome(sequence, Header.ports(chunk.bytes, at), sequence <= begun);
+                if (outcome == null) {
+                    outcomes.keep(chunk.bytes, at);
+                    repack(chunk, at, size, sequence >= firstUnsent);
+                } else {
+                    outcomes.settle(chunk.bytes, at, outcome);
+                    removed += Bundle.count(chunk.bytes, at);
+                }
+                at += size;
+            }
+            if (chunk != tail) {
+                budget.release(chunk);
+            }
+            chunk = following;
+            at = 0;
+        }
+        outcomes.flush();
+        return removed;
+    }
+
+    /** Moves a frame to the end of the packed list: into the last chunk, or else to the start of its own. */
+    private void repack(Chunk own, int at, int size, boolean unsent) {
+        Chunk target = tail != null && tail.hasRoom(size) ? tail : own;
+        int to = target.end;
+        target.bytes.put(to, own.bytes, at, size);
+        target.end = to + size;
+        extend(target, target, to);
+        if (!unsent) {
+            cursor = null;
+        }
+    }
+
+    /** Takes note of new frames that start in {@code first} at {@code at} and end in {@code last}. */
+    private void extend(Chunk first, Chunk last, int at) {
+        if (tail != last) {
+            if (tail == null) {
+                head = first;
+                headAt = 0;
+            } else {
+                tail.next = first;
+            }
+            tail = last;
+        }
+        lastFrameAt = at;
+        seal();
+        if (cursor == null) {
+            cursor = first;
+            cursorAt = at;
+        }
+    }
+
+    private void free(Chunk chunk) {
+        if (chunk == pinned) {
+            pinnedLeftList = true;
+        } else {
+            budget.release(chunk);
+        }
+    }
+
+    /** Returns the start of the frame that holds a byte, searching from the start of an earlier or the same frame. */
+    private static int frameAround(Chunk chunk, int from, int position) {
+        int at = from;
+        for (int next; (next = at + Header.frameBytes(chunk.bytes, at)) <= position; ) {
+            at = next;
+        }
+        return at;
+    }
+}

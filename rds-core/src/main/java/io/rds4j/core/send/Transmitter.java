@@ -1,0 +1,324 @@
+package io.rds4j.core.send;
+
+import io.rds4j.Counter;
+import io.rds4j.core.buffer.Chunk;
+import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.flow.Resources;
+import io.rds4j.core.loop.Burst;
+import io.rds4j.core.wire.Bundle;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a queue's frames to its link. Whichever thread holds the in-transmit bit does it: a sender after a quiet spell,
+ * the work queue in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
+ */
+public final class Transmitter {
+    private static final int WRITES_PER_TURN = 8;
+
+    private static final int IN_TRANSMIT = 0;
+
+    /** Someone found the bit taken. Its holder passes the work on when it lets go. */
+    private static final int WANTED = 1;
+
+    /** The protocol is waiting for the bit, so nobody else should take it. */
+    private static final int HALT = 2;
+
+    /** A hint that writing is useless now. Whatever ends that state calls {@link #transmit}. */
+    private static final int STALLED = 3;
+
+    /** A datagram came since the last write, so the next send is likely its answer. */
+    private static final int PROMPTED = 4;
+
+    private final BitFlags flags = new BitFlags();
+    private final WaitQueue bitReleased = new WaitQueue();
+    private final Resources resources;
+    private final BriefLock lock;
+    private final SendLog log;
+    private final OperationQueue operations;
+    private final WorkQueue.Work flush;
+
+    /** Made in advance, so that a full heap cannot come between setting HALT and taking the bit. */
+    private final BooleanSupplier takeBit = this::tryTakeBit;
+
+    private volatile long lastWriteAt;
+
+    // Guarded by the in-transmit bit.
+    private volatile @Nullable LinkWriter writer;
+    private @Nullable ByteBuffer unfinished;
+
+    /** What {@link #unfinished} is a view of, unless that is the log's pinned chunk. */
+    private @Nullable Chunk own;
+
+    private boolean freshClaim;
+    private boolean rdmaWentLast;
+
+    Transmitter(Resources resources, BriefLock lock, SendLog log, OperationQueue operations) {
+        this.operations = operations;
+        this.resources = resources;
+        this.lock = lock;
+        this.log = log;
+        flush = resources.control().newUnlockedWork(this::transmit);
+        flags.set(STALLED);
+    }
+
+    /** Sees to it that what a sender has appended goes out. */
+    void onAppended(boolean bulky) {
+        if (flags.test(STALLED) || (!bulky && flush.isPending())) {
+            return;
+        }
+        if (bulky || flags.test(PROMPTED) || isQuiet()) {
+            transmit();
+        } else {
+            flush.queue();
+        }
+    }
+
+    private boolean isQuiet() {
+        long now = resources.control().now();
+        return now - lastWriteAt >= Burst.QUIET_NANOS
+                && !resources.control().burst().includes(now);
+    }
+
+    public boolean isWritingTo(LinkWriter link) {
+        return link.equals(writer);
+    }
+
+    public boolean isTransmitting() {
+        return flags.test(IN_TRANSMIT);
+    }
+
+    /** Breaks the link, if there is one. Needs the protocol lock, under which alone the link changes. */
+    void resetLink() {
+        if (writer != null) {
+            writer.reset();
+        }
+    }
+
+    public void prompt() {
+        flags.set(PROMPTED);
+    }
+
+    /** Writes what there is, or leaves that to the thread that is writing. It never blocks or throws. */
+    public void transmit() {
+        flags.set(WANTED);
+        if (flags.test(HALT) || flags.testAndSet(IN_TRANSMIT)) {
+            return;
+        }
+        try {
+            flags.clear(WANTED);
+            if (pump()) {
+                flags.set(WANTED);
+            }
+        } catch (RuntimeException | Error failure) {
+            // Frames may be claimed and not written, so this link must carry no more. The next starts from the log.
+            LinkWriter broken = writer;
+            writer = null;
+            if (broken != null) {
+                broken.onSendFailed(failure);
+            }
+        } finally {
+            releaseBit();
+        }
+    }
+
+    /** Starts on a new link from the oldest frame, or with null stops. The old link gets no write after this. */
+    void attach(@Nullable LinkWriter next) {
+        exclusively(() -> {
+            finish();
+            writer = next;
+            operations.open = next != null && next.startsOperationsAtOnce();
+            if (next != null) {
+                log.setBundling(next.takesBundles());
+                goBack();
+            }
+            return 0L;
+        });
+    }
+
+    /** Goes back to the oldest frame on the same link. {@code announce} runs under the queue's lock before any is sent. */
+    public void rewind(Runnable announce) {
+        exclusively(() -> {
+            moveUnfinishedOutOfLog();
+            goBack();
+            announce.run();
+            return 0L;
+        });
+        transmit();
+    }
+
+    private void goBack() {
+        resources.counters().add(Counter.RETRANSMISSIONS, log.rewind());
+        operations.onRewind();
+    }
+
+    /** Removes frames from the log, and returns how many. */
+    long edit(SendLog.Filter filter) {
+        return whileHalted(() -> log.remove(filter));
+    }
+
+    /** Runs an action that may remove frames, under the queue's lock, while nothing is being written. */
+    <T> T whileHalted(Supplier<T> action) {
+        return exclusively(() -> {
+            moveUnfinishedOutOfLog();
+            return action.get();
+        });
+    }
+
+    /** A frame that is partly written must be finished whatever happens to the log, so it goes on from a copy. */
+    private void moveUnfinishedOutOfLog() {
+        if (unfinished != null && own == null) {
+            int size = unfinished.remaining();
+            own = resources.memory().pool().take(size);
+            own.bytes.put(0, unfinished, unfinished.position(), size);
+            unfinished = own.view(0, size);
+            log.unpin();
+        }
+    }
+
+    /** Runs with both the bit and the queue's lock. The protocol lock makes the caller the only one to set HALT. */
+    private <T> T exclusively(Supplier<T> action) {
+        flags.set(HALT);
+        // A holder only makes a few writes that do not block, so this needs no deadline.
+        bitReleased.awaitUninterruptibly(takeBit, Deadlines.after(Deadlines.FOREVER));
+        try {
+            return lock.get(action);
+        } finally {
+            flags.clear(HALT);
+            releaseBit();
+        }
+    }
+
+    private boolean tryTakeBit() {
+        return !flags.testAndSet(IN_TRANSMIT);
+    }
+
+    private void releaseBit() {
+        flags.clear(IN_TRANSMIT);
+        if (flags.test(HALT)) {
+            bitReleased.wakeAll();
+        } else if (flags.test(WANTED)) {
+            flush.queue();
+        }
+    }
+
+    /** Returns whether its turn ended with more to write. */
+    private boolean pump() {
+        LinkWriter current = writer;
+        if (current == null) {
+            flags.set(STALLED);
+            return false;
+        }
+        flags.clear(STALLED); // Before the log is read, so that an append after that is not left behind.
+        RdmaExecutor rdma = current.rdma();
+        boolean wrote = false;
+        for (int writes = 0; ; writes++) {
+            ByteBuffer run = null;
+            lock.lock();
+            try {
+                if (wrote && !afterWrite()) {
+                    flags.set(STALLED);
+                    return false;
+                }
+                if (writes == WRITES_PER_TURN) {
+                    return true;
+                }
+                rdmaWentLast = isRdmasTurn(current);
+                if (!rdmaWentLast && (run = unfinished != null ? unfinished : next(current)) == null) {
+                    return false;
+                }
+            } finally {
+                lock.unlock();
+            }
+            wrote = run != null;
+            if (run == null) {
+                rdma.transmit();
+                if (rdma.isMidFrame()) {
+                    flags.set(STALLED);
+                    return false;
+                }
+            } else {
+                unfinished = run;
+                flags.clear(PROMPTED);
+                current.write(run);
+                lastWriteAt = resources.control().now();
+                resources.control().burst().onWritten(lastWriteAt);
+            }
+        }
+    }
+
+    /** RDMA comes after a frame that has begun and after control frames, and takes turns with datagrams. */
+    private boolean isRdmasTurn(LinkWriter current) {
+        RdmaExecutor rdma = current.rdma();
+        return rdma.isMidFrame()
+                || (rdma.hasWork()
+                        && unfinished == null
+                        && !current.hasControl()
+                        && !(rdmaWentLast && current.mayTransmit() && log.hasUnsent()));
+    }
+
+    /** Returns whether the link took all that it was given. */
+    private boolean afterWrite() {
+        ByteBuffer run = Objects.requireNonNull(unfinished);
+        boolean whole = !run.hasRemaining();
+        if (!whole && freshClaim) {
+            log.takeBackUnwritten(run);
+        }
+        freshClaim = false;
+        if (!run.hasRemaining()) {
+            finish();
+        }
+        return whole;
+    }
+
+    /** Control frames go first, and the ack is stamped in the same hold of the lock, so it never overtakes them. */
+    private @Nullable ByteBuffer next(LinkWriter current) {
+        if (current.hasControl()) {
+            own = resources.memory().pool().take(LinkWriter.CONTROL_BYTES);
+            ByteBuffer out = own.view(0, own.capacity());
+            current.putControl(out);
+            return out.flip();
+        }
+        if (!current.mayTransmit()) {
+            flags.set(STALLED);
+            return null;
+        }
+        if (!log.hasUnsent()) {
+            return null;
+        }
+        boolean mustSpread = !current.takesBundles() && log.hasUnsentBundles();
+        ByteBuffer run = log.claim(mustSpread);
+        if (mustSpread && Bundle.count(run, run.position()) > 1) {
+            return spread(run, current);
+        }
+        freshClaim = true;
+        current.stamp(run, run.position(), log.lastClaimedAt());
+        return run;
+    }
+
+    /** A peer that takes no bundles, such as a kernel, has replaced one that did. */
+    private ByteBuffer spread(ByteBuffer bundle, LinkWriter current) {
+        own = resources.memory().pool().take(Bundle.spreadBytes(bundle, bundle.position()));
+        ByteBuffer out = own.view(0, own.capacity());
+        int last = Bundle.spread(bundle, bundle.position(), out);
+        log.unpin();
+        current.stamp(out, 0, last);
+        return out.flip();
+    }
+
+    private void finish() {
+        if (own != null) {
+            resources.memory().pool().release(own);
+        }
+        own = null;
+        unfinished = null;
+        log.unpin();
+    }
+}
