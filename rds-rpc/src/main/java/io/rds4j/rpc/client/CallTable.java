@@ -65,7 +65,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         this.carrier = carrier;
         this.maxCalls = maxCalls;
         lock = carrier.lock();
-        limits = carrier.limits(maxMessageBytes);
+        limits = carrier.profile().limits(maxMessageBytes);
         staging = new StagingMemory(maxMessageBytes);
     }
 

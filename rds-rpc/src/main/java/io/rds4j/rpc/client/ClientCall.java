@@ -95,7 +95,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         maxMessageBytes = limits.maxMessage();
         deadline = Deadlines.after(timeoutNanos);
         outgoing = new OutgoingCall(xid, limits, this);
-        encoder = outgoing.encoder(carrier.inlineBytes());
+        encoder = outgoing.encoder(carrier.profile().inlineBytes());
     }
 
     @SuppressWarnings("unchecked") // RpcClient takes only arguments of the procedure's type.

@@ -1,6 +1,6 @@
 package io.rds4j.rpc.client;
 
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.marshal.LocalMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -10,10 +10,7 @@ import java.util.concurrent.locks.ReentrantLock;
 public interface ClientCarrier {
     ReentrantLock lock();
 
-    ChunkLimits limits(int maxMessageBytes);
-
-    /** Returns the largest message that any link sends whole. */
-    int inlineBytes();
+    CarrierProfile profile();
 
     void start(CallTable calls);
 

@@ -3,8 +3,8 @@ package io.rds4j.rpc.rdma;
 import io.rds4j.NodeAddress;
 import io.rds4j.core.rdma.Arenas;
 import io.rds4j.ib.verbs.MemoryRegion;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
@@ -42,13 +42,8 @@ public final class RdmaClient implements ClientCarrier {
     }
 
     @Override
-    public ChunkLimits limits(int maxMessageBytes) {
-        return VerbsConnection.limits(maxMessageBytes);
-    }
-
-    @Override
-    public int inlineBytes() {
-        return VerbsConnection.INLINE_BYTES;
+    public CarrierProfile profile() {
+        return VerbsConnection.PROFILE;
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.Endpoint;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.server.CallDispatcher;
@@ -67,13 +67,8 @@ public final class RdmaServer implements ServerCarrier {
     }
 
     @Override
-    public ChunkLimits limits() {
-        return VerbsConnection.limits(limits.maxMessageBytes());
-    }
-
-    @Override
-    public int credits() {
-        return VerbsConnection.CREDITS;
+    public CarrierProfile profile() {
+        return VerbsConnection.PROFILE;
     }
 
     @Override
@@ -148,7 +143,7 @@ public final class RdmaServer implements ServerCarrier {
         }
     }
 
-    private final class Request implements ReplyChannel {
+    private final class Request implements ReplyChannel.OnConnection {
         private final Connection connection;
         private final int slot;
 
@@ -199,13 +194,8 @@ public final class RdmaServer implements ServerCarrier {
         }
 
         @Override
-        public void refuse() {
-            end(() -> connection.channel.fail("the server is at its limit of calls or of memory"));
-        }
-
-        @Override
-        public void abort() {
-            end(() -> connection.channel.fail("a reply could not be made"));
+        public void disconnect(String reason) {
+            end(() -> connection.channel.fail(reason));
         }
 
         private void end(Runnable how) {

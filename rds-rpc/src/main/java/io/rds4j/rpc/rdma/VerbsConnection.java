@@ -4,7 +4,7 @@ import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.QueuePair;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Transfer;
 import java.io.IOException;
@@ -24,6 +24,9 @@ final class VerbsConnection implements Endpoint.Handler {
 
     /** What a client asks for and a server grants. */
     static final int CREDITS = 32;
+
+    /** A call has one read chunk, since Linux restores an item's padding only then. */
+    static final CarrierProfile PROFILE = new CarrierProfile(INLINE_BYTES, CREDITS, INLINE_BYTES / 2, 1);
 
     /** A Linux client that gives up on a call takes its credit back at once, so it can overrun the grant a little. */
     static final int RECEIVES = CREDITS + 8;
@@ -58,11 +61,6 @@ final class VerbsConnection implements Endpoint.Handler {
     VerbsConnection(DeviceLoop loop, Owner owner) {
         this.loop = loop;
         this.owner = owner;
-    }
-
-    /** Linux restores an item's pad only in a call with one read chunk. */
-    static ChunkLimits limits(int maxMessageBytes) {
-        return new ChunkLimits(INLINE_BYTES / 2, 1, maxMessageBytes);
     }
 
     /** Begins to connect. If it throws, the owner hears nothing. */

@@ -3,6 +3,7 @@ package io.rds4j.rpc.rds;
 import io.rds4j.IncomingMessage;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -19,16 +20,15 @@ final class DatagramReader {
     /** Below this, copying an item costs less than the round trip that would fetch it. */
     private static final int THRESHOLD_BYTES = 32 << 10;
 
+    static final CarrierProfile PROFILE =
+            new CarrierProfile(INLINE_BYTES, WINDOW, THRESHOLD_BYTES, ChunkLimits.MAX_CHUNKS);
+
     private final RdsSocket socket;
     private final ByteBuffer buffer = ByteBuffer.allocate(INLINE_BYTES);
     private final IncomingMessage incoming = new IncomingMessage(buffer);
 
     DatagramReader(RdsSocket socket) {
         this.socket = socket;
-    }
-
-    static ChunkLimits limits(int maxMessageBytes) {
-        return new ChunkLimits(THRESHOLD_BYTES, ChunkLimits.MAX_CHUNKS, maxMessageBytes);
     }
 
     /**

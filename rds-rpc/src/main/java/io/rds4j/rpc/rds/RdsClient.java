@@ -9,7 +9,7 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.client.CallQueue;
 import io.rds4j.rpc.client.CallTable;
@@ -61,13 +61,8 @@ public final class RdsClient implements ClientCarrier {
     }
 
     @Override
-    public ChunkLimits limits(int maxMessageBytes) {
-        return DatagramReader.limits(maxMessageBytes);
-    }
-
-    @Override
-    public int inlineBytes() {
-        return DatagramReader.INLINE_BYTES;
+    public CarrierProfile profile() {
+        return DatagramReader.PROFILE;
     }
 
     @Override

@@ -5,7 +5,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ReplyChannel;
@@ -30,7 +30,7 @@ public final class RdsServer implements ServerCarrier {
     private record Key(RdsAddress source, int xid) {}
 
     private final RdsSocket socket;
-    private final ServerLimits limits;
+
     private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
     private final CallReader reader;
     private final ReplySender replies;
@@ -43,7 +43,7 @@ public final class RdsServer implements ServerCarrier {
 
     public RdsServer(RdsSocket socket, ServerLimits limits) {
         this.socket = socket;
-        this.limits = limits;
+
         reader = new CallReader(this, socket, timers);
         replies = new ReplySender(socket, timers, limits.transferNanos());
         operations = new ChunkTransfers(socket, limits.transferNanos());
@@ -55,13 +55,8 @@ public final class RdsServer implements ServerCarrier {
     }
 
     @Override
-    public ChunkLimits limits() {
-        return DatagramReader.limits(limits.maxMessageBytes());
-    }
-
-    @Override
-    public int credits() {
-        return DatagramReader.WINDOW;
+    public CarrierProfile profile() {
+        return DatagramReader.PROFILE;
     }
 
     @Override

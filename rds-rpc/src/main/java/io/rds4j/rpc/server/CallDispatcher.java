@@ -46,8 +46,8 @@ public final class CallDispatcher {
     CallDispatcher(ServerCarrier carrier, ProcedureTable procedures, ServerLimits settings, ExecutorService threads) {
         this.carrier = carrier;
         this.procedures = procedures;
-        credits = carrier.credits();
-        limits = carrier.limits();
+        credits = carrier.profile().credits();
+        limits = carrier.profile().limits(settings.maxMessageBytes());
         maxCalls = settings.maxCalls();
         maxHeldBytes = MemoryLimits.forInlineCalls(limits.threshold() == 0 ? limits.maxMessage() : 0);
         scheduler = new HandlerScheduler(settings, threads);

@@ -53,4 +53,19 @@ public interface ReplyChannel {
 
     /** Tells the client, as well as the carrier can, that a call that may have run will get no reply. */
     void abort();
+
+    /** The channel of a carrier with connections, whose only way to refuse or abort a call is to end the connection. */
+    interface OnConnection extends ReplyChannel {
+        void disconnect(String reason);
+
+        @Override
+        default void refuse() {
+            disconnect("the server is at its limit of calls or of memory");
+        }
+
+        @Override
+        default void abort() {
+            disconnect("a reply could not be made");
+        }
+    }
 }

@@ -1,16 +1,13 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.RdsAddress;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 
 /** What a server needs of its carrier, which holds a port from the moment it is made. */
 public interface ServerCarrier {
     RdsAddress address();
 
-    ChunkLimits limits();
-
-    /** Returns what replies grant. */
-    int credits();
+    CarrierProfile profile();
 
     /** Begins to hand messages to the service. */
     void start(CallDispatcher dispatcher);

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.tcp;
 
 import io.rds4j.core.buffer.HeapIo;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.TransportHeader;
 import java.io.EOFException;
@@ -22,6 +23,9 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     /** A server takes at least so many calls from one connection at a time. */
     static final int CALLS_IN_FLIGHT = 32;
 
+    /** No item goes in a chunk. */
+    static final CarrierProfile PROFILE = new CarrierProfile(INLINE_BYTES, CALLS_IN_FLIGHT, 0, 1);
+
     private static final int READS_PER_TURN = 64;
 
     /** Hears of a stream. */
@@ -41,6 +45,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     private record Queued(ByteBuffer bytes, Receipt receipt) {}
 
+    private final SelectorLoop loop;
     private final SocketChannel channel;
     private final Owner owner;
     private final SelectionKey key;
@@ -64,6 +69,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
             int maxRecordBytes,
             Owner owner)
             throws IOException {
+        this.loop = loop;
         this.channel = channel;
         this.owner = owner;
         try {
@@ -82,11 +88,6 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
             channel.close();
             throw failure;
         }
-    }
-
-    /** Nothing leaves the stream. */
-    static ChunkLimits limits(int maxMessageBytes) {
-        return new ChunkLimits(0, 1, maxMessageBytes);
     }
 
     /** Returns the transport header that a record would have had over RDMA. */
@@ -115,6 +116,9 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         int length = framed.limit() - TransportHeader.MIN_BYTES;
         ByteBuffer message = framed.position(TransportHeader.MIN_BYTES - Integer.BYTES);
         unwritten.add(new Queued(message.putInt(message.position(), RecordReader.LAST_FRAGMENT | length), receipt));
+        if (unwritten.size() == 1) {
+            flush();
+        }
         watch();
     }
 
@@ -178,10 +182,8 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     }
 
     private void watch() {
-        if (key.isValid()) {
-            boolean writing = !unwritten.isEmpty() || (finishing && !outputShut && writeFailure == null);
-            key.interestOps((reading ? SelectionKey.OP_READ : 0) | (writing ? SelectionKey.OP_WRITE : 0));
-        }
+        boolean writing = !unwritten.isEmpty() || (finishing && !outputShut && writeFailure == null);
+        loop.setInterests(key, (reading ? SelectionKey.OP_READ : 0) | (writing ? SelectionKey.OP_WRITE : 0));
     }
 
     @Override

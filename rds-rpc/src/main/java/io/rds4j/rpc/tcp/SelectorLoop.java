@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one thread that reads and writes all TCP connections of a client or server. No other touches a channel, since an
- * interrupt would close it. It works under the lock.
+ * The thread that selects for all TCP connections of a client or server, and reads them. Its lock guards the connections.
+ * Any thread that holds the lock may write: the channels are non-blocking, so an interrupt does not close them.
  */
 final class SelectorLoop {
     private static final Logger LOG = LoggerFactory.getLogger(SelectorLoop.class);
@@ -60,13 +60,35 @@ final class SelectorLoop {
         selector.wakeup();
     }
 
+    /** Runs a task on this thread if the lock is free and no task is queued, which saves waking the loop. Otherwise queues it. */
+    void executeNowIfIdle(Runnable task) {
+        if (!tasks.isEmpty() || !lock.tryLock()) {
+            execute(task);
+            return;
+        }
+        try {
+            task.run();
+        } catch (OutOfMemoryError full) {
+            onFullHeap.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Changes what a key selects. A select that is under way does not see that, so another thread must end it. */
+    void setInterests(SelectionKey key, int interests) {
+        if (key.isValid() && key.interestOps() != interests) {
+            key.interestOps(interests);
+            if (!thread.equals(Thread.currentThread())) {
+                selector.wakeup();
+            }
+        }
+    }
+
     private void step() {
         try {
             if (closed) {
-                for (SelectionKey key : selector.keys()) {
-                    key.channel().close();
-                }
-                selector.close();
+                closeAll();
             } else {
                 pass();
             }
@@ -74,6 +96,18 @@ final class SelectorLoop {
             throw new UncheckedIOException(failure);
         } catch (OutOfMemoryError full) {
             onFullHeap.run();
+        }
+    }
+
+    private void closeAll() throws IOException {
+        lock.lock();
+        try {
+            for (SelectionKey key : selector.keys()) {
+                key.channel().close();
+            }
+            selector.close();
+        } finally {
+            lock.unlock();
         }
     }
 

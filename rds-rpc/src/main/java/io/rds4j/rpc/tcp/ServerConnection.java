@@ -218,7 +218,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         return RecordStream.frame(rpc.inline());
     }
 
-    private final class Request implements ReplyChannel, RecordStream.Receipt {
+    private final class Request implements ReplyChannel.OnConnection, RecordStream.Receipt {
         private final MessageMemory.Claim claim;
         private final int bytes;
         private final boolean oneWay;
@@ -281,7 +281,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         public void reply(ByteBuffer answer) {
             ByteBuffer reply =
                     answer.remaining() > TransportHeader.MIN_BYTES ? answer : garbageArguments(answer.getInt(0));
-            loop.execute(() -> queue(reply));
+            loop.executeNowIfIdle(() -> queue(reply));
             replyBytes = reply.capacity();
         }
 
@@ -328,14 +328,9 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         }
 
         @Override
-        public void refuse() {
+        public void disconnect(String reason) {
             claim.release();
-            loop.execute(() -> close("the server is at its limit of calls or of memory"));
-        }
-
-        @Override
-        public void abort() {
-            loop.execute(() -> close("a reply could not be made"));
+            loop.execute(() -> close(reason));
         }
     }
 }

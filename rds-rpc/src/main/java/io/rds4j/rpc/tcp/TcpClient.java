@@ -4,7 +4,7 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Program;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.client.CallQueue;
 import io.rds4j.rpc.client.CallTable;
@@ -73,13 +73,8 @@ public final class TcpClient implements ClientCarrier {
     }
 
     @Override
-    public ChunkLimits limits(int maxBytes) {
-        return RecordStream.limits(maxBytes);
-    }
-
-    @Override
-    public int inlineBytes() {
-        return RecordStream.INLINE_BYTES;
+    public CarrierProfile profile() {
+        return RecordStream.PROFILE;
     }
 
     @Override
@@ -249,7 +244,12 @@ public final class TcpClient implements ClientCarrier {
         }
 
         private void write(ByteBuffer message, RecordStream.Receipt receipt) {
-            loop.execute(() -> Objects.requireNonNull(stream).write(message, receipt));
+            try {
+                Objects.requireNonNull(stream).write(message, receipt);
+            } catch (OutOfMemoryError full) {
+                Objects.requireNonNull(calls).recover(); // The stream may be half changed.
+                throw full;
+            }
         }
 
         private void onWritten(int xid, boolean oneWay) {

@@ -3,7 +3,7 @@ package io.rds4j.rpc.tcp;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.BindErrors;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ServerCarrier;
@@ -85,13 +85,8 @@ public final class TcpServer implements ServerCarrier {
     }
 
     @Override
-    public ChunkLimits limits() {
-        return RecordStream.limits(limits.maxMessageBytes());
-    }
-
-    @Override
-    public int credits() {
-        return RecordStream.CALLS_IN_FLIGHT;
+    public CarrierProfile profile() {
+        return RecordStream.PROFILE;
     }
 
     @Override

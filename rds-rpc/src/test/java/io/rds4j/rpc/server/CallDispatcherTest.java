@@ -14,7 +14,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.testing.Await;
 import io.rds4j.rpc.Procedure;
-import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.Gate;
 import io.rds4j.rpc.spi.ServerLimits;
@@ -288,13 +288,8 @@ class CallDispatcherTest {
         }
 
         @Override
-        public ChunkLimits limits() {
-            return new ChunkLimits(1024, 1, MAX_MESSAGE);
-        }
-
-        @Override
-        public int credits() {
-            return 1;
+        public CarrierProfile profile() {
+            return new CarrierProfile(1024, 1, 1024, 1);
         }
 
         @Override
