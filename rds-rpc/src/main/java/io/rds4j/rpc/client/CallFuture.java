@@ -1,6 +1,7 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.support.Locks;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A call's result. Whoever completes it, the call has let go of its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
+    final TimerWheel.Timer<ClientCall<?>> timer;
+
     private final CallTable calls;
     private final Work retry;
 
@@ -27,6 +30,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     CallFuture(CallTable calls, ClientCall<R> call) {
         this.calls = calls;
         this.call = call;
+        timer = new TimerWheel.Timer<>(call);
         retry = calls.newWork(this::onEnded);
     }
 

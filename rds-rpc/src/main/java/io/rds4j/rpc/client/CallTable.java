@@ -2,6 +2,7 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Credential;
@@ -56,7 +57,13 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private final Map<RdsAddress, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
 
     private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
-    private final Expiries expiries = new Expiries(this);
+
+    /** The deadlines of async calls. One work item serves them all, so that a call that ends in time wakes no thread. */
+    private final TimerWheel<ClientCall<?>> deadlines = new TimerWheel<>();
+
+    private final Work expiry = newWork(this::expire);
+    private long expiryDue;
+    private int asyncCalls;
     private final Work recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));
 
     private boolean closed;
@@ -166,8 +173,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     /** Ends a call that was beginning, and returns what its caller gets. */
     private RpcException withdrawAfter(OutOfMemoryError full, ClientCall<?> call) {
         if (call.queue != null) {
-            call.future = null;
-            expiries.remove(call);
+            detachFuture(call);
             end(call, NO_HEAP);
             call.withdraw();
         }
@@ -179,8 +185,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         try {
             CallQueue queue = admit(call);
             CallFuture<R> future = new CallFuture<>(this, call);
-            call.future = future;
-            expiries.add(call);
+            attachFuture(call, future);
             queue.add(call);
             carrier.onFuture();
             return future;
@@ -188,6 +193,44 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             throw withdrawAfter(full, call);
         } finally {
             lock.unlock();
+        }
+    }
+
+    private <R extends @Nullable Object> void attachFuture(ClientCall<R> call, CallFuture<R> future) {
+        call.future = future;
+        asyncCalls++;
+        long now = System.nanoTime();
+        deadlines.set(future.timer, now, call.deadline - now);
+        if (!expiry.isPending() || call.deadline - expiryDue < 0) {
+            scheduleExpiry(now);
+        }
+    }
+
+    private void detachFuture(ClientCall<?> call) {
+        if (call.future != null) {
+            deadlines.cancel(call.future.timer);
+            call.future = null;
+            asyncCalls--;
+        }
+    }
+
+    private void scheduleExpiry(long now) {
+        long delay = deadlines.nanosToNext(now);
+        expiryDue = now + delay;
+        expiry.cancel();
+        expiry.queueAfter(delay);
+    }
+
+    private void expire() {
+        for (ClientCall<?> call; (call = deadlines.poll(System.nanoTime())) != null; ) {
+            try {
+                timeOut(call);
+            } catch (OutOfMemoryError full) {
+                end(call, NO_HEAP);
+            }
+        }
+        if (asyncCalls > 0) {
+            scheduleExpiry(System.nanoTime());
         }
     }
 
@@ -236,7 +279,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     /** Returns whether there is a call for which no thread waits. */
     public boolean hasFutures() {
-        return !expiries.isEmpty();
+        return asyncCalls > 0;
     }
 
     /** Makes an action that runs under the lock whenever it has been queued, and again if it finds the heap full. */
@@ -249,7 +292,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         recovery.queue();
     }
 
-    void timeOut(ClientCall<?> call) {
+    private void timeOut(ClientCall<?> call) {
         long millis = TimeUnit.NANOSECONDS.toMillis(call.timeoutNanos);
         fail(
                 call,
@@ -261,8 +304,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     /** Ends a call whose result nobody wants, and frees what it borrowed. It takes the lock. */
     void abandon(ClientCall<?> call) {
         Locks.run(lock, () -> {
-            expiries.remove(call);
-            call.future = null;
+            detachFuture(call);
             fail(call, Reason.CLOSED, "it was cancelled", null);
             call.withdraw();
         });
@@ -281,7 +323,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         call.end(ending);
         CallFuture<?> future = call.future;
         if (future != null) {
-            expiries.remove(call);
+            detachFuture(call);
             future.onEnded();
         } else if (!Thread.currentThread().equals(call.waiter)) {
             LockSupport.unpark(call.waiter);
