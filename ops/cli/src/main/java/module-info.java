@@ -24,8 +24,18 @@ module io.rds4j.cli {
     requires micrometer.core;
     requires micrometer.registry.prometheus;
 
+    opens io.rds4j.cli to
+            info.picocli;
+    opens io.rds4j.cli.command to
+            info.picocli;
+    opens io.rds4j.cli.console to
+            info.picocli;
+    opens io.rds4j.cli.demo to
+            info.picocli;
     opens io.rds4j.cli.info to
             info.picocli;
-    opens io.rds4j.cli to
+    opens io.rds4j.cli.node to
+            info.picocli;
+    opens io.rds4j.cli.ping to
             info.picocli;
 }

@@ -10,4 +10,8 @@ module io.rds4j.decode {
 
     exports io.rds4j.decode to
             io.rds4j.cli;
+    exports io.rds4j.decode.model to
+            io.rds4j.cli;
+    exports io.rds4j.decode.rpc to
+            io.rds4j.cli;
 }

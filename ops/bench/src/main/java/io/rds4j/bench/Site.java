@@ -58,7 +58,7 @@ record Site(Path jdk, Placement placement, String host, boolean emulated) {
 
     boolean canRun(Case row) {
         return row.workload() != Workload.VIRTUAL_THREADS
-                || version().feature() >= Crowd.FIRST_JAVA_WITH_VIRTUAL_THREADS;
+                || version().feature() >= SenderThreads.FIRST_JAVA_WITH_VIRTUAL_THREADS;
     }
 
     Duration patience() {

@@ -15,14 +15,14 @@ final class Traffic {
 
     private final Endpoint endpoint;
     private final Conversation conversation;
-    private final Crowd crowd;
+    private final SenderThreads crowd;
     private final RemoteWork remote;
     private final ByteBuffer[] batch = new ByteBuffer[Endpoint.BATCH];
 
     Traffic(Endpoint endpoint, Conversation conversation) {
         this.endpoint = endpoint;
         this.conversation = conversation;
-        crowd = new Crowd(endpoint, conversation);
+        crowd = new SenderThreads(endpoint, conversation);
         remote = new RemoteWork(endpoint, conversation);
         Arrays.setAll(batch, unused -> ByteBuffer.allocate(Endpoint.SMALL_BYTES));
     }

@@ -38,7 +38,7 @@ class CommandTest {
 
     @Test
     void theCompletionScriptsStandInHasTheSameFlags() throws Exception {
-        String standIn = Files.readString(Path.of("../cli/src/main/java/io/rds4j/cli/BenchCommand.java"));
+        String standIn = Files.readString(Path.of("../cli/src/main/java/io/rds4j/cli/command/BenchCommand.java"));
         assertThat(Pattern.compile("\"(--[a-z-]+)\"").matcher(standIn).results().map(flag -> flag.group(1)))
                 .containsExactlyInAnyOrderElementsOf(Main.parser().getCommandSpec().optionsMap().keySet().stream()
                         .filter(flag -> !flag.matches("-h|--help|--version"))

@@ -1,5 +1,9 @@
 package io.rds4j.cli;
 
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.StandardOutput;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.console.Terminal;
 import java.util.concurrent.Callable;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;

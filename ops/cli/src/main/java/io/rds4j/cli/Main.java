@@ -1,6 +1,9 @@
 package io.rds4j.cli;
 
 import io.rds4j.InvalidAddressException;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.console.Terminal;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
@@ -74,7 +77,7 @@ public final class Main implements Callable<Integer> {
     }
 
     private static int reportUsage(ParameterException failure) {
-        Terminal.error(failure.getCommandLine().getCommandSpec().qualifiedName(), Misuse.describe(failure));
+        Terminal.error(failure.getCommandLine().getCommandSpec().qualifiedName(), UsageErrors.describe(failure));
         return ExitCode.USAGE;
     }
 

@@ -1,5 +1,13 @@
 package io.rds4j.cli;
 
+import io.rds4j.cli.command.DevicesCommand;
+import io.rds4j.cli.command.Subcommands;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.Converters;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.console.Version;
+import io.rds4j.cli.node.NodeFlags;
+import io.rds4j.cli.node.NodeOptions;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -10,15 +18,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ParseResult;
 
 /** The tree of commands, ready to parse a command line. */
-final class Parser {
-    final CommandLine rds = new CommandLine(new Main());
+public final class Parser {
+    public final CommandLine rds = new CommandLine(new Main());
 
     private final IdentityHashMap<CommandLine, NodeFlags> nodeFlags = new IdentityHashMap<>();
     private final StopSignal stop;
     private final boolean hidesSettings;
 
     /** If the arguments begin with a command, it leaves out the others, whose classes would only slow the start. */
-    Parser(StopSignal stop, String... args) {
+    public Parser(StopSignal stop, String... args) {
         this(stop, args.length == 0 ? "" : args[0], true);
     }
 
@@ -31,7 +39,7 @@ final class Parser {
         this.stop = stop;
         this.hidesSettings = hidesSettings;
         List<Object> all = new ArrayList<>(Subcommands.all(stop));
-        all.addAll(List.of(new BenchCommand(), new CompletionCommand(stop)));
+        all.add(new CompletionCommand(stop));
         List<Object> named = all.stream()
                 .filter(command ->
                         command.getClass().getAnnotation(Command.class).name().equals(firstWord))
@@ -40,6 +48,7 @@ final class Parser {
         prepare(rds);
         rds.setExpandAtFiles(false);
         Converters.registerWith(rds);
+        rds.registerConverter(NodeOptions.Transport.class, NodeOptions.Transport::parse);
     }
 
     private void prepare(CommandLine command) {
@@ -51,7 +60,7 @@ final class Parser {
         command.getSubcommands().values().forEach(this::prepare);
     }
 
-    static CommandLine chosen(ParseResult parsed) {
+    public static CommandLine chosen(ParseResult parsed) {
         List<CommandLine> path = parsed.asCommandLineList();
         return path.get(path.size() - 1);
     }
@@ -60,7 +69,7 @@ final class Parser {
     Optional<NodeOptions> configure(ParseResult parsed, Map<String, String> environment) throws CommandFailure {
         NodeFlags flags = nodeFlags.get(chosen(parsed));
         // A listing of devices opens no node, so no bad setting may stand in its way.
-        boolean lists = chosen(parsed).getCommand() instanceof DevicesCommand devices && !devices.test.wanted;
+        boolean lists = chosen(parsed).getCommand() instanceof DevicesCommand devices && devices.onlyLists();
         return flags == null || lists ? Optional.empty() : Optional.of(flags.resolve(environment, stop));
     }
 }

@@ -10,6 +10,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
+import io.rds4j.cli.console.Terminal;
 import io.rds4j.cli.metrics.Http;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Traffic;

@@ -3,6 +3,7 @@ package io.rds4j.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.rds4j.cli.console.StopSignal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +79,7 @@ class HelpTest {
             devices soft                    | unexpected argument 'soft'; see 'rds devices --help'
             """)
     void aMistypedWordIsMatchedWithTheNearest(String arguments, String expected) {
-        assertThat(Misuse.describe(catchThrowableOfType(ParameterException.class, () -> Parsed.of(arguments))))
+        assertThat(UsageErrors.describe(catchThrowableOfType(ParameterException.class, () -> Parsed.of(arguments))))
                 .isEqualTo(expected);
     }
 }

@@ -80,7 +80,8 @@ class MetricsFlagIT extends Commands {
         serve.ready().terminate();
         serve.exits(0);
         assertThat(Files.readAllLines(folder.resolve("classes")).stream()
-                        .filter(line -> line.matches(".* (io.rds4j.cli.ServeCommand |io.micrometer|io.prometheus).*")))
+                        .filter(line ->
+                                line.matches(".* (io.rds4j.cli.command.ServeCommand |io.micrometer|io.prometheus).*")))
                 .singleElement()
                 .asString()
                 .contains("ServeCommand");

@@ -1,6 +1,12 @@
 package io.rds4j.decode;
 
-import io.rds4j.decode.CaptureReader.Captured;
+import io.rds4j.decode.file.CaptureReader;
+import io.rds4j.decode.file.CaptureReader.Captured;
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.model.UpperProtocol;
+import io.rds4j.decode.rds.RdsOverVerbs;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,8 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Flow;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.IpCmHeader;
@@ -10,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The connection manager's messages. A REQ and its REP together name the queue pairs of a new connection. */
 final class CmDescriber {
     private final Connections connections;
-    private final Recent<RequestId, Request> requests = new Recent<>();
+    private final LruMap<RequestId, Request> requests = new LruMap<>();
 
     CmDescriber(Connections connections) {
         this.connections = connections;

@@ -1,5 +1,9 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Flow;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
@@ -13,7 +17,7 @@ final class Connections {
     private static final int MAX_PSNS_BEHIND = 1 << 16;
 
     private final List<UpperProtocol> protocols;
-    private final Recent<Target, Requests> queuePairs = new Recent<>();
+    private final LruMap<Target, Requests> queuePairs = new LruMap<>();
 
     Connections(List<UpperProtocol> protocols) {
         this.protocols = protocols;

@@ -1,5 +1,10 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Flow;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.Drop;
 import io.rds4j.ib.packet.Framing;

@@ -1,5 +1,9 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Flow;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
 import io.rds4j.ib.packet.Framing;
 import io.rds4j.ib.packet.InternetChecksum;
 import io.rds4j.ib.packet.RoceV2Icrc;
@@ -18,7 +22,7 @@ final class IpDescriber {
 
     private final InfiniBandDescriber infiniBand;
     private final TcpDescriber tcp = new TcpDescriber();
-    private final Recent<Flow, Boolean> roceFlows = new Recent<>();
+    private final LruMap<Flow, Boolean> roceFlows = new LruMap<>();
 
     IpDescriber(InfiniBandDescriber infiniBand) {
         this.infiniBand = infiniBand;

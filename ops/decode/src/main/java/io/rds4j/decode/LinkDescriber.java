@@ -1,5 +1,9 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.model.UpperProtocol;
 import java.util.List;
 
 /** Takes off the link's header, and passes the rest to IP or InfiniBand. */

@@ -1,5 +1,6 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Finding;
 import java.util.Map;
 
 /**

@@ -1,6 +1,11 @@
 package io.rds4j.decode;
 
 import io.rds4j.core.transport.Transport;
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Flow;
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.rds.RdsOverTcp;
 import java.util.StringJoiner;
 
 /** TCP headers, and the connections that they belong to. */
@@ -11,7 +16,7 @@ final class TcpDescriber {
     private static final int RST = 1 << 2;
     private static final int ACK = 1 << 4;
 
-    private final Recent<Flow, Connection> connections = new Recent<>();
+    private final LruMap<Flow, Connection> connections = new LruMap<>();
 
     void describe(Flow flow, Span segment, Line line) {
         line.word("TCP");

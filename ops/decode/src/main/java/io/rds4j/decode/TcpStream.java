@@ -1,5 +1,8 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.Span;
+import io.rds4j.decode.rds.RdsOverTcp;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;

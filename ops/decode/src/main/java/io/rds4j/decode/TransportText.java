@@ -1,5 +1,6 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.model.Line;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 

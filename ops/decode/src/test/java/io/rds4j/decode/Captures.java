@@ -1,5 +1,6 @@
 package io.rds4j.decode;
 
+import io.rds4j.decode.file.CaptureReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -5,6 +5,7 @@ import static io.rds4j.decode.Captures.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.decode.Captures.Decoded;
+import io.rds4j.decode.model.Finding;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.Framing;

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.wire.Header;
 import io.rds4j.decode.Captures.Decoded;
+import io.rds4j.decode.model.Finding;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.Framing;

@@ -3,6 +3,7 @@ package io.rds4j.decode;
 import static io.rds4j.ib.packet.Samples.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.decode.rpc.RpcOverVerbs;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.Packet;
 import io.rds4j.ib.packet.Samples;

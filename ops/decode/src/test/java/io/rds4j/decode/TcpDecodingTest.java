@@ -12,6 +12,8 @@ import io.rds4j.core.kernel.OracleKernel;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.wire.Control;
 import io.rds4j.decode.Captures.Decoded;
+import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.model.Line;
 import io.rds4j.ib.packet.InternetChecksum;
 import io.rds4j.ib.packet.Samples;
 import java.io.ByteArrayInputStream;
@@ -207,8 +209,8 @@ class TcpDecodingTest {
 
     @Test
     void onlyTheMostRecentFlowsAreRemembered() {
-        Recent<Integer, String> recent = new Recent<>();
-        for (int i = 0; i <= Recent.MAX_ENTRIES; i++) {
+        LruMap<Integer, String> recent = new LruMap<>();
+        for (int i = 0; i <= LruMap.MAX_ENTRIES; i++) {
             recent.put(i, "idle");
             assertThat(recent.get(0)).isNotNull();
         }

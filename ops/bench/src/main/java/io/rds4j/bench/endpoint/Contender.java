@@ -73,6 +73,6 @@ public enum Contender {
     }
 
     private static Endpoint crowd(Setup setup, int nodes) throws IOException {
-        return setup.role() == Role.DRIVER ? new RdsEndpoint(setup, tcp()) : new RdsCrowd(setup, nodes);
+        return setup.role() == Role.DRIVER ? new RdsEndpoint(setup, tcp()) : new RdsNodeGroup(setup, nodes);
     }
 }

@@ -39,7 +39,7 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
             """;
 
     private final Setup setup;
-    private final Pushed pushed;
+    private final CallbackBridge pushed;
     private final String host;
     private final int port;
     private final CompletableFuture<View> joined = new CompletableFuture<>();
@@ -48,7 +48,7 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
 
     JGroupsEndpoint(Setup setup) throws IOException {
         this.setup = setup;
-        pushed = new Pushed(setup.sink());
+        pushed = new CallbackBridge(setup.sink());
         host = setup.host();
         port = FreePort.on(setup.host()); // It binds only when it joins, and must know the other's port by then.
     }

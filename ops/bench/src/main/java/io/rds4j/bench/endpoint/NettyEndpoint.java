@@ -37,7 +37,7 @@ final class NettyEndpoint implements Endpoint {
 
     private final Setup setup;
     private final boolean outside;
-    private final Pushed pushed;
+    private final CallbackBridge pushed;
     private final EventLoopGroup loop;
     private final Channel listener;
     private final CompletableFuture<Channel> connected = new CompletableFuture<>();
@@ -52,7 +52,7 @@ final class NettyEndpoint implements Endpoint {
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         this.setup = setup;
         outside = !inside && setup.role() == Role.DRIVER;
-        pushed = new Pushed(setup.sink());
+        pushed = new CallbackBridge(setup.sink());
         loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
         channel = listener = new ServerBootstrap()
                 .group(loop)

@@ -1,10 +1,10 @@
 package io.rds4j.cli.info;
 
-import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.Converters;
-import io.rds4j.cli.StandardOutput;
-import io.rds4j.cli.StopSignal;
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.Converters;
+import io.rds4j.cli.console.StandardOutput;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.console.Terminal;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

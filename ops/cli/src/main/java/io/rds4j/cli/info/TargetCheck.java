@@ -1,6 +1,6 @@
 package io.rds4j.cli.info;
 
-import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.console.CommandFailure;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;

@@ -1,6 +1,6 @@
 package io.rds4j.cli.info;
 
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package io.rds4j.cli.selftest;
 
+import io.rds4j.cli.selftest.steps.Deadline;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,8 @@
 package io.rds4j.cli.selftest;
 
-import io.rds4j.cli.Main;
+import io.rds4j.cli.selftest.steps.Deadline;
+import io.rds4j.cli.selftest.steps.Message;
+import io.rds4j.cli.selftest.steps.Session;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class ChildJvm implements AutoCloseable {
     static final String OPTIONS_FILE = "options";
 
+    private static final String MAIN_CLASS = "io.rds4j.cli.Main";
     private static final String CRASH_LOG = "hs_err.log";
     private static final Path SHELL = Path.of("/bin/sh");
     private static final long EXIT_WAIT_MILLIS = 1000;
@@ -81,11 +84,8 @@ final class ChildJvm implements AutoCloseable {
         if (!classPath.isEmpty()) {
             options.addAll(List.of("-cp", classPath));
         }
-        Module module = Main.class.getModule();
-        options.addAll(
-                module.isNamed()
-                        ? List.of("-m", module.getName() + "/" + Main.class.getName())
-                        : List.of(Main.class.getName()));
+        Module module = ChildJvm.class.getModule();
+        options.addAll(module.isNamed() ? List.of("-m", module.getName() + "/" + MAIN_CLASS) : List.of(MAIN_CLASS));
         return options;
     }
 

@@ -1,8 +1,8 @@
 package io.rds4j.cli.selftest;
 
-import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.StandardOutput;
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.StandardOutput;
+import io.rds4j.cli.console.Terminal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,10 @@
 package io.rds4j.cli.selftest;
 
-import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.DeviceDescription;
-import io.rds4j.cli.StandardOutput;
-import io.rds4j.cli.StopSignal;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.StandardOutput;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.node.DeviceDescription;
+import io.rds4j.cli.selftest.steps.Deadline;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.verbs.VerbsProvider;
 import java.io.IOException;

@@ -3,8 +3,20 @@ package io.rds4j.cli.selftest;
 import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
-import io.rds4j.cli.Terminal;
-import io.rds4j.cli.selftest.Message.Kind;
+import io.rds4j.cli.console.Terminal;
+import io.rds4j.cli.selftest.steps.Atomics;
+import io.rds4j.cli.selftest.steps.Datagrams;
+import io.rds4j.cli.selftest.steps.Deadline;
+import io.rds4j.cli.selftest.steps.Finding;
+import io.rds4j.cli.selftest.steps.Handshake;
+import io.rds4j.cli.selftest.steps.Message;
+import io.rds4j.cli.selftest.steps.Message.Kind;
+import io.rds4j.cli.selftest.steps.RawSends;
+import io.rds4j.cli.selftest.steps.Refusals;
+import io.rds4j.cli.selftest.steps.Resets;
+import io.rds4j.cli.selftest.steps.Session;
+import io.rds4j.cli.selftest.steps.Speed;
+import io.rds4j.cli.selftest.steps.Transfers;
 import io.rds4j.ib.adapter.Adapter;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -30,13 +42,13 @@ final class Side {
 
     /** Leads the test against a side that waits. */
     void lead(NodeAddress peer, Deadline end) throws IOException {
-        String peersLine = Greeting.dial(session, peer, device.summary());
+        String peersLine = Handshake.dial(session, peer, device.summary());
         run(peersLine, InetAddress.getByName(peer.host()), end);
     }
 
     /** Waits for a leader until a deadline, and then allows the test this long. */
     void follow(Deadline arrival, Duration timeout) throws IOException {
-        String peersLine = Greeting.await(session, arrival, device.summary());
+        String peersLine = Handshake.await(session, arrival, device.summary());
         run(peersLine, null, Deadline.after(timeout));
     }
 

@@ -1,8 +1,10 @@
 package io.rds4j.cli.selftest;
 
-import io.rds4j.cli.DeviceDescription;
-import io.rds4j.cli.StopSignal;
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.StopSignal;
+import io.rds4j.cli.console.Terminal;
+import io.rds4j.cli.node.DeviceDescription;
+import io.rds4j.cli.selftest.steps.Deadline;
+import io.rds4j.cli.selftest.steps.Message;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

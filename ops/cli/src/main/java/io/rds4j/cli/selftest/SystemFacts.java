@@ -1,8 +1,8 @@
 package io.rds4j.cli.selftest;
 
-import static io.rds4j.cli.DeviceDescription.row;
+import static io.rds4j.cli.node.DeviceDescription.row;
 
-import io.rds4j.cli.Version;
+import io.rds4j.cli.console.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.rds4j.cli.selftest;
 
 import io.rds4j.NodeAddress;
-import io.rds4j.cli.DeviceDescription;
+import io.rds4j.cli.node.DeviceDescription;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;

@@ -3,8 +3,13 @@ package io.rds4j.cli.selftest;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
-import io.rds4j.cli.Destinations;
-import io.rds4j.cli.selftest.Message.Kind;
+import io.rds4j.cli.node.Destinations;
+import io.rds4j.cli.selftest.steps.Deadline;
+import io.rds4j.cli.selftest.steps.Finding;
+import io.rds4j.cli.selftest.steps.Handshake;
+import io.rds4j.cli.selftest.steps.Message;
+import io.rds4j.cli.selftest.steps.Message.Kind;
+import io.rds4j.cli.selftest.steps.Session;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -147,7 +152,7 @@ public final class Worker {
                 results.add(Message.passed(""));
             } catch (IOException | RuntimeException failure) {
                 String reason = Finding.describe(failure);
-                boolean alone = failure instanceof Greeting.NoPeer && !plan.isOneMachine();
+                boolean alone = failure instanceof Handshake.NoPeer && !plan.isOneMachine();
                 if (!plan.isOneMachine() && !session.hasPeerStopped()) {
                     session.tellFailure(reason);
                 }

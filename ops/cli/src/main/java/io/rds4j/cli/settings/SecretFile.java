@@ -1,7 +1,7 @@
 package io.rds4j.cli.settings;
 
 import io.rds4j.RdsNode;
-import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.console.CommandFailure;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -18,12 +18,12 @@ public final class SecretFile {
     private static final String HOW = "; make a secret with 'openssl rand -hex 32'";
 
     private final Path file;
-    private final Given name;
+    private final RawValue name;
     private final Reloader reloader = new Reloader("the cluster secret as it was");
     private List<String> secrets;
 
     /** Reads the file that {@code name} gave, and throws with one line for the user if it cannot be used. */
-    public SecretFile(Path file, Given name) throws CommandFailure {
+    public SecretFile(Path file, RawValue name) throws CommandFailure {
         this.file = file;
         this.name = name;
         if (!SmallFiles.exists(file)) {
@@ -86,12 +86,13 @@ public final class SecretFile {
 
     private List<String> read() throws CommandFailure {
         List<String> found = new ArrayList<>();
-        List<String> lines = TextFile.read(file, name).lines().map(Given::bare).toList();
+        List<String> lines =
+                TextFile.read(file, name).lines().map(RawValue::bare).toList();
         for (int i = 0; i < lines.size(); i++) {
             String line = lines.get(i);
             if (!line.isEmpty() && !line.equals("#") && !line.startsWith("# ")) {
                 check(line, file + ", line " + (i + 1));
-                if (i + 1 < lines.size() && Wrapping.continues(line, lines.get(i + 1))) {
+                if (i + 1 < lines.size() && WrappedSecrets.continues(line, lines.get(i + 1))) {
                     throw name.refusal(file + ", lines " + (i + 1) + " and " + (i + 2)
                             + ": this is one value wrapped at "
                             + line.length() + " columns; join its lines, or make a secret with 'openssl rand -hex 32'."

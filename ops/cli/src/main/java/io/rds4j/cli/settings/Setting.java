@@ -2,7 +2,7 @@ package io.rds4j.cli.settings;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
-import io.rds4j.cli.Converters;
+import io.rds4j.cli.console.Converters;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,9 +33,13 @@ public final class Setting<T> {
             "NAME",
             "What peers know it by, across restarts.",
             "a name of 1 to 255 bytes with no control characters",
-            Forms::nodeName);
+            ValueParsers::nodeName);
     public static final Setting<String> TRANSPORT = row(
-            "transport", "auto|tcp|ib", "auto uses RDMA where it can, else TCP.", "auto, tcp or ib", Forms::transport);
+            "transport",
+            "auto|tcp|ib",
+            "auto uses RDMA where it can, else TCP.",
+            "auto, tcp or ib",
+            ValueParsers::transport);
     public static final Setting<String> ADAPTER =
             row("adapter", "NAME", "From 'rds devices'. soft needs no device.", "an adapter's name", text -> text);
     public static final Setting<List<String>> ALLOW = row(
@@ -43,7 +47,7 @@ public final class Setting<T> {
             "RANGE[,RANGE...]",
             "Link only with these, such as 10.0.0.0/8.",
             RANGES,
-            Forms::list,
+            ValueParsers::list,
             (builder, ranges) -> ranges.forEach(builder::allow));
     public static final Setting<Path> SECRET_FILE =
             row("secret-file", "FILE", "Require the cluster secret in this file.", FILE, Path::of);
@@ -52,7 +56,7 @@ public final class Setting<T> {
             "RANGE[,RANGE...]",
             "Kernels that need no secret.",
             RANGES,
-            Forms::list,
+            ValueParsers::list,
             (builder, ranges) -> ranges.forEach(builder::trustKernel));
     public static final Setting<Path> TLS_CERT =
             row("tls-cert", "PEM", "Require mutual TLS, with this certificate.", FILE, Path::of);
@@ -84,10 +88,10 @@ public final class Setting<T> {
             "SIZE",
             "For queued datagrams. Default: 256MiB.",
             "a size from 8MiB to 16GiB",
-            Forms::size,
+            ValueParsers::size,
             RdsNode.Builder::memoryLimit);
-    public static final Setting<Boolean> BUSY_POLL =
-            row("busy-poll", "", "Spend a core to cut latency.", "true or false", Forms::truth, (builder, on) -> {
+    public static final Setting<Boolean> BUSY_POLL = row(
+            "busy-poll", "", "Spend a core to cut latency.", "true or false", ValueParsers::truth, (builder, on) -> {
                 if (on) {
                     builder.busyPoll();
                 }
@@ -97,13 +101,13 @@ public final class Setting<T> {
             "HOST:PORT",
             "Serve /metrics and /health there.",
             "HOST:PORT, such as 127.0.0.1:9464 or [::1]:9464, or off",
-            Forms::listener);
+            ValueParsers::listener);
     public static final Setting<Integer> METRICS_PEERS = row(
             "metrics-peers",
             "N",
             "Add series for up to N peers. Default: 0.",
-            "a number from 0 to " + Forms.MOST_PEERS,
-            Forms::peerCount);
+            "a number from 0 to " + ValueParsers.MOST_PEERS,
+            ValueParsers::peerCount);
 
     private final String key;
     private final String label;

@@ -1,7 +1,7 @@
 package io.rds4j.cli.settings;
 
 import io.rds4j.RdsNode;
-import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.console.CommandFailure;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,37 +14,39 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     public static final Settings NONE = new Settings();
 
-    private final Map<Setting<?>, Given> given = new HashMap<>();
+    private final Map<Setting<?>, RawValue> given = new HashMap<>();
     private final Map<Setting<?>, Object> values = new HashMap<>();
     private boolean filePiped;
 
     private Settings() {}
 
     /** Reads all three, and checks every value, even one that is beaten. */
-    public static Settings read(Map<Setting<?>, Given> flags, @Nullable String config, Map<String, String> environment)
+    public static Settings read(
+            Map<Setting<?>, RawValue> flags, @Nullable String config, Map<String, String> environment)
             throws CommandFailure {
         Settings settings = new Settings();
-        String variable = environment.get(Variables.CONFIG);
+        String variable = environment.get(EnvironmentVariables.CONFIG);
         if (config != null) {
-            settings.addFile(new Given(config, Given.Source.FLAG, "--config"));
+            settings.addFile(new RawValue(config, RawValue.Source.FLAG, "--config"));
         } else if (variable != null) {
-            settings.addFile(new Given(Given.bare(variable), Given.Source.ENVIRONMENT, Variables.CONFIG));
+            settings.addFile(
+                    new RawValue(RawValue.bare(variable), RawValue.Source.ENVIRONMENT, EnvironmentVariables.CONFIG));
         }
-        settings.add(Variables.read(environment), null);
+        settings.add(EnvironmentVariables.read(environment), null);
         settings.add(flags, null);
         return settings;
     }
 
-    private void addFile(Given name) throws CommandFailure {
+    private void addFile(RawValue name) throws CommandFailure {
         Path file = name.read("the name of a properties file", Path::of);
-        Map<Setting<?>, Given> layer = SettingsFile.read(file, name);
+        Map<Setting<?>, RawValue> layer = SettingsFile.read(file, name);
         filePiped = SmallFiles.wasPipe(file);
         // A pipe has no directory for relative paths to start at.
         add(layer, filePiped ? null : file);
     }
 
-    private void add(Map<Setting<?>, Given> layer, @Nullable Path file) throws CommandFailure {
-        for (Map.Entry<Setting<?>, Given> entry : layer.entrySet()) {
+    private void add(Map<Setting<?>, RawValue> layer, @Nullable Path file) throws CommandFailure {
+        for (Map.Entry<Setting<?>, RawValue> entry : layer.entrySet()) {
             Object value = entry.getValue().as(entry.getKey());
             given.put(entry.getKey(), entry.getValue());
             values.put(entry.getKey(), file != null && value instanceof Path path ? file.resolveSibling(path) : value);
@@ -56,7 +58,7 @@ public final class Settings {
         return Optional.ofNullable((T) values.get(setting));
     }
 
-    public Optional<Given> given(Setting<?> setting) {
+    public Optional<RawValue> given(Setting<?> setting) {
         return Optional.ofNullable(given.get(setting));
     }
 
@@ -67,8 +69,8 @@ public final class Settings {
 
     /** Returns whether both are set, and the first in a stronger place. */
     public boolean beats(Setting<?> first, Setting<?> second) {
-        Given one = given.get(first);
-        Given other = given.get(second);
+        RawValue one = given.get(first);
+        RawValue other = given.get(second);
         return one != null && other != null && one.source().compareTo(other.source()) > 0;
     }
 
@@ -77,7 +79,7 @@ public final class Settings {
         List<String> places = new ArrayList<>();
         for (Setting<?> setting : settings) {
             given(setting)
-                    .filter(value -> value.source() != Given.Source.FLAG)
+                    .filter(value -> value.source() != RawValue.Source.FLAG)
                     .ifPresent(value -> places.add(value.where()));
         }
         return places.isEmpty() ? "" : "; see " + String.join(" and ", places);

@@ -1,8 +1,8 @@
 package io.rds4j.cli.settings;
 
-import io.rds4j.cli.CommandFailure;
-import io.rds4j.cli.Suggestions;
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.CommandFailure;
+import io.rds4j.cli.console.Suggestions;
+import io.rds4j.cli.console.Terminal;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +21,7 @@ final class SettingsFile {
     private static final Pattern QUOTED = Pattern.compile("\"[^\"]*\"|'[^']*'");
 
     private final Path file;
-    private final Map<Setting<?>, Given> values = new LinkedHashMap<>();
+    private final Map<Setting<?>, RawValue> values = new LinkedHashMap<>();
     private final Map<Setting<?>, Integer> lineOf = new LinkedHashMap<>();
 
     private SettingsFile(Path file) {
@@ -29,9 +29,10 @@ final class SettingsFile {
     }
 
     /** Reads the file that {@code name} gave. */
-    static Map<Setting<?>, Given> read(Path file, Given name) throws CommandFailure {
+    static Map<Setting<?>, RawValue> read(Path file, RawValue name) throws CommandFailure {
         SettingsFile reader = new SettingsFile(file);
-        List<String> lines = TextFile.read(file, name).lines().map(Given::trim).toList();
+        List<String> lines =
+                TextFile.read(file, name).lines().map(RawValue::trim).toList();
         for (int i = 0; i < lines.size(); i++) {
             int first = i;
             if (!lines.get(i).isEmpty() && "#!".indexOf(lines.get(i).charAt(0)) < 0) {
@@ -60,10 +61,10 @@ final class SettingsFile {
         if (!parts.matches() || entry.indexOf('\ufffd') >= 0) {
             throw CommandFailure.usage(place + " is not UTF-8; save the file as that");
         }
-        String value = unescape(Given.bare(withoutComment(parts.group(2))));
+        String value = unescape(RawValue.bare(withoutComment(parts.group(2))));
         Setting<?> setting = named(parts.group(1), !value.isEmpty(), place);
-        Given given = new Given(value, Given.Source.FILE, setting.key() + " in " + place);
-        Given earlier = values.putIfAbsent(setting, given);
+        RawValue given = new RawValue(value, RawValue.Source.FILE, setting.key() + " in " + place);
+        RawValue earlier = values.putIfAbsent(setting, given);
         lineOf.putIfAbsent(setting, line);
         if (earlier != null && !earlier.text().equals(value)) {
             throw given.refusal("line " + lineOf.get(setting) + " gives it another value; keep one"
@@ -88,7 +89,7 @@ final class SettingsFile {
     }
 
     private static String withoutComment(String value) {
-        Matcher quoted = QUOTED.matcher(Given.trim(value));
+        Matcher quoted = QUOTED.matcher(RawValue.trim(value));
         int from = quoted.lookingAt() ? value.indexOf(quoted.group()) + quoted.end() : 0;
         Matcher comment = COMMENT.matcher(value);
         return comment.find(from) ? value.substring(0, comment.start()) : value;

@@ -1,6 +1,6 @@
 package io.rds4j.cli.settings;
 
-import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.console.CommandFailure;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Path;
@@ -14,7 +14,7 @@ final class TextFile {
     private TextFile() {}
 
     /** Reads the file that {@code name} gave. */
-    static String read(Path file, Given name) throws CommandFailure {
+    static String read(Path file, RawValue name) throws CommandFailure {
         String text;
         // This reader is not only for XML: it honours a byte order mark, and otherwise reads UTF-8.
         try (Reader reader = XmlStreamReader.builder()

@@ -1,5 +1,8 @@
 package io.rds4j.cli.stress;
 
+import io.rds4j.cli.stress.wire.JsonOptions;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.StressException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,9 @@
 package io.rds4j.cli.stress;
 
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.Patterns;
 import java.nio.ByteBuffer;
 
 /**

@@ -1,6 +1,10 @@
 package io.rds4j.cli.stress;
 
-import io.rds4j.cli.stress.Header.Transfer;
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Header.Transfer;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.StressException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 

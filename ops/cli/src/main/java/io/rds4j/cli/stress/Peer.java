@@ -5,6 +5,9 @@ import io.rds4j.PeerStatus;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.StressException;
 import java.util.Optional;
 import java.util.stream.Stream;
 

@@ -1,5 +1,7 @@
 package io.rds4j.cli.stress;
 
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.StressException;
 import java.nio.ByteBuffer;
 
 /** Cuts a side's RDMA buffers from large slabs. They lie end to end, from the alignment past a page boundary. */

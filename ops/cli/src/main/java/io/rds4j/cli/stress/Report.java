@@ -2,6 +2,9 @@ package io.rds4j.cli.stress;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.rds4j.Counter;
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.spi.CounterNames;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -20,7 +23,7 @@ final class Report {
     final Tally tally = new Tally();
 
     private final Options options;
-    private final Reporting extras;
+    private final ReportOptions extras;
     private final Console console;
     private final Supplier<ToLongFunction<Counter>> statistics;
     private final DoubleSupplier cpuLoad;
@@ -37,7 +40,7 @@ final class Report {
     private double busyNanos;
     private long cpuNanos;
 
-    Report(Options options, Reporting extras, Console console, Supplier<ToLongFunction<Counter>> statistics) {
+    Report(Options options, ReportOptions extras, Console console, Supplier<ToLongFunction<Counter>> statistics) {
         this.options = options;
         this.extras = extras;
         this.console = console;

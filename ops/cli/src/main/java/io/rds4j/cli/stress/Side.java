@@ -1,5 +1,8 @@
 package io.rds4j.cli.stress;
 
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Options;
+
 /**
  * What one end of a run knows once the options are agreed.
  *

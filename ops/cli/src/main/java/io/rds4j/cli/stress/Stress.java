@@ -3,7 +3,11 @@ package io.rds4j.cli.stress;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
-import io.rds4j.cli.Terminal;
+import io.rds4j.cli.console.Terminal;
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.StressException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -31,7 +35,7 @@ public final class Stress {
 
     private final Nodes nodes;
     private final Timing timing;
-    private final Reporting reporting;
+    private final ReportOptions reporting;
     private final Console console;
     private final CountDownLatch stopped = new CountDownLatch(1);
 
@@ -41,7 +45,7 @@ public final class Stress {
     private boolean running;
 
     /** Makes a side that has not begun. */
-    public Stress(Nodes nodes, Timing timing, Reporting reporting, Console console) {
+    public Stress(Nodes nodes, Timing timing, ReportOptions reporting, Console console) {
         this.nodes = nodes;
         this.timing = timing;
         this.reporting = reporting;

@@ -3,7 +3,7 @@ package io.rds4j.cli.info;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rds4j.cli.CommandFailure;
+import io.rds4j.cli.console.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

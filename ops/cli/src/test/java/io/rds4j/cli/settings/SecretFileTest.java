@@ -135,6 +135,6 @@ class SecretFileTest {
 
     private SecretFile open(byte[] bytes) throws IOException {
         Path file = Files.write(folder.resolve("secret"), bytes);
-        return new SecretFile(file, Given.flag(Setting.SECRET_FILE, file.toString()));
+        return new SecretFile(file, RawValue.flag(Setting.SECRET_FILE, file.toString()));
     }
 }

@@ -3,7 +3,11 @@ package io.rds4j.cli.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rds4j.cli.stress.Header.Transfer;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Header.Transfer;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.OptionsTest;
+import io.rds4j.cli.stress.wire.Patterns;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -2,7 +2,11 @@ package io.rds4j.cli.stress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rds4j.cli.stress.Header.Transfer;
+import io.rds4j.cli.stress.wire.Field;
+import io.rds4j.cli.stress.wire.Header;
+import io.rds4j.cli.stress.wire.Header.Transfer;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.Patterns;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;

@@ -2,6 +2,7 @@ package io.rds4j.cli.stress;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.rds4j.cli.stress.wire.Options;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

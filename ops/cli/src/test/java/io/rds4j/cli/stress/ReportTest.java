@@ -3,6 +3,7 @@ package io.rds4j.cli.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.Counter;
+import io.rds4j.cli.stress.wire.OptionsTest;
 import java.nio.ByteBuffer;
 import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
@@ -25,7 +26,7 @@ class ReportTest {
 
     @Test
     void theColumnsAreThoseOfRdsStressAndLeaveOutTheWarmUp() throws Exception {
-        run("-t 2", new Reporting(false, false, Reporting.NO_OUTLIERS));
+        run("-t 2", new ReportOptions(false, false, ReportOptions.NO_OUTLIERS));
         assertThat(lines.printed)
                 .containsExactly(
                         "tsks   tx/s   rx/s  tx+rx K/s    mbi K/s    mbo K/s tx us/c   rtt us cpu %",
@@ -37,7 +38,7 @@ class ReportTest {
 
     @Test
     void anOutlierLimitOfZeroPrintsEveryMeasuredRoundTrip() throws Exception {
-        run("", new Reporting(false, false, 0));
+        run("", new ReportOptions(false, false, 0));
         assertThat(lines.printed.stream().filter(line -> line.startsWith("outlier: ")))
                 .map(line -> line.split(" ", -1)[1])
                 .containsExactly("100", "300");
@@ -45,7 +46,7 @@ class ReportTest {
 
     @Test
     void aSummaryHasNoRowsOrDashesAndKeepsTheExtras() throws Exception {
-        run("-z 1 --rdma-key-o-meter 1 --show-perfdata 1", new Reporting(false, true, 300));
+        run("-z 1 --rdma-key-o-meter 1 --show-perfdata 1", new ReportOptions(false, true, 300));
         assertThat(lines.printed.stream().map(line -> line.replaceAll("(,\\w+)+$", "")))
                 .containsExactly(
                         Report.HEADING,
@@ -61,24 +62,24 @@ class ReportTest {
 
     @Test
     void eachRowHasTheGrowthOfTheCounters() throws Exception {
-        run("--show-perfdata 1", new Reporting(false, false, Reporting.NO_OUTLIERS));
+        run("--show-perfdata 1", new ReportOptions(false, false, ReportOptions.NO_OUTLIERS));
         assertThat(lines.printed).filteredOn(line -> line.startsWith("::7,0,")).hasSize(2);
     }
 
     @Test
     void theParametersAreShownOnlyIfAskedFor() throws Exception {
-        report("", new Reporting(false, false, Reporting.NO_OUTLIERS)).printParameters();
+        report("", new ReportOptions(false, false, ReportOptions.NO_OUTLIERS)).printParameters();
         assertThat(lines.printed).isEmpty();
-        report("--show-params 1 -d 5 -r 0xC0A84D0A", new Reporting(false, false, Reporting.NO_OUTLIERS))
+        report("--show-params 1 -d 5 -r 0xC0A84D0A", new ReportOptions(false, false, ReportOptions.NO_OUTLIERS))
                 .printParameters();
         assertThat(lines.printed).contains("Options:", "  depth              5", "  active address     192.168.77.10");
     }
 
-    private Report report(String flags, Reporting extras) throws Exception {
+    private Report report(String flags, ReportOptions extras) throws Exception {
         return new Report(OptionsTest.options(flags), extras, lines, () -> counters(sent));
     }
 
-    private void run(String flags, Reporting extras) throws Exception {
+    private void run(String flags, ReportOptions extras) throws Exception {
         Report report = report(flags, extras);
         work(report, 999_000);
         report.start(10 * SECOND);

@@ -6,6 +6,8 @@ import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.OptionsTest;
 import io.rds4j.core.testing.Await;
 import java.io.IOException;
 import java.time.Duration;
@@ -46,7 +48,7 @@ abstract class Sides {
                     address -> node =
                             settings.apply(RdsNode.builder().address(address)).build(),
                     timing,
-                    new Reporting(false, false, Reporting.NO_OUTLIERS),
+                    new ReportOptions(false, false, ReportOptions.NO_OUTLIERS),
                     lines);
             end = new FutureTask<>(() -> {
                 role.play(stress);

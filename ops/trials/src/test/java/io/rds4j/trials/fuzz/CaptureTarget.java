@@ -3,8 +3,8 @@ package io.rds4j.trials.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.decode.CaptureDecoder;
-import io.rds4j.decode.CaptureException;
-import io.rds4j.decode.RpcOverVerbs;
+import io.rds4j.decode.file.CaptureException;
+import io.rds4j.decode.rpc.RpcOverVerbs;
 import io.rds4j.ib.packet.Framing;
 import io.rds4j.ib.packet.Packet;
 import java.io.ByteArrayInputStream;

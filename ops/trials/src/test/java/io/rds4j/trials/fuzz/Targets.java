@@ -1,6 +1,6 @@
 package io.rds4j.trials.fuzz;
 
-import io.rds4j.cli.stress.OptionsTarget;
+import io.rds4j.cli.stress.wire.OptionsTarget;
 import io.rds4j.cli.tls.PemTarget;
 import io.rds4j.core.identity.ClaimTarget;
 import io.rds4j.ib.adapter.DatConfTarget;

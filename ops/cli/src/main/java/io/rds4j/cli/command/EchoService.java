@@ -1,0 +1,256 @@
+package io.rds4j.cli.command;
+
+import io.rds4j.ControlMessage;
+import io.rds4j.Delivery;
+import io.rds4j.IncomingMessage;
+import io.rds4j.InvalidAddressException;
+import io.rds4j.OutgoingMessage;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
+import io.rds4j.cli.console.Terminal;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Returns datagrams to their senders, on one thread and without ever waiting for one of them.
+ *
+ * <p>Left alone, four dead clients would fill the socket's send limit. So each client gets a small window of it, which
+ * receipts refill, and the rest of its echoes wait in its own backlog.
+ */
+final class EchoService {
+    /** How often to try again when the socket itself was full, which no notification follows. */
+    static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
+
+    private static final Logger LOG = LoggerFactory.getLogger(EchoService.class);
+    private static final int SEND_LIMIT_BYTES = 32 << 20;
+    private static final int WINDOW_BYTES = 256 << 10;
+    private static final int MESSAGES_PER_PASS = 1024;
+
+    /** The most that may wait for one client, and for all together, overhead included. */
+    record Limits(long clientBytes, long totalBytes) {
+        static Limits standard() {
+            return new Limits(
+                    64L << 20, Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 4));
+        }
+    }
+
+    /** A sender with echoes waiting or in flight. */
+    private static final class Client {
+        final RdsAddress address;
+        final int id;
+        final Queue<byte[]> backlog = new ArrayDeque<>();
+        long backlogBytes;
+        long inFlightBytes;
+        boolean warned;
+
+        Client(RdsAddress address, int id) {
+            this.address = address;
+            this.id = id;
+        }
+    }
+
+    private final RdsSocket socket;
+    private final Limits limits;
+    private final ByteBuffer buffer = ByteBuffer.allocate(RdsSocket.MAX_RECEIVE_BYTES);
+    private final IncomingMessage incoming = new IncomingMessage(buffer).timeout(Duration.ZERO);
+    private final OutgoingMessage outgoing = new OutgoingMessage().timeout(Duration.ZERO);
+    private final Map<RdsAddress, Client> byAddress = new HashMap<>();
+    private final Map<Integer, Client> byId = new HashMap<>();
+    private int nextId;
+    private long backlogBytes;
+    private long dropped;
+    private long retriedNanos = System.nanoTime();
+
+    EchoService(RdsSocket socket, Limits limits) {
+        this.socket = socket;
+        this.limits = limits;
+        // In a small JVM the default is lower, and one client must not be able to take all of the node's memory.
+        if (socket.sendLimit() * 4L >= SEND_LIMIT_BYTES) {
+            socket.setSendLimit(SEND_LIMIT_BYTES);
+        }
+        socket.setCongestionMonitor(true);
+    }
+
+    boolean hasBacklog() {
+        return backlogBytes > 0;
+    }
+
+    long dropped() {
+        return dropped;
+    }
+
+    /** Does a bounded amount of work. Call it when the socket is readable, and each retry interval during a backlog. */
+    void runOnce() throws RdsException {
+        int done = 0;
+        while (done < MESSAGES_PER_PASS && takeOne()) {
+            done++;
+        }
+        retryIfDue();
+    }
+
+    /**
+     * Stops the clients, echoes all that was accepted, and closes the node.
+     *
+     * @param selector one that watches the socket
+     * @return the number of echoes that it gave up when the linger ended
+     */
+    long drain(RdsNode node, RdsSelector selector, Duration linger) throws IOException {
+        long deadline = System.nanoTime() + linger.toNanos();
+        long lostBefore = dropped + socket.sendSummary().failed();
+        socket.shutdownInput(linger.dividedBy(2));
+        while (true) {
+            while (takeOne()) {} // It ends, since nothing more comes in.
+            long left = deadline - System.nanoTime();
+            if (byAddress.isEmpty() || left <= 0) {
+                break;
+            }
+            selector.select(Duration.ofNanos(Math.min(left, RETRY_INTERVAL.toNanos())), (ready, interests) -> {});
+            retryIfDue();
+        }
+        node.close(Duration.ZERO);
+        long unsent = byAddress.values().stream()
+                .mapToLong(client -> client.backlog.size())
+                .sum();
+        return dropped + socket.sendSummary().failed() - lostBefore + unsent;
+    }
+
+    /** Takes the waiting notifications, or else one datagram, and returns false if there is neither. */
+    private boolean takeOne() throws RdsException {
+        buffer.clear();
+        if (!socket.recvmsg(incoming)) {
+            return false;
+        }
+        if (incoming.isNotification()) {
+            for (ControlMessage.Incoming notification : incoming.controls()) {
+                onNotification(notification);
+            }
+        } else {
+            onDatagram(incoming.source(), Arrays.copyOf(buffer.array(), incoming.length()));
+        }
+        return true;
+    }
+
+    private void retryIfDue() throws RdsException {
+        if (hasBacklog() && System.nanoTime() - retriedNanos >= RETRY_INTERVAL.toNanos()) {
+            retriedNanos = System.nanoTime();
+            for (Client client : List.copyOf(byAddress.values())) {
+                sendBacklog(client);
+            }
+        }
+    }
+
+    void reportDrops() {
+        if (dropped > 0) {
+            LOG.warn("echoes dropped in all: {}", Terminal.number(dropped));
+        }
+    }
+
+    private void onDatagram(RdsAddress source, byte[] payload) throws RdsException {
+        if (source.port() == 0) {
+            return; // An echoed pong is a ping, and the two would never stop.
+        }
+        Client client = byAddress.get(source);
+        if (client == null) {
+            while (byId.containsKey(nextId)) {
+                nextId++;
+            }
+            client = new Client(source, nextId++);
+            byAddress.put(source, client);
+            byId.put(client.id, client);
+        }
+        if (payload.length > RdsSocket.MAX_DATAGRAM_BYTES) {
+            noteDrops(client, 1, "it sent " + payload.length + " bytes, and a node sends at most 1 MiB");
+        } else if (client.backlogBytes + charge(payload) > limits.clientBytes()) {
+            noteDrops(client, 1, "it is too far behind");
+        } else {
+            client.backlog.add(payload);
+            client.backlogBytes += charge(payload);
+            backlogBytes += charge(payload);
+        }
+        sendBacklog(client);
+        if (backlogBytes > limits.totalBytes()) {
+            Client slowest = Collections.max(byAddress.values(), Comparator.comparingLong(each -> each.backlogBytes));
+            dropBacklog(slowest, "it is the furthest behind, and the backlogs are full");
+            forgetIfDone(slowest);
+        }
+    }
+
+    private void onNotification(ControlMessage.Incoming notification) throws RdsException {
+        if (notification instanceof ControlMessage.Receipt receipt) {
+            Client client = Objects.requireNonNull(byId.get((int) (receipt.token() >> Integer.SIZE)));
+            client.inFlightBytes -= (int) receipt.token();
+            if (receipt.outcome() == Delivery.EXPIRED) {
+                dropBacklog(client, "it is unreachable");
+            }
+            sendBacklog(client);
+        } else if (notification instanceof ControlMessage.CongestionUpdate update) {
+            Client client = byAddress.get(update.destination());
+            if (client != null) {
+                sendBacklog(client);
+            }
+        }
+    }
+
+    private void sendBacklog(Client client) throws RdsException {
+        try {
+            while (client.inFlightBytes < WINDOW_BYTES && !client.backlog.isEmpty() && sendOldest(client)) {
+                int charge = charge(client.backlog.remove());
+                client.inFlightBytes += charge;
+                client.backlogBytes -= charge;
+                backlogBytes -= charge;
+            }
+        } catch (InvalidAddressException unanswerable) {
+            dropBacklog(client, "nothing can be sent to that address");
+        }
+        forgetIfDone(client);
+    }
+
+    private boolean sendOldest(Client client) throws RdsException {
+        byte[] payload = client.backlog.element();
+        long token = ((long) client.id << Integer.SIZE) | charge(payload);
+        outgoing.payload(ByteBuffer.wrap(payload)).to(client.address).with(new ControlMessage.ReceiptRequest(token));
+        return socket.sendmsg(outgoing) == SendStatus.QUEUED;
+    }
+
+    private void dropBacklog(Client client, String reason) {
+        noteDrops(client, client.backlog.size(), reason);
+        client.backlog.clear();
+        backlogBytes -= client.backlogBytes;
+        client.backlogBytes = 0;
+    }
+
+    private void noteDrops(Client client, int count, String reason) {
+        dropped += count;
+        if (count > 0 && !client.warned) {
+            client.warned = true;
+            LOG.warn("dropping echoes to {}: {}", client.address, reason);
+        }
+    }
+
+    private void forgetIfDone(Client client) {
+        if (client.inFlightBytes == 0 && client.backlog.isEmpty()) {
+            byAddress.remove(client.address);
+            byId.remove(client.id);
+        }
+    }
+
+    private static int charge(byte[] payload) {
+        return payload.length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+    }
+}

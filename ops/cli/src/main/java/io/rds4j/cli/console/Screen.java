@@ -1,0 +1,48 @@
+package io.rds4j.cli.console;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Finds out whether standard error is a terminal that progress may be drawn on. */
+public final class Screen {
+    /** Where else a command has data while it works, and the shell's test that this is not the screen. */
+    public enum Use {
+        NOTHING_ELSE("true"),
+        INPUT("! test -t 0"),
+        /** What reads a pipe may well print to the terminal, as grep and less do. */
+        OUTPUT("! test -t 1 && ! test -p /dev/fd/1 && ! test -S /dev/fd/1");
+
+        private final String test;
+
+        Use(String test) {
+            this.test = test;
+        }
+    }
+
+    private Screen() {}
+
+    /** Java cannot tell of standard error, but any Unix shell that inherits it can. Where there is none, it says no. */
+    static boolean isFree(Use use) throws InterruptedException {
+        try {
+            ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", "test -t 2 && " + use.test);
+            return shell.inheritIO().start().waitFor() == 0;
+        } catch (IOException noShell) {
+            return false;
+        }
+    }
+
+    /** Returns whether the terminal belongs to another job, such as the prompt. Only Linux tells. */
+    static boolean isInBackground() {
+        try {
+            String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);
+            String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+            String ourGroup = fields[2];
+            String foregroundGroup = fields[5];
+            return !foregroundGroup.equals("-1") && !foregroundGroup.equals(ourGroup);
+        } catch (IOException notLinux) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,155 @@
+package io.rds4j.cli.console;
+
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Input that a signal brings to an early end. What a pipe holds by then is still read, since its writer takes that for
+ * accepted. One thread reads, and any other may ask and stop.
+ */
+public final class StoppableInput extends InputStream implements ReadableByteChannel {
+    /** How it ended. */
+    public enum End {
+        NOT_YET,
+        /** At its own end. */
+        WHOLE,
+        /** It was stopped, and had no more to give. */
+        IDLE,
+        /** It was stopped, and there was more. */
+        CUT
+    }
+
+    private static final int PIPE_BYTES = 64 << 10;
+    private static final int IDLE_MILLIS = 100;
+
+    private final FileInputStream stream;
+    private final FileChannel channel;
+    private final long size;
+    private final AtomicLong taken = new AtomicLong();
+
+    /** Counts the starts and ends of reads, so it is odd during one. */
+    private final AtomicLong steps = new AtomicLong();
+
+    private volatile long allowed = Long.MAX_VALUE;
+    private volatile End end = End.NOT_YET;
+
+    public StoppableInput(FileInputStream stream) {
+        this.stream = stream;
+        channel = stream.getChannel();
+        size = bytesLeft(channel);
+    }
+
+    public static StoppableInput standard() {
+        return new StoppableInput(new FileInputStream(FileDescriptor.in));
+    }
+
+    private static long bytesLeft(FileChannel file) {
+        try {
+            return Math.max(0, file.size() - file.position());
+        } catch (IOException notAFile) {
+            return 0;
+        }
+    }
+
+    /** Returns its length, or 0 if that is not known. */
+    public long size() {
+        return size;
+    }
+
+    public long taken() {
+        return taken.get();
+    }
+
+    public End end() {
+        // The signal that stops us may have killed a pipe's writer too, so then its end proves nothing.
+        return end == End.WHOLE && size == 0 && allowed != Long.MAX_VALUE ? End.IDLE : end;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+        return read(ByteBuffer.wrap(bytes, offset, length));
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        if (end != End.NOT_YET) {
+            return -1;
+        }
+        // At the allowance one more read is due, to tell an end or a pause from more input.
+        if (taken.get() > allowed) {
+            end = taken.get() == size ? End.WHOLE : End.CUT;
+            return -1;
+        }
+        steps.incrementAndGet();
+        try {
+            int count = channel.read(into);
+            if (count < 0) {
+                end = End.WHOLE;
+            }
+            taken.addAndGet(Math.max(0, count));
+            return count;
+        } catch (ClosedChannelException stopped) {
+            end = End.IDLE;
+            return -1;
+        } finally {
+            steps.incrementAndGet();
+        }
+    }
+
+    @Override
+    public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+    }
+
+    /** Makes the end come soon. It does not wait, and a second call does nothing. */
+    public synchronized void stop() {
+        if (allowed == Long.MAX_VALUE) {
+            allowed = Math.min(waitingBytes(), PIPE_BYTES) + taken.get();
+            Thread thread = new Thread(this::closeOnceIdle, "rds-input-stop");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    /** Only a close ends a read that waits. */
+    private void closeOnceIdle() {
+        try {
+            while (end == End.NOT_YET) {
+                long before = steps.get();
+                Thread.sleep(IDLE_MILLIS);
+                if (before % 2 == 1 && waitingBytes() == 0 && steps.get() == before) {
+                    channel.close();
+                }
+            }
+        } catch (IOException | InterruptedException failure) {
+            LoggerFactory.getLogger(StoppableInput.class).debug("cannot stop reading", failure);
+        }
+    }
+
+    private int waitingBytes() {
+        try {
+            return stream.available();
+        } catch (IOException closed) {
+            return 0;
+        }
+    }
+
+    @Override
+    public boolean isOpen() {
+        return channel.isOpen();
+    }
+
+    @Override
+    public void close() throws IOException {
+        stream.close();
+    }
+}
