@@ -45,7 +45,7 @@ final class AddressSyntax {
         return Integer.parseInt(text);
     }
 
-    /** Returns the one spelling of a host, so that equal hosts are equal strings. */
+    /** Returns the canonical form of a host, so that equal hosts are equal strings. */
     static String host(String host, String whole) {
         if (host.isEmpty() || host.length() > MAX_HOST_CHARS) {
             throw new InvalidAddressException(whole, "the host must have 1 to " + MAX_HOST_CHARS + " characters");

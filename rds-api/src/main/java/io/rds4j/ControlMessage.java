@@ -35,7 +35,7 @@ public sealed interface ControlMessage {
     /**
      * A notification from the {@linkplain RdsSocket#setCongestionMonitor congestion monitor}.
      *
-     * @param destination it refused a send as congested, and has since stopped being so
+     * @param destination a destination that refused a send as congested, and is no longer congested
      */
     record CongestionUpdate(RdsAddress destination) implements Incoming {}
 
@@ -84,9 +84,10 @@ public sealed interface ControlMessage {
      * An operation on a region of the message's destination node. It is tried once, and ends in one {@link RdmaOutcome}.
      * A failure always brings an {@link RdmaStatus}, and success does with {@link RdmaFlag#NOTIFY}.
      *
-     * <p>Operations to one node start in order, and each takes effect before any later datagram to that node arrives, except
-     * that a read may still be running. It may then see later writes, unless those are fenced. An operation's own datagram
-     * arrives only if it took effect, which one that was {@linkplain RdmaOutcome#DROPPED dropped} may have.
+     * <p>Operations to one node start in order, and each takes effect before any later datagram to that node arrives,
+     * except that a read may still be running. It may then see later writes, unless those are fenced. An operation's
+     * own datagram arrives only if the operation took effect. A {@linkplain RdmaOutcome#DROPPED dropped} operation may
+     * have taken effect.
      */
     sealed interface Operation extends Outgoing {
         /** Returns the region's cookie. */
@@ -95,17 +96,17 @@ public sealed interface ControlMessage {
         /** Returns where in the region it applies. */
         long offset();
 
-        /** Returns what its {@link RdmaStatus} repeats. */
+        /** Returns the token that its {@link RdmaStatus} will carry. */
         long token();
 
-        /** Returns how it goes. */
+        /** Returns its flags. */
         Set<RdmaFlag> flags();
     }
 
     /**
-     * Reads or writes one range of a region, to or from the remaining bytes of each buffer in turn. Their positions move to
-     * their limits when it is queued, and the bytes belong to it until it has ended. If it fails, any of the bytes that it
-     * was to change may have changed. A device moves large direct buffers with no copy.
+     * Reads or writes one range of a region, to or from the remaining bytes of each buffer in turn. The buffers'
+     * positions move to their limits when the operation is queued, and the operation owns their bytes until it ends.
+     * After a failure, any of the destination bytes may have changed. A device moves large direct buffers with no copy.
      *
      * @param direction which way the bytes go
      * @param buffers from 1 to {@link RdsSocket#MAX_RDMA_BUFFERS}, none of them empty

@@ -10,13 +10,13 @@ public enum Counter {
     DATAGRAMS_RECEIVED,
     /** Their payload bytes. */
     BYTES_RECEIVED,
-    /** Datagrams put back in line, for a new link or for a peer that had no room. */
+    /** Datagrams queued again, for a new link or for a peer that was short of memory. */
     RETRANSMISSIONS,
     /** Datagrams that came again and were ignored. */
     DUPLICATES,
     /** Links that came up. */
     CONNECTS,
-    /** Those of them that replaced an earlier link to a peer that had not restarted. */
+    /** Links that replaced an earlier link to a peer that had not restarted. */
     RECONNECTS,
     /** Links that ended after coming up. */
     DISCONNECTS,
@@ -32,9 +32,9 @@ public enum Counter {
     SECRET_FAILURES,
     /** Links refused because another node has their name. */
     NAME_CONFLICTS,
-    /** Times the node stopped taking a peer's datagrams, for want of memory. */
+    /** Times the node stopped taking a peer's datagrams, because memory was short. */
     PEERS_THROTTLED,
-    /** Peers forgotten after the forget time, or early to make room for others. */
+    /** Peers forgotten after the forget time, or early to free memory for others. */
     PEERS_FORGOTTEN,
     /** Peers that restarted. */
     PEER_RESTARTS,
@@ -54,19 +54,25 @@ public enum Counter {
     SEND_OPERATION_FAILED,
     /** RDMA operations of this node's sockets that succeeded. */
     RDMA_SUCCEEDED,
-    /** Those that ended in any other way. */
+    /** RDMA operations of this node's sockets that did not succeed. */
     RDMA_FAILED,
     /** The bytes of the reads and writes that succeeded. */
     RDMA_BYTES,
     /** Calls that gave an RDMA adapter a chain of sends or of receives. On a device, each is one native call. */
     VERBS_POSTS,
-    /** Calls that asked it for completions or events, or to raise one. A thread that spins makes many in vain. */
+    /**
+     * Calls that polled an RDMA adapter for completions or events, or asked it to raise an event. A spinning thread
+     * makes many that find nothing.
+     */
     VERBS_POLLS,
     /** Arriving datagrams dropped because no socket had their port. */
     DROPPED_NO_SUCH_PORT,
     /** Datagrams still unread when their socket closed. */
     DROPPED_UNREAD,
-    /** Datagrams that {@link RdsSocket#recvmsg} cut short, or that another receive gave up for its short buffer. */
+    /**
+     * Datagrams that {@link RdsSocket#recvmsg} truncated, or that another receive discarded because its buffer was too
+     * short.
+     */
     DROPPED_TRUNCATED,
     /** Pings left unanswered because the pinger was congested or had too many answers unacknowledged. */
     DROPPED_PONGS,
@@ -77,10 +83,12 @@ public enum Counter {
      * datagram: its sender repeats it. A kernel's device keeps such counts itself, and adds nothing to these.
      */
     DROPPED_PACKETS_TRUNCATED,
-    /** Packets that it dropped for a wrong CRC, or for lengths that disagree. */
+    /** Packets that a software adapter dropped for a wrong CRC, or for lengths that disagree. */
     DROPPED_PACKETS_CORRUPT,
-    /** Packets that it dropped for a version, header or opcode that it does not support. */
+    /** Packets that a software adapter dropped for a version, header or opcode that it does not support. */
     DROPPED_PACKETS_UNSUPPORTED,
-    /** Packets that it dropped for any other reason, such as a wrong key or a connection that has ended. */
+    /**
+     * Packets that a software adapter dropped for any other reason, such as a wrong key or a connection that has ended.
+     */
     DROPPED_PACKETS_OTHER
 }

@@ -6,7 +6,7 @@ public enum Errno {
     EINTR(4),
     /** The socket, selector or node is closed. */
     EBADF(9),
-    /** Memory could not be had or locked. */
+    /** Memory could not be allocated or locked. */
     ENOMEM(12),
     /** The operating system refused access. */
     EACCES(13),

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The arguments and results of {@link RdsSocket#recvmsg}. One thread may use it again and again. */
+/** The arguments and results of {@link RdsSocket#recvmsg}. One thread may reuse it. */
 public final class IncomingMessage {
     private final ByteBuffer[] buffers;
     private boolean peek;

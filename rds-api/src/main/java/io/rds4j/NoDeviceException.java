@@ -2,7 +2,7 @@ package io.rds4j;
 
 import org.jspecify.annotations.Nullable;
 
-/** RDMA was asked for and cannot be had. The message says what stands in the way. */
+/** RDMA was requested but is not available. The message gives the reason. */
 public final class NoDeviceException extends RdsException {
     private static final long serialVersionUID = 1L;
 

@@ -4,7 +4,7 @@ package io.rds4j;
  * Where a node listens: {@code host[@nodePort]}, such as {@code 10.0.0.7}, {@code db1@7000} or {@code [::1]@7000}.
  * Making one never asks a name server.
  *
- * @param host an IP address without brackets, or a host name; kept in one canonical spelling
+ * @param host an IP address without brackets, or a host name; kept in canonical form
  * @param nodePort the TCP or RDMA-CM port, or {@link #DEFAULT_NODE_PORT}; a node opened on 0 picks a free one
  */
 public record NodeAddress(String host, int nodePort) {

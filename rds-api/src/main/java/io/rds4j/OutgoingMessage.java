@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The arguments of {@link RdsSocket#sendmsg}. One thread may change it and send it again and again. */
+/** The arguments of {@link RdsSocket#sendmsg}. One thread may change and reuse it. */
 public final class OutgoingMessage {
     private ByteBuffer[] buffers;
     private @Nullable RdsAddress destination;
@@ -33,9 +33,9 @@ public final class OutgoingMessage {
     }
 
     /**
-     * Adds control messages. The first call after a {@link RdsSocket#sendmsg} of this message replaces them instead, even
-     * if that send found no room or threw. So to retry, send the message as it is, or give it all its controls again. A mix
-     * that is not allowed, such as two receipt requests, makes the send throw.
+     * Adds control messages. The first call after a {@link RdsSocket#sendmsg} of this message replaces them instead,
+     * even if that send was refused or threw. So to retry, send the message as it is, or give it all its controls
+     * again. A mix that is not allowed, such as two receipt requests, makes the send throw.
      */
     public OutgoingMessage with(ControlMessage.Outgoing... controls) {
         List<ControlMessage.Outgoing> added = List.of(controls);
@@ -46,7 +46,9 @@ public final class OutgoingMessage {
         return this;
     }
 
-    /** Sets how long to wait for room. Zero does not wait; null, the default, uses the socket's send timeout. */
+    /**
+     * Sets how long to wait for send capacity. Zero does not wait; null, the default, uses the socket's send timeout.
+     */
     public OutgoingMessage timeout(@Nullable Duration timeout) {
         this.timeout = timeout;
         return this;

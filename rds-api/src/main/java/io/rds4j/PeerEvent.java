@@ -19,7 +19,10 @@ public record PeerEvent(Kind kind, PeerStatus peer, Optional<NodeAddress> addres
          * been dialled for about the silence limit. Its datagrams stay queued.
          */
         DOWN,
-        /** It has lost its memory of this node. What was transmitted to it and not acknowledged is unknown. */
+        /**
+         * It has lost its state about this node. Datagrams that were transmitted to it and not acknowledged end as
+         * {@link Delivery#UNKNOWN}.
+         */
         RESTARTED,
         /** It no longer holds an address: it has moved, a host name leads elsewhere, or another node has taken it. */
         ADDRESS_LOST,

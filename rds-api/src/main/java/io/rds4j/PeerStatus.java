@@ -28,8 +28,8 @@ public interface PeerStatus {
     NodeAddress address();
 
     /**
-     * Returns every address that the peer holds; before first contact, none. An alias is left out from the peer's
-     * return after being down until it has been dialled again.
+     * Returns every address that the peer holds; before first contact, none. After the peer has been down, an alias is
+     * left out until it has been dialled again.
      */
     List<NodeAddress> addresses();
 
@@ -39,7 +39,7 @@ public interface PeerStatus {
     /** Returns the transport of the working link, or nothing while there is none. */
     Optional<TransportKind> transport();
 
-    /** Returns whether the peer last spoke as a Linux kernel does. */
+    /** Returns whether the peer's latest link used the Linux kernel's protocol. */
     boolean isKernel();
 
     /** Returns why the latest link ended or the latest attempt failed, if one has. */

@@ -1,10 +1,10 @@
 package io.rds4j;
 
-/** How an {@linkplain ControlMessage.Operation operation} and its datagram go. */
+/** Options for an {@linkplain ControlMessage.Operation operation} and its datagram. */
 public enum RdmaFlag {
     /**
-     * The operation starts only when all earlier ones to that node have ended, and its datagram goes only when it has ended
-     * itself. A read's datagram always waits so.
+     * The operation starts only after all earlier operations to that node have ended, and its datagram is sent only
+     * after the operation has ended. A read's datagram always waits for the read.
      */
     FENCE,
     /** With an empty payload, no datagram is sent. */

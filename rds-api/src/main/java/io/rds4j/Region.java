@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
  * Memory that peers can use by its cookie, with no work by its owner. It belongs to the socket that made it and closes
  * with it. Any thread may use it.
  *
- * <p>What a peer wrote is in place when a datagram that it sent afterwards is received. What the owner wrote is in place
- * for an operation that a later datagram of its own brings about.
+ * <p>A peer's writes are visible once a datagram that the peer sent after them is received. The owner's writes are
+ * visible to any operation that a peer starts in response to a datagram that the owner sent after them.
  */
 public interface Region extends AutoCloseable {
     RdmaCookie cookie();

@@ -12,14 +12,14 @@ public enum RegionOption {
      */
     ATOMIC,
     /**
-     * It closes itself when its socket gets a datagram that was sent with a read or write of it, before that datagram can be
-     * received. A silent operation or an atomic does not close it.
+     * The region closes when its socket gets a datagram that was sent with a read or write of the region. It closes
+     * before that datagram can be received. A silent operation or an atomic does not close it.
      */
     USE_ONCE,
     /**
-     * Matters with {@link #USE_ONCE} and a Linux kernel, whose datagram can overtake its read. Without it, the cookie then
-     * works for another second, or until {@link RdsSocket#flushRegions} or {@link Region#close}. With it, the cookie stops
-     * working at once, as it always does after a datagram from an rds4j node.
+     * Matters with {@link #USE_ONCE} and a Linux kernel, whose datagram can overtake its read. Without this option, the
+     * cookie then works for another second, or until {@link RdsSocket#flushRegions} or {@link Region#close}. With it,
+     * the cookie stops working at once, as it always does after a datagram from an rds4j node.
      */
     INVALIDATE
 }

@@ -10,12 +10,12 @@ import java.util.concurrent.CompletableFuture;
  * <p><b>Buffers.</b> A read or write covers the buffer's remaining bytes, and moves its position to the limit when it is
  * queued. The bytes belong to the operation until it has ended.
  *
- * <p><b>Waiting.</b> Each call waits for room, as a send does. A blocking call then waits for the outcome, all within the
- * socket's send timeout, and throws {@link RdmaException} unless it is success. A timeout, an interrupt or a close cancels
- * an operation that has not begun. A read or write that has begun gets 100 ms more, and is then ended by breaking its
- * link, which {@linkplain RdmaOutcome#DROPPED drops} the other operations in flight there and loses no datagram. So the
- * buffer is the caller's again however a blocking call ends. An atomic that has begun runs on: {@link RdsSocket#drain}
- * waits for it, and {@link RdsSocket#sendSummary} shows it even after a close.
+ * <p><b>Waiting.</b> Each call waits for send capacity, as a send does. A blocking call then waits for the outcome, all
+ * within the socket's send timeout, and throws {@link RdmaException} unless it is success. A timeout, an interrupt or a
+ * close cancels an operation that has not begun. A read or write that has begun gets 100 ms more, and is then ended by
+ * breaking its link, which {@linkplain RdmaOutcome#DROPPED drops} the other operations in flight there and loses no
+ * datagram. So the buffer is the caller's again however a blocking call ends. An atomic that has begun runs on:
+ * {@link RdsSocket#drain} waits for it, and {@link RdsSocket#sendSummary} shows it even after a close.
  *
  * <p><b>Futures</b> complete as those of {@link RdsSocket#sendWithReceipt} do, and count against the same limit. They fail
  * with {@link RdmaException}. Cancelling one does not stop its operation.

@@ -26,7 +26,7 @@ class AddressPropertyTest {
     }
 
     @Test
-    void anIpv6HostKeepsItsValueAndHasOneShortestSpelling() throws Exception {
+    void anIpv6HostKeepsItsValueAndHasOneShortestForm() throws Exception {
         for (int i = 0; i < TRIES; i++) {
             int[] groups = groups();
             String padded = join(groups, "%04X");

@@ -44,7 +44,7 @@ class AddressTest {
         "[::ffff:10.0.0.7],              10.0.0.7",
         "[::ffff:a00:7]@7000,            10.0.0.7@7000"
     })
-    void eachHostHasOneSpelling(String written, String canonical) {
+    void eachHostHasOneForm(String written, String canonical) {
         assertThat(NodeAddress.parse(written)).hasToString(canonical).isEqualTo(NodeAddress.parse(canonical));
     }
 

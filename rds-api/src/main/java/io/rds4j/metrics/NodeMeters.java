@@ -61,11 +61,11 @@ final class NodeMeters {
             case DATAGRAMS_RECEIVED -> new Series("datagrams.received", "Datagrams queued for this node's sockets");
             case BYTES_RECEIVED ->
                 new Series(new Name("received", BaseUnits.BYTES, "The payloads of the datagrams received"));
-            case RETRANSMISSIONS -> new Series("retransmissions", "Datagrams put back in line to be sent again");
+            case RETRANSMISSIONS -> new Series("retransmissions", "Datagrams queued to be sent again");
             case DUPLICATES -> new Series("duplicates", "Datagrams that came again and were ignored");
             case CONNECTS -> new Series("connects", "Links that came up");
             case RECONNECTS ->
-                new Series("reconnects", "Links that replaced an earlier one to the same life of a peer");
+                new Series("reconnects", "Links that replaced an earlier one to the same incarnation of a peer");
             case DISCONNECTS -> new Series("disconnects", "Links that ended after coming up");
             case FAILED_ATTEMPTS -> new Series("connect.failures", "Dials and accepts that never came up");
             case PROTOCOL_ERRORS -> new Series(LINK_ERRORS, "reason", "protocol");

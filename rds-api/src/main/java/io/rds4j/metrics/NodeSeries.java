@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * same tags must share: the latest open binding has the meters. Thread-safe.
  */
 final class NodeSeries {
-    /** Weak, so that it keeps no registry or node alive. Binders and registered meters hold the values, which hold the keys. */
+    /**
+     * Weak, so that it keeps no registry or node alive. Binders and registered meters keep the values alive, and the
+     * values keep their keys alive.
+     */
     private static final Map<Key, WeakReference<NodeSeries>> ALL = new WeakHashMap<>();
 
     private record Key(MeterRegistry registry, Tags tags) {}
@@ -89,8 +92,8 @@ final class NodeSeries {
         }
 
         private void register() {
-            // The meters reach the sampler through this, so the registry keeps the series even if the binder is
-            // dropped.
+            // The meters reach the sampler through this object, so the registry keeps the series alive even if the
+            // binder is dropped.
             meters = new Meters(key.registry(), key.tags(), this::sample);
             NodeMeters.addTo(meters);
             if (peerLimit > 0) {

@@ -9,7 +9,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
-/** The meters of single peers in one registry. A peer keeps its place until it goes. Its {@link NodeSeries} guards it. */
+/**
+ * The meters of single peers in one registry. A peer keeps its slot until it is gone. Its {@link NodeSeries} guards it.
+ */
 final class PeerMeters {
     private final Meters parent;
     private final int limit;
@@ -23,7 +25,7 @@ final class PeerMeters {
                 sample -> Math.max(0, sample.taggable().size() - limit));
     }
 
-    /** Removes the meters of peers that have gone, and gives the free places to others. */
+    /** Removes the meters of peers that have gone, and gives the free slots to others. */
     void review(Set<Sample.Key> present) {
         tagged.forEach((key, meters) -> {
             if (!present.contains(key)) {

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * depend on the traffic or the peers, and each has the tag {@code node}, which is the node's name unless you give another.
  *
  * <p>A registry keeps the node reachable until {@link #close}. Of several open binders with the same tags, as when a
- * node is replaced by its namesake, a registry shows the one that was bound last. It is thread-safe.
+ * node is replaced by one of the same name, a registry shows the one that was bound last. It is thread-safe.
  */
 @SuppressWarnings("exports") // Micrometer is optional, so this module cannot pass it on.
 public final class RdsMetrics implements MeterBinder, AutoCloseable {
@@ -97,7 +97,9 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
         bindings.values().forEach(NodeSeries.Binding::reviewPeers);
     }
 
-    /** Not done while a meter is read, since a registry may then hold locks or be walking its meters. */
+    /**
+     * Must not run while a meter is being read, since the registry may then hold locks or be iterating over its meters.
+     */
     private void startReviewer() {
         if (reviewer == null) {
             reviewer = new Thread(this::reviewUntilClosed, "rds4j-metrics");
@@ -106,14 +108,14 @@ public final class RdsMetrics implements MeterBinder, AutoCloseable {
         }
     }
 
-    /** Not an executor, whose thread and task would both end on a full heap. */
+    /** Uses a plain thread, since an executor's thread and task would both die on a full heap. */
     private void reviewUntilClosed() {
         while (!closed) {
             try {
                 LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(PEER_REVIEW_SECONDS));
                 reviewOrReport();
             } catch (OutOfMemoryError full) {
-                // The next review makes up for it.
+                // The next review catches up.
             }
         }
     }

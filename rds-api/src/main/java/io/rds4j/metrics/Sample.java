@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One look at a node.
+ * One snapshot of a node.
  *
  * @param taggable the peers that may have meters of their own, longest known first
  */
@@ -25,7 +25,7 @@ record Sample(RdsStatistics statistics, List<PeerStatus> peers, Map<Key, PeerSta
     static Map<Key, PeerStatus> taggable(List<PeerStatus> peers) {
         Map<Key, PeerStatus> taggable = new LinkedHashMap<>();
         for (PeerStatus peer : peers) {
-            // Clients that come and go under random names must not hold places for the whole forget time.
+            // Clients that come and go under random names must not hold slots for the whole forget time.
             if (peer.state() != PeerStatus.State.LEFT || peer.pendingBytes() > 0) {
                 taggable.putIfAbsent(new Key(peer.local(), peer.name()), peer);
             }

@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Lets the meters of one scrape share one look at the node. Thread-safe. */
+/** Lets the meters of one scrape share one snapshot of the node. Thread-safe. */
 final class Sampler {
     private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A copy of one cluster secret, which prints nothing of itself. Not for applications. */
 public final class Secret {
-    /** Whoever has seen one handshake can try guesses at leisure, so a secret needs room for 128 random bits. */
+    /** One recorded handshake allows offline guessing, so a secret must be long enough for 128 random bits. */
     public static final int MIN_BYTES = 16;
 
     public static final int MAX_BYTES = 1024;
@@ -32,7 +32,7 @@ public final class Secret {
         return other instanceof Secret secret && MessageDigest.isEqual(bytes, secret.bytes);
     }
 
-    /** The same for all, since a hash gets printed and would help a guesser. */
+    /** A constant, since hash codes get printed and would help an attacker guess the secret. */
     @Override
     public int hashCode() {
         return 0;

@@ -79,7 +79,7 @@ public final class TestCluster implements AutoCloseable {
             throws RdsException {
         checkOpen();
         checkUnused(name);
-        settingsOf(name, name, settings); // Before anything has changed.
+        settingsOf(name, name, settings); // Validates the settings before anything changes.
         topology.place(name, topology.newAddress());
         return start(name, settings, advertiseIps, beforeStart);
     }
@@ -161,7 +161,7 @@ public final class TestCluster implements AutoCloseable {
 
     /** Ends a node as a crash would: its links are reset, it says no goodbye, and its queues are lost. */
     public void kill(String name) {
-        ((CoreNode) node(name)).kill(); // Not under the lock, for which one of its listeners may be waiting.
+        ((CoreNode) node(name)).kill(); // Not under the lock: a listener of the node may be waiting for it.
     }
 
     /** Does {@link #restart(String, Setup)} with no port bound, so what peers have queued may find no such port. */
@@ -266,7 +266,7 @@ public final class TestCluster implements AutoCloseable {
             killed.forEach(node -> ((CoreNode) node).kill());
             synchronized (this) {
                 checkOpen();
-                // Or else another thread has restarted one meanwhile.
+                // If they differ, another thread has restarted a node meanwhile, so try again.
                 if (names.stream().map(this::node).toList().equals(killed)) {
                     return action.run();
                 }

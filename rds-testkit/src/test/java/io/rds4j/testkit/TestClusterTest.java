@@ -159,7 +159,7 @@ class TestClusterTest {
     }
 
     @Test
-    void aHostNameFollowsItsNodeAndLaggingDnsGivesAStrangerNothing() throws Exception {
+    void aHostNameFollowsItsNodeAndLaggingDnsGivesAnotherNodeNothing() throws Exception {
         RdsNode a = cluster.add("a");
         RdsSocket client = bind(a);
         Traffic.pass(client, B, bind(cluster.add("b"), 4000));

@@ -9,14 +9,14 @@ import org.HdrHistogram.Histogram;
 
 /** One end's state: it numbers what goes, and checks and answers what comes. It allocates nothing. */
 final class Conversation implements Sink {
-    static final int MOST_STREAMS = 1024;
+    static final int MAX_STREAMS = 1024;
 
     private static final long LONGEST_NANOS = 60_000_000_000L;
 
     final Histogram latencies = new Histogram(LONGEST_NANOS, 3);
 
-    private final Message.Stream[] streams = new Message.Stream[MOST_STREAMS];
-    private final long[] expected = new long[MOST_STREAMS];
+    private final Message.Stream[] streams = new Message.Stream[MAX_STREAMS];
+    private final long[] expected = new long[MAX_STREAMS];
     private final ByteBuffer incoming = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
     private final ByteBuffer outgoing = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
     private long received;
@@ -64,7 +64,7 @@ final class Conversation implements Sink {
     }
 
     @Override
-    public ByteBuffer room() {
+    public ByteBuffer emptyBuffer() {
         return incoming.clear();
     }
 
@@ -80,7 +80,7 @@ final class Conversation implements Sink {
         if (kind != Message.PLAIN) {
             act(kind, message, via);
         }
-        // With many peers, the last to be sent need not be the last to be read.
+        // With many peers, the last message sent may not be the last one read.
         if (++received == lastAt) {
             sendNow(via, message.position(), Message.DONE, 0);
             return true;

@@ -23,7 +23,7 @@ record Goal(String label, Figure figure, double bound, List<Figure> baselines) {
         return results.spread(figure).median() / baseline(results).median();
     }
 
-    /** What was not measured is not met. */
+    /** A goal that was not measured is not met. */
     boolean isMet(Results results) {
         double value = value(results);
         return Double.isFinite(value) && (isFloor() ? value >= bound : value <= bound);
@@ -35,7 +35,7 @@ record Goal(String label, Figure figure, double bound, List<Figure> baselines) {
     }
 
     private Spread baseline(Results results) {
-        // A missing figure sorts last, and so spoils the ratio.
+        // A missing figure is NaN, which sorts last and makes the ratio NaN.
         return baselines.stream()
                 .map(results::spread)
                 .max(Comparator.comparingDouble(spread -> isFloor() ? spread.median() : -spread.median()))

@@ -21,7 +21,7 @@ final class Goals {
     /** The smallest object has 16 bytes, so this allows one per 160 datagrams, for timers and the like. */
     private static final double NO_ALLOCATION_BYTES = 0.1;
 
-    /** At a few hundred datagrams a second, what is allocated by the second weighs more. */
+    /** At a few hundred datagrams a second, periodic allocations count for more per datagram. */
     private static final double SLOW_NO_ALLOCATION_BYTES = 4;
 
     private static final List<Contender> NETTY = List.of(NETTY_INSIDE, NETTY_OUTSIDE);

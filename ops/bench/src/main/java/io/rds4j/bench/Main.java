@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
           # Keep the figures, and draw the headline ones
           ops/rds bench --json figures.json --chart speed.svg""")
 public final class Main implements Callable<Integer> {
-    private static final int MOST_ROUNDS = 1000;
+    private static final int MAX_ROUNDS = 1000;
 
     @Option(names = "--check", description = "Exit 1 if a goal is missed.")
     boolean check;
@@ -117,8 +117,8 @@ public final class Main implements Callable<Integer> {
         if (micro) {
             return runMicro(site);
         }
-        if (rounds < 1 || rounds > MOST_ROUNDS) {
-            return fail("--rounds must be from 1 to " + MOST_ROUNDS + ", not " + rounds, ExitCode.USAGE);
+        if (rounds < 1 || rounds > MAX_ROUNDS) {
+            return fail("--rounds must be from 1 to " + MAX_ROUNDS + ", not " + rounds, ExitCode.USAGE);
         }
         List<Case> cases = Plan.CASES.stream()
                 .filter(row -> (lab || !row.contender().needsLab())
@@ -210,7 +210,7 @@ public final class Main implements Callable<Integer> {
     }
 
     private static int fail(String problem, int status) {
-        if (!Signal.wasReceived()) { // A signal is then the cause, and says so itself.
+        if (!Signal.wasReceived()) { // The signal handler prints its own message.
             System.err.println("rds bench: " + problem.replaceAll("\\p{C}", "?"));
         }
         return status;

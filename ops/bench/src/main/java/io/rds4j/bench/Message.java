@@ -3,7 +3,8 @@ package io.rds4j.bench;
 import java.nio.ByteBuffer;
 
 /**
- * The start of every message. It says what to do, since a library's own thread may read it before the process has its order.
+ * The start of every message. It says what to do, since a library's thread may read it before the worker has read its
+ * command.
  *
  * <pre>0 sequence (8)   8 value (8)   16 length (4)   20 stream (2)   22 kind (1)</pre>
  */

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Where the two processes run. It decides a blocking round trip, so every contender gets the same.
+ * Where the two processes run. Placement dominates a blocking round trip, so every contender gets the same.
  *
  * @param cores one for each {@link Role}, or none if pinning is unavailable
  */

@@ -22,7 +22,7 @@ final class RemoteWork {
         new Random(1).nextBytes(pattern);
     }
 
-    /** The first byte is the contender's to use. */
+    /** The contender may change the first byte, so it is not checked. */
     long fetch(Role role, long endNanos) throws IOException {
         if (role == Role.RESPONDER) {
             endpoint.offer(bulk.clear().put(0, pattern), endNanos);

@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.agrona.CloseHelper;
 
-/** Stands before both ends, and on request resets every connection after each 7 MB, five times. */
+/** A proxy in front of both ends. On request it resets every connection after each 7 MB, five times. */
 final class ResettingProxy implements Closeable {
     static final int RESETS = 5;
 
@@ -79,7 +79,7 @@ final class ResettingProxy implements Closeable {
                 count(to.write(buffer.flip()));
             }
         } catch (IOException reset) {
-            // That is what it is for.
+            // Resets are expected.
         }
         end(List.of(from, to));
     }

@@ -11,14 +11,14 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
-/** Many threads that send on one socket. Each sends an equal share, so that none can sit the run out. */
+/** Many threads that send on one socket. Each sends an equal share, so that no thread is starved for the whole run. */
 final class SenderThreads {
     static final int FIRST_JAVA_WITH_VIRTUAL_THREADS = 21;
 
     private final Endpoint endpoint;
     private final Conversation conversation;
 
-    /** From the last run, to make the next last about as long as it should. */
+    /** The last run's rate, used to size the next run. */
     private double perNano = 1e-3;
 
     SenderThreads(Endpoint endpoint, Conversation conversation) {

@@ -6,7 +6,7 @@ import picocli.CommandLine.ExitCode;
 
 /** Makes a run that a signal cuts short end as a failure, with no process of its own left behind. */
 final class Signal {
-    private static final int PATIENCE_SECONDS = 10;
+    private static final int TIMEOUT_SECONDS = 10;
     private static final CountDownLatch UNWOUND = new CountDownLatch(1);
     private static final Thread HOOK = new Thread(Signal::stop, "bench-stop");
 
@@ -42,7 +42,7 @@ final class Signal {
     private static void stop() {
         received = true;
         try {
-            var unused = UNWOUND.await(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            var unused = UNWOUND.await(TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }

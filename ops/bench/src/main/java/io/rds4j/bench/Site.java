@@ -37,7 +37,7 @@ record Site(Path jdk, Placement placement, String host, boolean emulated) {
             "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
             "--enable-native-access=ALL-UNNAMED");
 
-    /** From this version on, Netty keeps off {@code Unsafe}, and is slower, unless that is allowed by name. */
+    /** From this version on, Netty avoids {@code Unsafe}, and is slower, unless an option allows it. */
     private static final int FIRST_JAVA_TO_GUARD_UNSAFE = 23;
 
     /** Returns the JDK of {@code JAVA_HOME} if that is set, and else the newest that is installed. */
@@ -61,7 +61,7 @@ record Site(Path jdk, Placement placement, String host, boolean emulated) {
                 || version().feature() >= SenderThreads.FIRST_JAVA_WITH_VIRTUAL_THREADS;
     }
 
-    Duration patience() {
+    Duration timeout() {
         return Duration.ofSeconds(emulated ? 300 : 30);
     }
 

@@ -15,14 +15,14 @@ final class Traffic {
 
     private final Endpoint endpoint;
     private final Conversation conversation;
-    private final SenderThreads crowd;
+    private final SenderThreads senders;
     private final RemoteWork remote;
     private final ByteBuffer[] batch = new ByteBuffer[Endpoint.BATCH];
 
     Traffic(Endpoint endpoint, Conversation conversation) {
         this.endpoint = endpoint;
         this.conversation = conversation;
-        crowd = new SenderThreads(endpoint, conversation);
+        senders = new SenderThreads(endpoint, conversation);
         remote = new RemoteWork(endpoint, conversation);
         Arrays.setAll(batch, unused -> ByteBuffer.allocate(Endpoint.SMALL_BYTES));
     }
@@ -50,8 +50,8 @@ final class Traffic {
         switch (workload) {
             case ROUND_TRIP -> conversation.beginPings(endpoint, bytes, endNanos);
             case LOAD -> sendOnSchedule(bytes, endNanos);
-            case THREADS -> crowd.send(8, false, bytes, endNanos);
-            case VIRTUAL_THREADS -> crowd.send(1000, true, bytes, endNanos);
+            case THREADS -> senders.send(8, false, bytes, endNanos);
+            case VIRTUAL_THREADS -> senders.send(1000, true, bytes, endNanos);
             case RESETS -> sendCounted(bytes);
             default -> endpoint.drive(() -> step(workload, bytes, endNanos));
         }
@@ -112,7 +112,7 @@ final class Traffic {
         conversation.sendLast(endpoint, bytes);
     }
 
-    /** A method of its own is compiled whole, where one long loop would be entered half way. */
+    /** A separate method gets normal JIT compilation, whereas one long loop would get on-stack replacement. */
     private boolean receiveSome(boolean batched) throws IOException {
         for (int i = 0; i < Endpoint.BATCH; i++) {
             if (batched ? endpoint.receiveBatch() : endpoint.receive()) {

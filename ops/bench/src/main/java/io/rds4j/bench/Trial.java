@@ -19,9 +19,9 @@ final class Trial {
     private static final int STEADY_ATTEMPTS = 16;
 
     /** The JIT shares a process's one core. */
-    private static final double MOST_COMPILING = 0.05;
+    private static final double MAX_COMPILING = 0.05;
 
-    private static final double MOST_IDLE_COMPILING = 0.2;
+    private static final double MAX_IDLE_COMPILING = 0.2;
 
     private final WorkerProcess driver;
     private final WorkerProcess responder;
@@ -71,7 +71,7 @@ final class Trial {
             } else if (row.paired() && i + 1 < cases.size()) {
                 measureSteadily(List.of(row, cases.get(++i)), PAIRED_TURNS, results);
             } else {
-                // A median of turns would hide a stall from the tail.
+                // Use one turn for p99, since a median of several turns would hide a stall.
                 measureSteadily(List.of(row), row.metrics().contains(Metric.P99) ? 1 : TURNS, results);
             }
         }
@@ -100,7 +100,7 @@ final class Trial {
                     compileMillis += measure(row, row.window().dividedBy(turns), taken);
                 }
             }
-            steady = compileMillis * 1e6 <= MOST_COMPILING * (System.nanoTime() - startNanos);
+            steady = compileMillis * 1e6 <= MAX_COMPILING * (System.nanoTime() - startNanos);
         } while (!steady && ++attempts < STEADY_ATTEMPTS);
         for (Case row : rows) {
             if (!steady) {
@@ -140,9 +140,9 @@ final class Trial {
             CpuTime before = driver.cpuTime();
             Thread.sleep(row.window().toMillis());
             CpuTime used = driver.cpuTime().since(before);
-            if (used.nanos() >= 0) { // Otherwise a thread ended and took its time with it.
+            if (used.nanos() >= 0) { // Negative if a thread ended, since its time is then lost.
                 percent = 100.0 * used.nanos() / (System.nanoTime() - startNanos);
-                if (used.compilingNanos() <= MOST_IDLE_COMPILING * used.nanos()) {
+                if (used.compilingNanos() <= MAX_IDLE_COMPILING * used.nanos()) {
                     results.add(row.headline(), percent);
                     return;
                 }

@@ -47,7 +47,7 @@ public final class Worker {
             Worker worker = new Worker(setup.role(), endpoint, conversation);
             System.out.println("connected");
             for (String order; (order = worker.nextOrder(orders)) != null; ) {
-                System.out.println(worker.obey(order.split(" ", -1)).toLine());
+                System.out.println(worker.execute(order.split(" ", -1)).toLine());
             }
         } catch (IOException | RuntimeException | LinkageError failure) {
             System.out.println(WorkerProcess.FAILURE_PREFIX + failure);
@@ -65,7 +65,7 @@ public final class Worker {
         return orders.readLine();
     }
 
-    private Outcome obey(String[] words) throws IOException {
+    private Outcome execute(String[] words) throws IOException {
         Workload workload = Workload.valueOf(words[0]);
         int bytes = Integer.parseInt(words[1]);
         long wantedNanos = Long.parseLong(words[2]);

@@ -24,7 +24,7 @@ final class WorkerProcess implements AutoCloseable {
 
     private final Thread cleaner = new Thread(this::end);
     private final String name;
-    private final Duration patience;
+    private final Duration timeout;
     private final Path scratch;
     private final Process process;
     private final BufferedReader answers;
@@ -32,7 +32,7 @@ final class WorkerProcess implements AutoCloseable {
 
     WorkerProcess(Contender contender, Role role, int frontPort, Site site) throws IOException {
         name = "the " + role + " of " + contender;
-        patience = site.patience();
+        timeout = site.timeout();
         // Aeron maps its logs from here, and wants them in memory.
         scratch = Files.isWritable(SHARED_MEMORY)
                 ? Files.createTempDirectory(SHARED_MEMORY, "rds-bench")
@@ -66,7 +66,7 @@ final class WorkerProcess implements AutoCloseable {
                     reader.setDaemon(true);
                     reader.start();
                 })
-                .orTimeout(patience.toSeconds(), TimeUnit.SECONDS);
+                .orTimeout(timeout.toSeconds(), TimeUnit.SECONDS);
     }
 
     private String readAnswer() {

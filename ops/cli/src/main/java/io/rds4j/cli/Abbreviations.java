@@ -12,9 +12,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** Writes out the abbreviated long options of rds-tools. picocli's own abbreviations would take in our options too. */
+/** Expands the abbreviated long options of rds-tools. picocli's own abbreviations would also match our options. */
 final class Abbreviations implements IParameterPreprocessor {
-    /** With the node settings, these are the long options that rds-tools lack. */
+    /** The long options that rds-tools lack, apart from the node settings. */
     private static final Set<String> OURS = Set.of("--config", "--json", "--timeout", "--version");
 
     /** The first word is on top of the stack. */

@@ -15,7 +15,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 
-/** Picks the command, and turns each way in which it can fail into one line and an exit status. */
+/** Runs the chosen command, and turns any failure into one line and an exit status. */
 @Command(
         name = "rds",
         synopsisSubcommandLabel = "COMMAND",

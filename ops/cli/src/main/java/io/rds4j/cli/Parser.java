@@ -25,12 +25,12 @@ public final class Parser {
     private final StopSignal stop;
     private final boolean hidesSettings;
 
-    /** If the arguments begin with a command, it leaves out the others, whose classes would only slow the start. */
+    /** If the first argument names a command, only that command is loaded, for a faster start. */
     public Parser(StopSignal stop, String... args) {
         this(stop, args.length == 0 ? "" : args[0], true);
     }
 
-    /** Returns one for the completion script, which would leave out hidden flags. */
+    /** Returns a parser with no hidden flags, since the completion script would omit them. */
     static Parser withNothingHidden(StopSignal stop) {
         return new Parser(stop, "", false);
     }
@@ -68,7 +68,7 @@ public final class Parser {
     /** Gives the chosen command its node settings, and returns its options if it opens a node. */
     Optional<NodeOptions> configure(ParseResult parsed, Map<String, String> environment) throws CommandFailure {
         NodeFlags flags = nodeFlags.get(chosen(parsed));
-        // A listing of devices opens no node, so no bad setting may stand in its way.
+        // A listing of devices opens no node, so a bad setting must not prevent it.
         boolean lists = chosen(parsed).getCommand() instanceof DevicesCommand devices && devices.onlyLists();
         return flags == null || lists ? Optional.empty() : Optional.of(flags.resolve(environment, stop));
     }

@@ -6,7 +6,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** Makes the commands that stand in for rds-tools read a command line as those do, and refuse by name what we lack. */
+/** Makes the replacements for rds-tools parse options as rds-tools do, and refuse unsupported options by name. */
 final class RdsTools {
     private record Unsupported(String names, String reason) {}
 
@@ -34,7 +34,7 @@ final class RdsTools {
 
     private RdsTools() {}
 
-    /** Leaves other commands alone: there a flag that is given twice, such as {@code --to}, is a mistake. */
+    /** Does nothing to other commands, for which a repeated flag such as {@code --to} is an error. */
     static void adapt(CommandLine command) {
         List<Unsupported> unsupported = UNSUPPORTED.get(command.getCommandName());
         if (unsupported != null) {
@@ -44,7 +44,7 @@ final class RdsTools {
         }
     }
 
-    /** It fails as soon as it is met, so no lesser mistake on the command line hides it. */
+    /** Returns an option that fails as soon as it is parsed, so that no other usage error hides it. */
     private static OptionSpec refusing(CommandLine command, Unsupported option) {
         return OptionSpec.builder(option.names.split(" or "))
                 .hidden(true)

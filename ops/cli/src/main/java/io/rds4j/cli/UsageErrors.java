@@ -24,7 +24,7 @@ public final class UsageErrors {
         if (failure instanceof UnmatchedArgumentException stray) {
             unmatched = stray.getUnmatched();
         } else if (failure instanceof MissingParameterException || failure.getArgSpec() != null) {
-            // The parser tells of a missing option or a bad value first, though the cause may be a mistyped option.
+            // The parser reports a missing option or a bad value first, though the cause may be a mistyped option.
             unmatched = command.getUnmatchedArguments().stream()
                     .filter(word -> word.startsWith("-"))
                     .toList();

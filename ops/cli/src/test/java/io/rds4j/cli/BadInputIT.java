@@ -44,7 +44,7 @@ class BadInputIT extends Commands {
 
     @Test
     @Loopback.NeedsManyAddresses
-    void sendDoesNotDeliverToItselfUnderAnotherSpelling() throws Exception {
+    void sendDoesNotDeliverToItselfUnderAnAlias() throws Exception {
         assertThat(rds("send --bind 127.0.83.9:4000 --to 127.0.83.9@16385:4000").failure(2))
                 .contains("name the same node");
     }

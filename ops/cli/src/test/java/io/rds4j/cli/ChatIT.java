@@ -60,7 +60,7 @@ class ChatIT extends Commands {
             Await.until(nick + " sees " + line, () -> lines(line).contains(line));
         }
 
-        void hears(Member other) throws Exception {
+        void receivesFrom(Member other) throws Exception {
             sees(other.said.get(other.said.size() - 1));
             assertThat(lines("[lobby] <" + other.nick + ">")).isEqualTo(other.said);
         }
@@ -92,7 +92,7 @@ class ChatIT extends Commands {
             for (Member member : all) {
                 for (Member other : all) {
                     if (other != member) {
-                        member.hears(other);
+                        member.receivesFrom(other);
                     }
                 }
             }
@@ -114,12 +114,12 @@ class ChatIT extends Commands {
         north.proxy.heal();
         south.proxy.heal();
         north.sees("* south is back");
-        south.hears(north);
+        south.receivesFrom(north);
 
         north.run.process().destroyForcibly().waitFor();
         south.sees("* north is unreachable");
         east.say("lost on north");
-        south.hears(east);
+        south.receivesFrom(east);
         east.sees("* north left (no answer)");
         south.say("kept for north");
         north.start("");
@@ -150,7 +150,7 @@ class ChatIT extends Commands {
         }
         west.run.terminate();
         west.run.exits(0);
-        north.hears(west);
+        north.receivesFrom(west);
         north.run.terminate();
         north.run.exits(0);
     }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 /** On SIGTERM what was accepted is delivered, and what is given up is said. */
 class DrainIT extends Commands {
-    private static final String PATIENT = " --linger 60";
+    private static final String LONG_LINGER = " --linger 60";
 
     private final RdsNode node = RdsNode.open("127.0.0.1@0");
     private final RdsSocket socket = node.bind(0);
@@ -42,7 +42,7 @@ class DrainIT extends Commands {
 
     @Test
     void serveEchoesItsBacklogAndAllThatABusyClientWasToldWasDelivered() throws Exception {
-        Run serve = rds("serve --bind 127.0.0.1@0 --echo 7" + PATIENT);
+        Run serve = rds("serve --bind 127.0.0.1@0 --echo 7" + LONG_LINGER);
         RdsAddress echo = fillBacklog(serve);
         serve.terminate();
 
@@ -85,7 +85,7 @@ class DrainIT extends Commands {
 
     @Test
     void sendDeliversWhatItHasReadAndWhatItsPipeHolds() throws Exception {
-        Run send = congestedSend(PATIENT);
+        Run send = congestedSend(LONG_LINGER);
         send.type("line\n".repeat(5_000));
         send.terminate();
         Thread.sleep(1_200); // The receiver is slow.
@@ -116,7 +116,7 @@ class DrainIT extends Commands {
     @Test
     void aStoreFinishesOpenTransfersAndRefusesNewOnes() throws Exception {
         Path original = Files.write(folder.resolve("original"), Traffic.random(100_000, 1));
-        Run serve = rds("blocks serve --bind 127.0.0.1@0:4000 ." + PATIENT);
+        Run serve = rds("blocks serve --bind 127.0.0.1@0:4000 ." + LONG_LINGER);
         RdsAddress store = RdsAddress.parse(serve.address());
         BlockClient late = new BlockClient(node.bind(0), store, Await.PATIENCE, (bytes, size) -> {});
         client(store, () -> {
@@ -154,7 +154,7 @@ class DrainIT extends Commands {
 
     @Test
     void theDemoStillChecksEveryDatagram() throws Exception {
-        Run demo = rds("demo" + PATIENT);
+        Run demo = rds("demo" + LONG_LINGER);
         Await.until("it has begun", () -> demo.out().contains("flat out"));
         demo.terminate();
         assertThat(demo.failure(1)).matches("rds demo: stopped by a signal after [0-9]+ of 12 breaks");

@@ -26,7 +26,7 @@ public final class CaptureDecoder {
     static final int MAX_WAITING_PACKETS = 1 << 14;
     static final int MAX_WAITING_BYTES = 16 << 20;
 
-    /** Takes each line. It is printable, and has no line end. */
+    /** Receives each line, which is printable and has no line terminator. */
     public interface Output {
         void println(String line) throws IOException;
     }
@@ -41,7 +41,7 @@ public final class CaptureDecoder {
     private long firstNanos = Captured.NO_TIME;
     private boolean cutOff;
 
-    /** It knows RDS, and then tries the other protocols in order. */
+    /** The decoder tries RDS first, and then the other protocols in order. */
     public CaptureDecoder(Output output, UpperProtocol... others) {
         this.output = output;
         links = new LinkDescriber(
@@ -51,7 +51,7 @@ public final class CaptureDecoder {
     /**
      * Reads to the end of the input, or to where it is cut off.
      *
-     * @throws CaptureException if it is no capture or is damaged; the packets before the damage have been printed
+     * @throws CaptureException if it is not a capture or is damaged; the packets before the damage have been printed
      */
     public void decode(InputStream in) throws IOException {
         try {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The reliable connections in a capture: the order of their requests, and the protocol that each carries. */
 final class Connections {
-    /** A packet that is further behind is not a resend, but of a new connection whose start we missed. */
+    /** A packet further behind than this belongs to a new connection whose start we missed, and is not a resend. */
     private static final int MAX_PSNS_BEHIND = 1 << 16;
 
     private final List<UpperProtocol> protocols;
@@ -76,7 +76,10 @@ final class Connections {
             newestPsn = firstPsn - 1;
         }
 
-        /** Returns false for a packet that is behind the newest. A gap ends the reader, which has lost its count. */
+        /**
+         * Returns false for a packet that is behind the newest. A gap discards the reader, since its fragment count is
+         * then wrong.
+         */
         boolean advance(TransportHeaders headers) {
             int step = ((headers.psn - newestPsn) << 8) >> 8; // PSNs wrap at 24 bits.
             if (step <= 0 && step > -MAX_PSNS_BEHIND) return false;

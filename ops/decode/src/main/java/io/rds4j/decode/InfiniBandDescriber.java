@@ -50,7 +50,7 @@ final class InfiniBandDescriber {
             return;
         }
         reportUnreadable(drop, line);
-        // Even a raw packet ends with a VCRC, and that tells a damaged header from a foreign one.
+        // Even a raw packet ends with a VCRC, which distinguishes a damaged header from an unknown one.
         if (bytes.isWhole() && !Vcrc.isRight(buffer, 0, buffer.limit() - Vcrc.BYTES)) line.report(Finding.BAD_VCRC);
     }
 
@@ -79,7 +79,10 @@ final class InfiniBandDescriber {
         describeTransport(flow, bytes, buffer, line);
     }
 
-    /** Whether a UDP packet has a right ICRC, or else a BTH as adapters send it, which takes some 35 bits of luck. */
+    /**
+     * Returns whether a UDP packet has a valid ICRC or a plausible BTH. Other traffic would have to match about 35
+     * bits.
+     */
     boolean looksLikeRoceV2(Framing framing, Span bytes) {
         int at = udpPayloadAt(framing);
         if (bytes.captured() < at + TransportHeaders.BTH_BYTES) return false;

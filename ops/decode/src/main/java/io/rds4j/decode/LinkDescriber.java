@@ -6,7 +6,7 @@ import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
 import java.util.List;
 
-/** Takes off the link's header, and passes the rest to IP or InfiniBand. */
+/** Strips the link's header, and passes the rest to IP or InfiniBand. */
 final class LinkDescriber {
     // The link types of pcap and pcapng.
     private static final int BSD_LOOPBACK = 0;
@@ -74,7 +74,7 @@ final class LinkDescriber {
         }
         int at = 16;
         for (int mark = record.u8(8); (mark & ERF_MORE) != 0; at += 8) mark = record.u8(at);
-        // Only the wire length tells the packet from its padding, and it may be more than was stored.
+        // Only the wire length separates the packet from its padding. It may exceed the stored length.
         int wireLength = record.u16(14);
         Span stored = record.from(at);
         infiniBand.describeNative(

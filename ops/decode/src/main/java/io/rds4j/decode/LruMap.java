@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a describer remembers of its flows. Past the limit, the one that was idle longest is forgotten. */
+/** Per-flow state. Above the limit, the least recently used entry is evicted. */
 final class LruMap<K, V> {
     static final int MAX_ENTRIES = 4096;
 

@@ -12,7 +12,10 @@ import java.util.Queue;
  * filled or proves to be a gap in the capture. So the decoder's limit on waiting lines bounds what is kept here.
  */
 final class TcpStream {
-    /** No window is this large. A segment that is further behind means that a stray one led us astray. */
+    /**
+     * No TCP window is this large. A segment further behind means that an earlier stray segment moved our position
+     * wrongly.
+     */
     private static final int MAX_BEHIND_BYTES = 1 << 27;
 
     private final RdsOverTcp reader;
@@ -56,7 +59,7 @@ final class TcpStream {
         readInOrder();
     }
 
-    /** What the peer has acknowledged will not be sent again, so a hole there is the capture's own. */
+    /** What the peer has acknowledged will not be sent again, so a hole there is a gap in the capture. */
     void acknowledge(int sequence) {
         giveUpHolesBefore(offsetOf(sequence));
     }

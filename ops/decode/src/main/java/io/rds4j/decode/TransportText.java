@@ -4,7 +4,7 @@ import io.rds4j.decode.model.Line;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 
-/** The words for a BTH and its extension headers. Fields at their usual values are left out. */
+/** Formats a BTH and its extension headers. Fields at their usual values are left out. */
 final class TransportText {
     private static final int CODE = 0x1F;
     private static final int NO_CREDIT_LIMIT = 0x1F;

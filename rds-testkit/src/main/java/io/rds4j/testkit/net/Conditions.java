@@ -1,6 +1,6 @@
 package io.rds4j.testkit.net;
 
-/** How a network treats its streams. It asks under its lock. */
+/** The window, delay and faults of a network's streams. The network calls it under its lock. */
 public interface Conditions {
     Conditions IDEAL = new Conditions() {};
 

@@ -15,7 +15,7 @@ final class MemoryStream implements ByteStream {
         /** The dial has not reached the other host. */
         DIALLING,
         REFUSED,
-        /** The other end exists, and the listener has yet to hear so. */
+        /** The other end exists, and the listener has not been told yet. */
         ANSWERED,
         OPEN,
         CLOSED
@@ -31,8 +31,8 @@ final class MemoryStream implements ByteStream {
     private @Nullable Listener listener;
     private State state = State.DIALLING;
     private boolean reading = true;
-    private boolean wantsRoom;
-    private boolean summoned;
+    private boolean wantsWritable;
+    private boolean pollScheduled;
 
     MemoryStream(MemoryTransport owner, InetSocketAddress local, InetSocketAddress remote, Pipe in, Pipe out) {
         this.network = owner.network;
@@ -47,15 +47,15 @@ final class MemoryStream implements ByteStream {
         void to(Listener listener) throws IOException;
     }
 
-    /** Tells the listener of what is ready, and returns whether anything was. */
+    /** Notifies the listener of what is ready, and returns whether anything was. */
     boolean poll() {
         Listener to = listener;
         if (to == null) {
             return false;
         }
         try {
-            boolean arrived = tell(to, network.lock.get(this::takeArrival));
-            return tell(to, network.lock.get(this::takeRoom)) || arrived;
+            boolean arrived = deliver(to, network.lock.get(this::takeArrival));
+            return deliver(to, network.lock.get(this::takeWritable)) || arrived;
         } catch (IOException | RuntimeException failure) {
             to.onFailed(UnexpectedFailure.wrap(failure));
             return true;
@@ -68,7 +68,7 @@ final class MemoryStream implements ByteStream {
         return wanted ? in.nanosUntilReadable(network.now()) : Long.MAX_VALUE;
     }
 
-    private static boolean tell(Listener to, @Nullable Report report) throws IOException {
+    private static boolean deliver(Listener to, @Nullable Report report) throws IOException {
         if (report != null) {
             report.to(to);
         }
@@ -81,24 +81,24 @@ final class MemoryStream implements ByteStream {
             other = target == null ? null : answer(target);
             state = target == null ? State.REFUSED : State.ANSWERED;
         }
-        boolean heard = network.isOpen(remote, local);
-        if (state == State.REFUSED && heard) {
+        boolean reachable = network.isOpen(remote, local);
+        if (state == State.REFUSED && reachable) {
             return to -> to.onFailed(new ConnectException("Connection refused"));
         }
-        if (state == State.ANSWERED && heard) {
+        if (state == State.ANSWERED && reachable) {
             state = State.OPEN;
             return Listener::onConnected;
         }
-        if (state == State.OPEN && (summoned || (reading && heard && in.isReadable(network.now())))) {
-            summoned = false;
+        if (state == State.OPEN && (pollScheduled || (reading && reachable && in.isReadable(network.now())))) {
+            pollScheduled = false;
             return Listener::onReadable;
         }
         return null;
     }
 
-    private @Nullable Report takeRoom() {
-        if (state == State.OPEN && wantsRoom && out.hasRoom()) {
-            wantsRoom = false;
+    private @Nullable Report takeWritable() {
+        if (state == State.OPEN && wantsWritable && out.hasCapacity()) {
+            wantsWritable = false;
             return Listener::onWritable;
         }
         return null;
@@ -112,7 +112,7 @@ final class MemoryStream implements ByteStream {
         return accepted;
     }
 
-    /** Has both ends find a reset once this many more bytes have been written here. */
+    /** Resets both ends once this many more bytes have been written here. */
     void cutAfter(long bytes) {
         out.uncut = bytes;
         if (bytes == 0) {
@@ -169,7 +169,7 @@ final class MemoryStream implements ByteStream {
             if (out.uncut == 0 && !out.hasEnded()) {
                 cut();
             }
-            wantsRoom |= bytes.hasRemaining();
+            wantsWritable |= bytes.hasRemaining();
             wakeOther();
         });
     }
@@ -182,7 +182,7 @@ final class MemoryStream implements ByteStream {
 
     @Override
     public void summon() {
-        network.lock.run(() -> summoned = true);
+        network.lock.run(() -> pollScheduled = true);
         owner.wakeup();
     }
 

@@ -94,7 +94,7 @@ final class MemoryTransport implements Transport {
             worked |= stream.poll();
         }
         if (worked) {
-            woken.set(true); // There may be more, and nothing else would say so.
+            woken.set(true); // More work may be ready, and nothing else would wake the loop.
         }
         return worked;
     }

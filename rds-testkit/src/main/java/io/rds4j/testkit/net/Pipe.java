@@ -27,7 +27,7 @@ final class Pipe {
         lastDueNanos = nowNanos;
     }
 
-    boolean hasRoom() {
+    boolean hasCapacity() {
         return buffered < window && end == End.NONE;
     }
 
@@ -94,7 +94,7 @@ final class Pipe {
         return nowNanos - segments.getFirst().dueNanos() >= 0;
     }
 
-    /** Nothing overtakes what went before. */
+    /** Returns a due time no earlier than the previous one, which keeps the bytes in order. */
     private long after(long dueNanos) {
         lastDueNanos = dueNanos - lastDueNanos > 0 ? dueNanos : lastDueNanos;
         return lastDueNanos;

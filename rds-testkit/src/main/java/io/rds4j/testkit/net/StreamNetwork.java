@@ -72,7 +72,7 @@ public final class StreamNetwork {
         });
     }
 
-    /** Has later dials to an address go to the backends that listen, in turn. Open streams stay where they are. */
+    /** Sends later dials to an address to the backends that listen, in turn. Open streams stay where they are. */
     public void proxy(InetAddress address, List<InetAddress> backends) {
         lock.run(() -> proxies.put(address, new ArrayDeque<>(backends)));
     }

@@ -26,7 +26,7 @@ public final class BlockClient {
 
     private static final int MAX_TRIES = 10;
 
-    /** Hears how far a transfer has got. */
+    /** Is called with a transfer's progress. */
     public interface Progress {
         void onProgress(long bytes, long size);
     }
@@ -106,7 +106,10 @@ public final class BlockClient {
         return new Result(size, checksum.value());
     }
 
-    /** rds4j never repeats an operation that a broken link cut off. Here that is safe, so we do. */
+    /**
+     * rds4j never retries an operation that a broken link interrupted. These are idempotent, so the client retries
+     * them.
+     */
     private static void copy(RemoteBuffer window, int at, ByteBuffer step, boolean fetching) throws RdsException {
         for (int tries = 1; ; tries++) {
             try {
@@ -152,7 +155,7 @@ public final class BlockClient {
         return answer;
     }
 
-    /** Lets the store free an open window now, and not when its patience ends. */
+    /** Tells the store to free an open window now, without waiting for its timeout. */
     private void abandon() throws RdsException {
         if (engaged && socket.isOpen()) {
             engaged = false;

@@ -24,7 +24,7 @@ public final class BlockStore {
     static final int MAX_TRANSFERS = 64;
 
     /** A client that is silent for this long loses its transfer. */
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
     private static final String STOPPING = "it is stopping";
 
@@ -54,13 +54,13 @@ public final class BlockStore {
             while (true) {
                 Duration left = timeLeft();
                 boolean ending = left != null && (transfers.isEmpty() || left.isZero());
-                Duration wait = ending ? Duration.ZERO : left != null || transfers.isEmpty() ? left : PATIENCE;
+                Duration wait = ending ? Duration.ZERO : left != null || transfers.isEmpty() ? left : IDLE_TIMEOUT;
                 bytes.clear();
-                boolean heard = receive(request.timeout(wait));
-                if (heard && !request.source().equals(socket.localAddress())) {
+                boolean received = receive(request.timeout(wait));
+                if (received && !request.source().equals(socket.localAddress())) {
                     answer(request.source(), bytes.flip());
                 }
-                if (ending && (!heard || Duration.ZERO.equals(left))) {
+                if (ending && (!received || Duration.ZERO.equals(left))) {
                     return giveUp();
                 }
                 expire();
@@ -114,7 +114,7 @@ public final class BlockStore {
                 return;
             }
             Transfer transfer = advance(client, request);
-            transfer.lastHeardNanos = System.nanoTime();
+            transfer.lastRequestNanos = System.nanoTime();
             answer = transfer.next();
             done = transfer.isDone();
         } catch (IOException | InvalidPathException failure) {
@@ -150,7 +150,7 @@ public final class BlockStore {
 
     private void expire() throws IOException {
         for (Map.Entry<RdsAddress, Transfer> entry : List.copyOf(transfers.entrySet())) {
-            if (System.nanoTime() - entry.getValue().lastHeardNanos >= PATIENCE.toNanos()) {
+            if (System.nanoTime() - entry.getValue().lastRequestNanos >= IDLE_TIMEOUT.toNanos()) {
                 end(entry.getKey());
             }
         }

@@ -5,7 +5,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.zip.CRC32C;
 
-/** The CRC-32C of a file's start. It reads the file, since summing a mapping of one that has shrunk ends the JVM. */
+/**
+ * The CRC-32C of a file's first bytes. It reads the file, because reading a mapping of a file that has shrunk crashes
+ * the JVM.
+ */
 final class Checksum {
     private final CRC32C sum = new CRC32C();
     private final ByteBuffer piece = ByteBuffer.allocate(256 << 10);

@@ -68,7 +68,7 @@ final class PartFile implements Closeable {
             view.setGroup(old.group());
             view.setOwner(old.owner());
         } catch (FileSystemException notAllowed) {
-            // Only root may give a file away, others may set only a group of their own, and some file systems have no
+            // Only root may change the owner, other users may set only their own groups, and some file systems have no
             // modes.
         }
     }

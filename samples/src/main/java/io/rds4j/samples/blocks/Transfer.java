@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Transfer implements Closeable {
     private static final Pattern NAME = Pattern.compile("[^./\\\\\\p{C}][^/\\\\\\p{C}]{0,254}");
 
-    long lastHeardNanos;
+    long lastRequestNanos;
 
     private final RdsSocket socket;
     private final FileChannel file;
@@ -106,7 +106,7 @@ final class Transfer implements Closeable {
                     "the checksums differ after byte " + offset + "; the file may have changed meanwhile");
         }
         if (upload != null) {
-            file.force(false); // As it goes, so that the end does not keep the client waiting for the whole file.
+            file.force(false); // Flush each window, so that the final reply need not wait for the whole file.
         }
         offset += bytes.capacity();
     }

@@ -23,7 +23,7 @@ import java.util.function.BooleanSupplier;
 
 /** One member of a chat. One thread drives it, and any may call {@link #wakeup}. Closing the node is the caller's job. */
 public final class Chat {
-    private static final Duration MOMENT = Duration.ofMillis(10);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
     private static final Duration STALL_TIME = Duration.ofSeconds(3);
     private static final Duration GOODBYE_TIME = Duration.ofSeconds(2);
@@ -36,13 +36,13 @@ public final class Chat {
     private final RdsSocket socket;
     private final RdsSelector selector;
     private final String nick;
-    private final Duration patience;
+    private final Duration memberTimeout;
     private final Display display;
     private final Roster roster;
     private final Outbox outbox;
     private String room;
     private boolean answered;
-    private boolean turnedAway;
+    private boolean rejected;
     private boolean leaving;
     private long malformed;
     private long reportedAt = System.nanoTime();
@@ -50,14 +50,14 @@ public final class Chat {
     /**
      * Makes a member that is alone so far. Its nickname and room must be {@linkplain Text#isName names}.
      *
-     * @param patience how long another member may be unreachable before it counts as having left
+     * @param memberTimeout how long another member may be unreachable before it counts as having left
      */
-    public Chat(RdsNode node, RdsSocket socket, String nick, String room, Duration patience, Display display)
+    public Chat(RdsNode node, RdsSocket socket, String nick, String room, Duration memberTimeout, Display display)
             throws RdsException {
         this.socket = socket;
         this.nick = nick;
         this.room = room;
-        this.patience = patience;
+        this.memberTimeout = memberTimeout;
         this.display = display;
         roster = new Roster(nick, display);
         outbox = new Outbox(socket);
@@ -72,33 +72,37 @@ public final class Chat {
         });
     }
 
-    /** Greets some members, and returns once one has named the rest. Returns false if none has within the patience. */
+    /**
+     * Sends a hello to some members, and waits until one replies with the member list. Returns false on a timeout or a
+     * stop.
+     */
     public boolean enter(List<RdsAddress> peers, BooleanSupplier stop) throws IOException {
         List<CompletableFuture<Delivery>> receipts = new ArrayList<>();
         for (RdsAddress peer : peers) {
-            receipts.add(socket.sendWithReceipt(greeting(Kind.HELLO).encode(), peer));
+            receipts.add(socket.sendWithReceipt(controlMessage(Kind.HELLO).encode(), peer));
         }
-        for (long start = System.nanoTime(); !answered && !peers.isEmpty(); poll(MOMENT)) {
-            if (turnedAway) {
+        for (long start = System.nanoTime(); !answered && !peers.isEmpty(); poll(POLL_INTERVAL)) {
+            if (rejected) {
                 throw new IOException("the chat is full, with " + (Roster.MAX_OTHERS + 1) + " members");
             }
             if (receipts.stream().allMatch(receipt -> receipt.getNow(Delivery.UNKNOWN) == Delivery.NO_SUCH_PORT)) {
                 throw new IOException("no chat at " + peers.get(0) + ": the node has no such port");
             }
-            if (stop.getAsBoolean() || hasPassed(patience, start)) {
+            if (stop.getAsBoolean() || hasPassed(memberTimeout, start)) {
                 return false;
             }
         }
         return true;
     }
 
-    /** Waits for news, at most this long, and deals with it. */
+    /** Waits at most this long for datagrams and peer events, and handles them. */
     public void poll(Duration wait) throws IOException {
         selector.select(wait, (ready, interests) -> {});
-        List<PeerEvent> news = List.copyOf(events.values());
-        // A node's events wait for its datagrams, or one that said goodbye would first be shown as unreachable.
+        List<PeerEvent> peerEvents = List.copyOf(events.values());
+        // Handle peer events only after all queued datagrams. Otherwise a member that said goodbye would first show as
+        // unreachable.
         if (receiveSome()) {
-            for (PeerEvent event : news) {
+            for (PeerEvent event : peerEvents) {
                 events.remove(event.peer().address(), event);
                 roster.onEvent(event);
             }
@@ -110,8 +114,8 @@ public final class Chat {
         }
     }
 
-    Duration patience() {
-        return patience;
+    Duration memberTimeout() {
+        return memberTimeout;
     }
 
     /** Ends the wait of the current or the next poll. */
@@ -130,7 +134,7 @@ public final class Chat {
     /** Moves to another room, which must be a {@linkplain Text#isName name}. */
     public void join(String other) {
         room = other;
-        roster.all().forEach(this::greet);
+        roster.all().forEach(this::sendHello);
         display.show("* you are in " + room);
     }
 
@@ -144,7 +148,7 @@ public final class Chat {
     public void awaitReceipts(Duration limit, BooleanSupplier stop) throws IOException {
         for (long start = System.nanoTime();
                 outbox.pending() > 0 && !hasPassed(limit, start) && !stop.getAsBoolean(); ) {
-            poll(MOMENT);
+            poll(POLL_INTERVAL);
         }
     }
 
@@ -157,24 +161,27 @@ public final class Chat {
         awaitReceipts(linger, () -> false);
         leaving = true;
         send(
-                greeting(Kind.BYE),
+                controlMessage(Kind.BYE),
                 roster.all().stream().filter(member -> !member.unreachable).toList());
-        roster.all().stream().filter(member -> member.unreachable).forEach(this::greet);
+        roster.all().stream().filter(member -> member.unreachable).forEach(this::sendHello);
         awaitReceipts(GOODBYE_TIME, () -> false);
-        // Their senders were told that these were delivered.
+        // Show the queued lines, since their senders have been told that they were delivered.
         socket.shutdownInput(Duration.ZERO);
         while (!receiveSome()) {}
         socket.close(Duration.ZERO);
         while (outbox.pending() > 0) {
-            selector.select(MOMENT, (ready, interests) -> {}); // Closing gave each an outcome, which is on its way.
+            selector.select(POLL_INTERVAL, (ready, interests) -> {}); // The last receipts are on their way.
         }
         return outbox.report(display);
     }
 
-    /** Those with room get it at once. For the others it waits, but only once for one that has stopped reading. */
+    /**
+     * Sends to each member, and waits briefly for any whose queue is full. It does not wait again for a member that has
+     * stalled.
+     */
     private void send(Message message, List<Member> audience) throws IOException {
         List<Member> waiting = new ArrayList<>(audience);
-        for (long start = System.nanoTime(); ; poll(MOMENT)) {
+        for (long start = System.nanoTime(); ; poll(POLL_INTERVAL)) {
             for (Member member : List.copyOf(waiting)) {
                 boolean present = roster.find(member.address) == member;
                 if (present && outbox.offerAndFollow(member, message)) {
@@ -211,10 +218,10 @@ public final class Chat {
 
     private void handle(RdsAddress source, Message message) throws RdsException {
         if (message.session().equals(session)) {
-            return; // Our own greeting, by another spelling of our address.
+            return; // Our own hello, sent to an alias of our address.
         }
         if (message.kind() == Kind.BYE || message.kind() == Kind.FULL) {
-            turnedAway |= message.kind() == Kind.FULL;
+            rejected |= message.kind() == Kind.FULL;
             Member member = roster.find(source);
             if (member != null) {
                 drop(member, message.kind() == Kind.BYE ? "" : " (it has no room for us)");
@@ -238,7 +245,7 @@ public final class Chat {
             meet(address);
         }
         if (message.kind() == Kind.HELLO) {
-            member.owedGreeting = outbox.offer(source, greeting(Kind.HERE)) == null;
+            member.needsHello = outbox.offer(source, controlMessage(Kind.HERE)) == null;
         }
     }
 
@@ -246,23 +253,23 @@ public final class Chat {
         try {
             RdsAddress address = socket.sourceOf(RdsAddress.parse(listed));
             Member member = address.equals(socket.localAddress()) ? null : roster.findOrAdd(address);
-            if (member != null && member.last == null && member.owedGreeting) {
-                greet(member);
+            if (member != null && member.last == null && member.needsHello) {
+                sendHello(member);
             }
         } catch (InvalidAddressException malformed) {
-            // An empty list, or a stranger's. Neither names anyone.
+            // The list is empty or malformed.
         }
     }
 
     private void review() throws RdsException {
         for (Member member : roster.all()) {
-            if (member.inDoubt && hasPassed(patience, member.doubtedAt)) {
+            if (member.unconfirmed && hasPassed(memberTimeout, member.unconfirmedSince)) {
                 drop(member, " (no answer)");
                 if (member.last != null) {
-                    greet(member); // It waits in the node's queue, and so finds one that comes back.
+                    sendHello(member); // This hello stays queued, and reaches the member if it returns.
                 }
-            } else if (member.owedGreeting) {
-                greet(member);
+            } else if (member.needsHello) {
+                sendHello(member);
             }
         }
     }
@@ -272,12 +279,12 @@ public final class Chat {
         socket.cancelSentTo(member.address);
     }
 
-    private void greet(Member member) {
-        member.owedGreeting = outbox.offer(member.address, greeting(Kind.HELLO)) == null;
+    private void sendHello(Member member) {
+        member.needsHello = outbox.offer(member.address, controlMessage(Kind.HELLO)) == null;
     }
 
-    /** Once we are leaving, whoever is greeted learns just that. */
-    private Message greeting(Kind kind) {
+    /** Returns a BYE in place of any other kind once we are leaving. */
+    private Message controlMessage(Kind kind) {
         return new Message(leaving ? Kind.BYE : kind, session, nick, room, leaving ? "" : roster.addresses());
     }
 

@@ -28,7 +28,7 @@ public final class Keyboard {
     private volatile boolean cutMidLine;
     private volatile @Nullable Exception failure;
     private boolean quit;
-    private boolean heard = true;
+    private boolean hasAudience = true;
     private long unsent;
 
     /** Makes a keyboard for a chat that has been entered. */
@@ -40,8 +40,9 @@ public final class Keyboard {
     /**
      * Runs until {@code /quit}, the end of the input or a request to stop. Then it leaves the chat.
      *
-     * @param in it should end soon after a request to stop. What it gives until then is still said, within the linger.
-     * @param linger how long it then waits for lines on their way. At the end of the input they first get the patience.
+     * @param in it should end soon after a request to stop. Lines read until then are still sent, within the linger.
+     * @param linger how long it then waits for lines on their way. At the end of the input it first waits up to the
+     *     member timeout.
      * @return how often a line was refused, or may not have reached a member
      */
     public long run(InputStream in, BooleanSupplier stop, Duration linger) throws IOException {
@@ -57,7 +58,7 @@ public final class Keyboard {
             left = linger.minusNanos(System.nanoTime() - runningAt);
             last = ended || (stop.getAsBoolean() && left.isNegative());
             for (int waiting = lines.size(); waiting > 0 && !quit; waiting--) {
-                obey(lines.remove());
+                handleLine(lines.remove());
             }
             chat.poll(last || quit ? Duration.ZERO : IDLE_WAIT);
         }
@@ -65,7 +66,7 @@ public final class Keyboard {
             unsent++;
             display.warn("the rest of the input was not sent");
         }
-        chat.awaitReceipts(quit ? Duration.ZERO : chat.patience(), stop);
+        chat.awaitReceipts(quit ? Duration.ZERO : chat.memberTimeout(), stop);
         long lost = unsent + chat.leave(left);
         if (failure != null) {
             throw new IOException("cannot read the input: " + failure.getMessage(), failure);
@@ -73,14 +74,14 @@ public final class Keyboard {
         return lost;
     }
 
-    private void obey(String line) throws IOException {
+    private void handleLine(String line) throws IOException {
         if (line.length() > Text.MAX_LINE_CHARS) {
             unsent++;
             display.warn("a line of over " + Text.MAX_LINE_CHARS + " characters was not sent");
         } else if (!line.startsWith("/") || line.startsWith("//")) {
-            boolean wasHeard = heard;
-            heard = chat.say(line.startsWith("/") ? line.substring(1) : line);
-            if (wasHeard && !heard) {
+            boolean hadAudience = hasAudience;
+            hasAudience = chat.say(line.startsWith("/") ? line.substring(1) : line);
+            if (hadAudience && !hasAudience) {
                 display.warn("nobody else is in this room");
             }
         } else {
@@ -98,7 +99,7 @@ public final class Keyboard {
     private void join(String room) {
         if (Text.isName(room)) {
             chat.join(room);
-            heard = true;
+            hasAudience = true;
         } else {
             display.warn("/join needs a room of " + Text.NAME_RULE);
         }

@@ -7,23 +7,23 @@ import org.jspecify.annotations.Nullable;
 final class Member {
     final RdsAddress address;
 
-    /** What it is shown as. No two members have the same. */
+    /** Its display name, which is unique. */
     String label;
 
-    String outline = "";
+    String normalized = "";
 
     /** Its latest message, or null if we have only been told of it. */
     @Nullable
     Message last;
 
-    /** Whether it must answer a greeting, and since when. */
-    boolean inDoubt = true;
+    /** Whether it has yet to answer a hello, and since when. */
+    boolean unconfirmed = true;
 
-    long doubtedAt = System.nanoTime();
-    boolean owedGreeting = true;
+    long unconfirmedSince = System.nanoTime();
+    boolean needsHello = true;
     boolean unreachable;
 
-    /** Whether we have waited in vain for room to send to it. */
+    /** Whether a send to it has timed out on a full queue. */
     boolean stalled;
 
     Member(RdsAddress address) {
@@ -36,8 +36,8 @@ final class Member {
         return last == null || last.room().equals(room);
     }
 
-    void doubt() {
-        doubtedAt = inDoubt ? doubtedAt : System.nanoTime();
-        inDoubt = owedGreeting = true;
+    void markUnconfirmed() {
+        unconfirmedSince = unconfirmed ? unconfirmedSince : System.nanoTime();
+        unconfirmed = needsHello = true;
     }
 }

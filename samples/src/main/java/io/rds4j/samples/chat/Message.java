@@ -19,7 +19,7 @@ record Message(Kind kind, String session, String nick, String room, String body)
         HERE,
         SAY,
         BYE,
-        /** There is no room for another member. */
+        /** The chat has reached its member limit. */
         FULL
     }
 

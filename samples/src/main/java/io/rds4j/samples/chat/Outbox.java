@@ -30,7 +30,7 @@ final class Outbox {
         socket.setSendTimeout(Duration.ZERO);
     }
 
-    /** Returns the receipt to come, or null if there is no room or no such address. */
+    /** Returns the receipt to come, or null if the queue is full or the address is invalid. */
     @Nullable
     CompletableFuture<Delivery> offer(RdsAddress to, Message message) {
         try {

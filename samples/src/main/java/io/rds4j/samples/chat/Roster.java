@@ -14,11 +14,11 @@ final class Roster {
     static final int MAX_OTHERS = 255;
 
     private final Map<RdsAddress, Member> members = new LinkedHashMap<>();
-    private final String ownOutline;
+    private final String ownNormalized;
     private final Display display;
 
     Roster(String ownNick, Display display) {
-        ownOutline = Text.outline(ownNick);
+        ownNormalized = Text.normalized(ownNick);
         this.display = display;
     }
 
@@ -69,14 +69,14 @@ final class Roster {
             }
         }
         member.last = message;
-        member.inDoubt = member.unreachable = false;
+        member.unconfirmed = member.unreachable = false;
     }
 
-    /** Takes a node's going down, restarting or being replaced. The answer to a greeting will tell what became of its members. */
+    /** Handles a node that went down, restarted or was replaced. Its members must then answer a hello again. */
     void onEvent(PeerEvent event) {
         for (Member member : members.values()) {
             if (member.address.node().equals(event.peer().address())) {
-                member.doubt();
+                member.markUnconfirmed();
                 if (event.kind() == PeerEvent.Kind.DOWN && member.last != null && !member.unreachable) {
                     member.unreachable = true;
                     display.show("* " + member.label + " is unreachable");
@@ -96,10 +96,10 @@ final class Roster {
 
     /** A nickname that is taken gets its address added, so that nobody speaks as another. */
     private void name(Member member, String nick) {
-        String outline = Text.outline(nick);
-        boolean taken = outline.equals(ownOutline)
-                || members.values().stream().anyMatch(other -> other != member && other.outline.equals(outline));
+        String normalized = Text.normalized(nick);
+        boolean taken = normalized.equals(ownNormalized)
+                || members.values().stream().anyMatch(other -> other != member && other.normalized.equals(normalized));
         member.label = taken ? nick + "(" + member.address + ")" : nick;
-        member.outline = Text.outline(member.label);
+        member.normalized = Text.normalized(member.label);
     }
 }

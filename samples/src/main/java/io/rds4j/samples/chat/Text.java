@@ -11,28 +11,28 @@ public final class Text {
 
     static final int MAX_LINE_CHARS = 16_384;
 
-    // Not all of \p{C}: emoji need its joiners and tags, and those newer than the JDK are unassigned to it.
+    // This is narrower than \p{C}, which would also match the joiners and tags in emoji, and emoji newer than the JDK.
     private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u206F]");
     private static final Pattern DIRECTION_MARKS = Pattern.compile("[\\u061C\\u200E\\u200F]");
     private static final Pattern NAME = Pattern.compile("[^\\p{Z}<>\\[\\]()*\\uFFFD]{1,32}");
-    private static final Pattern UNSEEN = Pattern.compile("[\\p{M}\\p{Cf}\\u115F\\u1160\\u2800]");
+    private static final Pattern INVISIBLE = Pattern.compile("[\\p{M}\\p{Cf}\\u115F\\u1160\\u2800]");
 
     private Text() {}
 
-    /** Returns text that stays on its line and cannot steer a terminal. */
+    /** Returns text that stays on its line and cannot control a terminal. */
     public static String printable(String text) {
         String unmarked = DIRECTION_MARKS.matcher(text.replace('\t', ' ')).replaceAll("");
         return CONTROLS.matcher(unmarked).replaceAll("\uFFFD");
     }
 
-    /** Returns whether a nickname or a room may be called this. It then cannot pass for the marks around it. */
+    /** Returns whether a nickname or a room may be called this. A valid name cannot imitate the brackets around it. */
     public static boolean isName(String name) {
         return NAME.matcher(name).matches() && printable(name).equals(name);
     }
 
-    /** Returns the same for names that differ only in case, accents and characters that do not show. */
-    static String outline(String name) {
+    /** Returns a key that is equal for names that differ only in case, accents or invisible characters. */
+    static String normalized(String name) {
         String plain = Normalizer.normalize(name, Normalizer.Form.NFKD);
-        return UNSEEN.matcher(plain).replaceAll("").toLowerCase(Locale.ROOT);
+        return INVISIBLE.matcher(plain).replaceAll("").toLowerCase(Locale.ROOT);
     }
 }

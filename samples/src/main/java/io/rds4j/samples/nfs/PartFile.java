@@ -64,7 +64,7 @@ final class PartFile implements Closeable {
         ByteBuffer file = made.isPresent()
                 ? made.get()
                 : rdma.call(server, Nfs3.LOOKUP, part).orThrow(path).file();
-        // Only root may give a file away, and others may set only a group of their own.
+        // Only root may change the owner, and other users may set only their own groups.
         if (replaced != null && !setOwners(file, Optional.of(replaced.owner()), replaced.group())) {
             setOwners(file, Optional.empty(), replaced.group());
         }

@@ -28,16 +28,16 @@ public final class Relay {
      * Makes a relay that forwards from a node, which may be the intake's or have another address and transport.
      *
      * @param to ports of other nodes
-     * @param patience how long a target may have no link before it counts as down
-     * @param log hears of targets that go down, come back or drop datagrams
+     * @param downTimeout how long a target may have no link before it counts as down
+     * @param log is told of targets that go down, come back or drop datagrams
      */
-    public Relay(RdsSocket intake, RdsNode out, List<RdsAddress> to, Duration patience, Consumer<String> log)
+    public Relay(RdsSocket intake, RdsNode out, List<RdsAddress> to, Duration downTimeout, Consumer<String> log)
             throws RdsException {
         this.intake = intake;
         intake.setReceiveTimeout(TICK);
         this.out = out;
         for (RdsAddress address : to) {
-            targets.add(new Target(out, address, patience, log));
+            targets.add(new Target(out, address, downTimeout, log));
         }
         checkTargets(); // It starts the dials, and throws for an address that could never work.
     }

@@ -19,7 +19,10 @@ import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** One destination. It has a socket of its own, whose summary is then its account. Any thread may read the counts. */
+/**
+ * One destination. It has its own socket, so the socket's send summary counts only its datagrams. Any thread may read
+ * the counts.
+ */
 public final class Target {
     private static final long REPORT_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -29,7 +32,7 @@ public final class Target {
     private final Consumer<String> log;
     private final AtomicLong skipped = new AtomicLong();
     private final IncomingMessage nowhere = new IncomingMessage().timeout(Duration.ZERO);
-    private final Duration patience;
+    private final Duration downTimeout;
 
     /** Holds one payload at most, until a drain. */
     private final Queue<byte[]> waiting = new ArrayDeque<>();
@@ -42,10 +45,10 @@ public final class Target {
     private long reportedDrops;
     private long reportedAt = System.nanoTime() - REPORT_NANOS;
 
-    Target(RdsNode node, RdsAddress address, Duration patience, Consumer<String> log) throws RdsException {
+    Target(RdsNode node, RdsAddress address, Duration downTimeout, Consumer<String> log) throws RdsException {
         this.address = address;
         this.log = log;
-        this.patience = patience;
+        this.downTimeout = downTimeout;
         socket = node.bind(0);
         socket.setSendTimeout(Relay.TICK);
         pinger = node.bind(0);
@@ -62,12 +65,12 @@ public final class Target {
         return summary.count(Delivery.DELIVERED) + summary.count(Delivery.REACHED_NODE);
     }
 
-    /** Returns how many it never will. */
+    /** Returns how many datagrams the target will never acknowledge. */
     public long dropped() {
         return skipped.get() + socket.sendSummary().failed();
     }
 
-    /** Returns how many of those a drain gave up although the target was up. */
+    /** Returns how many dropped datagrams a drain gave up although the target was up. */
     public long abandoned() {
         return abandoned;
     }
@@ -92,7 +95,7 @@ public final class Target {
         }
     }
 
-    /** Sends or skips what waits. Returns false if there is no room yet. */
+    /** Sends or skips what waits. Returns false if the socket is still full. */
     boolean flush() throws RdsException {
         try {
             for (; !waiting.isEmpty(); waiting.remove()) {
@@ -103,7 +106,7 @@ public final class Target {
                 }
             }
             return true;
-        } catch (RdsTimeoutException noRoom) {
+        } catch (RdsTimeoutException full) {
             return false;
         }
     }
@@ -112,7 +115,10 @@ public final class Target {
         return socket.sendSummary().pending() == 0;
     }
 
-    /** A slow target has a link, and a cut one soon has it again. Only one that stays without is down. */
+    /**
+     * Updates the target's state. It is down only after it has had no link for the timeout: a slow target still has a
+     * link, and a broken link soon reconnects.
+     */
     void check(List<PeerStatus> peers) throws RdsException {
         Optional<PeerStatus> peer = find(peers);
         boolean linked = peer.flatMap(PeerStatus::transport).isPresent();
@@ -128,7 +134,7 @@ public final class Target {
         if (down && linked) {
             down = false;
             log.accept(address + " is back");
-        } else if (!down && missing && now - missingSince >= patience.toNanos()) {
+        } else if (!down && missing && now - missingSince >= downTimeout.toNanos()) {
             down = true;
             socket.cancelSentTo(address);
             log.accept(address + " is down: "
@@ -141,7 +147,7 @@ public final class Target {
         }
     }
 
-    /** Left unread, they would in the end block a target that replies. */
+    /** Discards the target's replies, which would block the target in the end if left unread. */
     void discardReplies() throws RdsException {
         long deadline = System.nanoTime() + Relay.TICK.toNanos();
         while (System.nanoTime() - deadline < 0 && (socket.recvmsg(nowhere) || pinger.recvmsg(nowhere))) {}

@@ -154,14 +154,14 @@ class BlocksTest {
 
     @Test
     void garbageAndAbsurdSizesGetAnErrorAndTheStoreGoesOn() throws Exception {
-        RdsSocket stranger = Rig.bind(near);
+        RdsSocket outsider = Rig.bind(near);
         for (ByteBuffer request : List.of(
                 ByteBuffer.allocate(0),
                 ByteBuffer.allocate(100_000),
                 new Message(Message.Kind.NEXT, 0, 0, "").toBytes(),
                 new Message(Message.Kind.PUT, Long.MAX_VALUE, 0, "huge").toBytes())) {
-            stranger.send(request, served.localAddress());
-            assertThat(Message.parse(ByteBuffer.wrap(stranger.receive().bytes()))
+            outsider.send(request, served.localAddress());
+            assertThat(Message.parse(ByteBuffer.wrap(outsider.receive().bytes()))
                             .kind())
                     .isEqualTo(Message.Kind.ERROR);
         }

@@ -32,7 +32,7 @@ class ChatTest {
     @RegisterExtension
     final Rig rig = new Rig();
 
-    private Duration patience = Await.PATIENCE;
+    private Duration timeout = Await.PATIENCE;
 
     /** A member with its own node, thread, input and display. */
     private final class Seat implements Display {
@@ -52,14 +52,14 @@ class ChatTest {
             node = rig.build(builder);
             RdsSocket socket = node.bind(PORT);
             address = socket.localAddress();
-            Chat chat = new Chat(node, socket, nick, "lobby", patience, this);
+            Chat chat = new Chat(node, socket, nick, "lobby", timeout, this);
             rig.own(input.sink());
             rig.own(input.source());
             node.start();
             assertThat(chat.enter(Stream.of(peers).map(peer -> peer.address).toList(), () -> false))
                     .isTrue();
             task = rig.start(() -> {
-                lost = new Keyboard(chat, this).run(Channels.newInputStream(input.source()), () -> false, patience);
+                lost = new Keyboard(chat, this).run(Channels.newInputStream(input.source()), () -> false, timeout);
                 node.close(Duration.ZERO);
             });
         }
@@ -126,8 +126,8 @@ class ChatTest {
     }
 
     @Test
-    void aPartitionLongerThanThePatienceIsReportedAndHealsByItself() throws Exception {
-        patience = Duration.ofSeconds(1);
+    void aPartitionLongerThanTheTimeoutIsReportedAndHealsByItself() throws Exception {
+        timeout = Duration.ofSeconds(1);
         TcpProxy northern = rig.own(new TcpProxy(NodeAddress.parse("127.0.0.1@0")));
         TcpProxy southern = rig.own(new TcpProxy(NodeAddress.parse("127.0.0.1@0")));
         Seat north = new Seat("north", behind(northern));
@@ -150,7 +150,7 @@ class ChatTest {
 
     @Test
     void aMemberThatWasNamedAndNeverAnswersIsNotDroppedSilently() throws Exception {
-        patience = Duration.ofMillis(500);
+        timeout = Duration.ofMillis(500);
         Seat north = new Seat("north");
         RdsAddress absent = rig.build(Rig.tcp()).address().port(PORT);
         Rig.bind(rig.open(Rig.tcp())).send(Traffic.text("chat1 HERE 1 south lobby " + absent), north.address);
@@ -197,10 +197,10 @@ class ChatTest {
     }
 
     @Test
-    void aStrangerCannotEndItSteerTheTerminalOrSpeakAsAnother() throws Exception {
+    void anOutsiderCannotEndItControlTheTerminalOrSpeakAsAnother() throws Exception {
         Seat north = new Seat("north");
         Seat south = new Seat("south", north);
-        RdsSocket stranger = Rig.bind(rig.open(Rig.tcp()));
+        RdsSocket outsider = Rig.bind(rig.open(Rig.tcp()));
         for (String junk : List.of(
                 "",
                 "chat1",
@@ -209,15 +209,15 @@ class ChatTest {
                 "chat1 SAY 1 a lobby]<south> hi",
                 "chat1 SAY 1 a lobby " + "x".repeat(Text.MAX_LINE_CHARS + 1),
                 "chat1 SHOUT 1 a lobby hi")) {
-            stranger.send(junk.getBytes(UTF_8), north.address);
+            outsider.send(junk.getBytes(UTF_8), north.address);
         }
         for (int size : new int[] {1, 100, RdsSocket.MAX_DATAGRAM_BYTES}) {
-            stranger.send(Traffic.random(size, size), north.address);
+            outsider.send(Traffic.random(size, size), north.address);
         }
-        stranger.send(Traffic.text("chat1 BYE 1 south lobby "), north.address);
-        stranger.send(Traffic.text("chat1 HERE 1 Sou\u200Dth lobby :: \u001B " + north.address), north.address);
-        stranger.send("chat1 SAY 1 north lobby a\r\n* south left\u009B\u00FF".getBytes(ISO_8859_1), north.address);
-        String at = "(" + stranger.localAddress() + ")";
+        outsider.send(Traffic.text("chat1 BYE 1 south lobby "), north.address);
+        outsider.send(Traffic.text("chat1 HERE 1 Sou\u200Dth lobby :: \u001B " + north.address), north.address);
+        outsider.send("chat1 SAY 1 north lobby a\r\n* south left\u009B\u00FF".getBytes(ISO_8859_1), north.address);
+        String at = "(" + outsider.localAddress() + ")";
         Await.until("it is shown", () -> north.shown.size() == 4);
         south.type("still here\n");
         north.sees("[lobby] <south> still here");
@@ -240,7 +240,7 @@ class ChatTest {
         }
         Await.until("it is full", () -> north.shown.size() == Roster.MAX_OTHERS);
         assertThatThrownBy(() -> new Seat("late", north)).hasMessage("the chat is full, with 256 members");
-        Chat lost = new Chat(crowd, crowd.bind(0), "lost", "lobby", patience, north);
+        Chat lost = new Chat(crowd, crowd.bind(0), "lost", "lobby", timeout, north);
         assertThatThrownBy(() -> lost.enter(List.of(north.address.node().port(PORT + 1)), () -> false))
                 .hasMessageEndingWith("the node has no such port");
     }

@@ -46,9 +46,9 @@ class RelayTest {
         node = rig.open(Rig.tcp());
     }
 
-    private void relay(Duration patience, RdsAddress... to) throws Exception {
+    private void relay(Duration timeout, RdsAddress... to) throws Exception {
         port = node.address().port(PORT);
-        relay = new Relay(node.bind(PORT), node, List.of(to), patience, log::add);
+        relay = new Relay(node.bind(PORT), node, List.of(to), timeout, log::add);
         targets = relay.targets();
         origin = Rig.bind(rig.open(Rig.tcp()));
         running = rig.start(() -> {
@@ -74,7 +74,7 @@ class RelayTest {
         return Rig.bind(linked(), PORT);
     }
 
-    /** Opens a node that has a link already, so that a short patience cannot end before its first handshake. */
+    /** Opens a node that has a link already, so that a short timeout cannot end before its first handshake. */
     private RdsNode linked() throws Exception {
         RdsNode other = rig.open(Rig.tcp());
         try (RdsSocket probe = node.bind(0)) {
@@ -151,7 +151,7 @@ class RelayTest {
     }
 
     @Test
-    void aSlowTargetHoldsBackTheOriginForLongerThanThePatienceAndADrainWaitsForIt() throws Exception {
+    void aSlowTargetHoldsBackTheOriginForLongerThanTheTimeoutAndADrainWaitsForIt() throws Exception {
         RdsSocket slow = target();
         relay(SHORT, slow.localAddress());
         int sent = sendUntilHeldBack();
@@ -189,7 +189,7 @@ class RelayTest {
     }
 
     @Test
-    void aLateStartAndCutsWithinThePatienceLoseNothing() throws Exception {
+    void aLateStartAndCutsWithinTheTimeoutLoseNothing() throws Exception {
         RdsNode far = rig.open(Rig.tcp());
         RdsSocket target = Rig.bind(far, PORT);
         TcpProxy proxy = rig.proxy(far);

@@ -128,7 +128,7 @@ final class AeronEndpoint implements Endpoint {
     }
 
     private void onMessage(DirectBuffer buffer, int offset, int length, Header header) {
-        ByteBuffer message = setup.sink().room().position(length);
+        ByteBuffer message = setup.sink().emptyBuffer().position(length);
         buffer.getBytes(offset, message.array(), 0, length);
         try {
             ended |= setup.sink().take(message, this);

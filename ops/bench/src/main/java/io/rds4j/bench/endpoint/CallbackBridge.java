@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** Joins a library that calls back on its own thread to the thread that waits for the run's end. */
+/** Connects a library's callback thread to the thread that waits for the end of the run. */
 final class CallbackBridge {
     private final Sink sink;
     private final Semaphore ended = new Semaphore(0);

@@ -46,8 +46,8 @@ public enum Contender {
         return switch (this) {
             case RDS4J, RDS4J_THREADS, RDS4J_PROXIED, RDS4J_READS -> new RdsEndpoint(setup, tcp());
             case RDS4J_BUSY -> new RdsEndpoint(setup, tcp().busyPoll());
-            case RDS4J_64_PEERS -> crowd(setup, 64);
-            case RDS4J_100_PEERS -> crowd(setup, 100);
+            case RDS4J_64_PEERS -> nodeGroup(setup, 64);
+            case RDS4J_100_PEERS -> nodeGroup(setup, 100);
             case RDS4J_SOFT -> new RdsEndpoint(setup, rdma().adapter("soft"));
             case RDS4J_DISNI -> new RdsEndpoint(setup, rdma().adapter(DisniEndpoint.DEVICE));
             case NIO_BLOCKING -> new NioEndpoint(setup, NioEndpoint.Mode.BLOCKING);
@@ -72,7 +72,7 @@ public enum Contender {
         return RdsNode.builder().transport(TransportKind.IB);
     }
 
-    private static Endpoint crowd(Setup setup, int nodes) throws IOException {
+    private static Endpoint nodeGroup(Setup setup, int nodes) throws IOException {
         return setup.role() == Role.DRIVER ? new RdsEndpoint(setup, tcp()) : new RdsNodeGroup(setup, nodes);
     }
 }

@@ -148,7 +148,7 @@ final class DisniEndpoint implements Endpoint {
         int slot = (int) completion.getWr_id();
         int length = completion.getByte_len();
         ByteBuffer message =
-                sink.room().put(0, memory, slot * LARGE_BYTES, length).position(length);
+                sink.emptyBuffer().put(0, memory, slot * LARGE_BYTES, length).position(length);
         receives[slot].execute();
         posts++;
         return sink.take(message, this);

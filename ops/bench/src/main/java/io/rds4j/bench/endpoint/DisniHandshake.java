@@ -12,7 +12,7 @@ import java.net.InetSocketAddress;
 
 /** Makes one connection with DiSNI's own calls. */
 final class DisniHandshake {
-    private static final int PATIENCE_MILLIS = 60_000;
+    private static final int TIMEOUT_MILLIS = 60_000;
     private static final byte ENDLESS_RETRIES = 7;
 
     private final Setup setup;
@@ -43,9 +43,9 @@ final class DisniHandshake {
             return expect(EventType.RDMA_CM_EVENT_CONNECT_REQUEST);
         }
         RdmaCmId id = events.createId(RdmaCm.RDMA_PS_TCP);
-        id.resolveAddr(null, new InetSocketAddress(setup.host(), peerPort), PATIENCE_MILLIS);
+        id.resolveAddr(null, new InetSocketAddress(setup.host(), peerPort), TIMEOUT_MILLIS);
         expect(EventType.RDMA_CM_EVENT_ADDR_RESOLVED);
-        id.resolveRoute(PATIENCE_MILLIS);
+        id.resolveRoute(TIMEOUT_MILLIS);
         expect(EventType.RDMA_CM_EVENT_ROUTE_RESOLVED);
         return id;
     }
@@ -64,7 +64,7 @@ final class DisniHandshake {
 
     @SuppressWarnings("EnumOrdinal") // DiSNI gives an event's type only as a number.
     private RdmaCmId expect(EventType type) throws IOException {
-        RdmaCmEvent event = events.getCmEvent(PATIENCE_MILLIS);
+        RdmaCmEvent event = events.getCmEvent(TIMEOUT_MILLIS);
         if (event == null || event.getEvent() != type.ordinal()) {
             throw new IOException("DiSNI did not report " + type);
         }

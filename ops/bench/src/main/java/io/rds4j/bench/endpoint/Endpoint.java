@@ -41,7 +41,7 @@ public interface Endpoint {
     /** Runs a sending loop, on the thread where this contender is meant to send. */
     default void drive(Step step) throws IOException {
         while (step.run()) {
-            // The step is the work.
+            // The step does all the work.
         }
     }
 
@@ -53,7 +53,7 @@ public interface Endpoint {
         return receive();
     }
 
-    /** Does what must go on between runs, and returns whether there is such a thing. */
+    /** Does any background work needed between runs, and returns whether this contender has such work. */
     default boolean rest() {
         return false;
     }
@@ -78,7 +78,7 @@ public interface Endpoint {
         return new VerbsCalls(0, 0);
     }
 
-    /** Calls that hand work to an adapter, and calls that ask it for news. */
+    /** Calls that hand work to an adapter, and calls that poll it. */
     record VerbsCalls(long posts, long polls) {}
 
     /** Sends a few messages, and returns whether there are more. */

@@ -39,7 +39,7 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
             """;
 
     private final Setup setup;
-    private final CallbackBridge pushed;
+    private final CallbackBridge bridge;
     private final String host;
     private final int port;
     private final CompletableFuture<View> joined = new CompletableFuture<>();
@@ -48,7 +48,7 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
 
     JGroupsEndpoint(Setup setup) throws IOException {
         this.setup = setup;
-        pushed = new CallbackBridge(setup.sink());
+        bridge = new CallbackBridge(setup.sink());
         host = setup.host();
         port = FreePort.on(setup.host()); // It binds only when it joins, and must know the other's port by then.
     }
@@ -101,12 +101,12 @@ final class JGroupsEndpoint implements Endpoint, Receiver {
 
     @Override
     public void receive(Message message) {
-        pushed.take(setup.sink().room().put(message.getArray(), message.getOffset(), message.getLength()), this);
+        bridge.take(setup.sink().emptyBuffer().put(message.getArray(), message.getOffset(), message.getLength()), this);
     }
 
     @Override
     public boolean receive() throws IOException {
-        pushed.await();
+        bridge.await();
         return true;
     }
 }

@@ -37,7 +37,7 @@ final class NettyEndpoint implements Endpoint {
 
     private final Setup setup;
     private final boolean outside;
-    private final CallbackBridge pushed;
+    private final CallbackBridge bridge;
     private final EventLoopGroup loop;
     private final Channel listener;
     private final CompletableFuture<Channel> connected = new CompletableFuture<>();
@@ -52,7 +52,7 @@ final class NettyEndpoint implements Endpoint {
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         this.setup = setup;
         outside = !inside && setup.role() == Role.DRIVER;
-        pushed = new CallbackBridge(setup.sink());
+        bridge = new CallbackBridge(setup.sink());
         loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
         channel = listener = new ServerBootstrap()
                 .group(loop)
@@ -126,13 +126,13 @@ final class NettyEndpoint implements Endpoint {
             }
             stepWaits = true;
         } catch (IOException | RuntimeException failure) {
-            pushed.fail(failure);
+            bridge.fail(failure);
         }
     }
 
     @Override
     public boolean receive() throws IOException {
-        pushed.await();
+        bridge.await();
         return !outside || setup.sink().take(Objects.requireNonNull(answer), this);
     }
 
@@ -157,13 +157,13 @@ final class NettyEndpoint implements Endpoint {
             while (in.readableBytes() >= Integer.BYTES
                     && in.readableBytes() - Integer.BYTES >= in.getInt(in.readerIndex())) {
                 int length = in.readInt();
-                ByteBuffer message = setup.sink().room().position(length);
+                ByteBuffer message = setup.sink().emptyBuffer().position(length);
                 in.readBytes(message.array(), 0, length);
                 if (outside) {
                     answer = message; // A driver has one answer coming at a time.
-                    pushed.wake();
+                    bridge.wake();
                 } else {
-                    pushed.take(message, NettyEndpoint.this);
+                    bridge.take(message, NettyEndpoint.this);
                 }
             }
         }
@@ -180,7 +180,7 @@ final class NettyEndpoint implements Endpoint {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            pushed.fail(cause);
+            bridge.fail(cause);
         }
     }
 }

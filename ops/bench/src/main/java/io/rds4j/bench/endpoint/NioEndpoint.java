@@ -74,12 +74,12 @@ final class NioEndpoint implements Endpoint {
         int length = in.getInt();
         fill(length);
         ByteBuffer message =
-                setup.sink().room().put(0, in, in.position(), length).position(length);
+                setup.sink().emptyBuffer().put(0, in, in.position(), length).position(length);
         in.position(in.position() + length);
         return setup.sink().take(message, this);
     }
 
-    /** It streams unasked, with no copy of its own. The first byte marks the last buffer. */
+    /** Streams without requests, and with no copy of its own. The first byte marks the last buffer. */
     @Override
     public void offer(ByteBuffer source, long endNanos) throws IOException {
         for (boolean last = false; !last; ) {

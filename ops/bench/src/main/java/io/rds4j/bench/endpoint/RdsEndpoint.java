@@ -46,14 +46,14 @@ final class RdsEndpoint implements Endpoint {
             node = builder.address(host + "@0").open();
             ports = Integer.toString(node.address().nodePort());
         } else {
-            // A node tells only its advertised port.
+            // A node reports only its advertised port.
             ports = Integer.toString(FreePort.on(host));
             node = builder.address(nodeAt(ports), nodeAt(Integer.toString(setup.frontPort())))
                     .open();
         }
         socket = node.bind(PORT);
         destination = socket.localAddress();
-        fetched = sink.room();
+        fetched = sink.emptyBuffer();
         Arrays.setAll(batch, unused -> ByteBuffer.allocate(SMALL_BYTES));
     }
 
@@ -98,14 +98,14 @@ final class RdsEndpoint implements Endpoint {
 
     @Override
     public boolean receive() throws IOException {
-        ByteBuffer message = sink.room();
+        ByteBuffer message = sink.emptyBuffer();
         socket.receive(message);
         return sink.take(message, this);
     }
 
     /** Takes a message if one is there, for {@link #handOver}. */
     boolean tryFetch() throws IOException {
-        fetched = sink.room();
+        fetched = sink.emptyBuffer();
         return socket.tryReceive(fetched) != null;
     }
 

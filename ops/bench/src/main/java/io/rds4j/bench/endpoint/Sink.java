@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 /** Takes what arrives, on whichever thread the contender reads with. One thread calls it at a time. */
 public interface Sink {
     /** Returns an empty heap buffer that any message fits. */
-    ByteBuffer room();
+    ByteBuffer emptyBuffer();
 
     /**
      * Checks a message, which lies before the buffer's position, and answers it if it asks for that.

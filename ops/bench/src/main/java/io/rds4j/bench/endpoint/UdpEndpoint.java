@@ -62,7 +62,7 @@ final class UdpEndpoint implements Endpoint {
 
     @Override
     public boolean receive() throws IOException {
-        ByteBuffer into = setup.sink().room().limit(LARGE_BYTES);
+        ByteBuffer into = setup.sink().emptyBuffer().limit(LARGE_BYTES);
         while (into.hasRemaining()) {
             if (read()) {
                 into.put(packet.flip().position(HEADER_BYTES));

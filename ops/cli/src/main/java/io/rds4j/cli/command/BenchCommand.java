@@ -7,8 +7,8 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /**
- * Stands in for the benchmark in the help, the suggestions and the completion. The real one has a jar of its own, which a
- * checkout's launcher runs in place of this.
+ * A placeholder for the benchmark in the help, suggestions and completion. The real command has its own jar, which a
+ * checkout's launcher runs instead.
  */
 @Command(name = "bench", description = "Measure rds4j beside bare sockets and other libraries.", footer = """
 

@@ -62,8 +62,8 @@ final class BlocksCommand implements Callable<Integer> {
           # Anyone who can reach a store can read and replace its files, so say who may
           rds blocks serve --bind 10.0.0.2:4000 --allow 10.0.0.0/24 /srv/blocks""")
     static final class Serve implements Callable<Integer> {
-        /** For the answers that end the last transfers. */
-        private static final Duration LAST_ANSWERS = Duration.ofSeconds(1);
+        /** How long the final replies of the last transfers get to be delivered. */
+        private static final Duration FINAL_REPLY_LINGER = Duration.ofSeconds(1);
 
         @ParentCommand
         BlocksCommand parent;
@@ -86,8 +86,8 @@ final class BlocksCommand implements Callable<Integer> {
                 node.start();
                 Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
                 int unfinished = store.run();
-                socket.drain(Duration.ZERO); // So that the close does not count answers to clients that left long ago.
-                long unanswered = node.close(LAST_ANSWERS);
+                socket.drain(Duration.ZERO); // So that close() does not count old replies to departed clients.
+                long unanswered = node.close(FINAL_REPLY_LINGER);
                 if (unfinished > 0 || unanswered > 0) {
                     throw new CommandFailure("stopped by a signal, and gave up "
                             + (unfinished > 0
@@ -139,8 +139,8 @@ final class BlocksCommand implements Callable<Integer> {
     }
 
     abstract static class Client implements Callable<Integer> {
-        /** All that can be pending at the end is a note that the client gave up, behind at most one step. */
-        private static final Duration LAST_NOTE = Duration.ofSeconds(1);
+        /** How long the client's abort message gets to be delivered. At most one step is queued before it. */
+        private static final Duration ABORT_LINGER = Duration.ofSeconds(1);
 
         @ParentCommand
         BlocksCommand parent;
@@ -173,8 +173,8 @@ final class BlocksCommand implements Callable<Integer> {
                         .println("%08x %d %s".formatted(result.checksum(), result.size(), Terminal.printable(name)));
                 return ExitCode.OK;
             } finally {
-                var unused = Thread.interrupted(); // It would cut the wait short.
-                node.close(Destinations.isConnected(node, store.node()) ? LAST_NOTE : Duration.ZERO);
+                var unused = Thread.interrupted(); // A pending interrupt would cut the close short.
+                node.close(Destinations.isConnected(node, store.node()) ? ABORT_LINGER : Duration.ZERO);
             }
         }
 

@@ -124,7 +124,7 @@ final class ChatCommand implements Callable<Integer>, Display {
     }
 
     private boolean mustStop() {
-        stop.noteProgress(); // It still asks, and each wait of its leaving has a limit.
+        stop.noteProgress(); // The chat is still running, and each of its final waits has a timeout.
         boolean stopping = stop.isRequested() || outputFailure != null;
         if (stopping) {
             input.stop();

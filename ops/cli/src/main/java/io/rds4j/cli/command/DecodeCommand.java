@@ -71,7 +71,7 @@ final class DecodeCommand implements Callable<Integer> {
         } catch (CommandFailure failure) {
             throw failure;
         } catch (IOException failure) {
-            // A live capture that is stopped before its first byte is no bad file.
+            // Stopping a live capture before its first byte is not an error.
             if (input.end() != StoppableInput.End.IDLE || input.taken() > 0) {
                 out.flush();
                 throw new CommandFailure(name() + ": " + failure.getMessage(), failure);

@@ -32,8 +32,8 @@ import picocli.CommandLine.Mixin;
           rds devices --test --listen 10.0.0.2
           rds devices --test --peer 10.0.0.2""")
 public final class DevicesCommand implements Callable<Integer> {
-    /** On any free UDP port, so that looking neither fails because of a running node nor gets in its way. */
-    private static final AdapterRequest LOOK = AdapterRequest.on(null, 0).awareOfRelaxedOrdering();
+    /** Opens a device on any free UDP port, so that the listing never conflicts with a running node. */
+    private static final AdapterRequest PROBE = AdapterRequest.on(null, 0).awareOfRelaxedOrdering();
 
     @Mixin
     SelfTestOptions test = new SelfTestOptions();
@@ -86,12 +86,12 @@ public final class DevicesCommand implements Callable<Integer> {
                 + (devices.isEmpty() ? "no devices" : Terminal.count(devices.size(), "device")));
         for (String device : devices) {
             lines.add("  device " + device);
-            try (Adapter adapter = registry.openDevice(name, device, LOOK)) {
+            try (Adapter adapter = registry.openDevice(name, device, PROBE)) {
                 lines.addAll(DeviceDescription.of(adapter));
             } catch (IOException failure) {
                 String reason = String.valueOf(failure.getMessage());
                 lines.add(DeviceDescription.row("cannot be used", reason));
-                // With no cause it is only a port that is not in use. The provider's own obstacles are listed already.
+                // A failure with no cause is just an unused port. The provider's own obstacles are already listed.
                 if (failure.getCause() != null && provider.obstacles().stream().noneMatch(reason::startsWith)) {
                     obstacles.add(name + ": " + reason);
                 }
@@ -105,7 +105,7 @@ public final class DevicesCommand implements Callable<Integer> {
         lines.add("dat.conf entry " + entry.name() + ": " + entry.apiVersion() + ", "
                 + (entry.threadSafe() ? "threadsafe" : "nonthreadsafe") + ", "
                 + (entry.isDefault() ? "default" : "nondefault") + "; provider " + entry.providerName());
-        try (Adapter adapter = registry.openEntry(listing, entry, LOOK)) {
+        try (Adapter adapter = registry.openEntry(listing, entry, PROBE)) {
             lines.add("  device " + adapter.attributes().name() + ", port "
                     + adapter.attributes().port() + ", address "
                     + adapter.address().getHostAddress());

@@ -30,11 +30,11 @@ import org.slf4j.LoggerFactory;
 /**
  * Returns datagrams to their senders, on one thread and without ever waiting for one of them.
  *
- * <p>Left alone, four dead clients would fill the socket's send limit. So each client gets a small window of it, which
- * receipts refill, and the rest of its echoes wait in its own backlog.
+ * <p>Without a per-client limit, four dead clients would fill the socket's send limit. So each client may have only a
+ * small window in flight, which receipts free. Its other echoes wait in its own backlog.
  */
 final class EchoService {
-    /** How often to try again when the socket itself was full, which no notification follows. */
+    /** How often to retry after the socket's send limit was reached, since no notification reports that. */
     static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
 
     private static final Logger LOG = LoggerFactory.getLogger(EchoService.class);
@@ -42,7 +42,7 @@ final class EchoService {
     private static final int WINDOW_BYTES = 256 << 10;
     private static final int MESSAGES_PER_PASS = 1024;
 
-    /** The most that may wait for one client, and for all together, overhead included. */
+    /** Limits on the backlog of one client and of all clients, including overhead. */
     record Limits(long clientBytes, long totalBytes) {
         static Limits standard() {
             return new Limits(
@@ -115,7 +115,7 @@ final class EchoService {
         long lostBefore = dropped + socket.sendSummary().failed();
         socket.shutdownInput(linger.dividedBy(2));
         while (true) {
-            while (takeOne()) {} // It ends, since nothing more comes in.
+            while (takeOne()) {} // This terminates, since the input is shut down.
             long left = deadline - System.nanoTime();
             if (byAddress.isEmpty() || left <= 0) {
                 break;

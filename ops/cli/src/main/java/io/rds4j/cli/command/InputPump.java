@@ -11,7 +11,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Sends the input from a thread of its own, since a read of standard input cannot be timed. */
+/** Sends the input from its own thread, since a read of standard input has no timeout. */
 final class InputPump {
     private final CountDownLatch ended = new CountDownLatch(1);
     private final StoppableInput input;
@@ -38,12 +38,12 @@ final class InputPump {
         return sending;
     }
 
-    /** Returns whether it has sent all that it ever will. */
+    /** Waits for the pump to finish, and returns whether it has. */
     boolean awaitEnd(Duration timeout) throws InterruptedException {
         return ended.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    /** Returns the end of an error that tells of input that a signal kept from the socket, or nothing if there is none. */
+    /** Returns an error suffix that describes the input that a signal left unsent, or "" if there is none. */
     String leftOver() {
         if (ended.getCount() > 0 || input.end() == StoppableInput.End.CUT) {
             return "; the rest of the input was not sent";
@@ -53,7 +53,7 @@ final class InputPump {
                 : "";
     }
 
-    /** Throws what ended it before the end of the input, if anything did. */
+    /** Rethrows the failure that stopped the pump early, if any. */
     void rethrowFailure() throws Exception {
         Exception thrown = failure;
         if (thrown != null) {
@@ -65,7 +65,7 @@ final class InputPump {
         try {
             for (ByteBuffer datagram = splitter.next(); datagram != null; datagram = splitter.next()) {
                 if (splitter.endedMidLine() && input.end() != StoppableInput.End.WHOLE) {
-                    unfinishedBytes = datagram.remaining(); // The receiver would take it for a whole one.
+                    unfinishedBytes = datagram.remaining(); // It would look like a whole line.
                     break;
                 }
                 sending = true;

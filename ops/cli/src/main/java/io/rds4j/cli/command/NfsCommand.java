@@ -151,7 +151,7 @@ final class NfsCommand implements Callable<Integer> {
     private static Credential user() {
         UnixSystem user = new UnixSystem();
         if (user.getUsername() == null && user.getUid() == 0) {
-            // That is what the JDK reports of a user with no entry in the password file, who is not root.
+            // The JDK reports uid 0 for a user with no entry in the password file, but that user is not root.
             return new Credential.Sys("rds4j", NOBODY, NOBODY, List.of());
         }
         long[] groups = user.getGroups() == null ? new long[0] : user.getGroups();
@@ -209,7 +209,7 @@ final class NfsCommand implements Callable<Integer> {
         @Nullable
         String adapter;
 
-        /** Taken so that the options of the other commands carry over. */
+        /** Accepted so that the same options work here as for the other commands. */
         @Option(names = "--transport", hidden = true)
         NodeOptions.Transport transport = NodeOptions.Transport.IB;
 
@@ -250,7 +250,10 @@ final class NfsCommand implements Callable<Integer> {
             return colon + 1;
         }
 
-        /** A kernel or a device answers only to RoCE's own UDP port. A server with another is a soft one, and any will do. */
+        /**
+         * A kernel or a device replies only to RoCE's standard UDP port. A server on another port uses the soft
+         * adapter, which replies to any port.
+         */
         Carrier carrier(InetAddress address, NodeAddress server) throws CommandFailure {
             int nodePort = server.nodePort() == NodeAddress.DEFAULT_NODE_PORT ? NodeAddress.DEFAULT_NODE_PORT : 0;
             NodeAddress local = bind != null

@@ -37,7 +37,7 @@ import picocli.CommandLine.Option;
           rds recv --bind 10.0.0.2:4000 --raw > copy""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class RecvCommand implements Callable<Integer> {
-    /** Senders see no progress until half of this has been read, so it is small for the sake of slow readers. */
+    /** Kept small for slow readers: senders see no progress until half of the limit has been read. */
     private static final int RECEIVE_LIMIT_BYTES = 128 << 10;
 
     private static final Duration LONG_WAIT = Duration.ofDays(1);
@@ -89,7 +89,7 @@ final class RecvCommand implements Callable<Integer> {
                 printQueued(socket, wanted);
             }
             if (printed == wanted) {
-                socket.close(); // Otherwise the node closes it, which keeps senders waiting for our return.
+                socket.close(); // If the node closed it, senders would wait for a restart.
             }
             out.flush();
         }

@@ -38,7 +38,7 @@ import picocli.CommandLine.Option;
           rds relay --bind 10.0.0.1:4000 --to 10.0.0.2:4000 --patience 300""")
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class RelayCommand implements Callable<Integer> {
-    /** Each may hold 2 MiB, and together they then fit a node's default send memory. */
+    /** Each target may hold 2 MiB, and this many fit in a node's default send memory. */
     private static final int MAX_TARGETS = 32;
 
     @Option(names = "--bind", required = true, paramLabel = "ADDR", description = "The port to read.")

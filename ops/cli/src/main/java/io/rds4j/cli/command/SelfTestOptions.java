@@ -25,8 +25,8 @@ import picocli.CommandLine.Spec;
 
 /** The options of {@code rds devices --test}, which it checks and hands to the test. */
 final class SelfTestOptions {
-    private static final Duration LEAST_TIMEOUT = Duration.ofSeconds(5);
-    private static final Duration MOST_TIMEOUT = Duration.ofHours(1);
+    private static final Duration MIN_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration MAX_TIMEOUT = Duration.ofHours(1);
 
     @Option(names = "--test", description = "Test each device, or the one that --adapter or --bind picks.")
     boolean wanted;
@@ -39,7 +39,9 @@ final class SelfTestOptions {
     @Nullable
     NodeAddress peer;
 
-    /** It is text, so that the setting of this name, which is the address of the machine's real node, does not fill it in. */
+    /**
+     * A string, so that the {@code bind} setting, which is the address of the machine's real node, does not fill it in.
+     */
     @Option(names = "--bind", paramLabel = "HOST[@nodePort]", description = "The local address to test.")
     @Nullable
     String bind;
@@ -87,7 +89,7 @@ final class SelfTestOptions {
         if (peer != null && peer.nodePort() == 0) {
             throw CommandFailure.usage("--peer needs a node port other than 0");
         }
-        if (timeout.compareTo(LEAST_TIMEOUT) < 0 || timeout.compareTo(MOST_TIMEOUT) > 0) {
+        if (timeout.compareTo(MIN_TIMEOUT) < 0 || timeout.compareTo(MAX_TIMEOUT) > 0) {
             throw CommandFailure.usage("--timeout must be from 5s to 1h, not " + Terminal.seconds(timeout));
         }
         if (nodeOptions.transport == Transport.TCP) {

@@ -45,14 +45,14 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the required options.
 final class SendCommand implements Callable<Integer> {
     /**
-     * A quarter of this can be in flight. A congested receiver must read all of that before it asks for more, so a
-     * large value would make a slow reader look like a stuck one.
+     * A quarter of this limit can be in flight. A congested receiver must read all of that before it accepts more, so a
+     * large limit would make a slow reader look stuck.
      */
     private static final int SEND_LIMIT_BYTES = 512 << 10;
 
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
 
-    /** After a failure, how long the datagrams in flight have to get a better outcome than unknown. */
+    /** After a failure, how long to wait for the outcomes of the datagrams in flight. */
     private static final Duration SETTLE_TIME = Duration.ofSeconds(1);
 
     @Option(
@@ -121,7 +121,7 @@ final class SendCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** What the node advertises is not looked up, since it may be a name that only its peers know. */
+    /** Does not resolve the advertised address, since only the peers may know that name. */
     private boolean isOwn(RdsNode node, NodeAddress other) throws CommandFailure {
         NodeAddress bound = bind.node().nodePort() == 0
                 ? new NodeAddress(bind.node().host(), node.address().nodePort())
@@ -156,7 +156,7 @@ final class SendCommand implements Callable<Integer> {
             if (summary.failed() > 0) {
                 throw giveUp(node, socket, "delivery to " + to + " failed", SETTLE_TIME);
             }
-            // Even with no linger, input that is merely idle has the time to end well.
+            // Even with a linger of zero, idle input gets time to end cleanly.
             if (stop.hasWaited(nodeOptions.linger()) && (summary.pending() > 0 || pump.isSending())) {
                 String reason = "stopped by a signal, and gave up after " + Terminal.seconds(nodeOptions.linger());
                 String leftOver = pump.leftOver();
@@ -176,7 +176,7 @@ final class SendCommand implements Callable<Integer> {
     }
 
     private CommandFailure giveUp(RdsNode node, RdsSocket socket, String reason, Duration linger) throws RdsException {
-        // A failure from which the link has recovered explains nothing, unless it left outcomes unknown.
+        // A link failure that has since recovered is relevant only if it left outcomes unknown.
         boolean linkAtFault = !Destinations.isConnected(node, to.node())
                 || socket.sendSummary().count(Delivery.UNKNOWN) > 0;
         Optional<String> lastFailure = linkAtFault ? Destinations.lastFailure(node, to.node()) : Optional.empty();

@@ -81,7 +81,7 @@ final class StressCommand implements Callable<Integer> {
         }
     }
 
-    /** The usual advice about a colon is to add brackets, which would not help here. */
+    /** Replaces the usual error for a colon, whose advice to add brackets is wrong for this IPv4-only protocol. */
     static final class Host implements ITypeConverter<NodeAddress> {
         @Override
         public NodeAddress convert(String text) {
@@ -298,7 +298,7 @@ final class StressCommand implements Callable<Integer> {
 
     private final StopSignal stop;
 
-    /** A test replaces it, so as to keep off the real standard output. */
+    /** Tests replace it, to avoid the real standard output. */
     Console console;
 
     StressCommand(StopSignal stop) {
@@ -321,7 +321,7 @@ final class StressCommand implements Callable<Integer> {
             chosen.remove(Field.BASE_PORT);
             warnUnused(chosen.keySet(), "on the passive side, which takes its settings from the active one");
             Converters.inRange("-p", port, 0, 65_534);
-            rehearse(self == null ? new NodeAddress("127.0.0.1", NodeAddress.DEFAULT_NODE_PORT) : self);
+            checkCanOpen(self == null ? new NodeAddress("127.0.0.1", NodeAddress.DEFAULT_NODE_PORT) : self);
             nodeOptions.serveMetrics();
             stress.passive(self, (int) port);
         } else {
@@ -331,19 +331,19 @@ final class StressCommand implements Callable<Integer> {
                 warnUnused(chosen.keySet(), "without -D");
             }
             NodeAddress peer = ipv4("-s", passive, Destinations.resolve(passive), false);
-            rehearse(new NodeAddress(self == null ? WILDCARD : self.host(), 0));
+            checkCanOpen(new NodeAddress(self == null ? WILDCARD : self.host(), 0));
             nodeOptions.serveMetrics();
             stress.active(options, self, peer);
         }
         return ExitCode.OK;
     }
 
-    /** A side opens its node only when a run begins, which is too late to hear of a bad adapter or a taken port. */
-    private void rehearse(NodeAddress address) throws IOException {
+    /** Reports a bad adapter or a port in use now, since the real node opens only when a run begins. */
+    private void checkCanOpen(NodeAddress address) throws IOException {
         if (address.host().equals(WILDCARD)) {
-            nodeOptions.rehearseAnywhere();
+            nodeOptions.checkCanOpenAnywhere();
         } else {
-            nodeOptions.rehearse(address);
+            nodeOptions.checkCanOpen(address);
         }
     }
 

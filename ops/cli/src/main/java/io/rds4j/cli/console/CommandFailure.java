@@ -22,7 +22,7 @@ public final class CommandFailure extends IOException {
         this.usage = usage;
     }
 
-    /** Makes a failure that no retry with the same arguments can cure. */
+    /** Creates a usage error: a retry with the same arguments would fail again. */
     public static CommandFailure usage(String message) {
         return new CommandFailure(message, true);
     }

@@ -15,7 +15,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads the values of options. Errors say what would have been right. */
+/** Parses option values. Each error says what form is expected. */
 public final class Converters {
     private static final Pattern TIME = Pattern.compile("([0-9]{1,20}(?:\\.[0-9]{0,20})?|\\.[0-9]{1,20}) ?([a-z]*)");
     private static final Duration MAX_TIME = Duration.ofDays(3650);

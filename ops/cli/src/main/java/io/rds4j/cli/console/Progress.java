@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * Keeps one line about long work up to date on standard error, if that is a terminal. It has a thread of its own, so the
- * work pays nothing. The line makes way for whatever else is printed there, and is gone once this is closed.
+ * Updates a progress line on standard error, if that is a terminal. It runs on its own thread, so it does not slow the
+ * command. The line is erased before any other output, and on close.
  */
 public final class Progress implements AutoCloseable {
     private static final int FIRST_MILLIS = 500;
@@ -25,12 +25,12 @@ public final class Progress implements AutoCloseable {
         this.text = text;
     }
 
-    /** Shows the work of a command that prints nothing meanwhile. */
+    /** Shows progress for a command that prints nothing else meanwhile. */
     public static Progress show(Supplier<String> text) {
         return start(text, Screen.Use.NOTHING_ELSE);
     }
 
-    /** Shows the work, unless the data that the command reads or prints may be on the same screen. */
+    /** Shows progress, unless the command's input or output may be on the same terminal. */
     public static Progress start(Supplier<String> text, Screen.Use use) {
         Progress progress = new Progress(text);
         Thread thread = new Thread(() -> progress.run(use), "rds-progress");
@@ -66,7 +66,7 @@ public final class Progress implements AutoCloseable {
         }
     }
 
-    /** Spaces work on every terminal, which escape codes do not. */
+    /** Erases with spaces, since not every terminal supports escape codes. */
     private void erase() {
         if (shownChars > 0) {
             terminal.print("\r" + " ".repeat(shownChars) + "\r");
@@ -81,7 +81,7 @@ public final class Progress implements AutoCloseable {
         System.setErr(terminal);
     }
 
-    /** Standard error, for the log and everyone else. */
+    /** Replaces standard error, so that other output erases the progress line first. */
     private final class OtherText extends OutputStream {
         @Override
         public void write(int oneByte) {

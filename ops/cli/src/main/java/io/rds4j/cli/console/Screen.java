@@ -7,11 +7,11 @@ import java.nio.file.Path;
 
 /** Finds out whether standard error is a terminal that progress may be drawn on. */
 public final class Screen {
-    /** Where else a command has data while it works, and the shell's test that this is not the screen. */
+    /** Which stream carries the command's data, with the shell test that this stream is not the terminal. */
     public enum Use {
         NOTHING_ELSE("true"),
         INPUT("! test -t 0"),
-        /** What reads a pipe may well print to the terminal, as grep and less do. */
+        /** A pipe counts as the terminal, since its reader, such as grep or less, often prints there. */
         OUTPUT("! test -t 1 && ! test -p /dev/fd/1 && ! test -S /dev/fd/1");
 
         private final String test;
@@ -23,7 +23,7 @@ public final class Screen {
 
     private Screen() {}
 
-    /** Java cannot tell of standard error, but any Unix shell that inherits it can. Where there is none, it says no. */
+    /** Java cannot test whether standard error is a terminal, so this asks a shell. With no shell it returns false. */
     static boolean isFree(Use use) throws InterruptedException {
         try {
             ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", "test -t 2 && " + use.test);
@@ -33,7 +33,7 @@ public final class Screen {
         }
     }
 
-    /** Returns whether the terminal belongs to another job, such as the prompt. Only Linux tells. */
+    /** Returns whether this process is a background job. It is always false except on Linux. */
     static boolean isInBackground() {
         try {
             String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);

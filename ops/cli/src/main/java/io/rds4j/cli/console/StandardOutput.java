@@ -23,7 +23,7 @@ public final class StandardOutput {
 
     public void write(byte[] bytes, int length) throws CommandFailure {
         try {
-            // In pieces, so that a slow reader of one large datagram is seen to make progress.
+            // Write in pieces, so that a slow reader of one large datagram still counts as progress.
             for (int offset = 0; offset < length; offset += BUFFER_BYTES) {
                 out.write(bytes, offset, Math.min(BUFFER_BYTES, length - offset));
                 stop.noteProgress();
@@ -48,7 +48,10 @@ public final class StandardOutput {
         }
     }
 
-    /** Whether a write failed because the reader has gone. Only the message tells, in the user's language. */
+    /**
+     * Returns whether a write failed with a broken pipe. Only the localized message shows that, so this compares it
+     * with a sample.
+     */
     public static boolean isClosedPipe(CommandFailure failure) {
         try {
             Pipe pipe = Pipe.open();

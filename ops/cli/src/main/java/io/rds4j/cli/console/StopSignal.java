@@ -5,9 +5,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.ExitCode;
 
-/** Turns SIGTERM, SIGINT and SIGHUP into a request, so that a command ends in order and with its own exit status. */
+/** Turns SIGTERM, SIGINT and SIGHUP into a stop request, so that a command ends cleanly with its own exit status. */
 public final class StopSignal {
-    private static final int PATIENCE_SECONDS = 10;
+    private static final int STALL_SECONDS = 10;
     private static final int CLOSING_SECONDS = 5;
 
     private final Thread hook = new Thread(this::stopCommand, "rds-stop");
@@ -16,7 +16,7 @@ public final class StopSignal {
     private volatile long requestedNanos;
     private volatile boolean progressed;
     private volatile Runnable wakeUp = () -> {};
-    private volatile long firstWaitSeconds = PATIENCE_SECONDS;
+    private volatile long firstWaitSeconds = STALL_SECONDS;
     private volatile int status = ExitCode.SOFTWARE;
 
     public static StopSignal install() {
@@ -34,7 +34,10 @@ public final class StopSignal {
         return requested && System.nanoTime() - requestedNanos >= time.toNanos();
     }
 
-    /** Sets what ends the command's wait. The command checks {@link #isRequested} after this, and before each wait. */
+    /**
+     * Sets the action that wakes the command. The command must check {@link #isRequested} after this call and before
+     * each wait.
+     */
     public void wakeWith(Runnable action) {
         wakeUp = action;
     }
@@ -47,12 +50,12 @@ public final class StopSignal {
         }
     }
 
-    /** Lets the command drain for this long, without being taken for stuck. */
+    /** Lets the command drain for this long before it counts as stuck. */
     public void allow(Duration linger) {
-        firstWaitSeconds = Math.max(PATIENCE_SECONDS, linger.toSeconds() + CLOSING_SECONDS);
+        firstWaitSeconds = Math.max(STALL_SECONDS, linger.toSeconds() + CLOSING_SECONDS);
     }
 
-    /** Earns a stopping command more time. */
+    /** Records progress, which extends a stopping command's deadline. */
     public void noteProgress() {
         if (requested) {
             progressed = true;
@@ -77,7 +80,7 @@ public final class StopSignal {
             wakeUp.run();
         }
         try {
-            for (long wait = firstWaitSeconds; !finished.await(wait, TimeUnit.SECONDS); wait = PATIENCE_SECONDS) {
+            for (long wait = firstWaitSeconds; !finished.await(wait, TimeUnit.SECONDS); wait = STALL_SECONDS) {
                 if (!progressed) {
                     Terminal.error("rds", "stuck for " + wait + " s while stopping; output may be missing");
                     break;

@@ -12,18 +12,18 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.LoggerFactory;
 
 /**
- * Input that a signal brings to an early end. What a pipe holds by then is still read, since its writer takes that for
- * accepted. One thread reads, and any other may ask and stop.
+ * Input that a signal can end early. Bytes that are already in a pipe are still read, since the writer considers them
+ * accepted. One thread reads; any thread may call the other methods.
  */
 public final class StoppableInput extends InputStream implements ReadableByteChannel {
     /** How it ended. */
     public enum End {
         NOT_YET,
-        /** At its own end. */
+        /** It reached the end of the stream. */
         WHOLE,
-        /** It was stopped, and had no more to give. */
+        /** It was stopped with no input waiting. */
         IDLE,
-        /** It was stopped, and there was more. */
+        /** It was stopped with input left unread. */
         CUT
     }
 
@@ -69,7 +69,8 @@ public final class StoppableInput extends InputStream implements ReadableByteCha
     }
 
     public End end() {
-        // The signal that stops us may have killed a pipe's writer too, so then its end proves nothing.
+        // The signal may also have killed the pipe's writer, so an end of stream after it does not prove that the input
+        // was complete.
         return end == End.WHOLE && size == 0 && allowed != Long.MAX_VALUE ? End.IDLE : end;
     }
 
@@ -83,7 +84,7 @@ public final class StoppableInput extends InputStream implements ReadableByteCha
         if (end != End.NOT_YET) {
             return -1;
         }
-        // At the allowance one more read is due, to tell an end or a pause from more input.
+        // Exactly at the limit, read once more to learn whether any input is left.
         if (taken.get() > allowed) {
             end = taken.get() == size ? End.WHOLE : End.CUT;
             return -1;
@@ -120,7 +121,7 @@ public final class StoppableInput extends InputStream implements ReadableByteCha
         }
     }
 
-    /** Only a close ends a read that waits. */
+    /** Closes the channel once it is idle, since nothing else ends a blocked read. */
     private void closeOnceIdle() {
         try {
             while (end == End.NOT_YET) {

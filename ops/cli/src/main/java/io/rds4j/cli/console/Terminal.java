@@ -5,7 +5,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
 
-/** What the commands say on standard error, and how they spell numbers. */
+/** Formats messages for standard error, and numbers. */
 public final class Terminal {
     private static final int MAX_QUOTED_CHARS = 60;
 
@@ -20,16 +20,16 @@ public final class Terminal {
         return text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
     }
 
-    /** Quotes what the user wrote, which may be a line of the wrong file altogether. */
+    /** Quotes user input, shortened because it may be a long line of the wrong file. */
     public static String quote(String text) {
         return "'" + shorten(text, MAX_QUOTED_CHARS) + "'";
     }
 
-    public static String shorten(String text, int mostChars) {
-        return text.length() <= mostChars ? text : text.substring(0, mostChars) + "...";
+    public static String shorten(String text, int maxChars) {
+        return text.length() <= maxChars ? text : text.substring(0, maxChars) + "...";
     }
 
-    /** Tells scripts that the ports are bound. If the node picked a port, that comes first, as nobody else knows it. */
+    /** Tells scripts that the ports are bound. If the node picked a port, prints the address first. */
     public static void ready(NodeAddress requested, boolean pickedPort, Object actual) {
         if (pickedPort || requested.nodePort() == 0) {
             System.err.println("listening on " + actual);

@@ -10,7 +10,7 @@ public final class TransferGauge {
     private volatile long bytes;
     private volatile long size;
 
-    /** A size of 0 is one that is not known. */
+    /** A size of 0 means unknown. */
     public void set(long done, long whole) {
         size = whole;
         bytes = done;

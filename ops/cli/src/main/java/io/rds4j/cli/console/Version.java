@@ -6,7 +6,7 @@ import java.io.UncheckedIOException;
 import java.util.Properties;
 import picocli.CommandLine.IVersionProvider;
 
-/** Tells the version that Maven wrote into the jar, and the JVM's. */
+/** Reports the version that Maven wrote into the jar, and the JVM's. */
 public final class Version implements IVersionProvider {
     public Version() {}
 

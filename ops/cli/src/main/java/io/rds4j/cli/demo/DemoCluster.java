@@ -26,7 +26,7 @@ final class DemoCluster {
     private static final int RESETS = 12;
     private static final int MILLIS_BETWEEN_RESETS = 150;
     private static final int POLL_MILLIS = 5;
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final StopSignal stop;
     private final StandardOutput out;
@@ -55,7 +55,7 @@ final class DemoCluster {
             Progress progress = Progress.show(() -> TransferGauge.bar(resets.get(), RESETS) + ", "
                     + Terminal.count(sum(DemoMember::received), "datagram") + " checked");
             try (progress) {
-                runUnderFire(nodeOptions.linger());
+                runWithResets(nodeOptions.linger());
             }
             report((System.nanoTime() - startNanos) / 1e9);
             if (resets.get() < RESETS) {
@@ -66,13 +66,13 @@ final class DemoCluster {
         }
     }
 
-    private void runUnderFire(Duration linger) throws CommandFailure, InterruptedException {
+    private void runWithResets(Duration linger) throws CommandFailure, InterruptedException {
         members.forEach(member -> member.start(members));
         while (resets.get() < RESETS && !stop.isRequested()) {
-            RdsNode victim = nodes.get(resets.get() % NODES);
+            RdsNode target = nodes.get(resets.get() % NODES);
             Thread.sleep(MILLIS_BETWEEN_RESETS);
             await("a connection to break", linger, () -> {
-                int broken = victim.resetConnections();
+                int broken = target.resetConnections();
                 brokenLinks += broken;
                 return broken > 0;
             });
@@ -122,8 +122,8 @@ final class DemoCluster {
             if (stop.hasWaited(linger)) {
                 throw new CommandFailure("stopped by a signal while it waited for " + what);
             }
-            if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {
-                throw new CommandFailure("waited " + Terminal.seconds(PATIENCE) + " for " + what);
+            if (System.nanoTime() - startNanos > TIMEOUT.toNanos()) {
+                throw new CommandFailure("waited " + Terminal.seconds(TIMEOUT) + " for " + what);
             }
             Thread.sleep(POLL_MILLIS);
         }

@@ -43,7 +43,7 @@ public final class DemoCommand implements Callable<Integer> {
             run("TCP", nodeOptions.over(NodeOptions.Transport.TCP, null));
             out.println("");
         }
-        // No other device has the loopback address. With RDMA alone, a fall-back cannot pass for it.
+        // Only the soft adapter has the loopback address. Force RDMA, so that a fall-back to TCP cannot pass as RDMA.
         String adapter = Objects.requireNonNullElse(nodeOptions.adapter, "soft");
         run("RDMA, on the adapter " + adapter, nodeOptions.over(NodeOptions.Transport.IB, adapter));
         return ExitCode.OK;

@@ -3,7 +3,10 @@ package io.rds4j.cli.demo;
 import io.rds4j.RdsSocket;
 import java.nio.ByteBuffer;
 
-/** Makes the demo's datagrams. Each follows from its route and its number, so a receiver knows what is due. */
+/**
+ * Generates the demo's datagrams. The content depends only on sender, receiver and sequence number, so the receiver can
+ * verify it.
+ */
 final class DemoPayloads {
     private static final int LARGEST_EVERY = 20_000;
     private static final int SMALL_SIZES = 256;

@@ -40,7 +40,7 @@ import picocli.CommandLine.Parameters;
           rds info -c --json 12345""",
         sortOptions = false)
 public final class InfoCommand implements Callable<Integer> {
-    private static final Duration LEAST_TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration MIN_TIMEOUT = Duration.ofSeconds(1);
 
     @Parameters(paramLabel = "PID", description = "The process id of a JVM that runs rds4j.")
     long pid;
@@ -90,8 +90,8 @@ public final class InfoCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Converters.inRange("PID", pid, 1, Integer.MAX_VALUE);
-        if (timeout.compareTo(LEAST_TIMEOUT) < 0) {
-            throw CommandFailure.usage("--timeout must be at least " + Terminal.seconds(LEAST_TIMEOUT));
+        if (timeout.compareTo(MIN_TIMEOUT) < 0) {
+            throw CommandFailure.usage("--timeout must be at least " + Terminal.seconds(MIN_TIMEOUT));
         }
         if (ModuleLayer.boot().findModule("jdk.attach").isEmpty()) {
             throw new CommandFailure("this Java runtime lacks the module jdk.attach; set JAVA_HOME to a JDK");
@@ -127,7 +127,7 @@ public final class InfoCommand implements Callable<Integer> {
         };
     }
 
-    /** On a thread that can be left behind, since neither attaching nor JMX can be interrupted. */
+    /** Reads on a daemon thread that can be abandoned, since neither attaching nor JMX can be interrupted. */
     private List<NodeReport> read(Set<Table> tables) throws CommandFailure, InterruptedException {
         FutureTask<List<NodeReport>> reading = new FutureTask<>(() -> {
             new TargetCheck(Path.of("/proc"), pid).run();

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the attributes as they came, on one line of ASCII, so that no terminal takes a peer's text for a command. */
+/** Writes the attributes as one line of ASCII JSON, so that a peer's text cannot control a terminal. */
 final class JsonReport {
     private JsonReport() {}
 

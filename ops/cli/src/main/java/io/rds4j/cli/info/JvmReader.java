@@ -19,7 +19,7 @@ import javax.management.remote.JMXServiceURL;
 
 /** Reaches a JVM's nodes through the attach API and its local management agent. It changes settings of this whole JVM. */
 final class JvmReader {
-    /** A process's first nodes come into JMX half a second after they are built. */
+    /** How long to wait for a node: a process registers its first nodes with JMX half a second after it builds them. */
     private static final long NEW_NODE_NANOS = TimeUnit.MILLISECONDS.toNanos(1500);
 
     private static final long POLL_MILLIS = 100;
@@ -56,7 +56,7 @@ final class JvmReader {
     }
 
     private String startAgent() throws CommandFailure {
-        // Attaching gives up first, so that it removes the file that it put in the JVM's directory.
+        // The attach must time out before we do, so that it removes its trigger file from the JVM's directory.
         System.setProperty("sun.tools.attach.attachTimeout", Long.toString(timeout.toMillis() / 2));
         VirtualMachine jvm;
         try {
@@ -92,7 +92,10 @@ final class JvmReader {
         return new CommandFailure(what + ": " + (root.getMessage() == null ? root : root.getMessage()), failure);
     }
 
-    /** The agent names the host in {@code java.rmi.server.hostname}, which is often one that only outsiders can reach. */
+    /**
+     * Always connects to loopback. The agent advertises {@code java.rmi.server.hostname}, which is often reachable only
+     * from outside.
+     */
     private static final class Loopback extends RMISocketFactory {
         @Override
         public Socket createSocket(String host, int port) throws IOException {

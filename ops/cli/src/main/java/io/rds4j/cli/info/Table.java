@@ -15,7 +15,7 @@ enum Table {
     SEND_QUEUE("Send Message Queue", "SendQueue"),
     RETRANSMIT_QUEUE("Retransmit Message Queue", "RetransmitQueue");
 
-    /** What stands where there is no value, or nothing like the kernel's. */
+    /** Shown where there is no value, or no equivalent of the kernel's field. */
     static final String NONE = "-";
 
     private static final Column LOCAL = Column.of("LocalAddr", 15, "localAddress");
@@ -102,7 +102,7 @@ enum Table {
                 + ", send_sge=-, rdma_mr_max=" + text(row, "maxRegions", NONE) + ", rdma_mr_size=-, cache_allocs=-";
     }
 
-    /** The fourth place is for the kernel's error flag, which has no equivalent. */
+    /** The fourth character is for the kernel's error flag, which has no equivalent. */
     private static String flags(Map<?, ?> row) {
         return flag(row, "sending", "s") + flag(row, "connecting", "c") + flag(row, "connected", "C") + NONE;
     }

@@ -27,7 +27,7 @@ final class TargetCheck {
     private final Path target;
     private final long pid;
 
-    /** Looks in {@code proc} if that is Linux's process file system. */
+    /** {@code proc} is where Linux's process file system is mounted, if there is one. */
     TargetCheck(Path proc, long pid) {
         this.pid = pid;
         self = proc.resolve("self");
@@ -36,7 +36,7 @@ final class TargetCheck {
 
     void run() throws IOException {
         if (pid == ProcessHandle.current().pid()) {
-            throw noSuchProcess(); // The one that was meant has ended, and this command has its id.
+            throw noSuchProcess(); // The target has ended, and this process has reused its id.
         }
         if (!Files.exists(self.resolve("maps"))) {
             checkPortably();
@@ -61,7 +61,7 @@ final class TargetCheck {
         if (state.equals("Z") || state.equals("X")) {
             throw refusal("has ended");
         }
-        // Root too: JMX has the reader deserialize what the other side sends.
+        // This applies to root too, since JMX deserializes what the target sends.
         String user = field(status, "Uid", 1);
         if (!user.equals(field(status(self), "Uid", 1))) {
             throw refusal("belongs to another user; run this as that user, as with sudo -u '#" + user + "'");
@@ -82,7 +82,9 @@ final class TargetCheck {
         }
     }
 
-    /** A JVM that already listens gets no signal. One that runs with -Xrs listens from its start. */
+    /**
+     * Returns whether the attach listener is running, so that no signal is needed. With -Xrs it runs from the start.
+     */
     private boolean isListening(Map<String, List<String>> status) {
         List<String> ids = status.getOrDefault("NSpid", List.of(Long.toString(pid)));
         return Files.exists(target.resolve("root/tmp/.java_pid" + ids.get(ids.size() - 1)));

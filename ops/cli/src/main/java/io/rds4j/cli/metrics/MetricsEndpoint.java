@@ -23,7 +23,7 @@ public final class MetricsEndpoint implements AutoCloseable {
     private static final String EXPOSITION = "text/plain; version=0.0.4; charset=utf-8";
 
     /** How long a node may keep a request or its own work waiting before it counts as stalled. */
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration STALL_TIMEOUT = Duration.ofSeconds(5);
 
     private record Watched(RdsNode node, RdsMetrics metrics) {}
 
@@ -39,7 +39,7 @@ public final class MetricsEndpoint implements AutoCloseable {
         new JvmMemoryMetrics().bindTo(registry);
         new FileDescriptorMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
-        server = new PageServer(address, PATIENCE, Map.of("/metrics", this::metrics, "/health", this::health));
+        server = new PageServer(address, STALL_TIMEOUT, Map.of("/metrics", this::metrics, "/health", this::health));
     }
 
     /**
@@ -65,10 +65,10 @@ public final class MetricsEndpoint implements AutoCloseable {
 
     /** Adds a node. A second one of the same name is tagged {@code name#2}, and so on. */
     public synchronized void watch(RdsNode node) {
-        long namesakes = watched.stream()
+        long sameName = watched.stream()
                 .filter(other -> other.node().name().equals(node.name()))
                 .count();
-        String tag = namesakes == 0 ? node.name() : node.name() + "#" + (namesakes + 1);
+        String tag = sameName == 0 ? node.name() : node.name() + "#" + (sameName + 1);
         RdsMetrics metrics = new RdsMetrics(node, Tags.of("node", tag), peerLimit);
         metrics.bindTo(registry);
         watched.add(new Watched(node, metrics));
@@ -85,14 +85,14 @@ public final class MetricsEndpoint implements AutoCloseable {
         return new Page(200, EXPOSITION, registry.scrape());
     }
 
-    /** Peers play no part: to restart this process would not bring one back. */
+    /** Ignores the state of peers, since restarting this process would not bring a peer back. */
     private Page health() {
         if (stopping.getAsBoolean()) {
             return Page.plain(503, "stopping");
         }
         for (Watched one : watched) {
             one.node().probe();
-            if (one.node().statistics().workQueueLag().compareTo(PATIENCE) > 0) {
+            if (one.node().statistics().workQueueLag().compareTo(STALL_TIMEOUT) > 0) {
                 return Page.STALLED;
             }
         }

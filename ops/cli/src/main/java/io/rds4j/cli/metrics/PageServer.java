@@ -17,12 +17,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.slf4j.LoggerFactory;
 
-/** A few pages of text over HTTP. It answers even when what makes a page is stuck, and slow clients are cut off. */
+/** Serves a few text pages over HTTP. It answers even if generating a page hangs, and it disconnects slow clients. */
 final class PageServer implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 128;
     private static final int REQUEST_SECONDS = 10;
     private static final int RESPONSE_SECONDS = 30;
-    private static final int MAKERS = 2;
+    private static final int PAGE_THREADS = 2;
 
     record Page(int status, String type, String text) {
         static final Page STALLED = plain(503, "stalled");
@@ -33,18 +33,18 @@ final class PageServer implements AutoCloseable {
     }
 
     private final Map<String, Callable<Page>> pages;
-    private final Duration patience;
+    private final Duration timeout;
     private final HttpServer server;
 
-    /** A request holds its thread while it trickles in, so each connection may need one. */
+    /** A slow request occupies a thread, so each connection may need one. */
     private final ThreadPoolExecutor exchanges = pool("rds-http", MAX_CONNECTIONS);
 
-    private final ThreadPoolExecutor makers = pool("rds-page", MAKERS);
+    private final ThreadPoolExecutor pageThreads = pool("rds-page", PAGE_THREADS);
 
-    PageServer(InetSocketAddress address, Duration patience, Map<String, Callable<Page>> pages) throws IOException {
+    PageServer(InetSocketAddress address, Duration timeout, Map<String, Callable<Page>> pages) throws IOException {
         this.pages = pages;
-        this.patience = patience;
-        // The JDK's server has no limits by default, and takes them in no other way.
+        this.timeout = timeout;
+        // The JDK's server has no limits by default, and reads them only from system properties.
         System.getProperties().putIfAbsent("jdk.httpserver.maxConnections", String.valueOf(MAX_CONNECTIONS));
         System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", String.valueOf(REQUEST_SECONDS));
         System.getProperties().putIfAbsent("sun.net.httpserver.maxRspTime", String.valueOf(RESPONSE_SECONDS));
@@ -62,18 +62,18 @@ final class PageServer implements AutoCloseable {
     public void close() {
         server.stop(0);
         exchanges.shutdownNow();
-        makers.shutdownNow();
+        pageThreads.shutdownNow();
     }
 
     private void answer(HttpExchange exchange) throws IOException {
         try (exchange) {
             boolean head = exchange.getRequestMethod().equals("HEAD");
-            Callable<Page> maker = pages.get(exchange.getRequestURI().getPath());
+            Callable<Page> generator = pages.get(exchange.getRequestURI().getPath());
             Page page;
-            if (maker == null) {
+            if (generator == null) {
                 page = Page.plain(404, "the pages are " + String.join(" and ", new TreeSet<>(pages.keySet())));
             } else if (head || exchange.getRequestMethod().equals("GET")) {
-                page = make(maker);
+                page = make(generator);
             } else {
                 exchange.getResponseHeaders().set("Allow", "GET, HEAD");
                 page = Page.plain(405, "use GET");
@@ -88,13 +88,13 @@ final class PageServer implements AutoCloseable {
         }
     }
 
-    private Page make(Callable<Page> maker) {
-        FutureTask<Page> task = new FutureTask<>(maker);
-        makers.execute(task);
+    private Page make(Callable<Page> generator) {
+        FutureTask<Page> task = new FutureTask<>(generator);
+        pageThreads.execute(task);
         try {
-            return task.get(patience.toNanos(), TimeUnit.NANOSECONDS);
+            return task.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
         } catch (TimeoutException stuck) {
-            makers.remove(task);
+            pageThreads.remove(task);
             return Page.STALLED;
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();

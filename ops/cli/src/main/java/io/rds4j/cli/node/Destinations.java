@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a command finds out about the one node that it talks to. */
+/** Resolves and checks a command's destination node, and looks up its connection state. */
 public final class Destinations {
     private static final int ANY_UDP_PORT = 9;
     private static final int DEFAULT_TCP_PORT = 16_385;
@@ -32,7 +32,9 @@ public final class Destinations {
         }
     }
 
-    /** Looks a destination up now. A node would keep trying a misspelt name, since names can appear later. */
+    /**
+     * Resolves a destination now, to report a misspelt name. A node would retry forever, since names can appear later.
+     */
     public static List<InetAddress> resolve(NodeAddress destination) throws CommandFailure {
         if (destination.nodePort() == 0) {
             throw new InvalidAddressException(destination.toString(), "a destination's node port cannot be 0");
@@ -72,7 +74,7 @@ public final class Destinations {
         }
     }
 
-    /** Returns whether an address leads to a local node, however the two are spelled. */
+    /** Returns whether an address leads to a local node, even under another name. */
     public static boolean areSameNode(NodeAddress local, NodeAddress other) throws CommandFailure {
         return tcpPort(local) == tcpPort(other)
                 && lookUp(other).contains(lookUp(local).get(0));

@@ -22,7 +22,7 @@ final class Monitoring {
         this.stopping = stopping;
     }
 
-    /** Opens it at the first call. */
+    /** Returns the endpoint, and opens it on the first call. */
     Optional<MetricsEndpoint> endpoint() throws CommandFailure {
         Optional<InetSocketAddress> wanted = settings.get(Setting.METRICS).orElse(Optional.empty());
         if (endpoint == null && wanted.isPresent()) {
@@ -46,7 +46,7 @@ final class Monitoring {
         } catch (IOException failure) {
             throw new CommandFailure(
                     "cannot serve metrics on " + host.port(wanted.getPort()) + ": " + failure.getMessage()
-                            + settings.places(Setting.METRICS),
+                            + settings.sources(Setting.METRICS),
                     failure);
         }
     }

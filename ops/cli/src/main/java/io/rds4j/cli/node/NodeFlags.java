@@ -34,7 +34,7 @@ public final class NodeFlags {
     public static Optional<NodeFlags> addTo(CommandSpec command, boolean hidden) {
         return find(command).map(options -> {
             NodeFlags added = new NodeFlags(command, options);
-            added.loosenBind();
+            added.makeBindOptional();
             for (Setting<?> setting : Setting.all()) {
                 if (!setting.equals(Setting.BIND) && command.findOption(setting.flag()) == null) {
                     added.add(setting, hidden);
@@ -52,8 +52,8 @@ public final class NodeFlags {
                         .findFirst();
     }
 
-    /** A setting may stand in for {@code --bind}, so the parser must not insist on the flag. */
-    private void loosenBind() {
+    /** A setting can replace {@code --bind}, so the parser must not require the flag. */
+    private void makeBindOptional() {
         OptionSpec own = command.findOption(Setting.BIND.flag());
         if (own != null && (own.type() == NodeAddress.class || own.type() == RdsAddress.class)) {
             needsBind = own.required();
@@ -80,7 +80,7 @@ public final class NodeFlags {
         command.addOption(built);
     }
 
-    /** Returns the settings that have a flag from here. */
+    /** Returns the settings whose flags this class added. */
     public List<Setting<?>> settings() {
         return List.copyOf(flags.keySet());
     }
@@ -99,7 +99,8 @@ public final class NodeFlags {
         if (bind != null && !isTyped(bind)) {
             fillIn(bind, settings.given(Setting.BIND).orElse(null));
         }
-        // A stored address to advertise belongs with the stored one to bind, which some commands do not use.
+        // An advertised address from the file or environment belongs with the bind address from there, which some
+        // commands ignore.
         boolean advertises = bind != null || typed.containsKey(Setting.ADVERTISE);
         options.use(settings, advertises ? settings.get(Setting.ADVERTISE).orElse(null) : null, stop);
         return options;

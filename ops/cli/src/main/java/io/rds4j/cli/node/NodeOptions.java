@@ -26,7 +26,7 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Opens a command's nodes as the user's settings say. {@link NodeFlags} gives the flags to each command that has one. */
 public final class NodeOptions {
-    /** Half of what Docker allows between SIGTERM and SIGKILL, so that there is time to say what was given up. */
+    /** Half of Docker's time between SIGTERM and SIGKILL, which leaves time to report what was not delivered. */
     static final Duration DEFAULT_LINGER = Duration.ofSeconds(5);
 
     private static final NodeAddress ANY_LOOPBACK_PORT = new NodeAddress("127.0.0.1", 0);
@@ -84,7 +84,7 @@ public final class NodeOptions {
         stop.allow(linger());
         transport = settings.get(Setting.TRANSPORT).map(Transport::parse).orElse(Transport.AUTO);
         // Otherwise there would be no way to try TCP without editing the file that names an adapter.
-        boolean overruled = transport == Transport.TCP && settings.beats(Setting.TRANSPORT, Setting.ADAPTER);
+        boolean overruled = transport == Transport.TCP && settings.overrides(Setting.TRANSPORT, Setting.ADAPTER);
         adapter = overruled ? null : settings.get(Setting.ADAPTER).orElse(null);
     }
 
@@ -118,7 +118,7 @@ public final class NodeOptions {
         return shared.settings.get(Setting.LINGER).orElse(DEFAULT_LINGER);
     }
 
-    /** Only a command's first node gets the name and the advertised address, since peers would take two for one. */
+    /** Only a command's first node gets the name and the advertised address, or peers would confuse the nodes. */
     public RdsNode.Builder builder(NodeAddress address) throws CommandFailure {
         check();
         RdsNode.Builder builder = RdsNode.builder().linger(linger());
@@ -140,7 +140,7 @@ public final class NodeOptions {
         return builder;
     }
 
-    /** A host alone is advertised with the node port that is listened on, which need not be the default. */
+    /** If the advertised address has no node port, uses the bound one, which may differ from the default. */
     private static NodeAddress withNodePort(NodeAddress advertised, NodeAddress bound) {
         return advertised.nodePort() == NodeAddress.DEFAULT_NODE_PORT
                 ? new NodeAddress(advertised.host(), bound.nodePort())
@@ -151,23 +151,23 @@ public final class NodeOptions {
         Settings settings = shared.settings;
         if (adapter != null && transport == Transport.TCP) {
             throw CommandFailure.usage("--adapter names an RDMA device, so it cannot go with --transport tcp"
-                    + settings.places(Setting.ADAPTER, Setting.TRANSPORT));
+                    + settings.sources(Setting.ADAPTER, Setting.TRANSPORT));
         }
         if (settings.get(Setting.TRUSTED_KERNELS).isPresent()
                 && (usesTls() || settings.get(Setting.SECRET_FILE).isEmpty())) {
             throw CommandFailure.usage("--trusted-kernels needs --secret-file, and cannot go with TLS"
-                    + settings.places(Setting.TRUSTED_KERNELS, Setting.TLS_CERT));
+                    + settings.sources(Setting.TRUSTED_KERNELS, Setting.TLS_CERT));
         }
         if (!usesTls()) {
             return;
         }
         if (TLS_FILES.stream().anyMatch(file -> settings.get(file).isEmpty())) {
             throw CommandFailure.usage("TLS needs all of --tls-cert, --tls-key and --tls-ca"
-                    + settings.places(Setting.TLS_CERT, Setting.TLS_KEY, Setting.TLS_CA));
+                    + settings.sources(Setting.TLS_CERT, Setting.TLS_KEY, Setting.TLS_CA));
         }
         if (transport == Transport.IB || adapter != null) {
             throw CommandFailure.usage("RDMA is not encrypted, so TLS cannot go with --transport ib or --adapter"
-                    + settings.places(Setting.TLS_CERT, Setting.TRANSPORT, Setting.ADAPTER));
+                    + settings.sources(Setting.TLS_CERT, Setting.TRANSPORT, Setting.ADAPTER));
         }
         for (Setting<Path> file : TLS_FILES) {
             if (!SmallFiles.exists(path(file))) {
@@ -184,7 +184,7 @@ public final class NodeOptions {
         return shared.settings.get(file).orElseThrow();
     }
 
-    /** Does {@link #build}, and leaves a taken port to the caller. */
+    /** Like {@link #build}, but throws {@link AddressInUseException} unchanged. */
     public RdsNode buildIfFree(NodeAddress address) throws IOException {
         RdsNode.Builder builder = builder(address);
         Optional<PemWatch> files = addTls(builder);
@@ -208,7 +208,7 @@ public final class NodeOptions {
     }
 
     /** Fails as {@link #build} would, for a command that needs its node only later. */
-    public void rehearse(NodeAddress address) throws IOException {
+    public void checkCanOpen(NodeAddress address) throws IOException {
         try {
             builderWithFiles(address).build().close();
         } catch (AddressInUseException taken) {
@@ -217,9 +217,9 @@ public final class NodeOptions {
     }
 
     /** Fails unless a node could be built on some IPv4 address of this machine, for a command that cannot yet tell which. */
-    public void rehearseAnywhere() throws IOException {
+    public void checkCanOpenAnywhere() throws IOException {
         try {
-            rehearse(ANY_LOOPBACK_PORT);
+            checkCanOpen(ANY_LOOPBACK_PORT);
         } catch (IOException failure) {
             // Only an RDMA device can suit one address and not another.
             boolean needsDevice = adapter != null || transport == Transport.IB;
@@ -231,14 +231,14 @@ public final class NodeOptions {
 
     private boolean canBuildOn(String host) {
         try {
-            rehearse(new NodeAddress(host, 0));
+            checkCanOpen(new NodeAddress(host, 0));
             return true;
         } catch (IOException unsuitable) {
             return false;
         }
     }
 
-    /** Fails as {@link #build} would over the settings and their files, but opens no port or device. */
+    /** Checks the settings and their files as {@link #build} would, but opens no port or device. */
     public void checkSettings() throws IOException {
         var unused = builderWithFiles(ANY_LOOPBACK_PORT);
     }

@@ -6,7 +6,7 @@ import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import java.time.Duration;
 
-/** Empties a socket whose last datagrams a command does not want, so that closing it has nothing to warn of. */
+/** Discards a socket's unread datagrams, so that closing it logs no warning. */
 public final class UnwantedInput {
     private UnwantedInput() {}
 

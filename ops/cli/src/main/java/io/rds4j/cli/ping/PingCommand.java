@@ -123,8 +123,8 @@ public final class PingCommand implements Callable<Integer> {
             return nodeOptions.build(source);
         }
         String host = source == null ? Destinations.sourceFor(target).getHostAddress() : source.host();
-        // A kernel may connect back, and only to the default port. On this machine that port is the destination's: if
-        // we held it, we would answer our own pings.
+        // A kernel connects back only to the default port, so prefer that port. If the destination is this machine, the
+        // port belongs to the destination: holding it would make us answer our own pings.
         if (destination.nodePort() == NodeAddress.DEFAULT_NODE_PORT && !Destinations.isThisMachine(target)) {
             try {
                 return nodeOptions.buildIfFree(new NodeAddress(host, NodeAddress.DEFAULT_NODE_PORT));

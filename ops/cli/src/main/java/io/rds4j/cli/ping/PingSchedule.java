@@ -3,13 +3,13 @@ package io.rds4j.cli.ping;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** Decides when to ping and when to stop waiting. It reads no clock: times come in, as from {@link System#nanoTime}. */
+/** Decides when to ping and when to stop waiting. The caller passes in times from {@link System#nanoTime}. */
 final class PingSchedule {
     /** The wait for a connection to be set up, or for a stalled run to resume. */
     private static final long CONNECT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     /** The wait after a failed attempt, in which a kernel can connect back or TCP can take over from RDMA. */
-    private static final long SECOND_CHANCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private static final long LAST_REPLY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -41,7 +41,7 @@ final class PingSchedule {
         return sent == count ? Long.MAX_VALUE : dueAt - (nowNanos - startNanos);
     }
 
-    /** Returns how much longer to go on; zero or less ends the run. A stalled run has no socket free for a ping. */
+    /** Returns the time left; zero or less ends the run. {@code stalled} means that no socket is free for a ping. */
     long nanosUntilEnd(long nowNanos, boolean stalled) {
         if (settled == count) {
             return 0;
@@ -49,8 +49,8 @@ final class PingSchedule {
         if (count == Long.MAX_VALUE || (sent < count && !stalled)) {
             return Long.MAX_VALUE;
         }
-        long patience = replied && sent < count ? CONNECT_NANOS : LAST_REPLY_NANOS;
-        long endAt = Math.max(lastPingAt + intervalNanos, Math.max(lastPingAt, lastReplyAt) + patience);
+        long timeoutNanos = replied && sent < count ? CONNECT_NANOS : LAST_REPLY_NANOS;
+        long endAt = Math.max(lastPingAt + intervalNanos, Math.max(lastPingAt, lastReplyAt) + timeoutNanos);
         return (replied ? endAt : Math.max(endAt, connectBy)) - (nowNanos - startNanos);
     }
 
@@ -73,6 +73,6 @@ final class PingSchedule {
     }
 
     void onFailedAttempt(long nowNanos) {
-        connectBy = Math.min(connectBy, nowNanos - startNanos + SECOND_CHANCE_NANOS);
+        connectBy = Math.min(connectBy, nowNanos - startNanos + RETRY_NANOS);
     }
 }

@@ -153,7 +153,7 @@ final class Pinger {
         }
     }
 
-    /** Frees the socket of a ping that died with its peer, or it would never be used again. */
+    /** Frees the socket of a ping that was lost with its peer. Otherwise the socket would never be reused. */
     private void onReceipts(Slot slot, PingSchedule schedule) throws CommandFailure {
         for (ControlMessage.Incoming control : incoming.controls()) {
             if (slot.waiting

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a child JVM needs beside its parent's command line. It travels as system properties.
  *
  * @param device the one to test, if the user named none
- * @param endMillis when the parent will end the child, by the calendar, which is the one clock that both have
+ * @param endMillis the wall-clock time at which the parent kills the child; the two share no other clock
  * @param folder the temporary folder for the child's crash log
  */
 public record Assignment(@Nullable String device, long endMillis, Path folder) {

@@ -20,7 +20,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** This command once more, in a JVM of its own with the same options. */
+/** Runs this command again in a child JVM with the same options. */
 final class ChildJvm implements AutoCloseable {
     static final String OPTIONS_FILE = "options";
 
@@ -55,14 +55,14 @@ final class ChildJvm implements AutoCloseable {
                 Charset.forName(System.getProperty("native.encoding")));
         List<String> command = new ArrayList<>();
         if (Files.isExecutable(SHELL)) {
-            // The JVM's own option does not cover a driver that aborts.
+            // Disable core dumps here too, since the JVM's option does not cover a driver that aborts.
             command.addAll(List.of(SHELL.toString(), "-c", "ulimit -c 0; exec \"$@\"", "rds"));
         }
         command.addAll(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "@" + options));
         command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-        // What these said is among the options already.
+        // The options file already has the contents of these variables.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
         ChildJvm child = new ChildJvm(folder, builder.start());
         child.reader.setDaemon(true);
@@ -128,7 +128,7 @@ final class ChildJvm implements AutoCloseable {
     /** Asks the child to end, and gives it time to tell its peer. */
     void stop() throws IOException, InterruptedException {
         process.getOutputStream().close();
-        process.waitFor(Session.TELLING_TIME.toMillis() + EXIT_WAIT_MILLIS, TimeUnit.MILLISECONDS);
+        process.waitFor(Session.NOTIFY_TIMEOUT.toMillis() + EXIT_WAIT_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     Optional<Path> crashLog() {

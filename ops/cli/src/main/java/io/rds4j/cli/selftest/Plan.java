@@ -21,8 +21,8 @@ public record Plan(
         return peer == null && !waits;
     }
 
-    /** Returns how long a side waits for any one thing before it calls that a stall. */
-    Duration patience() {
+    /** Returns how long a single wait may last before it counts as a stall. */
+    Duration stallTimeout() {
         return Duration.ofSeconds(Math.max(1, timeout.toSeconds() / 4));
     }
 }

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** Prints the report as it grows. It holds it back until there is something to test, since otherwise one line says all. */
+/** Prints the report line by line. Output is held until a device is found, since otherwise one error line is enough. */
 final class Report {
     private final StandardOutput out;
     private final List<String> held = new ArrayList<>();

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Tests each device in a child JVM, and gives the verdict. This process opens no device, so no driver can stop it. */
 public final class SelfTest {
-    /** With many devices, each gets at least this part of the timeout for as long as any is left. */
-    private static final int LEAST_SHARE_DIVISOR = 3;
+    /** With many devices, each gets at least the timeout divided by this, while time remains. */
+    private static final int MIN_SHARE_DIVISOR = 3;
 
     private final Plan plan;
     private final List<String> arguments;
@@ -70,7 +70,7 @@ public final class SelfTest {
         for (String device : devices) {
             long left = end.left().toNanos();
             long share = Math.max(
-                    left / (devices.size() - verdicts.size()), plan.timeout().toNanos() / LEAST_SHARE_DIVISOR);
+                    left / (devices.size() - verdicts.size()), plan.timeout().toNanos() / MIN_SHARE_DIVISOR);
             Verdict verdict = test(device, Deadline.after(Duration.ofNanos(Math.min(left, share))));
             verdicts.add(new Verdict(verdict.kind(), device + ": " + verdict.reason()));
         }

@@ -25,9 +25,12 @@ import java.util.EnumSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one node through the steps, from its greeting to its close. */
+/** Takes one node through the steps, from the handshake to the close. */
 final class Side {
-    /** The rest is kept for steps that overrun, since each finishes the batch that it has begun. */
+    /**
+     * The share of the time that the steps divide. The rest covers overruns, since each step finishes its current
+     * batch.
+     */
     private static final double PLANNED_SHARE = 0.75;
 
     private final Session session;
@@ -64,8 +67,8 @@ final class Side {
             report.accept(check(step, dialled, planned.part(step.share())));
         }
         report.accept(new Message(Kind.BEGIN, Step.CLOSE.name()));
-        // The peer may close before its last acknowledgement has gone, so what is left unconfirmed is no finding.
-        session.node.close(session.patience.dividedBy(4));
+        // The peer may close before its last acknowledgement has gone, so unconfirmed datagrams are not a failure.
+        session.node.close(session.stallTimeout.dividedBy(4));
     }
 
     private Message check(Step step, @Nullable InetAddress dialled, Deadline deadline) throws IOException {
@@ -99,7 +102,7 @@ final class Side {
     }
 
     private Message rawSends(@Nullable InetAddress dialled, Deadline deadline) throws IOException {
-        // After a failure it stays open, so that the peer hears the cause and not just a disconnect.
+        // After a failure the adapter stays open, so that the peer learns the cause and not just of a disconnect.
         Adapter adapter = device.openBeside(session.node.address());
         Message result = RawSends.run(session, adapter, dialled, deadline);
         adapter.close();

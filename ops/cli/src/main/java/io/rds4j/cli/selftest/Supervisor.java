@@ -69,7 +69,7 @@ final class Supervisor {
                 stepStartNanos = System.nanoTime();
             }
             case PASSED -> {
-                // These are not worth a line, unless they fail.
+                // The steps before CONNECT are reported only if they fail.
                 if (step.compareTo(Step.CONNECT) >= 0) {
                     addStep("passed", text);
                 }
@@ -125,7 +125,9 @@ final class Supervisor {
                                 + ". A longer --timeout covers more.");
     }
 
-    /** A step that has only just begun has not hung: the earlier ones, or other devices, took its time. */
+    /**
+     * Handles the deadline. A step that has just begun has not hung: earlier steps or other devices used up the time.
+     */
     private Verdict late() throws IOException, InterruptedException {
         if (child.crashLog().isPresent()) {
             return died();
@@ -139,7 +141,8 @@ final class Supervisor {
         OptionalInt status = child.exitStatus();
         Optional<Path> crashLog = child.crashLog();
         if (step == Step.START && !log.isEmpty() && log.getLast().startsWith(COMMAND)) {
-            // The parent took the same settings, so their file has gone, or was a descriptor of the parent's.
+            // The parent accepted the same settings, so their file has since been removed, or was a file descriptor of
+            // the parent.
             return new Verdict(
                     Verdict.Kind.UNAVAILABLE,
                     "the test's JVM must read the settings again: "

@@ -25,7 +25,7 @@ record TestedDevice(@Nullable String adapter, InetAddress address, Attributes at
     /** Finds the device by a name, an address or both, and describes it. */
     static TestedDevice find(@Nullable String name, @Nullable InetAddress address, Consumer<String> facts)
             throws IOException {
-        // If the name is a device's own, these are known even if opening it crashes.
+        // Report these first: for a real device name they are known even if opening the device crashes.
         if (name != null) {
             SystemFacts.ofDevice(name).forEach(facts);
         }

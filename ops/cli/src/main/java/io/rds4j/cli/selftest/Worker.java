@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the child JVM does: it opens the device, runs one side or both, and tells its parent as it goes. */
 public final class Worker {
-    /** The waiting side gives up before its parent would take it for hung. */
+    /** The listening side gives up after this share of the time, before its parent would report a hang. */
     private static final double WAITING_SHARE = 0.9;
 
     private final Plan plan;
@@ -57,15 +57,18 @@ public final class Worker {
         Runtime.getRuntime().halt(0);
     }
 
-    /** Standard input is a pipe from the parent, which closes when that stops the test, and however it ends. */
+    /**
+     * Halts when standard input closes. It is a pipe from the parent, which closes when the parent stops the test or
+     * dies.
+     */
     private void endWithParent(Assignment assignment) {
         try {
             System.in.transferTo(OutputStream.nullOutputStream());
             if (!plan.isOneMachine()) {
                 // On another thread, since a driver that hangs must not keep this JVM alive.
-                Thread teller = new Thread(() -> sessions.forEach(Session::tellStopped), "rds-test-stop");
-                teller.start();
-                teller.join(Session.TELLING_TIME.toMillis());
+                Thread notifier = new Thread(() -> sessions.forEach(Session::notifyStopped), "rds-test-stop");
+                notifier.start();
+                notifier.join(Session.NOTIFY_TIMEOUT.toMillis());
             }
             Files.deleteIfExists(assignment.folder().resolve(ChildJvm.OPTIONS_FILE));
             Files.deleteIfExists(assignment.folder());
@@ -95,7 +98,10 @@ public final class Worker {
         return Message.passed("");
     }
 
-    /** Looks for the peer's stop here, since a side may be blocked in an operation, or may fail because of that stop. */
+    /**
+     * Checks here whether the peer has stopped, since a side may be blocked in an operation, or may fail because the
+     * peer stopped.
+     */
     private Message nextResult() throws InterruptedException {
         while (true) {
             Message result = results.poll(Session.FAILURE_CHECK.toMillis(), TimeUnit.MILLISECONDS);
@@ -139,7 +145,7 @@ public final class Worker {
     }
 
     private Session openSession(NodeAddress address, boolean leads) throws IOException {
-        Session session = new Session(nodes.build(adapter, address), leads, plan.patience());
+        Session session = new Session(nodes.build(adapter, address), leads, plan.stallTimeout());
         session.node.start();
         sessions.add(session);
         return session;
@@ -154,7 +160,7 @@ public final class Worker {
                 String reason = Finding.describe(failure);
                 boolean alone = failure instanceof Handshake.NoPeer && !plan.isOneMachine();
                 if (!plan.isOneMachine() && !session.hasPeerStopped()) {
-                    session.tellFailure(reason);
+                    session.notifyFailure(reason);
                 }
                 results.add(new Message(alone ? Kind.UNAVAILABLE : Kind.FAILED, reason));
             }

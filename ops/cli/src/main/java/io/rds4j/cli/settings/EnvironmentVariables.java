@@ -17,8 +17,8 @@ final class EnvironmentVariables {
     private static final Pattern SERVICE_LINK = Pattern.compile(
             "\\w+_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT_[0-9]+_(TCP|UDP|SCTP)(_\\w+)?=|PORT=(tcp|udp|sctp)://).*");
 
-    /** People set these by habit for an unpacked archive or an image, so they will never be settings. */
-    private static final Pattern CUSTOMARY = Pattern.compile(Setting.VARIABLE_PREFIX + "(HOME|VERSION)");
+    /** Users commonly set these for an unpacked archive or an image, so they will never be settings. */
+    private static final Pattern IGNORED = Pattern.compile(Setting.VARIABLE_PREFIX + "(HOME|VERSION)");
 
     private EnvironmentVariables() {}
 
@@ -28,12 +28,13 @@ final class EnvironmentVariables {
             String name = variable.getKey();
             if (name.startsWith(Setting.VARIABLE_PREFIX)
                     && !name.equals(CONFIG)
-                    && !CUSTOMARY.matcher(name).matches()
+                    && !IGNORED.matcher(name).matches()
                     && !SERVICE_LINK.matcher(name + "=" + variable.getValue()).matches()) {
                 Setting<?> setting = named(name);
                 String where = setting.key() + " in " + name;
                 values.put(
-                        setting, new RawValue(RawValue.bare(variable.getValue()), RawValue.Source.ENVIRONMENT, where));
+                        setting,
+                        new RawValue(RawValue.unquote(variable.getValue()), RawValue.Source.ENVIRONMENT, where));
             }
         }
         return values;

@@ -10,10 +10,10 @@ import picocli.CommandLine.TypeConversionException;
 /**
  * A value as the user wrote it.
  *
- * @param where the setting and its place, as an error names them
+ * @param where the setting's name and source, for error messages
  */
 public record RawValue(String text, Source source, String where) {
-    /** From the weakest to the strongest. */
+    /** In order of rising precedence. */
     public enum Source {
         FILE,
         ENVIRONMENT,
@@ -24,7 +24,7 @@ public record RawValue(String text, Source source, String where) {
         return new RawValue(text, Source.FLAG, setting.flag());
     }
 
-    /** Reads the value. The builder checks the ranges that are its own. */
+    /** Parses the value, and has a builder check its range. */
     <T> T as(Setting<T> setting) throws CommandFailure {
         String shown = setting.equals(Setting.SECRET_FILE) ? "the value" : Terminal.quote(text);
         return read(shown, setting.accepted, written -> {
@@ -34,13 +34,13 @@ public record RawValue(String text, Source source, String where) {
         });
     }
 
-    /** Reads the value, and says what is accepted if the reader refuses it. */
+    /** Parses the value. If the reader refuses it, the error says what is accepted. */
     public <T> T read(String accepted, Function<String, T> reader) throws CommandFailure {
         return read(Terminal.quote(text), accepted, reader);
     }
 
     private <T> T read(String shown, String accepted, Function<String, T> reader) throws CommandFailure {
-        // It may be an unset variable's doing, and the default could be no TLS or no allow-list.
+        // An empty value may come from an unset variable. Using the default could then turn off TLS or the allow-list.
         if (text.isBlank()) {
             throw refusal("the value is empty; give " + accepted + ", or leave it out");
         }
@@ -58,14 +58,14 @@ public record RawValue(String text, Source source, String where) {
         return CommandFailure.usage(where + ": " + problem);
     }
 
-    /** Takes off what editors, shells and container files leave around a value: spaces, and then a pair of quotes. */
-    static String bare(String text) {
+    /** Strips surrounding spaces and then one pair of quotes, which editors, shells and container files leave. */
+    static String unquote(String text) {
         String value = trim(text);
         boolean quoted = value.matches("(?s)\".*\"|'.*'|\u201c.*\u201d|\u2018.*\u2019");
         return quoted ? value.substring(1, value.length() - 1) : value;
     }
 
-    /** Also takes off the spaces that text pasted from a page has, which do not break or have no width. */
+    /** Also strips the non-breaking and zero-width spaces that come with text pasted from a web page. */
     static String trim(String text) {
         int start = 0;
         int end = text.length();

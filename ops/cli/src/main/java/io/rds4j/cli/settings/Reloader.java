@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads files again and again, since watching a directory misses files that are swapped through links. */
+/** Polls files for changes, since a directory watch misses files that are swapped through symbolic links. */
 public final class Reloader {
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
     private static final long PERIOD_SECONDS = 2;
@@ -15,7 +15,7 @@ public final class Reloader {
     private final String kept;
     private @Nullable String lastProblem;
 
-    /** Reads files and takes up what has changed. */
+    /** Reads files and applies any change. */
     public interface Reload {
         void run() throws IOException;
     }
@@ -43,7 +43,7 @@ public final class Reloader {
         }
     }
 
-    /** Runs a reload, and warns if it fails in another way than the last did. */
+    /** Runs a reload. A failure is logged unless it repeats the previous one. */
     public void attempt(Reload reload) {
         try {
             reload.run();

@@ -22,7 +22,7 @@ public final class SecretFile {
     private final Reloader reloader = new Reloader("the cluster secret as it was");
     private List<String> secrets;
 
-    /** Reads the file that {@code name} gave, and throws with one line for the user if it cannot be used. */
+    /** Reads the file, or throws a one-line error. {@code name} is the setting that named the file. */
     public SecretFile(Path file, RawValue name) throws CommandFailure {
         this.file = file;
         this.name = name;
@@ -33,7 +33,7 @@ public final class SecretFile {
         secrets = read();
     }
 
-    /** Logs what a user may not expect of the file. A command calls it once. */
+    /** Logs anything surprising about the file. A command calls it once. */
     public void announce() {
         if (secrets.size() == 2) {
             LOG.info("Loaded {}: it has two secrets, and either lets a peer in", file);
@@ -61,14 +61,14 @@ public final class SecretFile {
         }
     }
 
-    /** Passes each change on to a node, until the process ends. A pipe has none. */
+    /** Passes each change on to a node, until the process ends. A pipe is not watched. */
     public void watch(RdsNode node) {
         if (!SmallFiles.wasPipe(file)) {
-            Reloader.repeat("rds-secret-watch", () -> look(node));
+            Reloader.repeat("rds-secret-watch", () -> reload(node));
         }
     }
 
-    void look(RdsNode node) {
+    void reload(RdsNode node) {
         reloader.attempt(() -> {
             List<String> next = read();
             if (next.equals(secrets)) {
@@ -87,7 +87,7 @@ public final class SecretFile {
     private List<String> read() throws CommandFailure {
         List<String> found = new ArrayList<>();
         List<String> lines =
-                TextFile.read(file, name).lines().map(RawValue::bare).toList();
+                TextFile.read(file, name).lines().map(RawValue::unquote).toList();
         for (int i = 0; i < lines.size(); i++) {
             String line = lines.get(i);
             if (!line.isEmpty() && !line.equals("#") && !line.startsWith("# ")) {
@@ -110,18 +110,19 @@ public final class SecretFile {
         return found;
     }
 
-    /** A note or a heading that was taken for a secret would let in whoever guessed it. */
-    private void check(String line, String place) throws CommandFailure {
+    /** Refuses lines that look like comments or headings. Used as a secret, such a line would be easy to guess. */
+    private void check(String line, String location) throws CommandFailure {
         if (line.startsWith("#")) {
-            throw name.refusal(place + ": a comment needs a space after '#', and a secret cannot begin with it");
+            throw name.refusal(location + ": a comment needs a space after '#', and a secret cannot begin with it");
         }
         if (!line.chars().allMatch(c -> c > ' ' && c <= '~')) {
-            throw name.refusal(place + ": a secret must be printable ASCII with no spaces, on a line of its own" + HOW);
+            throw name.refusal(
+                    location + ": a secret must be printable ASCII with no spaces, on a line of its own" + HOW);
         }
         try {
             RdsNode.builder().clusterSecret(bytes(line));
         } catch (IllegalArgumentException wrongLength) {
-            throw name.refusal(place + ": " + wrongLength.getMessage() + HOW);
+            throw name.refusal(location + ": " + wrongLength.getMessage() + HOW);
         }
     }
 

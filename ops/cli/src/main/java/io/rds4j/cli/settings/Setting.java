@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
-/** One row of the table from which the keys, the variables, the flags and their help all come. */
+/** One node setting. Its file key, variable, flag and help text all come from here. */
 public final class Setting<T> {
     static final String VARIABLE_PREFIX = "RDS4J_";
 
@@ -23,7 +23,7 @@ public final class Setting<T> {
     private static final String RANGES = "a list of IP addresses and ranges with commas between";
     private static final String FILE = "the name of a file";
 
-    /** It stays text here, since the command decides whether it has an RDS port. */
+    /** Kept as text, since the command decides whether the address has an RDS port. */
     public static final Setting<String> BIND = row("bind", "ADDR", "", "an address", text -> text);
 
     public static final Setting<NodeAddress> ADVERTISE =
@@ -90,8 +90,8 @@ public final class Setting<T> {
             "a size from 8MiB to 16GiB",
             ValueParsers::size,
             RdsNode.Builder::memoryLimit);
-    public static final Setting<Boolean> BUSY_POLL = row(
-            "busy-poll", "", "Spend a core to cut latency.", "true or false", ValueParsers::truth, (builder, on) -> {
+    public static final Setting<Boolean> BUSY_POLL =
+            row("busy-poll", "", "Spend a core to cut latency.", "true or false", ValueParsers::bool, (builder, on) -> {
                 if (on) {
                     builder.busyPoll();
                 }
@@ -106,7 +106,7 @@ public final class Setting<T> {
             "metrics-peers",
             "N",
             "Add series for up to N peers. Default: 0.",
-            "a number from 0 to " + ValueParsers.MOST_PEERS,
+            "a number from 0 to " + ValueParsers.MAX_PEERS,
             ValueParsers::peerCount);
 
     private final String key;
@@ -131,7 +131,7 @@ public final class Setting<T> {
         this.setter = setter;
     }
 
-    /** Adds a setting whose effect depends on others, and so is the caller's to apply. */
+    /** Adds a setting that the caller must apply, because its effect depends on other settings. */
     private static <T> Setting<T> row(
             String key, String label, String help, String accepted, Function<String, T> reader) {
         return row(key, label, help, accepted, reader, (builder, value) -> {});

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the flags, the environment and a file say together. Each beats those after it. */
+/** The settings from flags, the environment and a file, in falling order of precedence. */
 public final class Settings {
     public static final Settings NONE = new Settings();
 
@@ -20,7 +20,7 @@ public final class Settings {
 
     private Settings() {}
 
-    /** Reads all three, and checks every value, even one that is beaten. */
+    /** Reads all three sources, and checks every value, even an overridden one. */
     public static Settings read(
             Map<Setting<?>, RawValue> flags, @Nullable String config, Map<String, String> environment)
             throws CommandFailure {
@@ -30,7 +30,7 @@ public final class Settings {
             settings.addFile(new RawValue(config, RawValue.Source.FLAG, "--config"));
         } else if (variable != null) {
             settings.addFile(
-                    new RawValue(RawValue.bare(variable), RawValue.Source.ENVIRONMENT, EnvironmentVariables.CONFIG));
+                    new RawValue(RawValue.unquote(variable), RawValue.Source.ENVIRONMENT, EnvironmentVariables.CONFIG));
         }
         settings.add(EnvironmentVariables.read(environment), null);
         settings.add(flags, null);
@@ -67,22 +67,22 @@ public final class Settings {
         return filePiped || get(Setting.SECRET_FILE).filter(SmallFiles::wasPipe).isPresent();
     }
 
-    /** Returns whether both are set, and the first in a stronger place. */
-    public boolean beats(Setting<?> first, Setting<?> second) {
+    /** Returns whether both are set, and the first one's source has higher precedence. */
+    public boolean overrides(Setting<?> first, Setting<?> second) {
         RawValue one = given.get(first);
         RawValue other = given.get(second);
         return one != null && other != null && one.source().compareTo(other.source()) > 0;
     }
 
-    /** Returns the end of an error about flags, which tells of any that the command line does not show. */
-    public String places(Setting<?>... settings) {
-        List<String> places = new ArrayList<>();
+    /** Returns an error suffix that says where these settings came from, for those that are not on the command line. */
+    public String sources(Setting<?>... settings) {
+        List<String> sources = new ArrayList<>();
         for (Setting<?> setting : settings) {
             given(setting)
                     .filter(value -> value.source() != RawValue.Source.FLAG)
-                    .ifPresent(value -> places.add(value.where()));
+                    .ifPresent(value -> sources.add(value.where()));
         }
-        return places.isEmpty() ? "" : "; see " + String.join(" and ", places);
+        return sources.isEmpty() ? "" : "; see " + String.join(" and ", sources);
     }
 
     /** Applies the settings that depend on no other. */

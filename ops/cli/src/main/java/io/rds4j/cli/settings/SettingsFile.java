@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /**
  * Reads a properties file. {@link java.util.Properties} would not do: it has no line numbers, lets the last of two keys
- * win, and drops the backslashes of a Windows path, all without a word.
+ * win, and drops the backslashes of a Windows path, all silently.
  */
 final class SettingsFile {
     private static final Pattern ENTRY = Pattern.compile("([^=:\\h]*)\\h*[=:]?(.*)", Pattern.DOTALL);
@@ -28,7 +28,7 @@ final class SettingsFile {
         this.file = file;
     }
 
-    /** Reads the file that {@code name} gave. */
+    /** Reads the file. {@code name} is the setting that named it, for error messages. */
     static Map<Setting<?>, RawValue> read(Path file, RawValue name) throws CommandFailure {
         SettingsFile reader = new SettingsFile(file);
         List<String> lines =
@@ -37,7 +37,7 @@ final class SettingsFile {
             int first = i;
             if (!lines.get(i).isEmpty() && "#!".indexOf(lines.get(i).charAt(0)) < 0) {
                 StringBuilder entry = new StringBuilder(lines.get(i));
-                while (goesOn(lines.get(i)) && i + 1 < lines.size()) {
+                while (isContinued(lines.get(i)) && i + 1 < lines.size()) {
                     entry.deleteCharAt(entry.length() - 1).append(lines.get(++i));
                 }
                 reader.add(entry.toString(), first + 1);
@@ -47,7 +47,7 @@ final class SettingsFile {
     }
 
     /** Returns whether it ends in a backslash that is not itself escaped, nor part of a comment. */
-    private static boolean goesOn(String line) {
+    private static boolean isContinued(String line) {
         int end = line.length();
         while (end > 0 && line.charAt(end - 1) == '\\') {
             end--;
@@ -56,14 +56,14 @@ final class SettingsFile {
     }
 
     private void add(String entry, int line) throws CommandFailure {
-        String place = file + ", line " + line;
+        String location = file + ", line " + line;
         Matcher parts = ENTRY.matcher(entry);
         if (!parts.matches() || entry.indexOf('\ufffd') >= 0) {
-            throw CommandFailure.usage(place + " is not UTF-8; save the file as that");
+            throw CommandFailure.usage(location + " is not UTF-8; save the file as that");
         }
-        String value = unescape(RawValue.bare(withoutComment(parts.group(2))));
-        Setting<?> setting = named(parts.group(1), !value.isEmpty(), place);
-        RawValue given = new RawValue(value, RawValue.Source.FILE, setting.key() + " in " + place);
+        String value = unescape(RawValue.unquote(withoutComment(parts.group(2))));
+        Setting<?> setting = named(parts.group(1), !value.isEmpty(), location);
+        RawValue given = new RawValue(value, RawValue.Source.FILE, setting.key() + " in " + location);
         RawValue earlier = values.putIfAbsent(setting, given);
         lineOf.putIfAbsent(setting, line);
         if (earlier != null && !earlier.text().equals(value)) {
@@ -72,7 +72,7 @@ final class SettingsFile {
         }
     }
 
-    private static Setting<?> named(String key, boolean hasValue, String place) throws CommandFailure {
+    private static Setting<?> named(String key, boolean hasValue, String location) throws CommandFailure {
         for (Setting<?> setting : Setting.all()) {
             if (setting.key().equals(key)) {
                 return setting;
@@ -82,10 +82,10 @@ final class SettingsFile {
                 Suggestions.hint(key, Setting.all().stream().map(Setting::key).toList());
         // The file may be a secret or a private key, given by mistake. Quote only what looks like a mistyped setting.
         if (hint.isEmpty() || !hasValue) {
-            throw CommandFailure.usage("unknown key in " + place + " (not shown, in case it is a secret)"
+            throw CommandFailure.usage("unknown key in " + location + " (not shown, in case it is a secret)"
                     + (hint.isEmpty() ? "; 'rds serve --help' lists the settings" : hint));
         }
-        throw CommandFailure.usage("unknown key " + Terminal.quote(key) + " in " + place + hint);
+        throw CommandFailure.usage("unknown key " + Terminal.quote(key) + " in " + location + hint);
     }
 
     private static String withoutComment(String value) {

@@ -17,13 +17,13 @@ public final class SmallFiles {
 
     private SmallFiles() {}
 
-    /** Returns all of it, or throws with one line that names it. */
-    public static byte[] read(Path file, int mostMebibytes) throws IOException {
+    /** Returns the file's bytes, or throws a one-line error that names the file. */
+    public static byte[] read(Path file, int maxMebibytes) throws IOException {
         byte[] kept = PIPES.get(file);
         if (kept != null) {
             return kept.clone();
         }
-        int most = mostMebibytes << 20;
+        int most = maxMebibytes << 20;
         boolean pipe = Files.exists(file) && !Files.isRegularFile(file);
         byte[] bytes;
         // Without the buffer, readNBytes asks for the position, which a pipe does not have.
@@ -36,7 +36,7 @@ public final class SmallFiles {
             throw new IOException("cannot read " + file + ": " + failure.getMessage(), failure);
         }
         if (bytes.length > most) {
-            throw new IOException(file + " is over " + mostMebibytes + " MiB");
+            throw new IOException(file + " is over " + maxMebibytes + " MiB");
         }
         if (pipe && bytes.length > 0) {
             PIPES.put(file, bytes.clone());
@@ -49,7 +49,7 @@ public final class SmallFiles {
         return PIPES.containsKey(file);
     }
 
-    /** Returns whether something has this name, or had it and was a pipe. */
+    /** Returns whether the file exists, or was a pipe that has been read. */
     public static boolean exists(Path file) {
         return wasPipe(file) || Files.exists(file, LinkOption.NOFOLLOW_LINKS);
     }

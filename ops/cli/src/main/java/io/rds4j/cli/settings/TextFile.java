@@ -13,7 +13,7 @@ final class TextFile {
 
     private TextFile() {}
 
-    /** Reads the file that {@code name} gave. */
+    /** Reads the file. {@code name} is the setting that named it, for error messages. */
     static String read(Path file, RawValue name) throws CommandFailure {
         String text;
         // This reader is not only for XML: it honours a byte order mark, and otherwise reads UTF-8.

@@ -13,9 +13,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads the kinds of value. Each throws {@link IllegalArgumentException}, and the table says what would be right. */
+/**
+ * Parses setting values. Each method throws {@link IllegalArgumentException}, and {@link Setting} describes the
+ * expected form.
+ */
 final class ValueParsers {
-    static final int MOST_PEERS = 16_384;
+    static final int MAX_PEERS = 16_384;
 
     private static final Pattern SIZE = Pattern.compile("([0-9]{1,12}(?:\\.[0-9]{1,2})?) ?(?:([kmg])i?)?b?");
 
@@ -32,7 +35,7 @@ final class ValueParsers {
         return name;
     }
 
-    /** Keeps empty entries, so that one from a variable that is not set is refused and never allows all. */
+    /** Keeps empty entries, so that an entry from an unset variable is refused and never means "allow all". */
     static List<String> list(String text) {
         return Stream.of(text.split(",", -1)).map(String::strip).toList();
     }
@@ -48,7 +51,7 @@ final class ValueParsers {
         return bytes.longValue();
     }
 
-    static boolean truth(String text) {
+    static boolean bool(String text) {
         boolean on = text.matches("(?i)true|yes|on|1");
         require(on || text.matches("(?i)false|no|off|0"));
         return on;
@@ -66,7 +69,7 @@ final class ValueParsers {
 
     static int peerCount(String text) {
         int count = Integer.parseInt(text);
-        require(count >= 0 && count <= MOST_PEERS);
+        require(count >= 0 && count <= MAX_PEERS);
         return count;
     }
 

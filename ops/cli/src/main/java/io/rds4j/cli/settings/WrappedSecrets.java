@@ -2,7 +2,7 @@ package io.rds4j.cli.settings;
 
 import java.util.regex.Pattern;
 
-/** Tells one encoded value that a tool has broken into lines from two values. */
+/** Distinguishes one secret that an encoding tool has wrapped over two lines from two secrets. */
 final class WrappedSecrets {
     private static final int XXD_COLUMNS = 60;
     private static final int OPENSSL_COLUMNS = 64;
@@ -10,12 +10,14 @@ final class WrappedSecrets {
     private static final Pattern HEX = Pattern.compile("\\p{XDigit}+");
     private static final Pattern BASE64 = Pattern.compile("[\\w+/-]+={0,6}");
 
-    /** Base64 of this length is all but never made of hexadecimal digits alone. */
+    /** Base64 of this length almost never consists only of hexadecimal digits. */
     private static final int SURELY_HEX_CHARS = 16;
 
     private WrappedSecrets() {}
 
-    /** Returns whether the next line is plainly more of this one. Two full lines of 64 may well be two values. */
+    /**
+     * Returns whether the next line clearly continues this one. Two full lines of 64 characters count as two secrets.
+     */
     static boolean continues(String line, String next) {
         int columns = line.length();
         if (next.length() > columns || line.endsWith("=") || !is(BASE64, line) || !is(BASE64, next)) {

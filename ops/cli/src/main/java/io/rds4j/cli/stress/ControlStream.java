@@ -47,7 +47,7 @@ final class ControlStream implements Closeable {
         selector = Selector.open();
     }
 
-    /** Sends the block in one write, because the real tool takes a short read for a short block. */
+    /** Sends the block in one write, because the real tool treats a short read as a short block. */
     void sendOptions(Options options) throws StressException {
         write(options.encode(), "the options block");
     }
@@ -86,7 +86,7 @@ final class ControlStream implements Closeable {
         Thread watcher = new Thread(
                 () -> {
                     try {
-                        while (look() == State.OPEN) {
+                        while (poll() == State.OPEN) {
                             selector.select(ready -> {});
                         }
                     } catch (IOException | ClosedSelectorException closed) {
@@ -104,8 +104,8 @@ final class ControlStream implements Closeable {
         return state;
     }
 
-    /** Looks at a watched stream now, since the watcher may be late. */
-    synchronized State look() {
+    /** Reads the stream's state now, since the watcher thread may lag. */
+    synchronized State poll() {
         try {
             int bytes = state == State.OPEN ? channel.read(ByteBuffer.allocate(1)) : 0;
             if (bytes != 0) {
@@ -117,7 +117,7 @@ final class ControlStream implements Closeable {
         return state;
     }
 
-    /** Ends the run. A byte first tells the passive side that an early end is meant, and is not a crash. */
+    /** Ends the run. For an early end it first sends a byte, which tells the passive side that this is not a crash. */
     void end(boolean early) throws IOException {
         try {
             channel.write(ByteBuffer.allocate(early ? 1 : 0));
@@ -152,7 +152,7 @@ final class ControlStream implements Closeable {
         }
     }
 
-    /** The stream until a deadline, at which it seems to end. So does a reset one. */
+    /** Reads the stream with a deadline. A timeout or a reset appears as the end of the stream. */
     @SuppressWarnings("InputStreamSlowMultibyteRead") // It carries about a kilobyte at most.
     private final class TimedInput extends InputStream {
         private final long deadline;

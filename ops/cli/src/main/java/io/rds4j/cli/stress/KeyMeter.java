@@ -4,7 +4,9 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** Watches how soon a region's key is issued again. The sooner, the likelier that a stale cookie names a new region. */
+/**
+ * Measures how soon a region's key is reused. Quick reuse makes it more likely that a stale cookie names a new region.
+ */
 final class KeyMeter {
     private static final int KEYS_REMEMBERED = 65_536;
 

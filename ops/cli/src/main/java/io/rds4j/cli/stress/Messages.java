@@ -21,7 +21,7 @@ final class Messages {
     private Body ackBody;
     private boolean headerKnown;
 
-    /** Views of what follows the header: as it should be, and as it came. */
+    /** The expected and the received bytes after the header. */
     private record Body(int offset, ByteBuffer expected, ByteBuffer actual) {}
 
     Messages(Options options) {

@@ -9,8 +9,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * The protocol between one local and one remote task. It has no socket and reads no clock. Writing a message changes
- * nothing; only saying that it was sent does, so a send that is refused uses up no sequence number.
+ * The protocol between one local and one remote task. It has no socket and reads no clock. Its state changes only when
+ * a message is reported as sent, so a refused send uses no sequence number.
  */
 final class Pair {
     /** Messages up to this one bring the connection up, and carry no RDMA. */
@@ -103,7 +103,7 @@ final class Pair {
         write(message, Header.REQUEST, requestSlot(), transfer);
     }
 
-    /** Takes the transfer with the cookie that the peer was given, whether or not the header had it. */
+    /** {@code transfer} must have the cookie that the peer was given, even if the header omitted it. */
     void onRequestSent(Transfer transfer, long nowNanos) {
         int slot = requestSlot();
         sentNanos[slot] = nowNanos;

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The other side's node. The options block has no room for a node port, so the passive side learns that from the first
+ * The other side's node. The options block has no field for a node port, so the passive side learns that from the first
  * message, and sends nothing until then.
  */
 final class Peer {
@@ -63,7 +63,7 @@ final class Peer {
         return statuses().anyMatch(PeerStatus::isKernel);
     }
 
-    /** Adds what the node knows of the cause. */
+    /** Creates a failure that includes the last link error, if the peer is not connected. */
     StressException failure(String problem) {
         return new StressException(problem
                 + statuses()

@@ -4,7 +4,10 @@ import io.rds4j.cli.stress.wire.Field;
 import io.rds4j.cli.stress.wire.StressException;
 import java.nio.ByteBuffer;
 
-/** Cuts a side's RDMA buffers from large slabs. They lie end to end, from the alignment past a page boundary. */
+/**
+ * Allocates a side's RDMA buffers from large slabs. The buffers are contiguous, and start at the chosen offset from a
+ * page boundary.
+ */
 final class RdmaMemory {
     private static final int PAGE_BYTES = 4096;
     private static final int SLAB_BYTES = 64 << 20;
@@ -21,7 +24,7 @@ final class RdmaMemory {
         totalBytes = side.options().slots() * bytes * (side.sendsRequests() && side.getsRequests() ? 2 : 1);
     }
 
-    /** Returns a number for the next buffer, to stand for its address. Where it really is, no peer needs to know. */
+    /** Returns a made-up address for the next buffer. No peer needs the real one. */
     long nextAddress() {
         return PAGE_BYTES + alignment + takenBytes;
     }

@@ -64,7 +64,7 @@ final class RdmaRequester {
         }
     }
 
-    /** Sends the pair's next request. Returns false if there is no room. */
+    /** Sends the pair's next request. Returns false if the socket refuses it for now. */
     boolean send(Pair pair, RdsAddress to) throws RdsException {
         Slot slot = slot(pair, pair.requestSlot());
         Transfer transfer = pair.nextTransfer(slot.address);

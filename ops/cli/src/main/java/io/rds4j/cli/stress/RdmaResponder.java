@@ -69,7 +69,7 @@ final class RdmaResponder {
         return slots[token(pair)].running.exists();
     }
 
-    /** Sends the ack that is written, with its RDMA. Returns false if there is no room. */
+    /** Sends the ack that is written, with its RDMA. Returns false if the socket refuses it for now. */
     boolean send(Pair pair, RdsAddress to) throws RdsException {
         Transfer transfer = pair.owedTransfer();
         Slot slot = slots[token(pair)];

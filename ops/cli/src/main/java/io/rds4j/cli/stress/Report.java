@@ -15,7 +15,7 @@ import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
-/** Counts what a side does, and prints it. Times come in, as from {@link System#nanoTime}. */
+/** Counts what a side does, and prints it. The caller passes in times from {@link System#nanoTime}. */
 final class Report {
     static final String HEADING = "tsks   tx/s   rx/s  tx+rx K/s    mbi K/s    mbo K/s tx us/c   rtt us cpu %";
 

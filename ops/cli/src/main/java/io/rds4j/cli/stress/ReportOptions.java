@@ -1,7 +1,7 @@
 package io.rds4j.cli.stress;
 
 /**
- * The extra output that each side chooses for itself, since the options block has no room for it.
+ * The extra output that each side chooses for itself, since the options block has no field for it.
  *
  * @param outlierMicros round trips of this length or more are printed
  */

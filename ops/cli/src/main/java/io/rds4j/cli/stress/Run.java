@@ -37,7 +37,7 @@ final class Run {
     private boolean requesting;
     private long rows;
     private long messagesSeen;
-    private long heardNanos;
+    private long lastMessageNanos;
 
     /** Binds every task's socket. */
     Run(
@@ -80,8 +80,9 @@ final class Run {
         try {
             endNanos = exchange(goNanos);
         } catch (StressException.Loss loss) {
-            // A peer ends the stream before it closes its sockets, so the stream shows whether that was the cause.
-            if (control.look() == ControlStream.State.OPEN) {
+            // A peer closes the control stream before its sockets. If the stream is still open, the loss is a real
+            // failure.
+            if (control.poll() == ControlStream.State.OPEN) {
                 throw loss;
             }
             endNanos = System.nanoTime();
@@ -107,7 +108,7 @@ final class Run {
         }
         report.finish(endNanos);
         if (unexplained && runSeconds == 0 && !peer.isKernel()) {
-            // An endless run may end with no byte, so only the peer's node can tell that from a crash.
+            // An endless run may end without a stop byte, so ping the peer's node to rule out a crash.
             requireAnswer();
         }
         receiveUntil(endNanos + timing.second().toNanos(), () -> false);
@@ -117,13 +118,13 @@ final class Run {
     private long exchange(long goNanos) throws IOException {
         long requestsAt = goNanos + timing.pause().toNanos();
         long tickAt = requestsAt + timing.pause().toNanos();
-        heardNanos = requestsAt;
+        lastMessageNanos = requestsAt;
         while (true) {
             long now = System.nanoTime();
             if (stopRequested.getAsBoolean() || control.state() != ControlStream.State.OPEN) {
                 return now;
             }
-            // A real passive side sends unprompted, and so shows its header before it has to check ours.
+            // A real passive side sends first if we wait. Its message shows which header size it expects from us.
             boolean listening = !messages.isHeaderKnown() && side.getsRequests();
             long startAt = requestsAt + (listening ? timing.pause().toNanos() / 2 : 0);
             if (!requesting && (side.active() ? now - startAt >= 0 : peer.messages() > 0)) {
@@ -137,7 +138,7 @@ final class Run {
                 if (isTimeUp()) {
                     return now;
                 }
-                // After a long hold-up, rows keep their length and do not come in a rush.
+                // After a long stall, restart the schedule, so that rows keep their length and do not come in a burst.
                 long second = timing.second().toNanos();
                 tickAt = (now - tickAt < second / 2 ? tickAt : now) + second;
             }
@@ -163,10 +164,10 @@ final class Run {
     private void checkProgress(long nowNanos) throws StressException {
         if (peer.messages() != messagesSeen) {
             messagesSeen = peer.messages();
-            heardNanos = nowNanos;
+            lastMessageNanos = nowNanos;
         }
         long limit = timing.silence().toNanos();
-        if (nowNanos - heardNanos > limit) {
+        if (nowNanos - lastMessageNanos > limit) {
             throw peer.failure("no message came from " + peer.address() + " for " + Timing.describe(timing.silence()));
         }
         for (Task task : tasks) {

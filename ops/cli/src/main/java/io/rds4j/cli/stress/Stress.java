@@ -75,7 +75,8 @@ public final class Stress {
                     .with(Field.PASSIVE_ADDRESS, Integer.toUnsignedLong(peerAddress));
             control.sendOptions(options);
             int nodePort = local == null ? NodeAddress.DEFAULT_NODE_PORT : local.nodePort();
-            // A kernel needs us on the default node port. Any other peer may hold that, and learns ours as we send.
+            // A kernel needs us on the default node port. Any other peer may be using that port itself, and learns ours
+            // from our first message.
             if (nodePort == NodeAddress.DEFAULT_NODE_PORT
                     && (address == peerAddress || passive.nodePort() != NodeAddress.DEFAULT_NODE_PORT)) {
                 nodePort = 0;
@@ -111,7 +112,7 @@ public final class Stress {
         }
     }
 
-    /** The node closes before the stream does, so a peer never takes our failure for an orderly end. */
+    /** The node closes before the stream does, so that a peer never mistakes our failure for a clean end. */
     private void run(Side side, ControlStream control, int nodePort, int peerNodePort) throws IOException {
         RdsNode node = nodes.build(new NodeAddress(Header.dotted(side.address()), nodePort));
         try (RdsSelector selector = node.openSelector()) {
@@ -139,7 +140,7 @@ public final class Stress {
                 run.discardInput();
             }
         } finally {
-            node.close(Duration.ZERO); // The last messages are never wanted, so they are not worth a wait or a warning.
+            node.close(Duration.ZERO); // Nobody needs the last messages, so do not wait or warn.
         }
     }
 
@@ -196,7 +197,7 @@ public final class Stress {
         }
     }
 
-    /** Sets it before looking, so that either this or a racing stop closes it. */
+    /** Publishes the resource before checking for a stop, so that either this method or a concurrent stop closes it. */
     private <T extends Closeable> T waitOn(T next) throws IOException {
         waitingOn = next;
         if (isStopped()) {
@@ -205,7 +206,7 @@ public final class Stress {
         return next;
     }
 
-    /** Before the traffic, a stop works by closing a socket, and what that throws is no failure. */
+    /** Before traffic starts, a stop closes a socket. The exception that this causes is ignored. */
     private void throwUnlessStopped(IOException failure) throws IOException {
         if (running || !isStopped()) {
             throw failure;

@@ -19,7 +19,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 
-/** One socket, and its talk with every remote task. It never waits. */
+/** One socket, and its exchanges with every remote task. It never blocks. */
 final class Task {
     private static final int MAX_SOCKET_LIMIT = 1 << 30;
 
@@ -40,7 +40,7 @@ final class Task {
     private final BitSet refused = new BitSet();
 
     private int retryFrom;
-    private boolean watchingRoom;
+    private boolean watchingWritable;
     private boolean requesting;
     private boolean ending;
 
@@ -83,10 +83,13 @@ final class Task {
     void stopSending() throws IOException {
         ending = true;
         refused.clear();
-        watchRoom(false);
+        watchWritable(false);
     }
 
-    /** Takes one message. The selector comes back for more, which is fair, and cheaper than finding the queue empty. */
+    /**
+     * Receives one message. The selector calls again for more, which is fair, and cheaper than reading until the queue
+     * is empty.
+     */
     void onReady(Set<Interest> ready) throws IOException {
         messages.incoming.clear();
         if (ready.contains(Interest.READ) && socket.recvmsg(incoming)) {
@@ -96,7 +99,7 @@ final class Task {
                 onMessage();
             }
         }
-        if (watchingRoom && ready.contains(Interest.WRITE)) {
+        if (watchingWritable && ready.contains(Interest.WRITE)) {
             retry();
         }
     }
@@ -109,7 +112,7 @@ final class Task {
         return longest;
     }
 
-    /** Makes room for all that can be in flight, so that the depth is what paces a run. */
+    /** Raises the socket's limits to fit all that can be in flight, so that only the depth paces a run. */
     private void configureSocket() throws IOException {
         socket.setTypeOfService(options.get(Field.TYPE_OF_SERVICE));
         long perPair = options.unsigned(Field.DEPTH)
@@ -137,7 +140,7 @@ final class Task {
 
     private void onMessage() throws IOException {
         if (incoming.length() == 0) {
-            return; // It came with the real tool's read, or answers the ping that asks whether the peer lives.
+            return; // It accompanies the real tool's RDMA read, or is the reply to our ping.
         }
         RdsAddress source = incoming.source();
         Pair pair = pairs[peer.taskOf(source)];
@@ -177,7 +180,7 @@ final class Task {
     private void sendAll(Pair pair) throws IOException {
         if (!ending && !refused.get(pair.remoteTask) && !(sendAcks(pair) && sendRequests(pair))) {
             refused.set(pair.remoteTask);
-            watchRoom(true);
+            watchWritable(true);
         }
     }
 
@@ -228,7 +231,7 @@ final class Task {
         report.trace("sent", message);
     }
 
-    /** Starts one further on each time, so that scarce room does not always go to the same pair. */
+    /** Starts at the next pair each time, so that scarce send capacity is shared fairly. */
     private void retry() throws IOException {
         retryFrom = (retryFrom + 1) % pairs.length;
         for (int i = 0; i < pairs.length; i++) {
@@ -238,15 +241,15 @@ final class Task {
                 sendAll(pairs[remote]);
             }
         }
-        watchRoom(!refused.isEmpty());
+        watchWritable(!refused.isEmpty());
     }
 
-    private void watchRoom(boolean watch) throws IOException {
-        if (watch && !watchingRoom) {
+    private void watchWritable(boolean watch) throws IOException {
+        if (watch && !watchingWritable) {
             selector.register(socket, Interest.READ, Interest.WRITE);
-        } else if (!watch && watchingRoom) {
+        } else if (!watch && watchingWritable) {
             selector.register(socket, Interest.READ);
         }
-        watchingRoom = watch;
+        watchingWritable = watch;
     }
 }

@@ -8,7 +8,7 @@ import java.time.Duration;
  * @param second the protocol's unit: a row of output, a unit of run time, the last wait, and the gap between connect retries
  * @param pause from the go bytes to the first request, and from then to the start of measuring
  * @param control for one attempt to connect, for the whole options block, and for each step of the JSON exchange
- * @param answer for a node to show that it still lives
+ * @param answer for a node to answer a ping
  * @param silence for the go byte, for any message, and for each ack
  */
 public record Timing(Duration second, Duration pause, Duration control, Duration answer, Duration silence) {

@@ -16,28 +16,28 @@ final class Chains {
     private Chains() {}
 
     /**
-     * Returns a node's certificate and then its intermediates, nearest first. Every valid issuer is there, so one that two
-     * authorities have signed serves the peers of either. Roots are left out, since a peer uses only its own.
+     * Returns a node's certificate and then its intermediates, nearest first. All valid issuers are included, so that a
+     * cross-signed chain works with either authority. Roots are left out, since a peer uses only its own.
      */
     static List<X509Certificate> of(X509Certificate own, PemFile file, List<X509Certificate> authorities)
             throws IOException {
         checkCurrent(own, "the certificate in " + file);
         List<X509Certificate> all = file.certificates();
         List<X509Certificate> chain = new ArrayList<>(List.of(own));
-        List<X509Certificate> lapsed = new ArrayList<>();
+        List<X509Certificate> expired = new ArrayList<>();
         for (int i = 0; i < chain.size(); i++) {
             for (X509Certificate other : all) {
                 if (!chain.contains(other) && issued(other, chain.get(i)) && !issued(other, other)) {
-                    (isCurrent(other) ? chain : lapsed).add(other);
+                    (isCurrent(other) ? chain : expired).add(other);
                 }
                 if (chain.size() > MAX_LENGTH) {
                     throw new IOException("the chain in " + file + " has more than " + MAX_LENGTH + " certificates");
                 }
             }
         }
-        // A lapsed issuer does no harm if it has been renewed, or if the chain reaches an authority without it.
+        // An expired issuer does no harm if it has been renewed, or if the chain reaches an authority without it.
         if (authorities.stream().noneMatch(authority -> chain.stream().anyMatch(link -> issued(authority, link)))) {
-            for (X509Certificate issuer : lapsed) {
+            for (X509Certificate issuer : expired) {
                 if (chain.stream()
                         .noneMatch(link -> link.getSubjectX500Principal().equals(issuer.getSubjectX500Principal()))) {
                     checkCurrent(issuer, "an intermediate certificate in " + file);
@@ -48,17 +48,17 @@ final class Chains {
     }
 
     static boolean isCurrent(X509Certificate certificate) {
-        return lapseOf(certificate).isEmpty();
+        return validityProblem(certificate).isEmpty();
     }
 
     private static void checkCurrent(X509Certificate certificate, String name) throws IOException {
-        Optional<String> lapse = lapseOf(certificate);
-        if (lapse.isPresent()) {
-            throw new IOException(name + " " + lapse.get());
+        Optional<String> problem = validityProblem(certificate);
+        if (problem.isPresent()) {
+            throw new IOException(name + " " + problem.get());
         }
     }
 
-    private static Optional<String> lapseOf(X509Certificate certificate) {
+    private static Optional<String> validityProblem(X509Certificate certificate) {
         Instant now = Instant.now();
         Instant start = certificate.getNotBefore().toInstant();
         Instant end = certificate.getNotAfter().toInstant();
@@ -75,7 +75,7 @@ final class Chains {
         try {
             subject.verify(issuer.getPublicKey());
             return true;
-        } catch (GeneralSecurityException namesake) {
+        } catch (GeneralSecurityException wrongKey) {
             return false;
         }
     }

@@ -51,7 +51,7 @@ record Credentials(PemFile chain, PemFile key, PemFile authorities) {
         }
     }
 
-    /** The default kind refuses a chain in which a certificate has two issuers. */
+    /** Uses JKS, because the default store type refuses a chain in which a certificate has two issuers. */
     private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
         KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);

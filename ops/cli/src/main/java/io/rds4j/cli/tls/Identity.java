@@ -32,12 +32,15 @@ record Identity(PrivateKey key, X509Certificate certificate) {
     /** P-256, P-384 and P-521: the curves of TLS 1.3. */
     private static final Set<String> CURVES = Set.of("1.2.840.10045.3.1.7", "1.3.132.0.34", "1.3.132.0.35");
 
-    /** Best last: valid now, then not an authority's own, then the longest to last, which a renewal is. */
+    /**
+     * Sorts the best certificate last: one that is valid now, then one that is not an authority, then the latest
+     * expiry, which favours a renewal.
+     */
     private static final Comparator<X509Certificate> PREFERENCE = Comparator.comparing(Chains::isCurrent)
             .thenComparing(certificate -> certificate.getBasicConstraints() < 0)
             .thenComparing(X509Certificate::getNotAfter);
 
-    /** Finds the pair, wherever each half stands in its file. */
+    /** Finds a matching key and certificate, at any position in their files. */
     static Identity find(PemFile keys, PemFile certificates) throws IOException, GeneralSecurityException {
         Map<AlgorithmIdentifier, List<X509Certificate>> usable = new LinkedHashMap<>();
         Optional<String> unusable = Optional.empty();
@@ -94,7 +97,10 @@ record Identity(PrivateKey key, X509Certificate certificate) {
                 && List.of("SHA-256", "SHA-384", "SHA-512").contains(pss.getDigestAlgorithm());
     }
 
-    /** Signs once, and returns the pairs with those certificates, all of one algorithm, that accept the signature. */
+    /**
+     * Signs with the key once, and pairs it with each certificate that verifies the signature. The certificates share
+     * one algorithm.
+     */
     private static List<Identity> pairsOf(ASN1Encodable bare, List<X509Certificate> alike)
             throws IOException, GeneralSecurityException {
         PublicKey sample = alike.get(0).getPublicKey();

@@ -62,8 +62,8 @@ record PemFile(Path path, String text) {
     }
 
     /**
-     * Returns at least one private key, without the wrapper of PKCS #8. Their algorithms are left to their certificates, since
-     * the older forms need not name a curve or a padding.
+     * Returns at least one private key, without the wrapper of PKCS #8. A key's algorithm is taken from its
+     * certificate, since the older forms need not name a curve or a padding.
      */
     List<ASN1Encodable> keys() throws IOException {
         List<ASN1Encodable> keys = new ArrayList<>();
@@ -101,8 +101,8 @@ record PemFile(Path path, String text) {
 
     /** Returns the blocks whose labels end in one of these kinds, and throws if there is none. */
     private List<PemObject> blocks(String... kinds) throws IOException {
-        // The reader skips a boundary that does not start its line: after a byte order mark, an indent or a joined
-        // file.
+        // The reader ignores a boundary that does not start a line, as after a byte order mark, an indent or
+        // concatenated files.
         String lines = BOUNDARY.matcher(text).replaceAll("\n$0\n");
         // It also skips a label with a hyphen, and OpenSSL writes one.
         lines = lines.replace("RSA-PSS PRIVATE KEY", "RSA PRIVATE KEY");

@@ -29,10 +29,10 @@ public final class PemWatch {
 
     /** Passes on each change until the process ends. */
     public void start(Consumer<SSLContext> onChange) {
-        Reloader.repeat("rds-pem-watch", () -> look(onChange));
+        Reloader.repeat("rds-pem-watch", () -> reload(onChange));
     }
 
-    void look(Consumer<SSLContext> onChange) {
+    void reload(Consumer<SSLContext> onChange) {
         reloader.attempt(() -> {
             Credentials next = current.readAgain();
             // Unchanged files may hold a renewal that was not yet valid when they were loaded.

@@ -27,7 +27,7 @@ class MetricsEndpointTest {
     private final AtomicBoolean stopping = new AtomicBoolean();
 
     @Test
-    void itServesNamesakesApartWhileOtherClientsDawdle() throws Exception {
+    void itServesNodesOfOneNameApartWhileOtherClientsStall() throws Exception {
         MetricsEndpoint endpoint = rig.own(MetricsEndpoint.open(ANY_PORT, 0, stopping::get));
         endpoint.watch(rig.open(Rig.tcp().name("zürich \"1\"")));
         endpoint.watch(rig.open(Rig.tcp().name("zürich \"1\"")));

@@ -43,7 +43,7 @@ class NodeFilesTest {
         Path secret = Path.of("").toAbsolutePath().relativize(pipe("secret", SECRET));
         NodeOptions options = Parsed.of(PING + " --config " + pipe("config", "secret-file=" + secret))
                 .options();
-        options.rehearse(ANY_PORT);
+        options.checkCanOpen(ANY_PORT);
         Files.delete(secret);
         RdsSocket peer = Rig.bind(rig.open(Rig.tcp().clusterSecret(SECRET.getBytes(UTF_8))));
         for (int i = 0; i < 2; i++) {
@@ -109,7 +109,7 @@ class NodeFilesTest {
         NodeOptions options = Parsed.of(PING + " --secret-file " + file).options();
         try (ErrorOutput log = new ErrorOutput()) {
             options.checkSettings();
-            options.rehearse(ANY_PORT);
+            options.checkCanOpen(ANY_PORT);
             return log.text();
         }
     }

@@ -121,10 +121,10 @@ class SecretFileTest {
         RdsNode node = rig.open(builder);
         try (ErrorOutput log = new ErrorOutput()) {
             Files.writeString(folder.resolve("secret"), SECOND);
-            file.look(node);
+            file.reload(node);
             Files.writeString(folder.resolve("secret"), "");
-            file.look(node);
-            file.look(node);
+            file.reload(node);
+            file.reload(node);
             assertThat(log.text())
                     .containsOnlyOnce("Keeping the cluster secret as it was")
                     .doesNotContain(FIRST, SECOND);

@@ -206,18 +206,18 @@ class ScriptedPeerTest extends ScriptedPeer {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void anEndlessRunEndsWellOnlyIfThePeersNodeLives(boolean lives) throws Exception {
+    void anEndlessRunEndsWellOnlyIfThePeersNodeIsAlive(boolean alive) throws Exception {
         timing =
                 new Timing(TICK, Duration.ZERO, Await.PATIENCE, lives ? Await.PATIENCE : Await.BRIEFLY, Await.PATIENCE);
         playActive("-o 1");
         sendRequest();
         socket.drain(Await.PATIENCE);
         receive();
-        if (!lives) {
+        if (!alive) {
             node.close(Duration.ZERO);
         }
         control.close();
-        if (lives) {
+        if (alive) {
             ours.succeeds();
         } else {
             assertThat(ours.failure()).matches("(the active side died|a message from .* was lost).*");

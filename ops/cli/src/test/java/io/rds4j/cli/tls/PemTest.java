@@ -99,11 +99,11 @@ class PemTest {
     void certificatesMayComeInAnyOrderRepeatedAndAmongOthers() throws Exception {
         String own = MIDDLE.sign(NODE);
         String middle = ROOT.sign(MIDDLE);
-        String namesake = OTHER.sign(new Party("middle"));
+        String wrongKey = OTHER.sign(new Party("middle"));
         for (String chain : List.of(
                 own + middle + middle + own,
                 own + ROOT.own() + middle,
-                OTHER.own() + namesake + ROOT.own() + middle + own,
+                OTHER.own() + wrongKey + ROOT.own() + middle + own,
                 ROOT.sign(MIDDLE, -1) + MIDDLE.sign(NODE, -1) + MIDDLE.sign(NODE, 5) + own + middle,
                 own + middle + OTHER.sign(ROOT, -1))) {
             assertWorks(chain, NODE.key(), OTHER.own() + ROOT.own() + ROOT.own(), ROOT);
@@ -212,15 +212,15 @@ class PemTest {
         Pem next = Pem.write(folder, "next", CA.issue(HOST), CA);
         PemWatch watch = pem.open();
         List<SSLContext> changes = new ArrayList<>();
-        watch.look(changes::add);
+        watch.reload(changes::add);
         Files.writeString(pem.chain(), Files.readString(next.chain()));
-        watch.look(changes::add);
+        watch.reload(changes::add);
         assertThat(changes).isEmpty();
         assertThatThrownBy(pem::open).hasMessageContaining("matches no certificate");
 
         Files.writeString(pem.key(), Files.readString(next.key()));
-        watch.look(changes::add);
-        watch.look(changes::add);
+        watch.reload(changes::add);
+        watch.reload(changes::add);
         assertThat(changes).hasSize(1);
     }
 
@@ -238,7 +238,7 @@ class PemTest {
         X509Certificate renewed = PemFile.read(renewal.chain()).certificates().get(0);
         Await.until("the renewal is valid", () -> Chains.isCurrent(renewed));
 
-        watch.look(contexts::add);
+        watch.reload(contexts::add);
 
         RdsSocket receiver = bind(rig.open(tcp().tls(contexts.get(contexts.size() - 1))));
         Traffic.pass(bind(rig.open(tcp().tls(CA.context(HOST)))), receiver.localAddress(), receiver);

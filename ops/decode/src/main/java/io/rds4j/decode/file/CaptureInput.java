@@ -8,7 +8,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** The bytes of a capture, read once from start to end, so that a pipe will do. A cut is an {@link EOFException}. */
+/** Reads a capture sequentially, so that a pipe works. A truncated file gives an {@link EOFException}. */
 final class CaptureInput {
     /** Twice the largest segment that Linux hands to a device. */
     static final int MAX_PACKET_BYTES = 1 << 20;
@@ -61,7 +61,7 @@ final class CaptureInput {
             return new Span(read(captured), original < 0 ? Integer.MAX_VALUE : Math.max(captured, original));
         } catch (EOFException cut) {
             if (captured <= Integer.toUnsignedLong(original) + MAX_EXTRA_BYTES) throw cut;
-            // The file may well be whole, and this length has swallowed the rest of it.
+            // The file is probably complete, and a corrupt length has consumed the rest of it.
             throw damaged("a record claims " + captured + " bytes of a packet of " + original);
         }
     }

@@ -18,7 +18,7 @@ public interface CaptureReader {
     @Nullable
     Captured next() throws IOException;
 
-    /** Tells the format by the first bytes. */
+    /** Detects the format from the first bytes. */
     static CaptureReader open(InputStream stream) throws IOException {
         CaptureInput in = new CaptureInput(stream);
         byte[] start = in.peek(Integer.BYTES);

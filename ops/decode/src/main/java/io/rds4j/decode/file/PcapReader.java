@@ -22,7 +22,7 @@ final class PcapReader implements CaptureReader {
         int version = header.getChar(4);
         if (version != 2) throw new CaptureException("pcap version " + version + " is not supported");
         nanosPerTick = header.getInt(0) == MICROSECONDS ? 1_000 : 1;
-        // The high half tells of frame check sequences, which the packets' own lengths leave out anyway.
+        // The high half describes frame check sequences, which the packets' own lengths leave out anyway.
         linkType = header.getInt(20) & 0xFFFF;
     }
 

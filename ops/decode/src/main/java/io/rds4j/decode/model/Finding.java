@@ -2,7 +2,7 @@ package io.rds4j.decode.model;
 
 import io.rds4j.ib.packet.Drop;
 
-/** What can be amiss with a packet. */
+/** What can be wrong with a packet. */
 public enum Finding {
     BAD_ICRC("bad ICRC", true),
     BAD_VCRC("bad VCRC", true),

@@ -49,7 +49,7 @@ public final class Line {
         return hex(name, Integer.toUnsignedLong(value));
     }
 
-    /** For text out of the capture, which must not steer a terminal or pass for fields of the line. */
+    /** Adds untrusted text, escaped so that it cannot control a terminal or be mistaken for other fields. */
     public Line quoted(String name, String untrusted) {
         String printable = UNPRINTABLE.matcher(untrusted).replaceAll("?");
         return field(name, '"' + printable.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
@@ -64,7 +64,10 @@ public final class Line {
         return findings;
     }
 
-    /** Holds the line back until {@link #release}. If it cannot wait longer, {@code settleNow} must bring that about. */
+    /**
+     * Delays the line until {@link #release}. If the decoder cannot wait any longer it runs {@code settleNow}, which
+     * must release the line.
+     */
     public void hold(Runnable settleNow) {
         settle = settleNow;
     }

@@ -2,7 +2,9 @@ package io.rds4j.decode.model;
 
 import io.rds4j.ib.packet.IpCmHeader;
 
-/** A protocol that runs over reliable connections. It is told by a connection's request, or else by a SEND. */
+/**
+ * A protocol that runs over reliable connections. It is recognised from the connection request, or else from a SEND.
+ */
 public interface UpperProtocol {
     boolean recognisesRequest(int port, IpCmHeader request);
 

@@ -6,13 +6,15 @@ import io.rds4j.decode.model.Line;
 import io.rds4j.decode.model.Span;
 import java.nio.ByteBuffer;
 
-/** A frame whose payload is on its way. Only the payload of a map or a control frame is kept, and only a map's worth. */
+/**
+ * A frame whose payload is still arriving. Only the payload of a map or control frame is kept, up to the size of a map.
+ */
 final class RdsFrame {
     private final ByteBuffer kept;
     private final int length;
     private int received;
 
-    /** Whether {@link #kept} will end up as a whole frame that has more to say than its header. */
+    /** Whether {@link #kept} is collecting a whole map or control frame, whose body will be described. */
     private boolean collecting;
 
     /** Copies the header at index 0, whose length is legal. */

@@ -7,7 +7,9 @@ import io.rds4j.core.wire.Header;
 import io.rds4j.ib.packet.InternetChecksum;
 import java.nio.ByteBuffer;
 
-/** Tests on 48 bytes that may be an RDS header. RDS has no magic number, so only its shape gives it away. */
+/**
+ * Tests on 48 bytes that may be an RDS header. RDS has no magic number, so a header is recognised by its field values.
+ */
 final class RdsHeaders {
     static final int CREDIT_AT = 25;
     private static final int PADDING_AT = 26;

@@ -11,17 +11,17 @@ import org.jspecify.annotations.Nullable;
  * header. Nothing marks a frame's start, so where the capture begins late or has a gap, it is guessed by shape.
  */
 public final class RdsOverTcp {
-    /** What the two directions know together. */
+    /** Whether the connection carries RDS, shared by both directions. */
     public static final class Verdict {
         public boolean isRds;
     }
 
-    private enum Footing {
+    private enum Sync {
         /** No frame boundary is known. */
         LOST,
         /** At the stream's first byte, which says whether it is RDS. */
         FIRST,
-        /** The boundary is a guess, which the next header must bear out before any fault is reported. */
+        /** The boundary is a guess, which the next header must confirm before any fault is reported. */
         GUESSED,
         SURE,
         NOT_RDS
@@ -32,7 +32,7 @@ public final class RdsOverTcp {
 
     private final Verdict verdict;
     private final ByteBuffer header = ByteBuffer.allocate(Header.BYTES);
-    private Footing footing = Footing.LOST;
+    private Sync sync = Sync.LOST;
     private @Nullable RdsFrame frame;
 
     /** Of the last message, or 0. */
@@ -43,30 +43,30 @@ public final class RdsOverTcp {
     }
 
     public void expectFirstFrame() {
-        footing = Footing.FIRST;
+        sync = Sync.FIRST;
     }
 
     /** Passes over bytes that the capture lacks. */
     public void skip(long count) {
-        if (count == 0 || footing == Footing.NOT_RDS) return;
+        if (count == 0 || sync == Sync.NOT_RDS) return;
         if (frame != null && count <= frame.remaining()) {
             frame.skip((int) count);
             if (frame.remaining() == 0) frame = null;
         } else {
-            loseFooting();
+            loseSync();
         }
     }
 
     public void read(Span data, Line line) {
-        if (footing == Footing.NOT_RDS) return;
+        if (sync == Sync.NOT_RDS) return;
         int at = 0;
         if (frame != null) {
             at = addPayload(frame, data);
             line.part("RDS continued");
             describeProgress(frame, line);
         }
-        while (at < data.captured() && footing != Footing.NOT_RDS) {
-            at = footing == Footing.LOST ? readGuessed(data, at, line) : readHeader(data, at, line);
+        while (at < data.captured() && sync != Sync.NOT_RDS) {
+            at = sync == Sync.LOST ? readGuessed(data, at, line) : readHeader(data, at, line);
         }
         skip(data.length() - at);
     }
@@ -80,21 +80,21 @@ public final class RdsOverTcp {
             return at;
         }
         header.clear();
-        if (footing == Footing.FIRST && !verdict.isRds && !isPlausible(header, 0)) {
-            footing = Footing.NOT_RDS;
+        if (sync == Sync.FIRST && !verdict.isRds && !isPlausible(header, 0)) {
+            sync = Sync.NOT_RDS;
             return at;
         }
-        if (footing == Footing.GUESSED && !isConvincing(header, 0)) {
-            loseFooting();
+        if (sync == Sync.GUESSED && !isConvincing(header, 0)) {
+            loseSync();
             return from;
         }
         if (!RdsHeaders.hasLegalLength(header, 0)) {
             RdsText.describeHeader(header, line);
-            loseFooting();
+            loseSync();
             return at;
         }
         // A wrong checksum casts doubt on the length.
-        footing = RdsHeaders.passesChecksum(header, 0) ? Footing.SURE : Footing.GUESSED;
+        sync = RdsHeaders.passesChecksum(header, 0) ? Sync.SURE : Sync.GUESSED;
         return at + beginFrame(header, data.from(at), line);
     }
 
@@ -102,7 +102,7 @@ public final class RdsOverTcp {
         for (int at = from; at <= data.captured() - Header.BYTES; at++) {
             if (isFrameStart(data, at)) {
                 if (at > from) line.part("RDS skipped").number("bytes", at - from);
-                footing = Footing.GUESSED;
+                sync = Sync.GUESSED;
                 int payloadAt = at + Header.BYTES;
                 return payloadAt + beginFrame(data.bytes().slice(at, Header.BYTES), data.from(payloadAt), line);
             }
@@ -116,7 +116,8 @@ public final class RdsOverTcp {
         if (!isConvincing(bytes, at)) return false;
         int end = at + Header.frameBytes(bytes, at);
         if (end <= data.captured() - Header.BYTES) return isConvincing(bytes, end);
-        // With no second header to go by, a stream that may be anything needs the segment's edge as a witness.
+        // There is no second header to check. Unless the stream is known to be RDS, the frame must start or end at a
+        // segment boundary.
         return verdict.isRds || at == 0 || end == data.length();
     }
 
@@ -133,7 +134,7 @@ public final class RdsOverTcp {
     /** Returns how much of {@code rest} belongs to the frame. */
     private int beginFrame(ByteBuffer frameHeader, Span rest, Line line) {
         verdict.isRds = true;
-        if (footing == Footing.SURE && !RdsHeaders.isUnsequenced(frameHeader, 0)) {
+        if (sync == Sync.SURE && !RdsHeaders.isUnsequenced(frameHeader, 0)) {
             lastSequence = Header.sequence(frameHeader, 0);
         }
         RdsFrame begun = new RdsFrame(frameHeader);
@@ -155,8 +156,8 @@ public final class RdsOverTcp {
         frame = current.remaining() > 0 ? current : null;
     }
 
-    private void loseFooting() {
-        footing = Footing.LOST;
+    private void loseSync() {
+        sync = Sync.LOST;
         frame = null;
         header.clear();
     }

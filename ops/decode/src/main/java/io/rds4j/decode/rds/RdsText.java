@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.StringJoiner;
 
-/** The words for an RDS frame, on either transport. The frame starts at index 0 of each buffer. */
+/** Formats an RDS frame, on either transport. The frame starts at index 0 of each buffer. */
 final class RdsText {
     /** Congested ports and refused ranges past this many are only counted. */
     private static final int MAX_LISTED = 16;

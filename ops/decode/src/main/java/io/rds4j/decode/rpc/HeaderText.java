@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.StringJoiner;
 
-/** The words for a transport header, and for the start of the RPC message after it. */
+/** Formats a transport header, and the start of the RPC message after it. */
 final class HeaderText {
     static final String NAME = "RPC-over-RDMA";
 

@@ -13,9 +13,10 @@ public final class Datagrams {
 
     private Datagrams() {}
 
-    /** Tries each size, into the third fragment. */
+    /** Tries every size up to a little over two fragments. */
     public static Message small(Session session, Deadline deadline) throws IOException {
-        int done = trade(session, IntStream.rangeClosed(0, LARGEST_SMALL).toArray(), deadline);
+        int done =
+                exchangeSizes(session, IntStream.rangeClosed(0, LARGEST_SMALL).toArray(), deadline);
         return Message.reached(done - 1, LARGEST_SMALL);
     }
 
@@ -30,13 +31,13 @@ public final class Datagrams {
                 .distinct()
                 .toArray();
         return Message.covered(
-                trade(session, sizes, deadline),
+                exchangeSizes(session, sizes, deadline),
                 sizes.length,
                 "sizes around powers of two and ends of fragments, up to 1 MiB, both ways");
     }
 
     /** Returns how many of the sizes it got through. */
-    private static int trade(Session session, int[] sizes, Deadline deadline) throws IOException {
+    private static int exchangeSizes(Session session, int[] sizes, Deadline deadline) throws IOException {
         int done = 0;
         do {
             int end = done;

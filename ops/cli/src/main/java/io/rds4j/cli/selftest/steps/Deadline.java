@@ -16,7 +16,7 @@ public record Deadline(long nanoTime) {
         return left().isZero();
     }
 
-    /** Returns the moment at which this part of the time left will be used, or the limit if that is sooner. */
+    /** Returns the deadline after this fraction of the remaining time, or after the limit if that is sooner. */
     Deadline part(double share, Duration limit) {
         return after(Duration.ofNanos(Math.min(limit.toNanos(), (long) (left().toNanos() * share))));
     }

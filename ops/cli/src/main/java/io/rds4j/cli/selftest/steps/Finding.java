@@ -10,7 +10,7 @@ public final class Finding extends IOException {
         super(message);
     }
 
-    /** Says in one line why a step failed. An unchecked exception is a bug, so its place matters. */
+    /** Says in one line why a step failed. An unchecked exception is a bug, so its location is included. */
     public static String describe(Throwable failure) {
         if (failure instanceof IOException && failure.getMessage() != null) {
             return failure.getMessage();

@@ -20,12 +20,12 @@ public final class Handshake {
 
     private Handshake() {}
 
-    /** Greets the waiting side, and returns its line. */
+    /** Sends a hello to the listening side, and returns the description in its reply. */
     public static String dial(Session session, NodeAddress peer, String ownLine) throws IOException {
         RdsAddress destination = peer.port(Session.FOLLOWER_PORT);
         CompletableFuture<Delivery> receipt =
                 session.socket.sendWithReceipt(StandardCharsets.UTF_8.encode(PREFIX + ownLine), destination);
-        Deadline deadline = Deadline.after(session.patience);
+        Deadline deadline = Deadline.after(session.stallTimeout);
         while (!deadline.hasPassed()) {
             Optional<Datagram> reply =
                     session.poll().filter(datagram -> datagram.source().equals(session.socket.sourceOf(destination)));
@@ -41,10 +41,10 @@ public final class Handshake {
                 && session.lastLinkFailure().isEmpty()) {
             throw new NoPeer("the node at " + peer + " does not answer; it may be in a test with another");
         }
-        throw absent(session, "no answer from " + peer + " over RDMA in " + session.patience.toSeconds() + " s");
+        throw absent(session, "no answer from " + peer + " over RDMA in " + session.stallTimeout.toSeconds() + " s");
     }
 
-    /** Waits to be greeted, answers, and returns the peer's line. */
+    /** Waits for a hello, replies, and returns the peer's description. */
     public static String await(Session session, Deadline deadline, String ownLine) throws IOException {
         long seconds = deadline.left().toSeconds();
         while (!deadline.hasPassed()) {
@@ -69,23 +69,23 @@ public final class Handshake {
         return links == 0 ? "" : "; links refused " + why + ": " + Terminal.number(links);
     }
 
-    /** Links that keep breaking are the device's fault, and not the user's. */
+    /** Repeated reconnects indicate a faulty device. Otherwise the peer is simply absent. */
     private static IOException absent(Session session, String what) {
         String problem = what + session.lastLinkFailure();
         return session.node.statistics().get(Counter.RECONNECTS) > 0 ? new Finding(problem) : new NoPeer(problem);
     }
 
-    private static String read(Datagram greeting) throws IOException {
-        String text = greeting.text();
+    private static String read(Datagram hello) throws IOException {
+        String text = hello.text();
         if (text.startsWith(PREFIX)) {
             return Terminal.shorten(text.substring(PREFIX.length()), 200);
         }
         throw text.startsWith(PROGRAM)
                 ? new NoPeer("the peer has another version of the test; use one rds4j on both sides")
-                : new Finding("wrong data in the peer's greeting: " + Terminal.quote(text));
+                : new Finding("wrong data in the peer's hello: " + Terminal.quote(text));
     }
 
-    /** There is nobody to test with. */
+    /** No peer is available. */
     public static final class NoPeer extends IOException {
         private static final long serialVersionUID = 1L;
 

@@ -17,7 +17,10 @@ final class Payloads {
 
     private Payloads() {}
 
-    /** Returns a payload of up to 1 MiB and 64 KiB. Those of different numbers differ. It must not be changed. */
+    /**
+     * Returns a payload of up to 1 MiB and 64 KiB. Different numbers give different payloads. The caller must not
+     * change it.
+     */
     static ByteBuffer of(int number, int size) {
         return ByteBuffer.wrap(SEQUENCE, (int) ((long) number * WINDOW_STEP % WINDOWS), size)
                 .slice();

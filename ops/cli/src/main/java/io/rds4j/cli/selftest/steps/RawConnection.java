@@ -24,9 +24,9 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue pair to the session's peer with no RDS on it, which moves SENDs in batches. The follower accepts only the
- * request that has a random token, which went over the session's link, so the node's allow-list and secret cover this too.
- * Closing the adapter frees all of it.
+ * A plain queue pair to the session's peer, without RDS, that moves SENDs in batches. The follower accepts only a
+ * request with the random token that was sent over the session's link, so the node's allow-list and secret also protect
+ * this connection. Closing the adapter frees all its resources.
  */
 final class RawConnection implements Endpoint.Handler {
     static final int BATCH = SendList.CAPACITY;
@@ -73,7 +73,7 @@ final class RawConnection implements Endpoint.Handler {
 
     /** Connects, with the first batch of receives posted. The leader gives the address to dial. */
     void connect(@Nullable InetAddress peer) throws IOException {
-        long token = session.leaders(new SecureRandom().nextLong());
+        long token = session.leaderValue(new SecureRandom().nextLong());
         byte[] privateData = ByteBuffer.allocate(Long.BYTES).putLong(token).array();
         if (peer != null) {
             dial(peer, privateData);
@@ -121,7 +121,7 @@ final class RawConnection implements Endpoint.Handler {
         Objects.requireNonNull(receives).post();
     }
 
-    /** Sends from each slot of the outbox one byte more than from the one before, and waits until all have gone. */
+    /** Sends one message from each outbox slot, each a byte longer than the last, and waits for their completion. */
     void send(int firstSize) throws IOException {
         sends.clear();
         for (int slot = 0; slot < BATCH; slot++) {
@@ -140,7 +140,7 @@ final class RawConnection implements Endpoint.Handler {
     }
 
     private void await(String otherwise, BooleanSupplier done) throws IOException {
-        Deadline deadline = Deadline.after(session.patience);
+        Deadline deadline = Deadline.after(session.stallTimeout);
         while (true) {
             device.dispatch();
             completions.arm();

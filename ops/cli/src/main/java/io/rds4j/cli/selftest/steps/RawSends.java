@@ -31,13 +31,13 @@ public final class RawSends {
         int size = 0;
         do {
             for (int end = size + SIZES_PER_TIME_CHECK; size < end; size += RawConnection.BATCH) {
-                trade(session, connection, size);
+                exchangeSizes(session, connection, size);
             }
         } while (session.hasTime(deadline) && size < SIZES);
         return Message.reached(size - 1, SIZES - 1);
     }
 
-    private static void trade(Session session, RawConnection connection, int firstSize) throws IOException {
+    private static void exchangeSizes(Session session, RawConnection connection, int firstSize) throws IOException {
         try {
             for (boolean sends : session.turns()) {
                 if (sends) {

@@ -14,7 +14,7 @@ public final class Refusals {
     private static final int REGION_BYTES = 1000;
     private static final int ACCESS_BYTES = 100;
 
-    /** The region is the start of it, so that an access past its end would have somewhere to land. */
+    /** The region covers only the start of this memory, so that a write past its end would be detected. */
     private static final int MEMORY_BYTES = 2 * REGION_BYTES;
 
     private static final List<Case> CASES = List.of(

@@ -7,7 +7,7 @@ import java.io.IOException;
 /** The step in which the sides take turns to break the link under traffic. Each datagram must come once, and in order. */
 public final class Resets {
     private static final int RESETS = 8;
-    private static final int MOST_ROUNDS = 8 * RESETS;
+    private static final int MAX_ROUNDS = 8 * RESETS;
     private static final int DATAGRAMS = 48;
 
     private Resets() {}
@@ -21,7 +21,7 @@ public final class Resets {
             if (session.exchange(inFlight ? 1 : 0) == 1 || inFlight) {
                 resets++;
             }
-        } while (resets < RESETS && rounds < MOST_ROUNDS && session.hasTime(deadline));
+        } while (resets < RESETS && rounds < MAX_ROUNDS && session.hasTime(deadline));
         long resent = session.node.statistics().get(Counter.RETRANSMISSIONS) - resentBefore;
         return Message.covered(
                 resets,

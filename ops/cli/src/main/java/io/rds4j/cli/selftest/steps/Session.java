@@ -21,20 +21,20 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side's conversation with the other. Both run the same steps in step, so each knows what the next datagram must be.
- * The side that dialled leads, and alone decides when time is up. A failure is told on a second port, where it cannot be
- * taken for data.
+ * One side's session with its peer. Both sides run the same steps in lockstep, so each knows what the next datagram
+ * must be. The side that dialled is the leader, and it alone decides when time is up. Failures are reported on a second
+ * port, so that they cannot be mistaken for data.
  */
 public final class Session {
-    /** Not ports that a service is likely to have, in case the peer is some other node. */
+    /** Ports that a service is unlikely to use, in case the peer is an unrelated node. */
     static final int FOLLOWER_PORT = 19;
 
     static final int LEADER_PORT = 21;
 
     public static final Duration FAILURE_CHECK = Duration.ofMillis(100);
-    public static final Duration TELLING_TIME = Duration.ofSeconds(2);
+    public static final Duration NOTIFY_TIMEOUT = Duration.ofSeconds(2);
 
-    /** It goes in place of a failure's reason. */
+    /** Sent in place of a failure's reason when this side is stopped. */
     private static final String STOPPED = "stopped";
 
     private static final int MAX_FAILURE_CHARS = 400;
@@ -43,26 +43,26 @@ public final class Session {
     public final RdsNode node;
     final RdsSocket socket;
     public final boolean leads;
-    public final Duration patience;
+    public final Duration stallTimeout;
 
     private final RdsSocket failures;
     private final ByteBuffer arrival = ByteBuffer.allocate(RdsSocket.MAX_DATAGRAM_BYTES);
     private final ByteBuffer peersFailure = ByteBuffer.allocate(RdsSocket.MAX_DATAGRAM_BYTES);
     private volatile @Nullable RdsAddress peer;
-    private @Nullable String heard;
+    private @Nullable String reportedReason;
     private int payloadsSent;
     private int payloadsReceived;
 
-    /** Binds its ports on a node that is not yet started. Patience is the longest wait for any one thing. */
-    public Session(RdsNode node, boolean leads, Duration patience) throws RdsException {
+    /** Binds its ports on a node that is not yet started. The timeout limits each wait. */
+    public Session(RdsNode node, boolean leads, Duration stallTimeout) throws RdsException {
         this.node = node;
         this.leads = leads;
-        this.patience = patience;
+        this.stallTimeout = stallTimeout;
         int port = leads ? LEADER_PORT : FOLLOWER_PORT;
         socket = node.bind(port);
         failures = node.bind(port + 1);
         socket.setReceiveTimeout(FAILURE_CHECK);
-        socket.setSendTimeout(patience);
+        socket.setSendTimeout(stallTimeout);
         failures.setSendTimeout(FAILURE_CHECK);
         payloadsSent = leads ? 0 : 30_000;
         payloadsReceived = leads ? 30_000 : 0;
@@ -97,7 +97,7 @@ public final class Session {
 
     /** Returns the peer's next datagram, which is valid until the next call. */
     ByteBuffer receive() throws IOException {
-        Deadline deadline = Deadline.after(patience);
+        Deadline deadline = Deadline.after(stallTimeout);
         while (!deadline.hasPassed()) {
             try {
                 if (socket.receive(arrival.clear()).equals(peer)) {
@@ -155,20 +155,20 @@ public final class Session {
         return receiveNumber();
     }
 
-    /** Returns when the peer has got as far. */
+    /** A barrier: returns when the peer has reached the same point. */
     public void sync() throws IOException {
         exchange(0);
     }
 
     /** Returns the leader's number on both sides. */
-    long leaders(long number) throws IOException {
+    long leaderValue(long number) throws IOException {
         long peers = exchange(number);
         return leads ? number : peers;
     }
 
-    /** Returns the same on both sides. */
+    /** Returns whether the leader's deadline is still ahead, so both sides get the same answer. */
     boolean hasTime(Deadline deadline) throws IOException {
-        return leaders(deadline.hasPassed() ? 0 : 1) == 1;
+        return leaderValue(deadline.hasPassed() ? 0 : 1) == 1;
     }
 
     /** Offers a region, and returns the one that the peer offers. */
@@ -176,7 +176,7 @@ public final class Session {
         return socket.remote(peer(), new RdmaCookie(exchange(region.cookie().value())));
     }
 
-    /** Throws if the peer has told of a failure, or has stopped. */
+    /** Throws if the peer has reported a failure, or has stopped. */
     void checkPeer() throws IOException {
         String reason = peersReason();
         if (reason != null) {
@@ -195,23 +195,23 @@ public final class Session {
 
     private synchronized @Nullable String peersReason() throws RdsException {
         RdsAddress other = peer;
-        if (heard == null && other != null) {
+        if (reportedReason == null && other != null) {
             RdsAddress source = failures.tryReceive(peersFailure.clear());
             if (source != null && source.node().equals(other.node())) {
-                heard = Terminal.shorten(
+                reportedReason = Terminal.shorten(
                         StandardCharsets.UTF_8.decode(peersFailure.flip()).toString(), MAX_FAILURE_CHARS);
             }
         }
-        return heard;
+        return reportedReason;
     }
 
-    /** Tells the peer that this side ends with nothing wrong. Any thread may call it. */
-    public void tellStopped() {
-        tellFailure(STOPPED);
+    /** Tells the peer that this side stops without a failure. Any thread may call it. */
+    public void notifyStopped() {
+        notifyFailure(STOPPED);
     }
 
     /** Tells the peer why this side gives up, if the link still allows. */
-    public void tellFailure(String reason) {
+    public void notifyFailure(String reason) {
         RdsAddress other = peer;
         if (other == null) {
             return;
@@ -219,17 +219,17 @@ public final class Session {
         NodeAddress to = other.node();
         try {
             failures.send(reason.getBytes(StandardCharsets.UTF_8), to.port(other.port() + 1));
-            failures.drain(TELLING_TIME);
+            failures.drain(NOTIFY_TIMEOUT);
         } catch (RdsException unsent) {
             // The peer will find that this side has fallen silent.
         }
     }
 
     Finding stalled(String what) {
-        return new Finding("stalled: " + what + " for " + patience.toSeconds() + " s" + lastLinkFailure());
+        return new Finding("stalled: " + what + " for " + stallTimeout.toSeconds() + " s" + lastLinkFailure());
     }
 
-    /** Returns the end of a sentence, which is empty if no link has failed. */
+    /** Returns a message suffix with the last link failure, or "" if there was none. */
     public String lastLinkFailure() {
         return node.peers().stream()
                 .map(PeerStatus::lastFailure)

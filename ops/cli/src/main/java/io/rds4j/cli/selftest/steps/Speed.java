@@ -16,7 +16,7 @@ public final class Speed {
     private static final int STREAM_BYTES = 64 << 10;
     private static final int READ_BYTES = 1 << 20;
     private static final int PING_BYTES = 64;
-    private static final int MOST_PINGS = 20_000;
+    private static final int MAX_PINGS = 20_000;
 
     private Speed() {}
 
@@ -34,7 +34,7 @@ public final class Speed {
         return Message.passed("64 KiB datagrams " + rate(out) + " out, " + rate(in) + " in; 1 MiB reads " + rate(read));
     }
 
-    /** Returns bytes a second, up to the moment at which the peer says that it has all. */
+    /** Returns bytes per second, timed until the peer confirms that it has received everything. */
     private static long sendStream(Session session, Deadline deadline) throws IOException {
         long start = System.nanoTime();
         long bytes = 0;
@@ -61,7 +61,7 @@ public final class Speed {
         return session.exchange(bytes);
     }
 
-    /** The leader reads, one at a time. Its offset moves, so that a read which stored nothing would show. */
+    /** The leader does one read at a time. The offset alternates, so that a read that stored nothing is detected. */
     private static long read(Session session, Deadline deadline) throws IOException {
         ByteBuffer memory = ByteBuffer.allocateDirect(READ_BYTES + Long.BYTES);
         ByteBuffer stored = Payloads.of(0, memory.capacity());
@@ -69,7 +69,7 @@ public final class Speed {
         try (Region region = session.socket.getRegion(memory, RegionOption.READ)) {
             RemoteBuffer remote = session.exchange(region);
             if (!session.leads) {
-                return session.leaders(0);
+                return session.leaderValue(0);
             }
             ByteBuffer copy = ByteBuffer.allocateDirect(READ_BYTES);
             long start = System.nanoTime();
@@ -79,16 +79,16 @@ public final class Speed {
                 remote.read(offset, copy.clear());
                 Payloads.check("a read", stored.slice(offset, READ_BYTES), copy.flip());
             } while (!deadline.hasPassed());
-            return session.leaders(perSecond(reads * READ_BYTES, start));
+            return session.leaderValue(perSecond(reads * READ_BYTES, start));
         }
     }
 
     public static Message roundTrip(Session session, Deadline deadline) throws IOException {
         long[] nanos = session.leads ? ping(session, deadline.part(1, LONGEST_RUN)) : answer(session);
         Arrays.sort(nanos);
-        long count = session.leaders(nanos.length);
-        long median = session.leaders(nanos[nanos.length / 2]);
-        long tail = session.leaders(nanos[nanos.length * 99 / 100]);
+        long count = session.leaderValue(nanos.length);
+        long median = session.leaderValue(nanos[nanos.length / 2]);
+        long tail = session.leaderValue(nanos[nanos.length * 99 / 100]);
         return Message.passed(String.format(
                 Locale.ROOT,
                 "median %,.1f us, 99th percentile %,.1f us, of %,d with %d bytes",
@@ -99,14 +99,14 @@ public final class Speed {
     }
 
     private static long[] ping(Session session, Deadline deadline) throws IOException {
-        long[] nanos = new long[MOST_PINGS];
+        long[] nanos = new long[MAX_PINGS];
         int count = 0;
         do {
             long start = System.nanoTime();
             session.sendPayload(PING_BYTES);
             session.receivePayload(PING_BYTES);
             nanos[count++] = System.nanoTime() - start;
-        } while (count < MOST_PINGS && !deadline.hasPassed());
+        } while (count < MAX_PINGS && !deadline.hasPassed());
         session.send(ByteBuffer.allocate(0));
         return Arrays.copyOf(nanos, count);
     }

@@ -34,7 +34,7 @@ public final class Header {
     /**
      * The part of a request that asks for an RDMA, which its ack repeats.
      *
-     * @param address means something to the requester alone. The real tool uses the one in the ack as a pointer.
+     * @param address meaningful only to the requester. The real tool uses the one in the ack as a pointer.
      */
     public record Transfer(int op, long address, long offset, long pattern, long cookie) {
         public static final Transfer NONE = new Transfer(0, 0, 0, 0, 0);

@@ -20,10 +20,10 @@ import java.util.Set;
  * and the active side warns of the others. Each text follows its length, which is in the active side's byte order.
  */
 public final class JsonOptions {
-    /** A length that is below this in one byte order is above it in the other. */
+    /** A valid length exceeds this in the wrong byte order, which reveals the sender's byte order. */
     private static final int MAX_BYTES = 65_535;
 
-    /** These repeat the block, or ask nothing of an IPv4 side that is no kernel. */
+    /** These keys repeat the options block, or do not apply to an IPv4 peer in user space. */
     private static final Set<String> SUPPORTED = Set.of("""
             version req_depth req_size ack_size rdma_size send_addr receive_addr starting_port nr_tasks run_time
             summary_only rtprio tracing verify show_params show_perfdata use_cong_monitor rdma_use_once rdma_use_get_mr

@@ -82,7 +82,7 @@ public final class Options {
         return options;
     }
 
-    /** Gives the short form if it can, since a real passive side of any other version misreads the long one. */
+    /** Uses the short form if possible, since a real passive side of another version misreads the long form. */
     public byte[] encode() {
         boolean isLong = has(Field.TYPE_OF_SERVICE);
         byte[] block = isLong ? Arrays.copyOf(VERSION, LONG_BYTES) : new byte[SHORT_BYTES];
