@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Where one call differs from its client's settings. It cannot be changed: each method returns a copy. */
+/** Settings of one call that override its client's. Immutable: each method returns a copy. */
 public final class CallOptions {
     /** The client's timeout and credential, and results in new buffers. */
     public static final CallOptions DEFAULT = new CallOptions(null, null, List.of());
@@ -21,12 +21,12 @@ public final class CallOptions {
         this.resultBuffers = resultBuffers;
     }
 
-    /** Sets how long the whole call may take, with queueing and connecting. Unless it is positive, nothing is sent. */
+    /** Sets how long the whole call may take, with queueing and connecting. A call whose timeout is not positive is not sent. */
     public CallOptions withTimeout(Duration callTimeout) {
         return new CallOptions(Objects.requireNonNull(callTimeout), credential, resultBuffers);
     }
 
-    /** Sets who the caller says it is. */
+    /** Sets the identity that the call claims. */
     public CallOptions withCredential(Credential callCredential) {
         return new CallOptions(timeout, Objects.requireNonNull(callCredential), resultBuffers);
     }
@@ -38,7 +38,7 @@ public final class CallOptions {
      * beyond the last item are left alone.
      *
      * <p>An item is put in its buffer's remaining bytes, with no copy if that is direct and the carrier has RDMA, and is returned
-     * as a slice of them. Positions stay. The bytes belong to the call until it ends; if it fails, any of them may have changed.
+     * as a slice of them. The buffers' positions do not change. The bytes belong to the call until it ends; if it fails, any of them may have changed.
      */
     public CallOptions withResultBuffers(ByteBuffer... buffers) {
         return new CallOptions(timeout, credential, List.of(buffers));

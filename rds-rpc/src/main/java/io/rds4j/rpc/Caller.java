@@ -8,7 +8,7 @@ public final class Caller {
     private final RdsAddress address;
     private final Credential credential;
 
-    /** Makes one, as a test of a handler may. */
+    /** Makes a caller, for example to test a handler. */
     public Caller(RdsAddress address, Credential credential) {
         this.address = Objects.requireNonNull(address);
         this.credential = Objects.requireNonNull(credential);
@@ -19,7 +19,7 @@ public final class Caller {
         return address;
     }
 
-    /** Returns what it says of itself. */
+    /** Returns the identity that the client claims. Nothing verifies it. */
     public Credential credential() {
         return credential;
     }

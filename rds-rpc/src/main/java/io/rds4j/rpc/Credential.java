@@ -4,13 +4,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /**
- * Who a caller says it is. Nothing proves it. Later releases may add kinds, so a {@code switch} over them needs a default.
+ * The identity that a caller claims. Nothing verifies it. Later releases may add kinds, so a {@code switch} over them needs a default.
  */
 public sealed interface Credential {
-    /** Says nothing. */
+    /** No identity. */
     Credential NONE = new None();
 
-    /** AUTH_NONE: the caller says nothing. */
+    /** AUTH_NONE: the caller gives no identity. */
     record None() implements Credential {}
 
     /**

@@ -5,7 +5,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a client and a server agree on: a procedure's number and types. {@link Program#procedure} makes one. It cannot be changed.
+ * What a client and a server agree on: a procedure's number and types. {@link Program#procedure} makes one. It is immutable.
  *
  * @param <A> its arguments
  * @param <R> its result
@@ -38,7 +38,7 @@ public final class Procedure<A extends @Nullable Object, R extends @Nullable Obj
      * <p>The delivery that was lost may still run, during the repeat or after it has returned, and so after the caller's later
      * calls. A procedure that would undo those, as truncating a file does, is not idempotent in this sense.
      *
-     * @throws IllegalStateException if it is one-way, since a repeat would lose its place in the order
+     * @throws IllegalStateException if it is one-way, since a repeat would run out of order
      */
     public Procedure<A, R> idempotent() {
         if (isOneWay()) {

@@ -70,8 +70,8 @@ public final class RpcClient implements AutoCloseable {
      * Starts a call, and never waits for the server. The future fails with an {@link RpcException}. It completes on the
      * client's one event thread, so dependent actions that block should be async.
      *
-     * <p>Cancelling or completing this very future, as {@code orTimeout} does, ends the call first. The server may still
-     * run it, though one over RDS is told and skips it if it has not begun. Cancelling a dependent future does nothing to the call.
+     * <p>Cancelling or completing the returned future itself, as {@code orTimeout} does, ends the call first. The server may still
+     * run it, though a server over RDS is told, and skips a call that has not begun. Cancelling a dependent future does nothing to the call.
      */
     public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
             RdsAddress server, Procedure<A, R> procedure, A arguments) {
@@ -112,7 +112,7 @@ public final class RpcClient implements AutoCloseable {
 
         private Builder() {}
 
-        /** Sets who the caller says it is. The default is {@link Credential#NONE}. */
+        /** Sets the identity that calls claim. The default is {@link Credential#NONE}. */
         public Builder credential(Credential identity) {
             credential = Objects.requireNonNull(identity);
             return this;

@@ -24,7 +24,7 @@ public final class RpcException extends RdsException {
         PROTOCOL_MISMATCH,
         /** The server refused the credential: AUTH_ERROR. */
         AUTH_ERROR,
-        /** The server could not use the call's chunks, as when the result is larger than the room offered: ERR_CHUNK. */
+        /** The server could not use the call's chunks, as when the result is larger than the memory offered for it: ERR_CHUNK. */
         CHUNK_ERROR,
         /** The arguments could not be encoded, or the buffers could not be offered. */
         BAD_CALL,

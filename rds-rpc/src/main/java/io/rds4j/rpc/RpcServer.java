@@ -45,10 +45,12 @@ public final class RpcServer implements AutoCloseable {
     }
 
     /**
-     * Stops taking calls, and waits up to two seconds for those that it has to be answered. Then it frees its port and
-     * interrupts the handlers that still run. An interrupt ends the wait early, and stays set. A handler that wants its own reply sent must close from another thread.
+     * Stops taking calls, and waits up to two seconds for those in progress to be answered. Then it frees its port and
+     * interrupts the handlers that still run. An interrupt ends the wait early, and stays set. A handler that wants its
+     * own reply sent must close from another thread.
      *
-     * <p>A server that is registered with rpcbind first removes its entries, which takes up to five seconds if rpcbind hangs.
+     * <p>A server that is registered with rpcbind first removes its entries, which takes up to five seconds if rpcbind
+     * hangs.
      */
     @Override
     public void close() {
@@ -100,16 +102,16 @@ public final class RpcServer implements AutoCloseable {
             return this;
         }
 
-        /** Sets the most handlers that run at once, 64 by default. A quarter of them are kept from any one client. */
+        /** Sets the most handlers that run at once, 64 by default. One client may use three quarters of them. */
         public Builder maxHandlers(int count) {
             maxHandlers = Settings.positive("handlers", count);
             return this;
         }
 
         /**
-         * Sets the most calls that run or wait to, 65,536 by default. A quarter of them are kept from any one client, which
-         * may also have only 256 that wait. One more fails as {@link RpcException.Reason#BUSY} over RDS, and on other carriers
-         * loses its connection.
+         * Sets the most calls that run or wait, 65,536 by default. One client may have three quarters of them, of which
+         * 256 may wait. A further call fails as {@link RpcException.Reason#BUSY} over RDS, and closes its connection on
+         * other carriers.
          */
         public Builder maxCalls(int calls) {
             maxCalls = Settings.positive("calls", calls);
@@ -117,8 +119,9 @@ public final class RpcServer implements AutoCloseable {
         }
 
         /**
-         * Sets the most connections, 1,024 by default. A new one then replaces the longest idle, or is refused if all have
-         * calls. RDS needs none, and RPC-over-RDMA has no more than half of the JVM's direct memory holds.
+         * Sets the most connections, 1,024 by default. At the limit a new connection replaces the longest idle one, or is
+         * refused if all have calls. RDS has no connections. RPC-over-RDMA is also limited to as many as fit in half of
+         * the JVM's direct memory.
          */
         public Builder maxConnections(int connections) {
             maxConnections = Settings.positive("connections", connections);

@@ -4,7 +4,7 @@ import io.rds4j.rpc.chunk.TransportHeader.Kind;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A message breaks the rules of the transport, or does not fit them. It knows what a server answers. */
+/** A message breaks the transport's rules or limits. The exception holds the server's answer, if there is one. */
 public final class ChunkException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -37,7 +37,7 @@ public final class ChunkException extends IOException {
         return this;
     }
 
-    /** Whether a header was sound as far as it went, so that more bytes might have completed it. */
+    /** Returns whether the header was valid but truncated, so that more bytes might have completed it. */
     public boolean isCutShort() {
         return cutShort;
     }

@@ -3,18 +3,17 @@ package io.rds4j.rpc.chunk;
 /**
  * What one end of a connection allows.
  *
- * @param threshold bulk items of this many bytes leave the stream. With 0 none does.
- * @param maxReadChunks the most read chunks to send in a call, that of a long call included. Linux restores a pad only if
- *     there is one.
+ * @param threshold bulk items of at least this many bytes go in chunks. With 0 none does.
+ * @param maxReadChunks the most read chunks to send in a call, that of a long call included. Linux restores an item's padding only if a call has one read chunk.
  * @param maxMessage the most bytes in a call or a reply, with its chunks
  */
 public record ChunkLimits(int threshold, int maxReadChunks, int maxMessage) {
     public static final int LARGEST_MESSAGE = 1 << 30;
 
-    /** In one list. */
+    /** The most chunks in one list. */
     public static final int MAX_CHUNKS = 64;
 
-    /** In one chunk, and in the whole read list. */
+    /** The most segments in one chunk, and in the whole read list. */
     public static final int MAX_SEGMENTS = 1024;
 
     public ChunkLimits {

@@ -9,7 +9,7 @@ public final class Padding {
         return (length + 3) & ~3L;
     }
 
-    /** Whether a chunk's total suits an item. Some senders count the pad. */
+    /** Returns whether a chunk's length matches an item's. Some senders count the padding. */
     public static boolean holds(int total, int length) {
         return total == length || total == padded(length);
     }

@@ -6,10 +6,10 @@ import java.util.List;
 
 /** Segments that hold one run of bytes, in order. Only a read chunk has a position other than 0. */
 public record RdmaChunk(int position, List<Segment> segments) {
-    /** In a write list it asks for its result inline. */
+    /** In a write list, this asks for the result to be sent inline. */
     public static final RdmaChunk EMPTY = new RdmaChunk(0, List.of());
 
-    /** Returns the total. That of a chunk from the wire has been checked to fit. */
+    /** Returns the total length. For a chunk from the wire, it has been checked to fit in an int. */
     public int length() {
         int total = 0;
         for (Segment segment : segments) {
@@ -18,7 +18,7 @@ public record RdmaChunk(int position, List<Segment> segments) {
         return total;
     }
 
-    /** Returns the echo of this chunk once some bytes have been written to it. */
+    /** Returns this chunk as a reply echoes it, with the lengths cut to the bytes written. */
     public RdmaChunk filled(int bytes) {
         List<Segment> echo = new ArrayList<>(segments.size());
         int left = bytes;
@@ -53,7 +53,7 @@ public record RdmaChunk(int position, List<Segment> segments) {
         return echo.length();
     }
 
-    /** Pairs a buffer's remaining bytes with this chunk's, from an offset in it. Segments are cut to fit at both ends. */
+    /** Adds the transfers between a buffer's remaining bytes and this chunk's bytes from an offset on. */
     public void addTransfers(int from, ByteBuffer local, List<Transfer> transfers) {
         int skip = from;
         int at = local.position();

@@ -1,4 +1,4 @@
 package io.rds4j.rpc.chunk;
 
-/** An entry of the read list. The position counts from the RPC xid, as if nothing had left the message. */
+/** An entry of the read list. The position is an offset from the RPC xid, in the message with all its chunks inline. */
 public record ReadSegment(int position, Segment segment) {}

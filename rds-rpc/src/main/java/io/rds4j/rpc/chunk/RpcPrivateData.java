@@ -3,13 +3,13 @@ package io.rds4j.rpc.chunk;
 import java.nio.ByteBuffer;
 
 /**
- * What each end says when it connects or accepts (RFC 8797).
+ * The RDMA-CM private data that each end sends when it connects or accepts (RFC 8797).
  *
  * @param sendSize the largest SEND that it makes: a multiple of 1 KiB, up to 256 KiB
  * @param receiveSize the largest that it takes
  */
 public record RpcPrivateData(boolean acceptsInvalidate, int sendSize, int receiveSize) {
-    /** What a peer that says nothing means. */
+    /** The values of a peer that sends no private data. */
     public static final RpcPrivateData DEFAULT = new RpcPrivateData(false, 1024, 1024);
 
     private static final int MAGIC = 0xf6ab0e18;
@@ -32,7 +32,7 @@ public record RpcPrivateData(boolean acceptsInvalidate, int sendSize, int receiv
         return at < 0 ? DEFAULT : new RpcPrivateData((data[at + 5] & 1) != 0, size(data[at + 6]), size(data[at + 7]));
     }
 
-    /** Returns its offset, or -1. A transport may put data of its own first, and no alignment is promised (section 5.2). */
+    /** Returns the data's offset, or -1. A transport may put its own bytes first, with any alignment (section 5.2). */
     private static int find(byte[] data) {
         ByteBuffer bytes = ByteBuffer.wrap(data);
         for (int at = 0; at + BYTES <= data.length; at++) {

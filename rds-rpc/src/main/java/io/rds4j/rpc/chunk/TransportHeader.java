@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What starts every message, with its lists as they are on the wire.
+ * The header that starts every message, with its lists as they are on the wire.
  *
  * @param credits unsigned
  * @param lowVersion with {@code highVersion}, what the sender of an ERR_VERS supports, and otherwise 0

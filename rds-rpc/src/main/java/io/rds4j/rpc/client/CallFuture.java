@@ -11,14 +11,14 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A call's result. Whoever completes it, the call has let go of its buffers first. Thread-safe. */
+/** A call's result. However the future is completed, the call releases its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
     final TimerWheel.Timer<ClientCall<?>> timer;
 
     private final CallTable calls;
     private final Work retry;
 
-    /** Held while the result is decoded, which may write to the caller's buffers. It comes before the client's lock. */
+    /** Held while the result is decoded, which may write to the caller's buffers. Lock order: this, then the client's. */
     private final ReentrantLock finishing = Locks.create(false);
 
     private @Nullable ClientCall<R> call;
@@ -34,7 +34,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
         retry = calls.newWork(this::onEnded);
     }
 
-    /** Has the event thread complete it from its call, which has ended. A full heap only delays that. */
+    /** Schedules completion on the event thread, after the call has ended. A full heap only delays it. */
     void onEnded() {
         try {
             calls.events.execute(this::tryFinish);
@@ -51,7 +51,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
         }
     }
 
-    /** Repeating it is harmless. */
+    /** Idempotent. */
     @SuppressWarnings("NullAway") // The result is null only if its type allows that.
     private void finish() {
         finishing.lock();

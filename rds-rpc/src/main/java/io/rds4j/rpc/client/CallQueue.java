@@ -17,13 +17,13 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The calls to one server. It keeps to its link's window, replaces a link that breaks, and decides what is sent again. */
+/** The calls to one server. It sends them within the link's window, replaces a broken link, and resends idempotent calls. */
 public final class CallQueue {
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long MAX_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long MAX_RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
 
-    /** It is above any link's window, and bounds the xids that are kept for a link that has none. */
+    /** Above any link's window. It bounds the xids that are kept for a link whose window is unlimited. */
     private static final int MAX_ABANDONED = 1024;
 
     final StagingMemory.Share staging;
@@ -33,7 +33,7 @@ public final class CallQueue {
     private final Set<ClientCall<?>> waiting = new LinkedHashSet<>();
     private final Set<ClientCall<?>> sent = new LinkedHashSet<>();
 
-    /** The inline bytes, by xid, of calls that were given up and still hold a place in the window. */
+    /** The inline bytes, by xid, of calls that were given up and still hold a slot in the window. */
     private final Map<Integer, Integer> abandoned = new HashMap<>();
 
     private long abandonedBytes;
@@ -142,7 +142,7 @@ public final class CallQueue {
     private boolean send(ServerLink over, ClientCall<?> call) {
         try {
             sent.add(
-                    call); // It allocates, so it comes first: a call that has gone must never be sent as if it had not.
+                    call); // Before the send: adding can fail on a full heap, and a sent call must never look unsent.
             if (!over.send(call)) {
                 sent.remove(call);
                 retryLater();
@@ -153,7 +153,7 @@ public final class CallQueue {
             oneWay = call.isOneWay() && !over.keepsOrder() ? call : null;
         } catch (OutOfMemoryError full) {
             waiting.remove(call);
-            call.deliveries++; // It may have gone.
+            call.deliveries++; // It may have been sent.
             calls.end(call, CallTable.NO_HEAP);
         } catch (IOException | RuntimeException failure) {
             sent.remove(call);
@@ -169,24 +169,24 @@ public final class CallQueue {
         return failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
     }
 
-    /** Room comes from acks, other lanes' calls and the collector, none of which tells this lane. */
+    /** Capacity comes from acks, other queues' calls and the collector. None of them notifies this queue, so it polls. */
     private void retryLater() {
         if (!retry.isPending()) {
             retry.queueAfter(retryBackoff.nextNanos());
         }
     }
 
-    /** Takes a message of its own from a link, and returns whether a call awaited it. If none did, it is dropped. */
+    /** Takes ownership of a reply from a link. Returns false, and drops the reply, if no call awaits it. */
     public boolean onReply(ServerLink from, TransportHeader header, ByteBuffer body) {
         return onAnswer(from, header.xid(), new ClientCall.Reply(header, body));
     }
 
-    /** Hears that a link has discarded a reply. */
+    /** Called when a link has discarded a reply. */
     public void onBadReply(ServerLink from, int xid, String problem) {
         onAnswer(from, xid, new ClientCall.Failure(Reason.BAD_REPLY, problem, null));
     }
 
-    /** Hears that a one-way call has been written to a link on which it gets no reply. */
+    /** Called when a one-way call has been written to a link that sends no reply for it. */
     public void onWritten(ServerLink from, int xid) {
         onAnswer(from, xid, ClientCall.WRITTEN);
     }
@@ -212,7 +212,7 @@ public final class CallQueue {
         return false;
     }
 
-    /** Hears that a call that was sent will get no reply, and may have run. */
+    /** Called when a sent call will get no reply. It may have run. */
     public void onLost(ClientCall<?> call, String problem) {
         if (sent.remove(call)) {
             repeatOrFail(call, problem);
@@ -229,7 +229,10 @@ public final class CallQueue {
         }
     }
 
-    /** Hears that the latest sending of a call did not reach a handler. One that is being repeated stays, to be lost again. */
+    /**
+     * Called when the latest attempt did not reach a handler. A resent call stays in flight, since an earlier attempt may
+     * have run.
+     */
     public void onRefused(ClientCall<?> call, Reason reason, String problem) {
         if (call.deliveries == 1 && sent.remove(call)) {
             call.deliveries = 0;
@@ -237,7 +240,7 @@ public final class CallQueue {
         }
     }
 
-    /** Hears that a link has broken, or could not be made. */
+    /** Called when a link has broken, or could not connect. */
     public void onClosed(ServerLink from, String reason) {
         if (!from.equals(link)) {
             dropRetired(from, "the connection broke: " + reason);
@@ -267,7 +270,7 @@ public final class CallQueue {
     void recover() {
         dropLink();
         boolean wasAwaiting = awaitingRedial;
-        awaitingRedial = true; // So that nothing is sent among the calls that are lost.
+        awaitingRedial = true; // Keeps calls from being sent while the lost ones are handled.
         try {
             String problem = "the connection was closed, since the JVM's heap was full";
             List.copyOf(sent).forEach(call -> onLost(call, problem));
@@ -316,7 +319,7 @@ public final class CallQueue {
         }
     }
 
-    /** Returns what may be added to the news that a call has timed out. */
+    /** Returns the likely cause of a call's timeout, to append to its message. */
     String explainDelay(ClientCall<?> call) {
         if (lastBreak != null) {
             return " (" + lastBreak + ")";

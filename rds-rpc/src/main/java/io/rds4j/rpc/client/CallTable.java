@@ -29,14 +29,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** All calls of one client, from their beginning to their one end. */
+/** All calls of one client. It admits each call, and ends it exactly once. */
 public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> {
     static final int MAX_SERVERS = 4096;
 
     private static final String IS_CLOSED = "the client is closed";
     static final ClientCall.Failure NO_HEAP = new ClientCall.Failure(Reason.BUSY, FullHeap.REASON, null);
 
-    /** For when there is no room even for an exception. */
+    /** Made in advance, for when the heap is too full to make an exception. */
     final RpcException heapWasFull = new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
 
     final ClientCarrier carrier;
@@ -48,7 +48,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private final ChunkLimits limits;
     private final int maxCalls;
 
-    /** It starts at random, so that a restarted client does not take its predecessor's replies. */
+    /** Starts at random, so that a restarted client does not accept replies to its predecessor. */
     private final AtomicInteger xids = new AtomicInteger(random.nextInt());
 
     private final Map<Integer, ClientCall<?>> byXid = new HashMap<>();
@@ -123,7 +123,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return new ClientCall<>(nextXid(), Objects.requireNonNull(server, "server"), procedure, nanos, limits, carrier);
     }
 
-    /** It needs no lock. */
+    /** Needs no lock. */
     public int nextXid() {
         return xids.incrementAndGet();
     }
@@ -162,7 +162,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             } else if (call.nanosLeft() <= 0) {
                 timeOut(call);
             }
-            end(call, NO_HEAP); // Nothing else cuts a wait short.
+            end(call, NO_HEAP); // If it has still not ended, a full heap ended the wait.
         } catch (OutOfMemoryError full) {
             end(call, NO_HEAP);
         } finally {
@@ -170,7 +170,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
     }
 
-    /** Ends a call that was beginning, and returns what its caller gets. */
+    /** Ends a call that ran out of heap as it began, and returns the exception for its caller. */
     private RpcException withdrawAfter(OutOfMemoryError full, ClientCall<?> call) {
         if (call.queue != null) {
             detachFuture(call);
@@ -241,7 +241,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         if (call.timeoutNanos == 0) {
             throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
         }
-        // An xid comes round again after 2^32 calls, and one with a long deadline may still have it.
+        // Xids wrap after 2^32 calls, and a call with a long deadline may still have this one.
         if (byXid.size() >= maxCalls || byXid.containsKey(call.key)) {
             throw call.exception(Reason.BUSY, false, "the client has " + byXid.size() + " calls; see maxCalls", null);
         }
@@ -277,17 +277,20 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return byXid.get(xid);
     }
 
-    /** Returns whether there is a call for which no thread waits. */
+    /** Returns whether any async call is in progress. */
     public boolean hasFutures() {
         return asyncCalls > 0;
     }
 
-    /** Makes an action that runs under the lock whenever it has been queued, and again if it finds the heap full. */
+    /** Makes a work item whose action runs under the lock. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
         return timers.newWork(() -> Locks.run(lock, action));
     }
 
-    /** Has every connection replaced, since a full heap may have left one half changed. It needs no lock and no heap. */
+    /**
+     * Schedules the replacement of every connection, since a full heap may have left one inconsistent. Needs no lock or
+     * heap.
+     */
     public void recover() {
         recovery.queue();
     }
@@ -301,7 +304,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
                 null);
     }
 
-    /** Ends a call whose result nobody wants, and frees what it borrowed. It takes the lock. */
+    /** Ends a call whose future was completed from outside, and frees its memory. Takes the lock. */
     void abandon(ClientCall<?> call) {
         Locks.run(lock, () -> {
             detachFuture(call);
@@ -314,7 +317,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         end(call, new ClientCall.Failure(reason, problem, cause));
     }
 
-    /** Ends a call, unless it has ended. A full heap does not stop that. */
+    /** Ends a call, unless it has already ended. It works on a full heap. */
     void end(ClientCall<?> call, ClientCall.Ending ending) {
         if (call.hasEnded()) {
             return;

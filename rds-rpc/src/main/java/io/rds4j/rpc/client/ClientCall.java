@@ -30,9 +30,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** One call. Its owner encodes it before it begins and takes its result after it has ended, both without the lock. */
+/**
+ * One call. The calling side encodes it before it begins, and takes its result after it has ended, both without the lock.
+ */
 public final class ClientCall<R extends @Nullable Object> implements LocalMemory {
-    /** How long a call waits for direct memory that no other call holds. Meanwhile it keeps later calls waiting too. */
+    /** How long a call waits for direct memory when no other call holds any. Later calls wait behind it. */
     private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** How a call ended. */
@@ -55,7 +57,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
     final long timeoutNanos;
     final long deadline;
 
-    /** One of these two hears of the end. */
+    /** When the call ends, either the waiter is woken or the future is completed. */
     @Nullable
     Thread waiter;
 
@@ -129,7 +131,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return procedure.isOneWay();
     }
 
-    /** Returns the number of its latest sending, from 1. */
+    /** Returns how many times it has been sent. */
     public int attempt() {
         return deliveries;
     }
@@ -138,7 +140,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return server;
     }
 
-    /** Returns the lane of a call that has begun. */
+    /** Returns the queue of a call that has begun. */
     public CallQueue queue() {
         return Objects.requireNonNull(queue);
     }
@@ -156,7 +158,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
             return true;
         } catch (StagingMemory.Exhausted now) {
             if (!now.heldByCalls && (shortage == null || shortage.heldByCalls)) {
-                // Only garbage can help now, and the JDK too collects before it refuses a buffer.
+                // Only a collection can free memory now. The JDK also collects before it refuses a buffer.
                 DirectMemory.onDiscarded();
                 DirectMemory.requestCollection();
                 shortageDeadline = Deadlines.after(SHORTAGE_NANOS);
@@ -192,7 +194,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return carrier.expose(buffer, writable);
     }
 
-    /** Revokes its handles and frees its staging. It can be written again. */
+    /** Revokes its handles and frees its staging memory. It can then be written again. */
     public void withdraw() {
         outgoing.close();
     }
@@ -201,12 +203,12 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return deadline - System.nanoTime();
     }
 
-    /** Returns whether its owner, who asks, should go on waiting. */
+    /** Returns whether the calling thread should keep waiting. Only that thread may ask. */
     public boolean isAwaited() {
         return ending == null && !Thread.currentThread().isInterrupted() && nanosLeft() > 0;
     }
 
-    /** Parks its owner, who may wake for no reason. */
+    /** Parks the calling thread, which may wake spuriously. */
     public void park() {
         LockSupport.parkNanos(this, nanosLeft());
     }
@@ -219,7 +221,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return ending != null;
     }
 
-    /** Its owner may hand the buffers back as soon as the ending shows, so the handles go first. */
+    /** The handles are revoked first, because the caller may reuse its buffers as soon as it sees the ending. */
     void end(Ending how) {
         outgoing.revoke();
         ending = how;
@@ -277,7 +279,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         }
     }
 
-    /** A new object's identity hash costs a call into the JVM. */
+    /** Uses the xid, because a new object's identity hash costs a call into the JVM. */
     @Override
     public int hashCode() {
         return xid;

@@ -14,25 +14,25 @@ public interface ClientCarrier {
 
     void start(CallTable calls);
 
-    /** Makes a link to a lane's server. It may connect later, and tells the lane nothing before this returns. */
+    /** Makes a link to a queue's server. The link may connect later, and does not call the queue before this returns. */
     ServerLink open(CallQueue queue);
 
-    /** As {@link LocalMemory#expose}. It and the revoking come under the lock. */
+    /** As {@link LocalMemory#expose}. Both exposing and revoking are called under the lock. */
     LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
 
-    /** Waits until a call has ended, its deadline has passed or the thread is interrupted. It comes without the lock. */
+    /** Waits until a call has ended, its deadline has passed or the thread is interrupted. Called without the lock. */
     default void await(ClientCall<?> call) {
         while (call.isAwaited()) {
             call.park();
         }
     }
 
-    /** Hears that a call has begun for which no thread waits. */
+    /** Called when an async call has begun. */
     default void onFuture() {}
 
-    /** Hears that a call has ended. */
+    /** Called when a call has ended. */
     default void onEnded(ClientCall<?> call) {}
 
-    /** Comes without the lock, when no call or link is left. */
+    /** Called without the lock, when no call or link is left. */
     void close();
 }

@@ -2,22 +2,24 @@ package io.rds4j.rpc.client;
 
 import java.io.IOException;
 
-/** A carrier's way to one server. It reports to its {@link CallQueue}. */
+/** A carrier's path to one server. It reports to its {@link CallQueue}. */
 public interface ServerLink {
     /** Returns how many calls may be in flight. It is 0 until the link is connected. */
     int window();
 
-    /** Returns whether a call that was given up keeps its place in the window until its reply comes. */
+    /** Returns whether a call that was given up keeps its slot in the window until its reply comes. */
     boolean countsAbandoned();
 
-    /** Returns whether so many such calls, with so many inline bytes, may keep the server from taking more. */
+    /**
+     * Returns whether the calls that were given up, by their number or inline bytes, may keep the server from taking more.
+     */
     default boolean isBlockedBy(int abandonedCalls, long abandonedBytes) {
         return abandonedCalls >= window();
     }
 
     /**
      * Returns whether later calls may go over a new link, while this one stays open for the calls that it has in flight. If not,
-     * the lane is pumped when that may have changed.
+     * the link calls {@link CallQueue#sendWaiting} when that may have changed.
      */
     default boolean tryRetire(boolean hasCalls) {
         return !hasCalls;
@@ -29,12 +31,12 @@ public interface ServerLink {
     }
 
     /**
-     * Sends a call, or returns false if there is no room for it now.
+     * Sends a call, or returns false if there is no capacity for it now.
      *
      * @throws IOException if this call cannot be sent at all
      */
     boolean send(ClientCall<?> call) throws IOException;
 
-    /** Ends it. What it tells the lane after this is ignored. */
+    /** Closes the link. The queue ignores what the link reports after this. */
     void close();
 }

@@ -8,7 +8,7 @@ import java.net.UnknownHostException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Looks up servers for the carriers that connect, on threads of its own, since a look-up has no deadline. */
+/** Resolves servers' names for the carriers that connect. It has its own threads, since a look-up has no deadline. */
 public final class ServerResolver {
     private static final int THREADS = 4;
 
@@ -24,7 +24,10 @@ public final class ServerResolver {
         this.lock = lock;
     }
 
-    /** Later dials under the lock, if the link is still the lane's. The lane hears of any failure. */
+    /**
+     * Resolves the name, and then dials under the lock if the link is still the queue's. Failures are reported to the
+     * queue.
+     */
     public void begin(CallQueue queue, ServerLink link, Dial dial) {
         lookUps.execute(() -> {
             try {

@@ -8,13 +8,13 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The direct memory that a client's calls borrow for their chunks. It is lent under the lock, and freed without it. */
+/** The direct memory that a client's calls borrow for their chunks. It is allocated under the lock, and may be freed without it. */
 final class StagingMemory {
     /** There is no memory for the call now. */
     static final class Exhausted extends IOException {
         private static final long serialVersionUID = 1;
 
-        /** Whether other calls hold some, which will come free when they end. */
+        /** Whether other calls hold memory, which they free when they end. */
         final boolean heldByCalls;
 
         Exhausted(long bytes, boolean heldByCalls) {
@@ -35,7 +35,10 @@ final class StagingMemory {
         largestOffer = (int) Math.min(maxMessageBytes, budgetBytes / 2);
     }
 
-    /** What one lane's calls hold. It is limited, since those to a dead server keep it until their deadlines. */
+    /**
+     * The memory that one queue's calls hold. It is limited, since calls to a dead server keep theirs until their
+     * deadlines.
+     */
     final class Share {
         private final AtomicLong heldBytes = new AtomicLong();
 
@@ -44,8 +47,8 @@ final class StagingMemory {
         }
 
         /**
-         * Lends to a call that already holds some bytes. So that any call fits, a lane's only one may pass the share, and a
-         * client's only one the budget.
+         * Lends a buffer to a call. So that any call fits, a queue's only call may exceed the share, and a client's only
+         * call may exceed the budget.
          */
         ByteBuffer allocate(int length, BorrowedBuffers own) throws Exhausted {
             long ownBytes = own.bytes();

@@ -1,2 +1,2 @@
-/** A client's calls, free of the carrier. One lock, the carrier's, guards everything unless a class says otherwise. */
+/** The part of a client that all carriers share. The carrier's lock guards everything, unless a class says otherwise. */
 package io.rds4j.rpc.client;

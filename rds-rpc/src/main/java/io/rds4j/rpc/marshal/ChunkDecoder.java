@@ -54,7 +54,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         return new ChunkDecoder(message, false, threshold, reads, fetcher, List.of());
     }
 
-    /** A pooled message's memory is used again once its call ends. */
+    /** If {@code pooled}, the message's memory is reused after the call, so views of it must be copies. */
     static ChunkDecoder forReply(ByteBuffer message, boolean pooled, int threshold, List<ResultSlot> results) {
         return new ChunkDecoder(message, pooled, threshold, List.of(), null, results);
     }
@@ -127,7 +127,9 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         }
     }
 
-    /** Gets a length, and the read chunk that must hold its bytes unless there are none. It fetches nothing. */
+    /**
+     * Reads a length, and returns a block for its read chunk, which must exist unless the length is 0. Nothing is fetched.
+     */
     DeferredBlock getBlock(int max) {
         int length = peekLength(max);
         DeferredBlock block = blockAt(position + 4, length);
@@ -187,7 +189,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         return Optional.of(view.asReadOnlyBuffer());
     }
 
-    /** Checks that decoding used every chunk that holds something. Bytes may remain in the stream. */
+    /** Checks that decoding used every chunk that holds data. Bytes may remain in the stream. */
     public void finish() {
         if (nextRead < reads.size()) {
             throw new XdrException("no argument is at the position of a read chunk, "
@@ -214,7 +216,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         return result;
     }
 
-    /** Returns where in the stream the next read chunk was taken out. */
+    /** Returns the offset in the stream at which the next read chunk belongs. */
     private long nextChunkOffset() {
         return nextRead < reads.size() ? reads.get(nextRead).position() - movedBytes : Long.MAX_VALUE;
     }

@@ -17,8 +17,8 @@ import java.util.Optional;
 import java.util.function.IntConsumer;
 
 /**
- * The stream that encodes a message. It only notes which bulk items leave: nothing is registered or transferred until the
- * whole message is known to be good, so a failure has nothing to undo.
+ * The stream that encodes a message. It only records which bulk items move to chunks. Nothing is registered or transferred
+ * until the whole message is encoded, so a failure has nothing to undo.
  */
 public final class ChunkEncoder extends Nesting implements XdrEncoder {
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
@@ -40,10 +40,10 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     private List<Moved> moved = List.of();
     private IntConsumer beforeGrowing = capacity -> {};
 
-    /** An item that left. {@code index} counts all bulk items, and {@code position} is in the whole message. */
+    /** An item that moves to a chunk. {@code index} counts all bulk items, and {@code position} is in the whole message. */
     record Moved(int index, int position, ByteBuffer bytes) {}
 
-    /** Makes a stream that nothing leaves. */
+    /** Makes a stream that keeps every item inline. */
     public ChunkEncoder(int maxLength) {
         this(maxLength, 0, 0, 0, List.of());
     }
@@ -56,7 +56,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         this.writeChunks = writeChunks;
     }
 
-    /** Items leave if they reach the threshold, or would take the stream past {@code inlineRoom}. */
+    /** An item moves to a chunk if it reaches the threshold, or would take the stream past {@code inlineCapacity}. */
     static ChunkEncoder forCall(ChunkLimits limits, int inlineCapacity) {
         int maxMoved = limits.threshold() == 0 ? 0 : limits.maxReadChunks();
         return new ChunkEncoder(limits.maxMessage(), limits.threshold(), inlineCapacity, maxMoved, List.of());
@@ -67,7 +67,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return new ChunkEncoder(limits.maxMessage(), limits.threshold(), 0, 0, writeChunks);
     }
 
-    /** Sets what hears of each new capacity before it is allocated. It may block. */
+    /** Sets a listener that is called with each new capacity before it is allocated. The listener may block. */
     public void beforeGrowing(IntConsumer listener) {
         beforeGrowing = listener;
     }
@@ -92,7 +92,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         Arrays.fill(bytes, at + count, position, (byte) 0);
     }
 
-    /** Puts a length, and then bytes that may leave. Their pad leaves with them. */
+    /** Puts a length, and then bytes that may move to a chunk together with their padding. */
     public void putBulk(ByteBuffer source) {
         int count = source.remaining();
         long padded = Padding.padded(count);
@@ -147,12 +147,12 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return (int) INT.get(bytes, offset);
     }
 
-    /** Returns the bytes that stayed in the stream. */
+    /** Returns the length of the inline bytes. */
     public int length() {
         return length;
     }
 
-    /** Returns a view of the bytes that stayed. */
+    /** Returns a view of the inline bytes. */
     public ByteBuffer inline() {
         return ByteBuffer.wrap(bytes, 0, length);
     }
@@ -170,7 +170,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return length + movedBytes;
     }
 
-    /** Fills a buffer of {@link #wholeLength} with the message as if nothing had left. */
+    /** Fills a buffer of {@link #wholeLength} with the message, with every item inline. */
     void copyWholeTo(ByteBuffer whole) {
         List<ItemRange> items = new ArrayList<>();
         for (Moved item : moved) {
@@ -180,7 +180,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         ItemRange.spread(inline(), items, whole);
     }
 
-    /** Returns the items that left, in order. None is empty. */
+    /** Returns the items that move to chunks, in order. None is empty. */
     List<Moved> moved() {
         return moved;
     }
@@ -195,7 +195,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return moved.size() < maxMoved && (count >= threshold || position + Padding.padded(count) > inlineCapacity);
     }
 
-    /** Moves the cursor and returns where it was. It may replace the array. */
+    /** Advances the position and returns the old one. It may replace the array. */
     private int advance(long count) {
         int at = position;
         long end = at + count;

@@ -7,13 +7,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads one call's chunks, and takes back what its handler borrowed. */
+/** Reads one call's chunks, and frees the pooled arguments when the call ends. */
 final class ChunkFetcher {
     private final RemoteMemory memory;
 
     private final List<GuardedBytes> guards = new ArrayList<>();
 
-    // A handler may keep a deferred block past its call, on a thread of its own.
+    // Volatile, because a handler may use a deferred block after its call, on another thread.
     private volatile boolean closed;
 
     ChunkFetcher(RemoteMemory memory) {
@@ -53,7 +53,7 @@ final class ChunkFetcher {
         }
     }
 
-    /** As {@link #read}, but however it ends nothing writes to the buffer afterwards, since its owner will use it again. */
+    /** As {@link #read}, but after a failure it waits until nothing can write to the buffer, which the handler may reuse. */
     void readForHandler(RdmaChunk chunk, int from, ByteBuffer into) throws IOException {
         try {
             read(chunk, from, into);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param call the position-zero chunk, which holds a long call
  * @param reads the other read chunks, by rising position
- * @param messageLength the bytes of the call with every chunk and pad in its place
+ * @param messageLength the bytes of the call with every chunk inline and padded
  */
 record ChunkLists(
         @Nullable RdmaChunk call,

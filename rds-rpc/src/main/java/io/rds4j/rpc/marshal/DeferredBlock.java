@@ -41,7 +41,7 @@ abstract sealed class DeferredBlock implements DeferredBytes {
         return count;
     }
 
-    /** Returns the bytes that have not been read, and leaves them so. */
+    /** Returns the unread bytes, without advancing. */
     final ByteBuffer rest() {
         try {
             return get(done, remaining());

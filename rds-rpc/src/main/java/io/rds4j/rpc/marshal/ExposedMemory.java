@@ -6,11 +6,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The handles and the borrowed memory of one call. Memory goes back only after every handle is revoked. */
+/** The handles and the staging memory of one call. The memory is freed only after every handle is revoked. */
 final class ExposedMemory {
     private final LocalMemory memory;
 
-    // A list that was made with no capacity ignores a small ensureCapacity.
+    // Made with a capacity, because a default ArrayList ignores a small ensureCapacity.
     private final ArrayList<LocalMemory.Exposure> live = new ArrayList<>(2);
 
     ExposedMemory(LocalMemory memory) {
@@ -39,7 +39,7 @@ final class ExposedMemory {
             try {
                 live.remove(live.size() - 1).revoke();
             } catch (OutOfMemoryError full) {
-                // A region shuts peers out before it allocates anything.
+                // A region revokes access before it allocates, so the handle is already invalid.
             }
         }
     }

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes whose use can be revoked. Each use holds the monitor, so none is under way once {@link #expire} has returned. */
+/** Bytes that can expire. Each access holds the monitor, so none is in progress once {@link #expire} has returned. */
 final class GuardedBytes implements PooledBytes {
     private final int length;
     private final boolean borrowed;

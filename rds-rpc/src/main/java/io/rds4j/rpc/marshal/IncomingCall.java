@@ -38,7 +38,7 @@ public final class IncomingCall implements AutoCloseable {
         fetcher = new ChunkFetcher(memory);
     }
 
-    /** Makes every check of a message that needs no RDMA. The buffer becomes the call's, and its handler's. */
+    /** Makes all the checks of a message that need no RDMA. The call and its handler then own the buffer. */
     public static IncomingCall accept(ByteBuffer message, ChunkLimits limits, RemoteMemory memory)
             throws ChunkException {
         TransportHeader header = TransportHeader.read(message);
@@ -67,12 +67,12 @@ public final class IncomingCall implements AutoCloseable {
         return !header.reads().isEmpty();
     }
 
-    /** Returns the RPC message, once it has fetched that of a long call. */
+    /** Returns a decoder for the RPC message. For a long call it first fetches the message. */
     public ChunkDecoder decoder() throws IOException {
         return ChunkDecoder.forCall(base(), limits.threshold(), lists.reads(), fetcher);
     }
 
-    /** Fetches every chunk, and returns the RPC message as if nothing had left it. */
+    /** Fetches every chunk, and returns the RPC message with all items inline. */
     public ByteBuffer rebuild() throws IOException {
         ByteBuffer base = base();
         if (lists.reads().isEmpty()) {
@@ -91,7 +91,7 @@ public final class IncomingCall implements AutoCloseable {
         return whole;
     }
 
-    /** Starts the RPC reply, and forgets any that was begun. */
+    /** Starts the RPC reply, and discards any earlier one. */
     public ChunkEncoder encoder() {
         reply = ChunkEncoder.forReply(limits, lists.writes());
         return reply;
@@ -126,7 +126,7 @@ public final class IncomingCall implements AutoCloseable {
         }
     }
 
-    /** Takes back pooled arguments. Repeating it is harmless. */
+    /** Frees the pooled arguments. Idempotent. */
     @Override
     public void close() {
         fetcher.close();
@@ -148,7 +148,7 @@ public final class IncomingCall implements AutoCloseable {
         }
     }
 
-    /** Returns the echo of every write chunk. As RFC 8166 has it, an empty result uses up its chunk. */
+    /** Returns the echo of every write chunk. An empty result also uses up its chunk, as RFC 8166 requires. */
     private List<RdmaChunk> placeResults(List<Moved> results, List<Transfer> transfers) throws ChunkException {
         List<RdmaChunk> echoes = new ArrayList<>();
         int next = 0;

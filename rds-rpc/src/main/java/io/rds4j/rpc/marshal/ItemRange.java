@@ -4,16 +4,16 @@ import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Where a moved item belongs in the whole message. Its pad follows it there. */
+/** The range of a moved item in the whole message. Its padding follows it. */
 record ItemRange(int position, int length) {
-    /** Takes the regions of a message that are no payload. */
+    /** Receives the regions of a message that lie outside the items. */
     interface RegionVisitor {
         void visit(int offset, int length);
     }
 
     /**
-     * Visits what lies before, between and after payloads, leaving out empty regions. The first empty payload ends the list.
-     * What the visitor throws ends the walk.
+     * Visits the regions before, between and after the items, except empty ones. The first empty item ends the list. An
+     * exception from the visitor ends the walk.
      *
      * @throws IllegalArgumentException on reaching a region that is not within the message
      */
@@ -29,7 +29,7 @@ record ItemRange(int position, int length) {
         visit(start, messageLength, messageLength, visitor);
     }
 
-    /** Copies what stayed in a stream to its places in the whole message, and zeroes the pads. The payloads are not empty. */
+    /** Copies the inline bytes to their offsets in the whole message, and zeroes the padding. No item may be empty. */
     static void spread(ByteBuffer stream, List<ItemRange> items, ByteBuffer whole) {
         ByteBuffer rest = stream.slice();
         walkRegions(whole.limit(), items, (offset, length) -> {

@@ -14,8 +14,8 @@ public interface LocalMemory {
     void freeAll();
 
     /**
-     * Lets the server read, or else write, a buffer's remaining bytes, of which there are some. It is a direct buffer of the
-     * user's or one from {@link #allocate}, and its position stays.
+     * Lets the server read or write a buffer's remaining bytes, of which there must be some. The buffer is the user's own
+     * direct one, or comes from {@link #allocate}. Its position does not change.
      */
     Exposure expose(ByteBuffer buffer, boolean writable) throws IOException;
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #reply}, and {@link #close} however it ends. One thread may use it at a time.
  */
 public final class OutgoingCall implements AutoCloseable {
-    /** The most write chunks to offer with memory of our own. */
+    /** The most write chunks to offer in staging memory. */
     private static final int MAX_STAGED_RESULTS = 8;
 
     private final int xid;
@@ -45,7 +45,7 @@ public final class OutgoingCall implements AutoCloseable {
         this.memory = memory;
     }
 
-    /** Starts the RPC message, whose first word is the xid. The limit is that of a SEND. */
+    /** Starts the RPC message, whose first word is the xid. {@code inlineLimit} is the size of the largest SEND. */
     public ChunkEncoder encoder(int inlineLimit) {
         message = ChunkEncoder.forCall(limits, inlineLimit - TransportHeader.MIN_BYTES);
         return message;
@@ -123,7 +123,7 @@ public final class OutgoingCall implements AutoCloseable {
         }
     }
 
-    /** Revokes every handle and frees what was borrowed. The caller's buffers are then its own. Repeating it is harmless. */
+    /** Revokes every handle and frees what was borrowed. The caller's buffers are then its own. Idempotent. */
     @Override
     public void close() {
         withdraw();
@@ -141,7 +141,7 @@ public final class OutgoingCall implements AutoCloseable {
         }
     }
 
-    /** A server does not hold back a reply that is too large for us, so there is a chunk for all that might not fit. */
+    /** A server sends its reply whether or not we can take it, so offer a chunk for everything that might not fit inline. */
     private void offerForReply(int replyLimit) throws IOException {
         long largest = Math.min(resultSize.whole(), largestOffer());
         boolean fits = TransportHeader.MIN_BYTES + replyHeaderBytes + largest <= replyLimit;
@@ -161,8 +161,8 @@ public final class OutgoingCall implements AutoCloseable {
     private boolean offerWrites(boolean fits, int replyLimit) throws IOException {
         int items = resultSize.bulkItems();
         int length = Math.min(resultSize.bulkLength(), largestOffer());
-        // Many or small items are cheaper in one reply chunk than in a write chunk each. A type with no bound may hide
-        // items, which would take chunks that were sized for others.
+        // Many or small items are cheaper in one reply chunk than in a write chunk each. An unbounded type may have
+        // undeclared items, which would take chunks that were sized for others.
         boolean staged = !fits
                 && resultSize.inline() < largestOffer()
                 && length >= Math.min(limits.threshold(), replyLimit / 2)
@@ -176,7 +176,8 @@ public final class OutgoingCall implements AutoCloseable {
         for (int i = 0; i < Math.min(results.size(), items); i++) {
             ResultSlot slot = results.get(i);
             if (slot.wantsChunk(limits.threshold())) {
-                // An empty chunk keeps a place in the order. None comes last, since Linux refuses them.
+                // An empty chunk keeps later results at their index. The list never ends in one, since Linux refuses
+                // that.
                 while (chunks.size() < i) {
                     chunks.add(RdmaChunk.EMPTY);
                 }
@@ -192,7 +193,7 @@ public final class OutgoingCall implements AutoCloseable {
         List<Moved> moved = rpc.moved();
         List<ReadSegment> reads = List.of();
         boolean mayFit = TransportHeader.length(moved.size(), writes, replyChunk) + rpc.length() <= send.remaining();
-        // A long call is itself a read chunk. If that would be one too many, the items go back into the message.
+        // A long call is itself a read chunk. If that would exceed the limit, the items go back into the message.
         boolean keepItems = moved.size() < limits.maxReadChunks();
         if (!moved.isEmpty() && (mayFit || keepItems)) {
             reads = new ArrayList<>();

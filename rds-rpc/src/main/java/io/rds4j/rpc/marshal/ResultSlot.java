@@ -19,7 +19,7 @@ final class ResultSlot {
     private boolean offered;
     private int written;
 
-    /** Takes slices, each with some bytes. */
+    /** The targets must be slices, and none may be empty. */
     ResultSlot(List<ByteBuffer> targets, int capacity) {
         this.targets = targets;
         this.capacity = capacity;
@@ -30,7 +30,7 @@ final class ResultSlot {
         return capacity > 0 && (targets.size() <= 1 || capacity >= threshold);
     }
 
-    /** Exposes the caller's own memory if a device can reach it, and else a stand-in. */
+    /** Exposes the caller's own buffers if they are direct, and otherwise a staging buffer. */
     RdmaChunk offer(ExposedMemory exposures, int maxStagedBytes) throws IOException {
         offered = true;
         if (targets.isEmpty() || !targets.stream().allMatch(ByteBuffer::isDirect)) {
@@ -88,7 +88,7 @@ final class ResultSlot {
         return gather(length);
     }
 
-    /** One buffer cannot show several, so a result that spans them is also copied. */
+    /** A result that spans several buffers is also copied into one, since it is returned as one buffer. */
     private ByteBuffer gather(int length) {
         if (length <= targets.get(0).limit()) {
             return targets.get(0).slice(0, length);

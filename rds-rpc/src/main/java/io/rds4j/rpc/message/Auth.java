@@ -11,7 +11,7 @@ import io.rds4j.rpc.xdr.XdrException;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Credentials and verifiers. */
+/** Reads and writes credentials and verifiers. */
 final class Auth {
     private static final int MAX_BODY_BYTES = 400;
     private static final int NONE = 0;

@@ -8,7 +8,7 @@ import io.rds4j.rpc.xdr.XdrException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** What comes before a call's arguments. */
+/** The RPC header of a call, which precedes its arguments. */
 public record CallHeader(Target target, Credential credential) {
     static final int RPC_VERSION = 2;
 
@@ -21,7 +21,7 @@ public record CallHeader(Target target, Credential credential) {
             return new Target(named.program().number(), named.program().version(), named.number());
         }
 
-        /** Returns what a message would call if it is sound, or null if it is too short to say. */
+        /** Returns the procedure that an unvalidated message names, or null if the message is too short. */
         public static @Nullable Target peek(ByteBuffer message) {
             int at = message.position() + TARGET_OFFSET;
             return message.limit() - at < 12
@@ -41,7 +41,7 @@ public record CallHeader(Target target, Credential credential) {
         Auth.write(out, Credential.NONE);
     }
 
-    /** Reads a header, or returns null for a message that is no call, and so gets no answer. */
+    /** Reads a header. Returns null if the message is not a call, and so gets no answer. */
     public static @Nullable CallHeader read(XdrDecoder in) throws CallRefusedException {
         ReplyHeader ifMalformed = ReplyHeader.GARBAGE_ARGUMENTS;
         try {

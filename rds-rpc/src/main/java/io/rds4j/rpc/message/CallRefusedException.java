@@ -1,6 +1,6 @@
 package io.rds4j.rpc.message;
 
-/** Ends a server's work on a call, with the reply that says why. Peers can cause it at will, so it has no stack trace. */
+/** A call is refused, with the reply that says why. Peers can cause this at will, so it has no stack trace. */
 public final class CallRefusedException extends Exception {
     private static final long serialVersionUID = 1;
 

@@ -7,13 +7,13 @@ import io.rds4j.rpc.xdr.XdrEncoder;
 import io.rds4j.rpc.xdr.XdrException;
 
 /**
- * What comes before a result, or in place of one.
+ * The RPC header of a reply. A result follows it only on success.
  *
- * @param first the lowest version, or why a credential was refused, if the status has such a thing
- * @param second the highest version
+ * @param first for a mismatch the lowest supported version, and for AUTH_ERROR the reason
+ * @param second for a mismatch the highest supported version
  */
 public record ReplyHeader(Status status, int first, int second) {
-    /** With an AUTH_SHORT verifier, which a server may give for AUTH_SYS. Ours has 24 bytes. */
+    /** Allows for an AUTH_SHORT verifier, which a server may return for AUTH_SYS. Our own header has 24 bytes. */
     public static final int USUAL_MAX_BYTES = 64;
 
     public static final ReplyHeader SUCCESS = of(Status.SUCCESS);
@@ -33,7 +33,7 @@ public record ReplyHeader(Status status, int first, int second) {
     private static final int DENIED = 1;
     private static final Status[] STATUSES = Status.values();
 
-    /** By their names in the RFC. */
+    /** The statuses, named as in the RFC. */
     public enum Status {
         SUCCESS(ACCEPTED, 0, 0),
         PROG_UNAVAIL(ACCEPTED, 1, 0),
@@ -94,7 +94,7 @@ public record ReplyHeader(Status status, int first, int second) {
         throw new XdrException("unknown status " + verdict + ", " + code);
     }
 
-    /** Returns what a caller is told of a reply that is no success. */
+    /** Returns the reason that a caller gets for a failed reply. */
     public Reason reason() {
         return switch (status) {
             case PROG_UNAVAIL -> Reason.PROGRAM_UNAVAILABLE;

@@ -40,7 +40,7 @@ final class MessageBuffers {
         region = domain.register(memory);
     }
 
-    /** Posts every receive. It comes before the connection is made, since Linux does not repeat a SEND that finds none. */
+    /** Posts every receive. Call it before connecting, since Linux does not retry a SEND that finds no receive. */
     void start() throws IOException {
         for (int slot = 0; slot < RECEIVES; slot++) {
             receives.add(queuePair.prepareReceives(slot, region, slot * INLINE_BYTES, INLINE_BYTES, 0, 1));
@@ -87,7 +87,7 @@ final class MessageBuffers {
         }
     }
 
-    /** The queue pair must be gone. */
+    /** The queue pair must have been destroyed. */
     void close() {
         receives.forEach(WorkQueues.Receives::close);
         region.close();

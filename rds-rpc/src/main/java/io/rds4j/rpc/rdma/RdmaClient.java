@@ -113,7 +113,7 @@ public final class RdmaClient implements ClientCarrier {
         @Override
         public boolean send(ClientCall<?> call) throws IOException {
             ByteBuffer message = ByteBuffer.allocate(VerbsConnection.OURS.inlineLimitTo(theirs));
-            // A call that is kept from a failed channel has not run, and so can go on the next.
+            // A call that is not sent on a failed connection has not run, and so can go on the next one.
             if (!channel.isWorking()
                     || !call.writeTo(message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
                 return false;

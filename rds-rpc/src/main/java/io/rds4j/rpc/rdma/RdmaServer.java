@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
 public final class RdmaServer implements ServerCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(RdmaServer.class);
 
-    /** As many as half of the JVM's direct memory holds. */
+    /** As many connections as fit in half of the JVM's direct memory. */
     private static final long MAX_CONNECTIONS =
             Math.max(1, DirectMemory.limit() / 2 / (MessageBuffers.MEMORY_BYTES + TransferPipeline.MEMORY_BYTES));
 
@@ -177,7 +177,7 @@ public final class RdmaServer implements ServerCarrier {
             ResultLatch<Boolean> outcome = new ResultLatch<>();
             Locks.run(loop.lock, () -> connection.channel.transfer(transfers, read, outcome::set));
             if (!Boolean.TRUE.equals(outcome.await(limits.transferNanos()))) {
-                // Only the end of the queue pair makes the device let go of the buffers.
+                // Only destroying the queue pair makes the device release the buffers.
                 Locks.run(loop.lock, () -> connection.close("a transfer did not end in time"));
                 throw new IOException("the connection ended: " + connection.whyClosed);
             }

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The READs and WRITEs of one connection, in order. A large direct buffer is registered where it lies, a part at a time.
+ * The READs and WRITEs of one connection, in order. A large direct buffer is registered in place, a part at a time.
  * Anything else, and whatever the device will not pin, is copied through the connection's own blocks.
  */
 final class TransferPipeline {
@@ -131,7 +131,7 @@ final class TransferPipeline {
         return blocks;
     }
 
-    /** Takes the success of the oldest request. */
+    /** Handles the successful completion of the oldest request. */
     void onCompleted() throws IOException {
         Request request = posted.remove();
         if (request.pinned != null) {
@@ -145,7 +145,7 @@ final class TransferPipeline {
         flush();
     }
 
-    /** Fails what has not ended. The queue pair must be gone. */
+    /** Fails the unfinished jobs. The queue pair must have been destroyed. */
     void close() {
         if (blocks != null) {
             blocks.region.close();

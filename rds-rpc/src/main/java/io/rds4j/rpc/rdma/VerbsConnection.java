@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One reliable connection, of a client or a server: its life, and its completions. Under the loop's lock. */
+/** One reliable connection of a client or a server: its set-up, its completions and its close. The loop's lock guards it. */
 final class VerbsConnection implements Endpoint.Handler {
     /** The largest message in either direction, which is what Linux offers too. */
     static final int INLINE_BYTES = 4096;
@@ -36,12 +36,15 @@ final class VerbsConnection implements Endpoint.Handler {
 
     static final long RDMA_ID = -2;
 
-    /** Hears of a channel. Only {@link #onClosed} may come from a thread that is not the loop's. */
+    /** Receives a connection's events. Only {@link #onClosed} may be called on a thread other than the loop's. */
     interface Owner {
         /** On the side that dialled, the private data is the acceptor's. */
         void onEstablished(byte[] privateData);
 
-        /** Takes a copy of a message. Its slot takes no other until it is {@linkplain VerbsConnection#repost posted again}. */
+        /**
+         * Takes a copy of a message. Its slot receives nothing more until it is {@linkplain VerbsConnection#repost posted
+         * again}.
+         */
         void onMessage(ByteBuffer message, int slot);
 
         void onClosed(String reason);
@@ -63,13 +66,13 @@ final class VerbsConnection implements Endpoint.Handler {
         this.owner = owner;
     }
 
-    /** Begins to connect. If it throws, the owner hears nothing. */
+    /** Begins to connect. If it throws, the owner is not called. */
     void dial(InetAddress address, int port, int udpPort) throws IOException {
         endpoint = loop.context().connectionManager().resolve(address, port, udpPort, 0, this);
         loop.add(this);
     }
 
-    /** Takes over a request. If it throws, the request was refused and the owner hears nothing. */
+    /** Takes over a request. If it throws, the request was refused and the owner is not called. */
     void accept(Endpoint request) throws IOException {
         endpoint = request;
         try {
@@ -118,7 +121,7 @@ final class VerbsConnection implements Endpoint.Handler {
         fail(String.valueOf(cause.getMessage()));
     }
 
-    /** Has the loop close it, after the messages that have already come. Only the first reason counts. */
+    /** Has the loop close the connection, after the messages that have already arrived. Only the first reason is kept. */
     void fail(String reason) {
         if (failure == null) {
             failure = reason;
@@ -149,12 +152,14 @@ final class VerbsConnection implements Endpoint.Handler {
         post(() -> Objects.requireNonNull(buffers).repost(slot));
     }
 
-    /** Sends a message, perhaps later. Just before that it posts the receive in a slot again, unless the slot is -1. */
+    /** Sends or queues a message. Just before the SEND it reposts the receive in {@code slot}, unless that is -1. */
     void send(ByteBuffer message, int slot) {
         post(() -> Objects.requireNonNull(buffers).send(message, slot));
     }
 
-    /** READs or WRITEs, and then tells whether all succeeded. It does so only when the device has let go of the buffers. */
+    /**
+     * Performs READs or WRITEs. {@code onEnded} is told whether all succeeded, once the device no longer uses the buffers.
+     */
     void transfer(List<Transfer> pieces, boolean read, Consumer<Boolean> onEnded) {
         if (isWorking()) {
             post(() -> Objects.requireNonNull(transfers).add(pieces, read, onEnded));
@@ -179,7 +184,7 @@ final class VerbsConnection implements Endpoint.Handler {
         }
     }
 
-    /** Takes one batch of completions. It is polled again unless there were none after it was armed. */
+    /** Handles one batch of completions. Another poll is scheduled unless the queue was empty after it was armed. */
     void poll() {
         pollScheduled = false;
         if (closed) {

@@ -34,13 +34,13 @@ final class CallReader {
     private final String failed;
     private final ExecutorService threads = Threads.onDemand("rds4j-rpc-reader");
 
-    /** Odd while the reader runs a call. Whoever makes it even again decides who reads next. */
+    /** Odd while the reader runs a call. The thread that makes it even again decides which thread reads next. */
     private final AtomicLong turn = new AtomicLong();
 
     private final AtomicBoolean watching = new AtomicBoolean();
     private volatile @Nullable Thread reader;
 
-    /** The turn when the watch was last set. */
+    /** The value of {@link #turn} when the watchdog was last scheduled. */
     private volatile long seen;
 
     CallReader(RdsServer server, RdsSocket socket, WorkQueue timers) {
@@ -91,7 +91,7 @@ final class CallReader {
         return server.onDatagram(message.source(), datagrams.payload());
     }
 
-    /** No status comes twice, and a handler waits for each. */
+    /** Retries on a full heap, because each status is delivered once and a handler waits for it. */
     private void takeStatuses(IncomingMessage message) {
         while (!threads.isShutdown()) {
             try {
@@ -114,7 +114,7 @@ final class CallReader {
         } catch (RuntimeException | Error failure) {
             faults.error(failed, failure);
         }
-        Thread.interrupted(); // A handler may leave the status set.
+        Thread.interrupted(); // A handler may leave the interrupt status set.
         return turn.compareAndSet(mine, mine + 1);
     }
 
@@ -131,14 +131,14 @@ final class CallReader {
         }
         replace(now);
         watching.set(false);
-        // A call that began just now saw the watch still on.
+        // A call that began just now saw the watchdog as scheduled, and so did not schedule it.
         long later = turn.get();
         if (later % 2 != 0 && watching.compareAndSet(false, true)) {
             watch(later);
         }
     }
 
-    /** Comes before a call waits for something that only a reader can bring. */
+    /** Called before a call waits for an RDMA status. If the call runs on the reading thread, another thread takes over. */
     void beforeWaiting() {
         long now = turn.get();
         if (Thread.currentThread().equals(reader)) {
@@ -152,7 +152,7 @@ final class CallReader {
         }
     }
 
-    /** Interrupts the handlers that it runs. The socket must be closed. */
+    /** Interrupts the handlers that run on reader threads. The socket must be closed. */
     void close() {
         threads.shutdownNow();
     }

@@ -24,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A server's RDMA reads and writes. Their statuses come by way of the socket's reader. Thread-safe. */
+/** A server's RDMA reads and writes. Their statuses arrive through the socket's reader. Thread-safe. */
 final class ChunkTransfers {
     private static final Set<RdmaFlag> FLAGS = Set.of(RdmaFlag.SILENT, RdmaFlag.NOTIFY);
 
@@ -34,10 +34,10 @@ final class ChunkTransfers {
 
         boolean isWanted();
 
-        /** Hears that the time limit has passed, and should cancel what has not begun. */
+        /** Called when the transfer timeout has passed. The owner should cancel the operations that have not begun. */
         void onStalled();
 
-        /** Hears of an operation that outlasts its transfer, and may touch its buffer until it has ended. */
+        /** Called for an operation that outlasts its transfer. It may touch its buffer until {@code ended} completes. */
         void onStraggler(CompletableFuture<Void> ended);
     }
 
@@ -54,7 +54,7 @@ final class ChunkTransfers {
         this.timeoutNanos = timeoutNanos;
     }
 
-    /** Moves the bytes. Both ends keep them unchanged meanwhile, so what a broken connection drops is repeated. */
+    /** Moves the bytes. Neither end changes them meanwhile, so operations that a broken connection drops are repeated. */
     void perform(Owner owner, List<Transfer> transfers, boolean read) throws IOException {
         long deadline = Deadlines.after(timeoutNanos);
         for (List<Transfer> left = transfers; !left.isEmpty(); ) {
@@ -78,7 +78,10 @@ final class ChunkTransfers {
         }
     }
 
-    /** What has begun cannot be stopped. It ends with its link, which a silent peer soon loses. */
+    /**
+     * Waits for started operations, which cannot be stopped. They end with their link, which soon closes if the peer is
+     * silent.
+     */
     private void awaitStarted(Owner owner, List<Pending> batch) {
         long deadline = Deadlines.after(timeoutNanos);
         for (Pending each : batch) {
@@ -113,7 +116,7 @@ final class ChunkTransfers {
         return operation;
     }
 
-    /** Returns what must be repeated. */
+    /** Waits for a batch, and returns the transfers that must be repeated. */
     private static List<Transfer> await(List<Pending> batch, long deadline) throws RdsException {
         List<Transfer> dropped = new ArrayList<>();
         for (Pending each : batch) {

@@ -10,11 +10,11 @@ import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The sizes that both ends keep to, and the buffer of one reader of a socket. */
+/** Reads a socket into one reused buffer, and defines the sizes that clients and servers share. */
 final class DatagramReader {
     static final int INLINE_BYTES = 64 << 10;
 
-    /** The most calls that a client has in flight to one server. The header's credits repeat it, and are not heeded. */
+    /** The most calls that a client has in flight to one server. The header's credits repeat it, and are ignored. */
     static final int WINDOW = 128;
 
     /** Below this, copying an item costs less than the round trip that would fetch it. */
@@ -32,8 +32,9 @@ final class DatagramReader {
     }
 
     /**
-     * Empties a socket that is about to close, so that it does not warn of a loss. What is left are notices, replies to calls that
-     * have ended, and calls whose clients will learn that they are lost. Notifications stay for their reader.
+     * Empties a socket that is about to close, so that it does not warn of lost datagrams. None of them matters: they are
+     * notices, replies to ended calls, and calls whose clients will learn that they are lost. Notifications stay for the
+     * reader.
      */
     static void discardUnread(RdsSocket socket) {
         try {
@@ -52,7 +53,7 @@ final class DatagramReader {
         return incoming;
     }
 
-    /** Returns a copy of the datagram. One that is too long comes out empty, and is dropped as that would be. */
+    /** Returns a copy of the datagram. A truncated one is returned empty, so that it is dropped as malformed. */
     ByteBuffer payload() {
         return ByteBuffer.wrap(Arrays.copyOf(buffer.array(), incoming.isTruncated() ? 0 : incoming.length()));
     }

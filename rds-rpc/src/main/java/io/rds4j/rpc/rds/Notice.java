@@ -7,21 +7,22 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A datagram of three words: an xid, a code and an attempt. There is no connection whose end would tell a client that a call is
- * lost, so it asks. Datagrams keep their order, so the answer never overtakes the call's reply. It can come after the call has
- * been sent again, so it repeats the probe's attempt. Unknown codes are ignored.
+ * A control datagram of three words: an xid, a code and an attempt. RDS has no connection whose end would tell a client
+ * that a call is lost, so the client probes. Datagrams keep their order, so the answer to a probe never overtakes the
+ * call's reply. The answer can arrive after the call was resent, so it echoes the probe's attempt. Unknown codes are
+ * ignored.
  */
 enum Notice {
-    /** From a client: is this call still with you? If it is, the server says nothing. */
+    /** From a client: does the server still have this call? If it does, it sends no answer. */
     PROBE(1),
-    /** From a server: it is not, and no reply will follow. */
+    /** From a server: it does not have the call, and no reply will follow. */
     UNKNOWN(2),
-    /** From a server: the call was turned away, and did not run. */
+    /** From a server: the call was refused at a limit, and did not run. */
     BUSY(3),
     /** From a client: it has given up the call and revoked its handles. */
     CANCELLED(4);
 
-    /** The attempt of a notice that is neither a probe nor the answer to one. Sendings count from 1. */
+    /** The attempt of a notice that is neither a probe nor the answer to one. Attempts count from 1. */
     static final int NO_ATTEMPT = 0;
 
     private static final int BYTES = 12;
@@ -32,7 +33,7 @@ enum Notice {
         this.code = code;
     }
 
-    /** Returns the notice that a datagram is, if it is one. */
+    /** Returns the kind of notice in a datagram, or null if the datagram is not a notice. */
     static @Nullable Notice of(ByteBuffer datagram) {
         if (datagram.limit() == BYTES) {
             for (Notice notice : values()) {
@@ -56,7 +57,10 @@ enum Notice {
                 .flip();
     }
 
-    /** Sends it if there is room. The client's next probe makes up for a server's notice that finds none. */
+    /**
+     * Sends the notice if the socket has capacity. If a server's notice is not sent, the client's next probe gets an
+     * answer.
+     */
     void trySend(RdsSocket socket, int xid, int attempt, RdsAddress to) {
         try {
             socket.trySend(about(xid, attempt), to);

@@ -34,7 +34,7 @@ public final class RdsClient implements ClientCarrier {
     final RdsSocket socket;
     final ReceiptTracker receipts;
 
-    /** Each call is put together here, and the socket copies it. */
+    /** Each call is assembled here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(DatagramReader.INLINE_BYTES);
 
     private final ReentrantLock lock = Locks.create(false);
@@ -137,7 +137,7 @@ public final class RdsClient implements ClientCarrier {
         }
     }
 
-    /** Nothing that is still queued has a caller, so there is no linger. */
+    /** Closes without lingering, since no caller waits for what is still queued. */
     @Override
     public void close() {
         node.removePeerListener(listener);

@@ -23,18 +23,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that is
- * not answering ask for one. Any call that is slow is {@linkplain Notice#PROBE probed} for.
+ * Sends calls to one server, and finds out which will get no reply. A receipt costs time, so only calls to a server that
+ * is not answering ask for one. For any slow call, the link sends {@linkplain Notice#PROBE probes}.
  *
- * <p>When the server's address changes hands, a call in flight may be with either node. It is lost only if the new holder
- * does not know it, and the old one does not either or is down.
+ * <p>When the server's address passes to another node, a call in flight may be at either node. It is lost only if the new
+ * holder does not know it, and the old holder does not know it either or is down.
  */
 final class RdsLink implements ServerLink {
     private static final Logger LOG = LoggerFactory.getLogger(RdsLink.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int MAX_TICKS_BETWEEN_PROBES = 20;
 
-    /** A call that a tick has found in flight. */
+    /** The probing state of a call that a tick has found in flight. */
     private static final class Watch {
         int ticks;
         int nextProbe = 1;
@@ -55,18 +55,18 @@ final class RdsLink implements ServerLink {
     /** Where replies come from, which differs from the server's address if that is an alias. */
     private RdsAddress source;
 
-    /** Where they came from before an alias changed hands, until that node is found to be down. */
+    /** Where replies came from before an alias passed to another node, until the old node is found to be down. */
     private @Nullable RdsAddress previous;
 
     private int ticks;
 
     /**
-     * Calls whose receipts have not come. A call that is given up stays in the socket while its server is down, and without a
-     * limit such calls would take the room of other servers'.
+     * The number of calls whose receipts have not come. A call that is given up stays in the socket while its server is
+     * down. Without a limit, such calls would fill the send buffer that calls to other servers need.
      */
     private int unconfirmed;
 
-    /** Counts the changes of holder. Calls that wait for an earlier one take no room from the next. */
+    /** Counts the changes of the address's holder. Calls that were sent to an earlier holder do not count as unconfirmed. */
     private int holder;
 
     private boolean answering;
@@ -130,7 +130,7 @@ final class RdsLink implements ServerLink {
         return queue.server().node().equals(address);
     }
 
-    /** Probes begin anew, since those that are out may wait for the old holder until it is forgotten. */
+    /** Restarts probing, since outstanding probes may wait for the old holder until that peer is forgotten. */
     void onHolderChanged() {
         holder++;
         unconfirmed = 0;
@@ -175,8 +175,8 @@ final class RdsLink implements ServerLink {
                     outcome -> {
                         watch.probing = false;
                         if (outcome == Delivery.NO_SUCH_PORT) {
-                            // Receipts overtake datagrams. This goes behind a reply that the server sent before it
-                            // closed.
+                            // Receipts overtake datagrams. A notice to ourselves is read after any reply that the
+                            // server sent before it closed.
                             Notice.UNKNOWN.trySend(client.socket, xid, attempt, client.socket.localAddress());
                         }
                     });
@@ -193,7 +193,7 @@ final class RdsLink implements ServerLink {
         watches.remove(call);
     }
 
-    /** There is one for each call that was sent, so these pile up no more than calls do. */
+    /** Sends one notice for each call that was sent, so the notices queue up no more than the calls do. */
     private void cancel(ClientCall<?> call) {
         Notice.CANCELLED.trySend(client.socket, call.xid(), Notice.NO_ATTEMPT, queue.server());
         Watch watch = watches.get(call);

@@ -36,7 +36,7 @@ public final class RdsServer implements ServerCarrier {
     private final ReplySender replies;
     private final ChunkTransfers operations;
 
-    /** A call leaves only after its reply is in the socket, so that the answer to a probe cannot overtake that. */
+    /** A call is removed only after its reply is in the socket, so that the answer to a probe cannot overtake the reply. */
     private final Map<Key, Request> requests = new ConcurrentHashMap<>();
 
     private @Nullable CallDispatcher dispatcher;
@@ -66,7 +66,7 @@ public final class RdsServer implements ServerCarrier {
         reader.start();
     }
 
-    /** Returns a call for the reader to run, if it is one of those. */
+    /** Handles a datagram, and returns a quick call for the reading thread to run, or null. */
     @Nullable
     Runnable onDatagram(RdsAddress source, ByteBuffer datagram) {
         if (datagram.remaining() < Integer.BYTES) {
@@ -107,7 +107,10 @@ public final class RdsServer implements ServerCarrier {
         operations.onSocketClosed();
     }
 
-    /** Its other calls would each hold a handler for as long. If it lives, its probes tell it that they are lost. */
+    /**
+     * Gives up all of a client's calls, since each would hold a handler until its timeout. A live client learns of it by
+     * probing.
+     */
     private void giveUp(RdsAddress client) {
         LOG.debug("Giving up the calls of {}, since a transfer did not end in time", client);
         for (Request request : requests.values()) {
@@ -120,7 +123,7 @@ public final class RdsServer implements ServerCarrier {
         try {
             socket.cancelSentTo(client);
         } catch (RdsException closed) {
-            // That has cancelled everything.
+            // Closing has cancelled everything.
         }
     }
 
@@ -201,7 +204,7 @@ public final class RdsServer implements ServerCarrier {
             requests.remove(key, this);
         }
 
-        /** The client's next probe finds that it is gone. */
+        /** The client's next probe finds that the call is gone. */
         @Override
         public void abort() {
             drop();

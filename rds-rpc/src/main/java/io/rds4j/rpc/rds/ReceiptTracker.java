@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A client's sends whose outcomes it wants. They come by way of the socket's reader. Under the client's lock. */
+/** Sends datagrams with receipts, which arrive through the socket's reader. The client's lock guards it. */
 final class ReceiptTracker {
     private final RdsSocket socket;
     private final Map<Long, Consumer<Delivery>> awaited = new HashMap<>();
@@ -24,7 +24,7 @@ final class ReceiptTracker {
         this.socket = socket;
     }
 
-    /** Returns whether there was room. Only then does an outcome come. */
+    /** Returns whether the datagram was queued. Only then is {@code onOutcome} called. */
     boolean trySend(ByteBuffer message, RdsAddress to, Consumer<Delivery> onOutcome) throws RdsException {
         OutgoingMessage outgoing = new OutgoingMessage(message)
                 .to(to)
@@ -33,7 +33,7 @@ final class ReceiptTracker {
         Long key = token;
         boolean queued = false;
         try {
-            awaited.put(key, onOutcome); // It allocates, so it comes before the send.
+            awaited.put(key, onOutcome); // Before the send, since this can fail on a full heap.
             queued = socket.sendmsg(outgoing) == SendStatus.QUEUED;
             return queued;
         } finally {

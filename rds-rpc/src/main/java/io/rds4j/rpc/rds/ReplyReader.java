@@ -20,8 +20,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who reads a client's socket. A caller that waits does so itself, for everyone, so that a lone call needs no second
- * thread. When it leaves, another caller takes over, or a thread of the client's own while there are futures.
+ * Chooses the thread that reads a client's socket (leader and followers). A waiting caller reads for all callers, so that
+ * a lone call needs no second thread. When it returns, another caller takes over, or a background thread while there are
+ * async calls.
  */
 final class ReplyReader {
     private final RdsClient client;
@@ -35,12 +36,12 @@ final class ReplyReader {
 
     private boolean reading;
 
-    /** Whether the background thread's next task is to read. One whose submission failed may be queued all the same. */
+    /** Whether the background thread's next task should read. A task whose submission threw may be queued all the same. */
     private boolean backgroundDue;
 
     private @Nullable Work handOverLater;
 
-    /** The call whose owner is in a receive. */
+    /** The call whose calling thread is blocked in receive. */
     private @Nullable ClientCall<?> leader;
 
     ReplyReader(RdsClient client, RdsSocket socket, ReentrantLock lock) {
@@ -54,7 +55,7 @@ final class ReplyReader {
         handOverLater = calls.newWork(this::handOver);
     }
 
-    /** It takes the lock. */
+    /** Takes the lock. */
     void await(ClientCall<?> call) {
         lock.lock();
         try {
@@ -71,7 +72,7 @@ final class ReplyReader {
         }
     }
 
-    @SuppressWarnings("LockNotBeforeTry") // It lets go of the caller's lock for a while.
+    @SuppressWarnings("LockNotBeforeTry") // It releases the caller's lock while it waits.
     private void follow(ClientCall<?> call) {
         try {
             followers.add(Thread.currentThread());
@@ -95,7 +96,7 @@ final class ReplyReader {
         }
     }
 
-    /** Finds a reader, if there is none and one is needed. */
+    /** Wakes or starts a reader, if there is none and one is needed. */
     void handOver() {
         if (reading) {
             return;
@@ -134,7 +135,7 @@ final class ReplyReader {
         }
     }
 
-    @SuppressWarnings("LockNotBeforeTry") // It lets go of the caller's lock for a while.
+    @SuppressWarnings("LockNotBeforeTry") // It releases the caller's lock while it waits.
     private void readOne(@Nullable Duration timeout) {
         try {
             IncomingMessage message;
@@ -155,13 +156,13 @@ final class ReplyReader {
                 client.onDatagram(message.source(), datagrams.payload());
             }
         } catch (RdsTimeoutException | RdsInterruptedException over) {
-            // The caller sees which.
+            // The caller checks its own deadline and interrupt status.
         } catch (RdsException closed) {
             client.calls().failAll("the client's node is closed");
         }
     }
 
-    /** Only a datagram ends a receive, so a leader whose call another thread has ended gets one that means nothing. */
+    /** If another thread has ended the leader's call, a dummy datagram wakes the leader, which is blocked in receive. */
     void onEnded(ClientCall<?> call) {
         if (call.equals(leader)) {
             Notice.UNKNOWN.trySend(socket, call.xid(), Notice.NO_ATTEMPT, socket.localAddress());

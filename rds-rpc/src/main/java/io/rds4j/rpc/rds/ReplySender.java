@@ -20,18 +20,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends replies, and keeps those that find no room, so that a client that does not read holds no thread. A reply that is given
- * up shows at the client as a lost call. Thread-safe.
+ * Sends replies, and queues those that the socket cannot take now, so that a client that does not read holds no thread. If
+ * a reply is discarded, the client sees its call as lost. Thread-safe.
  */
 final class ReplySender {
     private static final Logger LOG = LoggerFactory.getLogger(ReplySender.class);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long MAX_KEPT_BYTES = MemoryLimits.INLINE_BYTES;
 
-    /** An honest client has one window, and those of calls that it gave up. */
+    /** A well-behaved client has one window of calls, plus those that it gave up. */
     private static final int MAX_QUEUED_PER_CLIENT = 2 * DatagramReader.WINDOW;
 
-    /** What a kept reply costs beside its bytes. */
+    /** The memory that a queued reply takes besides its bytes. */
     private static final int OVERHEAD_BYTES = 256;
 
     private record Kept(ByteBuffer message, long deadline, Runnable onGone) {}

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of rpcbind's table, which has at most one for a program, version and netid.
+ * One row of rpcbind's table, which has at most one for a program, version and netid.
  *
  * @param address a universal address: the host, and then the two bytes of the port
  * @param owner rpcbind ignores what a caller says here, and records the user at the other end of its socket
@@ -29,7 +29,7 @@ record RpcbindEntry(int number, int version, String netid, String address, Strin
 
     private static final String OCTET = "(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)";
 
-    /** It takes only numeric hosts, so that none is looked up. */
+    /** Matches only numeric hosts, so that no name is looked up. */
     private static final Pattern ADDRESS =
             Pattern.compile("((?:B\\.){3}B|\\p{XDigit}*:[\\p{XDigit}:.]+)\\.(B)\\.(B)".replace("B", OCTET));
 

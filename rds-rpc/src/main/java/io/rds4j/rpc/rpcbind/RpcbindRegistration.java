@@ -31,7 +31,7 @@ public final class RpcbindRegistration {
     private final InetSocketAddress listener;
     private final Thread exitHook = Threads.daemon("rds4j-rpc-unregister", this::unregister);
 
-    /** Those that rpcbind may have. */
+    /** Our entries that may be in rpcbind's table. */
     private final List<RpcbindEntry> entries = new ArrayList<>();
 
     private RpcbindRegistration(RpcbindLocation rpcbind, InetSocketAddress listener) {
@@ -46,7 +46,7 @@ public final class RpcbindRegistration {
         try {
             Runtime.getRuntime().addShutdownHook(registration.exitHook);
         } catch (IllegalStateException exiting) {
-            // Only its own close can remove the entries.
+            // No hook can be added, so only close() removes the entries.
         }
         try {
             registration.register(programs.stream()
@@ -130,13 +130,16 @@ public final class RpcbindRegistration {
                 + Integer.toUnsignedString(entry.version());
     }
 
-    /** Removes the entries that are still ours. Call it before the port is freed, so that no successor has the same ones. */
+    /**
+     * Removes the entries that are still ours. Call it before the port is freed, since the next server there has equal
+     * entries.
+     */
     public void close() {
         unregister();
         try {
             Runtime.getRuntime().removeShutdownHook(exitHook);
         } catch (IllegalStateException exiting) {
-            // It finds nothing left to do.
+            // The hook runs anyway, and finds nothing to do.
         }
     }
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a carrier's messages, turns away what is malformed or too much, and has the rest run. Thread-safe. */
+/** Takes a carrier's messages, rejects those that are malformed or over a limit, and schedules the rest. Thread-safe. */
 public final class CallDispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(CallDispatcher.class);
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -35,7 +35,7 @@ public final class CallDispatcher {
     private final ChunkLimits limits;
     private final int maxCalls;
 
-    /** For the inline bytes of calls that run or wait to. */
+    /** The limit on the inline bytes of calls that run or wait. */
     private final long maxHeldBytes;
 
     private final AtomicInteger heldCalls = new AtomicInteger();
@@ -60,7 +60,7 @@ public final class CallDispatcher {
         return dispatcher;
     }
 
-    /** Keeps a message and has it answered. It issues no RDMA, runs no user's code and does not wait. */
+    /** Takes ownership of a message and schedules its call. It issues no RDMA, runs no user code and does not block. */
     public void submit(ByteBuffer message, ReplyChannel channel) {
         ServerCall call = accept(message, channel);
         if (call != null) {
@@ -79,7 +79,7 @@ public final class CallDispatcher {
                 return () -> scheduler.runHere(call);
             }
         } catch (OutOfMemoryError full) {
-            // It is counted, so it must go on to an end.
+            // The call is already counted, so it must still be submitted.
         }
         scheduler.submit(call);
         return null;
@@ -90,12 +90,12 @@ public final class CallDispatcher {
         return procedures.procedure(Target.peek(rpc));
     }
 
-    /** Ends those of a {@linkplain ReplyChannel#client client}'s calls that wait and are no longer wanted. */
+    /** Drops a {@linkplain ReplyChannel#client client}'s waiting calls that are no longer wanted. */
     public void dropUnwanted(Object client) {
         scheduler.dropUnwanted(client);
     }
 
-    /** Makes an action that runs whenever it has been queued, and again if it finds the heap full. */
+    /** Makes a work item on the server's timer thread. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
         return scheduler.newWork(action);
     }
@@ -111,7 +111,7 @@ public final class CallDispatcher {
             return null;
         }
         ServerCall call = new ServerCall(this, channel, incoming, memory, bytes);
-        // It is counted first, so that a close either waits for it or is seen by it.
+        // Counted before closing is read, so that either close() waits for this call or this call sees the close.
         int count = heldCalls.incrementAndGet();
         boolean tooMuch = heldBytes.addAndGet(bytes) > maxHeldBytes || count > maxCalls;
         boolean closed = closing.get();

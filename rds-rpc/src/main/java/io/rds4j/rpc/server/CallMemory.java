@@ -21,7 +21,7 @@ final class CallMemory implements RemoteMemory {
         this.channel = channel;
     }
 
-    /** The heap serves when direct memory is short, so that no handler's place is held by a wait. */
+    /** Falls back to the heap when direct memory is short, so that a wait for it never holds a handler slot. */
     @Override
     public ByteBuffer allocatePooled(int length) throws IOException {
         if (failed) {
@@ -65,12 +65,12 @@ final class CallMemory implements RemoteMemory {
         }
     }
 
-    /** Returns whether a transfer has failed, which is the client's doing and not the handler's. */
+    /** Returns whether a transfer has failed. That is blamed on the client, and not on the handler. */
     boolean hasFailed() {
         return failed;
     }
 
-    /** Returns the buffers of an ended call that {@linkplain #hasFailed failed}, once nothing can touch them. */
+    /** Frees the buffers of an ended call that {@linkplain #hasFailed failed}, once no transfer can touch them. */
     void freeWhenSettled(Runnable then) {
         channel.whenSettled(() -> {
             buffers.releaseAll();

@@ -11,13 +11,14 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares out a server's memory for chunks, and keeps the calls that wait for it. A call reserves all that it may need at once,
- * so that none holds some while it waits for more. The monitor of {@link HandlerScheduler} guards it.
+ * Shares a server's memory for chunks among its clients, and queues the calls that wait for it. A call reserves all that
+ * it may need at once, so that no call holds memory while it waits for more. The monitor of {@link HandlerScheduler}
+ * guards it.
  */
 final class ChunkBudget {
     private record Waiter(ServerCall call, Work timeout) {}
 
-    /** Clients take turns. No queue is empty. */
+    /** A queue for each client, served round-robin. No queue is empty. */
     private final Map<ClientAccount, ArrayDeque<Waiter>> waiters = new LinkedHashMap<>();
 
     private final long allBytes;
@@ -28,14 +29,14 @@ final class ChunkBudget {
         freeBytes = allBytes;
     }
 
-    /** Returns whether a new call has its memory without waiting. */
+    /** Reserves a new call's memory, and returns false if the call must wait. */
     boolean tryReserve(ServerCall call) {
         return call.chunkBytes == 0 || (waiters.isEmpty() && reserve(call));
     }
 
     private boolean reserve(ServerCall call) {
         ClientAccount account = call.account();
-        // A call that is alone may pass the budget, so that any call fits.
+        // The only call may exceed the budget, so that any call fits.
         if (freeBytes < allBytes && !FairShare.allows(account.reservedBytes, call.chunkBytes, freeBytes)) {
             return false;
         }
@@ -49,7 +50,7 @@ final class ChunkBudget {
         freeBytes += call.chunkBytes;
     }
 
-    /** Keeps a call until there is memory for it. Its timer is cancelled when it leaves. */
+    /** Queues a call until there is memory for it. The timeout is cancelled when the call leaves the queue. */
     void add(ServerCall call, Work timeout) {
         waiters.computeIfAbsent(call.account(), unused -> new ArrayDeque<>()).add(new Waiter(call, timeout));
     }
@@ -65,7 +66,7 @@ final class ChunkBudget {
                 return endTurn(turn.getKey(), turn.getValue());
             }
             if (turn.getKey().reservedBytes == 0) {
-                break; // Otherwise small calls could keep a large one out for good.
+                break; // Otherwise small calls could starve a large one.
             }
         }
         return null;

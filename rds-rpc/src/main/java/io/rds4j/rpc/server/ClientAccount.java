@@ -1,18 +1,18 @@
 package io.rds4j.rpc.server;
 
-/** What one client has of a server. The monitor of {@link HandlerScheduler} guards it. */
+/** One client's calls and memory at a server. The monitor of {@link HandlerScheduler} guards it. */
 final class ClientAccount extends IntrusiveQueue.Member<ClientAccount> {
     final Object client;
 
-    /** Calls that have their memory, and wait for a place. */
+    /** Calls that have their memory, and wait for a handler slot. */
     final IntrusiveQueue<ServerCall> ready = new IntrusiveQueue<>();
 
     int running;
 
-    /** Those of the running calls whose replies wait for memory. */
+    /** The number of running calls whose replies wait for memory. */
     int parked;
 
-    /** Calls that wait for memory or for a place, and their inline bytes. */
+    /** The calls that wait for memory or for a slot, and their inline bytes. */
     int waiting;
 
     long waitingBytes;

@@ -17,7 +17,7 @@ public final class ConnectionTable<C extends ConnectionTable.Member> {
         void close(String reason);
     }
 
-    /** The one whose last call is oldest comes first. */
+    /** Ordered by the time of the last call, oldest first. */
     private final Set<C> members = new LinkedHashSet<>();
 
     private final int limit;
@@ -26,13 +26,16 @@ public final class ConnectionTable<C extends ConnectionTable.Member> {
         this.limit = limit;
     }
 
-    /** Returns whether one more fits. A client that has died says nothing, so the longest idle gives way. */
+    /**
+     * Returns whether another connection fits. At the limit it closes the longest idle one, since a dead client never says
+     * so.
+     */
     public boolean tryFreeSlot() {
         if (members.size() < limit) {
             return true;
         }
         Optional<C> idle = members.stream().filter(Member::isIdle).findFirst();
-        idle.ifPresent(member -> member.close("its place was needed"));
+        idle.ifPresent(member -> member.close("its slot was needed"));
         return idle.isPresent();
     }
 
@@ -50,7 +53,7 @@ public final class ConnectionTable<C extends ConnectionTable.Member> {
         members.remove(member);
     }
 
-    /** Ends all, since a full heap may have left one half changed. */
+    /** Closes all connections, since a full heap may have left one inconsistent. */
     public void closeAll() {
         for (C member : List.copyOf(members)) {
             member.close("the JVM's heap was full");

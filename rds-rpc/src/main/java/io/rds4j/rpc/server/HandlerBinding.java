@@ -28,7 +28,7 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
 
     void took(long nanos) {
         boolean now = nanos < QUICK_NANOS;
-        if (quick != now) { // Many cores read this line.
+        if (quick != now) { // Writes only on a change, since many cores read this cache line.
             quick = now;
         }
     }

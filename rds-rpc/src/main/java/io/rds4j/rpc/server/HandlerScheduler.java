@@ -16,14 +16,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The places in which handlers run. Clients take turns, and none gets them all, so that one that has died with its arguments
- * unfetched does not stop the rest. A call gets its memory first, so that no place is held by a wait for that. Thread-safe.
+ * Limits how many handlers run at once, fairly among clients. Each running call has a slot. Clients are served round-robin
+ * and none gets every slot, so a client that dies with its arguments unfetched cannot stop the others. A call gets its
+ * memory before its slot, so that a wait for memory never holds a slot. Thread-safe.
  */
 final class HandlerScheduler {
-    /** Twice the largest window. With the bytes, it keeps one client from filling the server. */
+    /** Twice the largest window. Together with the limit on bytes, it keeps one client from filling the server. */
     private static final int MAX_WAITING_PER_CLIENT = 256;
 
-    /** For the inline bytes of those calls. The last may pass it, so that a call of any size can wait. */
+    /** The limit on those calls' inline bytes. The last call may exceed it, so that a call of any size can wait. */
     private static final long MAX_WAITING_BYTES_PER_CLIENT = Math.max(5 << 20, MemoryLimits.INLINE_BYTES / 4);
 
     private enum Admission {
@@ -37,7 +38,7 @@ final class HandlerScheduler {
     private final Work resume = timers.newWork(this::resume);
     private final Map<Object, ClientAccount> accounts = new HashMap<>();
 
-    /** Clients that have a call ready and are below their share. While there are any, every place is taken. */
+    /** Clients that have a call ready and are below their share. While there are any, every slot is taken. */
     private final IntrusiveQueue<ClientAccount> readyClients = new IntrusiveQueue<>();
 
     private final ChunkBudget budget;
@@ -47,10 +48,10 @@ final class HandlerScheduler {
     private final int callsPerClient;
     private int running;
 
-    /** Those of the running calls whose handlers have returned, and whose replies wait for memory. */
+    /** The number of running calls whose handlers have returned, and whose replies wait for memory. */
     private int parked;
 
-    /** Calls that have a place, but for which no thread could be started. */
+    /** Calls that have a slot, but for which no thread could be started. */
     private final IntrusiveQueue<ServerCall> unstarted = new IntrusiveQueue<>();
 
     HandlerScheduler(ServerLimits limits, ExecutorService threads) {
@@ -67,14 +68,14 @@ final class HandlerScheduler {
         return all - all / 4;
     }
 
-    /** Runs a call on another thread, when it has its memory and a place. */
+    /** Runs a call on another thread, when it has its memory and a slot. */
     void submit(ServerCall call) {
         if (enter(call)) {
             start(call);
         }
     }
 
-    /** Runs a call on this thread if it has a place now, and else as {@link #submit} does. */
+    /** Runs a call on this thread if it gets a slot now, and else as {@link #submit} does. */
     void runHere(ServerCall call) {
         if (enter(call)) {
             try {
@@ -100,7 +101,7 @@ final class HandlerScheduler {
         resume.queueAfter(Heap.RETRY_NANOS);
     }
 
-    /** Does what a want of heap or of threads has put off. */
+    /** Retries the work that a shortage of heap or of threads has delayed. */
     private synchronized void resume() {
         for (int left = unstarted.size(); left > 0; left--) {
             start(unstarted.poll());
@@ -111,11 +112,14 @@ final class HandlerScheduler {
     private void work(ServerCall first) {
         for (ServerCall next = first; next != null && !threads.isShutdown(); next = leave(next)) {
             next.run();
-            Thread.interrupted(); // A handler may leave the status set.
+            Thread.interrupted(); // A handler may leave the interrupt status set.
         }
     }
 
-    /** Carriers take their own locks before this monitor, so nothing is answered under it. */
+    /**
+     * Returns whether the call may run now. It refuses calls outside the monitor, since the carriers' locks come before
+     * that.
+     */
     private boolean enter(ServerCall call) {
         Admission admission;
         try {
@@ -157,7 +161,7 @@ final class HandlerScheduler {
         return Admission.QUEUED;
     }
 
-    /** Returns the call that takes over the place, if one does. */
+    /** Frees an ended call's slot and memory, and returns the call that gets the slot next, if any. */
     private @Nullable ServerCall leave(ServerCall ended) {
         FullHeap.await(threads);
         boolean keepsMemory = ended.memory.hasFailed();
@@ -195,7 +199,7 @@ final class HandlerScheduler {
         }
     }
 
-    /** Hands out what memory there is, and then one place. */
+    /** Grants free memory to waiting calls. Then it gives a slot to the next ready call, and returns that call. */
     private @Nullable ServerCall next() {
         try {
             for (ServerCall reserved; (reserved = budget.poll()) != null; ) {
@@ -231,12 +235,15 @@ final class HandlerScheduler {
         return account.running < slotsPerClient && account.parked == 0;
     }
 
-    /** A parked call lends its place once, to a client that has none. It still holds its result, so there is a limit. */
+    /**
+     * A parked call lends its slot to a client that has none. It still holds its result, so at most twice the slots are in
+     * use.
+     */
     private boolean hasSlotFor(ClientAccount account) {
         return running < slots || (account.running == 0 && running - parked < slots && running - slots < slots);
     }
 
-    /** Counts a call whose reply begins or ends a wait for memory. Its client starts no other meanwhile. */
+    /** Counts a call whose reply begins or ends a wait for memory. No other call of its client starts meanwhile. */
     synchronized void countParked(ClientAccount account, int change) {
         parked += change;
         account.parked += change;

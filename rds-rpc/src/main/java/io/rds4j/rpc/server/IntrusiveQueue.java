@@ -2,7 +2,7 @@ package io.rds4j.rpc.server;
 
 import org.jspecify.annotations.Nullable;
 
-/** A queue that is linked through its members, so that a full heap cannot fail a change to it. A member is in one at a time. */
+/** A queue that is linked through its members, so that it never allocates. A member is in one queue at a time. */
 final class IntrusiveQueue<M extends IntrusiveQueue.Member<M>> {
     abstract static class Member<M> {
         @Nullable

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a server offers, and to whom. It cannot be changed. */
+/** A server's procedures, and who may call them. Immutable. */
 public final class ProcedureTable {
     private final Map<Target, HandlerBinding<?, ?>> bindings = new HashMap<>();
     private final Set<HandlerBinding<?, ?>> openToAll = new HashSet<>();

@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A carrier's way back to the sender of one message. It ends with one of {@link #reply}, {@link #drop}, {@link #refuse} and {@link #abort}. */
+/**
+ * A carrier's path back to the sender of one call. The call ends with exactly one of {@link #reply}, {@link #drop}, {@link
+ * #refuse} and {@link #abort}.
+ */
 public interface ReplyChannel {
     RdsAddress source();
 
@@ -16,7 +19,7 @@ public interface ReplyChannel {
     /** Returns the largest reply that can be sent whole. */
     int inlineBytes();
 
-    /** Returns false once the client has gone or given up the call, unless it never wanted a reply. It takes no lock. */
+    /** Returns false once the client has gone or given up the call, unless the call needs no reply. It takes no lock. */
     boolean isWanted();
 
     /** Returns whether a one-way call gets an empty reply, which the carrier's flow control needs. */
@@ -24,7 +27,7 @@ public interface ReplyChannel {
         return true;
     }
 
-    /** READs or WRITEs, and waits for the end, through interrupts and within the server's time limit. */
+    /** Performs READs or WRITEs and waits for them, uninterruptibly, for up to the transfer timeout. */
     void transfer(List<Transfer> transfers, boolean read) throws IOException;
 
     /** Runs an action, now or on any thread later, when every operation of a transfer that failed has ended. */
@@ -40,10 +43,10 @@ public interface ReplyChannel {
     /** Waits for the memory that {@link #tryGrowReply} refused. */
     default void growReply(int capacity) {}
 
-    /** Hears that a call that got a handler's thread has ended, however it did. */
+    /** Called when a call that got a handler slot has ended, in any way. */
     default void onFinished() {}
 
-    /** Keeps the buffer, which starts with a transport header, and does not wait. */
+    /** Sends a reply without waiting. It takes ownership of the buffer, which starts with a transport header. */
     void reply(ByteBuffer message);
 
     void drop();

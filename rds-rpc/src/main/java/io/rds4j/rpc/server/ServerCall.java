@@ -18,23 +18,23 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One call whose transport header is sound, from its RPC header to its reply, on one thread. */
+/** Runs one call with a valid transport header, on one thread: it decodes the call, runs the handler and replies. */
 final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
     private static final Logger LOG = LoggerFactory.getLogger(ServerCall.class);
 
     final CallMemory memory;
 
-    /** Those of its message. */
+    /** The bytes of its inline message. */
     final int heldBytes;
 
-    /** The most that it may borrow to fetch its chunks. */
+    /** The most memory that fetching its chunks may take. */
     final int chunkBytes;
 
     private final CallDispatcher dispatcher;
     private final ReplyChannel channel;
     private final int xid;
 
-    /** It is null after the end, since a thread keeps its first exchange while it runs others. */
+    /** Cleared at the end, because a handler thread keeps a reference to its first call while it runs others. */
     private @Nullable IncomingCall incoming;
 
     private @Nullable ClientAccount account;
@@ -42,7 +42,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
     /** Whether its handler has begun. */
     private boolean handled;
 
-    /** What a failure is logged as. */
+    /** Names the call in log messages. */
     private Object subject = "a call";
 
     ServerCall(CallDispatcher dispatcher, ReplyChannel channel, IncomingCall call, CallMemory memory, int heldBytes) {
@@ -134,7 +134,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
         }
     }
 
-    /** Tells the client at once, as soon as the heap has room for that, rather than leave it to its deadline. */
+    /** Tells the client of a failure as soon as the heap allows, so that the client need not wait for its deadline. */
     private void abort(Throwable failure) {
         while (channel.isWanted()) {
             try {

@@ -9,9 +9,9 @@ public interface ServerCarrier {
 
     CarrierProfile profile();
 
-    /** Begins to hand messages to the service. */
+    /** Starts passing messages to the dispatcher. */
     void start(CallDispatcher dispatcher);
 
-    /** Waits until a deadline for replies to leave. Then it frees the port, and fails every transfer. */
+    /** Waits until a deadline for replies to be sent. Then it frees the port, and fails every transfer. */
     void close(long deadline);
 }

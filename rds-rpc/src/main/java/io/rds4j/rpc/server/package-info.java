@@ -1,2 +1,2 @@
-/** A server's calls, free of the carrier. */
+/** The part of a server that all carriers share. */
 package io.rds4j.rpc.server;

@@ -5,7 +5,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Waits for the last messages to leave at a close. It polls, so that no message pays for signalling it. */
+/** Waits at a close for the last messages to be sent. It polls, so that sending a message never has to signal it. */
 public final class CloseWait {
     private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 

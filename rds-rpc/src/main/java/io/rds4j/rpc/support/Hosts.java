@@ -4,7 +4,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import java.net.InetAddress;
 
-/** Turns the JDK's addresses into ours. */
+/** Converts the JDK's addresses to {@link RdsAddress}es. */
 public final class Hosts {
     private Hosts() {}
 

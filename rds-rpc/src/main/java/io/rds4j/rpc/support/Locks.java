@@ -4,11 +4,11 @@ import io.rds4j.core.concurrent.Heap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Makes locks, and shortens work under them. */
+/** Helpers for locks. */
 public final class Locks {
     private Locks() {}
 
-    /** Makes a lock that can be taken while the heap is full. Before JDK 21, a plain one then throws if it must wait. */
+    /** Makes a lock that works on a full heap. Before JDK 21, a plain lock throws there if it has to wait. */
     @SuppressWarnings("serial")
     public static ReentrantLock create(boolean fair) {
         return new ReentrantLock(fair) {

@@ -2,16 +2,16 @@ package io.rds4j.rpc.support;
 
 import io.rds4j.core.buffer.DirectMemory;
 
-/** What one client or server may hold. Each limit is its usual value, or a part of what the JVM has if that is less. */
+/** The memory that one client or server may hold. Each limit is a default, or a fraction of the JVM's memory if less. */
 public final class MemoryLimits {
     private static final long DEFAULT_BYTES = 128 << 20;
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
     private static final long MIN_BYTES = 10 << 20;
 
-    /** Room for eight of the largest calls over TCP, with their copies. */
+    /** Enough for eight of the largest calls over TCP, with their copies. */
     private static final int DEFAULT_MESSAGES = 32;
 
-    /** For a server's inline calls where large fields go as chunks, and again for its replies that wait over RDS. */
+    /** The limit on a server's inline calls, except over TCP. Its queued replies over RDS have the same limit again. */
     public static final long INLINE_BYTES = Math.max(MIN_BYTES, Math.min(DEFAULT_BYTES, HEAP_BYTES / 4));
 
     private MemoryLimits() {}

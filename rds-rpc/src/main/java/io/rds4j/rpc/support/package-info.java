@@ -1,2 +1,2 @@
-/** Buffers, threads and timers for clients and servers alike. */
+/** Memory limits, buffers and locks that clients and servers share. */
 package io.rds4j.rpc.support;

@@ -23,11 +23,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A few calls in turn, over TCP or a Unix socket, on the caller's own thread. One deadline bounds them all. An interrupt ends
- * no wait, and is set again at the close.
+ * Makes a few calls one after another, over TCP or a Unix socket, on the caller's thread. One deadline covers them all. An
+ * interrupt does not end a wait, and is set again at the close.
  */
 public final class BlockingClient implements Closeable {
-    /** Room for some 50,000 of rpcbind's entries. */
+    /** Enough for about 50,000 of rpcbind's entries. */
     private static final int MAX_MESSAGE_BYTES = 4 << 20;
 
     private final Selector selector = Selector.open();

@@ -3,9 +3,10 @@ package io.rds4j.rpc.tcp;
 /**
  * Decides when the next call of a server's connection may start.
  *
- * <p>Nothing in a call says that it is batched, and so relies on its order. But a libtirpc client can be told by its xids, and
- * it waits for each reply that it wants: whatever calls it has in flight together are a batch. Other clients, such as ours and
- * Linux's, share a connection among callers who must not wait for each other. Only their one-way calls hold up later ones.
+ * <p>Nothing in a call says that it is batched, and so must run in order. But a libtirpc client can be recognised by its
+ * xids. It waits for each reply that it wants, so any calls that it has in flight together are a batch. Other clients,
+ * such as ours and Linux's, share a connection among callers that must not wait for each other. Only their one-way calls
+ * delay later calls.
  */
 final class CallOrder {
     private boolean first = true;
@@ -20,8 +21,8 @@ final class CallOrder {
 
     /** Notes the next call, and returns whether it comes from libtirpc. */
     boolean onCall(int xid) {
-        // It counts down, in its own byte order. A big-endian host's step of -1 is also what two of our threads can
-        // cause.
+        // libtirpc's xids count down in its host's byte order. Only little-endian is recognised, because two of our own
+        // threads can also cause a big-endian step of -1.
         fromLibtirpc = !first && Integer.reverseBytes(xid) == Integer.reverseBytes(lastXid) - 1;
         first = false;
         lastXid = xid;

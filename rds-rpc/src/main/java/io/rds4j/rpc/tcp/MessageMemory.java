@@ -9,15 +9,20 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares out a TCP server's heap among calls, from a call's first bytes to its reply's last. Thread-safe.
+ * Shares a TCP server's heap among calls, from a call's first bytes to its reply's last. Thread-safe.
  *
- * <p>A record takes from the shared pool as its bytes come, so announcing one costs nothing. Half-read records could fill that
- * pool and wait for each other. So one that finds no room there queues for the reserve, which gives it all that it may need at
- * once. Replies cannot be foreseen. One at a time may pass the limit, so they too never wait for each other in a circle. Small
- * messages have a third pool, so that they need not wait for large ones.
+ * <p>A record takes memory from the shared pool as its bytes arrive, so announcing a record costs nothing. Half-read
+ * records could fill that pool and deadlock. So a record that does not fit there queues for the reserve, which grants all
+ * that it may need at once.
+ *
+ * <p>The size of a reply is not known in advance. One reply at a time may exceed the limit, so that replies cannot
+ * deadlock either. Small messages have a third pool, so that they need not wait for large ones.
  */
 final class MessageMemory {
-    /** A call is held as a record and as arguments. A reply as long is held in its encoder and in the write queue. */
+    /**
+     * A call is held as a record and as arguments. A reply of the same length is held in its encoder and in the write
+     * queue.
+     */
     private static final int CALL_COPIES = 4;
 
     private static final int REPLY_COPIES = 2;
@@ -28,7 +33,7 @@ final class MessageMemory {
     private final Pool small;
     private final Runnable onWaiting;
 
-    /** The oldest comes first. One that waits again keeps its place. */
+    /** Oldest first. A record that has to wait again keeps its position. */
     private final NavigableSet<Claim> waitingRecords = new TreeSet<>(Comparator.comparingLong(claim -> claim.ticket));
 
     private long lastTicket;
@@ -36,7 +41,7 @@ final class MessageMemory {
     private int recentStalls;
     private boolean smallestIsNext;
 
-    /** The reply that may pass the limit. */
+    /** The one reply that may exceed the limit. */
     private @Nullable Claim overdrawn;
 
     private static final class Pool {
@@ -57,7 +62,7 @@ final class MessageMemory {
         private long bytes;
     }
 
-    /** The action hears that a claim has begun to wait, and must not block. */
+    /** {@code onWaiting} is called when a claim begins to wait. It must not block. */
     MessageMemory(long limitBytes, Runnable onWaiting) {
         shared = new Pool(limitBytes / 3);
         small = new Pool(limitBytes / 16);
@@ -70,8 +75,8 @@ final class MessageMemory {
     }
 
     /**
-     * Hears that a stalled connection is about to be closed. Any number of those in line may have stalled with it, and only
-     * reading them shows which. So the newest now go first, and after every other stall the smallest.
+     * Called before a stalled connection is closed. Any number of waiting connections may have stalled too, and only
+     * reading them shows which. So the newest record now goes first, or after every second stall the smallest.
      */
     synchronized void onStall() {
         smallestIsNext = ++recentStalls % 2 == 0;
@@ -121,7 +126,7 @@ final class MessageMemory {
         private final Share share;
         private final Runnable onGranted;
 
-        /** It stays false for a small call, which so never takes the monitor. */
+        /** Stays false for a small call, which therefore never takes the monitor. */
         private volatile boolean used;
 
         private Pool pool = shared;
@@ -133,7 +138,7 @@ final class MessageMemory {
         /** Whether its bytes count in its connection's share. */
         private boolean replying;
 
-        /** The action hears that a record that had to wait may go on, and must not block. */
+        /** {@code onGranted} is called when a waiting record may continue. It must not block. */
         Claim(Share share, Runnable onGranted) {
             this.share = share;
             this.onGranted = onGranted;
@@ -143,7 +148,7 @@ final class MessageMemory {
             return used;
         }
 
-        /** Returns whether the record may grow to a capacity now. If not, the claim waits in line. */
+        /** Returns whether the record may grow to a capacity now. If not, the claim is queued. */
         boolean tryGrowRecord(int capacity, int maxCapacity) {
             synchronized (MessageMemory.this) {
                 used = true;
@@ -160,7 +165,10 @@ final class MessageMemory {
             }
         }
 
-        /** Hears that the rest of a waiting record is in its socket. It cannot stall, so a small one leaves the line. */
+        /**
+         * Called when the rest of a waiting record is in its socket. It can no longer stall, so a small one skips the
+         * queue.
+         */
         void onArrived() {
             synchronized (MessageMemory.this) {
                 if (maxBytes <= Math.min(CALL_COPIES * SMALL_MESSAGE_BYTES, small.free())
@@ -180,7 +188,7 @@ final class MessageMemory {
             return true;
         }
 
-        /** A call that is alone may pass the limit, so that any call fits. */
+        /** The only call may exceed the limit, so that any call fits. */
         private boolean tryReserve() {
             if (reserve.bytes > 0 && maxBytes > reserve.free()) {
                 return false;
@@ -209,7 +217,10 @@ final class MessageMemory {
             }
         }
 
-        /** A connection's further replies leave as much free as it holds, so that slow readers leave room for others. */
+        /**
+         * A connection's replies after its first get only a {@link FairShare}, so that slow readers leave memory for
+         * others.
+         */
         private @Nullable Pool poolForReply(long wanted, int capacity) {
             Pool usual = pool.equals(small) ? shared : pool;
             long free = shared.free() + reserve.free();
@@ -254,7 +265,7 @@ final class MessageMemory {
             }
         }
 
-        /** Gives everything back, and leaves the line. Repeating it is harmless. */
+        /** Frees the claim's memory, and removes the claim from the queue. Idempotent. */
         void release() {
             if (used) {
                 synchronized (MessageMemory.this) {

@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Tracks whether a client connection's one-way calls have run. Only a reply to a later call shows that. */
 final class OneWayCalls {
-    /** After so many unanswered calls a ping is sent, while the server still reads: all of them may hang. */
+    /**
+     * After this many unanswered calls a ping is sent. They may all hang, so the ping must go while the server still
+     * reads.
+     */
     private static final int CALLS_BEFORE_PING = RecordStream.CALLS_IN_FLIGHT / 2;
 
     /** The xids of the first calls since the last one-way call. */

@@ -7,8 +7,8 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /**
- * Cuts a stream into records. One grows with what has come, and not with what is announced. One above the limit is read and
- * discarded, so that it costs no other record.
+ * Cuts a stream into records. A record's buffer grows with the bytes that arrive, and not with the announced length. A
+ * record above the limit is read and discarded, so that the connection's other records are not lost.
  */
 final class RecordReader {
     static final int LAST_FRAGMENT = 1 << 31;
@@ -27,10 +27,10 @@ final class RecordReader {
         /** Takes a record that is long enough to have an xid. */
         void onRecord(ByteBuffer record);
 
-        /** Hears that a record above the limit has ended. */
+        /** Called when a record above the limit has been discarded. */
         void onOversized(int xid, int length);
 
-        /** Returns whether the record may have this much memory now. It will never need more than {@code mostCapacity}. */
+        /** Returns whether the record may have this much memory now. It will never need more than {@code maxCapacity}. */
         default boolean mayGrow(int capacity, int maxCapacity) {
             return true;
         }
@@ -56,7 +56,7 @@ final class RecordReader {
         return length > 0;
     }
 
-    /** Returns whether so many more bytes would complete the record. */
+    /** Returns whether this many more bytes would complete the record. */
     boolean endsWithin(int bytes) {
         return !mark.hasRemaining() && (mark.getInt(0) & LAST_FRAGMENT) != 0 && fragmentLeft <= bytes;
     }

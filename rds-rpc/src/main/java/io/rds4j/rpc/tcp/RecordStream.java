@@ -15,7 +15,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP connection that carries records, each fragment after a word with its length. Only the loop's thread uses it. */
+/** A TCP connection that carries records. A word with its length precedes each fragment. The loop's lock guards it. */
 final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     static final int INLINE_BYTES = TransportHeader.MIN_BYTES + ChunkLimits.LARGEST_MESSAGE;
@@ -28,17 +28,17 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     private static final int READS_PER_TURN = 64;
 
-    /** Hears of a stream. */
+    /** Receives a stream's records and events. */
     interface Owner extends RecordReader.Sink {
         default void onConnected() {}
 
-        /** Hears that nothing more can be written. What the peer sent is still read to its end. */
+        /** Called when nothing more can be written. What the peer sent is still read to its end. */
         default void onUnwritable() {}
 
         void onClosed(String reason);
     }
 
-    /** Hears, once, that a message has left the queue. */
+    /** Called once, when a message has been written or discarded. */
     interface Receipt {
         void onDequeued(boolean written);
     }
@@ -81,7 +81,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
                 channel.bind(local);
             }
             if (remote != null) {
-                // One that connects at once is never reported as connectable, but is writable.
+                // A channel that connects at once is never selected as connectable, but it is writable.
                 key.interestOps(channel.connect(remote) ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
             }
         } catch (IOException | RuntimeException | Error failure) {
@@ -107,7 +107,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         return unwritten.stream().mapToLong(queued -> queued.bytes.remaining()).sum();
     }
 
-    /** Queues a message that starts with a transport header, whose last word becomes the record mark. */
+    /** Writes or queues a message. It starts with a transport header, whose last word becomes the record mark. */
     void write(ByteBuffer framed, Receipt receipt) {
         if (closed || finishing || writeFailure != null) {
             receipt.onDequeued(false);
@@ -139,12 +139,12 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         watch();
     }
 
-    /** Makes the close a reset, by which the peer knows that not all that it sent was taken. */
+    /** Makes the close a TCP reset, which tells the peer that some of its data was not processed. */
     void resetAtClose() {
         try {
             channel.setOption(StandardSocketOptions.SO_LINGER, 0);
         } catch (IOException alreadyBroken) {
-            // The peer learns of that instead.
+            // The peer sees the broken connection instead.
         }
     }
 
@@ -153,7 +153,10 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         return finished;
     }
 
-    /** Returns the bytes read and written so far. It writes first, as a socket is not selected until much of it is free. */
+    /**
+     * Returns the bytes read and written so far. It first tries to write, since a socket is selected only when much of its
+     * buffer is free.
+     */
     long pollMovedBytes() {
         if (!unwritten.isEmpty()) {
             flush();
@@ -237,7 +240,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         }
     }
 
-    /** Closing allocates, and cannot be repeated, so the peer is told first. */
+    /** Sends the FIN first, because closing can fail on a full heap and cannot be repeated. */
     static void disconnect(SocketChannel channel) throws IOException {
         try (channel) {
             if (channel.isConnected() && channel.getOption(StandardSocketOptions.SO_LINGER) != 0) {
@@ -246,7 +249,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         }
     }
 
-    /** The channel cannot say whether this was done, since a failed connect closes it too. */
+    /** Idempotent. It keeps its own flag, because a failed connect also closes the channel. */
     void close(String reason) {
         if (!closed) {
             closed = true;

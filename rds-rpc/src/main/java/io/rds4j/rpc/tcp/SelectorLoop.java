@@ -30,7 +30,7 @@ final class SelectorLoop {
         void onReady();
     }
 
-    /** It is fair, or a busy loop would keep every other thread out. */
+    /** Fair, because a busy loop would otherwise starve every other thread. */
     final ReentrantLock lock = Locks.create(true);
 
     private final Selector selector = Selector.open();
@@ -44,7 +44,7 @@ final class SelectorLoop {
         thread = Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> !selector.isOpen(), this::step);
     }
 
-    /** The action hears that a step was cut short by a full heap, and must allocate nothing. */
+    /** {@code onFullHeap} is called when a full heap has aborted a step. It must not allocate. */
     void start(Runnable onFullHeap) {
         this.onFullHeap = onFullHeap;
         thread.start();

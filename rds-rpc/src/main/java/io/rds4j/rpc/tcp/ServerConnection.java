@@ -21,17 +21,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One connection of a TCP server. It is not read while it has its fill of calls or bytes, or waits for memory. */
+/** One connection of a TCP server. It is not read while it is at its limit of calls or bytes, or waits for memory. */
 final class ServerConnection implements RecordStream.Owner, ConnectionTable.Member {
     private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
 
-    /** It is above the hung calls at which our client moves to a new connection, so the calls sent until then still run. */
+    /**
+     * Above the number of hung calls at which our client moves to a new connection, so the calls sent until then still
+     * run.
+     */
     private static final int MAX_CALLS = RecordStream.CALLS_IN_FLIGHT * 3 / 2;
 
-    /** Of its unanswered calls. It is within the service's limit for one client. */
+    /** The limit on the bytes of unanswered calls. It is within the scheduler's limit for one client. */
     private static final long MAX_CALL_BYTES = MemoryLimits.INLINE_BYTES / 4;
 
-    /** Of the replies that a libtirpc client leaves unread during a batch. */
+    /** The limit on replies that a libtirpc client leaves unread during a batch. */
     private static final long MAX_UNREAD_BYTES = 1 << 20;
 
     private final SelectorLoop loop;
@@ -46,7 +49,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private final StallDetector stalls = new StallDetector();
     private final Runnable onMemory;
 
-    /** That of the record being read. */
+    /** The memory of the record being read. */
     private MessageMemory.Claim reading;
 
     private boolean awaitsMemory;
@@ -54,7 +57,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     /** A call that waits for earlier ones. Nothing more is read meanwhile. */
     private @Nullable Waiting next;
 
-    /** Those that are unanswered, or whose replies are unwritten. */
+    /** The calls that are unanswered, or whose replies are not yet written. */
     private int calls;
 
     private long callBytes;
@@ -123,7 +126,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         boolean mayBeBatched = order.isFirst() && procedure != null && Xdr.VOID.equals(procedure.result());
         boolean fromLibtirpc = order.onCall(record.getInt(0));
         if (fromLibtirpc && (calls > RecordStream.CALLS_IN_FLIGHT / 2 || stream.unwrittenBytes() > MAX_UNREAD_BYTES)) {
-            // It reads nothing until its batch is written, and wants only its last call's reply.
+            // libtirpc reads nothing until its batch is written, and wants only the last call's reply.
             stream.discardQueued();
         }
         stalls.onRecordEnded();
@@ -154,7 +157,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         advance();
     }
 
-    /** Starts the next call if its turn has come, and reads on if there is room. */
+    /** Starts the next call if the order allows, and resumes reading if the limits allow. */
     private void advance() {
         Waiting waiting = next;
         if (waiting != null && !closed && order.tryStart(waiting.request.oneWay)) {
@@ -167,7 +170,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         stream.setReading(next == null && !awaitsMemory && calls < maxCalls && callBytes < MAX_CALL_BYTES);
     }
 
-    /** Makes one of the regular checks, and returns whether the connection has stalled while it holds memory. */
+    /** Makes the periodic check, and returns whether the connection has stalled while it holds memory. */
     boolean checkStalled() {
         checkArrival();
         boolean stalled = stalls.check(stream.pollMovedBytes(), stream.waitsForPeer(), awaitsMemory);
@@ -199,7 +202,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         return calls == 0;
     }
 
-    /** Nothing but a reset tells a client that one-way calls of its own may not have run. */
+    /** Only a reset tells a client that its one-way calls may not have run. */
     void resetIfBusy() {
         if (hasOneWay && calls > 0) {
             stream.resetAtClose();
@@ -226,7 +229,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         /** Whether its client may have sent it and gone, wanting no reply. */
         private final boolean outlivesConnection;
 
-        /** Those of the reply that was handed to the loop, if there is one. */
+        /** The size of the reply, or 0 if there is none. */
         private int replyBytes;
 
         Request(MessageMemory.Claim claim, int bytes, boolean oneWay, boolean outlivesConnection) {
@@ -276,7 +279,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
             claim.growReply(bytes, capacity);
         }
 
-        /** An error of the transport header has no counterpart on TCP. */
+        /** TCP has no transport header, so an error in one is sent as GARBAGE_ARGS. */
         @Override
         public void reply(ByteBuffer answer) {
             ByteBuffer reply =

@@ -1,13 +1,13 @@
 package io.rds4j.rpc.tcp;
 
-/** Tells from regular checks whether a connection's peer has stalled in the middle of a message. */
+/** Detects, by periodic checks, that a connection's peer has stalled in the middle of a message. */
 final class StallDetector {
     static final int CHECKS_PER_STALL = 20;
 
-    /** A peer must move this much within a stall's checks. */
+    /** A peer must move this many bytes within {@link #CHECKS_PER_STALL} checks. */
     private static final int PROGRESS_BYTES = 64 << 10;
 
-    /** The least silence that counts as a stall, in a record that has waited for memory. */
+    /** After a record has waited for memory, this many checks with no bytes count as a stall. */
     private static final int SILENT_CHECKS = 2;
 
     private long bytesAtCheck;
@@ -32,7 +32,10 @@ final class StallDetector {
         return waitsForPeer && (stopped || checksWithoutProgress >= CHECKS_PER_STALL);
     }
 
-    /** What piled up during a wait for memory is no sign of life. If nothing follows it, the wait counts as stalled time. */
+    /**
+     * Bytes that arrived during a wait for memory do not show that the peer is alive. If none follow, the wait counts as
+     * stalled time.
+     */
     private boolean hasStoppedAfterWait(boolean silent, boolean waitsForMemory) {
         if (waitsForMemory) {
             checksWhileQueued++;

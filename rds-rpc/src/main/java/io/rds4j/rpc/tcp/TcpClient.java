@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
 public final class TcpClient implements ClientCarrier {
     private static final Logger LOG = LoggerFactory.getLogger(TcpClient.class);
 
-    /** Beyond this, a connection's calls wait in their lane, where giving one up still keeps it from being sent. */
+    /** Above this, calls wait in their queue, where a call that is given up is never sent. */
     private static final int MAX_UNWRITTEN_BYTES = 256 << 10;
 
     /** Our server stops reading a connection whose calls hold a little more than this, if its heap is small. */
@@ -106,7 +106,7 @@ public final class TcpClient implements ClientCarrier {
                 Runtime.getRuntime().removeShutdownHook(exitHook);
             }
         } catch (IllegalStateException exiting) {
-            // It finds nothing left to do.
+            // The hook runs anyway, and finds nothing to do.
         }
     }
 
@@ -117,7 +117,7 @@ public final class TcpClient implements ClientCarrier {
             try {
                 Runtime.getRuntime().addShutdownHook(exitHook);
             } catch (IllegalStateException exiting) {
-                // Only a close can wait for the calls.
+                // No hook can be added, so only close() waits for the calls.
             }
         }
     }
@@ -313,7 +313,10 @@ public final class TcpClient implements ClientCarrier {
             queue.onClosed(this, reason);
         }
 
-        /** Once the socket is closed, any reply draws a reset, which discards the calls that the server has yet to receive. */
+        /**
+         * Drains one-way calls first. After a close any reply causes a reset, which discards the calls that the server has
+         * not received.
+         */
         @Override
         public void close() {
             loop.execute(() -> {

@@ -127,7 +127,7 @@ public final class TcpServer implements ServerCarrier {
         try {
             channel = listener.accept();
         } catch (IOException failure) {
-            // With no descriptor left the port stays acceptable, and the loop would spin.
+            // When descriptors have run out the listener stays selected, and the loop would spin.
             LOG.warn("{} cannot accept: {}", address, failure.getMessage());
             Objects.requireNonNull(dispatcher)
                     .newWork(() -> loop.execute(() -> key.interestOps(SelectionKey.OP_ACCEPT)))
@@ -147,7 +147,10 @@ public final class TcpServer implements ServerCarrier {
         }
     }
 
-    /** A channel that was left open and unread would keep its client's calls until their deadlines. */
+    /**
+     * Disconnects on a full heap, since an open and unread channel would keep its client's calls waiting until their
+     * deadlines.
+     */
     private void take(SocketChannel channel) throws IOException {
         try {
             connections.add(new ServerConnection(

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Bulk bytes that may still be in the caller's memory. A handler fetches them into a place of its choice, in pieces, or not
+ * Bulk bytes that may still be in the caller's memory. A handler fetches them into buffers of its choice, in pieces, or not
  * at all. It must do so before its call ends. One thread may use it at a time.
  *
  * <p>Only this library implements it.

@@ -67,8 +67,8 @@ final class Opaques {
         return new XdrSize(4 + Padding.padded(max), 4, 1, max);
     }
 
-    // The JDK's fast conversions put a mark in place of what is malformed. Only a result with that mark needs a strict
-    // one.
+    // The JDK's fast conversions replace malformed input with a marker. Only a result with that marker needs a strict
+    // check.
 
     private static String text(byte[] bytes) {
         String text = new String(bytes, UTF_8);

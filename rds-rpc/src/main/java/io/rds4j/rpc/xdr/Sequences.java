@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** The codecs for some number of one type. */
+/** The codecs for arrays, lists and optional values. */
 final class Sequences {
     private Sequences() {}
 
@@ -64,7 +64,7 @@ final class Sequences {
                 in -> Xdr.BOOL.decode(in) ? Optional.of(element.decode(in)) : Optional.empty());
     }
 
-    /** Four bytes could otherwise ask for two thousand million elements. */
+    /** With empty elements, a count of four bytes could ask for two thousand million of them. */
     private static void requireBytes(XdrCodec<?> element) {
         if (element.size().whole() == 0) {
             throw new IllegalArgumentException("an array's elements must take some bytes");

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>Every length has a limit, which holds both ways. A negative one is an {@link IllegalArgumentException}. Decoded lists
+ * <p>Every length has a limit, which both encoding and decoding check. A negative one is an {@link IllegalArgumentException}. Decoded lists
  * cannot be changed.
  */
 public final class Xdr {
@@ -85,7 +85,7 @@ public final class Xdr {
     }
 
     /**
-     * {@code opaque<maxLength>} that may leave the stream and move by RDMA. The value is a buffer's remaining bytes. Encoding
+     * {@code opaque<maxLength>} that may move by RDMA, as a chunk. The value is a buffer's remaining bytes. Encoding
      * leaves its position alone, and does not copy a large direct buffer, so keep the bytes unchanged until the call ends.
      * A decoded buffer is its receiver's to keep and to change.
      */

@@ -14,29 +14,29 @@ public interface XdrDecoder {
 
     long getLong();
 
-    /** Returns the next word, and stays before it. */
+    /** Returns the next word without advancing. */
     int peekInt();
 
-    /** Returns a copy of some bytes, and passes their pad. It allocates only once it knows that they exist. */
+    /** Returns a copy of the next bytes, and skips their padding. It allocates only after checking that they exist. */
     byte[] getFixed(int length);
 
-    /** Passes over some bytes in the stream, and their pad. */
+    /** Skips the next bytes and their padding. */
     void skip(int length);
 
-    /** Returns the bytes left in the stream. Bulk items that left it do not count. */
+    /** Returns the bytes left in the stream, not counting bulk items in chunks. */
     int remaining();
 
-    /** Returns the offset in the stream. Bulk items that left it do not count. */
+    /** Returns the offset in the stream, not counting bulk items in chunks. */
     int position();
 
-    /** Moves back or forward, to a multiple of 4. A bulk item that left the stream cannot be decoded twice. */
+    /** Moves back or forward, to a multiple of 4. A bulk item in a chunk cannot be decoded twice. */
     void position(int position);
 
     /**
-     * Passes over some bytes and returns them, read-only, and as a rule with no copy. They may be kept.
-     * It is empty, and nothing moves, if the length is
-     * no multiple of 4, is more than remains, reaches the size at which bulk items leave, or reaches one that left. Get
-     * words then.
+     * Returns the next bytes as a read-only buffer, usually with no copy, and advances past them. The buffer may be kept.
+     *
+     * <p>The result is empty, and the position stays, if the length is not a multiple of 4, exceeds what remains, reaches
+     * the carrier's chunk threshold, or reaches an item in a chunk. Read the bytes as words then.
      */
     Optional<ByteBuffer> view(int length);
 }

@@ -17,15 +17,17 @@ public interface XdrEncoder {
     /** Copies a buffer's remaining bytes and pads them, with no length. The buffer's position stays. */
     void putFixed(ByteBuffer bytes);
 
-    /** Returns the offset in the stream. Bulk items that left do not count. */
+    /** Returns the offset in the stream, not counting bulk items in chunks. */
     int position();
 
     /** Moves to a multiple of 4, as to fill in a count afterwards. The message ends at the furthest position reached. */
     void position(int position);
 
     /**
-     * Passes over some bytes and returns them, zeroed, to be filled in before the next operation. It is empty, and nothing
-     * moves, if the length is no multiple of 4, does not fit, or reaches the size at which bulk items leave. Put words then.
+     * Returns the next bytes as a zeroed buffer, and advances past them. Fill the buffer before the next operation.
+     *
+     * <p>The result is empty, and the position stays, if the length is not a multiple of 4, does not fit, or reaches the
+     * carrier's chunk threshold. Write the bytes as words then.
      */
     Optional<ByteBuffer> view(int length);
 }

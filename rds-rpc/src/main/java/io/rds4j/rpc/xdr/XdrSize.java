@@ -5,7 +5,7 @@ package io.rds4j.rpc.xdr;
  * value, which means "no bound".
  *
  * @param whole bytes, with everything in the stream
- * @param inline bytes that stay when every {@linkplain Xdr#bulk bulk} item has left
+ * @param inline bytes, with every {@linkplain Xdr#bulk bulk} item in a chunk
  * @param bulkItems how many bulk items there are
  * @param bulkLength the bytes of the longest one
  */

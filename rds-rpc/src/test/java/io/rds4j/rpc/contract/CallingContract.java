@@ -64,7 +64,7 @@ public abstract class CallingContract extends Ends {
     }
 
     @Test
-    void bulkItemsOfEverySizeGoThereAndBack() throws Exception {
+    void bulkItemsOfEverySizeRoundTrip() throws Exception {
         RdsAddress server = serve(Store.server());
         RpcClient client = client();
         for (int length : LENGTHS) {
@@ -89,7 +89,7 @@ public abstract class CallingContract extends Ends {
     }
 
     @Test
-    void aMessageOfTheLargestSizeGoesThereAndBack() throws Exception {
+    void aMessageOfTheLargestSizeRoundTrips() throws Exception {
         int length = (16 << 20) - 44; // The rest is the call's header and the item's length.
         Procedure<ByteBuffer, ByteBuffer> echo = PROGRAM.procedure(9, Xdr.bulk(1 << 30), Xdr.bulk(length));
         RdsAddress server = serve(Store.server().handle(echo, (bytes, caller) -> bytes));
@@ -127,7 +127,7 @@ public abstract class CallingContract extends Ends {
     }
 
     @Test
-    void severalBulkItemsKeepTheirPlaces() throws Exception {
+    void severalBulkItemsKeepTheirOrder() throws Exception {
         Procedure<Pair, Pair> swap = PROGRAM.procedure(9, Pair.CODEC, Pair.CODEC);
         RdsAddress server = serve(Store.server()
                 .handle(

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-/** What every carrier must do. To the calls that get their replies, it adds those that end in other ways. */
+/** The contract of every carrier. It adds the calls that fail or are given up to those that get replies. */
 public abstract class CarrierContract extends OwnershipContract {
     static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Await.BRIEFLY);
 

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What a carrier with RDMA must do besides. */
+/** The further contract of a carrier that has RDMA. */
 public abstract class ChunkingContract extends CarrierContract {
     private static final int LENGTH = 70_000;
     private static final Procedure<DeferredBytes, ByteBuffer> SWAP =

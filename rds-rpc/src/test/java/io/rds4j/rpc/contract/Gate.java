@@ -6,7 +6,7 @@ import io.rds4j.rpc.Handler;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A handler that returns its argument once it is let. */
+/** A handler that blocks until the test opens it, and then returns its argument. */
 public final class Gate implements Handler<Integer, Integer>, AutoCloseable {
     private final CountDownLatch opened = new CountDownLatch(1);
     private final AtomicInteger arrivals = new AtomicInteger();

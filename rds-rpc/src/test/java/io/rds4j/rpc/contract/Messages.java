@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** Messages spelled out word by word, with none of the product's encoders. */
+/** Messages written word by word, with none of the product's encoders. */
 public final class Messages {
     private Messages() {}
 

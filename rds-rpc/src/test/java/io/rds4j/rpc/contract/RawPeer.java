@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 public interface RawPeer extends AutoCloseable {
     RdsAddress address();
 
-    /** Sends to its server, or as a server to the client that it last heard from. */
+    /** Sends to its server, or as a server to the client that sent to it last. */
     void send(ByteBuffer message) throws Exception;
 
     ByteBuffer receive() throws Exception;

@@ -17,7 +17,7 @@ public final class Store {
     public static final Procedure<ByteBuffer, ByteBuffer> ECHO =
             PROGRAM.procedure(2, Xdr.bulk(MOST_BYTES), Xdr.bulk(MOST_BYTES));
 
-    /** Its bytes may not leave the stream, so many of them make a long call and a long reply. */
+    /** Its bytes cannot go in chunks, so many of them make a long call and a long reply. */
     public static final Procedure<byte[], byte[]> ECHO_WHOLE =
             PROGRAM.procedure(3, Xdr.opaque(MOST_BYTES), Xdr.opaque(MOST_BYTES));
 

@@ -117,7 +117,7 @@ public abstract class WireContract extends Ends {
 
     /** There are more than a connection has receives, so each must be posted again. */
     @Test
-    void whatDeservesNoAnswerGetsNone() throws Exception {
+    void messagesThatAreNotCallsGetNoAnswer() throws Exception {
         RawPeer client = rig.own(rawClient(serve(Store.server())));
         for (int round = 0; round < 2; round++) {
             for (int length = 1; length < 28; length++) {
@@ -131,7 +131,7 @@ public abstract class WireContract extends Ends {
     }
 
     @Test
-    void aServerOutlastsDamagedCalls() throws Exception {
+    void aServerSurvivesDamagedCalls() throws Exception {
         RawPeer client = rig.own(rawClient(serve(Store.server())));
         Random random = new Random(6);
         for (int i = 0; i < 100; i++) {

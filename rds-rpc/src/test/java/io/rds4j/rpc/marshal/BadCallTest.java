@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** What a server makes of a bad header. Messages are words in hex, and the xid is 7. */
+/** How a server answers a bad header. Messages are words in hex, and the xid is 7. */
 class BadCallTest {
     private static final String MSG = "7 1 20 0 ";
     private static final String NOMSG = "7 1 20 1 ";

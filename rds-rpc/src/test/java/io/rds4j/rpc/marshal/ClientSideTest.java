@@ -30,7 +30,7 @@ class ClientSideTest {
     record Hidden(List<ByteBuffer> first, ByteBuffer last) {}
 
     @Test
-    void itemsLeaveFromTheThresholdWithNoCopyAndPositionsCountEarlierOnes() throws IOException {
+    void itemsAtTheThresholdGoInChunksWithNoCopyAndPositionsCountEarlierOnes() throws IOException {
         fixture.inlineLimit = 4096;
         List<ByteBuffer> items = List.of(direct(1025), direct(1023), direct(1024));
 
@@ -45,7 +45,7 @@ class ClientSideTest {
     }
 
     @Test
-    void aSmallItemLeavesIfItDoesNotFit() throws IOException {
+    void aSmallItemGoesInAChunkIfItDoesNotFit() throws IOException {
         TransportHeader header = CallFixture.header(fixture.call(BULKS, List.of(direct(600), direct(600)), Xdr.VOID));
 
         assertThat(header.kind()).isEqualTo(Kind.MSG);

@@ -128,7 +128,7 @@ class ExamplesTest {
     }
 
     @Test
-    void theRegionsAroundPayloads() {
+    void theRegionsAroundItems() {
         assertThat(regions(200, new ItemRange(40, 5), new ItemRange(60, 100)))
                 .containsExactly("0-40", "48-60", "160-200");
         assertThat(regions(200)).containsExactly("0-200");

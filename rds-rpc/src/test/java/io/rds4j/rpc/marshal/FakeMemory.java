@@ -22,7 +22,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
 
-/** A client's memory and a server's way to it. It fails a test at any access that a device would refuse. */
+/** Stands in for a client's memory and for a server's RDMA. It fails a test at any access that a device would refuse. */
 final class FakeMemory implements LocalMemory, RemoteMemory {
     /** Every READ and WRITE so far. */
     final List<Segment> issued = new ArrayList<>();
@@ -45,7 +45,7 @@ final class FakeMemory implements LocalMemory, RemoteMemory {
 
     private record Region(long address, ByteBuffer bytes, boolean writable) {}
 
-    /** Exposes bytes for good. */
+    /** Exposes bytes permanently. */
     Segment readable(byte[] bytes) {
         return add(next(bytes.length), ByteBuffer.wrap(bytes), false);
     }

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Each of our sides takes a kernel's place in the recording, and must send the same bytes unless a test says otherwise. */
+/** Each of our sides replaces a kernel in the recording, and must send the same bytes unless a test says otherwise. */
 class LinuxMessagesTest {
     @Test
     void everyMessageIsRebuiltByteForByte() throws IOException {

@@ -147,7 +147,7 @@ class StreamTest {
     }
 
     @Test
-    void anEncodersLimitCountsWhatLeftAndAFailureMovesNothing() {
+    void anEncodersLimitCountsChunksAndAFailureMovesNothing() {
         ChunkEncoder out = fixture.client.encoder(1024);
         out.putBulk(ByteBuffer.allocate(1013));
 

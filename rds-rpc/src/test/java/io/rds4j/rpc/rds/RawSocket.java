@@ -14,7 +14,7 @@ import io.rds4j.rpc.contract.RawPeer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
-/** A raw peer on an RDS socket. It passes over probes and cancellations. */
+/** A raw peer on an RDS socket. It skips probes and cancellations. */
 final class RawSocket implements RawPeer {
     final RdsSocket socket;
     RdsAddress peer;

@@ -131,7 +131,7 @@ class RdsFaultTest extends WireContract {
         Segment repeat = TransportHeader.read(server.receive()).reads().get(0).segment();
         server.send(unknown);
 
-        // Once a later reply is taken, so is the notice.
+        // Once a later reply has been received, so has the notice.
         CompletableFuture<Integer> later = client.callAsync(server.address(), INCREMENT, 0);
         server.send(bytesOf(inline(xid + 1, 1), success(xid + 1, 1)));
         Await.result(later);
@@ -141,7 +141,7 @@ class RdsFaultTest extends WireContract {
     }
 
     @Test
-    void aCallThatIsGivenUpSaysSoAndItsHandlesEndEvenIfTheServerPaysNoHeed() throws Exception {
+    void aCancelledCallSendsANoticeAndRevokesItsHandlesEvenIfTheServerIgnoresIt() throws Exception {
         RawSocket server = rig.own(rawServer());
         CompletableFuture<?> call = client().callAsync(server.address(), ECHO, Store.direct(70_000));
         TransportHeader offer = TransportHeader.read(server.receive());
@@ -242,7 +242,7 @@ class RdsFaultTest extends WireContract {
     }
 
     @Test
-    void callsWaitForRoomAtACongestedServer() throws Exception {
+    void callsWaitWhileTheServerIsCongested() throws Exception {
         RawSocket server = rig.own(rawServer());
         server.socket.setReceiveLimit(1);
         RpcClient client = client();

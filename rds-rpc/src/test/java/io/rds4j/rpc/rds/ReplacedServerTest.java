@@ -88,7 +88,7 @@ class ReplacedServerTest {
     }
 
     @Test
-    void aListenerThatBlocksMakesNoDifferenceToThat() throws Exception {
+    void theOldServerFinishesTheCallEvenIfAPeerListenerBlocks() throws Exception {
         Gate listening = rig.own(new Gate());
         clientNode.addPeerListener(event -> listening.handle(0, null));
 
@@ -100,7 +100,7 @@ class ReplacedServerTest {
     }
 
     @Test
-    void suchACallIsLostIfTheOldServerThenDies() throws Exception {
+    void aCallAtTheOldServerIsLostIfThatServerDies() throws Exception {
         CompletableFuture<Integer> slow = holdWhileTheNameMoves();
 
         first.kill();

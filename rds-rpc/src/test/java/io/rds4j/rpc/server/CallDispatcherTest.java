@@ -83,7 +83,7 @@ class CallDispatcherTest {
     }
 
     @Test
-    void aQuarterOfTheCallsAreKeptFromOneClient() throws Exception {
+    void oneClientMayHaveThreeQuartersOfTheCalls() throws Exception {
         start(4, 8, Await.PATIENCE);
         assertThat(refused(hold("a", 8, 100))).isEqualTo(2);
         assertEnds(End.REPLIED, List.of(increment("b")));
@@ -119,7 +119,7 @@ class CallDispatcherTest {
     }
 
     @Test
-    void callsThatWaitForMemoryHoldNoPlaceAndRunWhenItComesFree() throws Exception {
+    void callsThatWaitForMemoryHoldNoSlotAndRunWhenItComesFree() throws Exception {
         start(9, 1000, Await.PATIENCE);
         List<List<Request>> calls = List.of("a", "b", "c", "d", "e").stream()
                 .map(client -> large(client, HOLD_LARGE, 6))

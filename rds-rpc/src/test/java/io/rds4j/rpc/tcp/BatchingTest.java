@@ -169,7 +169,7 @@ class BatchingTest extends TcpEnds {
     }
 
     @Test
-    void aBatchRunsToItsEndThoughItsRepliesDrawAReset() throws Exception {
+    void aBatchRunsToItsEndThoughItsRepliesCauseAReset() throws Exception {
         Socket socket = connect(serveLog());
         // One segment, since a reset also discards what the client's own kernel has yet to send.
         ByteArrayOutputStream batch = new ByteArrayOutputStream();
@@ -184,7 +184,7 @@ class BatchingTest extends TcpEnds {
     }
 
     @Test
-    void aClientSaysSoWhenItsServerClosesWithOneWayCallsLeft() throws Exception {
+    void aClientWarnsWhenItsServerClosesWithOneWayCallsLeft() throws Exception {
         RpcServer server = open(
                 gated().handle(ONE_WAY, (number, caller) -> {
                     gate.handle(number, caller);
@@ -203,7 +203,7 @@ class BatchingTest extends TcpEnds {
     }
 
     @Test
-    void aClientSaysSoWhenItsServerEndsTheConnectionFirst() throws Exception {
+    void aClientWarnsWhenItsServerEndsTheConnectionFirst() throws Exception {
         ServerSocket listener = rig.own(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
         RdsAddress server = NodeAddress.parse("127.0.0.1").port(listener.getLocalPort());
         try (ErrorOutput errors = new ErrorOutput()) {
@@ -214,7 +214,7 @@ class BatchingTest extends TcpEnds {
     }
 
     @Test
-    void aCloseThatCannotWaitForOneWayCallsSaysSo() throws Exception {
+    void aCloseThatCannotWaitForOneWayCallsWarns() throws Exception {
         RdsAddress server = serveLog();
         RpcClient client = client();
         for (int i = 0; i < 3; i++) {

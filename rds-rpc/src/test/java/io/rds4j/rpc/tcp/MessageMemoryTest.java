@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class MessageMemoryTest {
     private static final int MIB = 1 << 20;
 
-    /** Its reserve has room for one of these tests' large records. */
+    /** Its reserve is large enough for one of these tests' large records. */
     private final MessageMemory memory = new MessageMemory(48 * MIB, () -> {});
 
     private final List<String> granted = new ArrayList<>();
@@ -47,7 +47,7 @@ class MessageMemoryTest {
     }
 
     @Test
-    void aSmallRecordThatHasArrivedPassesTheLine() {
+    void aSmallRecordThatHasArrivedSkipsTheQueue() {
         record("shared", 4 * MIB);
         record("reserve", 15 * MIB);
         record("large", 3 * MIB).onArrived();
@@ -58,7 +58,7 @@ class MessageMemoryTest {
     }
 
     @Test
-    void oneConnectionsRepliesLeaveRoomForOthers() {
+    void oneConnectionsRepliesLeaveMemoryForOthers() {
         MessageMemory.Share slow = new MessageMemory.Share();
         int admitted = 0;
         for (int i = 0; i < 48; i++) {

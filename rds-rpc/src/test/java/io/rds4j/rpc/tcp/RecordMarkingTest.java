@@ -144,7 +144,7 @@ class RecordMarkingTest extends Ends {
         assertWorks(client(), NodeAddress.parse("127.0.0.2").port(server.port()));
     }
 
-    /** Together they are more than may wait for one client. */
+    /** Together these exceed the bytes that may wait for one client. */
     @Test
     void largeCallsAreHeldBackAndNotRefused() throws Exception {
         Procedure<ByteBuffer, Integer> large = Store.PROGRAM.procedure(9, Xdr.bulk(4 << 20), Xdr.INT);

@@ -32,7 +32,7 @@ class StallDetectorTest {
     }
 
     @Test
-    void aShortWaitInLineCountsTowardsTheStall() {
+    void aShortWaitForMemoryCountsTowardsTheStall() {
         waitInLine(5);
         assertThat(checksUntilStalled(BACKLOG_BYTES)).isEqualTo(CHECKS_PER_STALL - 5);
     }

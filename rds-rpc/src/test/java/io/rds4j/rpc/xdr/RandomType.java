@@ -8,7 +8,7 @@ import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** An XDR type drawn by chance, and a source of its values. They can be compared with {@code equals}. */
+/** A random XDR type, and a source of its values. They can be compared with {@code equals}. */
 public record RandomType<T>(XdrCodec<T> codec, Supplier<T> values) {
     sealed interface Either {}
 

@@ -25,7 +25,7 @@ import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
 /** Values of any type go to a server and back, in segments of any length, with the read list in any order. */
-class ExchangePropertyTest {
+class RoundTripPropertyTest {
     private final Set<String> seen = new TreeSet<>();
 
     @Test
