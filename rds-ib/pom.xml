@@ -103,7 +103,7 @@
                   <arguments>
                     <argument>${project.basedir}/src/main/c/build.sh</argument>
                     <argument>${java.home}</argument>
-                    <argument>${project.build.outputDirectory}/io/rds4j/ib/disni/linux-${os.arch}</argument>
+                    <argument>${project.build.outputDirectory}/io/rds4j/ib/disni/jni/linux-${os.arch}</argument>
                   </arguments>
                 </configuration>
               </execution>

@@ -30,7 +30,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, UNUSED void *reserved) {
         !dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) {
         return JNI_ERR;
     }
-    jclass found = (*env)->FindClass(env, "io/rds4j/ib/disni/NativeException");
+    jclass found = (*env)->FindClass(env, "io/rds4j/ib/disni/jni/NativeException");
     if (!found) {
         return JNI_ERR;
     }

@@ -18,7 +18,9 @@ module io.rds4j.ib {
             io.rds4j.cli,
             io.rds4j.decode,
             io.rds4j.rpc;
-    exports io.rds4j.ib.transport to
+    exports io.rds4j.ib.transport.handshake to
+            io.rds4j.decode;
+    exports io.rds4j.ib.transport.ring to
             io.rds4j.decode;
 
     uses io.rds4j.ib.verbs.VerbsProvider;

@@ -6,12 +6,12 @@ import io.rds4j.decode.model.Line;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.Drop;
-import io.rds4j.ib.packet.Framing;
-import io.rds4j.ib.packet.GlobalRoute;
-import io.rds4j.ib.packet.LocalRoute;
+import io.rds4j.ib.packet.DropReason;
+import io.rds4j.ib.packet.GlobalRouteHeader;
+import io.rds4j.ib.packet.IbPacket;
+import io.rds4j.ib.packet.LocalRouteHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
 import io.rds4j.ib.packet.Vcrc;
@@ -21,9 +21,9 @@ import java.util.List;
 /** The route headers and the CRCs of InfiniBand packets, on any link. */
 final class InfiniBandDescriber {
     /** The most that a GRH or an IP header can announce. */
-    private static final int MAX_PACKET_BYTES = GlobalRoute.BYTES + 0xFFFF;
+    private static final int MAX_PACKET_BYTES = GlobalRouteHeader.BYTES + 0xFFFF;
 
-    private final Packet packet = new Packet();
+    private final IbPacket packet = new IbPacket();
     private final Connections connections;
     private final CmDescriber cm;
 
@@ -33,11 +33,11 @@ final class InfiniBandDescriber {
     }
 
     void describeNative(Span bytes, Line line) {
-        boolean global = (bytes.require(LocalRoute.BYTES).u8(1) & 3) == 3;
-        ByteBuffer buffer = bytes.require(LocalRoute.BYTES + (global ? GlobalRoute.BYTES : 0))
+        boolean global = (bytes.require(LocalRouteHeader.BYTES).u8(1) & 3) == 3;
+        ByteBuffer buffer = bytes.require(LocalRouteHeader.BYTES + (global ? GlobalRouteHeader.BYTES : 0))
                 .padded(MAX_PACKET_BYTES);
-        Drop drop = packet.readRoute(Framing.INFINIBAND, buffer, 0, buffer.limit());
-        LocalRoute local = packet.local;
+        DropReason drop = packet.readRoute(PacketFraming.INFINIBAND, buffer, 0, buffer.limit());
+        LocalRouteHeader local = packet.local;
         Flow flow = new Flow("lid:" + local.sourceLid, "lid:" + local.destinationLid);
         line.word(flow + " InfiniBand").number("vl", local.virtualLane).number("sl", local.serviceLevel);
         if (drop == null && global) {
@@ -58,7 +58,7 @@ final class InfiniBandDescriber {
         Flow flow = new Flow(Flow.address(bytes.copy(8, 16)), Flow.address(bytes.copy(24, 16)));
         line.word(flow + " RoCEv1");
         ByteBuffer buffer = bytes.padded(MAX_PACKET_BYTES);
-        Drop drop = packet.readRoute(Framing.ROCE_V1, buffer, 0, buffer.limit());
+        DropReason drop = packet.readRoute(PacketFraming.ROCE_V1, buffer, 0, buffer.limit());
         if (drop != null) {
             line.report(Finding.of(drop)).report(Finding.NO_ICRC);
             return;
@@ -68,10 +68,10 @@ final class InfiniBandDescriber {
     }
 
     /** Takes a packet from its IP header on, with at least the UDP ports captured. */
-    void describeRoceV2(Flow flow, Framing framing, Span bytes, Line line) {
+    void describeRoceV2(Flow flow, PacketFraming framing, Span bytes, Line line) {
         line.word("RoCEv2");
         ByteBuffer buffer = bytes.require(udpPayloadAt(framing)).padded(MAX_PACKET_BYTES);
-        Drop drop = packet.readRoute(framing, buffer, 0, buffer.limit());
+        DropReason drop = packet.readRoute(framing, buffer, 0, buffer.limit());
         if (drop != null) {
             reportUnreadable(drop, line);
             return;
@@ -83,7 +83,7 @@ final class InfiniBandDescriber {
      * Returns whether a UDP packet has a valid ICRC or a plausible BTH. Other traffic would have to match about 35
      * bits.
      */
-    boolean looksLikeRoceV2(Framing framing, Span bytes) {
+    boolean looksLikeRoceV2(PacketFraming framing, Span bytes) {
         int at = udpPayloadAt(framing);
         if (bytes.captured() < at + TransportHeaders.BTH_BYTES) return false;
         ByteBuffer buffer = bytes.padded(MAX_PACKET_BYTES);
@@ -95,17 +95,17 @@ final class InfiniBandDescriber {
                 && UdRules.partitionKeysMatch(packet.transport.partitionKey, TransportHeaders.DEFAULT_PARTITION_KEY);
     }
 
-    private static int udpPayloadAt(Framing framing) {
-        return framing == Framing.ROCE_V2_IPV4 ? 28 : 48;
+    private static int udpPayloadAt(PacketFraming framing) {
+        return framing == PacketFraming.ROCE_V2_IPV4 ? 28 : 48;
     }
 
-    private static void reportUnreadable(Drop drop, Line line) {
+    private static void reportUnreadable(DropReason drop, Line line) {
         line.report(Finding.of(drop));
-        if (drop == Drop.TRUNCATED || drop == Drop.BAD_LENGTH) line.report(Finding.NO_ICRC);
+        if (drop == DropReason.TRUNCATED || drop == DropReason.BAD_LENGTH) line.report(Finding.NO_ICRC);
     }
 
     private void describeGlobalRoute(Line line) {
-        GlobalRoute global = packet.global;
+        GlobalRouteHeader global = packet.global;
         if (global.trafficClass != 0) line.number("class", global.trafficClass);
         if (global.flowLabel != 0) line.hex("flow", global.flowLabel);
         line.number("hops", global.hopLimit);
@@ -123,7 +123,7 @@ final class InfiniBandDescriber {
             }
         }
         bytes.require(packet.bthAt() + TransportHeaders.BTH_BYTES);
-        Drop drop = packet.readTransport(buffer);
+        DropReason drop = packet.readTransport(buffer);
         TransportHeaders headers = packet.transport;
         TransportText.describeBase(headers, line);
         if (drop != null) {

@@ -4,8 +4,8 @@ import io.rds4j.decode.model.Finding;
 import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
 import io.rds4j.decode.model.Span;
-import io.rds4j.ib.packet.Framing;
 import io.rds4j.ib.packet.InternetChecksum;
+import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.RoceV2Icrc;
 
 /** IPv4 and IPv6, the checksums of UDP and TCP, and which UDP flows are RoCEv2. */
@@ -52,7 +52,8 @@ final class IpDescriber {
         } else if ((packet.u16(6) & 0x3FFF) != 0) {
             line.word(hosts + " IP fragment").number("offset", 8L * (packet.u16(6) & 0x1FFF));
         } else {
-            describePayload(new Datagram(hosts, Framing.ROCE_V2_IPV4, packet, length, headerBytes), packet.u8(9), line);
+            describePayload(
+                    new Datagram(hosts, PacketFraming.ROCE_V2_IPV4, packet, length, headerBytes), packet.u8(9), line);
         }
     }
 
@@ -68,7 +69,7 @@ final class IpDescriber {
         if (protocol == IPV6_FRAGMENT) {
             line.word(hosts + " IP fragment").number("offset", packet.u16(at + 2) & ~7);
         } else {
-            describePayload(new Datagram(hosts, Framing.ROCE_V2_IPV6, packet, length, at), protocol, line);
+            describePayload(new Datagram(hosts, PacketFraming.ROCE_V2_IPV6, packet, length, at), protocol, line);
         }
     }
 
@@ -102,7 +103,7 @@ final class IpDescriber {
     }
 
     /** {@code packet} runs from the IP header to the end of the frame, and {@code length} is what the header claims. */
-    private record Datagram(Flow hosts, Framing framing, Span packet, int length, int payloadAt) {
+    private record Datagram(Flow hosts, PacketFraming framing, Span packet, int length, int payloadAt) {
         Span payload() {
             return packet.slice(payloadAt, length - payloadAt);
         }

@@ -8,8 +8,8 @@ import io.rds4j.decode.Captures.Decoded;
 import io.rds4j.decode.model.Finding;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.Framing;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.IbPacket;
+import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.RoceV2Icrc;
 import io.rds4j.ib.packet.Samples;
 import java.io.IOException;
@@ -30,12 +30,12 @@ class RecordedTrafficTest {
     void everyRocePacketParsesPassesItsIcrcAndIsRebuiltByteForByte(String name, int count) throws IOException {
         List<byte[]> roce =
                 Captures.ipPackets(name).stream().filter(ip -> ip[9] == 17).toList();
-        Packet packet = new Packet();
+        IbPacket packet = new IbPacket();
         RoceV2Icrc socket = new RoceV2Icrc();
 
         assertThat(roce).hasSize(count);
         for (byte[] bytes : roce) {
-            assertThat(Samples.read(packet, Framing.ROCE_V2_IPV4, bytes)).isNull();
+            assertThat(Samples.read(packet, PacketFraming.ROCE_V2_IPV4, bytes)).isNull();
             assertThat(Samples.build(packet, Samples.payload(packet, bytes))).isEqualTo(bytes);
 
             ByteBuffer udp = ByteBuffer.wrap(bytes).slice(28, bytes.length - 28);
@@ -179,9 +179,9 @@ class RecordedTrafficTest {
         if (random.nextInt(4) != 0) return good;
         byte[] bytes = Arrays.copyOf(good, random.nextInt(8) == 0 ? 1 + random.nextInt(good.length) : good.length);
         for (int i = 0; i < 2; i++) bytes[random.nextInt(Math.min(bytes.length, 104))] = (byte) random.nextInt(-2, 70);
-        Packet packet = new Packet();
+        IbPacket packet = new IbPacket();
         ByteBuffer buffer = ByteBuffer.wrap(bytes);
-        if (packet.readRoute(Framing.ROCE_V2_IPV4, buffer, 0, bytes.length) == null && random.nextInt(4) != 0) {
+        if (packet.readRoute(PacketFraming.ROCE_V2_IPV4, buffer, 0, bytes.length) == null && random.nextInt(4) != 0) {
             packet.seal(buffer);
         }
         return bytes;

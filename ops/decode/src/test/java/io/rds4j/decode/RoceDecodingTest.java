@@ -12,11 +12,11 @@ import io.rds4j.decode.Captures.Decoded;
 import io.rds4j.decode.model.Finding;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.Framing;
+import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.InternetChecksum;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.Samples;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
@@ -37,7 +37,7 @@ class RoceDecodingTest {
     private static final int MTU = 1024;
     private static final String FLOW = "127.0.0.1:7001 > 127.0.0.1:7002 RoCEv2 ";
 
-    private final Packet packet = onPorts(7001, 7002);
+    private final IbPacket packet = onPorts(7001, 7002);
     private final List<byte[]> wire = new ArrayList<>();
 
     @ParameterizedTest
@@ -76,9 +76,9 @@ class RoceDecodingTest {
             ROCE_V1      | 1   | 8915 | fe80::1 > fe80::2 RoCEv1 hops=64                   | [bad ICRC]
             INFINIBAND   | 247 |      | lid:0 > lid:0 InfiniBand vl=0 sl=0 sgid=fe80::1 dgid=fe80::2 hops=64 | [bad ICRC] [bad VCRC]
             """)
-    void otherFramingsAreCheckedToo(Framing framing, int linkType, String type, String route, String findings)
+    void otherFramingsAreCheckedToo(PacketFraming framing, int linkType, String type, String route, String findings)
             throws IOException {
-        Packet other = Samples.between(framing, "fe80::1", "fe80::2");
+        IbPacket other = Samples.between(framing, "fe80::1", "fe80::2");
         other.hasGlobalRoute = true;
         other.transport.opcode = Opcode.SEND_ONLY;
         byte[] link = type == null ? new byte[0] : join(new byte[12], hex(type));
@@ -275,8 +275,8 @@ class RoceDecodingTest {
         assertThat(decode(wire).parts()).last().isEqualTo("RDS " + name + " tos=8 challenge=" + challenge);
     }
 
-    private static Packet onPorts(int from, int to) {
-        Packet packet = Samples.between(Framing.ROCE_V2_IPV4, "127.0.0.1", "127.0.0.1");
+    private static IbPacket onPorts(int from, int to) {
+        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "127.0.0.1", "127.0.0.1");
         packet.sourcePort = from;
         packet.destinationPort = to;
         packet.transport.destinationQp = 0x11;
@@ -305,7 +305,7 @@ class RoceDecodingTest {
         packet.transport.psn = firstPsn;
     }
 
-    private void manage(Packet along, CmMessage message) {
+    private void manage(IbPacket along, CmMessage message) {
         along.transport.opcode = Opcode.UD_SEND;
         along.transport.destinationQp = UdRules.GSI_QP;
         wire.add(Samples.build(along, message.bytes()));

@@ -4,8 +4,8 @@ import static io.rds4j.ib.packet.Samples.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.decode.rpc.RpcOverVerbs;
+import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Packet;
 import io.rds4j.ib.packet.Samples;
 import io.rds4j.rpc.marshal.Recording;
 import java.io.ByteArrayInputStream;
@@ -23,7 +23,7 @@ class RpcOverVerbsTest {
     /** The recording up to its first call, after which a test adds packets of its own. */
     private final List<byte[]> wire = new ArrayList<>(Recording.PACKETS.subList(0, FIRST_CALL));
 
-    private final Packet next = Recording.packet(FIRST_CALL);
+    private final IbPacket next = Recording.packet(FIRST_CALL);
 
     @Test
     void whatLinuxSent() throws IOException {

@@ -2,7 +2,7 @@ package io.rds4j.ib.adapter;
 
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.PortState;
@@ -47,7 +47,7 @@ public final class Adapter implements AutoCloseable {
     }
 
     /** Returns what the device said of itself when it was opened. */
-    public Attributes attributes() {
+    public DeviceAttributes attributes() {
         return shared.attributes;
     }
 

@@ -31,15 +31,15 @@ public final class AdapterRegistry {
     private static final int MAX_NAMES_IN_ERROR = 16;
     private static final int MAX_BROKEN_PROVIDERS = 16;
 
-    private final Host host;
+    private final HostEnvironment host;
     private final List<String> brokenProviders = new ArrayList<>();
 
     /** In the order of registration. It is replaced and never changed. */
     private volatile Map<String, DevicePool> pools = Map.of();
 
-    private volatile List<String> problemsTold = List.of();
+    private volatile List<String> problemsReported = List.of();
 
-    AdapterRegistry(Host host, Iterable<VerbsProvider> found) {
+    AdapterRegistry(HostEnvironment host, Iterable<VerbsProvider> found) {
         this.host = host;
         for (var providers = found.iterator(); brokenProviders.size() < MAX_BROKEN_PROVIDERS; ) {
             try {
@@ -105,20 +105,21 @@ public final class AdapterRegistry {
             throw new RdsException(Errno.EINVAL, "an adapter's name must have 1 to " + MAX_NAME_CHARS + " characters");
         }
         checkQueueLength(request);
-        return find(bare, request).open(bare, prefixed ? request.awareOfRelaxedOrdering() : request, host);
+        return find(bare).open(bare, prefixed ? request.awareOfRelaxedOrdering() : request, host);
     }
 
     /** Opens one provider's device, even if something else has its name too. It does not read {@code dat.conf}. */
     public Adapter openDevice(String provider, String device, AdapterRequest request) throws RdsException {
         checkQueueLength(request);
-        return Target.of(poolOf(provider), device).open(device, request, host);
+        return AdapterTarget.of(poolOf(provider), device).open(device, request, host);
     }
 
     /** Opens one entry of a listing, even if its name would lead to another. It does not read {@code dat.conf} again. */
     public Adapter openEntry(Listing listing, DatEntry entry, AdapterRequest request) throws RdsException {
         checkQueueLength(request);
         String where = DatConf.where(listing.datConf(), entry.line());
-        return Target.of(poolOf(entry.providerName()), entry, where, host).open(entry.name(), request, host);
+        return AdapterTarget.of(poolOf(entry.providerName()), entry, where, host)
+                .open(entry.name(), request, host);
     }
 
     private DevicePool poolOf(String provider) throws NoDeviceException {
@@ -160,32 +161,32 @@ public final class AdapterRegistry {
         }
     }
 
-    private Target find(String name, AdapterRequest request) throws NoDeviceException {
+    private AdapterTarget find(String name) throws NoDeviceException {
         Map<String, DevicePool> known = pools;
         DevicePool named = known.get(name);
         if (named != null) {
-            return Target.of(named, null);
+            return AdapterTarget.of(named, null);
         }
         DatConf conf = host.datConf().forProviders(List.copyOf(known.keySet()));
-        Optional<DatEntry> entry = conf.find(name, request.apiVersion(), request.threadSafe());
+        Optional<DatEntry> entry = conf.find(name);
         if (entry.isPresent()) {
             logOnce(conf.problems());
             DevicePool pool = Objects.requireNonNull(known.get(entry.get().providerName()));
-            return Target.of(
+            return AdapterTarget.of(
                     pool, entry.get(), DatConf.where(conf.file(), entry.get().line()), host);
         }
         for (DevicePool pool : known.values()) {
             if (pool.provider.deviceNames().contains(name)) {
                 logOnce(conf.problems());
-                return Target.of(pool, name);
+                return AdapterTarget.of(pool, name);
             }
         }
         throw new NoDeviceException(whyUnknown(name, known, conf), null);
     }
 
     private void logOnce(List<String> problems) {
-        if (!problems.equals(problemsTold)) {
-            problemsTold = problems;
+        if (!problems.equals(problemsReported)) {
+            problemsReported = problems;
             problems.forEach(problem -> LOG.warn("{}", problem));
         }
     }
@@ -198,7 +199,6 @@ public final class AdapterRegistry {
         Set<String> others = new LinkedHashSet<>(known.keySet());
         conf.entries().forEach(entry -> others.add(entry.name()));
         String text = "there is no RDMA device named '" + name + "'"
-                + (others.contains(name) ? " with that API version and thread safety" : "")
                 + ": this machine has " + (devices.isEmpty() ? "no RDMA device" : some(devices, ", "))
                 + (others.isEmpty() ? "" : "; other adapter names are " + some(others, ", "))
                 + "; the adapter 'soft' needs no device";
@@ -217,7 +217,7 @@ public final class AdapterRegistry {
         pools.forEach((name, pool) -> providers.put(name, pool.provider));
         DatConf conf = host.datConf().forProviders(List.copyOf(providers.keySet()));
         List<String> problems = new ArrayList<>(brokenProviders);
-        problemsTold = conf.problems(); // The caller tells of them.
+        problemsReported = conf.problems(); // The caller tells of them.
         problems.addAll(conf.problems());
         return new Listing(Collections.unmodifiableMap(providers), conf.file(), conf.entries(), List.copyOf(problems));
     }
@@ -242,6 +242,7 @@ public final class AdapterRegistry {
 
     private static final class Standard {
         static final AdapterRegistry REGISTRY = new AdapterRegistry(
-                new SystemHost(), ServiceLoader.load(VerbsProvider.class, AdapterRegistry.class.getClassLoader()));
+                new SystemEnvironment(),
+                ServiceLoader.load(VerbsProvider.class, AdapterRegistry.class.getClassLoader()));
     }
 }

@@ -11,37 +11,29 @@ import org.jspecify.annotations.Nullable;
  * @param aware whether the caller relies on completions alone, and so copes with relaxed ordering
  * @param queueLength how many events the adapter's own dispatcher holds
  * @param dispatcher another adapter's dispatcher to use instead. The queue length is then ignored.
- * @param apiVersion the version that a {@code dat.conf} entry must have, such as "u2.0", or null for the default
- * @param threadSafe the thread safety that the entry must state, or null for either
  */
 public record AdapterRequest(
         @Nullable InetAddress address,
         int udpPort,
         boolean aware,
         int queueLength,
-        @Nullable EventDispatcher dispatcher,
-        @Nullable String apiVersion,
-        @Nullable Boolean threadSafe) {
+        @Nullable EventDispatcher dispatcher) {
     private static final int DEFAULT_QUEUE_LENGTH = 1024;
 
     /** Returns the request of an unaware caller, for a dispatcher of its own. */
     public static AdapterRequest on(@Nullable InetAddress address, int udpPort) {
-        return new AdapterRequest(address, udpPort, false, DEFAULT_QUEUE_LENGTH, null, null, null);
+        return new AdapterRequest(address, udpPort, false, DEFAULT_QUEUE_LENGTH, null);
     }
 
     public AdapterRequest awareOfRelaxedOrdering() {
-        return new AdapterRequest(address, udpPort, true, queueLength, dispatcher, apiVersion, threadSafe);
+        return new AdapterRequest(address, udpPort, true, queueLength, dispatcher);
     }
 
     public AdapterRequest withQueueLength(int length) {
-        return new AdapterRequest(address, udpPort, aware, length, dispatcher, apiVersion, threadSafe);
+        return new AdapterRequest(address, udpPort, aware, length, dispatcher);
     }
 
     public AdapterRequest sharing(EventDispatcher borrowed) {
-        return new AdapterRequest(address, udpPort, aware, queueLength, borrowed, apiVersion, threadSafe);
-    }
-
-    public AdapterRequest withEntry(@Nullable String version, @Nullable Boolean safe) {
-        return new AdapterRequest(address, udpPort, aware, queueLength, dispatcher, version, safe);
+        return new AdapterRequest(address, udpPort, aware, queueLength, borrowed);
     }
 }

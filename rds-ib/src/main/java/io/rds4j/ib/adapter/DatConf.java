@@ -13,8 +13,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** A {@code dat.conf}: its good entries, and what is wrong with the rest. Reading one never fails. */
 final class DatConf {
@@ -105,13 +103,10 @@ final class DatConf {
         return List.copyOf(entries);
     }
 
-    /** Returns the entry that fits. Of several, that is a default one, then the newest version, then the first. */
-    Optional<DatEntry> find(String name, @Nullable String apiVersion, @Nullable Boolean threadSafe) {
-        Predicate<DatEntry> fits = entry -> entry.name().equals(name)
-                && (apiVersion == null || apiVersion.equals(entry.apiVersion()))
-                && (threadSafe == null || threadSafe == entry.threadSafe());
+    /** Returns the entry with a name. Of several, that is a default one, then the newest version, then the first. */
+    Optional<DatEntry> find(String name) {
         return entries.stream()
-                .filter(fits)
+                .filter(entry -> entry.name().equals(name))
                 .max(Comparator.comparing(DatEntry::isDefault)
                         .thenComparingInt(DatEntry::apiMajor)
                         .thenComparingInt(DatEntry::apiMinor)

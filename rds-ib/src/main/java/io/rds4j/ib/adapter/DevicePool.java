@@ -18,11 +18,11 @@ import java.util.concurrent.locks.ReentrantLock;
 final class DevicePool {
     final VerbsProvider provider;
 
-    private final Host host;
+    private final HostEnvironment host;
     private final Lock lock = new ReentrantLock();
     private final List<SharedDevice> devices = new ArrayList<>();
 
-    DevicePool(VerbsProvider provider, Host host) {
+    DevicePool(VerbsProvider provider, HostEnvironment host) {
         this.provider = provider;
         this.host = host;
     }

@@ -2,8 +2,8 @@ package io.rds4j.ib.adapter;
 
 import io.rds4j.RdsException;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes;
 import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.VerbsProvider;
 import java.net.InetAddress;
@@ -16,7 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
  */
 final class SharedDevice {
     final Device device;
-    final Attributes attributes;
+    final DeviceAttributes attributes;
     final InetAddress address;
 
     /** Changed under the pool's lock. The handler reads it without, since closing a device may wait for the handler. */

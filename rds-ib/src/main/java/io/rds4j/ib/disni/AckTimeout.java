@@ -1,5 +1,7 @@
 package io.rds4j.ib.disni;
 
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 record AckTimeout(int code) {
     static final String PROPERTY = "io.rds4j.ackTimeoutMillis";
 
-    private static final int MOST_MILLIS = 8000;
+    private static final int MAX_MILLIS = 8000;
     private static final long UNIT_NANOS = 4096;
 
     /** Returns the shortest that is at least as long as the property's value, which may be null. */
@@ -20,8 +22,8 @@ record AckTimeout(int code) {
             return new AckTimeout(0);
         }
         int value = millis.matches("[0-9]{1,4}") ? Integer.parseInt(millis) : 0;
-        if (value < 1 || value > MOST_MILLIS) {
-            throw new IOException(PROPERTY + " must be from 1 to " + MOST_MILLIS + ", not '" + millis + "'");
+        if (value < 1 || value > MAX_MILLIS) {
+            throw new IOException(PROPERTY + " must be from 1 to " + MAX_MILLIS + ", not '" + millis + "'");
         }
         return new AckTimeout(Long.SIZE - Long.numberOfLeadingZeros((value * 1_000_000L - 1) / UNIT_NANOS));
     }

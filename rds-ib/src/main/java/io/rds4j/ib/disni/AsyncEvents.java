@@ -1,5 +1,6 @@
 package io.rds4j.ib.disni;
 
+import io.rds4j.ib.disni.jni.Natives;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 

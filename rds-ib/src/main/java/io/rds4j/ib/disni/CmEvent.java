@@ -1,5 +1,6 @@
 package io.rds4j.ib.disni;
 
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.RejectedException;
 import java.io.IOException;
 import java.util.Arrays;

@@ -15,23 +15,23 @@ final class DeviceFinder {
     private DeviceFinder() {}
 
     /** Returns an anchor on the first port that fits, or null. */
-    static @Nullable Anchor find(DeviceQuery query) throws IOException {
+    static @Nullable BoundCmId find(DeviceQuery query) throws IOException {
         InetAddress wanted = query.address();
         for (InetAddress address : wanted != null ? List.of(wanted) : localAddresses()) {
-            Anchor anchor = Anchor.bind(address);
-            if (anchor != null) {
-                if (fits(anchor, query)) {
-                    return anchor;
+            BoundCmId boundId = BoundCmId.bind(address);
+            if (boundId != null) {
+                if (fits(boundId, query)) {
+                    return boundId;
                 }
-                anchor.close();
+                boundId.close();
             }
         }
         return null;
     }
 
-    private static boolean fits(Anchor anchor, DeviceQuery query) {
-        return (query.name() == null || query.name().equals(anchor.deviceName()))
-                && (query.port() == 0 || query.port() == anchor.port());
+    private static boolean fits(BoundCmId boundId, DeviceQuery query) {
+        return (query.name() == null || query.name().equals(boundId.deviceName()))
+                && (query.port() == 0 || query.port() == boundId.port());
     }
 
     /** Returns IPv4 addresses first and link-local ones last. */

@@ -7,8 +7,10 @@ import com.ibm.disni.verbs.impl.NatCmaIdPrivate;
 import io.rds4j.AddressInUseException;
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
-import io.rds4j.ib.verbs.ConnectionManager;
-import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -19,23 +21,23 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The ids of one RDMA-CM event channel, and the routing of its events. */
-final class DisniConnectionManager implements ConnectionManager {
+final class DisniConnectionManager implements CmService {
     private static final int BACKLOG = 1024;
     private static final int EVENTS_PER_PASS = 16;
 
     private final DisniContext context;
-    private final Anchor anchor;
+    private final BoundCmId boundId;
     private final RdmaEventChannel channel;
     private final InetAddress local;
     private final Map<Long, DisniEndpoint> endpoints = new HashMap<>();
     private final Map<Long, DisniListener> listeners = new HashMap<>();
     private final CmEvent event = new CmEvent();
 
-    DisniConnectionManager(DisniContext context, Anchor anchor) {
+    DisniConnectionManager(DisniContext context, BoundCmId boundId) {
         this.context = context;
-        this.anchor = anchor;
-        channel = anchor.channel();
-        local = anchor.address();
+        this.boundId = boundId;
+        channel = boundId.channel();
+        local = boundId.address();
     }
 
     @Override
@@ -61,7 +63,7 @@ final class DisniConnectionManager implements ConnectionManager {
     }
 
     @Override
-    public Endpoint resolve(InetAddress remote, int port, int udpPort, int typeOfService, Endpoint.Handler handler)
+    public CmEndpoint resolve(InetAddress remote, int port, int udpPort, int typeOfService, CmEndpoint.Handler handler)
             throws IOException {
         context.checkUsable();
         DisniEndpoint endpoint = track(channel.createId(RdmaCm.RDMA_PS_TCP), remote, handler);
@@ -84,7 +86,7 @@ final class DisniConnectionManager implements ConnectionManager {
         }
     }
 
-    private DisniEndpoint track(RdmaCmId id, InetAddress remote, Endpoint.@Nullable Handler handler) {
+    private DisniEndpoint track(RdmaCmId id, InetAddress remote, CmEndpoint.@Nullable Handler handler) {
         DisniEndpoint endpoint = new DisniEndpoint(context, id, remote, handler, closed -> {
             endpoints.remove(closed.handle());
             context.objects().remove(closed);
@@ -109,7 +111,7 @@ final class DisniConnectionManager implements ConnectionManager {
                 context.device().onRemoved();
             } else if (event.type() == CmEvent.ADDRESS_CHANGE) {
                 // Every id hears it, and the anchor speaks for them all.
-                if (event.id() == anchor.id()) {
+                if (event.id() == boundId.id()) {
                     context.onAddressMoved();
                 }
             } else if (event.type() == CmEvent.CONNECT_REQUEST) {
@@ -151,7 +153,7 @@ final class DisniConnectionManager implements ConnectionManager {
     private final class DisniListener implements Listener {
         private final RdmaCmId id;
         private final int port;
-        private @Nullable BiConsumer<Endpoint, byte[]> onRequest;
+        private @Nullable BiConsumer<CmEndpoint, byte[]> onRequest;
 
         private DisniListener(RdmaCmId id, int port) {
             this.id = id;
@@ -164,7 +166,7 @@ final class DisniConnectionManager implements ConnectionManager {
         }
 
         @Override
-        public void listen(BiConsumer<Endpoint, byte[]> callback) throws IOException {
+        public void listen(BiConsumer<CmEndpoint, byte[]> callback) throws IOException {
             onRequest = callback;
             id.listen(BACKLOG);
         }

@@ -3,14 +3,16 @@ package io.rds4j.ib.disni;
 import com.ibm.disni.verbs.IbvCQ;
 import com.ibm.disni.verbs.IbvCompChannel;
 import com.ibm.disni.verbs.IbvWC;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DatagramQueuePair;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
-import io.rds4j.ib.verbs.OpenObjects;
 import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.support.OpenObjects;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -26,11 +28,11 @@ final class DisniContext implements DeviceContext {
     private static final int COMPLETION_EVENTS_PER_PASS = 64;
 
     private final DisniDevice device;
-    private final Anchor anchor;
+    private final BoundCmId boundId;
     private final boolean relaxedOrdering;
     private final DisniConnectionManager manager;
     private final IbvCompChannel completionChannel;
-    private final Waker waker;
+    private final WakeupChannel wakeups;
     private final OpenObjects objects = new OpenObjects();
 
     /** The callback of each completion queue, indexed by its tag. */
@@ -44,19 +46,19 @@ final class DisniContext implements DeviceContext {
     private final Queue<DisniEndpoint> overtaken = new ConcurrentLinkedQueue<>();
 
     /** Takes over the anchor, unless it fails. */
-    DisniContext(DisniDevice device, Anchor anchor, boolean relaxedOrdering) throws IOException {
+    DisniContext(DisniDevice device, BoundCmId boundId, boolean relaxedOrdering) throws IOException {
         this.device = device;
-        this.anchor = anchor;
+        this.boundId = boundId;
         this.relaxedOrdering = relaxedOrdering;
-        completionChannel = anchor.verbs().createCompChannel();
+        completionChannel = boundId.verbs().createCompChannel();
         try {
-            Natives.unblockChannels(Natives.handle(anchor.channel()), Natives.handle(completionChannel));
-            waker = new Waker(Natives.openWaker());
+            Natives.unblockChannels(Natives.handle(boundId.channel()), Natives.handle(completionChannel));
+            wakeups = new WakeupChannel(Natives.openWaker());
         } catch (NativeException failure) {
             Cleanup.free("a completion channel", completionChannel::destroyCompChannel);
             throw failure;
         }
-        manager = new DisniConnectionManager(this, anchor);
+        manager = new DisniConnectionManager(this, boundId);
     }
 
     DisniDevice device() {
@@ -64,7 +66,7 @@ final class DisniContext implements DeviceContext {
     }
 
     InetAddress address() {
-        return anchor.address();
+        return boundId.address();
     }
 
     OpenObjects objects() {
@@ -77,19 +79,19 @@ final class DisniContext implements DeviceContext {
     }
 
     @Override
-    public Attributes attributes() {
+    public DeviceAttributes attributes() {
         return device.attributes();
     }
 
     @Override
-    public ConnectionManager connectionManager() {
+    public CmService connectionManager() {
         return manager;
     }
 
     @Override
     public ProtectionDomain createProtectionDomain() throws IOException {
         checkUsable();
-        return objects.add(new DisniDomain(objects, anchor.verbs().allocPd(), relaxedOrdering));
+        return objects.add(new DisniDomain(objects, boundId.verbs().allocPd(), relaxedOrdering));
     }
 
     @Override
@@ -97,7 +99,7 @@ final class DisniContext implements DeviceContext {
         checkUsable();
         IbvCQ queue;
         try {
-            queue = anchor.verbs().createCQ(completionChannel, capacity, 0);
+            queue = boundId.verbs().createCQ(completionChannel, capacity, 0);
         } catch (NativeException failure) {
             throw LockedMemory.explain(failure, (long) capacity * IbvWC.CSIZE);
         }
@@ -208,7 +210,7 @@ final class DisniContext implements DeviceContext {
 
     @Override
     public void await(int timeoutMillis) {
-        await(waker.descriptor(), timeoutMillis);
+        await(wakeups.descriptor(), timeoutMillis);
     }
 
     private int await(int wakerDescriptor, int timeoutMillis) {
@@ -218,7 +220,7 @@ final class DisniContext implements DeviceContext {
         // The descriptors of a device that is gone are ready for ever.
         long verbs = device.isRemoved() ? 0 : device.verbs();
         return Natives.await(
-                Natives.handle(anchor.channel()),
+                Natives.handle(boundId.channel()),
                 Natives.handle(completionChannel),
                 verbs,
                 wakerDescriptor,
@@ -227,7 +229,7 @@ final class DisniContext implements DeviceContext {
 
     @Override
     public void wakeup() {
-        waker.wake();
+        wakeups.wake();
     }
 
     @Override
@@ -240,9 +242,9 @@ final class DisniContext implements DeviceContext {
         if (completionChannel.isOpen()) {
             device.forget(this);
             objects.closeAll();
-            waker.close();
+            wakeups.close();
             Cleanup.free("a completion channel", completionChannel::destroyCompChannel);
-            anchor.close();
+            boundId.close();
         }
     }
 }

@@ -2,6 +2,8 @@ package io.rds4j.ib.disni;
 
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.impl.NatIbvQP;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.SendList;

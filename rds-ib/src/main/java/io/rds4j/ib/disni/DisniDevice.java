@@ -1,8 +1,9 @@
 package io.rds4j.ib.disni;
 
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes;
 import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.PortState;
@@ -16,33 +17,33 @@ import java.util.function.Consumer;
 
 /** One port of a kernel device. Its contexts read the events, and it reports them. */
 final class DisniDevice implements Device {
-    private final Anchor anchor;
+    private final BoundCmId boundId;
     private final long verbs;
-    private final Attributes attributes;
+    private final DeviceAttributes attributes;
     private final AckTimeout ackTimeout;
     private final Consumer<AsyncEvent> events;
     private final List<DisniContext> contexts = new CopyOnWriteArrayList<>();
     private final AtomicBoolean removed = new AtomicBoolean();
     private boolean closed;
 
-    private DisniDevice(Anchor anchor, Consumer<AsyncEvent> events) throws IOException {
-        this.anchor = anchor;
+    private DisniDevice(BoundCmId boundId, Consumer<AsyncEvent> events) throws IOException {
+        this.boundId = boundId;
         this.events = events;
-        verbs = Natives.handle(anchor.verbs());
-        attributes = anchor.queryAttributes();
-        Requirements.check(anchor, attributes);
+        verbs = Natives.handle(boundId.verbs());
+        attributes = boundId.queryAttributes();
+        DeviceRequirements.check(boundId, attributes);
         ackTimeout = AckTimeout.parse(System.getProperty(AckTimeout.PROPERTY));
         Natives.unblockDevice(verbs);
     }
 
     /** Takes over the anchor, even if it fails. */
-    static DisniDevice open(Anchor anchor, Consumer<AsyncEvent> events) throws IOException {
+    static DisniDevice open(BoundCmId boundId, Consumer<AsyncEvent> events) throws IOException {
         try {
-            DisniDevice device = new DisniDevice(anchor, events);
+            DisniDevice device = new DisniDevice(boundId, events);
             AsyncEvents.subscribe(device);
             return device;
         } catch (IOException failure) {
-            anchor.close();
+            boundId.close();
             throw failure;
         }
     }
@@ -56,13 +57,13 @@ final class DisniDevice implements Device {
     }
 
     @Override
-    public Attributes attributes() {
+    public DeviceAttributes attributes() {
         return attributes;
     }
 
     @Override
     public InetAddress address() {
-        return anchor.address();
+        return boundId.address();
     }
 
     @Override
@@ -73,7 +74,7 @@ final class DisniDevice implements Device {
     @Override
     public boolean serves(DeviceQuery query) {
         // Its removal goes unheard while it has no context, so the kernel is asked afresh.
-        try (Anchor found = isRemoved() ? null : DeviceFinder.find(query)) {
+        try (BoundCmId found = isRemoved() ? null : DeviceFinder.find(query)) {
             return found != null && has(found);
         } catch (IOException unknown) {
             // As when no descriptor is left. That is no reason to think that an address in use has gone.
@@ -82,14 +83,14 @@ final class DisniDevice implements Device {
         }
     }
 
-    private boolean has(Anchor other) {
+    private boolean has(BoundCmId other) {
         return Natives.handle(other.verbs()) == verbs && other.port() == attributes.port();
     }
 
     @Override
     public synchronized PortState queryPort() throws IOException {
         checkUsable();
-        return anchor.queryPort();
+        return boundId.queryPort();
     }
 
     @Override
@@ -100,7 +101,7 @@ final class DisniDevice implements Device {
     @Override
     public synchronized DeviceContext openContext(InetAddress address, boolean relaxedOrdering) throws IOException {
         checkUsable();
-        Anchor own = Anchor.bind(address);
+        BoundCmId own = BoundCmId.bind(address);
         try {
             if (own == null || !has(own)) {
                 throw new IOException(portName() + " does not have the address " + address.getHostAddress());
@@ -178,7 +179,7 @@ final class DisniDevice implements Device {
         if (!closed) {
             closed = true;
             AsyncEvents.unsubscribe(this);
-            anchor.close();
+            boundId.close();
             if (isRemoved()) {
                 Natives.releaseRemovedDevices();
             }

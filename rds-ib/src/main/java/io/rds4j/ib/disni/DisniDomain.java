@@ -1,9 +1,11 @@
 package io.rds4j.ib.disni;
 
 import com.ibm.disni.verbs.IbvPd;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.MemoryRegion;
-import io.rds4j.ib.verbs.OpenObjects;
 import io.rds4j.ib.verbs.ProtectionDomain;
+import io.rds4j.ib.verbs.support.OpenObjects;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 

@@ -4,8 +4,10 @@ import com.ibm.disni.verbs.IbvPd;
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvQPInitAttr;
 import com.ibm.disni.verbs.RdmaCmId;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
 import java.io.IOException;
@@ -16,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One RDMA-CM id that carries a connection. */
-final class DisniEndpoint implements Endpoint {
+final class DisniEndpoint implements CmEndpoint {
     static final int RESOLVE_TIMEOUT_MILLIS = 5000;
 
     private static final Logger LOG = LoggerFactory.getLogger(DisniEndpoint.class);
@@ -29,10 +31,10 @@ final class DisniEndpoint implements Endpoint {
     private static final int INLINE_BYTES = 128;
 
     /** Room for an RDS ack. */
-    private static final int LEAST_INLINE_BYTES = 64;
+    private static final int MIN_INLINE_BYTES = 64;
 
     /** The most READs and atomics in flight each way. A power of two, to which Soft-RoCE would round it up. */
-    private static final int MOST_READS = 16;
+    private static final int MAX_READS = 16;
 
     private final DisniContext context;
     private final RdmaCmId id;
@@ -54,8 +56,8 @@ final class DisniEndpoint implements Endpoint {
         this.remote = remote;
         this.handler = handler;
         this.onClose = onClose;
-        readsIn = Math.min(MOST_READS, context.attributes().maxReadsIn());
-        readsOut = Math.min(MOST_READS, context.attributes().maxReadsOut());
+        readsIn = Math.min(MAX_READS, context.attributes().maxReadsIn());
+        readsOut = Math.min(MAX_READS, context.attributes().maxReadsOut());
     }
 
     /** Keeps the READs in flight within what the peer's request allows. */
@@ -101,7 +103,7 @@ final class DisniEndpoint implements Endpoint {
 
     /** A device tells what it can inline only by refusing more. */
     private IbvQP createInlining(IbvPd domain, IbvQPInitAttr attributes) throws IOException {
-        for (int bytes = INLINE_BYTES; bytes >= LEAST_INLINE_BYTES; bytes /= 2) {
+        for (int bytes = INLINE_BYTES; bytes >= MIN_INLINE_BYTES; bytes /= 2) {
             try {
                 attributes.cap().setMax_inline_data(bytes);
                 return id.createQP(domain, attributes);

@@ -1,6 +1,7 @@
 package io.rds4j.ib.disni;
 
 import io.rds4j.NoDeviceException;
+import io.rds4j.ib.disni.jni.NativeLibrary;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.Device;
 import io.rds4j.ib.verbs.DeviceQuery;
@@ -88,15 +89,15 @@ public final class DisniProvider implements VerbsProvider {
             throw new NoDeviceException(present, null);
         }
         InetAddress address = query.address();
-        if (address != null && !Anchor.mayBind(address)) {
+        if (address != null && !BoundCmId.mayBind(address)) {
             throw new NoDeviceException(noneHas(address, present), null);
         }
         NativeLibrary.load();
         String whyNot;
         try {
-            Anchor anchor = DeviceFinder.find(query);
-            if (anchor != null) {
-                return DisniDevice.open(anchor, events);
+            BoundCmId boundId = DeviceFinder.find(query);
+            if (boundId != null) {
+                return DisniDevice.open(boundId, events);
             }
             whyNot = address == null
                     ? wanted(query) + " has no IP address, or is down"
@@ -108,7 +109,7 @@ public final class DisniProvider implements VerbsProvider {
     }
 
     private static String misfit(DeviceQuery query, InetAddress address, String present) throws IOException {
-        try (Anchor other = Anchor.bind(address)) {
+        try (BoundCmId other = BoundCmId.bind(address)) {
             return other == null
                     ? noneHas(address, present)
                     : "the address " + address.getHostAddress() + " belongs to port " + other.port()

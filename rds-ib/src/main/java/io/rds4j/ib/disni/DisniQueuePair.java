@@ -1,9 +1,10 @@
 package io.rds4j.ib.disni;
 
 import com.ibm.disni.verbs.IbvQP;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.QueuePair;
-import io.rds4j.ib.verbs.RnrDelay;
 import io.rds4j.ib.verbs.SendList;
+import io.rds4j.ib.verbs.support.RnrDelay;
 import java.io.IOException;
 
 /** A reliable-connected queue pair. */

@@ -1,8 +1,10 @@
 package io.rds4j.ib.disni;
 
-import io.rds4j.ib.verbs.IoAddresses;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.MemoryRegion;
-import io.rds4j.ib.verbs.OpenObjects;
+import io.rds4j.ib.verbs.support.IoAddresses;
+import io.rds4j.ib.verbs.support.OpenObjects;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;

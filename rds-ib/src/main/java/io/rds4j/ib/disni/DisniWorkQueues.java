@@ -4,6 +4,8 @@ import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvRecvWR;
 import com.ibm.disni.verbs.IbvSge;
 import com.ibm.disni.verbs.SVCPostRecv;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.SendList;
 import io.rds4j.ib.verbs.WorkQueues;

@@ -2,6 +2,7 @@ package io.rds4j.ib.disni;
 
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
+import io.rds4j.ib.disni.jni.NativeException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -21,7 +21,7 @@ public final class InternetChecksum {
 
     /** The sum of what UDP and TCP borrow from the IPv4 or IPv6 header at {@code ipAt}. */
     public static int pseudoHeader(ByteBuffer packet, int ipAt, int protocol, int length) {
-        return GlobalRoute.version(packet, ipAt) == 4
+        return GlobalRouteHeader.version(packet, ipAt) == 4
                 ? sum(packet, ipAt + 12, 8, protocol + length)
                 : sum(packet, ipAt + 8, 32, protocol + length);
     }

@@ -80,8 +80,8 @@ public final class TransportHeaders {
      *
      * @return why the packet must be dropped, or null if it is good
      */
-    public @Nullable Drop read(ByteBuffer packet, int at, int icrcAt) {
-        if (icrcAt - at < BTH_BYTES) return Drop.TRUNCATED;
+    public @Nullable DropReason read(ByteBuffer packet, int at, int icrcAt) {
+        if (icrcAt - at < BTH_BYTES) return DropReason.TRUNCATED;
         int first = packet.getInt(at);
         int second = packet.getInt(at + 4);
         int third = packet.getInt(at + 8);
@@ -95,13 +95,13 @@ public final class TransportHeaders {
         ackRequest = (third & ACK_REQUEST) != 0;
         psn = third & MASK_24;
 
-        if ((first & VERSION) != 0) return Drop.BAD_VERSION;
-        if (!Opcode.isSupported(opcode)) return Drop.UNSUPPORTED_OPCODE;
+        if ((first & VERSION) != 0) return DropReason.BAD_VERSION;
+        if (!Opcode.isSupported(opcode)) return DropReason.UNSUPPORTED_OPCODE;
         payloadAt = at + Opcode.headerBytes(opcode);
         int padded = icrcAt - payloadAt;
         int pad = (first >>> PAD_SHIFT) & 3;
-        if (padded < pad) return Drop.TRUNCATED;
-        if ((padded & 3) != 0 || (padded != 0 && !Opcode.hasPayload(opcode))) return Drop.BAD_LENGTH;
+        if (padded < pad) return DropReason.TRUNCATED;
+        if ((padded & 3) != 0 || (padded != 0 && !Opcode.hasPayload(opcode))) return DropReason.BAD_LENGTH;
         payloadLength = padded - pad;
         if (payloadAt != at + BTH_BYTES) readExtensions(packet, at + BTH_BYTES);
         return null;

@@ -27,17 +27,17 @@ public final class UdRules {
      * @param queueKey that of the receiving queue pair
      * @return why the packet must be dropped, or null if it is good
      */
-    public static @Nullable Drop check(TransportHeaders headers, int portPartitionKey, int queueKey) {
+    public static @Nullable DropReason check(TransportHeaders headers, int portPartitionKey, int queueKey) {
         return check(headers, headers.destinationQp, portPartitionKey, queueKey);
     }
 
     /** The same for a queue pair that the packet may have reached through a group, and not by its number. */
-    static @Nullable Drop check(TransportHeaders headers, int receivingQp, int portPartitionKey, int queueKey) {
-        if (!Opcode.isDatagram(headers.opcode)) return Drop.WRONG_SERVICE;
+    static @Nullable DropReason check(TransportHeaders headers, int receivingQp, int portPartitionKey, int queueKey) {
+        if (!Opcode.isDatagram(headers.opcode)) return DropReason.WRONG_SERVICE;
         if (receivingQp == SMI_QP) return null;
-        if (!partitionKeysMatch(headers.partitionKey, portPartitionKey)) return Drop.BAD_PARTITION_KEY;
+        if (!partitionKeysMatch(headers.partitionKey, portPartitionKey)) return DropReason.BAD_PARTITION_KEY;
         int wanted = receivingQp == GSI_QP ? GSI_QUEUE_KEY : queueKey;
-        return headers.queueKey == wanted ? null : Drop.BAD_QUEUE_KEY;
+        return headers.queueKey == wanted ? null : DropReason.BAD_QUEUE_KEY;
     }
 
     /** Whether both name the same valid partition, and at least one is a full member of it. */

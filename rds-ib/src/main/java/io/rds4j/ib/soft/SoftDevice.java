@@ -1,8 +1,10 @@
 package io.rds4j.ib.soft;
 
-import io.rds4j.ib.soft.net.Port;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.soft.cm.CmAgent;
+import io.rds4j.ib.soft.engine.DeviceEngine;
+import io.rds4j.ib.soft.net.PacketPort;
 import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.PortState;
@@ -18,38 +20,35 @@ final class SoftDevice implements Device {
     static final int MAX_QUEUE_DEPTH = 16_384;
     static final int MAX_COMPLETIONS = 1 << 20;
 
-    /** A power of two, as Soft-RoCE needs. */
-    static final int MAX_READS = 16;
-
-    /** Of completion queues, of protection domains and of destinations, in one context. */
-    static final int MAX_OBJECTS = 1 << 21;
-
     private static final int PORT = 1;
 
-    private final Engine engine;
-    private final Attributes attributes;
+    private final DeviceEngine engine;
+    private final CmAgent agent;
+    private final DeviceAttributes attributes;
 
-    SoftDevice(String name, Engine engine) {
+    SoftDevice(String name, DeviceEngine engine) {
         this.engine = engine;
-        attributes = new Attributes(
+        agent = new CmAgent(engine);
+        engine.setManagementQueuePair(agent);
+        attributes = new DeviceAttributes(
                 name,
                 PORT,
                 "RoCEv2 on Java " + Runtime.version().feature(),
-                engine.agent.guid,
-                Engine.MAX_QUEUE_PAIRS,
-                MAX_OBJECTS,
-                MAX_OBJECTS,
-                Engine.MAX_REGIONS,
+                agent.guid,
+                DeviceEngine.MAX_QUEUE_PAIRS,
+                DeviceEngine.MAX_OBJECTS,
+                DeviceEngine.MAX_OBJECTS,
+                DeviceEngine.MAX_REGIONS,
                 MAX_QUEUE_DEPTH,
                 MAX_COMPLETIONS,
                 1,
-                MAX_READS,
-                MAX_READS,
+                DeviceEngine.MAX_READS,
+                DeviceEngine.MAX_READS,
                 Integer.MAX_VALUE,
                 Integer.MAX_VALUE,
                 /* atomics= */ true,
                 /* atomicWithProcessor= */ true,
-                Attributes.Ordering.STRICT);
+                DeviceAttributes.Ordering.STRICT);
     }
 
     static boolean isNamedBy(DeviceQuery query, String name) {
@@ -61,7 +60,7 @@ final class SoftDevice implements Device {
     }
 
     @Override
-    public Attributes attributes() {
+    public DeviceAttributes attributes() {
         return attributes;
     }
 
@@ -86,7 +85,7 @@ final class SoftDevice implements Device {
     public PortState queryPort() throws IOException {
         String host = address().getHostAddress();
         synchronized (engine) {
-            boolean up = engine.port.health() == Port.Health.UP;
+            boolean up = engine.port.health() == PacketPort.Health.UP;
             return new PortState(
                     up,
                     "UDP",
@@ -109,7 +108,7 @@ final class SoftDevice implements Device {
                     "this soft device has only the address " + address().getHostAddress());
         }
         synchronized (engine) {
-            return new SoftContext(engine, attributes, engine.port.newWaiter());
+            return new SoftContext(engine, agent, attributes, engine.port.newWaiter());
         }
     }
 

@@ -2,8 +2,14 @@ package io.rds4j.ib.soft;
 
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.IpCmHeader;
+import io.rds4j.ib.soft.cm.CmAgent;
+import io.rds4j.ib.soft.cm.CmConnection;
+import io.rds4j.ib.soft.engine.ConnectionParameters;
+import io.rds4j.ib.soft.engine.DeviceEngine;
+import io.rds4j.ib.soft.engine.UdpDestination;
+import io.rds4j.ib.soft.queue.ReliableQueuePair;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
 import java.io.IOException;
@@ -15,41 +21,42 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Joins a user, a {@link CmConnection} and a queue pair. */
-final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueuePair.Owner {
+final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueuePair.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(SoftEndpoint.class);
 
     /** What a dialling endpoint asks for, which it may have to ask again with a lower MTU. */
-    private record Ask(int port, IpCmHeader header) {}
+    private record ConnectRequest(int port, IpCmHeader header) {}
 
     private final SoftContext context;
-    private final Engine engine;
-    private final Peer peer;
+    private final DeviceEngine engine;
+    private final UdpDestination peer;
     private @Nullable Runnable onSettled;
     private @Nullable Handler handler;
     private @Nullable CmConnection connection;
     private @Nullable ReliableQueuePair queuePair;
-    private @Nullable Ask ask;
+    private @Nullable ConnectRequest connectRequest;
     private int port;
     private int typeOfService;
     private int mtu;
     private boolean closed;
 
     /** The callback runs once, when the endpoint is connected, has failed or is closed. */
-    SoftEndpoint(SoftContext context, Peer peer, @Nullable Runnable onSettled) {
+    SoftEndpoint(SoftContext context, UdpDestination peer, @Nullable Runnable onSettled) {
         this.context = context;
         this.peer = peer;
         this.onSettled = onSettled;
         engine = context.engine;
     }
 
-    static SoftEndpoint resolve(SoftContext context, Peer peer, int port, int typeOfService, Handler handler) {
+    static SoftEndpoint resolve(
+            SoftContext context, UdpDestination peer, int port, int typeOfService, Handler handler) {
         SoftEndpoint endpoint = context.objects.add(new SoftEndpoint(context, peer, null));
         endpoint.handler = handler;
         endpoint.port = port;
         endpoint.typeOfService = typeOfService;
         try {
             endpoint.mtu = context.engine.mtus.towards(peer.address());
-            endpoint.tell(Handler::onResolved);
+            endpoint.notifyHandler(Handler::onResolved);
         } catch (IOException failure) {
             context.engine.watch.onFailure(failure);
             endpoint.onEnded(new IOException(
@@ -59,7 +66,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     }
 
     CmConnection newConnection() throws IOException {
-        connection = new CmConnection(engine, peer, this);
+        connection = new CmConnection(engine, context.agent, peer, this);
         return connection;
     }
 
@@ -80,7 +87,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
                 throw new IOException("the endpoint is closed, or has its queue pair");
             }
             queuePair =
-                    new ReliableQueuePair(context, context.shape(domain, completions, sendDepth, receiveDepth), this);
+                    new ReliableQueuePair(context, context.config(domain, completions, sendDepth, receiveDepth), this);
             return queuePair;
         }
     }
@@ -93,17 +100,17 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
                 throw new IOException("the endpoint is not resolved, or has asked already");
             }
             checkLength(privateData, IpCmHeader.MAX_USER_BYTES);
-            CmAgent agent = engine.agent;
-            ask = new Ask(
+            CmAgent agent = context.agent;
+            connectRequest = new ConnectRequest(
                     port, new IpCmHeader(agent.freePort(), agent.localAddress(), peer.address(), privateData.clone()));
             sendRequest();
         }
     }
 
     private void sendRequest() throws IOException {
-        Ask wanted = Objects.requireNonNull(ask);
+        ConnectRequest wanted = Objects.requireNonNull(connectRequest);
         int number = requireQueuePair().number();
-        newConnection().ask(number, wanted.port, wanted.header, mtu, typeOfService);
+        newConnection().sendRequest(number, wanted.port, wanted.header, mtu, typeOfService);
     }
 
     @Override
@@ -143,14 +150,14 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     }
 
     @Override
-    public void onAgreed(Route route) {
-        Objects.requireNonNull(queuePair).connect(route);
+    public void onAgreed(ConnectionParameters parameters) {
+        Objects.requireNonNull(queuePair).connect(parameters);
     }
 
     @Override
     public void onEstablished(byte[] privateData) {
         settle();
-        tell(user -> user.onEstablished(privateData));
+        notifyHandler(user -> user.onEstablished(privateData));
     }
 
     @Override
@@ -167,7 +174,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
     public void onEnded(@Nullable IOException cause) {
         settle();
         // Told first, so that the user hears the cause before the flushed requests.
-        tell(cause == null ? Handler::onDisconnected : user -> user.onFailed(cause));
+        notifyHandler(cause == null ? Handler::onDisconnected : user -> user.onFailed(cause));
         if (queuePair != null) {
             queuePair.fail();
         }
@@ -196,7 +203,7 @@ final class SoftEndpoint implements Endpoint, CmConnection.Owner, ReliableQueueP
         }
     }
 
-    private void tell(Consumer<Handler> event) {
+    private void notifyHandler(Consumer<Handler> event) {
         Handler user = handler;
         if (user != null) {
             context.raise(() -> {

@@ -1,8 +1,11 @@
 package io.rds4j.ib.soft;
 
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.verbs.ConnectionManager;
-import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.soft.cm.CmAgent;
+import io.rds4j.ib.soft.cm.CmConnection;
+import io.rds4j.ib.soft.engine.UdpDestination;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -11,7 +14,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A port of the connection manager. */
-final class SoftListener implements ConnectionManager.Listener {
+final class SoftListener implements CmService.Listener, CmAgent.Listener {
     /** The most requests that are neither connected nor ended. */
     static final int BACKLOG = 1024;
 
@@ -21,12 +24,12 @@ final class SoftListener implements ConnectionManager.Listener {
     /** Requests that its user has not seen yet, and so cannot close. */
     private final Set<SoftEndpoint> unseen = new LinkedHashSet<>();
 
-    private @Nullable BiConsumer<Endpoint, byte[]> onRequest;
+    private @Nullable BiConsumer<CmEndpoint, byte[]> onRequest;
     private int unsettled;
 
-    SoftListener(SoftContext context, int port) {
+    SoftListener(SoftContext context, int port) throws IOException {
         this.context = context;
-        this.port = port;
+        this.port = context.agent.bind(this, port);
     }
 
     @Override
@@ -35,21 +38,24 @@ final class SoftListener implements ConnectionManager.Listener {
     }
 
     @Override
-    public void listen(BiConsumer<Endpoint, byte[]> callback) {
+    public void listen(BiConsumer<CmEndpoint, byte[]> callback) {
         synchronized (context.engine) {
             onRequest = callback;
         }
     }
 
-    boolean isListening() {
+    @Override
+    public boolean isListening() {
         return onRequest != null;
     }
 
-    boolean isFull() {
+    @Override
+    public boolean isFull() {
         return unsettled >= BACKLOG || unseen.size() >= BACKLOG;
     }
 
-    void onRequest(Peer peer, CmMessage request, byte[] privateData) throws IOException {
+    @Override
+    public void onRequest(UdpDestination peer, CmMessage request, byte[] privateData) throws IOException {
         SoftEndpoint endpoint = new SoftEndpoint(context, peer, () -> unsettled--);
         CmConnection connection = endpoint.newConnection();
         unsettled++;
@@ -59,7 +65,7 @@ final class SoftListener implements ConnectionManager.Listener {
     }
 
     private void offer(SoftEndpoint endpoint, byte[] privateData) {
-        BiConsumer<Endpoint, byte[]> callback;
+        BiConsumer<CmEndpoint, byte[]> callback;
         synchronized (context.engine) {
             if (!unseen.remove(endpoint) || endpoint.hasEnded()) {
                 endpoint.close();
@@ -75,7 +81,7 @@ final class SoftListener implements ConnectionManager.Listener {
     public void close() {
         synchronized (context.engine) {
             if (context.objects.remove(this)) {
-                context.engine.agent.unbind(port);
+                context.agent.unbind(port);
                 unseen.forEach(SoftEndpoint::close);
                 unseen.clear();
             }

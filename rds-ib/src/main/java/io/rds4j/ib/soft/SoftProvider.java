@@ -2,7 +2,9 @@ package io.rds4j.ib.soft;
 
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
-import io.rds4j.ib.soft.net.Network;
+import io.rds4j.ib.soft.cm.InteropCheck;
+import io.rds4j.ib.soft.engine.DeviceEngine;
+import io.rds4j.ib.soft.net.PacketNetwork;
 import io.rds4j.ib.soft.net.UdpNetwork;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.Device;
@@ -17,7 +19,7 @@ public final class SoftProvider implements VerbsProvider {
     static final String NAME = "soft";
 
     private final String name;
-    private final Network network;
+    private final PacketNetwork network;
 
     /** Makes the provider that uses UDP. */
     public SoftProvider() {
@@ -25,7 +27,7 @@ public final class SoftProvider implements VerbsProvider {
     }
 
     /** Makes one on another network. It and its device have this name. */
-    public SoftProvider(String name, Network network) {
+    public SoftProvider(String name, PacketNetwork network) {
         this.name = name;
         this.network = network;
     }
@@ -48,7 +50,7 @@ public final class SoftProvider implements VerbsProvider {
     @Override
     public List<String> obstacles() {
         String obstacle = network.obstacle();
-        return obstacle == null ? List.of() : List.of(Interop.NEEDS + obstacle);
+        return obstacle == null ? List.of() : List.of(InteropCheck.NEEDS + obstacle);
     }
 
     @Override
@@ -62,6 +64,6 @@ public final class SoftProvider implements VerbsProvider {
             throw new NoDeviceException(
                     "the soft adapter needs one of this machine's addresses, not " + address.getHostAddress(), null);
         }
-        return new SoftDevice(name, new Engine(network, network.bind(address, query.udpPort()), events));
+        return new SoftDevice(name, new DeviceEngine(network, network.bind(address, query.udpPort()), events));
     }
 }

@@ -7,9 +7,9 @@ import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.wire.ProtocolViolation;
-import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.CompletionStatus;
-import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.transport.handshake.PrivateData;
+import io.rds4j.ib.transport.onesided.OneSidedOperations;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.RejectedException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -24,13 +24,11 @@ import org.jspecify.annotations.Nullable;
  * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
  * the one place that reports an end, and nothing is freed under a handler that is still reading a frame.
  */
-final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
+final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner {
     static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** A link is polled this often in vain before it asks for an event, which costs an interrupt and system calls. */
     private static final int IDLE_POLLS = 16;
-
-    private static final int BATCHES_PER_POLL = 4;
 
     // How long a peer that finds no receive waits. The long delay keeps a held-back peer from flooding the network.
     private static final int RNR_MICROS = 320;
@@ -49,27 +47,20 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
 
     private final IbTransport transport;
     private final InetAddress remote;
-    private final Duels.Peer peer;
-    private final Runnable request = this::request;
-    private final Reassembler reassembler;
+    private final int typeOfService;
+    private final KernelConnectRules kernelRules;
+    private final CompletionReader reader;
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
     private State state;
-    private @Nullable Endpoint endpoint;
-    private volatile @Nullable Queues queues;
+    private @Nullable CmEndpoint endpoint;
+    private volatile @Nullable LinkQueues queues;
     private @Nullable LinkHandler handler;
-    /** Whether it was accepted, or dialled at the kernel's port, and no hello has come. */
-    private boolean mayBeKernel;
 
     /** Null if it was accepted. */
-    private @Nullable Dial dial;
+    private @Nullable LinkDial dial;
 
-    private boolean accepted;
-    private boolean greeted;
     private boolean reading = true;
-    private boolean draining;
-    private boolean inRun;
-    private boolean writable;
-    private boolean corrupt;
+
     /**
      * The queue pair failed by no fault of a request of ours, as when it refuses a peer's access. Our disconnect could overtake that
      * refusal and hide it, so the peer gets the linger time to disconnect first.
@@ -83,30 +74,31 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     boolean active;
 
     private IbLink(IbTransport transport, InetAddress remote, int typeOfService, State state) {
-        peer = new Duels.Peer(remote, typeOfService);
+        this.typeOfService = typeOfService;
         this.transport = transport;
         this.remote = remote;
         this.state = state;
-        reassembler = new Reassembler(transport.frames(), this::deliver);
+        kernelRules = new KernelConnectRules(transport.races, remote, typeOfService);
+        reader = new CompletionReader(this, transport.frames(), transport.calls);
     }
 
     static IbLink dial(IbTransport transport, InetAddress remote, int nodePort, int typeOfService, LinkHandler handler)
             throws IOException {
         IbLink link = new IbLink(transport, remote, typeOfService, State.DIALLING);
         link.handler = handler;
-        link.mayBeKernel = NodePorts.isKernels(remote, nodePort);
-        link.dial = new Dial(link, transport.device(), nodePort, handler.secret());
+        link.kernelRules.onDialling(nodePort);
+        link.dial = new LinkDial(link, transport.device(), nodePort, handler.secret());
         link.dial.start();
         return link;
     }
 
     /** Takes over the endpoint for the link's own queue pair, whose route is being found. */
-    void adopt(Endpoint resolving) {
+    void adopt(CmEndpoint resolving) {
         endpoint = resolving;
     }
 
     /** Takes a step unless the dial has ended. Whatever it throws ends the dial. */
-    void continueDial(Dial.Step step) {
+    void continueDial(LinkDial.Step step) {
         if (state == State.DIALLING && failure.get() == null) {
             try {
                 step.run();
@@ -117,14 +109,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     }
 
     /** Accepts a request. The core hears of the link once it works. A failure closes the endpoint. */
-    static IbLink accept(IbTransport transport, Endpoint endpoint, int typeOfService, byte[] answer)
+    static IbLink accept(IbTransport transport, CmEndpoint endpoint, int typeOfService, byte[] answer)
             throws IOException {
         IbLink link = new IbLink(transport, endpoint.remoteAddress(), typeOfService, State.ACCEPTING);
         link.endpoint = endpoint;
-        Queues opened = transport.openQueues(endpoint, link);
+        LinkQueues opened = transport.openQueues(endpoint, link);
         link.queues = opened;
-        link.accepted = link.mayBeKernel = true;
-        transport.duels.onAccepted(link.peer);
+        link.kernelRules.onAccepted();
         try {
             opened.completions().arm();
             endpoint.accept(answer, link);
@@ -162,26 +153,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
 
     @Override
     public void onResolved() {
-        if (mayBeKernel) {
-            transport.duels.whenClear(peer, request);
-        } else {
-            request();
-        }
-    }
-
-    private void leaveDuels() {
-        if (mayBeKernel && accepted) {
-            transport.duels.onCleared(peer);
-        } else {
-            transport.duels.withdraw(peer, request);
-        }
-        mayBeKernel = false;
+        kernelRules.whenRequestAllowed(this::request);
     }
 
     private void request() {
         if (queues == null) {
             continueDial(() -> {
-                Endpoint resolved = Objects.requireNonNull(endpoint);
+                CmEndpoint resolved = Objects.requireNonNull(endpoint);
                 queues = transport.openQueues(resolved, this);
                 resolved.connect(Objects.requireNonNull(dial).request());
             });
@@ -198,8 +176,8 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
                 return;
             }
             open();
-        } else if (state == State.ACCEPTING) {
-            open();
+        } else {
+            openIfAccepting();
         }
     }
 
@@ -241,13 +219,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
                 && state == State.DIALLING) {
             continueDial(() -> Objects.requireNonNull(dial).onRejected(rejection));
         } else if (failure.compareAndSet(null, cause)) {
-            transport.summon(this);
+            transport.schedulePoll(this);
         }
     }
 
     @Override
     public void write(ByteBuffer frames) {
-        Queues open = queues;
+        LinkQueues open = queues;
         if (open != null && failure.get() == null) {
             try {
                 open.sends().write(frames);
@@ -267,19 +245,17 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
 
     @Override
     public void pollSoon() {
-        transport.summon(this);
+        transport.schedulePoll(this);
     }
 
     @Override
     public int typeOfService() {
-        return peer.typeOfService();
+        return typeOfService;
     }
 
     @Override
     public void onNativePeer(int agreed) {
-        greeted = true;
-        leaveDuels();
-        Objects.requireNonNull(queues).sends().fitFragmentsToPackets();
+        kernelRules.onHello(Objects.requireNonNull(queues).sends());
     }
 
     @Override
@@ -289,14 +265,14 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             if (state == State.OPEN) {
                 setRnrDelay();
                 // Not reposted here: the caller may be reading a frame that lies in a spent block.
-                transport.summon(this);
+                transport.schedulePoll(this);
             }
         }
     }
 
     private void setRnrDelay() {
         try {
-            Queues open = Objects.requireNonNull(queues);
+            LinkQueues open = Objects.requireNonNull(queues);
             if (!open.queuePair().setRnrDelay(reading ? RNR_MICROS : PAUSED_RNR_MICROS)) {
                 // The device keeps a delay of its own, which can be 655 ms, so the peer must seldom find no receive.
                 open.receives().stayDeep();
@@ -308,10 +284,10 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
 
     @Override
     public void readRemaining() {
-        Queues open = queues;
-        if (state == State.OPEN && open != null && !draining) {
-            drainAll(open);
-            transport.summon(this);
+        LinkQueues open = queues;
+        if (state == State.OPEN && open != null && !reader.isDraining()) {
+            reader.drainAll(open);
+            transport.schedulePoll(this);
         }
     }
 
@@ -327,18 +303,17 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     /** Handles a bounded number of completions, and returns whether there was anything to do. */
     boolean poll() {
         boolean worked = false;
-        Queues open = queues;
+        LinkQueues open = queues;
         // Read first: what a peer sent before it disconnected is in the queue by the time that is known.
         boolean failed = failure.get() != null;
         if (open != null && isPolled()) {
-            worked = failed ? drainAll(open) : drainSome(open);
+            worked = failed ? reader.drainAll(open) : reader.drainSome(open);
             worked |= open.oneSided().report();
         }
         if (failed) {
             return report() || worked;
         }
-        if (writable && state == State.OPEN) {
-            writable = false;
+        if (state == State.OPEN && reader.takeWritable()) {
             Objects.requireNonNull(handler).onWritable();
             worked = true;
         }
@@ -362,13 +337,13 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
     /** Returns whether this is its queue pair or its completion queue. */
     @SuppressWarnings("ReferenceEquality") // An event names its subject by identity.
     boolean owns(@Nullable Object queue) {
-        Queues open = queues;
+        LinkQueues open = queues;
         return open != null && (open.queuePair() == queue || open.completions() == queue);
     }
 
-    /** Returns whether it has finished its handshake with one of our nodes. */
-    boolean hasGreeted() {
-        return greeted;
+    /** Returns whether it has finished its handshake with an rds4j node. */
+    boolean hasReceivedHello() {
+        return kernelRules.hasReceivedHello();
     }
 
     /** Begins a new spell of polling. */
@@ -376,7 +351,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         idlePolls = 0;
     }
 
-    private boolean isPolled() {
+    boolean isPolled() {
         return state == State.OPEN || state == State.ACCEPTING || (state == State.LINGERING && failure.get() == null);
     }
 
@@ -393,124 +368,41 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
         return false;
     }
 
-    private boolean drainSome(Queues open) {
-        boolean worked = false;
-        for (int batch = 0; batch < BATCHES_PER_POLL && isPolled(); batch++) {
-            int count = drain(open);
-            worked |= count > 0;
-            refill(open);
-            if (count < CompletionQueue.BATCH) {
-                open.receives().caughtUp();
-                break;
-            }
-        }
-        endRun();
-        return worked;
+    boolean isOpen() {
+        return state == State.OPEN;
     }
 
-    /** Reads as much as the queue can hold, and posts no receive meanwhile. */
-    private boolean drainAll(Queues open) {
-        int total = 0;
-        int count;
-        do {
-            count = drain(open);
-            total += count;
-        } while (count > 0 && total < SendRing.DEPTH + ReceiveRing.DEPTH && isPolled());
-        endRun();
-        return total > 0;
+    /** Returns whether spent receives should be posted again. */
+    boolean wantsReceives() {
+        return reading && state == State.OPEN && failure.get() == null;
     }
 
-    private int drain(Queues open) {
-        CompletionQueue completions = open.completions();
-        draining = true;
-        try {
-            transport.calls.polls.increment();
-            int count = completions.poll();
-            for (int i = 0; i < count; i++) {
-                int status = completions.status(i);
-                long id = completions.id(i);
-                if (status == CompletionStatus.FLUSHED) {
-                    onQueuePairFailed(CompletionStatus.describe(status));
-                } else if (status != CompletionStatus.SUCCESS) {
-                    awaitsDisconnect = false;
-                    onFailed(new IOException(CompletionStatus.describe(status)));
-                } else if (id == ReceiveRing.ID) {
-                    onReceive(open.receives(), completions.bytes(i));
-                } else {
-                    writable |= open.sends().complete(id);
-                }
-                if (id != ReceiveRing.ID) {
-                    open.oneSided().onCompletion(id, status);
-                }
-            }
-            return count;
-        } catch (IOException cause) {
-            onFailed(cause);
-            return 0;
-        } catch (RuntimeException | Error unexpected) {
-            // The rest of the batch is lost, so the rings no longer match the device's queues.
-            abandon(UnexpectedFailure.wrap(unexpected));
-            return 0;
-        } finally {
-            draining = false;
-        }
+    LinkHandler handler() {
+        return Objects.requireNonNull(handler);
     }
 
-    private void onReceive(ReceiveRing receives, int bytes) {
-        if (corrupt) {
-            return;
-        }
+    /** Opens an accepted link. Its first receive may complete before RDMA-CM reports the connection. */
+    void openIfAccepting() {
         if (state == State.ACCEPTING) {
             open();
         }
-        ByteBuffer buffer = receives.buffer();
-        int at = receives.offset();
-        receives.advance();
-        if (state == State.OPEN) {
-            try {
-                reassembler.accept(buffer, at, bytes);
-            } catch (IOException cause) {
-                abandon(cause);
-            }
-        }
     }
 
-    /** Discards whatever follows. The cause came before any end that is already known, so it replaces that. */
-    private void abandon(IOException cause) {
-        corrupt = true;
+    /** One of our own work requests failed, so there is no NAK to the peer to wait for. */
+    void onRequestFailed(String reason) {
+        awaitsDisconnect = false;
+        onFailed(new IOException(reason));
+    }
+
+    /** Fails the link with a cause that replaces any known one, because it happened earlier in the stream. */
+    void replaceFailure(IOException cause) {
         failure.set(cause);
-        transport.summon(this);
-    }
-
-    private void deliver(ByteBuffer buffer, int at) throws ProtocolViolation {
-        inRun = true;
-        Objects.requireNonNull(handler).onFrame(buffer, at);
-    }
-
-    private void endRun() {
-        if (inRun) {
-            inRun = false;
-            if (state == State.OPEN) {
-                Objects.requireNonNull(handler).onFramesEnd();
-            }
-        }
-    }
-
-    private void refill(Queues open) {
-        if (reading && state == State.OPEN && failure.get() == null) {
-            try {
-                open.receives().refill();
-            } catch (IOException cause) {
-                onFailed(cause);
-            } catch (RuntimeException | Error unexpected) {
-                onFailed(UnexpectedFailure.wrap(unexpected));
-            }
-        }
+        transport.schedulePoll(this);
     }
 
     /** Returns whether a closed link has nothing left to wait for. */
     boolean mayBeFreed(long nowNanos) {
-        Queues open = queues;
+        LinkQueues open = queues;
         boolean sending = state != State.CLOSED
                 && open != null
                 && failure.get() == null
@@ -524,8 +416,8 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             dial.close();
         }
         closeQueuePair();
-        reassembler.discard();
-        leaveDuels();
+        reader.discardPartialFrame();
+        kernelRules.release();
     }
 
     void closeQueuePair() {
@@ -533,7 +425,7 @@ final class IbLink implements Link, Endpoint.Handler, OneSided.Owner {
             endpoint.close();
             endpoint = null;
         }
-        Queues open = queues;
+        LinkQueues open = queues;
         queues = null;
         if (open != null) {
             open.close();

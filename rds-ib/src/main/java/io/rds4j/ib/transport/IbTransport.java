@@ -16,10 +16,22 @@ import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.ib.adapter.Adapter;
-import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.adapter.AdapterWatch;
+import io.rds4j.ib.transport.handshake.DialAddresses;
+import io.rds4j.ib.transport.handshake.NodePorts;
+import io.rds4j.ib.transport.handshake.PrivateData;
+import io.rds4j.ib.transport.handshake.SecretGate;
+import io.rds4j.ib.transport.handshake.SecretReject;
+import io.rds4j.ib.transport.handshake.SecretRequest;
+import io.rds4j.ib.transport.onesided.DeviceAtomics;
+import io.rds4j.ib.transport.onesided.PeerRegions;
+import io.rds4j.ib.transport.ring.BlockPool;
+import io.rds4j.ib.transport.ring.CallCounts;
+import io.rds4j.ib.verbs.AsyncEvent;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -40,7 +52,7 @@ import org.slf4j.LoggerFactory;
  * RDS over verbs on one local address. Busy links are polled directly. An idle link arms its completion queue and costs
  * nothing until the device reports it, so a poll does not grow with the number of peers.
  */
-final class IbTransport implements Transport {
+final class IbTransport implements Transport, AdapterWatch.Connections {
     static final int MAX_LINKS = 4096;
 
     private static final Logger LOG = LoggerFactory.getLogger(IbTransport.class);
@@ -48,16 +60,16 @@ final class IbTransport implements Transport {
     /** Looking for events is a system call, so busy links get this many polls for each look. */
     private static final int POLLS_PER_DISPATCH = 8;
 
-    private static final long MOST_FREE_FRAME_BYTES = 16 << 20;
+    private static final long MAX_FREE_FRAME_BYTES = 16 << 20;
     private static final int LINGER_CHECK_MILLIS = 50;
 
-    final Duels duels = new Duels();
+    final ConnectRaces races = new ConnectRaces();
     final CallCounts calls = new CallCounts();
     private final SecretGate gate = new SecretGate();
     private final InetAddress address;
     private final int nodePort;
     private final Adapter adapter;
-    private final DeviceWatch watch;
+    private final AdapterWatch watch;
     private final DropCounts drops;
     private final DeviceContext device;
     private final ProtectionDomain domain;
@@ -66,12 +78,12 @@ final class IbTransport implements Transport {
     private final PeerRegions regions;
     private final ChunkPool frames;
     private final FaultLog refusals = new FaultLog(LOG, System::nanoTime);
-    private final ConnectionManager.@Nullable Listener listener;
+    private final CmService.@Nullable Listener listener;
 
     private final Set<IbLink> links = new LinkedHashSet<>();
     private final List<IbLink> active = new ArrayList<>();
     private final List<IbLink> retired = new ArrayList<>();
-    private final Queue<IbLink> summoned = new ConcurrentLinkedQueue<>();
+    private final Queue<IbLink> pollRequests = new ConcurrentLinkedQueue<>();
     private @Nullable Acceptor acceptor;
     private int polls;
     private boolean closed;
@@ -106,7 +118,7 @@ final class IbTransport implements Transport {
         this.adapter = adapter;
         this.domain = domain;
         this.blocks = blocks;
-        watch = new DeviceWatch(adapter, links);
+        watch = new AdapterWatch(adapter, AdapterWatch.OnReset.CHECK_ADDRESS, this);
         drops = new DropCounts(adapter);
         device = adapter.context();
         atomics = new DeviceAtomics(adapter, domain, blocks);
@@ -117,7 +129,7 @@ final class IbTransport implements Transport {
         int wanted = picked ? adapter.udpPort() : NodePorts.cm(address, request.nodePort());
         listener = request.listen() ? device.connectionManager().bind(wanted) : null;
         nodePort = listener != null && request.nodePort() == 0 ? listener.port() : request.nodePort();
-        frames = new ChunkPool(MOST_FREE_FRAME_BYTES);
+        frames = new ChunkPool(MAX_FREE_FRAME_BYTES);
     }
 
     @Override
@@ -143,7 +155,7 @@ final class IbTransport implements Transport {
         }
     }
 
-    private void onRequest(Endpoint endpoint, byte[] privateData) {
+    private void onRequest(CmEndpoint endpoint, byte[] privateData) {
         byte[] request = null;
         try {
             request = admit(endpoint, privateData);
@@ -158,7 +170,7 @@ final class IbTransport implements Transport {
     }
 
     /** Applies the allow-list and the cluster secret. Returns what the request asks of RDS, or rejects it and returns null. */
-    private byte @Nullable [] admit(Endpoint endpoint, byte[] privateData) {
+    private byte @Nullable [] admit(CmEndpoint endpoint, byte[] privateData) {
         Acceptor core = Objects.requireNonNull(acceptor);
         InetAddress remote = endpoint.remoteAddress();
         SecretRequest signed = SecretRequest.read(privateData);
@@ -166,8 +178,8 @@ final class IbTransport implements Transport {
             endpoint.reject(signed == null ? PrivateData.rejection() : SecretReject.of(SecretReject.NOT_ALLOWED));
             return null;
         }
-        DialEnds ends =
-                new DialEnds(remote, address, Objects.requireNonNull(listener).port());
+        DialAddresses ends = new DialAddresses(
+                remote, address, Objects.requireNonNull(listener).port());
         byte[] rejection = gate.check(core, ends, privateData, nanoTime());
         if (rejection != null) {
             endpoint.reject(rejection);
@@ -176,7 +188,7 @@ final class IbTransport implements Transport {
         return signed == null ? privateData : PrivateData.request(remote, address, signed.typeOfService());
     }
 
-    private void accept(Endpoint endpoint, byte[] request) {
+    private void accept(CmEndpoint endpoint, byte[] request) {
         byte[] answer;
         try {
             checkCanConnect();
@@ -199,7 +211,7 @@ final class IbTransport implements Transport {
         }
     }
 
-    private void warnOfRefusal(Endpoint endpoint, IOException cause) {
+    private void warnOfRefusal(CmEndpoint endpoint, IOException cause) {
         refusals.warn(
                 "Refused an RDMA connection from " + endpoint.remoteAddress().getHostAddress(), cause.getMessage());
     }
@@ -232,8 +244,25 @@ final class IbTransport implements Transport {
     public void onSecretDropped() {
         ClusterSecret secret = acceptor == null ? null : acceptor.secret();
         links.stream()
-                .filter(link -> !link.hasGreeted() && (secret == null || !secret.trusts(link.remoteAddress())))
+                .filter(link -> !link.hasReceivedHello() && (secret == null || !secret.trusts(link.remoteAddress())))
                 .forEach(link -> link.onFailed(new IOException("the cluster secret changed during the handshake")));
+    }
+
+    /** No datagram is lost: the core dials again, and sends what was not acknowledged. */
+    @Override
+    public void failAll(String reason) {
+        links.forEach(link -> link.onFailed(new IOException(reason)));
+    }
+
+    @Override
+    public void failOwner(AsyncEvent event) {
+        links.stream().filter(link -> link.owns(event.subject())).forEach(link -> {
+            if (event.type() == AsyncEvent.Type.QUEUE_PAIR_ERROR) {
+                link.onQueuePairFailed(event.message());
+            } else {
+                link.onFailed(new IOException(event.message()));
+            }
+        });
     }
 
     @Override
@@ -245,7 +274,7 @@ final class IbTransport implements Transport {
             worked = device.dispatch();
         }
         worked |= watch.poll();
-        for (IbLink link = summoned.poll(); link != null; link = summoned.poll()) {
+        for (IbLink link = pollRequests.poll(); link != null; link = pollRequests.poll()) {
             activate(link);
         }
         worked |= pollActiveLinks();
@@ -342,9 +371,9 @@ final class IbTransport implements Transport {
         return blocks.registeredBytes();
     }
 
-    /** Returns why all that is left to do is to close it, or null if there is more. */
+    /** Returns why the device is lost, once its last link has been freed. Returns null until then. */
     @Nullable
-    String whySpent() {
+    String whyUnusable() {
         return links.isEmpty() ? watch.whyGone() : null;
     }
 
@@ -368,9 +397,9 @@ final class IbTransport implements Transport {
         return blocks.blocksInUse();
     }
 
-    Queues openQueues(Endpoint endpoint, IbLink link) throws IOException {
+    LinkQueues openQueues(CmEndpoint endpoint, IbLink link) throws IOException {
         atomics.beforeLink();
-        return Queues.open(device, domain, blocks, calls, endpoint, link, () -> activate(link));
+        return LinkQueues.open(device, domain, blocks, calls, endpoint, link, () -> activate(link));
     }
 
     /** Hands an accepted link to the core. */
@@ -388,8 +417,8 @@ final class IbTransport implements Transport {
     }
 
     /** Has a link polled soon. Any thread may call this. */
-    void summon(IbLink link) {
-        summoned.add(link);
+    void schedulePoll(IbLink link) {
+        pollRequests.add(link);
         device.wakeup();
     }
 

@@ -8,6 +8,8 @@ import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
+import io.rds4j.ib.adapter.Reopener;
+import io.rds4j.ib.transport.handshake.NodePorts;
 
 /** Offers RDS over verbs to a node, on an adapter from the standard registry. */
 public final class IbTransportProvider implements TransportProvider {
@@ -26,7 +28,7 @@ public final class IbTransportProvider implements TransportProvider {
 
     @Override
     public Transport open(Request request) throws RdsException {
-        return new ReopeningTransport(request, ReopeningTransport.RETRY_NANOS);
+        return new ReopeningTransport(request, Reopener.RETRY_NANOS);
     }
 
     static IbTransport openTransport(Request request) throws RdsException {

@@ -10,6 +10,7 @@ import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Registration;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider.Request;
+import io.rds4j.ib.adapter.Reopener;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -23,12 +24,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Outlives its device. Once that is gone and its links have ended, this lets go of it, which a kernel that removes a
- * device waits for. It then keeps trying to open the same adapter on the same ports.
+ * A transport that survives the loss of its device. Once the device is lost and its links have ended, this closes it: a
+ * kernel that removes a device waits for that. A {@link Reopener} then opens the same adapter on the same ports again.
  */
 final class ReopeningTransport implements Transport {
-    static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private static final Logger LOG = LoggerFactory.getLogger(ReopeningTransport.class);
 
     private final Request request;
@@ -39,11 +38,8 @@ final class ReopeningTransport implements Transport {
     private String whyGone = "";
     private volatile @Nullable IbTransport current;
 
-    /** Opening is slow, so {@link #await} does it outside the protocol lock, and leaves the result here for a poll. */
-    private volatile @Nullable IbTransport reopened;
-
-    /** When the device was let go, or last looked for. */
-    private volatile long lastTryNanos;
+    private @Nullable Reopener<IbTransport> reopener;
+    private boolean closed;
 
     ReopeningTransport(Request first, long retryNanos) throws RdsException {
         IbTransport opened = IbTransportProvider.openTransport(first);
@@ -112,26 +108,34 @@ final class ReopeningTransport implements Transport {
             return adoptReopened();
         }
         boolean worked = open.poll();
-        String spent = open.whySpent();
-        if (spent != null) {
-            whyGone = spent;
-            LOG.warn("{}; the node will use it again once it is back", spent);
-            letGo(open);
+        String reason = open.whyUnusable();
+        if (reason != null) {
+            whyGone = reason;
+            LOG.warn("{}; the node will use it again once it is back", reason);
+            release(open);
         }
         return worked;
     }
 
     private boolean adoptReopened() {
-        // While callers poll without a pause the worker never awaits, so a poll must take the try that is overdue.
-        if (reopened == null && (System.nanoTime() - lastTryNanos) / 2 >= retryNanos) {
-            tryToReopen();
+        if (reopener == null) {
+            if (closed) {
+                return false;
+            }
+            Reopener<IbTransport> fresh = new Reopener<>(
+                    () -> IbTransportProvider.openTransport(request), IbTransport::close, this::wakeup, retryNanos);
+            fresh.start(retryNanos);
+            reopener = fresh;
         }
-        IbTransport fresh = reopened;
+        IbTransport fresh = reopener.take();
         if (fresh == null) {
             return false;
         }
-        reopened = null;
+        reopener = null;
         current = fresh;
+        // A thread may be about to wait on either side of the change.
+        endWaitForDevice();
+        fresh.wakeup();
         try {
             if (acceptor != null) {
                 fresh.listen(acceptor);
@@ -139,14 +143,15 @@ final class ReopeningTransport implements Transport {
             LOG.info("RDMA is back on {}", fresh.address().getHostAddress());
         } catch (RdsException failure) {
             LOG.debug("RDMA is not back yet: {}", failure.getMessage());
-            letGo(fresh);
+            release(fresh);
         }
         return true;
     }
 
-    private void letGo(IbTransport open) {
+    /** Closes the device, and wakes the poller, whose next poll starts the reopener. */
+    private void release(IbTransport open) {
         current = null;
-        lastTryNanos = System.nanoTime();
+        endWaitForDevice();
         addCounts(open, earlierCounts);
         open.close();
     }
@@ -159,21 +164,10 @@ final class ReopeningTransport implements Transport {
             return;
         }
         try {
-            if (reopened == null && !wakeups.tryAcquire(retryNanos, TimeUnit.NANOSECONDS)) {
-                tryToReopen();
-            }
+            // The limit matters only if a poll failed to start the reopener's thread.
+            boolean unused = wakeups.tryAcquire(retryNanos, TimeUnit.NANOSECONDS);
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
-        }
-    }
-
-    private void tryToReopen() {
-        try {
-            reopened = IbTransportProvider.openTransport(request);
-        } catch (RdsException failure) {
-            LOG.debug("RDMA is not back yet: {}", failure.getMessage());
-        } finally {
-            lastTryNanos = System.nanoTime();
         }
     }
 
@@ -182,7 +176,13 @@ final class ReopeningTransport implements Transport {
         IbTransport open = current;
         if (open != null) {
             open.wakeup();
-        } else if (wakeups.availablePermits() == 0) {
+        } else {
+            endWaitForDevice();
+        }
+    }
+
+    private void endWaitForDevice() {
+        if (wakeups.availablePermits() == 0) {
             wakeups.release();
         }
     }
@@ -203,11 +203,13 @@ final class ReopeningTransport implements Transport {
 
     @Override
     public void close() {
-        IbTransport open = current != null ? current : reopened;
-        reopened = null;
+        closed = true;
         whyGone = "the node is closed";
+        IbTransport open = current;
         if (open != null) {
-            letGo(open);
+            release(open);
+        } else if (reopener != null) {
+            reopener.close();
         }
     }
 }

@@ -3,30 +3,32 @@ package io.rds4j.ib.transport;
 import io.rds4j.core.transport.ClusterSecret;
 import io.rds4j.core.transport.SecretException;
 import io.rds4j.core.transport.SecretFailure;
+import io.rds4j.ib.adapter.QueuePairConnector;
+import io.rds4j.ib.transport.handshake.DialAddresses;
+import io.rds4j.ib.transport.handshake.SecretReject;
+import io.rds4j.ib.transport.handshake.SecretRequest;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.RejectedException;
 import java.io.IOException;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The dialler's side of proving the cluster secret in RDMA-CM: a request that a member rejects with its proof. A stranger may
  * accept it instead, so its queue pair is alone in a protection domain with no regions. Under the protocol lock.
  */
-final class SecretProbe implements Endpoint.Handler {
-    private final Dial dial;
+final class SecretProbe extends QueuePairConnector {
+    private final LinkDial dial;
     private final ClusterSecret secret;
-    private final DialEnds ends;
+    private final DialAddresses ends;
     private final IbLink link;
     private final SecretRequest ask;
-    private @Nullable Endpoint endpoint;
     private @Nullable ProtectionDomain emptyDomain;
     private @Nullable CompletionQueue completions;
     private boolean repeated;
 
-    SecretProbe(Dial dial, ClusterSecret secret, DialEnds ends) {
+    SecretProbe(LinkDial dial, ClusterSecret secret, DialAddresses ends) {
         this.dial = dial;
         this.secret = secret;
         this.ends = ends;
@@ -35,18 +37,19 @@ final class SecretProbe implements Endpoint.Handler {
     }
 
     void start() throws IOException {
-        endpoint = dial.resolve(this);
+        dial(dial.device, ends.acceptor(), ends.port(), dial.udpPort, link.typeOfService(), ask.bytes());
     }
 
     @Override
     public void onResolved() {
-        link.continueDial(() -> {
-            Endpoint resolved = Objects.requireNonNull(endpoint);
-            emptyDomain = dial.device.createProtectionDomain();
-            completions = dial.device.createCompletionQueue(2, () -> {});
-            resolved.createQueuePair(emptyDomain, completions, 1, 1);
-            resolved.connect(ask.bytes());
-        });
+        link.continueDial(super::onResolved);
+    }
+
+    @Override
+    protected void createQueuePair(CmEndpoint endpoint) throws IOException {
+        emptyDomain = dial.device.createProtectionDomain();
+        completions = dial.device.createCompletionQueue(2, () -> {});
+        endpoint.createQueuePair(emptyDomain, completions, 1, 1);
     }
 
     @Override
@@ -96,10 +99,7 @@ final class SecretProbe implements Endpoint.Handler {
 
     /** Frees what it holds of the device. It may be called again. */
     void close() {
-        if (endpoint != null) {
-            endpoint.close();
-            endpoint = null;
-        }
+        closeDialled();
         if (completions != null) {
             completions.close();
             completions = null;

@@ -7,7 +7,7 @@ import java.util.Map;
 /** One port of an open device, which many users may share. Thread-safe. */
 public interface Device extends AutoCloseable {
     /** Returns what it is and allows, as queried when it was opened. */
-    Attributes attributes();
+    DeviceAttributes attributes();
 
     /** Returns the address that it was opened for, or else its first. */
     InetAddress address();

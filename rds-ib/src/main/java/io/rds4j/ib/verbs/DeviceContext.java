@@ -12,14 +12,14 @@ public interface DeviceContext extends AutoCloseable {
     /** For {@link #await}: no time limit. */
     int FOREVER = -1;
 
-    Attributes attributes();
+    DeviceAttributes attributes();
 
     /** Returns the time on the clock that {@link #await} goes by. */
     default long nanoTime() {
         return System.nanoTime();
     }
 
-    ConnectionManager connectionManager();
+    CmService connectionManager();
 
     ProtectionDomain createProtectionDomain() throws IOException;
 

@@ -2,7 +2,7 @@ package io.rds4j.ib.verbs;
 
 import java.io.IOException;
 
-/** A reliable-connected queue pair. Its {@link Endpoint} owns it. It serves READs, WRITEs and atomics. */
+/** A reliable-connected queue pair. Its {@link CmEndpoint} owns it. It serves READs, WRITEs and atomics. */
 public interface QueuePair extends WorkQueues {
     /**
      * Posts the requests in order. The list may be reused at once, and their memory when they complete. One thread posts

@@ -1,9 +1,9 @@
 package io.rds4j.ib.adapter;
 
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DatagramQueuePair;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.ProtectionDomain;
 
@@ -30,12 +30,12 @@ final class FakeContext implements DeviceContext {
     }
 
     @Override
-    public Attributes attributes() {
+    public DeviceAttributes attributes() {
         throw new AssertionError();
     }
 
     @Override
-    public ConnectionManager connectionManager() {
+    public CmService connectionManager() {
         throw new AssertionError();
     }
 

@@ -6,8 +6,8 @@ import io.rds4j.AddressInUseException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes;
 import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.PortState;
@@ -39,7 +39,7 @@ public final class FakeProvider implements VerbsProvider {
     public final List<DeviceQuery> queries = new CopyOnWriteArrayList<>();
     public final Set<Integer> takenUdpPorts = new HashSet<>();
     public Supplier<DeviceContext> contexts = FakeContext::new;
-    public Attributes.Ordering ordering = Attributes.Ordering.STRICT;
+    public DeviceAttributes.Ordering ordering = DeviceAttributes.Ordering.STRICT;
     public boolean automatic;
     public boolean software;
     public boolean driverHasAddress = true;
@@ -130,10 +130,11 @@ public final class FakeProvider implements VerbsProvider {
         }
 
         @Override
-        public Attributes attributes() {
+        public DeviceAttributes attributes() {
             pass(Step.ATTRIBUTES);
             attributeQueries++;
-            return new Attributes(deviceName(query), 1, "", 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, false, false, ordering);
+            return new DeviceAttributes(
+                    deviceName(query), 1, "", 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, false, false, ordering);
         }
 
         @Override

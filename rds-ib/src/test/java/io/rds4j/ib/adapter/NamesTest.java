@@ -179,16 +179,13 @@ class NamesTest extends RegistryFixture {
     }
 
     @Test
-    void theKeyIsNameVersionAndThreadSafety() throws IOException {
+    void aDefaultEntryComesFirstAndThenTheNewestVersion() throws IOException {
         host.datConf = """
                 ia u1.2 threadsafe    default    disni a.1.0 "rxe0"   ""
                 ia u2.0 threadsafe    nondefault disni a.1.0 "mlx5_1" ""
                 ia u2.0 nonthreadsafe nondefault disni a.1.0 "hca"    ""
                 """;
         assertThat(deviceOf(ANY)).isEqualTo("rxe0");
-        assertThat(deviceOf(ANY.withEntry("u2.0", null))).isEqualTo("mlx5_1");
-        assertThat(deviceOf(ANY.withEntry("u2.0", false))).isEqualTo("hca");
-        assertRefused(() -> deviceOf(ANY.withEntry("u1.2", false)), Errno.ENODEV, "with that API version");
         host.datConf = host.datConf.replace("nondefault", "default");
         assertThat(deviceOf(ANY)).isEqualTo("mlx5_1");
     }

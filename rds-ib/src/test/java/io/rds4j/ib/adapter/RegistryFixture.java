@@ -15,7 +15,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 abstract class RegistryFixture {
     static final AdapterRequest ANY = AdapterRequest.on(null, DeviceQuery.ROCE_PORT);
 
-    final FakeHost host = new FakeHost();
+    final FakeEnvironment host = new FakeEnvironment();
     final FakeProvider provider = new FakeProvider("disni", "rxe0", "mlx5_1", "hca");
     final AdapterRegistry registry = new AdapterRegistry(host, List.of(provider));
 

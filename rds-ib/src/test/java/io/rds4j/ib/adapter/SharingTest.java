@@ -9,7 +9,7 @@ import io.rds4j.NoDeviceException;
 import io.rds4j.ib.adapter.FakeProvider.FakeDevice;
 import io.rds4j.ib.adapter.FakeProvider.Step;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes.Ordering;
+import io.rds4j.ib.verbs.DeviceAttributes.Ordering;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -133,7 +133,7 @@ class SharingTest extends RegistryFixture {
         "aarch64, '', false"
     })
     void theProcessorOrTheAdministratorMayForbidIt(String processor, String strict, boolean allowed) {
-        assertThat(SystemHost.allowsRelaxedOrdering(processor, strict)).isEqualTo(allowed);
+        assertThat(SystemEnvironment.allowsRelaxedOrdering(processor, strict)).isEqualTo(allowed);
     }
 
     @Test

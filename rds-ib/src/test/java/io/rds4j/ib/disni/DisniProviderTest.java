@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.NoDeviceException;
 import io.rds4j.TransportKind;
 import io.rds4j.core.transport.TransportProvider;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.disni.jni.NativeException;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.VerbsProvider;
 import java.io.IOException;
@@ -94,12 +95,13 @@ class DisniProviderTest {
         "0, 4096, 0, 'has no RDMA READ'"
     })
     void aDeviceThatCannotWorkHasAReason(int transport, int depth, int reads, String reason) {
-        assertThat(Requirements.lack(transport, device(depth, reads))).contains(reason);
-        assertThat(Requirements.lack(Requirements.INFINIBAND, device(128, 1))).isNull();
+        assertThat(DeviceRequirements.lack(transport, device(depth, reads))).contains(reason);
+        assertThat(DeviceRequirements.lack(DeviceRequirements.INFINIBAND, device(128, 1)))
+                .isNull();
     }
 
-    private static Attributes device(int depth, int reads) {
-        return new Attributes(
+    private static DeviceAttributes device(int depth, int reads) {
+        return new DeviceAttributes(
                 "d",
                 1,
                 "",
@@ -117,7 +119,7 @@ class DisniProviderTest {
                 1,
                 false,
                 false,
-                Attributes.Ordering.STRICT);
+                DeviceAttributes.Ordering.STRICT);
     }
 
     @ParameterizedTest

@@ -20,9 +20,9 @@ class AllocationTest {
 
     @ParameterizedTest
     @EnumSource
-    void wholePacketsOfEveryOpcode(Framing framing) {
-        Packet out = Samples.random(new SplittableRandom(3), framing, Opcode.SEND_ONLY);
-        Packet in = new Packet();
+    void wholePacketsOfEveryOpcode(PacketFraming framing) {
+        IbPacket out = Samples.random(new SplittableRandom(3), framing, Opcode.SEND_ONLY);
+        IbPacket in = new IbPacket();
         ByteBuffer[] buffers = {ByteBuffer.allocate(512), ByteBuffer.allocateDirect(512)};
 
         assertNoAllocation(() -> {
@@ -33,28 +33,6 @@ class AllocationTest {
             out.write(buffer, 0);
             int end = out.seal(buffer);
             return in.read(framing, buffer, 0, end) == null && in.read(framing, buffer, 0, end - 1) != null;
-        });
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void datagramsByNumberByGroupAndDropped(Framing framing) {
-        byte[] own = Samples.gid(framing == Framing.ROCE_V2_IPV4 ? "192.0.2.1" : "fe80::1");
-        byte[] group = Samples.gid(framing == Framing.ROCE_V2_IPV4 ? "239.0.0.1" : "ff12::1");
-        UdPort port = new UdPort(framing, 1, own, 0xFFFF, 256);
-        UdPort.QueuePair queuePair = port.open(0x1234, 7, (packet, buffer) -> true);
-        queuePair.attach(group);
-        UdDestination[] destinations = {
-            new UdDestination(1, 0, 0x1234, 8, own),
-            new UdDestination(1, 0, 0x1234, 7, own),
-            new UdDestination(0xC001, 0, 0, 7, group)
-        };
-        ByteBuffer payload = ByteBuffer.allocate(99);
-        ByteBuffer wire = ByteBuffer.allocateDirect(512);
-
-        assertNoAllocation(() -> {
-            int end = queuePair.build(destinations[++turn % 3], payload, wire, 0);
-            return port.receive(wire, 0, end) == (turn % 3 == 0 ? Drop.BAD_QUEUE_KEY : null);
         });
     }
 

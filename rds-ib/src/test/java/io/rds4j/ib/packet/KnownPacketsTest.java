@@ -22,8 +22,9 @@ class KnownPacketsTest {
 
     @Test
     void aNativeDatagram() {
-        Packet packet = new Packet();
-        assertThat(Samples.read(packet, Framing.INFINIBAND, hex(NATIVE_UD))).isNull();
+        IbPacket packet = new IbPacket();
+        assertThat(Samples.read(packet, PacketFraming.INFINIBAND, hex(NATIVE_UD)))
+                .isNull();
 
         assertThat(packet.hasGlobalRoute).isFalse();
         assertThat(packet.local.sourceLid).isEqualTo(1);
@@ -37,7 +38,7 @@ class KnownPacketsTest {
 
     @Test
     void aSendOverIpv4WithEitherId() {
-        Packet packet = Samples.between(Framing.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         packet.transport.opcode = Opcode.SEND_ONLY;
         packet.transport.destinationQp = 0x11;
         packet.transport.psn = 1;
@@ -50,7 +51,7 @@ class KnownPacketsTest {
 
     @Test
     void itsAcknowledgement() {
-        Packet packet = Samples.between(Framing.ROCE_V2_IPV4, "192.0.2.2", "192.0.2.1");
+        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.2", "192.0.2.1");
         packet.transport.opcode = Opcode.ACKNOWLEDGE;
         packet.transport.destinationQp = 0x12;
         packet.transport.psn = 1;
@@ -74,8 +75,8 @@ class KnownPacketsTest {
             ROCE_V1 | ACKNOWLEDGE | 60200000 00141b40 00000000 00000000 0000ffff 0f000002 00000000 00000000 \
                 0000ffff 0f000002 1140ffff 00000109 00a788c0 00000005 25f0c038
             """)
-    void packetsOfRealAdaptersPassAndAreRebuilt(Framing framing, String opcode, String text) {
-        Packet packet = new Packet();
+    void packetsOfRealAdaptersPassAndAreRebuilt(PacketFraming framing, String opcode, String text) {
+        IbPacket packet = new IbPacket();
 
         assertThat(Samples.read(packet, framing, hex(text))).isNull();
 
@@ -124,7 +125,7 @@ class KnownPacketsTest {
 
     @Test
     void theRouteAndBaseHeadersHaveEachBitInItsPlace() {
-        Packet packet = Samples.between(Framing.INFINIBAND, "fe80::1", "fe80::2");
+        IbPacket packet = Samples.between(PacketFraming.INFINIBAND, "fe80::1", "fe80::2");
         packet.hasGlobalRoute = true;
         packet.local.virtualLane = 0xA;
         packet.local.serviceLevel = 0xB;
@@ -147,9 +148,9 @@ class KnownPacketsTest {
 
     @ParameterizedTest
     @CsvSource({"INFINIBAND, 8164", "ROCE_V1, 65516", "ROCE_V2_IPV4, 65488", "ROCE_V2_IPV6, 65508"})
-    void aPayloadMustFitTheLengthFields(Framing framing, int largest) {
-        Packet packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
-        Packet parsed = new Packet();
+    void aPayloadMustFitTheLengthFields(PacketFraming framing, int largest) {
+        IbPacket packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
+        IbPacket parsed = new IbPacket();
 
         assertThat(Samples.read(parsed, framing, build(packet, new byte[largest])))
                 .isNull();

@@ -17,21 +17,21 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Seeded, so a failure repeats. */
 class PacketPropertyTest {
     private final SplittableRandom random = new SplittableRandom(1);
-    private final Packet parsed = new Packet();
+    private final IbPacket parsed = new IbPacket();
 
     @ParameterizedTest
     @EnumSource
-    void everyFieldOfEveryOpcodeSurvivesARoundTrip(Framing framing) throws Exception {
+    void everyFieldOfEveryOpcodeSurvivesARoundTrip(PacketFraming framing) throws Exception {
         for (int opcode : Samples.OPCODES) {
             for (int length : new int[] {0, 1, 2, 3, 4, random.nextInt(4097)}) {
-                Packet packet = Samples.random(random, framing, opcode);
+                IbPacket packet = Samples.random(random, framing, opcode);
                 byte[] payload = Samples.bytes(random, Opcode.hasPayload(opcode) ? length : 0);
                 byte[] bytes = build(packet, payload);
                 int at = random.nextInt(8);
                 int padding = random.nextInt(3);
                 int size = at + bytes.length + padding;
                 ByteBuffer buffer = random.nextBoolean() ? ByteBuffer.allocate(size) : ByteBuffer.allocateDirect(size);
-                Packet fresh = new Packet();
+                IbPacket fresh = new IbPacket();
 
                 assertThat(fresh.read(framing, buffer.put(at, bytes).position(1), at, size))
                         .isNull();
@@ -49,12 +49,12 @@ class PacketPropertyTest {
 
     @ParameterizedTest
     @EnumSource
-    void everyPrefixIsTruncated(Framing framing) {
+    void everyPrefixIsTruncated(PacketFraming framing) {
         for (int opcode : Samples.OPCODES) {
             byte[] bytes = sample(Samples.random(random, framing, opcode));
             for (int length = 0; length < bytes.length; length++) {
                 assertThat(Samples.read(parsed, framing, Arrays.copyOf(bytes, length)))
-                        .isEqualTo(Drop.TRUNCATED);
+                        .isEqualTo(DropReason.TRUNCATED);
             }
         }
     }
@@ -68,16 +68,16 @@ class PacketPropertyTest {
             ROCE_V2_IPV4 | true  | 00ff0000 00000000 ff00ffff 00000000 00000000 00000000 0000ffff 00000000 ff
             ROCE_V2_IPV6 | true  | 0fffffff 000000ff GIDS 00000000 0000ffff 00000000 ff
             """)
-    void aFlippedBitIsCaughtUnlessItMayChangeOnTheWay(Framing framing, boolean global, String mask) {
-        Packet packet = Samples.random(random, framing, Opcode.WRITE_ONLY_IMMEDIATE);
+    void aFlippedBitIsCaughtUnlessItMayChangeOnTheWay(PacketFraming framing, boolean global, String mask) {
+        IbPacket packet = Samples.random(random, framing, Opcode.WRITE_ONLY_IMMEDIATE);
         packet.hasGlobalRoute = global;
         byte[] good = sample(packet);
         byte[] variant = Arrays.copyOf(Samples.hex(mask.replace("GIDS", "00".repeat(32))), good.length);
-        int vcrcAt = framing == Framing.INFINIBAND ? good.length - Vcrc.BYTES : good.length;
+        int vcrcAt = framing == PacketFraming.INFINIBAND ? good.length - Vcrc.BYTES : good.length;
         for (int bit = 0; bit < 8 * good.length; bit++) {
             byte[] bytes = good.clone();
             bytes[bit / 8] ^= (byte) (1 << (bit % 8));
-            if (framing == Framing.INFINIBAND) {
+            if (framing == PacketFraming.INFINIBAND) {
                 assertThat(Samples.read(parsed, framing, bytes))
                         .as("bit %d", bit)
                         .isNotNull();
@@ -93,7 +93,7 @@ class PacketPropertyTest {
 
     @ParameterizedTest
     @EnumSource
-    void damagedHeadersNeverLeadOutsideThePacket(Framing framing) {
+    void damagedHeadersNeverLeadOutsideThePacket(PacketFraming framing) {
         for (int i = 0; i < 5_000; i++) {
             int opcode = Samples.OPCODES[random.nextInt(Samples.OPCODES.length)];
             byte[] bytes = sample(Samples.random(random, framing, opcode));
@@ -127,8 +127,9 @@ class PacketPropertyTest {
             ROCE_V2_IPV4 | 25 | 1c | BAD_LENGTH         | UDP length
             ROCE_V2_IPV6 | 6  | 00 | UNSUPPORTED_HEADER | extension header
             """)
-    void aBadRouteHeaderHasItsReason(Framing framing, int at, String value, Drop reason, String unusedWhat) {
-        Packet packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
+    void aBadRouteHeaderHasItsReason(
+            PacketFraming framing, int at, String value, DropReason reason, String unusedWhat) {
+        IbPacket packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
         packet.hasGlobalRoute = true;
         byte[] bytes = build(packet, new byte[8]);
         bytes[at] = Samples.hex(value)[0];
@@ -148,7 +149,7 @@ class PacketPropertyTest {
             0400ffff 00000011 00000001 6869              | BAD_LENGTH         | a payload without a pad
             1100ffff 00000011 00000001 1f000001 00000000 | BAD_LENGTH         | a payload on an acknowledgement
             """)
-    void aBadTransportHeaderHasItsReason(String text, Drop reason, String unusedWhat) {
+    void aBadTransportHeaderHasItsReason(String text, DropReason reason, String unusedWhat) {
         byte[] bytes = Samples.hex(text);
 
         assertThat(parsed.transport.read(ByteBuffer.wrap(bytes), 0, bytes.length))
@@ -168,11 +169,11 @@ class PacketPropertyTest {
                 .isFalse();
     }
 
-    private byte[] sample(Packet packet) {
+    private byte[] sample(IbPacket packet) {
         return build(packet, Samples.bytes(random, Opcode.hasPayload(packet.transport.opcode) ? 5 : 0));
     }
 
-    private static Map<String, Object> fields(Packet packet) throws IllegalAccessException {
+    private static Map<String, Object> fields(IbPacket packet) throws IllegalAccessException {
         Map<String, Object> values = new LinkedHashMap<>();
         for (Object holder : new Object[] {packet, packet.local, packet.global, packet.transport}) {
             for (Field field : holder.getClass().getFields()) {

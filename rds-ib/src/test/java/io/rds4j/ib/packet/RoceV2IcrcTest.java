@@ -18,8 +18,8 @@ class RoceV2IcrcTest {
 
     @ParameterizedTest
     @CsvSource({"ROCE_V2_IPV4, 192.0.2.1, 192.0.2.2", "ROCE_V2_IPV6, 2001:db8::1, 2001:db8::2"})
-    void aSocketSealsWhatTheWholePacketWouldHave(Framing framing, String from, String to) {
-        Packet packet = Samples.between(framing, from, to);
+    void aSocketSealsWhatTheWholePacketWouldHave(PacketFraming framing, String from, String to) {
+        IbPacket packet = Samples.between(framing, from, to);
         packet.sourcePort = 0xC001;
         packet.destinationPort = 0xFFF0;
         byte[] expected = udpPayload(packet, 1021);
@@ -49,7 +49,7 @@ class RoceV2IcrcTest {
 
     @Test
     void anyIdPassesAtAnyLength() {
-        Packet packet = Samples.between(Framing.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         for (int i = 0; i < 600; i++) {
             packet.global.ipId = random.nextInt(1 << 16);
             int length = i == 0 ? 65_488 : i < 300 ? i : random.nextInt(65_488);
@@ -60,7 +60,7 @@ class RoceV2IcrcTest {
 
     @Test
     void aFlippedBitFailsThoughTheIdIsUnknown() {
-        Packet packet = Samples.between(Framing.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         packet.global.ipId = 0xBEEF;
         byte[] bytes = udpPayload(packet, 64);
         for (int bit = 0; bit < 8 * bytes.length; bit++) {
@@ -81,7 +81,7 @@ class RoceV2IcrcTest {
         return icrc.check(ByteBuffer.wrap(bytes), bytes.length, FROM, 4791, TO, 4791);
     }
 
-    private byte[] udpPayload(Packet packet, int length) {
+    private byte[] udpPayload(IbPacket packet, int length) {
         byte[] bytes = Samples.build(packet, Samples.bytes(random, length));
         return Arrays.copyOfRange(bytes, bytes.length - packet.transport.length(), bytes.length);
     }

@@ -35,8 +35,8 @@ public final class Samples {
     }
 
     /** A packet with these addresses, whose transport headers are yet to be set. */
-    public static Packet between(Framing framing, String source, String destination) {
-        Packet packet = new Packet();
+    public static IbPacket between(PacketFraming framing, String source, String destination) {
+        IbPacket packet = new IbPacket();
         packet.framing = framing;
         packet.global.hopLimit = 64;
         System.arraycopy(gid(source), 0, packet.global.sourceGid, 0, 16);
@@ -45,7 +45,7 @@ public final class Samples {
     }
 
     /** Builds over junk and at an odd index, so that a byte which is not written shows. */
-    public static byte[] build(Packet packet, byte[] payload) {
+    public static byte[] build(IbPacket packet, byte[] payload) {
         packet.transport.payloadLength = payload.length;
         byte[] bytes = new byte[3 + packet.length()];
         Arrays.fill(bytes, (byte) 0xA5);
@@ -54,11 +54,11 @@ public final class Samples {
         return Arrays.copyOfRange(bytes, 3, packet.seal(buffer));
     }
 
-    public static Drop read(Packet into, Framing framing, byte[] bytes) {
+    public static DropReason read(IbPacket into, PacketFraming framing, byte[] bytes) {
         return into.read(framing, ByteBuffer.wrap(bytes), 0, bytes.length);
     }
 
-    public static byte[] payload(Packet parsed, byte[] bytes) {
+    public static byte[] payload(IbPacket parsed, byte[] bytes) {
         int at = parsed.transport.payloadAt;
         return Arrays.copyOfRange(bytes, at, at + parsed.transport.payloadLength);
     }
@@ -70,18 +70,18 @@ public final class Samples {
     }
 
     /** Sets every field that the framing and the opcode have, and no other. */
-    static Packet random(SplittableRandom random, Framing framing, int opcode) {
-        Packet packet = new Packet();
+    static IbPacket random(SplittableRandom random, PacketFraming framing, int opcode) {
+        IbPacket packet = new IbPacket();
         packet.framing = framing;
-        packet.hasGlobalRoute = framing != Framing.INFINIBAND || random.nextBoolean();
-        if (framing == Framing.INFINIBAND) {
+        packet.hasGlobalRoute = framing != PacketFraming.INFINIBAND || random.nextBoolean();
+        if (framing == PacketFraming.INFINIBAND) {
             packet.local.virtualLane = random.nextInt(16);
             packet.local.serviceLevel = random.nextInt(16);
             packet.local.sourceLid = random.nextInt(1 << 16);
             packet.local.destinationLid = random.nextInt(1 << 16);
         }
-        if (packet.hasGlobalRoute) randomise(random, packet.global, framing == Framing.ROCE_V2_IPV4);
-        if (framing == Framing.ROCE_V2_IPV4 || framing == Framing.ROCE_V2_IPV6) {
+        if (packet.hasGlobalRoute) randomise(random, packet.global, framing == PacketFraming.ROCE_V2_IPV4);
+        if (framing == PacketFraming.ROCE_V2_IPV4 || framing == PacketFraming.ROCE_V2_IPV6) {
             packet.sourcePort = random.nextInt(1 << 16);
             packet.destinationPort = random.nextInt(1 << 16);
             packet.hasUdpChecksum = random.nextBoolean();
@@ -90,7 +90,7 @@ public final class Samples {
         return packet;
     }
 
-    private static void randomise(SplittableRandom random, GlobalRoute route, boolean ipv4) {
+    private static void randomise(SplittableRandom random, GlobalRouteHeader route, boolean ipv4) {
         route.trafficClass = random.nextInt(256);
         route.hopLimit = random.nextInt(256);
         for (byte[] gid : new byte[][] {route.sourceGid, route.destinationGid}) {

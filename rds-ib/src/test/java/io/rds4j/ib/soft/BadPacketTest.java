@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
+import io.rds4j.ib.soft.cm.CmMessages;
+import io.rds4j.ib.soft.queue.Syndrome;
 import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.Memory;
 import io.rds4j.ib.verbs.Side;
@@ -42,7 +44,7 @@ class BadPacketTest extends ScriptedPeerTest {
         return packet;
     }
 
-    private void assertDropped(Stranger from, byte[] packet, String reason) throws IOException {
+    private void assertDropped(ScriptedPeer from, byte[] packet, String reason) throws IOException {
         Map<String, Long> expected = new HashMap<>(side.device.drops());
         expected.merge(reason, 1L, Long::sum);
         from.sendRaw(packet);
@@ -69,7 +71,7 @@ class BadPacketTest extends ScriptedPeerTest {
                     headers.destinationQp = UdRules.GSI_QP;
                 }),
                 "bad_queue_key");
-        Stranger other = new Stranger(fabric, 3, side);
+        ScriptedPeer other = new ScriptedPeer(fabric, 3, side);
         assertDropped(other, other.seal(write(headers -> {})), "wrong_source");
 
         peer.sendRaw(write(headers -> {}));
@@ -98,7 +100,7 @@ class BadPacketTest extends ScriptedPeerTest {
         for (int round = 0; round < 1000; round++) {
             try (Fabric own = new Fabric(round)) {
                 side = own.open(1);
-                peer = new Stranger(own, 2, side);
+                peer = new ScriptedPeer(own, 2, side);
                 connect();
                 memory = side.memory(1024, Side.ALL_RIGHTS);
                 Memory secret = side.memory(1024);
@@ -142,13 +144,14 @@ class BadPacketTest extends ScriptedPeerTest {
                     random.nextBoolean()
                             ? peer.request(side.listen(0).port())
                             : CmMessages.disconnect(
-                                    1, Stranger.ID, new CmMessages.Side(peer.targetId, 0, peer.targetQp, 0)));
+                                    1, ScriptedPeer.ID, new CmMessages.Side(peer.targetId, 0, peer.targetQp, 0)));
         }
-        int psn = Opcode.isResponse(opcode) ? Stranger.FIRST_PSN + number / 2 : peer.psn + random.nextInt(number + 1);
-        return peer.build(opcode, psn, Opcode.hasPayload(opcode) ? Stranger.MTU : 0, headers -> {
+        int psn =
+                Opcode.isResponse(opcode) ? ScriptedPeer.FIRST_PSN + number / 2 : peer.psn + random.nextInt(number + 1);
+        return peer.build(opcode, psn, Opcode.hasPayload(opcode) ? ScriptedPeer.MTU : 0, headers -> {
             headers.remoteAddress = memory.address(8 * random.nextInt(130));
             headers.remoteKey = memory.key();
-            headers.transferLength = opcode == Opcode.WRITE_FIRST ? 2 * Stranger.MTU : Stranger.MTU;
+            headers.transferLength = opcode == Opcode.WRITE_FIRST ? 2 * ScriptedPeer.MTU : ScriptedPeer.MTU;
         });
     }
 }

@@ -6,7 +6,7 @@ import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
 import io.rds4j.ib.soft.net.MemoryNetwork;
-import io.rds4j.ib.soft.net.Port;
+import io.rds4j.ib.soft.net.PacketPort;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.Pump;
 import io.rds4j.ib.verbs.Side;
@@ -61,7 +61,8 @@ final class Fabric implements AutoCloseable {
 
     void setMtus(int host, int link, int route) {
         network.setHost(
-                host(host), new MemoryNetwork.Host(link, route, MemoryNetwork.Host.USUAL.capacity(), Port.Health.UP));
+                host(host),
+                new MemoryNetwork.Host(link, route, MemoryNetwork.Host.USUAL.capacity(), PacketPort.Health.UP));
     }
 
     void pass(Duration time) throws IOException {

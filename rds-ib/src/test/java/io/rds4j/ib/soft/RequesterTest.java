@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
+import io.rds4j.ib.soft.queue.Syndrome;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.Memory;
 import io.rds4j.ib.verbs.SendList;
@@ -17,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 /** How a queue pair sends, and sends again. */
 class RequesterTest extends ScriptedPeerTest {
-    private static final int MTU = Stranger.MTU;
+    private static final int MTU = ScriptedPeer.MTU;
 
     private void send(long id, int packets) throws IOException {
         Memory memory = side.memory(packets * MTU);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
+import io.rds4j.ib.soft.engine.DeviceEngine;
+import io.rds4j.ib.soft.queue.Syndrome;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.Memory;
@@ -21,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** How a queue pair answers requests. */
 class ResponderTest extends ScriptedPeerTest {
-    private static final int MTU = Stranger.MTU;
+    private static final int MTU = ScriptedPeer.MTU;
 
     private Memory memory;
 
@@ -87,7 +89,7 @@ class ResponderTest extends ScriptedPeerTest {
         peer.send(Opcode.READ_REQUEST, 0, 0, range(0, 3 * MTU));
         assertThat(peer.drain()).hasSize(3);
         peer.send(Opcode.READ_REQUEST, 1, 0, range(MTU, 2 * MTU));
-        List<Stranger.Packet> again = peer.drain();
+        List<ScriptedPeer.Packet> again = peer.drain();
         assertThat(again)
                 .extracting(packet -> packet.headers().opcode)
                 .containsExactly(Opcode.READ_RESPONSE_FIRST, Opcode.READ_RESPONSE_LAST);
@@ -106,7 +108,7 @@ class ResponderTest extends ScriptedPeerTest {
         peer.send(Opcode.READ_REQUEST, 0, 0, range(0, 200 * MTU));
         peer.send(Opcode.WRITE_ONLY, 200, 0);
         fabric.pass(Duration.ofMillis(2));
-        List<Stranger.Packet> packets = peer.drain();
+        List<ScriptedPeer.Packet> packets = peer.drain();
         assertThat(packets).hasSize(201);
         assertThat(packets.get(200).headers().opcode).isEqualTo(Opcode.ACKNOWLEDGE);
     }
@@ -205,11 +207,11 @@ class ResponderTest extends ScriptedPeerTest {
 
     @Test
     void moreReadsThanWereAgreedAreInvalid() throws IOException {
-        for (int number = 0; number <= SoftDevice.MAX_READS; number++) {
+        for (int number = 0; number <= DeviceEngine.MAX_READS; number++) {
             peer.send(Opcode.READ_REQUEST, number, 0, range(0, 8));
         }
-        List<Stranger.Packet> packets = peer.drain();
-        assertThat(packets).hasSize(SoftDevice.MAX_READS + 1);
-        assertThat(packets.get(SoftDevice.MAX_READS).headers().syndrome).isEqualTo(Syndrome.INVALID_REQUEST);
+        List<ScriptedPeer.Packet> packets = peer.drain();
+        assertThat(packets).hasSize(DeviceEngine.MAX_READS + 1);
+        assertThat(packets.get(DeviceEngine.MAX_READS).headers().syndrome).isEqualTo(Syndrome.INVALID_REQUEST);
     }
 }

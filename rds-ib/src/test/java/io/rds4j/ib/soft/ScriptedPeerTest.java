@@ -9,12 +9,12 @@ import org.junit.jupiter.api.BeforeEach;
 abstract class ScriptedPeerTest {
     final Fabric fabric = new Fabric(1);
     Side side;
-    Stranger peer;
+    ScriptedPeer peer;
 
     @BeforeEach
     void open() throws IOException {
         side = fabric.open(1);
-        peer = new Stranger(fabric, 2, side);
+        peer = new ScriptedPeer(fabric, 2, side);
     }
 
     void connect() throws IOException {

@@ -16,9 +16,9 @@ import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.soft.net.Faults;
 import io.rds4j.ib.soft.net.MemoryNetwork;
-import io.rds4j.ib.soft.net.Network;
+import io.rds4j.ib.soft.net.PacketNetwork;
+import io.rds4j.ib.soft.net.PacketPort;
 import io.rds4j.ib.soft.net.PacketTooLongException;
-import io.rds4j.ib.soft.net.Port;
 import io.rds4j.ib.soft.net.UdpNetwork;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -124,9 +124,9 @@ class SoftNodeTest {
     @Test
     void aFreePortIsOneThatBothTransportsCanHave() throws Exception {
         List<Integer> asked = new ArrayList<>();
-        Network udp = new UdpNetwork();
-        Network crowded = (Network) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {Network.class}, (self, method, arguments) -> {
+        PacketNetwork udp = new UdpNetwork();
+        PacketNetwork crowded = (PacketNetwork) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {PacketNetwork.class}, (self, method, arguments) -> {
                     if (method.getName().equals("bind") && asked.add((Integer) arguments[1]) && asked.size() < 3) {
                         throw new AddressInUseException("taken", null);
                     }
@@ -176,7 +176,7 @@ class SoftNodeTest {
 
     @Test
     void aUdpPortTellsAPacketThatIsTooLongFromOtherFailures() throws Exception {
-        try (Port port = new UdpNetwork().bind(InetAddress.getLoopbackAddress(), 0)) {
+        try (PacketPort port = new UdpNetwork().bind(InetAddress.getLoopbackAddress(), 0)) {
             assertThatThrownBy(() -> port.send(ByteBuffer.allocate(65_520), port.address()))
                     .isInstanceOf(PacketTooLongException.class);
             assertThatThrownBy(() -> port.send(

@@ -7,6 +7,7 @@ import io.rds4j.AddressInUseException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.transport.handshake.PrivateData;
 import io.rds4j.ib.verbs.DeviceContext;
 import java.io.IOException;
 import java.util.List;

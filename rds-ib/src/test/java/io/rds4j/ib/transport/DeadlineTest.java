@@ -9,7 +9,8 @@ import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.FakeProvider;
-import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.transport.handshake.PrivateData;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.RejectedException;
 import io.rds4j.spi.Builders;
 import java.io.IOException;
@@ -71,13 +72,13 @@ class DeadlineTest {
                 new RejectedException(10, new byte[0]))) {
             assertEndsAfter(Duration.ZERO, error.getMessage(), handler -> handler.onFailed(error));
         }
-        assertEndsAfter(Duration.ZERO, "the peer closed the connection", Endpoint.Handler::onDisconnected);
+        assertEndsAfter(Duration.ZERO, "the peer closed the connection", CmEndpoint.Handler::onDisconnected);
         assertEndsAfter(Duration.ZERO, "0.0 is not supported", handler -> handler.onEstablished(new byte[0]));
     }
 
     @Test
     void anEventOutOfPlaceOrNoneLeavesTheDeadlineToEndTheAttempt() {
-        assertEndsAfter(DEADLINE, SILENCE, Endpoint.Handler::onResolved);
+        assertEndsAfter(DEADLINE, SILENCE, CmEndpoint.Handler::onResolved);
         assertEndsAfter(DEADLINE, SILENCE, handler -> {});
         assertEndsAfter(
                 DEADLINE.multipliedBy(2),
@@ -96,7 +97,7 @@ class DeadlineTest {
         assertEndsAfter(DEADLINE, SILENCE, handler -> {});
     }
 
-    private void assertEndsAfter(Duration time, String reason, Consumer<Endpoint.Handler> answer) {
+    private void assertEndsAfter(Duration time, String reason, Consumer<CmEndpoint.Handler> answer) {
         runUntil(() -> verbs.dialled.stream().anyMatch(wire -> !wire.closed && wire.connectData != null));
         FakeEndpoint wire = verbs.dialled.get(verbs.dialled.size() - 1);
         long start = now;

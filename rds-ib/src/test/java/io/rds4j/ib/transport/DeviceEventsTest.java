@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.ib.adapter.FakeProvider.FakeDevice;
+import io.rds4j.ib.transport.handshake.PrivateData;
 import io.rds4j.ib.verbs.AsyncEvent;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -74,7 +75,7 @@ class DeviceEventsTest extends TransportFixture {
         device().raise(AsyncEvent.Type.ADDRESS_CHANGED);
         settle();
         connect();
-        assertThat(transport.whySpent()).isNull();
+        assertThat(transport.whyUnusable()).isNull();
     }
 
     @Test
@@ -91,7 +92,7 @@ class DeviceEventsTest extends TransportFixture {
         device().hasAddress = false;
         device().raise(type);
         settle();
-        assertThat(transport.whySpent()).isEqualTo("RDMA device fake0 no longer has the address 10.0.0.1");
+        assertThat(transport.whyUnusable()).isEqualTo("RDMA device fake0 no longer has the address 10.0.0.1");
     }
 
     @Test
@@ -100,10 +101,10 @@ class DeviceEventsTest extends TransportFixture {
         device().raise(AsyncEvent.Type.DEVICE_REMOVED);
         settle();
         assertThatThrownBy(this::dial).hasMessage("the fake says DEVICE_REMOVED");
-        assertThat(transport.whySpent()).isNull();
+        assertThat(transport.whyUnusable()).isNull();
         peer.core().link.close(false);
         settle();
-        assertThat(transport.whySpent()).isNotNull();
+        assertThat(transport.whyUnusable()).isNotNull();
     }
 
     @Test
@@ -121,7 +122,7 @@ class DeviceEventsTest extends TransportFixture {
         fillTheQueue();
         device().raise(AsyncEvent.Type.DEVICE_REMOVED);
         settle();
-        assertThat(transport.whySpent()).contains("was removed");
+        assertThat(transport.whyUnusable()).contains("was removed");
     }
 
     private void fillTheQueue() {

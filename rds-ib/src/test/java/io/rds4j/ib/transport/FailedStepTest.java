@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.core.testing.ErrorOutput;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.ib.transport.FakeVerbs.Step;
+import io.rds4j.ib.transport.handshake.PrivateData;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.rds4j.ib.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
@@ -19,7 +19,7 @@ import java.util.Queue;
 import java.util.function.Consumer;
 
 /** An endpoint and its queue pair. Like a device, it reads a SEND's memory only when the SEND leaves. */
-final class FakeEndpoint implements Endpoint, QueuePair {
+final class FakeEndpoint implements CmEndpoint, QueuePair {
     private final FakeVerbs verbs;
     private final InetAddress remote;
     private final Queue<Posted> sends = new ArrayDeque<>();

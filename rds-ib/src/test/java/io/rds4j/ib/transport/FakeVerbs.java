@@ -3,12 +3,12 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.AddressInUseException;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DatagramQueuePair;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import java.io.IOException;
@@ -25,13 +25,13 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** A strict device for one thread. The test plays every peer, through the {@link FakeEndpoint}s. */
-final class FakeVerbs implements DeviceContext, ConnectionManager {
+final class FakeVerbs implements DeviceContext, CmService {
     /** Everything that has been made and not closed. */
     final Set<Object> live = new HashSet<>();
 
     final Queue<Runnable> events = new ArrayDeque<>();
     final List<FakeEndpoint> dialled = new ArrayList<>();
-    final Map<Integer, BiConsumer<Endpoint, byte[]>> listeners = new HashMap<>();
+    final Map<Integer, BiConsumer<CmEndpoint, byte[]>> listeners = new HashMap<>();
     long lockableBytes = Long.MAX_VALUE;
     int regions;
     boolean keepsRnrDelay = true;
@@ -74,13 +74,30 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
     }
 
     @Override
-    public Attributes attributes() {
-        return new Attributes(
-                "fake0", 1, "", 0, 0, 0, 0, 0, 4096, 4096, 0, 0, 0, 0, 0, false, false, Attributes.Ordering.STRICT);
+    public DeviceAttributes attributes() {
+        return new DeviceAttributes(
+                "fake0",
+                1,
+                "",
+                0,
+                0,
+                0,
+                0,
+                0,
+                4096,
+                4096,
+                0,
+                0,
+                0,
+                0,
+                0,
+                false,
+                false,
+                DeviceAttributes.Ordering.STRICT);
     }
 
     @Override
-    public ConnectionManager connectionManager() {
+    public CmService connectionManager() {
         return this;
     }
 
@@ -169,7 +186,7 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
             }
 
             @Override
-            public void listen(BiConsumer<Endpoint, byte[]> onRequest) {
+            public void listen(BiConsumer<CmEndpoint, byte[]> onRequest) {
                 listeners.put(chosen, onRequest);
             }
 
@@ -181,12 +198,13 @@ final class FakeVerbs implements DeviceContext, ConnectionManager {
     }
 
     @Override
-    public Endpoint resolve(InetAddress remote, int port, int udpPort, int typeOfService, Endpoint.Handler handler) {
+    public CmEndpoint resolve(
+            InetAddress remote, int port, int udpPort, int typeOfService, CmEndpoint.Handler handler) {
         pass(Step.RESOLVE);
         FakeEndpoint endpoint = track(new FakeEndpoint(this, remote, port, handler));
         endpoint.udpPort = udpPort;
         dialled.add(endpoint);
-        endpoint.raise(Endpoint.Handler::onResolved);
+        endpoint.raise(CmEndpoint.Handler::onResolved);
         return endpoint;
     }
 

@@ -9,6 +9,8 @@ import io.rds4j.TransportKind;
 import io.rds4j.core.info.Bean;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
+import io.rds4j.ib.transport.ring.ReceiveRing;
+import io.rds4j.ib.transport.ring.SendRing;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

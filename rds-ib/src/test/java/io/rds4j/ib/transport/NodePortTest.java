@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.AddressInUseException;
 import io.rds4j.NodeAddress;
 import io.rds4j.ib.adapter.FakeProvider;
+import io.rds4j.ib.transport.handshake.NodePorts;
 import io.rds4j.ib.verbs.DeviceQuery;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;

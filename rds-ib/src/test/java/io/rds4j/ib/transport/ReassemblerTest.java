@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.transport.ring.Reassembler;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -3,9 +3,13 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.transport.ring.BlockPool;
+import io.rds4j.ib.transport.ring.CallCounts;
+import io.rds4j.ib.transport.ring.ReceiveRing;
+import io.rds4j.ib.transport.ring.SendRing;
 import io.rds4j.ib.verbs.AsyncEvent;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionStatus;
-import io.rds4j.ib.verbs.Endpoint;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -142,7 +146,7 @@ class ReceivingTest extends TransportFixture {
     @Test
     void aDisconnectComesAfterTheLastFrames() throws IOException {
         Peer peer = connect();
-        peer.wire().raise(Endpoint.Handler::onDisconnected);
+        peer.wire().raise(CmEndpoint.Handler::onDisconnected);
         peer.wire().arrive(Frames.frame(1, 10));
         settle();
         assertThat(peer.core().calls).containsExactly("frame", "end", "closed");
@@ -162,7 +166,7 @@ class ReceivingTest extends TransportFixture {
         Peer peer = connect();
         peer.wire().completions.add(1, CompletionStatus.RETRIES_EXCEEDED, 0);
         peer.wire().completions.add(ReceiveRing.ID, CompletionStatus.FLUSHED, 0);
-        peer.wire().raise(Endpoint.Handler::onDisconnected);
+        peer.wire().raise(CmEndpoint.Handler::onDisconnected);
         settle();
         assertThat(peer.core().calls).containsExactly("closed");
         assertThat(peer.core().cause).hasMessageContaining("stopped answering");
@@ -182,7 +186,7 @@ class ReceivingTest extends TransportFixture {
         assertThat(((IbLink) peer.core().link).mayBeFreed(System.nanoTime() - IbLink.LINGER_NANOS))
                 .isFalse();
 
-        peer.wire().raise(Endpoint.Handler::onDisconnected);
+        peer.wire().raise(CmEndpoint.Handler::onDisconnected);
         settle();
 
         assertThat(peer.wire().closed).isTrue();

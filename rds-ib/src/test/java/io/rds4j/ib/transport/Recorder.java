@@ -5,6 +5,7 @@ import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
+import io.rds4j.ib.transport.ring.Reassembler;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

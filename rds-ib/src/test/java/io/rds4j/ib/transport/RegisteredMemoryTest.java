@@ -10,6 +10,10 @@ import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
+import io.rds4j.ib.transport.onesided.DeviceAtomics;
+import io.rds4j.ib.transport.onesided.PeerRegions;
+import io.rds4j.ib.transport.onesided.TransferMemory;
+import io.rds4j.ib.transport.ring.BlockPool;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.Side;
@@ -91,7 +95,7 @@ class RegisteredMemoryTest {
             public void close() {}
         };
 
-        new Staging(watched, new BlockPool(watched)).pin(word, true);
+        new TransferMemory(watched, new BlockPool(watched)).pin(word, true);
         new PeerRegions(watched, adapter.attributes(), atomics).register(word, EnumSet.allOf(RegionOption.class));
 
         assertThat(relaxed).containsExactly(true, false, false);

@@ -9,14 +9,18 @@ import io.rds4j.Counter;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.transport.TransportProvider.Request;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.FakeProvider;
-import io.rds4j.ib.packet.Drop;
+import io.rds4j.ib.packet.DropReason;
 import io.rds4j.ib.verbs.AsyncEvent;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -24,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class ReopeningTest {
     private final FakeProvider provider = new FakeProvider("fake", "fake0");
     private AdapterRegistry.Registration registration;
-    private FakeVerbs latest;
+    private volatile FakeVerbs latest;
     private ReopeningTransport transport;
 
     @BeforeEach
@@ -32,7 +36,7 @@ class ReopeningTest {
         provider.software = true;
         provider.contexts = () -> latest = new FakeVerbs();
         registration = AdapterRegistry.standard().register("fake", provider);
-        transport = new ReopeningTransport(new Request(LOCAL, 0, true, "fake"), 0);
+        transport = new ReopeningTransport(new Request(LOCAL, 0, true, "fake"), TimeUnit.MILLISECONDS.toNanos(1));
         transport.listen(link -> new Recorder());
     }
 
@@ -44,7 +48,7 @@ class ReopeningTest {
     }
 
     @Test
-    void aRemovedDeviceIsLetGoAndUsedAgainOnceItIsBack() throws IOException {
+    void aRemovedDeviceIsClosedAndUsedAgainOnceItIsBack() throws IOException {
         provider.failAt(FakeProvider.Step.OPEN, new NoDeviceException("not there", null));
         remove();
         assertThat(provider.open).isEmpty();
@@ -55,8 +59,7 @@ class ReopeningTest {
                 .hasMessage("the fake says DEVICE_REMOVED");
 
         provider.failing = null;
-        transport.await();
-        assertThat(transport.poll()).isTrue();
+        pollUntil(transport::poll);
         assertThat(latest.listeners).containsOnlyKeys(FakeProvider.PICKED_UDP_PORT);
         assertThat(provider.open.get(0).udpPort()).isEqualTo(transport.nodePort());
         transport.connect(REMOTE, 7000, 0, new Recorder());
@@ -66,7 +69,7 @@ class ReopeningTest {
     @Test
     void aDeviceIsUsedAgainEvenIfCallersNeverStopPolling() throws IOException {
         remove();
-        assertThat(transport.poll()).isTrue();
+        pollUntil(transport::poll);
         transport.connect(REMOTE, 7000, 0, new Recorder());
         assertThat(latest.dialled).hasSize(1);
     }
@@ -74,8 +77,26 @@ class ReopeningTest {
     @Test
     void aDeviceThatComesBackAsTheNodeClosesIsClosedToo() {
         remove();
-        transport.await();
+        CompletableFuture<Thread> opener = new CompletableFuture<>();
+        CompletableFuture<Void> mayOpen = holdNextOpen(opener);
+        transport.poll();
+        opener.join();
         assertThat(provider.open).hasSize(1);
+        mayOpen.complete(null);
+    }
+
+    @Test
+    void aPollNeitherOpensTheDeviceNorWaitsWhileItIsOpened() {
+        remove();
+        CompletableFuture<Thread> opener = new CompletableFuture<>();
+        CompletableFuture<Void> mayOpen = holdNextOpen(opener);
+
+        pollUntil(() -> !transport.poll() && opener.isDone());
+
+        assertThat(opener.join()).isNotSameAs(Thread.currentThread());
+        assertThat(transport.poll()).isFalse();
+        mayOpen.complete(null);
+        pollUntil(transport::poll);
     }
 
     @Test
@@ -93,8 +114,7 @@ class ReopeningTest {
     void dropsAreCountedAcrossDevices() {
         provider.open.get(0).drops.put("truncated", 2L);
         remove();
-        transport.await();
-        transport.poll();
+        pollUntil(transport::poll);
         provider.open.get(0).drops.put("truncated", 3L);
         assertThat(transport.counts()).containsEntry(Counter.DROPPED_PACKETS_TRUNCATED, 5L);
     }
@@ -108,14 +128,32 @@ class ReopeningTest {
                 .transport(TransportKind.IB)
                 .adapter("fake")
                 .build();
-        for (Drop reason : Drop.values()) {
+        for (DropReason reason : DropReason.values()) {
             drops.merge(reason.name().toLowerCase(Locale.ROOT), 1L, Long::sum);
         }
         assertThat(node.statistics().get(Counter.DROPPED_PACKETS_TRUNCATED)).isEqualTo(1);
         node.close();
         assertThat(node.statistics().get(Counter.DROPPED_PACKETS_CORRUPT)).isEqualTo(3);
         assertThat(node.statistics().get(Counter.DROPPED_PACKETS_UNSUPPORTED)).isEqualTo(3);
-        assertThat(node.statistics().get(Counter.DROPPED_PACKETS_OTHER)).isEqualTo(Drop.values().length - 7);
+        assertThat(node.statistics().get(Counter.DROPPED_PACKETS_OTHER)).isEqualTo(DropReason.values().length - 7);
+    }
+
+    /** Makes the next open report its thread, and then block until the returned future completes. */
+    private CompletableFuture<Void> holdNextOpen(CompletableFuture<Thread> opener) {
+        CompletableFuture<Void> mayOpen = new CompletableFuture<Void>().orTimeout(30, TimeUnit.SECONDS);
+        provider.contexts = () -> {
+            opener.complete(Thread.currentThread());
+            mayOpen.join();
+            return new FakeVerbs();
+        };
+        return mayOpen;
+    }
+
+    private static void pollUntil(BooleanSupplier done) {
+        long deadline = Deadlines.after(TimeUnit.SECONDS.toNanos(30));
+        while (!done.getAsBoolean()) {
+            assertThat(deadline - System.nanoTime()).isPositive();
+        }
     }
 
     private void remove() {

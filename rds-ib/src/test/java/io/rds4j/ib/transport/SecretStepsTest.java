@@ -15,6 +15,7 @@ import io.rds4j.core.transport.SecretFailure;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.transport.FakeVerbs.Step;
+import io.rds4j.ib.transport.handshake.PrivateData;
 import io.rds4j.ib.verbs.RejectedException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -106,8 +107,8 @@ class SecretStepsTest extends TransportFixture {
 
     @Test
     void droppingASecretEndsTheQueuePairsThatHaveNotGreeted() {
-        FakeEndpoint greeted = request(inward.proof(request(inward.ask()).rejectData, 0));
-        greeted.raise(handler -> handler.onEstablished(new byte[0]));
+        FakeEndpoint helloReceived = request(inward.proof(request(inward.ask()).rejectData, 0));
+        helloReceived.raise(handler -> handler.onEstablished(new byte[0]));
         settle();
         core.link.onNativePeer(0);
         FakeEndpoint unconfirmed = request(inward.proof(request(inward.ask()).rejectData, 0));

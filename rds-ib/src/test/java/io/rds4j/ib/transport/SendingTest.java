@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.wire.Header;
 import io.rds4j.ib.transport.FakeEndpoint.Sent;
+import io.rds4j.ib.transport.ring.SendRing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -21,11 +21,12 @@ import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.transport.Registration;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.ib.soft.SoftProvider;
+import io.rds4j.ib.transport.handshake.PrivateData;
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.Completion;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.DeviceQuery;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.Memory;
 import io.rds4j.ib.verbs.Pump;
 import io.rds4j.ib.verbs.RejectedException;
@@ -128,7 +129,7 @@ class SoftSecretTest extends SecretContract {
     }
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Request(Endpoint endpoint, byte[] data) {}
+    private record Request(CmEndpoint endpoint, byte[] data) {}
 
     private final class Listener implements RawListener {
         private final Side side = openSide();

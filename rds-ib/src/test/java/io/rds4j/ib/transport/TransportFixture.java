@@ -6,6 +6,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.FakeProvider;
+import io.rds4j.ib.transport.handshake.PrivateData;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A listening transport on the fake device. Every test ends by showing that closing it leaks nothing. */
-abstract class TransportFixture {
+public abstract class TransportFixture {
     static final InetAddress LOCAL = address("10.0.0.1");
     static final InetAddress REMOTE = address("10.0.0.2");
     static final int IDLE_BLOCKS = 3;

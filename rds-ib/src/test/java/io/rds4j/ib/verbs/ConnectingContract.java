@@ -65,7 +65,7 @@ interface ConnectingContract {
 
     @Test
     default void aPortWithNoListenerRejects(Pair pair) throws IOException {
-        ConnectionManager.Listener listener = pair.far.listen(0);
+        CmService.Listener listener = pair.far.listen(0);
         listener.close();
         pair.near.dial(pair.far, listener.port(), new byte[0]);
         assertThat(pair.near.awaitFailure())
@@ -76,9 +76,9 @@ interface ConnectingContract {
 
     @Test
     default void aPortIsInUseForEveryContextUntilItIsClosed(Pair pair) throws IOException {
-        ConnectionManager.Listener first = pair.far.context.connectionManager().bind(0);
+        CmService.Listener first = pair.far.context.connectionManager().bind(0);
         assertThat(first.port()).isBetween(1, 65_535);
-        ConnectionManager other = pair.far.sibling(false).context.connectionManager();
+        CmService other = pair.far.sibling(false).context.connectionManager();
         assertThatThrownBy(() -> other.bind(first.port())).isInstanceOf(AddressInUseException.class);
         first.close();
         assertThat(other.bind(first.port()).port()).isEqualTo(first.port());

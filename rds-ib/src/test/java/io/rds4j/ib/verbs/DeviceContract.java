@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 interface DeviceContract {
     @Test
     default void theAttributesAllowWhatTheSuiteDoes(Pair pair) {
-        Attributes attributes = pair.near.device.attributes();
+        DeviceAttributes attributes = pair.near.device.attributes();
         assertThat(pair.near.context.attributes()).isEqualTo(attributes);
         assertThat(attributes.name()).isNotBlank();
         assertThat(attributes.guid()).isNotZero();

@@ -11,7 +11,7 @@ import java.util.Queue;
 import java.util.function.Consumer;
 
 /** One context with a protection domain, a completion queue and a connection, and all that it has heard. */
-public final class Side implements Endpoint.Handler {
+public final class Side implements CmEndpoint.Handler {
     public static final int ALL_RIGHTS = MemoryRegion.LOCAL_WRITE
             | MemoryRegion.REMOTE_WRITE
             | MemoryRegion.REMOTE_READ
@@ -28,7 +28,7 @@ public final class Side implements Endpoint.Handler {
     /** What the device has reported, to any of its sides. */
     public final List<AsyncEvent> events;
 
-    public Endpoint endpoint;
+    public CmEndpoint endpoint;
     public QueuePair queuePair;
 
     /** The private data of the request or, once connected, of the acceptance. */
@@ -62,8 +62,8 @@ public final class Side implements Endpoint.Handler {
     }
 
     /** Listens on a port, or on any for 0. The next request becomes this side's endpoint. */
-    public ConnectionManager.Listener listen(int port) throws IOException {
-        ConnectionManager.Listener listener = context.connectionManager().bind(port);
+    public CmService.Listener listen(int port) throws IOException {
+        CmService.Listener listener = context.connectionManager().bind(port);
         listener.listen((requested, data) -> {
             endpoint = requested;
             privateData = data;
@@ -91,7 +91,7 @@ public final class Side implements Endpoint.Handler {
     }
 
     public void connectTo(Side peer) throws IOException {
-        try (ConnectionManager.Listener listener = peer.listen(0)) {
+        try (CmService.Listener listener = peer.listen(0)) {
             dial(peer, listener.port(), new byte[0]);
             peer.awaitRequest();
             peer.endpoint.accept(new byte[0], peer);

@@ -141,8 +141,7 @@ public final class CallQueue {
 
     private boolean send(ServerLink over, ClientCall<?> call) {
         try {
-            sent.add(
-                    call); // Before the send: adding can fail on a full heap, and a sent call must never look unsent.
+            sent.add(call); // Before the send: adding can fail on a full heap, and a sent call must never look unsent.
             if (!over.send(call)) {
                 sent.remove(call);
                 retryLater();

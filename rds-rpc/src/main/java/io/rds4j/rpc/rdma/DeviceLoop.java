@@ -8,6 +8,8 @@ import io.rds4j.core.concurrent.Threads;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
+import io.rds4j.ib.adapter.AdapterWatch;
+import io.rds4j.ib.adapter.Reopener;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
@@ -31,15 +33,14 @@ import org.slf4j.LoggerFactory;
  * An adapter, and the one thread that takes its events for all connections. Its lock guards the adapter and everything made
  * from it. Other threads take the lock and post for themselves.
  *
- * <p>When the device is removed or the address leaves it, the loop lets go of it and keeps trying to open the same name again.
+ * <p>When the device is removed or the address leaves it, the loop closes it and opens the same name again.
  */
-final class DeviceLoop {
+final class DeviceLoop implements AdapterWatch.Connections {
     private static final Logger LOG = LoggerFactory.getLogger(DeviceLoop.class);
 
     private static final String CLOSED = "it was closed";
-    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** It is fair, or a busy loop would keep every other thread out. */
+    /** Fair, because a busy loop would otherwise keep every other thread out. */
     final ReentrantLock lock = Locks.create(true);
 
     /** Makes what must exist on each adapter that the loop opens. */
@@ -47,7 +48,7 @@ final class DeviceLoop {
         void run(DeviceContext context) throws IOException;
     }
 
-    private record Device(Adapter adapter, ProtectionDomain domain) {}
+    private record Device(Adapter adapter, ProtectionDomain domain, AdapterWatch watch) {}
 
     private final @Nullable String adapterName;
     private final InetAddress address;
@@ -60,7 +61,8 @@ final class DeviceLoop {
     private volatile @Nullable Device device;
     private volatile boolean closed;
     private boolean stopped;
-    private long eventsLost;
+    private @Nullable Reopener<Device> reopener;
+    private long reopenDelayNanos;
 
     /** Why there is no device, or why the thread is about to close it. */
     private @Nullable String whyEnded;
@@ -80,7 +82,9 @@ final class DeviceLoop {
         AdapterRegistry registry = AdapterRegistry.standard();
         Adapter adapter = adapterName == null ? registry.openAutomatic(request) : registry.open(adapterName, request);
         try {
-            return new Device(adapter, adapter.context().createProtectionDomain());
+            // A listener belongs to its device, and gets no more requests once its address has moved.
+            AdapterWatch watch = new AdapterWatch(adapter, AdapterWatch.OnReset.REOPEN, this);
+            return new Device(adapter, adapter.context().createProtectionDomain(), watch);
         } catch (IOException | RuntimeException | Error failure) {
             adapter.close();
             throw failure;
@@ -97,12 +101,12 @@ final class DeviceLoop {
         return new NodeAddress(address.getHostAddress(), nodePort).port(port);
     }
 
-    /** Has this run on each later adapter. If it throws, that adapter is closed and another is tried. Call it before {@link #start}. */
+    /** Sets what runs on each reopened adapter. If it throws, that adapter is closed and another is tried. Call it before {@link #start}. */
     void onReopened(Setup setup) {
         onReopened = setup;
     }
 
-    /** The action hears that a step was cut short by a full heap, and must allocate nothing. */
+    /** The action runs when a full heap has cut a step short, and must allocate nothing. */
     void start(Runnable onFullHeap) {
         this.onFullHeap = onFullHeap;
         thread.start();
@@ -132,7 +136,7 @@ final class DeviceLoop {
         channels.remove(channel);
     }
 
-    /** Has a channel polled in this pass or the next. */
+    /** Schedules a poll of a channel in this pass or the next. */
     void schedulePoll(VerbsConnection channel) {
         due.add(channel);
         if (!thread.equals(Thread.currentThread())) {
@@ -153,11 +157,8 @@ final class DeviceLoop {
         try {
             Device open = device;
             if (open == null) {
-                stopped = closed;
-                if (!stopped && !reopen() && !closed) {
-                    LockSupport.parkNanos(RETRY_NANOS);
-                }
-            } else if (!passOrLetGo(open.adapter)) {
+                awaitDevice();
+            } else if (!passOrRelease(open)) {
                 open.adapter.context().await(DeviceContext.FOREVER);
             }
         } catch (OutOfMemoryError full) {
@@ -166,44 +167,60 @@ final class DeviceLoop {
     }
 
     /** Returns false if there is nothing to do but wait. */
-    private boolean passOrLetGo(Adapter adapter) {
+    private boolean passOrRelease(Device open) {
         lock.lock();
         try {
-            boolean busy = whyEnded == null && pass(adapter);
+            boolean busy = whyEnded == null && pass(open);
             if (whyEnded == null) {
                 return busy;
             }
             List.copyOf(channels).forEach(channel -> channel.close(Objects.requireNonNull(whyEnded)));
             due.clear();
             device = null;
-            adapter.close();
+            reopenDelayNanos = 0;
+            open.adapter.close();
             return true;
         } finally {
             lock.unlock();
         }
     }
 
-    private boolean reopen() {
-        try {
-            // Opening is slow, so callers are not kept from the lock meanwhile.
-            adopt(open(address, udpPort));
-            return true;
-        } catch (IOException failure) {
-            LOG.debug("RDMA is not back yet: {}", failure.getMessage());
-            return false;
+    private void awaitDevice() {
+        if (closed) {
+            stopped = true;
+            if (reopener != null) {
+                reopener.close();
+            }
+            return;
+        }
+        if (reopener == null) {
+            Reopener<Device> started = new Reopener<>(
+                    () -> open(address, udpPort), late -> late.adapter.close(), this::wakeup, Reopener.RETRY_NANOS);
+            started.start(reopenDelayNanos);
+            reopener = started;
+            reopenDelayNanos = Reopener.RETRY_NANOS; // Applies if the device opens and its setup fails.
+        }
+        Device fresh = reopener.take();
+        if (fresh == null) {
+            // The limit covers an unpark that was consumed while this thread waited for a lock.
+            LockSupport.parkNanos(Reopener.RETRY_NANOS);
+        } else {
+            reopener = null;
+            adopt(fresh);
         }
     }
 
-    private void adopt(Device fresh) throws IOException {
+    private void adopt(Device fresh) {
         lock.lock();
         try {
             if (!closed) {
                 onReopened.run(fresh.adapter.context());
-                eventsLost = 0;
                 whyEnded = null;
                 device = fresh;
                 LOG.info("RPC is back on {}", fresh.adapter.attributes().name());
             }
+        } catch (IOException failure) {
+            LOG.debug("RDMA is not back yet: {}", failure.getMessage());
         } finally {
             if (device == null) {
                 fresh.adapter.close();
@@ -212,20 +229,12 @@ final class DeviceLoop {
         }
     }
 
-    private boolean pass(Adapter adapter) {
-        boolean busy = adapter.context().dispatch();
-        boolean mayBeGone = false;
-        for (AsyncEvent event; (event = adapter.events().poll()) != null; ) {
-            mayBeGone |= event.type() == AsyncEvent.Type.GIDS_CHANGED;
-            onEvent(event);
-        }
-        if (adapter.events().lost() != eventsLost) {
-            eventsLost = adapter.events().lost();
-            onGone("events of the RDMA device were lost");
-        }
-        String whyGone = mayBeGone ? adapter.whyGone() : null;
-        if (whyGone != null) {
-            onGone(whyGone);
+    private boolean pass(Device open) {
+        boolean busy = open.adapter.context().dispatch();
+        busy |= open.watch.poll();
+        if (whyEnded == null && open.watch.whyGone() != null) {
+            whyEnded = open.watch.whyGone();
+            LOG.warn("{}; RPC goes on once a device has {}", whyEnded, address.getHostAddress());
         }
         for (int left = due.size(); left > 0; left--) {
             due.remove().poll();
@@ -234,24 +243,16 @@ final class DeviceLoop {
         return busy;
     }
 
-    private void onEvent(AsyncEvent event) {
-        switch (event.type()) {
-            case PORT_ACTIVE, GIDS_CHANGED -> {}
-            case PORT_DOWN -> channels.forEach(channel -> channel.fail(event.message()));
-            case ADDRESS_CHANGED, DEVICE_REMOVED -> onGone(event.message());
-            case QUEUE_PAIR_ERROR, COMPLETION_QUEUE_ERROR ->
-                channels.stream()
-                        .filter(channel -> channel.owns(event.subject()))
-                        .forEach(channel -> channel.fail(event.message()));
-        }
+    @Override
+    public void failAll(String reason) {
+        channels.forEach(channel -> channel.fail(reason));
     }
 
-    /** A listener belongs to its device, and hears no more requests once its address has moved. */
-    private void onGone(String reason) {
-        if (whyEnded == null) {
-            LOG.warn("{}; RPC goes on once a device has {}", reason, address.getHostAddress());
-            whyEnded = reason;
-        }
+    @Override
+    public void failOwner(AsyncEvent event) {
+        channels.stream()
+                .filter(channel -> channel.owns(event.subject()))
+                .forEach(channel -> channel.fail(event.message()));
     }
 
     /** Ends every channel, and then the thread, which closes the adapter. Call it without the lock. */

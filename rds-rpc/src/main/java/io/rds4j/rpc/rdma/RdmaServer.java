@@ -4,9 +4,9 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.DeviceContext;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Transfer;
@@ -56,7 +56,7 @@ public final class RdmaServer implements ServerCarrier {
     }
 
     private int listen(DeviceContext context, int port) throws IOException {
-        ConnectionManager.Listener listener = context.connectionManager().bind(port);
+        CmService.Listener listener = context.connectionManager().bind(port);
         listener.listen(this::onRequest);
         return listener.port();
     }
@@ -78,7 +78,7 @@ public final class RdmaServer implements ServerCarrier {
         loop.start(recovery::queue);
     }
 
-    private void onRequest(Endpoint request, byte[] privateData) {
+    private void onRequest(CmEndpoint request, byte[] privateData) {
         Connection connection =
                 new Connection(Hosts.address(request.remoteAddress(), 0), RpcPrivateData.read(privateData));
         if (!connections.tryFreeSlot()) {

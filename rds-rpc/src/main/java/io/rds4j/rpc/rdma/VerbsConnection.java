@@ -1,8 +1,8 @@
 package io.rds4j.rpc.rdma;
 
+import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.QueuePair;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.RpcPrivateData;
@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One reliable connection of a client or a server: its set-up, its completions and its close. The loop's lock guards it. */
-final class VerbsConnection implements Endpoint.Handler {
+final class VerbsConnection implements CmEndpoint.Handler {
     /** The largest message in either direction, which is what Linux offers too. */
     static final int INLINE_BYTES = 4096;
 
@@ -52,7 +52,7 @@ final class VerbsConnection implements Endpoint.Handler {
 
     private final DeviceLoop loop;
     private final Owner owner;
-    private @Nullable Endpoint endpoint;
+    private @Nullable CmEndpoint endpoint;
     private @Nullable CompletionQueue completions;
     private @Nullable QueuePair queuePair;
     private @Nullable MessageBuffers buffers;
@@ -73,7 +73,7 @@ final class VerbsConnection implements Endpoint.Handler {
     }
 
     /** Takes over a request. If it throws, the request was refused and the owner is not called. */
-    void accept(Endpoint request) throws IOException {
+    void accept(CmEndpoint request) throws IOException {
         endpoint = request;
         try {
             openQueues(request);
@@ -86,7 +86,7 @@ final class VerbsConnection implements Endpoint.Handler {
         loop.add(this);
     }
 
-    private void openQueues(Endpoint end) throws IOException {
+    private void openQueues(CmEndpoint end) throws IOException {
         int sendDepth = MessageBuffers.SENDS + TransferPipeline.DEPTH;
         completions = loop.context().createCompletionQueue(sendDepth + RECEIVES, this::schedulePoll);
         queuePair = end.createQueuePair(loop.domain(), completions, sendDepth, RECEIVES);

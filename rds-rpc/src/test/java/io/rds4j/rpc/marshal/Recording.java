@@ -1,7 +1,7 @@
 package io.rds4j.rpc.marshal;
 
-import io.rds4j.ib.packet.Framing;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.IbPacket;
+import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.Samples;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -23,9 +23,9 @@ public final class Recording {
         return PACKETS.size();
     }
 
-    public static Packet packet(int number) {
-        Packet packet = new Packet();
-        Samples.read(packet, Framing.ROCE_V2_IPV4, PACKETS.get(number - 1));
+    public static IbPacket packet(int number) {
+        IbPacket packet = new IbPacket();
+        Samples.read(packet, PacketFraming.ROCE_V2_IPV4, PACKETS.get(number - 1));
         return packet;
     }
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.testing.Await;
-import io.rds4j.ib.verbs.ConnectionManager;
-import io.rds4j.ib.verbs.Endpoint;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.RawPeer;
@@ -48,17 +48,16 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
 
     static RawChannel listen(byte[] answer) throws IOException {
         RawChannel raw = new RawChannel();
-        ConnectionManager.Listener listener =
-                raw.loop.context().connectionManager().bind(0);
+        CmService.Listener listener = raw.loop.context().connectionManager().bind(0);
         raw.port = listener.port();
         listener.listen((request, theirs) -> raw.accept(answering(request, answer), theirs));
         raw.loop.start(() -> {});
         return raw;
     }
 
-    private static Endpoint answering(Endpoint request, byte[] answer) {
-        return (Endpoint) Proxy.newProxyInstance(
-                Endpoint.class.getClassLoader(), new Class<?>[] {Endpoint.class}, (proxy, method, arguments) -> {
+    private static CmEndpoint answering(CmEndpoint request, byte[] answer) {
+        return (CmEndpoint) Proxy.newProxyInstance(
+                CmEndpoint.class.getClassLoader(), new Class<?>[] {CmEndpoint.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("accept")) {
                         arguments[0] = answer;
                     }
@@ -66,7 +65,7 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
                 });
     }
 
-    private void accept(Endpoint request, byte[] theirs) {
+    private void accept(CmEndpoint request, byte[] theirs) {
         privateData.complete(theirs);
         channel = new VerbsConnection(loop, this);
         try {

@@ -13,7 +13,7 @@ import com.ibm.disni.verbs.RdmaCmId;
 import com.ibm.disni.verbs.SVCPollCq;
 import com.ibm.disni.verbs.SVCPostRecv;
 import com.ibm.disni.verbs.SVCPostSend;
-import io.rds4j.ib.verbs.RnrDelay;
+import io.rds4j.ib.verbs.support.RnrDelay;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
@@ -85,7 +85,7 @@ final class DisniEndpoint implements Endpoint {
     /** By default one overrun costs 655 ms. DiSNI has no call for this, so it borrows the one that rds4j uses. */
     private static void shortenRnrDelay(IbvQP queuePair) throws IOException {
         try {
-            Class<?> natives = Class.forName("io.rds4j.ib.disni.Natives");
+            Class<?> natives = Class.forName("io.rds4j.ib.disni.jni.Natives");
             Method handle = natives.getDeclaredMethod("handle", Object.class);
             Method setTimer = natives.getDeclaredMethod("setRnrTimer", long.class, int.class);
             Method.setAccessible(new Method[] {handle, setTimer}, true);

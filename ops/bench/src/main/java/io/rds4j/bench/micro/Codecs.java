@@ -3,9 +3,9 @@ package io.rds4j.bench.micro;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
-import io.rds4j.ib.packet.Framing;
+import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.PacketFraming;
 import java.nio.ByteBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
@@ -17,8 +17,8 @@ public class Codecs {
     private static final int SMALL = 64;
 
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(8192);
-    private final Packet out = new Packet();
-    private final Packet in = new Packet();
+    private final IbPacket out = new IbPacket();
+    private final IbPacket in = new IbPacket();
     private long sequence;
 
     @Benchmark
@@ -43,7 +43,7 @@ public class Codecs {
     /** Both ICRCs are part of it. */
     @Benchmark
     public int rocePacket() {
-        out.framing = Framing.ROCE_V1;
+        out.framing = PacketFraming.ROCE_V1;
         out.transport.opcode = Opcode.SEND_ONLY;
         out.transport.payloadLength = SMALL;
         out.write(buffer, 0);

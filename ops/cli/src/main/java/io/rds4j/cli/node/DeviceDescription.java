@@ -2,7 +2,7 @@ package io.rds4j.cli.node;
 
 import io.rds4j.cli.console.Terminal;
 import io.rds4j.ib.adapter.Adapter;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.PortState;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ public final class DeviceDescription {
 
     public static List<String> of(Adapter adapter) throws IOException {
         List<String> lines = new ArrayList<>();
-        Attributes limits = adapter.attributes();
+        DeviceAttributes limits = adapter.attributes();
         PortState port = adapter.queryPort();
         lines.add(row("address", adapter.address().getHostAddress()));
         lines.add(row("port", limits.port() + ", " + (port.active() ? "active" : "down") + ", " + port.linkLayer()));

@@ -5,7 +5,7 @@ import io.rds4j.cli.node.DeviceDescription;
 import io.rds4j.ib.adapter.Adapter;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.AdapterRequest;
-import io.rds4j.ib.verbs.Attributes;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceQuery;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param adapter the name that opens it, or null if its address does
  */
-record TestedDevice(@Nullable String adapter, InetAddress address, Attributes attributes) {
+record TestedDevice(@Nullable String adapter, InetAddress address, DeviceAttributes attributes) {
     private static final int KERNEL_IPV4_PORT = 18_634;
     private static final int KERNEL_IPV6_PORT = 16_385;
 

@@ -208,7 +208,7 @@ class ScriptedPeerTest extends ScriptedPeer {
     @ValueSource(booleans = {true, false})
     void anEndlessRunEndsWellOnlyIfThePeersNodeIsAlive(boolean alive) throws Exception {
         timing =
-                new Timing(TICK, Duration.ZERO, Await.PATIENCE, lives ? Await.PATIENCE : Await.BRIEFLY, Await.PATIENCE);
+                new Timing(TICK, Duration.ZERO, Await.PATIENCE, alive ? Await.PATIENCE : Await.BRIEFLY, Await.PATIENCE);
         playActive("-o 1");
         sendRequest();
         socket.drain(Await.PATIENCE);

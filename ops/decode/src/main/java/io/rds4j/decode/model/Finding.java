@@ -1,6 +1,6 @@
 package io.rds4j.decode.model;
 
-import io.rds4j.ib.packet.Drop;
+import io.rds4j.ib.packet.DropReason;
 
 /** What can be wrong with a packet. */
 public enum Finding {
@@ -31,7 +31,7 @@ public enum Finding {
     }
 
     /** The finding for a packet that does not parse. */
-    public static Finding of(Drop drop) {
+    public static Finding of(DropReason drop) {
         return switch (drop) {
             case TRUNCATED -> TRUNCATED;
             case BAD_LENGTH -> BAD_LENGTH;

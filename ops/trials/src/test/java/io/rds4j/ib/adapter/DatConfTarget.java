@@ -14,8 +14,7 @@ public final class DatConfTarget implements FuzzTarget {
         DatConf conf = DatConf.parse("dat.conf", new String(input, StandardCharsets.UTF_8))
                 .forProviders(List.of("disni", "soft"));
         for (DatEntry entry : conf.entries()) {
-            assertThat(conf.find(entry.name(), entry.apiVersion(), entry.threadSafe()))
-                    .isPresent();
+            assertThat(conf.find(entry.name())).isPresent();
         }
         assertThat(conf.problems())
                 .allSatisfy(line -> assertThat(Hello.printable(line)).isEqualTo(line.replace('\t', '?')));

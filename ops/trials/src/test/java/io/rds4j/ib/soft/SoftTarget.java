@@ -3,7 +3,8 @@ package io.rds4j.ib.soft;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.soft.cm.CmMessages;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.Memory;
 import io.rds4j.ib.verbs.Side;
 import io.rds4j.trials.fuzz.FuzzTarget;
@@ -20,17 +21,17 @@ import java.util.stream.Stream;
  * ranges that it has offered.
  */
 public final class SoftTarget implements FuzzTarget {
-    private static final int MOST_PACKETS = 24;
+    private static final int MAX_PACKETS = 24;
 
     private Side side;
-    private Stranger peer;
+    private ScriptedPeer peer;
     private Memory open;
 
     @Override
     public void feed(byte[] input) throws IOException {
         try (Fabric fabric = new Fabric(1)) {
             side = fabric.open(1);
-            peer = new Stranger(fabric, 2, side);
+            peer = new ScriptedPeer(fabric, 2, side);
             peer.connect(request -> {});
             int port = listen();
             open = side.memory(1024, Side.ALL_RIGHTS);
@@ -43,7 +44,7 @@ public final class SoftTarget implements FuzzTarget {
             });
 
             Script script = new Script(input);
-            for (int packets = 0; packets < MOST_PACKETS && script.hasMore(); packets++) {
+            for (int packets = 0; packets < MAX_PACKETS && script.hasMore(); packets++) {
                 int kind = script.next();
                 byte[] packet = kind % 4 == 0 ? peer.build(message(script, port)) : transport(script);
                 for (int changes = script.next() % 8; changes > 0; changes--) {
@@ -62,7 +63,7 @@ public final class SoftTarget implements FuzzTarget {
     }
 
     private int listen() throws IOException {
-        ConnectionManager.Listener listener = side.context.connectionManager().bind(0);
+        CmService.Listener listener = side.context.connectionManager().bind(0);
         listener.listen((endpoint, data) -> {
             try {
                 endpoint.createQueuePair(side.domain, side.queue, 1, 1);
@@ -78,22 +79,23 @@ public final class SoftTarget implements FuzzTarget {
         CmMessage.Type type = script.oneOf(CmMessage.Type.values());
         CmMessage message = switch (type) {
             case REQ -> peer.request(port);
-            case DREQ -> CmMessages.disconnect(1, Stranger.ID, new CmMessages.Side(peer.targetId, 0, peer.targetQp, 0));
+            case DREQ ->
+                CmMessages.disconnect(1, ScriptedPeer.ID, new CmMessages.Side(peer.targetId, 0, peer.targetQp, 0));
             default -> CmMessage.create(type, 1).set(CmField.REMOTE_ID, peer.targetId);
         };
-        return message.set(CmField.LOCAL_ID, script.near(Stranger.ID));
+        return message.set(CmField.LOCAL_ID, script.near(ScriptedPeer.ID));
     }
 
     private byte[] transport(Script script) {
         int asked = script.next();
         int opcode = Opcode.isSupported(asked) ? asked : Opcode.SEND_ONLY;
-        int psn = (int) script.near(peer.psn, Stranger.FIRST_PSN);
-        int payload = Opcode.hasPayload(opcode) ? (int) script.near(Stranger.MTU) & 0x1FF : 0;
+        int psn = (int) script.near(peer.psn, ScriptedPeer.FIRST_PSN);
+        int payload = Opcode.hasPayload(opcode) ? (int) script.near(ScriptedPeer.MTU) & 0x1FF : 0;
         return peer.build(opcode, psn, payload, headers -> {
             headers.syndrome = script.next();
             headers.remoteKey = (int) script.near(open.key());
             headers.remoteAddress = script.near(open.address(0), open.address(1024));
-            headers.transferLength = (int) script.near(payload, 2L * Stranger.MTU);
+            headers.transferLength = (int) script.near(payload, 2L * ScriptedPeer.MTU);
             headers.swapOrAdd = 1;
         });
     }

@@ -5,12 +5,12 @@ import io.rds4j.RdsException;
 import io.rds4j.ib.soft.SoftProvider;
 import io.rds4j.ib.soft.net.UdpNetwork;
 import io.rds4j.ib.verbs.AsyncEvent;
-import io.rds4j.ib.verbs.Attributes;
-import io.rds4j.ib.verbs.ConnectionManager;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.Device;
+import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
@@ -39,9 +39,9 @@ public final class FaultyProvider implements VerbsProvider {
     private static final int HEADER_BYTES = 48;
     private static final Set<Class<?>> WRAPPED = Set.of(
             DeviceContext.class,
-            ConnectionManager.class,
-            ConnectionManager.Listener.class,
-            Endpoint.class,
+            CmService.class,
+            CmService.Listener.class,
+            CmEndpoint.class,
             QueuePair.class,
             ProtectionDomain.class);
 
@@ -107,11 +107,12 @@ public final class FaultyProvider implements VerbsProvider {
 
         @Override
         public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
-            if (target instanceof ConnectionManager.Listener listener
+            if (target instanceof CmService.Listener listener
                     && method.getName().equals("listen")) {
                 @SuppressWarnings("unchecked")
-                BiConsumer<Endpoint, byte[]> onRequest = (BiConsumer<Endpoint, byte[]>) given[0];
-                listener.listen((endpoint, data) -> onRequest.accept((Endpoint) wrap(Endpoint.class, endpoint), data));
+                BiConsumer<CmEndpoint, byte[]> onRequest = (BiConsumer<CmEndpoint, byte[]>) given[0];
+                listener.listen(
+                        (endpoint, data) -> onRequest.accept((CmEndpoint) wrap(CmEndpoint.class, endpoint), data));
                 return null;
             }
             Object[] arguments = given == null ? new Object[0] : given;
@@ -137,7 +138,7 @@ public final class FaultyProvider implements VerbsProvider {
             if (result instanceof MemoryRegion region) {
                 memory.put(region, (ByteBuffer) arguments[0]);
             }
-            if (result instanceof Attributes attributes && fault == Fault.SLOW_WITHOUT_ATOMICS) {
+            if (result instanceof DeviceAttributes attributes && fault == Fault.SLOW_WITHOUT_ATOMICS) {
                 return withoutAtomics(attributes);
             }
             return WRAPPED.contains(method.getReturnType()) ? wrap(method.getReturnType(), result) : result;
@@ -172,8 +173,8 @@ public final class FaultyProvider implements VerbsProvider {
         return memory.get(request.region()).capacity() < 128 << 10;
     }
 
-    private static Object withoutAtomics(Attributes attributes) throws ReflectiveOperationException {
-        RecordComponent[] parts = Attributes.class.getRecordComponents();
+    private static Object withoutAtomics(DeviceAttributes attributes) throws ReflectiveOperationException {
+        RecordComponent[] parts = DeviceAttributes.class.getRecordComponents();
         Object[] values = new Object[parts.length];
         Class<?>[] types = new Class<?>[parts.length];
         for (int i = 0; i < parts.length; i++) {
@@ -182,7 +183,7 @@ public final class FaultyProvider implements VerbsProvider {
                     ? false
                     : parts[i].getAccessor().invoke(attributes);
         }
-        return Attributes.class.getConstructor(types).newInstance(values);
+        return DeviceAttributes.class.getConstructor(types).newInstance(values);
     }
 
     private static void sleep(long millis) {

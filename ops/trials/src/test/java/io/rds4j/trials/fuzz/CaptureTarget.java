@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.decode.CaptureDecoder;
 import io.rds4j.decode.file.CaptureException;
 import io.rds4j.decode.rpc.RpcOverVerbs;
-import io.rds4j.ib.packet.Framing;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.IbPacket;
+import io.rds4j.ib.packet.PacketFraming;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,13 +39,13 @@ final class CaptureTarget implements FuzzTarget {
     /** Mends the CRCs of RoCE in a plain capture, so that damage reaches the protocols above. */
     private static byte[] sealed(byte[] input) {
         ByteBuffer bytes = ByteBuffer.wrap(input.clone());
-        Packet packet = new Packet();
+        IbPacket packet = new IbPacket();
         for (int at = FILE_HEADER_BYTES + RECORD_HEADER_BYTES; at < input.length; ) {
             int length = Integer.reverseBytes(bytes.getInt(at - 8));
             if (length < ETHERNET_BYTES || length > input.length - at) {
                 break;
             }
-            if (packet.readRoute(Framing.ROCE_V2_IPV4, bytes, at + ETHERNET_BYTES, at + length) == null) {
+            if (packet.readRoute(PacketFraming.ROCE_V2_IPV4, bytes, at + ETHERNET_BYTES, at + length) == null) {
                 packet.seal(bytes);
             }
             at += length + RECORD_HEADER_BYTES;

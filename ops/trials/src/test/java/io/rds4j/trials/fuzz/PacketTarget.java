@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.Framing;
+import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Packet;
+import io.rds4j.ib.packet.PacketFraming;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -17,15 +17,15 @@ import java.util.List;
 final class PacketTarget implements FuzzTarget {
     @Override
     public void feed(byte[] input) {
-        for (Framing framing : Framing.values()) {
+        for (PacketFraming framing : PacketFraming.values()) {
             ByteBuffer bytes = ByteBuffer.wrap(input.clone());
-            Packet packet = new Packet();
+            IbPacket packet = new IbPacket();
             packet.read(framing, bytes, 0, input.length);
             // By steps, as the decoder does, so that a wrong CRC is no end.
             if (packet.readRoute(framing, bytes, 0, input.length) == null && packet.readTransport(bytes) == null) {
                 assertThat(packet.transport.payloadLength).isBetween(0, input.length - packet.transport.payloadAt);
                 readCm(bytes, packet.transport.payloadAt, packet.transport.payloadLength);
-                assertThat(new Packet().read(framing, bytes, 0, packet.seal(bytes)))
+                assertThat(new IbPacket().read(framing, bytes, 0, packet.seal(bytes)))
                         .isNull();
             }
         }
@@ -50,8 +50,8 @@ final class PacketTarget implements FuzzTarget {
                 .setBytes(CmField.REQ_PRIVATE_DATA, new IpCmHeader(1, host, host, new byte[8]).encode())
                 .bytes();
         List<byte[]> seeds = new ArrayList<>();
-        for (Framing framing : Framing.values()) {
-            Packet packet = new Packet();
+        for (PacketFraming framing : PacketFraming.values()) {
+            IbPacket packet = new IbPacket();
             packet.framing = framing;
             packet.transport.opcode = Opcode.UD_SEND;
             packet.transport.payloadLength = request.length;

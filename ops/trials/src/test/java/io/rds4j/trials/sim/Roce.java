@@ -5,8 +5,8 @@ import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.soft.SoftProvider;
 import io.rds4j.ib.soft.net.Faults;
 import io.rds4j.ib.soft.net.MemoryNetwork;
-import io.rds4j.ib.soft.net.Network;
-import io.rds4j.ib.soft.net.Port;
+import io.rds4j.ib.soft.net.PacketNetwork;
+import io.rds4j.ib.soft.net.PacketPort;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
 
 /** The soft adapter on a network that loses, repeats and reorders packets, and that shares the world's partitions. */
-final class Roce implements Network, AutoCloseable {
+final class Roce implements PacketNetwork, AutoCloseable {
     private static final AtomicLong RUNS = new AtomicLong();
 
     final String adapter = "simulated" + RUNS.incrementAndGet();
@@ -40,7 +40,7 @@ final class Roce implements Network, AutoCloseable {
     }
 
     @Override
-    public Port bind(InetAddress address, int port) throws RdsException {
+    public PacketPort bind(InetAddress address, int port) throws RdsException {
         return new Unblocking(packets.bind(address, port));
     }
 
@@ -65,10 +65,10 @@ final class Roce implements Network, AutoCloseable {
     }
 
     /** A transport that closes waits for its last packets. Here that moves the clock instead. */
-    private final class Unblocking implements Port, AutoCloseable {
-        private final Port port;
+    private final class Unblocking implements PacketPort, AutoCloseable {
+        private final PacketPort port;
 
-        Unblocking(Port port) {
+        Unblocking(PacketPort port) {
             this.port = port;
         }
 

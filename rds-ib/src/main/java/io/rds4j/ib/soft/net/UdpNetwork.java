@@ -20,7 +20,7 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** This machine's UDP. */
-public final class UdpNetwork implements Network {
+public final class UdpNetwork implements PacketNetwork {
     /** Linux grants at most {@code net.core.rmem_max}, and takes memory only for packets that wait. */
     private static final int BUFFER_BYTES = 4 << 20;
 
@@ -30,7 +30,7 @@ public final class UdpNetwork implements Network {
     public UdpNetwork() {}
 
     @Override
-    public Port bind(InetAddress address, int port) throws RdsException {
+    public PacketPort bind(InetAddress address, int port) throws RdsException {
         try {
             return new UdpPort(open(address, port));
         } catch (IOException failure) {

@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A UDP socket. It is never in blocking mode, so an interrupt does not close it. */
-final class UdpPort implements Port {
+final class UdpPort implements PacketPort {
     private static final Logger LOG = LoggerFactory.getLogger(UdpPort.class);
 
     /** Linux charges a waiting packet about twice its size and more, against twice the buffer that Java reports. */

@@ -6,11 +6,11 @@ import java.time.Duration;
  * What a {@link MemoryNetwork} does to packets. Each chance is between 0 and 1.
  *
  * @param delay how long every packet takes
- * @param reordering the chance that a packet is held back by up to {@link #MOST_HELD}, so that others overtake it
+ * @param reordering the chance that a packet is held back by up to {@link #MAX_HELD}, so that others overtake it
  */
 public record Faults(double loss, double duplication, Duration delay, double reordering) {
     public static final Faults NONE = new Faults(0, 0, Duration.ZERO, 0);
-    public static final Duration MOST_HELD = Duration.ofMillis(2);
+    public static final Duration MAX_HELD = Duration.ofMillis(2);
 
     public Faults {
         if (!isChance(loss) || !isChance(duplication) || !isChance(reordering) || delay.isNegative()) {

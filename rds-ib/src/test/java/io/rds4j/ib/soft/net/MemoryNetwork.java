@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A network in memory, on which any address can be bound. Given one seed, one thread and a clock that the caller moves,
  * it does the same to the same packets in every run.
  */
-public final class MemoryNetwork implements Network {
+public final class MemoryNetwork implements PacketNetwork {
     private static final int FIRST_FREE_PORT = 32_768;
     private static final int LAST_PORT = 65_535;
 
@@ -57,7 +57,7 @@ public final class MemoryNetwork implements Network {
     }
 
     @Override
-    public synchronized Port bind(InetAddress address, int port) throws RdsException {
+    public synchronized PacketPort bind(InetAddress address, int port) throws RdsException {
         for (int tried = port == 0 ? FIRST_FREE_PORT : port; tried <= (port == 0 ? LAST_PORT : port); tried++) {
             MemoryPort bound = new MemoryPort(this, new InetSocketAddress(address, tried));
             if (ports.putIfAbsent(bound.address(), bound) == null) {
@@ -100,7 +100,7 @@ public final class MemoryNetwork implements Network {
             return;
         }
         for (int copies = random.nextDouble() < faults.duplication() ? 2 : 1; copies > 0; copies--) {
-            long held = random.nextDouble() < faults.reordering() ? random.nextLong(Faults.MOST_HELD.toNanos()) : 0;
+            long held = random.nextDouble() < faults.reordering() ? random.nextLong(Faults.MAX_HELD.toNanos()) : 0;
             if (!port.offer(
                     new MemoryPort.Packet(nanoTime() + faults.delay().toNanos() + held, packets++, from, packet))) {
                 overruns++;
@@ -120,7 +120,7 @@ public final class MemoryNetwork implements Network {
      * @param routeMtu the longest IP packet that can really be sent, which may be below the interface's MTU
      * @param capacity how many packets a port holds, counting those on their way. With 0 it has no room to send either.
      */
-    public record Host(int linkMtu, int routeMtu, int capacity, Port.Health health) {
-        public static final Host USUAL = new Host(9000, 9000, 512, Port.Health.UP);
+    public record Host(int linkMtu, int routeMtu, int capacity, PacketPort.Health health) {
+        public static final Host USUAL = new Host(9000, 9000, 512, PacketPort.Health.UP);
     }
 }

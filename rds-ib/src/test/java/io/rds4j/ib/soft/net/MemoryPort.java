@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A port of a {@link MemoryNetwork}. Its lock comes after the network's. */
-final class MemoryPort implements Port {
+final class MemoryPort implements PacketPort {
     private static final int IP_AND_UDP_BYTES = 28;
 
     private final MemoryNetwork network;

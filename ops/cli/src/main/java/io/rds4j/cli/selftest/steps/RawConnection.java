@@ -1,11 +1,12 @@
 package io.rds4j.cli.selftest.steps;
 
 import io.rds4j.ib.adapter.Adapter;
+import io.rds4j.ib.adapter.QueuePairConnector;
+import io.rds4j.ib.verbs.CmEndpoint;
+import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.CompletionStatus;
-import io.rds4j.ib.verbs.ConnectionManager;
 import io.rds4j.ib.verbs.DeviceContext;
-import io.rds4j.ib.verbs.Endpoint;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.QueuePair;
@@ -14,10 +15,8 @@ import io.rds4j.ib.verbs.WorkQueues;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * request with the random token that was sent over the session's link, so the node's allow-list and secret also protect
  * this connection. Closing the adapter frees all its resources.
  */
-final class RawConnection implements Endpoint.Handler {
+final class RawConnection extends QueuePairConnector {
     static final int BATCH = SendList.CAPACITY;
 
     private static final long SEND_ID = 1;
@@ -50,12 +49,8 @@ final class RawConnection implements Endpoint.Handler {
     private final MemoryRegion inRegion;
     private final SendList sends = new SendList();
     private final List<Integer> arrivals = new ArrayList<>();
-    private @Nullable Endpoint requested;
     private @Nullable QueuePair queuePair;
     private WorkQueues.@Nullable Receives receives;
-    private @Nullable IOException failure;
-    private boolean resolved;
-    private boolean established;
     private boolean sending;
 
     RawConnection(Session session, Adapter adapter, int slotBytes) throws IOException {
@@ -85,32 +80,21 @@ final class RawConnection implements Endpoint.Handler {
     private void dial(InetAddress peer, byte[] token) throws IOException {
         int port = (char) session.receiveNumber();
         int udpPort = (char) session.receiveNumber();
-        Endpoint endpoint = device.connectionManager().resolve(peer, port, udpPort, 0, this);
-        await("no route was found", () -> resolved);
-        createQueuePair(endpoint);
-        endpoint.connect(token);
-        await("the connection was not accepted", () -> established);
+        dial(device, peer, port, udpPort, 0, token);
+        await("no route was found", this::hasSentRequest);
+        await("the connection was not accepted", () -> endsEstablished() > 0);
     }
 
     private void accept(byte[] token) throws IOException {
-        ConnectionManager.Listener listener = device.connectionManager().bind(0);
-        listener.listen((endpoint, privateData) -> {
-            if (requested == null && MessageDigest.isEqual(token, Arrays.copyOf(privateData, token.length))) {
-                requested = endpoint;
-            } else {
-                endpoint.reject(new byte[0]);
-                endpoint.close();
-            }
-        });
+        CmService.Listener listener = device.connectionManager().bind(0);
+        acceptOne(listener, token);
         session.sendNumber(listener.port());
         session.sendNumber(adapter.udpPort());
-        await("no connection was requested", () -> requested != null);
-        Endpoint endpoint = Objects.requireNonNull(requested);
-        createQueuePair(endpoint);
-        endpoint.accept(new byte[0], this);
+        await("no connection was requested", this::hasAccepted);
     }
 
-    private void createQueuePair(Endpoint endpoint) throws IOException {
+    @Override
+    protected void createQueuePair(CmEndpoint endpoint) throws IOException {
         queuePair = endpoint.createQueuePair(domain, completions, BATCH, BATCH);
         receives = queuePair.prepareReceives(RECEIVE_ID, inRegion, 0, slotBytes, slotBytes, BATCH);
         postReceives();
@@ -149,9 +133,7 @@ final class RawConnection implements Endpoint.Handler {
                 return;
             }
             session.checkPeer();
-            if (failure != null) {
-                throw failure;
-            }
+            checkNotFailed();
             if (deadline.hasPassed()) {
                 throw session.stalled(otherwise);
             }
@@ -179,22 +161,7 @@ final class RawConnection implements Endpoint.Handler {
     }
 
     @Override
-    public void onResolved() {
-        resolved = true;
-    }
-
-    @Override
-    public void onEstablished(byte[] privateData) {
-        established = true;
-    }
-
-    @Override
     public void onDisconnected() {
-        failure = new Finding("the peer ended the connection");
-    }
-
-    @Override
-    public void onFailed(IOException cause) {
-        failure = cause;
+        onFailed(new Finding("the peer ended the connection"));
     }
 }

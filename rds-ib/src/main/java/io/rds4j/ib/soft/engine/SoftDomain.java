@@ -1,0 +1,36 @@
+package io.rds4j.ib.soft.engine;
+
+import io.rds4j.ib.verbs.MemoryRegion;
+import io.rds4j.ib.verbs.ProtectionDomain;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A protection domain. It is only an identity, which a region and a queue pair must share. */
+public final class SoftDomain implements ProtectionDomain {
+    public final EngineContext context;
+
+    public SoftDomain(EngineContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public MemoryRegion register(ByteBuffer memory, int rights) throws IOException {
+        ProtectionDomain.checkRights(memory, rights);
+        synchronized (context.engine) {
+            return context.objects.add(new SoftRegion(this, memory, rights));
+        }
+    }
+
+    /** Returns the region that gives a peer this right to all of a range, if there is one. */
+    @Nullable
+    public SoftRegion grant(int key, long address, long length, int right) {
+        SoftRegion region = context.engine.regions.get(key);
+        return region != null && region.allows(this, right) && region.contains(address, length) ? region : null;
+    }
+
+    @Override
+    public void close() {
+        context.objects.remove(this);
+    }
+}
