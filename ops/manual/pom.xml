@@ -11,10 +11,11 @@
   </parent>
 
   <artifactId>rds-manual</artifactId>
-  <description>Tests of the README and docs: their Java examples run, and their links lead somewhere</description>
+  <description>Tests of the README and docs: their Java examples run, their links work, and the packages are as they describe</description>
 
   <properties>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <archunit.version>1.5.1</archunit.version>
     <commonmark.version>0.33.0</commonmark.version>
   </properties>
 
@@ -55,6 +56,12 @@
       <groupId>org.commonmark</groupId>
       <artifactId>commonmark-ext-gfm-tables</artifactId>
       <version>${commonmark.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>${archunit.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
