@@ -72,25 +72,6 @@ public final class IncomingCall implements AutoCloseable {
         return ChunkDecoder.forCall(base(), limits.threshold(), lists.reads(), fetcher);
     }
 
-    /** Fetches every chunk, and returns the RPC message with all items inline. */
-    public ByteBuffer rebuild() throws IOException {
-        ByteBuffer base = base();
-        if (lists.reads().isEmpty()) {
-            return base.slice();
-        }
-        ByteBuffer whole = ByteBuffer.allocate(lists.messageLength());
-        List<ItemRange> items = new ArrayList<>();
-        for (RdmaChunk chunk : lists.reads()) {
-            int length = chunk.length();
-            if (length > 0) {
-                fetcher.read(chunk, 0, whole.slice(chunk.position(), length));
-                items.add(new ItemRange(chunk.position(), length));
-            }
-        }
-        ItemRange.spread(base, items, whole);
-        return whole;
-    }
-
     /** Starts the RPC reply, and discards any earlier one. */
     public ChunkEncoder encoder() {
         reply = ChunkEncoder.forReply(limits, lists.writes());

@@ -2,11 +2,19 @@ package io.rds4j.rpc.marshal;
 
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.ReadSegment;
+import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.xdr.XdrCodec;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Both sides of one call, a step at a time. A message is its xid and then one value, unless the value has the xid. */
 final class CallFixture {
@@ -62,6 +70,29 @@ final class CallFixture {
 
     <T> T arguments(byte[] call, XdrCodec<T> codec) throws IOException {
         return decode(accept(call).decoder(), codec);
+    }
+
+    /** Returns a call's RPC message with its read chunks in place. It shares no code with the decoder. */
+    ByteBuffer reassemble(byte[] call) throws IOException {
+        Map<Integer, ByteArrayOutputStream> chunks = new TreeMap<>();
+        for (ReadSegment read : header(call).reads()) {
+            ByteBuffer bytes = ByteBuffer.allocate(read.segment().length());
+            if (bytes.hasRemaining()) {
+                memory.read(List.of(new Transfer(read.segment(), bytes)));
+            }
+            chunks.computeIfAbsent(read.position(), position -> new ByteArrayOutputStream())
+                    .write(bytes.array());
+        }
+        ByteArrayOutputStream longCall = chunks.remove(0);
+        InputStream inline = new ByteArrayInputStream(longCall == null ? body(call) : longCall.toByteArray());
+        ByteArrayOutputStream whole = new ByteArrayOutputStream();
+        for (var chunk : chunks.entrySet()) {
+            whole.write(inline.readNBytes(chunk.getKey() - whole.size()));
+            chunk.getValue().writeTo(whole);
+            whole.write(new byte[-whole.size() & 3]);
+        }
+        inline.transferTo(whole);
+        return ByteBuffer.wrap(whole.toByteArray());
     }
 
     <T> byte[] reply(XdrCodec<T> results, T value) throws IOException {

@@ -65,7 +65,7 @@ class RoundTripPropertyTest {
         T argument = fixture.arguments(call, codec);
         assertEquals(value, argument);
         assertEquals(
-                ByteBuffer.wrap(codec.toBytes(value)), fixture.server.rebuild().position(4));
+                ByteBuffer.wrap(codec.toBytes(value)), fixture.reassemble(call).position(4));
         byte[] reply = fixture.reply(codec, argument);
         fixture.server.close();
         T result = fixture.results(reply, codec);
