@@ -74,6 +74,23 @@ class TimerWheelTest {
         assertThat(wheel.nanosToNext(now)).isEqualTo(Deadlines.FOREVER);
     }
 
+    /** A cancel that searched for its timer would take some 10^11 steps here, and exceed the suite's timeout. */
+    @Test
+    void aMillionTimersOfOneDeadlineCanBeCancelledFromTheMiddleOutwards() {
+        int count = 1 << 20;
+        List<Timer<Integer>> many =
+                IntStream.range(0, count).mapToObj(Timer::new).toList();
+        many.forEach(timer -> wheel.set(timer, 0, 1000));
+
+        for (int step = 0; step < count / 2 - 1; step++) {
+            wheel.cancel(many.get(count / 2 + step));
+            wheel.cancel(many.get(count / 2 - step - 1));
+        }
+
+        assertThat(List.of(wheel.poll(1000), wheel.poll(1000))).containsExactlyInAnyOrder(0, count - 1);
+        assertThat(wheel.poll(1000)).isNull();
+    }
+
     @Test
     void extremeDelaysDoNotOverflow() {
         wheel.set(timers.get(0), 0, Long.MAX_VALUE);
