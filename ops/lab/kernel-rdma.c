@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { OUR_PORT = 5001, PARTNER_PORT = 4000, PATIENCE_SECONDS = 120, TEXT_BYTES = 64, PAGE_BYTES = 4096 };
+enum { OUR_PORT = 5001, PARTNER_PORT = 4000, TIMEOUT_SECONDS = 120, TEXT_BYTES = 64, PAGE_BYTES = 4096 };
 
 // The seeds of the four transfers, as the partner has them.
 enum { WE_READ = 1, WE_WRITE, THEY_READ, THEY_WRITE };
@@ -149,7 +149,7 @@ int main(int count, char **words) {
     partner = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(PARTNER_PORT)};
     require(count > 3 && inet_aton(words[1], &local.sin_addr) && inet_aton(words[2], &partner.sin_addr),
             "usage: kernel-rdma LOCAL_IP PARTNER_IP SIZE...");
-    alarm(PATIENCE_SECONDS);
+    alarm(TIMEOUT_SECONDS);
     int transport = RDS_TRANS_IB;
     fd = socket(AF_RDS, SOCK_SEQPACKET, 0);
     require(fd >= 0 && setsockopt(fd, SOL_RDS, SO_RDS_TRANSPORT, &transport, sizeof transport) == 0 &&

@@ -85,7 +85,7 @@ class RpcbindTest extends TcpEnds {
     }
 
     private RpcServer.Builder registering() {
-        return registering(rpcbind.address().port(), Await.PATIENCE);
+        return registering(rpcbind.address().port(), Await.TIMEOUT);
     }
 
     private RpcServer.Builder registering(int port, Duration timeout) {
@@ -140,11 +140,11 @@ class RpcbindTest extends TcpEnds {
     void closingLeavesEntriesThatAreNotOurs() throws Exception {
         RpcServer server = register(0);
         Row successor = row(Store.PROGRAM, "127.0.0.1", 9);
-        Row stranger = row(new Program(7, 1), "127.0.0.1", server.address().port());
+        Row outsider = row(new Program(7, 1), "127.0.0.1", server.address().port());
         table.set(0, successor);
-        table.add(stranger);
+        table.add(outsider);
         server.close();
-        assertThat(table).containsExactly(successor, stranger);
+        assertThat(table).containsExactly(successor, outsider);
     }
 
     @ParameterizedTest

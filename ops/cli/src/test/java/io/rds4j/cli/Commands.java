@@ -127,7 +127,7 @@ abstract class Commands {
         }
 
         Run exits(int status) throws Exception {
-            assertThat(process.waitFor(Await.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+            assertThat(process.waitFor(Await.TIMEOUT.toSeconds(), TimeUnit.SECONDS))
                     .as("ended; it said: %s", err())
                     .isTrue();
             assertThat(process.exitValue())

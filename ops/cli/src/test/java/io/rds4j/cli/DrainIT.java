@@ -32,7 +32,7 @@ class DrainIT extends Commands {
     private final RdsSocket socket = node.bind(0);
 
     DrainIT() throws IOException {
-        socket.setReceiveTimeout(Await.PATIENCE);
+        socket.setReceiveTimeout(Await.TIMEOUT);
     }
 
     @AfterEach
@@ -118,7 +118,7 @@ class DrainIT extends Commands {
         Path original = Files.write(folder.resolve("original"), Traffic.random(100_000, 1));
         Run serve = rds("blocks serve --bind 127.0.0.1@0:4000 ." + LONG_LINGER);
         RdsAddress store = RdsAddress.parse(serve.address());
-        BlockClient late = new BlockClient(node.bind(0), store, Await.PATIENCE, (bytes, size) -> {});
+        BlockClient late = new BlockClient(node.bind(0), store, Await.TIMEOUT, (bytes, size) -> {});
         client(store, () -> {
                     serve.terminate();
                     Await.until("the store refuses", () -> isRefused(late));
@@ -168,7 +168,7 @@ class DrainIT extends Commands {
         for (int i = 0; i < 2_000; i++) {
             socket.send(numbered(i), echo);
         }
-        assertThat(socket.drain(Await.PATIENCE).allDelivered()).isTrue();
+        assertThat(socket.drain(Await.TIMEOUT).allDelivered()).isTrue();
         return echo;
     }
 
@@ -181,7 +181,7 @@ class DrainIT extends Commands {
     }
 
     private BlockClient client(RdsAddress store, Callable<?> midway) {
-        return new BlockClient(socket, store, Await.PATIENCE, (bytes, size) -> {
+        return new BlockClient(socket, store, Await.TIMEOUT, (bytes, size) -> {
             try {
                 midway.call();
             } catch (Exception failure) {

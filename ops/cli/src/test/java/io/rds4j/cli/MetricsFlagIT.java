@@ -61,7 +61,7 @@ class MetricsFlagIT extends Commands {
             for (int i = 0; i < 4; i++) {
                 socket.send(new byte[RdsSocket.MAX_DATAGRAM_BYTES], address.port(7));
             }
-            assertThat(socket.drain(Await.PATIENCE).allDelivered()).isTrue();
+            assertThat(socket.drain(Await.TIMEOUT).allDelivered()).isTrue();
             Await.until("the peer has series", () -> get(site + "/metrics").contains("peer=\"south\""));
             serve.terminate();
             Await.until("it is unhealthy", () -> get(site + "/health").startsWith("503 stopping"));

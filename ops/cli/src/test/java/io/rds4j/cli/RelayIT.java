@@ -138,7 +138,7 @@ class RelayIT extends Commands {
                 "--patience 1 --metrics " + metrics + " --to " + healthy.localAddress() + " --to " + flaky);
         RdsAddress entry = RdsAddress.parse(relay.address());
         awaitError(relay, flaky + " is down: ", 1);
-        // On a busy machine the first handshake too may take longer than the patience.
+        // On a busy machine the first handshake too may take longer than --patience.
         awaitError(
                 relay,
                 healthy.localAddress() + " is back",

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 /** A shell command in a guest or on the lab's network. Its two output streams go to one log. */
 final class Command {
     /** It only turns a hang into a failure. */
-    static final Duration PATIENCE = Duration.ofMinutes(3);
+    static final Duration TIMEOUT = Duration.ofMinutes(3);
 
     private static final String PID = "lab-pid ";
 
@@ -51,7 +51,7 @@ final class Command {
 
     /** Returns once the output holds this text. */
     Command awaitOutput(String text) throws Exception {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
         boolean ended = false;
         while (!ended && !rawOutput().contains(text) && System.nanoTime() - deadline < 0) {
             ended = process.waitFor(50, TimeUnit.MILLISECONDS);
@@ -61,8 +61,8 @@ final class Command {
     }
 
     /** Waits for the end, checks the exit status and returns the output. */
-    String finish(int status, Duration patience) throws Exception {
-        boolean ended = process.waitFor(patience.toNanos(), TimeUnit.NANOSECONDS);
+    String finish(int status, Duration timeout) throws Exception {
+        boolean ended = process.waitFor(timeout.toNanos(), TimeUnit.NANOSECONDS);
         assertThat(ended)
                 .withFailMessage("%s did not end:%n%s", script, output())
                 .isTrue();
@@ -73,7 +73,7 @@ final class Command {
     }
 
     String finish(int status) throws Exception {
-        return finish(status, PATIENCE);
+        return finish(status, TIMEOUT);
     }
 
     String succeed() throws Exception {
@@ -96,8 +96,8 @@ final class Command {
             shell(machine, "kill -" + signal + " " + Long.parseLong(pid))
                     .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                     .start()
-                    .waitFor(PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
-            boolean ended = process.waitFor(PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+                    .waitFor(TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+            boolean ended = process.waitFor(TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
             assertThat(ended)
                     .withFailMessage("%s ignored SIG%s", script, signal)
                     .isTrue();

@@ -64,7 +64,7 @@ class KernelLab {
         capture.assertRoce(address, KERNEL, 3 << 20);
     }
 
-    /** The kernel keeps a connection for each transport. Its knock must not be taken as meant for the RDMA one. */
+    /** The kernel keeps a connection for each transport. Its connect-back request must not be taken as meant for the RDMA one. */
     @Test
     void aHigherKernelReachesOneNodeOverBothTransports() throws Exception {
         String address = "192.168.77.3";

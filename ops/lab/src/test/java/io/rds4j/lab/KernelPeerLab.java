@@ -129,7 +129,7 @@ class KernelPeerLab {
         }
     }
 
-    /** Both ends start at once, so most of these connections begin as duels. */
+    /** Both ends start at once, so most of these connections begin as simultaneous connects. */
     @ParameterizedTest
     @CsvSource({"192.168.77.1, 192.168.77.205", "192.168.77.12, 192.168.77.206"})
     void eachTypeOfServiceHasItsOwnConnection(String machine, String address) throws Exception {

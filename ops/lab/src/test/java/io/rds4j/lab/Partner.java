@@ -40,7 +40,7 @@ final class Partner {
     private Partner(Lab lab, Command process, String machine, int port) throws Exception {
         this.process = process.awaitOutput("ready");
         control = lab.own(new Socket(machine, port));
-        control.setSoTimeout((int) Command.PATIENCE.toMillis());
+        control.setSoTimeout((int) Command.TIMEOUT.toMillis());
         answers = new BufferedReader(new InputStreamReader(control.getInputStream(), StandardCharsets.UTF_8));
     }
 

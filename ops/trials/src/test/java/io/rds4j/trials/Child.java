@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** A JVM of ours that answers each line with a line, and ends with its input. It has 256 MiB, heap and direct together. */
 public final class Child implements AutoCloseable {
-    private static final long PATIENCE_SECONDS = 180;
+    private static final long TIMEOUT_SECONDS = 180;
 
     private final Process process;
     private final BufferedReader answers;
@@ -67,7 +67,7 @@ public final class Child implements AutoCloseable {
 
     public String ask(String order) throws IOException {
         CompletableFuture<Void> answered = new CompletableFuture<>();
-        var unused = answered.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).exceptionally(late -> {
+        var unused = answered.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).exceptionally(late -> {
             process.destroyForcibly();
             return null;
         });

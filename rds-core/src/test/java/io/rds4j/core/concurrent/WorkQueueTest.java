@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class WorkQueueTest {
-    private static final long PATIENCE = TimeUnit.MINUTES.toNanos(1);
+    private static final long TIMEOUT = TimeUnit.MINUTES.toNanos(1);
 
     // Starts where the clock wraps, which only differences survive.
     private final AtomicLong now = new AtomicLong(Long.MAX_VALUE - 15);
@@ -96,14 +96,14 @@ class WorkQueueTest {
     @Test
     void flushWaitsForReadyWorkAndDestroyDropsDelayedWork() throws Exception {
         queue.start();
-        work("delayed").queueAfter(PATIENCE);
+        work("delayed").queueAfter(TIMEOUT);
         work("flushed").queue();
 
-        assertThat(queue.flush(Deadlines.after(PATIENCE))).isTrue();
+        assertThat(queue.flush(Deadlines.after(TIMEOUT))).isTrue();
         assertThat(ran).containsExactly("flushed");
 
         work("last").queue();
-        queue.destroy(Deadlines.after(PATIENCE));
+        queue.destroy(Deadlines.after(TIMEOUT));
         assertThat(work("refused").queue()).isFalse();
         assertThat(ran).containsExactly("flushed", "last");
     }
@@ -119,7 +119,7 @@ class WorkQueueTest {
             requested.incrementAndGet();
             work.queue();
         });
-        queue.destroy(Deadlines.after(PATIENCE));
+        queue.destroy(Deadlines.after(TIMEOUT));
 
         assertThat(seen).hasValue(200_000);
     }
@@ -132,7 +132,7 @@ class WorkQueueTest {
         WorkQueue contended = new WorkQueue("contended", () -> {
             // The third reading is the queue's last look before it first sleeps.
             if (readings.incrementAndGet() == 3) {
-                far.get().queueAfter(10 * PATIENCE);
+                far.get().queueAfter(10 * TIMEOUT);
                 LockSupport.park(); // As a contended lock does.
                 usedUp.countDown();
             }
@@ -143,8 +143,8 @@ class WorkQueueTest {
         usedUp.await();
         far.get().cancel(); // Waits for that look to end.
 
-        assertThat(contended.flush(Deadlines.after(PATIENCE))).isTrue();
-        contended.destroy(Deadlines.after(PATIENCE));
+        assertThat(contended.flush(Deadlines.after(TIMEOUT))).isTrue();
+        contended.destroy(Deadlines.after(TIMEOUT));
     }
 
     private WorkQueue.Work work(String name) {

@@ -1,6 +1,6 @@
 package io.rds4j.core.contract;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -54,7 +54,7 @@ interface ClosingContract {
         Await.until(
                 "the sender is held",
                 () -> ends.sender.trySend(ByteBuffer.allocate(0), ends.to) == SendStatus.CONGESTED);
-        assertThat(ends.sender.drain(PATIENCE).count(Delivery.DELIVERED)).isOne();
+        assertThat(ends.sender.drain(TIMEOUT).count(Delivery.DELIVERED)).isOne();
         Traffic.pass(ends.receiver, ends.sender.localAddress(), ends.sender);
         ends.receiver.close();
         assertThat(Traffic.outcome(ends.sender, "late", ends.to)).isEqualTo(Delivery.NO_SUCH_PORT);
@@ -62,7 +62,7 @@ interface ClosingContract {
 
         Task reader = ends.rig.blocked(ends.sender::receive);
         Thread.currentThread().interrupt();
-        assertThatThrownBy(() -> ends.sender.shutdownInput(PATIENCE)).isInstanceOf(RdsInterruptedException.class);
+        assertThatThrownBy(() -> ends.sender.shutdownInput(TIMEOUT)).isInstanceOf(RdsInterruptedException.class);
         assertThat(Thread.interrupted()).isTrue();
         assertThatThrownBy(reader::join).hasMessageContaining("shut down");
     }
@@ -79,19 +79,19 @@ interface ClosingContract {
         Task writer = ends.rig.start(() -> Traffic.send(ends.sender, ends.to, 0, Integer.MAX_VALUE));
         Await.until("traffic flows", () -> read.get() > 0);
 
-        ends.receiver.shutdownInput(PATIENCE);
+        ends.receiver.shutdownInput(TIMEOUT);
 
         assertThatThrownBy(reader::join).hasMessageContaining("shut down");
         writer.interrupt();
         assertThatThrownBy(writer::join).isInstanceOf(RdsInterruptedException.class);
-        assertThat(ends.sender.drain(PATIENCE).count(Delivery.DELIVERED)).isEqualTo(read.get());
+        assertThat(ends.sender.drain(TIMEOUT).count(Delivery.DELIVERED)).isEqualTo(read.get());
     }
 
     @Test
     default void closingANodeFailsEveryWaitAndEveryLaterCall(Ends ends) throws Exception {
         List<Task> waiters = blockEveryWay(ends);
         RdsSelector selector = ends.near.openSelector();
-        waiters.add(ends.rig.blocked(() -> selector.select(PATIENCE, (socket, ready) -> {})));
+        waiters.add(ends.rig.blocked(() -> selector.select(TIMEOUT, (socket, ready) -> {})));
 
         assertThat(ends.near.close(Duration.ZERO)).isZero();
 
@@ -147,7 +147,7 @@ interface ClosingContract {
         int count = ends.volume(2_000);
         Traffic.send(ends.sender, ends.to, 0, count);
 
-        assertThat(ends.sender.close(PATIENCE)).isZero();
+        assertThat(ends.sender.close(TIMEOUT)).isZero();
 
         assertThat(ends.sender.sendSummary().count(Delivery.DELIVERED)).isEqualTo(count);
         Traffic.expect(ends.receiver, 0, count);

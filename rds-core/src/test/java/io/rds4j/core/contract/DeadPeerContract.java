@@ -1,7 +1,7 @@
 package io.rds4j.core.contract;
 
 import static io.rds4j.core.testing.Await.BRIEFLY;
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -94,9 +94,9 @@ interface DeadPeerContract {
         SendSummary summary = ends.sender.drain(BRIEFLY);
         assertThat(summary.pending()).isEqualTo(5);
         assertThat(summary.allDelivered()).isFalse();
-        WaitingContract.assertInterruptible(ends, () -> ends.sender.drain(PATIENCE));
+        WaitingContract.assertInterruptible(ends, () -> ends.sender.drain(TIMEOUT));
 
-        Task draining = ends.rig.blocked(() -> ends.sender.drain(PATIENCE));
+        Task draining = ends.rig.blocked(() -> ends.sender.drain(TIMEOUT));
         assertThat(ends.sender.close(Duration.ZERO)).isEqualTo(5);
         ClosingContract.assertClosed(draining::join);
     }
@@ -108,7 +108,7 @@ interface DeadPeerContract {
         List<Task> waiters = List.of(
                 ends.rig.blocked(() -> ends.sender.send(new byte[100_000], dead)),
                 ends.rig.blocked(ends.sender::receive),
-                ends.rig.blocked(() -> ends.sender.drain(PATIENCE)));
+                ends.rig.blocked(() -> ends.sender.drain(TIMEOUT)));
 
         assertThat(ends.near.close(Duration.ZERO)).isEqualTo(queued);
 
@@ -161,7 +161,7 @@ interface DeadPeerContract {
         assertThat(ends.sender.cancelSentTo(dead)).isEqualTo(queued);
 
         waiting.join();
-        assertThat(selector.select(PATIENCE, (socket, ready) -> {})).isEqualTo(1);
+        assertThat(selector.select(TIMEOUT, (socket, ready) -> {})).isEqualTo(1);
     }
 
     @Test
@@ -174,7 +174,7 @@ interface DeadPeerContract {
         var receipts = Traffic.sendWithReceipts(socket, late.localAddress(), 0, 5);
 
         assertThat(Traffic.outcomes(receipts)).containsOnly(Delivery.EXPIRED);
-        assertThat(socket.drain(PATIENCE).count(Delivery.EXPIRED)).isEqualTo(5);
+        assertThat(socket.drain(TIMEOUT).count(Delivery.EXPIRED)).isEqualTo(5);
         assertThat(impatient.statistics().get(Counter.SEND_EXPIRED)).isEqualTo(5);
         Await.until("the peer is forgotten", () -> impatient.peers().isEmpty());
         assertThat(impatient.statistics().sendMemory()).isZero();
@@ -200,7 +200,7 @@ interface DeadPeerContract {
     default void aLingeringCloseEndsOnInterruptAndFreesThePort(Ends ends) throws Exception {
         Traffic.send(ends.sender, deadPort(ends), 0, 3);
         Task closing = ends.rig.blocked(
-                () -> assertThat(ends.sender.close(PATIENCE.multipliedBy(2))).isEqualTo(3));
+                () -> assertThat(ends.sender.close(TIMEOUT.multipliedBy(2))).isEqualTo(3));
         Await.until("the close has begun", () -> !ends.sender.isOpen());
 
         closing.interrupt();
@@ -216,7 +216,7 @@ interface DeadPeerContract {
         RdsSocket late = bind(dead, 7000);
         Traffic.send(ends.sender, late.localAddress(), 0, 5);
         Task closing =
-                ends.rig.blocked(() -> assertThat(ends.near.close(PATIENCE)).isZero());
+                ends.rig.blocked(() -> assertThat(ends.near.close(TIMEOUT)).isZero());
 
         dead.start();
 

@@ -258,7 +258,7 @@ interface OperationContract {
 
     @Test
     default void bothSidesReadAndWriteAtOnceAmongDatagrams(Ends ends) throws Exception {
-        ends.settle(); // Or both would dial, and the link that loses the duel would count as a disconnect.
+        ends.settle(); // Or both would dial, and the link that loses the race would count as a disconnect.
         int size = 1 << 20;
         List<Task> tasks = new ArrayList<>();
         for (RdsNode user : List.of(ends.near, ends.far)) {

@@ -192,7 +192,7 @@ interface OutcomeContract {
                 .hasMessageContaining("never began");
 
         late.start();
-        ends.sender.setSendTimeout(Await.PATIENCE);
+        ends.sender.setSendTimeout(Await.TIMEOUT);
         assertThat(remote.fetchAndAdd(0, 1)).isZero();
         Traffic.pass(ends.sender, owner.localAddress(), owner);
     }

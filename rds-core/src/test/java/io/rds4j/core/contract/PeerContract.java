@@ -1,6 +1,6 @@
 package io.rds4j.core.contract;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -124,7 +124,7 @@ interface PeerContract {
             List<Delivery> outcomes = Traffic.outcomes(receipts);
             assertThat(givenUp).isEqualTo(outcomes.size() - Collections.frequency(outcomes, Delivery.DELIVERED));
             ClosingContract.assertOutcomesAreTrue(ends, outcomes);
-            assertThat(ends.sender.drain(PATIENCE).pending()).isZero();
+            assertThat(ends.sender.drain(TIMEOUT).pending()).isZero();
         }
     }
 
@@ -149,7 +149,7 @@ interface PeerContract {
         int count = ends.volume(2_000);
         Traffic.send(ends.sender, ends.to, 0, count);
 
-        assertThat(ends.near.close(PATIENCE)).isZero();
+        assertThat(ends.near.close(TIMEOUT)).isZero();
 
         Traffic.expect(ends.receiver, 0, count);
     }
@@ -207,7 +207,7 @@ interface PeerContract {
                 text("never acknowledged"),
                 ends.rig.build(ends.newNode()).address().port(4000));
         ends.receiver.shutdownInput(Duration.ZERO);
-        Task closing = ends.rig.blocked(() -> ends.far.close(Await.PATIENCE));
+        Task closing = ends.rig.blocked(() -> ends.far.close(Await.TIMEOUT));
         Await.until("its sockets are closed", () -> !ends.receiver.isOpen());
 
         // The map goes ahead of the refusal, so the sender has the latest.
@@ -215,7 +215,7 @@ interface PeerContract {
         assertThat(ends.sender.trySend(text("held"), ends.to)).isEqualTo(SendStatus.CONGESTED);
 
         closing.interrupt();
-        ends.sender.send(text("for its next life"), ends.to);
+        ends.sender.send(text("for its next incarnation"), ends.to);
         assertThat(ends.sender.sendSummary().failed()).isOne();
     }
 

@@ -1,6 +1,6 @@
 package io.rds4j.core.contract;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -57,7 +57,7 @@ interface ReceiptContract {
 
         assertThat(Traffic.outcomes(receipts)).isEqualTo(expected);
         long refused = Collections.frequency(expected, Delivery.NO_SUCH_PORT) + 1L;
-        SendSummary summary = ends.sender.drain(PATIENCE);
+        SendSummary summary = ends.sender.drain(TIMEOUT);
         assertThat(summary.pending()).isZero();
         assertThat(summary.count(Delivery.NO_SUCH_PORT)).isEqualTo(refused);
         assertThat(summary.count(Delivery.DELIVERED)).isEqualTo(count + 1 - refused);
@@ -85,7 +85,7 @@ interface ReceiptContract {
                     .with(new ReceiptRequest(token)));
             expected.add(new Receipt(token, bound ? Delivery.DELIVERED : Delivery.NO_SUCH_PORT));
         }
-        assertThat(ends.sender.drain(PATIENCE).pending()).isZero();
+        assertThat(ends.sender.drain(TIMEOUT).pending()).isZero();
 
         IncomingMessage message = new IncomingMessage().timeout(Duration.ZERO);
         assertThat(ends.sender.recvmsg(message)).isTrue();
@@ -165,7 +165,7 @@ interface ReceiptContract {
         int count = ends.volume(2_000);
         Traffic.send(ends.sender, ends.to, 0, count);
 
-        SendSummary summary = ends.sender.drain(PATIENCE);
+        SendSummary summary = ends.sender.drain(TIMEOUT);
 
         assertThat(summary.allDelivered()).isTrue();
         assertThat(summary.count(Delivery.DELIVERED)).isEqualTo(count);

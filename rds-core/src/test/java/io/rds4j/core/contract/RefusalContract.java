@@ -239,7 +239,7 @@ interface RefusalContract {
                 .contains(RdmaOutcome.REMOTE_ERROR)
                 .isSubsetOf(RdmaOutcome.REMOTE_ERROR, RdmaOutcome.DROPPED);
         ends.settle();
-        assertThat(careless.drain(Await.PATIENCE).failed()).isEqualTo(rounds);
+        assertThat(careless.drain(Await.TIMEOUT).failed()).isEqualTo(rounds);
     }
 
     @Test

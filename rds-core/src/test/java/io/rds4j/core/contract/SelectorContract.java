@@ -1,7 +1,7 @@
 package io.rds4j.core.contract;
 
 import static io.rds4j.core.testing.Await.BRIEFLY;
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,7 +39,7 @@ interface SelectorContract {
 
         for (int unread = 2; unread > 0; unread--) {
             assertThat(select(selector, Duration.ZERO)).isEqualTo(Map.of(ends.receiver, Set.of(Interest.READ)));
-            assertThat(select(selector, PATIENCE)).containsOnlyKeys(ends.receiver);
+            assertThat(select(selector, TIMEOUT)).containsOnlyKeys(ends.receiver);
             ends.receiver.receive();
         }
         assertThat(select(selector, Duration.ZERO)).isEmpty();
@@ -58,7 +58,7 @@ interface SelectorContract {
         }
         Task serving = ends.rig.blocked(() -> {
             for (int left = sockets * each; left > 0; ) {
-                int handled = selector.select(PATIENCE, (socket, ready) -> {
+                int handled = selector.select(TIMEOUT, (socket, ready) -> {
                     int index = next.merge(socket, 1, Integer::sum) - 1;
                     Traffic.check(
                             socket.receive().bytes(), socket.localAddress().port(), index);
@@ -82,7 +82,7 @@ interface SelectorContract {
         selector.register(ends.sender, Interest.READ);
         ends.sender.sendmsg(new OutgoingMessage(text("x")).to(ends.to).with(new ReceiptRequest(1)));
 
-        assertThat(select(selector, PATIENCE)).containsOnlyKeys(ends.sender);
+        assertThat(select(selector, TIMEOUT)).containsOnlyKeys(ends.sender);
         ends.sender.recvmsg(new IncomingMessage());
         assertThat(select(selector, Duration.ZERO)).isEmpty();
     }
@@ -98,7 +98,7 @@ interface SelectorContract {
         assertThat(select(selector, Duration.ZERO)).isEmpty();
 
         Task waiting = ends.rig.blocked(
-                () -> assertThat(select(selector, PATIENCE)).isEqualTo(Map.of(ends.sender, Set.of(Interest.WRITE))));
+                () -> assertThat(select(selector, TIMEOUT)).isEqualTo(Map.of(ends.sender, Set.of(Interest.WRITE))));
         ends.relieve();
         waiting.join();
     }
@@ -119,7 +119,7 @@ interface SelectorContract {
         assertThat(select(selector, Duration.ZERO)).isEmpty();
 
         Task waiting =
-                ends.rig.blocked(() -> assertThat(select(selector, PATIENCE)).containsOnlyKeys(ends.receiver));
+                ends.rig.blocked(() -> assertThat(select(selector, TIMEOUT)).containsOnlyKeys(ends.receiver));
         selector.register(ends.receiver, Interest.READ);
         waiting.join();
 
@@ -139,11 +139,11 @@ interface SelectorContract {
         ends.deliver("y");
         IOException failure = new IOException("from the handler");
 
-        assertThatThrownBy(() -> selector.select(PATIENCE, (socket, ready) -> {
+        assertThatThrownBy(() -> selector.select(TIMEOUT, (socket, ready) -> {
                     throw failure;
                 }))
                 .isSameAs(failure);
-        assertThatThrownBy(() -> selector.select(PATIENCE, (socket, ready) -> ready.clear()))
+        assertThatThrownBy(() -> selector.select(TIMEOUT, (socket, ready) -> ready.clear()))
                 .isInstanceOf(UnsupportedOperationException.class);
 
         assertThat(select(selector, Duration.ZERO)).containsOnlyKeys(ends.receiver, other);

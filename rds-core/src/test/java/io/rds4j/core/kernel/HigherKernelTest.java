@@ -16,7 +16,7 @@ import java.io.IOException;
 import java.net.SocketException;
 import org.junit.jupiter.api.Test;
 
-/** The kernel has the higher address, so it can only knock, and the node must open every stream. */
+/** The kernel has the higher address, so it can only ask us to connect back, and the node must open every stream. */
 class HigherKernelTest extends KernelPeerContract {
     @Override
     boolean isKernelLower() {
@@ -35,7 +35,7 @@ class HigherKernelTest extends KernelPeerContract {
     }
 
     @Test
-    void aKnockIsAnsweredByConnectingBackUntilAStreamIsKept() throws Exception {
+    void aConnectBackRequestIsAnsweredUntilAStreamIsKept() throws Exception {
         open().reset();
         kernel.accept().reset();
 

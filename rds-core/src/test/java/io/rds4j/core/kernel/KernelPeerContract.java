@@ -1,6 +1,6 @@
 package io.rds4j.core.kernel;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Rig.tcp;
 import static io.rds4j.core.testing.Traffic.text;
@@ -279,7 +279,7 @@ abstract class KernelPeerContract {
         for (int i = 0; i < data.size(); i++) {
             Traffic.check(data.get(i).payload(), 0, i);
         }
-        assertThat(socket.drain(PATIENCE).count(Delivery.REACHED_NODE)).isEqualTo(5_000);
+        assertThat(socket.drain(TIMEOUT).count(Delivery.REACHED_NODE)).isEqualTo(5_000);
     }
 
     @Test
@@ -307,7 +307,7 @@ abstract class KernelPeerContract {
         Traffic.check(fresh.payload(), 0, 3);
         assertThat(fresh.flags() & Frame.RETRANSMITTED).isZero();
         kernel.pong(kernel.nextPing());
-        assertThat(socket.drain(PATIENCE).count(Delivery.REACHED_NODE)).isEqualTo(5);
+        assertThat(socket.drain(TIMEOUT).count(Delivery.REACHED_NODE)).isEqualTo(5);
         kernel.peersMap();
     }
 

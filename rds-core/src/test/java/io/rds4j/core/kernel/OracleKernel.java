@@ -132,7 +132,7 @@ public final class OracleKernel implements AutoCloseable {
     public void readUntil(BooleanSupplier condition) throws IOException {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > Await.PATIENCE.toNanos()) {
+            if (System.nanoTime() - start > Await.TIMEOUT.toNanos()) {
                 throw new AssertionError("the node sends frames, but not the one that is awaited");
             }
             onFrame(transport.read());

@@ -52,7 +52,7 @@ class ConnectBackTest {
     }
 
     @Test
-    void aHostThatWasOnceSentToGetsNoMoreDialsThanAStranger() throws Exception {
+    void aHostThatWasOnceSentToGetsNoMoreDialsThanAnOutsider() throws Exception {
         node.send(CHECKER + ":4000");
         node.cancel(CHECKER + ":4000");
         node.pass(Duration.ofSeconds(30));

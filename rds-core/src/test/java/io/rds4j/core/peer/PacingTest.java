@@ -32,7 +32,7 @@ class PacingTest {
         node.names.put("peer", List.of(InetAddress.getLoopbackAddress()));
         node.manager.start();
         node.send(TO);
-        greet(Hello.BUNDLES);
+        sayHello(Hello.BUNDLES);
         link.receive(ack(data().get(0).sequence()));
         node.pass(MILLISECOND);
         link.take();
@@ -98,7 +98,7 @@ class PacingTest {
         link.breakWith(new IOException("broken"));
         send(TO, 2);
 
-        greet(Hello.STREAM_RDMA);
+        sayHello(Hello.STREAM_RDMA);
         send(TO, 3);
         node.pass(MILLISECOND);
 
@@ -133,7 +133,7 @@ class PacingTest {
         assertThat(link.take()).extracting(Frame::ack).containsExactly(received);
     }
 
-    private void greet(long features) throws Exception {
+    private void sayHello(long features) throws Exception {
         Hello hello = new Hello(new UUID(2, 2), 7, 0, LaneId.FIRST, Hello.ACCEPTED, "127.0.0.1", null, features);
         link = dialled();
         link.receive(ScriptedLink.frame(hello::put));

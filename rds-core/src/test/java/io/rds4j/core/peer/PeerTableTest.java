@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.core.testing.Frame;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
@@ -22,7 +22,7 @@ class PeerTableTest {
         node.manager.start();
 
         for (int i = 0; i < PendingHandshakes.MAX_HANDSHAKES + 200; i++) {
-            greet("flood " + i, null);
+            sayHello("flood " + i, null);
         }
 
         assertThat(node.endpoint.peers.all()).hasSize(PendingHandshakes.MAX_HANDSHAKES);
@@ -33,9 +33,9 @@ class PeerTableTest {
         node.manager.start();
 
         for (int i = 0; i < 100; i++) {
-            ScriptedLink link = greet("mover", address(i));
+            ScriptedLink link = sayHello("mover", address(i));
             Hello answer = Hello.read(ByteBuffer.wrap(link.take().get(0).bytes()), 0);
-            link.receive(new Frame(Stranger.confirmation(answer, 1)));
+            link.receive(new Frame(ScriptedDialer.confirmation(answer, 1)));
             link.breakWith(new IOException("reset"));
         }
 
@@ -53,9 +53,9 @@ class PeerTableTest {
         return NodeAddress.parse("127.0.1." + number);
     }
 
-    private ScriptedLink greet(String name, NodeAddress advertised) throws IOException {
+    private ScriptedLink sayHello(String name, NodeAddress advertised) throws IOException {
         ScriptedLink link = node.accept("127.0.0.9");
-        link.receive(new Frame(Stranger.hello(name, UUID.randomUUID(), LaneId.FIRST, advertised)));
+        link.receive(new Frame(ScriptedDialer.hello(name, UUID.randomUUID(), LaneId.FIRST, advertised)));
         return link;
     }
 }

@@ -78,7 +78,7 @@ class RedialTest {
             node.pass(Duration.ofMillis(10));
             if (node.nextLink == null) {
                 node.nextLink = new ScriptedLink();
-                answer(link, "stranger", null);
+                answer(link, "outsider", null);
             }
         }
 

@@ -3,7 +3,7 @@ package io.rds4j.core.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.testing.Frame;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,26 +19,26 @@ class StartingTest {
         node.hasSocket = false;
         node.manager.start();
 
-        ScriptedLink early = greet("early");
+        ScriptedLink early = sayHello("early");
         node.pass(Duration.ofMillis(249));
         assertThat(early.take()).isEmpty();
         node.pass(Duration.ofMillis(1));
         assertThat(early.take()).hasSize(1);
 
         node.pass(Duration.ofSeconds(1));
-        assertThat(greet("late").take()).hasSize(1);
+        assertThat(sayHello("late").take()).hasSize(1);
     }
 
     @Test
     void oneWithASocketAnswersAtOnce() throws Exception {
         node.manager.start();
 
-        assertThat(greet("peer").take()).hasSize(1);
+        assertThat(sayHello("peer").take()).hasSize(1);
     }
 
-    private ScriptedLink greet(String name) throws IOException {
+    private ScriptedLink sayHello(String name) throws IOException {
         ScriptedLink link = node.accept("127.0.0.9");
-        link.receive(new Frame(Stranger.hello(name, UUID.randomUUID(), LaneId.FIRST, null)));
+        link.receive(new Frame(ScriptedDialer.hello(name, UUID.randomUUID(), LaneId.FIRST, null)));
         return link;
     }
 }

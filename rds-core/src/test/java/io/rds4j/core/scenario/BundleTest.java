@@ -13,7 +13,7 @@ import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,7 +39,7 @@ class BundleTest {
     @Test
     void eachDatagramArrivesByItselfAndOnce() throws Exception {
         Frame bundle = Frame.bundle(4, 9, PORT, "", "one", "", "three");
-        Stranger.join(rig, node, "peer").write(bundle, bundle, Frame.bundle(6, 9, PORT, "four", "five"));
+        ScriptedDialer.join(rig, node, "peer").write(bundle, bundle, Frame.bundle(6, 9, PORT, "four", "five"));
 
         for (String text : List.of("", "one", "")) {
             assertThat(server.receive().text()).isEqualTo(text);
@@ -55,7 +55,7 @@ class BundleTest {
 
     @Test
     void everyDatagramThatIsDroppedIsCounted() throws Exception {
-        Stranger.join(rig, node, "peer")
+        ScriptedDialer.join(rig, node, "peer")
                 .write(Frame.bundle(3, 9, PORT + 1, "a", "b", "c"), Frame.bundle(8, 9, PORT, "d", "e", "f", "g", "h"));
         server.receive();
         server.close();
@@ -77,7 +77,7 @@ class BundleTest {
                 Frame.bundle(3, 0, PORT, "from", "ping"),
                 Frame.bundle(3, 9, PORT, "x".repeat(4046), "y"));
         for (int i = 0; i < malformed.size(); i++) {
-            FrameStream stream = Stranger.join(rig, node, "peer" + i);
+            FrameStream stream = ScriptedDialer.join(rig, node, "peer" + i);
             stream.write(malformed.get(i));
             stream.awaitEnd();
         }

@@ -87,7 +87,7 @@ class CloseReportTest {
     @Test
     void aReceiptThatWasNeverTakenHasToldNobody() throws Exception {
         sendWithQueuedReceipt();
-        socket.drain(Await.PATIENCE);
+        socket.drain(Await.TIMEOUT);
         sendWithQueuedReceipt();
         Await.until("it has failed", () -> socket.sendSummary().pending() == 0);
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The link is cut at every byte offset, both ways. */
 class CutTest {
     /** Enough for a hello, its confirmation and the header of the map. */
-    private static final int GREETING_BYTES = 272;
+    private static final int HANDSHAKE_BYTES = 272;
 
     @RegisterExtension
     final Rig rig = new Rig();
@@ -102,7 +102,7 @@ class CutTest {
     /** Returns each offset up to the congestion map's body, a few inside that, and the last {@code tail}. */
     private static int[] offsets(long bytes, int tail) {
         return IntStream.range(0, (int) bytes)
-                .filter(offset -> offset < GREETING_BYTES || offset % 512 == 0 || offset >= bytes - tail)
+                .filter(offset -> offset < HANDSHAKE_BYTES || offset % 512 == 0 || offset >= bytes - tail)
                 .toArray();
     }
 

@@ -72,7 +72,7 @@ class ForgettingTest {
         RdsSocket socket = bind(rig.open(tcp()));
         socket.send(new byte[1], peer.address().port(4000));
         AtomicLong givenUp = new AtomicLong(-1);
-        var closing = rig.blocked(() -> givenUp.set(socket.close(Await.PATIENCE)));
+        var closing = rig.blocked(() -> givenUp.set(socket.close(Await.TIMEOUT)));
 
         peer.start();
         closing.join();

@@ -213,7 +213,7 @@ class HoldingTest {
     }
 
     @Test
-    void aHostNameThatAKnownNodeAdvertisesPassesToNoStranger() throws Exception {
+    void aHostNameThatAKnownNodeAdvertisesPassesToNoOutsider() throws Exception {
         RdsNode client = rig.open(tcp(), hosts);
         RdsSocket socket = bind(client);
         Pod first = start(at(X).name("first"));
@@ -226,7 +226,7 @@ class HoldingTest {
         Pod second = start(at(X).name("second"));
         Traffic.send(socket, to("db.test"), 0, 10);
         Await.until(
-                "the stranger has answered",
+                "the outsider has answered",
                 () -> client.peers().stream()
                         .anyMatch(peer -> peer.lastFailure().orElse("").contains("now second")));
         hosts.set("db.test", Y);

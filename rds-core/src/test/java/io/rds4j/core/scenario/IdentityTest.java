@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Who a peer is: restarts, rival claims to a name, strangers at an old address, and aliases. */
+/** Who a peer is: restarts, rival claims to a name, outsiders at an old address, and aliases. */
 class IdentityTest {
     @RegisterExtension
     final Rig rig = new Rig();
@@ -103,23 +103,23 @@ class IdentityTest {
     void aNodeWithAnotherNameAtTheOldAddressGetsNothingThatWasMeantForTheFirst() throws Exception {
         Proxied pair = new Proxied(rig, dialOnly(), tcp().name("alpha"));
         pair.exchange();
-        RdsNode stranger = rig.open(tcp().name("beta"));
-        RdsSocket strangersSocket = bind(stranger, Proxied.PORT);
+        RdsNode outsider = rig.open(tcp().name("beta"));
+        RdsSocket outsidersSocket = bind(outsider, Proxied.PORT);
         pair.proxy.swallow(Direction.TO_TARGET);
         Traffic.send(pair.client, pair.to, 0, 10);
         pair.partition();
 
-        pair.proxy.retarget(stranger.address());
+        pair.proxy.retarget(outsider.address());
         pair.proxy.heal();
         Await.until(
-                "the client has met the stranger",
+                "the client has met the outsider",
                 () -> pair.clientNode.peers().stream()
                         .anyMatch(peer -> peer.lastFailure().orElse("").contains("beta")));
         pair.proxy.retarget(pair.serverNode.address());
 
         Traffic.expect(pair.server, 0, 10);
         Traffic.drain(pair.client);
-        Traffic.expectNothing(strangersSocket);
+        Traffic.expectNothing(outsidersSocket);
         pair.assertClean();
     }
 

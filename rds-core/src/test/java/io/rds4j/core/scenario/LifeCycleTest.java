@@ -1,6 +1,6 @@
 package io.rds4j.core.scenario;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Rig.tcp;
 import static io.rds4j.core.testing.Traffic.text;
@@ -82,7 +82,7 @@ class LifeCycleTest {
         RdsNode node = rig.open(tcp());
         RdsSocket socket = bind(node);
         CompletableFuture<Long> givenUp = new CompletableFuture<>();
-        node.addPeerListener(event -> givenUp.complete(node.close(PATIENCE)));
+        node.addPeerListener(event -> givenUp.complete(node.close(TIMEOUT)));
 
         var receipt = socket.sendWithReceipt(text("x"), server.localAddress());
 

@@ -17,7 +17,7 @@ import io.rds4j.core.testing.Events;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.Control;
 import java.time.Duration;
@@ -47,7 +47,7 @@ class LivenessTest {
     @Test
     void aPeerWithRarerHeartbeatsIsAskedForASignOfLife() throws Exception {
         RdsNode node = rig.open(tcp().silenceLimit(SILENCE));
-        FrameStream quiet = Stranger.join(rig, node, "quiet");
+        FrameStream quiet = ScriptedDialer.join(rig, node, "quiet");
         for (int challenges = 0; challenges < 4; ) {
             Frame frame = quiet.read();
             if (!frame.isMap() && frame.length() > 0 && frame.payload()[0] == Control.CHALLENGE) {
@@ -62,7 +62,7 @@ class LivenessTest {
     void aQuietKernelIsPingedAndASilentOneGoesDown() throws Exception {
         RdsNode node = rig.open(tcp().silenceLimit(SILENCE));
         Events events = Events.of(node);
-        FrameStream kernel = Stranger.dial(rig, "127.0.0.7", node);
+        FrameStream kernel = ScriptedDialer.dial(rig, "127.0.0.7", node);
         kernel.write(Frame.map());
         for (int pongs = 0; pongs < 4; ) {
             Frame frame = kernel.read();

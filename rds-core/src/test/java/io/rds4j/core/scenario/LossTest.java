@@ -1,6 +1,6 @@
 package io.rds4j.core.scenario;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -133,7 +133,7 @@ class LossTest {
 
         pair.proxy.heal();
 
-        SendSummary summary = pair.client.drain(PATIENCE);
+        SendSummary summary = pair.client.drain(TIMEOUT);
         assertThat(summary.count(Delivery.NO_SUCH_PORT)).isEqualTo(count);
         assertThat(summary.count(Delivery.DELIVERED)).isEqualTo(count + 1);
     }
@@ -186,7 +186,7 @@ class LossTest {
     void sendersResumeThoughTheEndOfCongestionIsLost() throws Exception {
         pair.server.setReceiveLimit(4_096);
         pair.client.send(new byte[5_000], pair.to);
-        assertThat(pair.client.drain(PATIENCE).pending()).isZero();
+        assertThat(pair.client.drain(TIMEOUT).pending()).isZero();
         List<Task> senders = new ArrayList<>();
         for (int i = 0; i < 8; i++) {
             byte[] payload = Traffic.numbered(i, 0);

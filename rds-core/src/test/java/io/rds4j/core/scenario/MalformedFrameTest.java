@@ -74,7 +74,7 @@ class MalformedFrameTest {
                 Traffic.random(1_000, 6),
                 "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\n\r\n".getBytes(StandardCharsets.US_ASCII));
         for (byte[] bytes : malformed) {
-            for (FrameStream stream : List.of(dial(), greet(realHello()))) {
+            for (FrameStream stream : List.of(dial(), sayHello(realHello()))) {
                 stream.write(bytes);
                 stream.awaitEnd();
             }
@@ -88,7 +88,7 @@ class MalformedFrameTest {
 
     @Test
     void oneOfOurNodesMayNotSendAsMuchAsOraclesKernel() throws Exception {
-        FrameStream stream = greet(realHello());
+        FrameStream stream = sayHello(realHello());
 
         stream.write(Frame.of(1, 4000, 4001, 0, new byte[RdsSocket.MAX_DATAGRAM_BYTES + 1]));
 
@@ -98,7 +98,7 @@ class MalformedFrameTest {
 
     @Test
     void anAckOfWhatWasNeverSentEndsItsStream() throws Exception {
-        FrameStream stream = greet(realHello());
+        FrameStream stream = sayHello(realHello());
 
         stream.write(data().withAck(Long.MAX_VALUE));
 
@@ -121,7 +121,7 @@ class MalformedFrameTest {
                 Collections.nCopies(100, read).toArray(Frame[]::new));
         long errors = 0;
         for (Frame[] frames : cases) {
-            greet(realHello()).write(frames);
+            sayHello(realHello()).write(frames);
             long expected = ++errors;
             Await.until("the stream is ended", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) == expected);
         }
@@ -132,7 +132,7 @@ class MalformedFrameTest {
     void aPeerWithoutTheFeatureIsSentNoRdmaAndMaySendNone() throws Exception {
         byte[] hello = realHello().payload();
         ByteBuffer.wrap(hello).putLong(FEATURES_AT, 0);
-        FrameStream stream = greet(control(hello));
+        FrameStream stream = sayHello(control(hello));
         stream.write(data());
         RemoteBuffer remote = server.remote(server.receive().source(), new RdmaCookie(1));
         Rdma.assertEndsAs(RdmaOutcome.UNSUPPORTED, () -> remote.fetchAndAdd(0, 1));
@@ -152,7 +152,7 @@ class MalformedFrameTest {
         byte[] hello = realHello().payload();
         byte[] later = Arrays.copyOf(hello, hello.length + 20);
         ByteBuffer.wrap(later).putLong(FEATURES_AT, ~Hello.SECRET);
-        FrameStream stream = greet(control(later));
+        FrameStream stream = sayHello(control(later));
 
         stream.write(control(new byte[] {99, 1, 2, 3}), data());
 
@@ -223,7 +223,7 @@ class MalformedFrameTest {
     }
 
     /** Dials and finishes the handshake, as one of our nodes would. */
-    private FrameStream greet(Frame hello) throws IOException {
+    private FrameStream sayHello(Frame hello) throws IOException {
         FrameStream stream = dial();
         stream.write(hello);
         long offered = ByteBuffer.wrap(stream.read().payload()).getLong(EPOCH_AT);

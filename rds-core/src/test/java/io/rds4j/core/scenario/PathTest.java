@@ -37,7 +37,7 @@ class PathTest {
         int queued = Traffic.fill(pair.client, pair.to, RdsSocket.MAX_DATAGRAM_BYTES);
         RdsSocket heartbeat = onPath(pair.clientNode, 1);
 
-        for (int beat = 0; beat < 10; beat++) {
+        for (int round = 0; round < 10; round++) {
             Traffic.pass(heartbeat, pair.to, pair.server);
         }
 

@@ -75,7 +75,7 @@ class RdmaFaultTest {
     }
 
     @Test
-    void anOperationForAPeersLastLifeIsNotTriedOnItsNext() throws Exception {
+    void anOperationForAPeersLastIncarnationIsNotTriedOnItsNext() throws Exception {
         Proxied pair = new Proxied(rig, Rig.dialOnly(), Rig.tcp().name("server"));
         RdmaCookie cookie = Rdma.open(pair.server, Rdma.direct(8, 1)).cookie();
         pair.exchange();

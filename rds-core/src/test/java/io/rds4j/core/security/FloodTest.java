@@ -12,7 +12,7 @@ import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Loopback;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.LaneId;
@@ -59,11 +59,11 @@ class FloodTest {
     }
 
     @Test
-    void halfSentFramesFromStrangersHoldLittleMemory() throws Exception {
+    void halfSentFramesFromOutsidersHoldLittleMemory() throws Exception {
         open(tcp());
         long before = directMemory();
         for (int i = 0; i < 300; i++) {
-            Stranger.dial(rig, "127.0.0.9", node).write(startOfLargestFrame());
+            ScriptedDialer.dial(rig, "127.0.0.9", node).write(startOfLargestFrame());
         }
         Traffic.pass(bind(rig.open(tcp())), server.localAddress(), server);
         // With a megabyte for each they would take 300.
@@ -74,7 +74,7 @@ class FloodTest {
     void aPeerThatStallsInAFrameLosesItsLinkOnceOthersNeedTheMemory() throws Exception {
         open(tcp().silenceLimit(Duration.ofSeconds(4)));
         for (int i = 0; i < 3; i++) {
-            Stranger.join(rig, node, "staller " + i).write(startOfLargestFrame());
+            ScriptedDialer.join(rig, node, "staller " + i).write(startOfLargestFrame());
         }
 
         Await.until(
@@ -90,7 +90,7 @@ class FloodTest {
     void peersThatStallInFramesHoldUpOnlyTheirOwnAddress() throws Exception {
         open(tcp().silenceLimit(Duration.ofHours(1)));
         for (int i = 0; i < 50; i++) {
-            Stranger.join(rig, node, "staller " + i).write(startOfLargestFrame());
+            ScriptedDialer.join(rig, node, "staller " + i).write(startOfLargestFrame());
         }
 
         theBystanderIsUndisturbed();
@@ -106,11 +106,11 @@ class FloodTest {
 
         // Each takes half of the megabyte that this node allows.
         for (int i = 1; i <= 2; i++) {
-            Stranger.join(rig, node, "refused " + i).write(alternating);
+            ScriptedDialer.join(rig, node, "refused " + i).write(alternating);
             long all = i * 30_000L;
             Await.until("all are read", () -> node.statistics().get(Counter.DROPPED_NO_SUCH_PORT) == all);
         }
-        FrameStream third = Stranger.join(rig, node, "refused 3");
+        FrameStream third = ScriptedDialer.join(rig, node, "refused 3");
         third.write(Arrays.copyOf(alternating, 1000));
 
         third.awaitEnd();
@@ -144,14 +144,14 @@ class FloodTest {
     @Test
     void aFloodOfHellosDisplacesOnlyItselfAndMakesNoPeer() throws Exception {
         open(tcp());
-        FrameStream slow = Stranger.dial(rig, "127.0.0.8", node);
+        FrameStream slow = ScriptedDialer.dial(rig, "127.0.0.8", node);
         for (int i = 0; i < MOST_HANDSHAKES + 200; i++) {
-            Stranger.hello(rig, "127.0.0.9", node, "flood " + i, UUID.randomUUID(), LaneId.FIRST);
+            ScriptedDialer.hello(rig, "127.0.0.9", node, "flood " + i, UUID.randomUUID(), LaneId.FIRST);
         }
         assertThat(node.statistics().get(Counter.FAILED_ATTEMPTS)).isGreaterThanOrEqualTo(200);
         assertThat(node.peers()).noneMatch(peer -> peer.name().startsWith("flood"));
 
-        slow.write(Stranger.hello("slow", UUID.randomUUID(), LaneId.FIRST, null));
+        slow.write(ScriptedDialer.hello("slow", UUID.randomUUID(), LaneId.FIRST, null));
         assertThat(slow.read().text()).contains(node.name());
     }
 
@@ -159,7 +159,7 @@ class FloodTest {
     void aPeerThatIgnoresCongestionIsStoppedAndCounted() throws Exception {
         open(tcp());
         bind(node, 4001).setReceiveLimit(1);
-        FrameStream deaf = Stranger.join(rig, node, "deaf");
+        FrameStream deaf = ScriptedDialer.join(rig, node, "deaf");
         for (int sequence = 1; sequence < 1000; sequence++) {
             deaf.write(Frame.of(sequence, 2, 4001, 0, new byte[60_000]));
         }
@@ -177,7 +177,7 @@ class FloodTest {
         Frame[] pings = new Frame[70_000];
         Arrays.setAll(pings, i -> Frame.of(i + 1, 2, 0, 0, new byte[0]));
         for (int i = 0; i < 4; i++) {
-            Stranger.join(rig, node, "pinger " + i).write(pings);
+            ScriptedDialer.join(rig, node, "pinger " + i).write(pings);
         }
         Await.until("all are read", () -> node.statistics().get(Counter.PINGS) == 4L * pings.length);
         assertThat(node.statistics().sendMemory()).isLessThan(5 << 20);

@@ -13,7 +13,7 @@ import io.rds4j.core.testing.ErrorOutput;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
@@ -24,7 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Without TLS, nothing that a stranger can learn by dialling lets it take a live peer's place. */
+/** Without TLS, nothing that an outsider can learn by dialling lets it take a live peer's place. */
 class TakeoverTest {
     private static final String THIEF = "127.0.0.9";
 
@@ -33,7 +33,7 @@ class TakeoverTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 5})
-    void allThatHellosGiveAwayDoesNotMakeAStrangerThePeer(int path) throws Exception {
+    void allThatHellosGiveAwayDoesNotMakeAnOutsiderThePeer(int path) throws Exception {
         RdsNode a = rig.open(tcp());
         RdsNode b = rig.open(tcp());
         RdsSocket sender = bind(a);
@@ -65,10 +65,10 @@ class TakeoverTest {
         RdsSocket receiver = bind(b, 4001);
         Traffic.pass(sender, receiver.localAddress(), receiver);
 
-        FrameStream stream = Stranger.dial(rig, THIEF, a);
-        stream.write(Stranger.hello("thief", UUID.randomUUID(), LaneId.FIRST, b.address()));
-        stream.write(
-                Stranger.confirmation(Hello.read(ByteBuffer.wrap(stream.read().bytes()), 0), 1));
+        FrameStream stream = ScriptedDialer.dial(rig, THIEF, a);
+        stream.write(ScriptedDialer.hello("thief", UUID.randomUUID(), LaneId.FIRST, b.address()));
+        stream.write(ScriptedDialer.confirmation(
+                Hello.read(ByteBuffer.wrap(stream.read().bytes()), 0), 1));
         stream.write(Frame.of(1, 4001, 4000, 0, new byte[1]));
 
         assertThat(sender.receive().source().node().host()).endsWith(".rds4j.invalid");
@@ -79,19 +79,20 @@ class TakeoverTest {
     void aLiveKernelsNameCannotBeTakenFromAnotherHost() throws Exception {
         RdsNode node = rig.open(tcp());
         RdsSocket socket = bind(node, 4000);
-        FrameStream kernel = Stranger.dial(rig, "127.0.0.7", node);
+        FrameStream kernel = ScriptedDialer.dial(rig, "127.0.0.7", node);
         kernel.write(Frame.map(), Frame.of(1, 2, 4000, 0, new byte[1]));
         socket.send(text("for the kernel"), socket.receive().source());
 
         assertThat(hello(node, "127.0.0.7", UUID.randomUUID(), 0).answer().verdict())
                 .isEqualTo(Hello.NAME_IN_USE);
-        Stranger.dial(rig, THIEF, node).write(Stranger.hello("127.0.0.7", new UUID(0, 0), LaneId.FIRST, null));
+        ScriptedDialer.dial(rig, THIEF, node)
+                .write(ScriptedDialer.hello("127.0.0.7", new UUID(0, 0), LaneId.FIRST, null));
         Await.until(
                 "the kernel's incarnation is refused", () -> node.statistics().get(Counter.PROTOCOL_ERRORS) == 1);
         assertThat(node.statistics().get(Counter.DISCONNECTS)).isZero();
     }
 
-    private Stranger hello(RdsNode node, String name, UUID incarnation, int path) throws Exception {
-        return Stranger.hello(rig, THIEF, node, name, incarnation, new LaneId(0, path));
+    private ScriptedDialer hello(RdsNode node, String name, UUID incarnation, int path) throws Exception {
+        return ScriptedDialer.hello(rig, THIEF, node, name, incarnation, new LaneId(0, path));
     }
 }

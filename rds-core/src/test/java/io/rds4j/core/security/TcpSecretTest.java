@@ -12,7 +12,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.testing.Authority;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.LaneId;
 import io.rds4j.spi.Builders;
@@ -60,7 +60,7 @@ class TcpSecretTest extends SecretContract {
 
     @Override
     protected RawLink dial(RdsNode node) throws IOException {
-        return new Stream(Stranger.dial(rig, HOST, node));
+        return new Stream(ScriptedDialer.dial(rig, HOST, node));
     }
 
     @Override
@@ -86,7 +86,7 @@ class TcpSecretTest extends SecretContract {
         RawLink link = listener.accept();
         link.read();
 
-        link.write(new Frame(Stranger.hello("old", UUID.randomUUID(), LaneId.FIRST, listener.address())));
+        link.write(new Frame(ScriptedDialer.hello("old", UUID.randomUUID(), LaneId.FIRST, listener.address())));
 
         assertThat(link.rest()).isEmpty();
         awaitFailure(client, "it has no cluster secret");

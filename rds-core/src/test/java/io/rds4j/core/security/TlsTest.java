@@ -23,7 +23,7 @@ import io.rds4j.core.testing.Events;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.core.testing.Traffic;
@@ -117,7 +117,7 @@ class TlsTest {
         assertRefused(dialOnly(), secure, "the peer speaks TLS, and this node does not");
         assertRefused(dialOnly().tls(CA.context()), rig.open(tcp()), "it may not use TLS");
 
-        FrameStream kernel = Stranger.dial(rig, HOST, secure);
+        FrameStream kernel = ScriptedDialer.dial(rig, HOST, secure);
         kernel.write(Frame.map(), Frame.of(1, 2, 4000, 0, new byte[1]));
         kernel.awaitEnd();
         assertThat(secure.peers()).isEmpty();
@@ -168,9 +168,9 @@ class TlsTest {
         var queued = socket.sendWithReceipt(text("for the client"), back);
 
         SSLSocket thief = connect(CA.context("thief"), server);
-        thief.getOutputStream().write(Stranger.hello(client.name(), incarnationOf(client), LaneId.FIRST, null));
+        thief.getOutputStream().write(ScriptedDialer.hello(client.name(), incarnationOf(client), LaneId.FIRST, null));
         Hello offer = readHello(thief);
-        thief.getOutputStream().write(Stranger.confirmation(offer, offer.echo()));
+        thief.getOutputStream().write(ScriptedDialer.confirmation(offer, offer.echo()));
 
         Await.until("it is refused", () -> server.statistics().get(Counter.NAME_CONFLICTS) == 1);
         assertThat(queued).isNotDone();
@@ -181,7 +181,7 @@ class TlsTest {
         RdsNode server = rig.open(tcp().tls(CA.context(HOST)));
         UUID id = UUID.randomUUID();
 
-        assertThat(greet(connect(CA.context("other"), server), id.toString(), id)
+        assertThat(sayHello(connect(CA.context("other"), server), id.toString(), id)
                         .verdict())
                 .isEqualTo(Hello.NOT_CERTIFIED);
     }
@@ -196,7 +196,7 @@ class TlsTest {
         UUID id = UUID.randomUUID();
 
         readHello(dialled);
-        dialled.getOutputStream().write(Stranger.hello("anonymous-" + id, id, LaneId.FIRST, null));
+        dialled.getOutputStream().write(ScriptedDialer.hello("anonymous-" + id, id, LaneId.FIRST, null));
 
         awaitFailure(node, "lacks its name, anonymous-");
         assertThat(node.statistics().get(Counter.CONNECTS)).isZero();
@@ -206,9 +206,9 @@ class TlsTest {
     void aSessionCannotBeResumedPastTheCheckOfItsCertificate() throws Exception {
         RdsNode server = rig.open(tcp().tls(CA.context(HOST)));
         SSLContext keepsTickets = CA.context("peer");
-        greet(connect(keepsTickets, server), "peer", UUID.randomUUID());
+        sayHello(connect(keepsTickets, server), "peer", UUID.randomUUID());
 
-        assertThatThrownBy(() -> greet(connect(keepsTickets, server), "peer", UUID.randomUUID()))
+        assertThatThrownBy(() -> sayHello(connect(keepsTickets, server), "peer", UUID.randomUUID()))
                 .isInstanceOf(IOException.class);
         assertThat(server.statistics().get(Counter.TLS_FAILURES)).isOne();
     }
@@ -283,15 +283,15 @@ class TlsTest {
         return Hello.read(ByteBuffer.wrap(frame), 0);
     }
 
-    private static Hello greet(SSLSocket socket, String name, UUID incarnation) throws IOException {
-        socket.getOutputStream().write(Stranger.hello(name, incarnation, LaneId.FIRST, null));
+    private static Hello sayHello(SSLSocket socket, String name, UUID incarnation) throws IOException {
+        socket.getOutputStream().write(ScriptedDialer.hello(name, incarnation, LaneId.FIRST, null));
         return readHello(socket);
     }
 
     private SSLSocket connect(SSLContext context, RdsNode node) throws IOException {
         Socket socket =
                 context.getSocketFactory().createSocket(HOST, node.address().nodePort());
-        socket.setSoTimeout((int) Await.PATIENCE.toMillis());
+        socket.setSoTimeout((int) Await.TIMEOUT.toMillis());
         return (SSLSocket) rig.own(socket);
     }
 

@@ -16,7 +16,7 @@ import io.rds4j.core.testing.ErrorOutput;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.FrameStream;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.transport.Transport;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -46,7 +46,7 @@ class TrustedKernelTest {
 
     @Test
     void aTrustedKernelIsHeardAndKeepsItsLinkThroughARotation() throws Exception {
-        FrameStream kernel = Stranger.dial(rig, NET + 2, node);
+        FrameStream kernel = ScriptedDialer.dial(rig, NET + 2, node);
         kernel.write(Frame.map(), datagram(1));
         assertThat(socket.receive().text()).isEqualTo("1");
 
@@ -62,7 +62,7 @@ class TrustedKernelTest {
     void anotherKernelGetsNothingAndOneLine() throws Exception {
         try (ErrorOutput log = new ErrorOutput()) {
             for (int i = 0; i < 3; i++) {
-                FrameStream kernel = Stranger.dial(rig, NET + 4, node);
+                FrameStream kernel = ScriptedDialer.dial(rig, NET + 4, node);
                 kernel.write(Frame.map(), datagram(1));
                 assertThatThrownBy(kernel::read).isInstanceOf(IOException.class);
             }
@@ -86,9 +86,9 @@ class TrustedKernelTest {
     void onlyATrustedKernelIsConnectedBackTo() throws Exception {
         ServerSocket trusted = rig.own(FrameStream.listen(NET + 20, Transport.KERNEL_PORT));
         ServerSocket other = rig.own(FrameStream.listen(NET + 21, Transport.KERNEL_PORT));
-        Stranger.dial(rig, NET + 21, node).close();
+        ScriptedDialer.dial(rig, NET + 21, node).close();
         Await.until("it has ended", () -> node.statistics().get(Counter.FAILED_ATTEMPTS) > 0);
-        Stranger.dial(rig, NET + 20, node).close();
+        ScriptedDialer.dial(rig, NET + 20, node).close();
 
         rig.own(FrameStream.accept(trusted)).write(Frame.map(), datagram(1));
 

@@ -1,6 +1,6 @@
 package io.rds4j.core.socket;
 
-import static io.rds4j.core.testing.Await.PATIENCE;
+import static io.rds4j.core.testing.Await.TIMEOUT;
 import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Rig.tcp;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -83,7 +83,7 @@ class OutgoingMessageTest {
 
     private void assertArrives(boolean withCookie, long token) throws Exception {
         assertThat(receiver.receive().cookie().orElse(null)).isEqualTo(withCookie ? offer.cookie() : null);
-        IncomingMessage notification = new IncomingMessage().timeout(PATIENCE);
+        IncomingMessage notification = new IncomingMessage().timeout(TIMEOUT);
         sender.recvmsg(notification);
         assertThat(notification.controls()).containsExactly(new Receipt(token, Delivery.DELIVERED));
     }

@@ -13,7 +13,7 @@ import java.util.Arrays;
 
 /** A plain TCP socket on which a test reads and writes frames itself. */
 public final class FrameStream implements AutoCloseable {
-    private static final int TIMEOUT_MILLIS = (int) Await.PATIENCE.toMillis();
+    private static final int TIMEOUT_MILLIS = (int) Await.TIMEOUT.toMillis();
 
     private final Socket socket;
     private final DataInputStream in;

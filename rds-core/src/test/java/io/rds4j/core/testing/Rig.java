@@ -48,8 +48,8 @@ public final class Rig implements AfterEachCallback {
 
     /** Gives a socket timeouts that turn a hang into a failure. */
     public static RdsSocket patient(RdsSocket socket) {
-        socket.setSendTimeout(Await.PATIENCE);
-        socket.setReceiveTimeout(Await.PATIENCE);
+        socket.setSendTimeout(Await.TIMEOUT);
+        socket.setReceiveTimeout(Await.TIMEOUT);
         return socket;
     }
 

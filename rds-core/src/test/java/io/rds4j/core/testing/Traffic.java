@@ -118,7 +118,7 @@ public final class Traffic {
 
     /** Waits until all that a socket has sent is delivered. */
     public static void drain(RdsSocket socket) throws RdsException {
-        SendSummary summary = socket.drain(Await.PATIENCE);
+        SendSummary summary = socket.drain(Await.TIMEOUT);
         assertThat(summary.allDelivered()).as("all delivered: %s", summary).isTrue();
     }
 

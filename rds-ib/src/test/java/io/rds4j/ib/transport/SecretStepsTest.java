@@ -106,7 +106,7 @@ class SecretStepsTest extends TransportFixture {
     }
 
     @Test
-    void droppingASecretEndsTheQueuePairsThatHaveNotGreeted() {
+    void droppingASecretEndsTheQueuePairsThatHaveSentNoHello() {
         FakeEndpoint helloReceived = request(inward.proof(request(inward.ask()).rejectData, 0));
         helloReceived.raise(handler -> handler.onEstablished(new byte[0]));
         settle();

@@ -222,20 +222,20 @@ class SoftSecretTest extends SecretContract {
     }
 
     @Test
-    void aStrangerThatDialsGetsNoQueuePair() throws Exception {
+    void anOutsiderThatDialsGetsNoQueuePair() throws Exception {
         RdsNode node = member();
         SecretWire member = wireTo(node, SECRET);
-        SecretWire stranger = wireTo(node, OTHER);
+        SecretWire outsider = wireTo(node, OTHER);
         byte[] challenge = rejectionOf(node, member.ask()); // A replayed ask gets this far.
         byte[] askAsProof = member.ask();
         askAsProof[9] = askAsProof[33] = 2;
-        byte[] reflected = stranger.proof(challenge, 0);
+        byte[] reflected = outsider.proof(challenge, 0);
         System.arraycopy(challenge, 32, reflected, 40, 16);
         byte[] forAnotherNode = wireTo(member(), SECRET).proof(challenge, 0);
 
         assertThat(verdictOn(node, PrivateData.request(HOST, HOST, 0))).isEqualTo(SecretWire.SECRET_REQUIRED);
         for (byte[] request :
-                List.of(stranger.ask(), stranger.proof(challenge, 0), askAsProof, reflected, forAnotherNode)) {
+                List.of(outsider.ask(), outsider.proof(challenge, 0), askAsProof, reflected, forAnotherNode)) {
             assertThat(verdictOn(node, request)).isEqualTo(SecretWire.WRONG_SECRET);
         }
         assertThat(failures(node)).isEqualTo(6);
@@ -248,7 +248,7 @@ class SoftSecretTest extends SecretContract {
     /** A node would close the queue pair at once. This one's device works on while it hears no events, as a real one does. */
     @ParameterizedTest
     @ValueSource(strings = {"read", "write", "add"})
-    void aStrangerThatAcceptsGetsAQueuePairThatReachesNothing(String operation) throws Exception {
+    void anOutsiderThatAcceptsGetsAQueuePairThatReachesNothing(String operation) throws Exception {
         IbTransport transport = IbTransportProvider.openTransport(new TransportProvider.Request(HOST, 0, true, "soft"));
         ByteBuffer memory = Rdma.direct(64, 1);
         try (Registration region =
@@ -274,7 +274,7 @@ class SoftSecretTest extends SecretContract {
 
     @ParameterizedTest
     @ValueSource(strings = {"guessed", "replayed", "reflected", "relayed to the dialler", "relayed to a member"})
-    void aStrangerThatRejectsIsNeverAskedForTheRealQueuePair(String how) throws Exception {
+    void anOutsiderThatRejectsIsNeverAskedForTheRealQueuePair(String how) throws Exception {
         Listener listener = new Listener();
         RdsNode node = clientOf(listener);
         SecretWire member = wireTo(listener.address(), SECRET);

@@ -47,14 +47,14 @@ public final class Pump implements AutoCloseable {
     public void until(String what, BooleanSupplier condition) throws IOException {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > Await.PATIENCE.toNanos() || Thread.interrupted()) {
+            if (System.nanoTime() - start > Await.TIMEOUT.toNanos() || Thread.interrupted()) {
                 throw new AssertionError("gave up waiting until " + what + "; the sides are " + sides);
             }
             turn();
         }
     }
 
-    /** Drives every side for a while, to give what must not happen its chance. */
+    /** Drives every side for a while, so that anything unwanted has time to happen. */
     void briefly() throws IOException {
         Duration pause = Await.BRIEFLY.multipliedBy(3);
         long start = System.nanoTime();

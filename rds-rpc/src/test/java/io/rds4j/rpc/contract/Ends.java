@@ -39,7 +39,7 @@ public abstract class Ends {
     protected abstract Carrier serverCarrier() throws IOException;
 
     protected RpcClient client() throws IOException {
-        return client(RpcClient.builder().timeout(Await.PATIENCE));
+        return client(RpcClient.builder().timeout(Await.TIMEOUT));
     }
 
     protected RpcClient client(RpcClient.Builder builder) throws IOException {

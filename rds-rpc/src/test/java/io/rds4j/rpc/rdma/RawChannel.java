@@ -103,7 +103,7 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
 
     @Override
     public ByteBuffer receive() throws InterruptedException {
-        ByteBuffer message = received.poll(Await.PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+        ByteBuffer message = received.poll(Await.TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
         assertThat(message).as("a message").isNotNull();
         return message;
     }

@@ -102,10 +102,10 @@ class RdsFaultTest extends WireContract {
         RawSocket server = rig.own(rawServer());
         CompletableFuture<Integer> call = client().callAsync(server.address(), INCREMENT, 1);
         int xid = server.receive().getInt();
-        RawSocket stranger = rig.own(new RawSocket(NODES.far(), server.peer));
-        stranger.send(bytesOf(inline(xid, 1), success(xid, 666)));
-        stranger.send(Notice.UNKNOWN.about(xid, 1));
-        stranger.socket.drain(Await.PATIENCE);
+        RawSocket outsider = rig.own(new RawSocket(NODES.far(), server.peer));
+        outsider.send(bytesOf(inline(xid, 1), success(xid, 666)));
+        outsider.send(Notice.UNKNOWN.about(xid, 1));
+        outsider.socket.drain(Await.TIMEOUT);
         server.send(bytesOf(inline(xid, 1), success(xid, 2)));
         assertThat(Await.result(call)).isEqualTo(2);
     }

@@ -52,7 +52,7 @@ class ReplacedServerTest {
         first = serve("127.0.0.61@0");
         second = serve("127.0.0.62@" + first.address().nodePort());
         clientNode = rig.open(dialOnly(), hosts);
-        client = rig.own(RpcClient.builder().timeout(Await.PATIENCE).open(Carrier.rds(clientNode)));
+        client = rig.own(RpcClient.builder().timeout(Await.TIMEOUT).open(Carrier.rds(clientNode)));
     }
 
     @Test

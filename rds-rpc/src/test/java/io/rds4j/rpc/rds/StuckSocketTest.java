@@ -51,7 +51,7 @@ class StuckSocketTest {
             owner.wanted = sends.get() < 2;
             return SendStatus.QUEUED;
         });
-        operations = new ChunkTransfers(dropping, Await.PATIENCE.toNanos());
+        operations = new ChunkTransfers(dropping, Await.TIMEOUT.toNanos());
         assertThatThrownBy(() -> operations.perform(owner, List.of(TRANSFER), true))
                 .hasMessage("the call was given up");
         assertThat(sends).hasValue(2);
@@ -69,7 +69,7 @@ class StuckSocketTest {
 
     private static int repliesGivenUp(int count, int bytes, int clients) {
         WorkQueue stopped = new WorkQueue("stopped", System::nanoTime);
-        ReplySender replies = new ReplySender(socket(() -> SendStatus.CONGESTED), stopped, Await.PATIENCE.toNanos());
+        ReplySender replies = new ReplySender(socket(() -> SendStatus.CONGESTED), stopped, Await.TIMEOUT.toNanos());
         ByteBuffer reply = ByteBuffer.allocate(bytes);
         AtomicInteger gone = new AtomicInteger();
         for (int i = 0; i < count; i++) {

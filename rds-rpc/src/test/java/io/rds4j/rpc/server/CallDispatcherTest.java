@@ -84,14 +84,14 @@ class CallDispatcherTest {
 
     @Test
     void oneClientMayHaveThreeQuartersOfTheCalls() throws Exception {
-        start(4, 8, Await.PATIENCE);
+        start(4, 8, Await.TIMEOUT);
         assertThat(refused(hold("a", 8, 100))).isEqualTo(2);
         assertEnds(End.REPLIED, List.of(increment("b")));
     }
 
     @Test
     void aFailedThreadStartLosesNeitherTheCallNorItsSlot() throws Exception {
-        start(1, 8, Await.PATIENCE);
+        start(1, 8, Await.TIMEOUT);
         failingStarts.set(2);
         assertEnds(End.REPLIED, List.of(increment("a"), increment("b")));
         assertThat(failingStarts).hasNegativeValue();
@@ -100,14 +100,14 @@ class CallDispatcherTest {
 
     @Test
     void onlySoManyCallsOfOneClientWait() throws Exception {
-        start(4, 1000, Await.PATIENCE);
+        start(4, 1000, Await.TIMEOUT);
         assertThat(refused(hold("a", 3 + 256 + 5, 100))).isEqualTo(5);
         assertEnds(End.REPLIED, List.of(increment("b")));
     }
 
     @Test
     void inlineBytesAreLimitedForEachClientAndForAll() throws Exception {
-        start(1, 1000, Await.PATIENCE);
+        start(1, 1000, Await.TIMEOUT);
         List<Request> first = hold("a", 1 + 32 + 2, 1 << 20);
         assertThat(refused(first)).isEqualTo(2);
         assertThat(refused(hold("b", 32, 1 << 20))).isZero();
@@ -120,7 +120,7 @@ class CallDispatcherTest {
 
     @Test
     void callsThatWaitForMemoryHoldNoSlotAndRunWhenItComesFree() throws Exception {
-        start(9, 1000, Await.PATIENCE);
+        start(9, 1000, Await.TIMEOUT);
         List<List<Request>> calls = List.of("a", "b", "c", "d", "e").stream()
                 .map(client -> large(client, HOLD_LARGE, 6))
                 .toList();
@@ -144,7 +144,7 @@ class CallDispatcherTest {
 
     @Test
     void unwantedCallsGiveUpTheirTurnsAndTheirMemory() throws Exception {
-        start(1, 1000, Await.PATIENCE);
+        start(1, 1000, Await.TIMEOUT);
         List<Request> calls = large("a", HOLD_LARGE, 7);
         calls.subList(1, 6).forEach(request -> request.wanted = false);
         dispatcher.dropUnwanted("a");
@@ -156,7 +156,7 @@ class CallDispatcherTest {
 
     @Test
     void memoryStaysCountedUntilAFailedTransferHasSettled() throws Exception {
-        start(1, 1000, Await.PATIENCE);
+        start(1, 1000, Await.TIMEOUT);
         List<Request> failed = large("a", FETCH, 4);
         assertEnds(End.REPLIED, failed);
         Request next = large("a", HOLD_LARGE, 1).get(0);
@@ -169,7 +169,7 @@ class CallDispatcherTest {
 
     @Test
     void aFailedReadReturnsToItsHandlerOnlyOnceNothingCanWriteToTheBuffer() throws Exception {
-        start(2, 1000, Await.PATIENCE);
+        start(2, 1000, Await.TIMEOUT);
         Request failed = large("a", READ, 1).get(0);
         Runnable settle = Await.result(failed.onSettled);
 

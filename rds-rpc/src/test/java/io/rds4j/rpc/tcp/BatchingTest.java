@@ -60,7 +60,7 @@ class BatchingTest extends TcpEnds {
     }
 
     private Socket patient(Socket socket) throws IOException {
-        rig.own(socket).setSoTimeout((int) Await.PATIENCE.toMillis());
+        rig.own(socket).setSoTimeout((int) Await.TIMEOUT.toMillis());
         return socket;
     }
 

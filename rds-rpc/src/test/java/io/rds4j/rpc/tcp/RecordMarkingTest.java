@@ -46,7 +46,7 @@ class RecordMarkingTest extends Ends {
 
     private Socket connect(RdsAddress server) throws IOException {
         Socket socket = rig.own(new Socket(server.node().host(), server.port()));
-        socket.setSoTimeout((int) Await.PATIENCE.toMillis());
+        socket.setSoTimeout((int) Await.TIMEOUT.toMillis());
         socket.setTcpNoDelay(true);
         return socket;
     }
@@ -116,7 +116,7 @@ class RecordMarkingTest extends Ends {
         int length = 130 << 20;
         Procedure<ByteBuffer, ByteBuffer> echo = Store.PROGRAM.procedure(9, Xdr.bulk(length), Xdr.bulk(length));
         RdsAddress server = serve(Store.server().maxMessageBytes(length + 44).handle(echo, (bytes, caller) -> bytes));
-        RpcClient client = client(RpcClient.builder().timeout(Await.PATIENCE).maxMessageBytes(length + 44));
+        RpcClient client = client(RpcClient.builder().timeout(Await.TIMEOUT).maxMessageBytes(length + 44));
         ByteBuffer sent = ByteBuffer.allocate(length).putInt(length - 4, 42);
         assertThat(client.call(server, echo, sent).mismatch(sent)).isEqualTo(-1);
     }

@@ -167,7 +167,7 @@ class SmallHeapTest extends TcpEnds {
 
     private Socket connect(RdsAddress server) throws IOException {
         Socket socket = rig.own(new Socket(server.node().host(), server.port()));
-        socket.setSoTimeout((int) Await.PATIENCE.toMillis());
+        socket.setSoTimeout((int) Await.TIMEOUT.toMillis());
         return socket;
     }
 

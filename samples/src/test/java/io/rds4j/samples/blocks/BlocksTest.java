@@ -46,7 +46,7 @@ class BlocksTest {
     }
 
     private BlockClient client(BlockClient.Progress progress) throws IOException {
-        return new BlockClient(near.bind(0), served.localAddress(), Await.PATIENCE, progress);
+        return new BlockClient(near.bind(0), served.localAddress(), Await.TIMEOUT, progress);
     }
 
     private BlockClient client() throws IOException {

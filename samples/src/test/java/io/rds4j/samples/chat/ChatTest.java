@@ -32,7 +32,7 @@ class ChatTest {
     @RegisterExtension
     final Rig rig = new Rig();
 
-    private Duration timeout = Await.PATIENCE;
+    private Duration timeout = Await.TIMEOUT;
 
     /** A member with its own node, thread, input and display. */
     private final class Seat implements Display {

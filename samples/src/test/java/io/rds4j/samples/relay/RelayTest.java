@@ -64,7 +64,7 @@ class RelayTest {
         linger = wait;
         running.join();
         assertThat(node.statistics().unreadDatagrams()).isZero();
-        assertThat(relay.received()).isEqualTo(origin.drain(Await.PATIENCE).count(Delivery.DELIVERED));
+        assertThat(relay.received()).isEqualTo(origin.drain(Await.TIMEOUT).count(Delivery.DELIVERED));
         assertThat(targets)
                 .allSatisfy(
                         each -> assertThat(each.forwarded() + each.dropped()).isEqualTo(relay.received()));
@@ -117,7 +117,7 @@ class RelayTest {
     void everyTargetGetsEverySizeAndOneThatRepliesIsNotBlocked() throws Exception {
         RdsSocket quiet = target();
         RdsSocket echo = target();
-        relay(Await.PATIENCE, quiet.localAddress(), echo.localAddress());
+        relay(Await.TIMEOUT, quiet.localAddress(), echo.localAddress());
         int most = RdsSocket.MAX_DATAGRAM_BYTES;
         for (int size : new int[] {0, 1, most, 0, 4097, most, most, most, most, most, most, most, 2}) {
             byte[] payload = Traffic.random(size, size);
@@ -128,7 +128,7 @@ class RelayTest {
             assertThat(got.array()).isEqualTo(payload);
         }
         Traffic.drain(echo);
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         assertThat(targets.get(1).describe()).isEqualTo(echo.localAddress() + ": 13 forwarded, 0 dropped");
         assertThat(log).isEmpty();
     }
@@ -137,7 +137,7 @@ class RelayTest {
     void aDatagramThatIsTooLongToSendOnIsCountedAndTheNextGoes() throws Exception {
         OracleKernel kernel = rig.own(new OracleKernel(new KernelStream(Loopback.subnet() + 1, node.address())));
         RdsSocket target = target();
-        relay(Await.PATIENCE, target.localAddress());
+        relay(Await.TIMEOUT, target.localAddress());
 
         kernel.connect();
         kernel.send(PORT, new byte[RdsSocket.MAX_RECEIVE_BYTES]);
@@ -156,10 +156,10 @@ class RelayTest {
         relay(SHORT, slow.localAddress());
         int sent = sendUntilHeldBack();
         Traffic.drain(origin);
-        linger = Await.PATIENCE;
+        linger = Await.TIMEOUT;
         Await.until("the drain has taken the queue", () -> node.statistics().unreadDatagrams() == 0);
         expectBlocks(slow, sent);
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         assertThat(targets.get(0).dropped()).isZero();
     }
 
@@ -183,7 +183,7 @@ class RelayTest {
         next.start();
         awaitLog(address + " is back");
         Traffic.pass(origin, port, back);
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         assertThat(dead.dropped()).isEqualTo(sent);
         assertThat(log).hasSize(3);
     }
@@ -194,7 +194,7 @@ class RelayTest {
         RdsSocket target = Rig.bind(far, PORT);
         TcpProxy proxy = rig.proxy(far);
         proxy.refuse();
-        relay(Await.PATIENCE, proxy.address().port(PORT));
+        relay(Await.TIMEOUT, proxy.address().port(PORT));
         int early = sendUntilHeldBack();
         proxy.heal();
         expectBlocks(target, early);
@@ -203,7 +203,7 @@ class RelayTest {
             Traffic.send(origin, port, 0, 500);
             Traffic.expect(target, 0, 500);
         }
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         Traffic.expectNothing(target);
         assertThat(proxy.cuts()).isEqualTo(5);
         assertThat(log).isEmpty();
@@ -220,7 +220,7 @@ class RelayTest {
         Traffic.send(origin, port, 100, 200);
         Await.until("all are refused", () -> targets.get(1).dropped() == 200);
         Traffic.pass(origin, port, Rig.bind(portless, PORT));
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         assertThat(targets.stream().map(Target::describe))
                 .containsExactly(
                         absent + ": 0 forwarded, 201 dropped (201 skipped, 0 no such port, 0 unconfirmed)",
@@ -232,7 +232,7 @@ class RelayTest {
     void aDrainGivesUpATargetThatIsNotReadingAndServesTheRest() throws Exception {
         RdsSocket healthy = target();
         RdsSocket stuck = target();
-        relay(Await.PATIENCE, stuck.localAddress(), healthy.localAddress());
+        relay(Await.TIMEOUT, stuck.localAddress(), healthy.localAddress());
         congest(stuck, healthy);
         Traffic.send(origin, port, 0, 100);
         Traffic.drain(origin);
@@ -245,16 +245,16 @@ class RelayTest {
     void stoppingUnderTrafficKeepsAllThatSendersSawDelivered() throws Exception {
         RdsSocket target = target();
         target.setReceiveLimit(64 << 20);
-        relay(Await.PATIENCE, target.localAddress());
+        relay(Await.TIMEOUT, target.localAddress());
         Task sending = rig.start(() -> {
             for (int i = 0; ; i++) {
                 origin.send(Traffic.numbered(0, i), port);
-                linger = i < 2_000 ? null : Await.PATIENCE;
+                linger = i < 2_000 ? null : Await.TIMEOUT;
             }
         });
         running.join();
         sending.awaitBlocked();
-        stop(Await.PATIENCE);
+        stop(Await.TIMEOUT);
         Traffic.expect(target, 0, (int) relay.received());
         assertThat(origin.trySend(ByteBuffer.allocate(0), port)).isEqualTo(SendStatus.CONGESTED);
     }

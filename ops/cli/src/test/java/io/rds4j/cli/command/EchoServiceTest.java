@@ -63,7 +63,7 @@ class EchoServiceTest {
             for (int j = 0; j < 3 * PER_MIB; j++) {
                 socket.send(new byte[SIZE], address);
             }
-            assertThat(dying.close(Await.PATIENCE)).isZero();
+            assertThat(dying.close(Await.TIMEOUT)).isZero();
             service.runOnce();
         }
         assertThat(service.hasBacklog()).isTrue();
@@ -136,7 +136,7 @@ class EchoServiceTest {
         for (int i = 0; i < count; i++) {
             client.send(ByteBuffer.allocate(SIZE).putInt(0, i), address);
             if (i % PER_MIB == 0 || i == count - 1) {
-                assertThat(client.drain(Await.PATIENCE).allDelivered()).isTrue();
+                assertThat(client.drain(Await.TIMEOUT).allDelivered()).isTrue();
                 service.runOnce();
             }
         }

@@ -23,7 +23,7 @@ public final class Http {
     static HttpResponse<String> ask(String method, String url) throws IOException, InterruptedException {
         HttpRequest request = HttpRequest.newBuilder(URI.create(url))
                 .method(method, HttpRequest.BodyPublishers.noBody())
-                .timeout(Await.PATIENCE)
+                .timeout(Await.TIMEOUT)
                 .build();
         return CLIENT.send(request, HttpResponse.BodyHandlers.ofString());
     }

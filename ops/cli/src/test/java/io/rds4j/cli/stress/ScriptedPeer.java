@@ -72,7 +72,7 @@ abstract class ScriptedPeer extends Sides {
     void useControl(Socket next) throws IOException {
         control = next;
         toClose.add(next);
-        next.setSoTimeout((int) Await.PATIENCE.toMillis());
+        next.setSoTimeout((int) Await.TIMEOUT.toMillis());
     }
 
     void openNode(String host, String peerHost, boolean active, Options options) throws IOException {
@@ -81,7 +81,7 @@ abstract class ScriptedPeer extends Sides {
         toClose.add(opened);
         node = opened;
         socket = node.bind(PORT + 1);
-        socket.setReceiveTimeout(Await.PATIENCE);
+        socket.setReceiveTimeout(Await.TIMEOUT);
         target = NodeAddress.parse(peerHost).port(PORT + 1);
         pair = new Pair(new Side(options, active, number(host), number(peerHost), 1), 0, 0);
         messages = new Messages(options);

@@ -28,7 +28,7 @@ class ScriptedPeerTest extends ScriptedPeer {
     @ValueSource(strings = {"tcp-stress", "ib-stress-rdma"})
     void theRecordedControlStreamIsAcceptedEvenByteByByte(String name) throws Exception {
         // It sends nothing before it has a message, so nothing goes to the recorded address.
-        timing = new Timing(TICK, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(TICK, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
         connectToPassive();
         control.setTcpNoDelay(true);
         for (Recording.Event event : Recording.of(name).events()) {
@@ -61,18 +61,18 @@ class ScriptedPeerTest extends ScriptedPeer {
 
     @Test
     void aSilentControlStreamEndsEitherSide() throws Exception {
-        timing = new Timing(TICK, Duration.ZERO, Await.BRIEFLY, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(TICK, Duration.ZERO, Await.BRIEFLY, Await.TIMEOUT, Await.TIMEOUT);
         connectToPassive();
         assertThat(ours.failure())
                 .endsWith(" is not complete after 20 ms: it stops after 0 of 59 bytes, at the field depth (-d)");
-        timing = new Timing(TICK, Duration.ZERO, Await.PATIENCE, Await.PATIENCE, Await.BRIEFLY);
+        timing = new Timing(TICK, Duration.ZERO, Await.TIMEOUT, Await.TIMEOUT, Await.BRIEFLY);
         acceptActive("");
         assertThat(ours.failure()).isEqualTo("no go byte came from " + passiveHost + " within 20 ms");
     }
 
     @Test
     void eachSideIsBoundBeforeItsGoByteAndAcksDuringThePause() throws Exception {
-        timing = new Timing(TICK, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(TICK, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
         playActive("-o 1");
         sendRequest();
         assertThat(receive()).as("is a request").isFalse();
@@ -84,14 +84,14 @@ class ScriptedPeerTest extends ScriptedPeer {
         openNode(passiveHost, activeHost, false, OptionsTest.options("-p " + PORT));
         assertThat(control.getInputStream().read()).isZero();
         sendRequest();
-        assertThat(socket.drain(Await.PATIENCE).allDelivered()).isTrue();
+        assertThat(socket.drain(Await.TIMEOUT).allDelivered()).isTrue();
         control.getOutputStream().write(0xFD);
         assertThat(receive()).as("is a request").isFalse();
     }
 
     @Test
     void requestsThatAreNeverAckedAtTheEndAreNoLoss() throws Exception {
-        timing = new Timing(Duration.ofMillis(200), Duration.ZERO, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(Duration.ofMillis(200), Duration.ZERO, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
         playActive("-d 2");
         sendRequest();
         assertThat(receive()).isFalse();
@@ -111,7 +111,7 @@ class ScriptedPeerTest extends ScriptedPeer {
         openNode(passiveHost, activeHost, false, OptionsTest.options("-d 2 -p " + PORT));
         assertThat(control.getInputStream().read()).isZero();
         sendRequest();
-        socket.drain(Await.PATIENCE);
+        socket.drain(Await.TIMEOUT);
         control.getOutputStream().write(0);
         assertThat(control.getInputStream().read()).isEqualTo(-1);
         ours.succeeds();
@@ -175,7 +175,7 @@ class ScriptedPeerTest extends ScriptedPeer {
 
     @Test
     void aPeerThatFallsSilentEndsTheRun() throws Exception {
-        timing = new Timing(TICK, Duration.ZERO, Await.PATIENCE, Await.PATIENCE, Duration.ofMillis(200));
+        timing = new Timing(TICK, Duration.ZERO, Await.TIMEOUT, Await.TIMEOUT, Duration.ofMillis(200));
         connectToPassive();
         byte[] block = options("").encode();
         control.getOutputStream().write(Arrays.copyOf(block, block.length + 1));
@@ -199,7 +199,7 @@ class ScriptedPeerTest extends ScriptedPeer {
 
     @Test
     void oneOfOurOwnMustLastThroughBothPausesAndTheRunTime() {
-        Timing standard = Timing.standard(Await.PATIENCE);
+        Timing standard = Timing.standard(Await.TIMEOUT);
         assertThat(standard.leastRunNanos(2, false)).isEqualTo(5_994_000_000L);
         assertThat(standard.leastRunNanos(2, true)).isEqualTo(3_996_000_000L);
     }
@@ -207,11 +207,10 @@ class ScriptedPeerTest extends ScriptedPeer {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void anEndlessRunEndsWellOnlyIfThePeersNodeIsAlive(boolean alive) throws Exception {
-        timing =
-                new Timing(TICK, Duration.ZERO, Await.PATIENCE, alive ? Await.PATIENCE : Await.BRIEFLY, Await.PATIENCE);
+        timing = new Timing(TICK, Duration.ZERO, Await.TIMEOUT, alive ? Await.TIMEOUT : Await.BRIEFLY, Await.TIMEOUT);
         playActive("-o 1");
         sendRequest();
-        socket.drain(Await.PATIENCE);
+        socket.drain(Await.TIMEOUT);
         receive();
         if (!alive) {
             node.close(Duration.ZERO);

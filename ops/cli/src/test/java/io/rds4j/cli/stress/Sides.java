@@ -29,7 +29,7 @@ abstract class Sides {
     final List<AutoCloseable> toClose = new ArrayList<>();
 
     /** No limit is reached unless a test shortens it. */
-    Timing timing = new Timing(TICK, Duration.ZERO, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+    Timing timing = new Timing(TICK, Duration.ZERO, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
 
     UnaryOperator<RdsNode.Builder> settings = builder -> builder.transport(TransportKind.TCP);
 

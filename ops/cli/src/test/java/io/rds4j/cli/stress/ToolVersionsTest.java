@@ -42,7 +42,7 @@ class ToolVersionsTest extends ScriptedPeer {
 
     @Test
     void anOldPassiveSideShowsItsHeaderBeforeOurFirstRequest() throws Exception {
-        timing = new Timing(TICK, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(TICK, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
         playPassive("-q 68 -v 1");
         socket.send(oldMessage(passiveHost, activeHost, 0, REQUEST, 68), target);
         assertThat(socket.receive().bytes()).isEqualTo(oldMessage(activeHost, passiveHost, 0, ACK, 63));
@@ -50,7 +50,7 @@ class ToolVersionsTest extends ScriptedPeer {
 
     @Test
     void theFirstVerifiedRequestWaitsHalfAPauseForThePassiveSides() throws Exception {
-        timing = new Timing(TICK, Duration.ofMillis(100), Await.PATIENCE, Await.PATIENCE, Await.PATIENCE);
+        timing = new Timing(TICK, Duration.ofMillis(100), Await.TIMEOUT, Await.TIMEOUT, Await.TIMEOUT);
         openNode(passiveHost, activeHost, false, acceptActive("-v 1"));
         assertThat(control.getInputStream().read()).isZero();
         long before = System.nanoTime();
@@ -111,7 +111,7 @@ class ToolVersionsTest extends ScriptedPeer {
                             List.of(data),
                             i,
                             Set.<RdmaFlag>of())));
-            assertThat(socket.drain(Await.PATIENCE).allDelivered()).isTrue();
+            assertThat(socket.drain(Await.TIMEOUT).allDelivered()).isTrue();
             assertThat(Patterns.firstWrongWord(
                             data.clear(), 8192, pair.owedTransfer().pattern()))
                     .isEqualTo(-1);

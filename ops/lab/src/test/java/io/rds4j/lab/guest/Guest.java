@@ -30,7 +30,7 @@ final class Guest {
     }
 
     static void succeed(Process process) throws InterruptedException {
-        assertThat(process.waitFor(Await.PATIENCE.toNanos(), TimeUnit.NANOSECONDS))
+        assertThat(process.waitFor(Await.TIMEOUT.toNanos(), TimeUnit.NANOSECONDS))
                 .as("%s ended", process.info())
                 .isTrue();
         assertThat(process.exitValue()).isZero();

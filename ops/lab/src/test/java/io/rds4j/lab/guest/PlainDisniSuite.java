@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** Our libdisni is the only one that a JVM can have, so it must also serve a program that calls DiSNI directly. */
 class PlainDisniSuite {
-    private static final int PATIENCE_MILLIS = (int) Await.PATIENCE.toMillis();
+    private static final int TIMEOUT_MILLIS = (int) Await.TIMEOUT.toMillis();
 
     @Test
     void connectsAndWritesWithDisnisOwnCalls() throws Exception {
@@ -49,9 +49,9 @@ class PlainDisniSuite {
 
         RdmaEventChannel clientEvents = RdmaEventChannel.createEventChannel();
         RdmaCmId client = clientEvents.createId(RdmaCm.RDMA_PS_TCP);
-        client.resolveAddr(null, address, PATIENCE_MILLIS);
+        client.resolveAddr(null, address, TIMEOUT_MILLIS);
         expect(clientEvents, EventType.RDMA_CM_EVENT_ADDR_RESOLVED);
-        client.resolveRoute(PATIENCE_MILLIS);
+        client.resolveRoute(TIMEOUT_MILLIS);
         expect(clientEvents, EventType.RDMA_CM_EVENT_ROUTE_RESOLVED);
         IbvQP queuePair = createQueuePair(client, domain, queue);
         client.connect(new RdmaConnParam());
@@ -67,7 +67,7 @@ class PlainDisniSuite {
                 .getMr();
         queue.reqNotification(false).execute();
         queuePair.postSend(List.of(copyFirstWordToSecond(region)), null).execute();
-        assertThat(channel.getCqEvent(queue, PATIENCE_MILLIS)).isTrue();
+        assertThat(channel.getCqEvent(queue, TIMEOUT_MILLIS)).isTrue();
         queue.ackEvents(1);
         assertThat(memory.getLong(8)).isEqualTo(42);
 
@@ -82,7 +82,7 @@ class PlainDisniSuite {
 
     @SuppressWarnings("EnumOrdinal") // DiSNI gives an event's type only as a number.
     private static RdmaCmId expect(RdmaEventChannel channel, EventType type) throws IOException {
-        RdmaCmEvent event = channel.getCmEvent(PATIENCE_MILLIS);
+        RdmaCmEvent event = channel.getCmEvent(TIMEOUT_MILLIS);
         assertThat(EventType.values()[event.getEvent()]).isEqualTo(type);
         event.ackEvent();
         return event.getConnIdPriv();

@@ -50,12 +50,12 @@ class SecretSuite {
     @ValueSource(booleans = {false, true})
     void aWrongSecretIsRefusedAndNamed(boolean ipv6) throws Exception {
         RdsNode member = open(ipv6, SECRET);
-        RdsNode stranger = open(ipv6, "the-secret-of-another-one");
-        Rig.bind(stranger).send(Traffic.text("let me in"), Rig.bind(member).localAddress());
+        RdsNode outsider = open(ipv6, "the-secret-of-another-one");
+        Rig.bind(outsider).send(Traffic.text("let me in"), Rig.bind(member).localAddress());
 
         Await.until(
                 "the dial is refused",
-                () -> stranger.peers().stream()
+                () -> outsider.peers().stream()
                         .anyMatch(peer -> peer.lastFailure().orElse("").contains("does not accept this node's")));
         assertThat(member.statistics().get(Counter.SECRET_FAILURES)).isPositive();
         assertThat(member.statistics().get(Counter.CONNECTS)).isZero();

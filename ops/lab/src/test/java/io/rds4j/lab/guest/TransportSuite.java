@@ -205,7 +205,7 @@ class TransportSuite {
     }
 
     private void pollUntil(BooleanSupplier condition) {
-        long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
+        long deadline = System.nanoTime() + Await.TIMEOUT.toNanos();
         while (!condition.getAsBoolean()) {
             if (near.cause != null || far.cause != null || System.nanoTime() - deadline > 0) {
                 throw new AssertionError("no progress; the ends closed with " + near.cause + " and " + far.cause);

@@ -29,7 +29,7 @@ public final class Exchange {
                 .address(arguments[1])
                 .open()) {
             RdsSocket socket = node.bind(4000);
-            socket.setReceiveTimeout(Await.PATIENCE);
+            socket.setReceiveTimeout(Await.TIMEOUT);
             Random random = new Random(1);
             for (int i = 0; i < count; i++) {
                 byte[] payload = new byte[sizes[i % sizes.length]];

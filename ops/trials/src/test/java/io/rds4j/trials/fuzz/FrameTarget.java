@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.core.testing.Frame;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
@@ -49,7 +49,7 @@ final class FrameTarget implements FuzzTarget {
     @Override
     public List<byte[]> seeds() {
         return List.of(
-                Stranger.hello("name", new UUID(1, 2), LaneId.FIRST, NodeAddress.parse("[2001:db8::1]@7000")),
+                ScriptedDialer.hello("name", new UUID(1, 2), LaneId.FIRST, NodeAddress.parse("[2001:db8::1]@7000")),
                 FuzzTarget.written(out -> Control.putSignal(out, Control.GOODBYE)),
                 Frame.of(1, 1, 0, 0, new byte[0]).withPaths(8).bytes());
     }

@@ -2,7 +2,7 @@ package io.rds4j.trials.fuzz;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Transport;
@@ -15,7 +15,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 
-/** The far end of a node's links. It greets properly if asked to, and otherwise writes whatever it is given. */
+/** The far end of a node's links. It completes the handshake if asked to, and otherwise writes whatever it is given. */
 final class Impostor {
     static final String HOST = "impostor";
 
@@ -23,7 +23,7 @@ final class Impostor {
     private Link link;
     private long incarnation = 1;
 
-    boolean greets;
+    boolean handshakes;
 
     /** The highest sequence that the node has sent. */
     long heard;
@@ -71,7 +71,7 @@ final class Impostor {
 
         @Override
         public void onConnected() {
-            if (greets && dialled) {
+            if (handshakes && dialled) {
                 own.write(hello(0, lane));
             }
         }
@@ -79,9 +79,9 @@ final class Impostor {
         @Override
         public void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
             heard = Math.max(heard, Header.sequence(buffer, at));
-            if (greets && Hello.matches(buffer, at)) {
+            if (handshakes && Hello.matches(buffer, at)) {
                 Hello theirs = Hello.read(buffer, at);
-                own.write(dialled ? ByteBuffer.wrap(Stranger.confirmation(theirs, 1)) : hello(1, theirs.lane()));
+                own.write(dialled ? ByteBuffer.wrap(ScriptedDialer.confirmation(theirs, 1)) : hello(1, theirs.lane()));
             }
         }
 

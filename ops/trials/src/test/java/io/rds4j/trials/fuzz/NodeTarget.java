@@ -17,7 +17,7 @@ import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.rdma.Cookies;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.testing.Rdma;
-import io.rds4j.core.testing.Stranger;
+import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Header;
@@ -75,7 +75,7 @@ final class NodeTarget implements FuzzTarget {
             cookie =
                     Rdma.open(socket, guarded.slice(REGION_BYTES, REGION_BYTES)).cookie();
             impostor = new Impostor(stage);
-            impostor.greets = script.next() % 2 == 1;
+            impostor.handshakes = script.next() % 2 == 1;
             sequence = 0;
             for (int acts = 0; acts < MOST_ACTS && script.hasMore(); acts++) {
                 perform(script.oneOf(Act.values()), script);
@@ -92,7 +92,7 @@ final class NodeTarget implements FuzzTarget {
         switch (act) {
             case DIAL -> {
                 int how = script.next();
-                impostor.greets ^= (how & 0x80) != 0;
+                impostor.handshakes ^= (how & 0x80) != 0;
                 impostor.dial(stage.resolveLocal(node.address()), new LaneId(how & 1, how >> 1 & 1), (how & 4) != 0);
             }
             case BYTES -> impostor.write(script.bytes((int) script.number(2)));
@@ -164,10 +164,10 @@ final class NodeTarget implements FuzzTarget {
                 .isOne();
     }
 
-    /** Each is the size of reads, whether to greet, and then acts by their numbers, with their choices. */
+    /** Each is the size of reads, whether to complete the handshake, and then acts by their numbers, with their choices. */
     @Override
     public List<byte[]> seeds() {
-        byte[] hello = Stranger.hello("raw", new UUID(1, 2), LaneId.FIRST, NodeAddress.parse("10.0.0.2"));
+        byte[] hello = ScriptedDialer.hello("raw", new UUID(1, 2), LaneId.FIRST, NodeAddress.parse("10.0.0.2"));
         String datagram = "02 0200 0200 0200 02 08 0200 00";
         String write = "03 0c 03 0008 0000 0200 0300 0008";
         String read = "03 0b 03 0000 0000 0200 0300 0008";

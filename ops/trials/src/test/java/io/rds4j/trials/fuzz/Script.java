@@ -31,7 +31,7 @@ public final class Script {
         return value;
     }
 
-    /** Returns any number, or one close to a known value, such as a key, that chance would never find. */
+    /** Returns any number, or one close to a known value, such as a key, that random input would never hit. */
     public long near(long... known) {
         int choice = next() % (known.length + 2);
         return choice == 0 ? next() : choice == 1 ? number(Long.BYTES) : known[choice - 2] + (byte) next();

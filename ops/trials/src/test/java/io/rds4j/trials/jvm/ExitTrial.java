@@ -94,7 +94,7 @@ class ExitTrial {
             }
             assertThat(reader.awaitExit()).isZero();
         }
-        assertThat(socket.drain(Await.PATIENCE).count(Delivery.DELIVERED)).isEqualTo(COUNT);
+        assertThat(socket.drain(Await.TIMEOUT).count(Delivery.DELIVERED)).isEqualTo(COUNT);
     }
 
     @Test

@@ -53,7 +53,7 @@ final class Program implements AutoCloseable {
     }
 
     int awaitExit() throws Exception {
-        boolean ended = process.waitFor(2 * Await.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        boolean ended = process.waitFor(2 * Await.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         assertThat(ended).as("it has ended, after: %s", output()).isTrue();
         return process.exitValue();
     }

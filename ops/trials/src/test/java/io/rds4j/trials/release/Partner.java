@@ -42,7 +42,7 @@ public final class Partner {
     private final RdsSocket socket;
     private final RpcServer server;
     private final List<FutureTask<?>> streams = new ArrayList<>();
-    private Datagram greeting;
+    private Datagram hello;
 
     private Partner(RdsNode node) throws Exception {
         this.node = node;
@@ -63,7 +63,7 @@ public final class Partner {
             case "origin" ->
                 node.getClass().getProtectionDomain().getCodeSource().getLocation();
             case "address" -> socket.localAddress();
-            case "greet" -> greet(RdsAddress.parse(words[1]));
+            case "hello" -> sayHello(RdsAddress.parse(words[1]));
             case "meet" -> meet();
             case "stream" -> streams.addAll(List.of(start(this::send), start(this::receive)));
             case "finish" -> finish();
@@ -75,7 +75,7 @@ public final class Partner {
         };
     }
 
-    private Object greet(RdsAddress to) throws Exception {
+    private Object sayHello(RdsAddress to) throws Exception {
         ByteBuffer memory =
                 ByteBuffer.allocateDirect(BULK_BYTES).put(random(BULK_BYTES, 1)).flip();
         RdmaDest offer = new RdmaDest(
@@ -84,8 +84,8 @@ public final class Partner {
     }
 
     private RdsAddress meet() throws Exception {
-        greeting = socket.receive();
-        return greeting.source();
+        hello = socket.receive();
+        return hello.source();
     }
 
     private static FutureTask<?> start(Callable<?> work) {
@@ -96,7 +96,7 @@ public final class Partner {
 
     private Void send() throws Exception {
         for (int index = 0; index < DATAGRAMS; index++) {
-            socket.send(numbered(index), greeting.source());
+            socket.send(numbered(index), hello.source());
             if (index % (DATAGRAMS / RESETS) == DATAGRAMS / RESETS / 2) {
                 // The link may still be down from the last reset, and each must break one.
                 while (node.resetConnections() == 0) {
@@ -110,7 +110,7 @@ public final class Partner {
     private Void receive() throws Exception {
         for (int index = 0; index < DATAGRAMS; index++) {
             Datagram datagram = socket.receive();
-            if (!datagram.source().equals(greeting.source())
+            if (!datagram.source().equals(hello.source())
                     || !ByteBuffer.wrap(datagram.bytes()).equals(numbered(index))) {
                 throw new AssertionError("datagram " + index + " is not the one that was sent: " + datagram);
             }
@@ -126,7 +126,7 @@ public final class Partner {
     }
 
     private boolean useRegion() throws Exception {
-        RemoteBuffer remote = socket.remote(greeting.source(), greeting.cookie().orElseThrow());
+        RemoteBuffer remote = socket.remote(hello.source(), hello.cookie().orElseThrow());
         ByteBuffer before = ByteBuffer.allocateDirect(BULK_BYTES);
         ByteBuffer after = ByteBuffer.allocate(BULK_BYTES);
         remote.read(0, before);
@@ -137,7 +137,7 @@ public final class Partner {
 
     /** Makes one call inline, and one by chunks. */
     private boolean call() throws Exception {
-        RdsAddress to = greeting.source().node().port(CALL_PORT);
+        RdsAddress to = hello.source().node().port(CALL_PORT);
         try (RpcClient client = RpcClient.open(Carrier.rds(node))) {
             return client.call(to, ECHO, random(100, 3)).equals(random(100, 3))
                     && client.call(to, ECHO, random(BULK_BYTES, 4)).equals(random(BULK_BYTES, 4));

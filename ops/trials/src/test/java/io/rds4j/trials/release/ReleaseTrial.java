@@ -50,8 +50,8 @@ class ReleaseTrial {
             assertThat(todays.ask("origin")).doesNotContain(folder.getFileName().toString());
             Child dialler = todaysListens ? old : todays;
             Child listener = todaysListens ? todays : old;
-            dialler.ask("greet " + listener.ask("address"));
-            listener.ask("greet " + listener.ask("meet"));
+            dialler.ask("hello " + listener.ask("address"));
+            listener.ask("hello " + listener.ask("meet"));
             dialler.ask("meet");
             List<Child> both = List.of(old, todays);
 

@@ -52,10 +52,11 @@ final class FixedCluster extends Scenario {
         reachEveryPort();
         settle(
                 "listeners to hear that all are up",
-                () -> world.hosts.stream().allMatch(host -> host.life.reportedUp.size() == world.hosts.size() - 1));
+                () -> world.hosts.stream()
+                        .allMatch(host -> host.incarnation.reportedUp.size() == world.hosts.size() - 1));
         for (Host host : world.hosts) {
             host.leave();
-            while (host.life != null) {
+            while (host.incarnation != null) {
                 step();
             }
         }
@@ -89,8 +90,8 @@ final class FixedCluster extends Scenario {
             Host host = world.hosts.get((first + i) % count);
             long own = host.step();
             wait = Math.min(wait, own);
-            if ((own == 0 || digest != world.digest) && host.life != null) {
-                promises.afterStep(host.life);
+            if ((own == 0 || digest != world.digest) && host.incarnation != null) {
+                promises.afterStep(host.incarnation);
             }
         }
         return wait;
@@ -100,7 +101,7 @@ final class FixedCluster extends Scenario {
     void onTimePassed(long nanos) {
         for (Host host : world.hosts) {
             if (host.isActive()) {
-                promises.onTimePassed(host.life, nanos);
+                promises.onTimePassed(host.incarnation, nanos);
             }
         }
     }
@@ -121,7 +122,7 @@ final class FixedCluster extends Scenario {
                 mendAll();
             }
             for (Socket socket : sockets()) {
-                socket.life.host.read(socket.slot, Integer.MAX_VALUE);
+                socket.incarnation.host.read(socket.slot, Integer.MAX_VALUE);
             }
             step();
         }
@@ -133,7 +134,7 @@ final class FixedCluster extends Scenario {
         Map<Flow, Message> latest = new LinkedHashMap<>();
         for (Socket from : sockets()) {
             for (Socket to : sockets()) {
-                if (to.life != from.life) {
+                if (to.incarnation != from.incarnation) {
                     latest.put(from.flowTo(to.slot), null);
                 }
             }

@@ -21,7 +21,7 @@ final class Flow {
     Flow(Socket from, Slot to) {
         this.from = from;
         this.to = to;
-        workedAt = from.life.startedAt;
+        workedAt = from.incarnation.startedAt;
     }
 
     @Override

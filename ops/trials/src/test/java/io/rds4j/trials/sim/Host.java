@@ -23,12 +23,12 @@ final class Host {
     final NodeAddress address;
     final InetAddress ip;
     final List<Slot> slots = new ArrayList<>();
-    final List<Life> lives = new ArrayList<>();
+    final List<Incarnation> incarnations = new ArrayList<>();
 
     /** The node that is running or saying goodbye, if there is one. */
-    Life life;
+    Incarnation incarnation;
 
-    /** How many lives have ended, or begun to close. */
+    /** How many incarnations have ended, or begun to close. */
     int deaths;
 
     boolean paused;
@@ -55,7 +55,7 @@ final class Host {
 
     /** Returns whether the application can act. */
     boolean isActive() {
-        return life != null && deaths == life.number && !paused;
+        return incarnation != null && deaths == incarnation.number && !paused;
     }
 
     void start() throws RdsException {
@@ -71,24 +71,25 @@ final class Host {
         if (world.plan.secret()) {
             builder.clusterSecret(new byte[32]);
         }
-        life = new Life(this, lives.size(), CoreNode.create(Builders.read(builder), world.platform), world.now());
-        lives.add(life);
-        world.note("starts", life);
-        promises.onStart(life);
+        incarnation = new Incarnation(
+                this, incarnations.size(), CoreNode.create(Builders.read(builder), world.platform), world.now());
+        incarnations.add(incarnation);
+        world.note("starts", incarnation);
+        promises.onStart(incarnation);
         for (Slot slot : slots) {
             bind(slot);
         }
-        life.node.start();
+        incarnation.node.start();
     }
 
     void bind(Slot slot) throws RdsException {
-        RdsSocket real = life.node.bind(slot.address);
+        RdsSocket real = incarnation.node.bind(slot.address);
         real.setReceiveLimit(slot.receiveLimit);
         real.setSendLimit(world.plan.bulky() ? 1 << 30 : 1 + world.anySize(20));
         real.setSendTimeout(Duration.ZERO);
         real.setPath(world.random.nextInt(3) == 0 ? world.random.nextInt(3) : 0);
-        slot.socket = new Socket(life, slot, real);
-        life.sockets.add(slot.socket);
+        slot.socket = new Socket(incarnation, slot, real);
+        incarnation.sockets.add(slot.socket);
     }
 
     void read(Slot slot, int most) throws RdsException {
@@ -110,40 +111,40 @@ final class Host {
 
     /** Closes the node, which then waits for its goodbyes to be confirmed. */
     void leave() throws RdsException {
-        world.note("closes", life);
+        world.note("closes", incarnation);
         long pending = releaseAll();
-        promises.onClosed(life, pending, life.node.leave(Duration.ZERO));
+        promises.onClosed(incarnation, pending, incarnation.node.leave(Duration.ZERO));
         leftAt = world.now();
     }
 
     void crash() throws RdsException {
-        world.note("crashes", life);
+        world.note("crashes", incarnation);
         releaseAll();
         end();
     }
 
     /** Returns 0 if the node did something, or else the time until its next timer. */
     long step() {
-        if (life == null || paused) {
+        if (incarnation == null || paused) {
             return Long.MAX_VALUE;
         }
-        long wait = life.node.step();
-        if (!isActive() && (life.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
+        long wait = incarnation.node.step();
+        if (!isActive() && (incarnation.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
             end();
         }
         return wait;
     }
 
     private void end() {
-        Life ending = life;
-        life = null;
+        Incarnation ending = incarnation;
+        incarnation = null;
         paused = false;
         ending.node.kill();
         promises.onEnd(ending);
     }
 
     private long releaseAll() throws RdsException {
-        deaths = life.number + 1;
+        deaths = incarnation.number + 1;
         long pending = 0;
         for (Slot slot : slots) {
             pending += slot.socket == null ? 0 : pending(release(slot));

@@ -17,7 +17,7 @@ final class Message {
     final Flow flow;
     final int size;
 
-    /** How many of the destination's lives had ended, and were known to be over, when it was sent. */
+    /** How many of the destination's incarnations had ended, and were known to be over, when it was sent. */
     final int deathsKnown;
 
     /** How many times its port had been without a socket when it was sent, not counting the present one. */

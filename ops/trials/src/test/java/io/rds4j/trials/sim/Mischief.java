@@ -28,7 +28,7 @@ final class Mischief {
                     world.streams.cut(host.ip, other.ip, bytes);
                 }
             }
-            case RESET -> world.note("resets", host + " " + host.life.node.resetConnections());
+            case RESET -> world.note("resets", host + " " + host.incarnation.node.resetConnections());
             case PARTITION -> {
                 block(host, other);
                 if (world.random.nextBoolean()) {
@@ -61,7 +61,7 @@ final class Mischief {
         world.trace("mends", host);
         host.paused = false;
         world.hosts.forEach(other -> world.streams.unblock(host.ip, other.ip));
-        if (host.life == null) {
+        if (host.incarnation == null) {
             host.start();
         }
         for (Slot slot : host.slots) {

@@ -49,7 +49,7 @@ class PlantedBugTrial {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '#', textBlock = """
             a node that has moved keeps its old address # peer/AddressTable # binding.release(); # '' # wrong node
-            a stranger gets an advertised host name # peer/Binding # (other == holder || !other.isDown()) # false # wrong node
+            an outsider gets an advertised host name # peer/Binding # (other == holder || !other.isDown()) # false # wrong node
             an alias passes while its holder is up # peer/Binding # claimed || inDoubt || holder.isDown() # true # wrong node
             a claim alone takes an address # peer/Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
             a host name is never checked again # peer/Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node

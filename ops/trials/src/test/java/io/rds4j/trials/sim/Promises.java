@@ -43,12 +43,12 @@ final class Promises {
     }
 
     Message next(Flow flow, int size) {
-        Life life = flow.from.life;
+        Incarnation incarnation = flow.from.incarnation;
         Host to = flow.to.host;
-        if (!world.plan.roce() && !world.streams.hasStream(life.host.ip, to.ip)) {
-            life.deathsKnown.put(to, to.life == null ? to.deaths : to.life.number);
+        if (!world.plan.roce() && !world.streams.hasStream(incarnation.host.ip, to.ip)) {
+            incarnation.deathsKnown.put(to, to.incarnation == null ? to.deaths : to.incarnation.number);
         }
-        return new Message(messages.size(), flow, size, life.deathsKnown.get(to));
+        return new Message(messages.size(), flow, size, incarnation.deathsKnown.get(to));
     }
 
     void onSend(Message message, SendStatus status) {
@@ -65,7 +65,7 @@ final class Promises {
             flow.unsettled.add(message);
         } else if (status == SendStatus.FULL && flow.unsettled.isEmpty()) {
             world.check(
-                    flow.from.life.node.statistics().sendMemory() > HALF_MEMORY / 2,
+                    flow.from.incarnation.node.statistics().sendMemory() > HALF_MEMORY / 2,
                     () -> message + " was held back, though nothing is pending for its destination");
         }
     }
@@ -98,7 +98,7 @@ final class Promises {
                 () -> message + " arrived at " + slot + " from " + source);
         message.arrived = true;
         flow.lastArrived = id;
-        slot.socket.life.heardFrom.add(flow.from.life);
+        slot.socket.incarnation.heardFrom.add(flow.from.incarnation);
         flow.deliveredUnread -= message.outcome == Delivery.DELIVERED ? message.charge() : 0;
         checkReceiptIsTrue(message);
     }
@@ -143,40 +143,42 @@ final class Promises {
         world.check(givenUp == pending, () -> what + " had " + pending + " pending, and gave up " + givenUp);
     }
 
-    void onStart(Life life) {
+    void onStart(Incarnation incarnation) {
         for (Host other : world.hosts) {
-            // A life that has ended may still have a dial on its way, or waiting for a route.
-            life.deathsKnown.put(other, 0);
+            // An incarnation that has ended may still have a dial on its way, or waiting for a route.
+            incarnation.deathsKnown.put(other, 0);
         }
-        life.node.addPeerListener(event -> onEvent(life, event));
+        incarnation.node.addPeerListener(event -> onEvent(incarnation, event));
     }
 
-    private void onEvent(Life life, PeerEvent event) {
+    private void onEvent(Incarnation incarnation, PeerEvent event) {
         Host peer = world.hosts.stream()
                 .filter(host -> host.address.equals(event.peer().address()))
                 .findFirst()
                 .orElse(null);
-        world.note("hears " + event.kind(), life + " of " + event.peer());
+        world.note("hears " + event.kind(), incarnation + " of " + event.peer());
         boolean right = peer != null
                 && switch (event.kind()) {
-                    case UP -> life.reportedUp.add(peer);
-                    case DOWN -> life.reportedUp.remove(peer) || event.peer().state() == PeerStatus.State.CONNECTING;
+                    case UP -> incarnation.reportedUp.add(peer);
+                    case DOWN ->
+                        incarnation.reportedUp.remove(peer) || event.peer().state() == PeerStatus.State.CONNECTING;
                     case ADDRESS_LOST, ADDRESS_GAINED -> false;
                     case RESTARTED ->
-                        life.restartsHeard.merge(peer, 1, Integer::sum) <= peer.deaths || world.plan.forgets();
+                        incarnation.restartsHeard.merge(peer, 1, Integer::sum) <= peer.deaths || world.plan.forgets();
                 };
-        world.check(right, () -> life + " heard " + event + ", which cannot be");
+        world.check(right, () -> incarnation + " heard " + event + ", which cannot be");
     }
 
-    void afterStep(Life life) {
-        RdsStatistics statistics = life.node.statistics();
-        world.check(statistics.sendMemory() <= HALF_MEMORY, () -> life + " holds too much to send: " + statistics);
+    void afterStep(Incarnation incarnation) {
+        RdsStatistics statistics = incarnation.node.statistics();
+        world.check(
+                statistics.sendMemory() <= HALF_MEMORY, () -> incarnation + " holds too much to send: " + statistics);
         world.check(
                 statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + SLACK_BYTES,
-                () -> life + " holds too much unread: " + statistics);
-        world.check(statistics.get(Counter.PROTOCOL_ERRORS) == 0, () -> life + " saw the protocol broken");
-        world.check(statistics.get(Counter.CONNECTS) < MOST_LINKS, () -> life + " makes links without end");
-        for (Slot slot : life.host.slots) {
+                () -> incarnation + " holds too much unread: " + statistics);
+        world.check(statistics.get(Counter.PROTOCOL_ERRORS) == 0, () -> incarnation + " saw the protocol broken");
+        world.check(statistics.get(Counter.CONNECTS) < MOST_LINKS, () -> incarnation + " makes links without end");
+        for (Slot slot : incarnation.host.slots) {
             if (slot.socket != null) {
                 checkBooks(slot.socket);
             }
@@ -194,35 +196,40 @@ final class Promises {
     }
 
     /** Checks that a running node has noticed each peer that it has been unable to hear for the silence limit. */
-    void onTimePassed(Life life, long nanos) {
+    void onTimePassed(Incarnation incarnation, long nanos) {
         for (Host other : world.hosts) {
-            if (!world.streams.isBlocked(other.ip, life.host.ip)) {
-                life.deafNanos.remove(other);
-            } else if (life.deafNanos.merge(other, nanos, Long::sum) > Plan.SILENCE_LIMIT.toNanos() + LATENESS_NANOS) {
+            if (!world.streams.isBlocked(other.ip, incarnation.host.ip)) {
+                incarnation.deafNanos.remove(other);
+            } else if (incarnation.deafNanos.merge(other, nanos, Long::sum)
+                    > Plan.SILENCE_LIMIT.toNanos() + LATENESS_NANOS) {
                 world.check(
-                        !life.reportedUp.contains(other), () -> life + " has not noticed that " + other + " is gone");
+                        !incarnation.reportedUp.contains(other),
+                        () -> incarnation + " has not noticed that " + other + " is gone");
             }
         }
     }
 
-    void onEnd(Life life) {
-        RdsStatistics statistics = life.node.statistics();
+    void onEnd(Incarnation incarnation) {
+        RdsStatistics statistics = incarnation.node.statistics();
         world.check(
                 statistics.sendMemory() + statistics.receiveMemory() == 0,
-                () -> life + " has ended and holds memory: " + statistics);
+                () -> incarnation + " has ended and holds memory: " + statistics);
         for (Delivery outcome : Delivery.values()) {
-            long count = life.sockets.stream()
+            long count = incarnation.sockets.stream()
                     .mapToLong(socket -> socket.real.sendSummary().count(outcome))
                     .sum();
             world.check(
                     !COUNTED.containsKey(outcome) || statistics.get(COUNTED.get(outcome)) == count,
-                    () -> life + " had " + count + " " + outcome + ", and counted " + statistics);
+                    () -> incarnation + " had " + count + " " + outcome + ", and counted " + statistics);
         }
         for (Host other : world.hosts) {
-            long met = other.lives.stream().filter(life.heardFrom::contains).count();
+            long met = other.incarnations.stream()
+                    .filter(incarnation.heardFrom::contains)
+                    .count();
             world.check(
-                    life.restartsHeard.getOrDefault(other, 0) >= met - 1 || world.plan.forgets(),
-                    () -> life + " met " + met + " lives of " + other + ", and was not told of each restart");
+                    incarnation.restartsHeard.getOrDefault(other, 0) >= met - 1 || world.plan.forgets(),
+                    () -> incarnation + " met " + met + " incarnations of " + other
+                            + ", and was not told of each restart");
         }
         for (Counter counter : List.of(
                 Counter.DROPPED_NO_SUCH_PORT,
@@ -236,9 +243,10 @@ final class Promises {
         }
     }
 
-    /** Runs once every life has ended, when all that was delivered has been read. */
+    /** Runs once every incarnation has ended, when all that was delivered has been read. */
     void atTheEnd() {
-        world.hosts.forEach(host -> host.lives.forEach(life -> life.sockets.forEach(this::checkFates)));
+        world.hosts.forEach(
+                host -> host.incarnations.forEach(incarnation -> incarnation.sockets.forEach(this::checkFates)));
         long dropped = world.counts.get("counted " + Counter.DROPPED_NO_SUCH_PORT);
         long refused = world.counts.get("counted " + Counter.SEND_REFUSED);
         world.check(

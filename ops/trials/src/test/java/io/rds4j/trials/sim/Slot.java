@@ -2,7 +2,7 @@ package io.rds4j.trials.sim;
 
 import io.rds4j.RdsAddress;
 
-/** One port of a host, across the sockets and the lives that have it. */
+/** One port of a host, across the sockets and the incarnations that have it. */
 final class Slot {
     final Host host;
     final RdsAddress address;

@@ -8,14 +8,14 @@ import java.util.Map;
 
 /** One binding of a port. */
 final class Socket {
-    final Life life;
+    final Incarnation incarnation;
     final Slot slot;
     final RdsSocket real;
     final List<Message> sent = new ArrayList<>();
     final Map<Slot, Flow> flows = new LinkedHashMap<>();
 
-    Socket(Life life, Slot slot, RdsSocket real) {
-        this.life = life;
+    Socket(Incarnation incarnation, Slot slot, RdsSocket real) {
+        this.incarnation = incarnation;
         this.slot = slot;
         this.real = real;
     }
@@ -26,6 +26,6 @@ final class Socket {
 
     @Override
     public String toString() {
-        return life + ":" + slot.address.port();
+        return incarnation + ":" + slot.address.port();
     }
 }

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
-/** What one run's parts share: chance, time, the networks, the hosts and the record of what happened. */
+/** What one run's parts share: the random source, time, the networks, the hosts and the record of what happened. */
 final class World implements Conditions {
     private static final long HOUR_MILLIS = Duration.ofHours(1).toMillis();
 

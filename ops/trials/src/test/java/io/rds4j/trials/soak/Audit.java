@@ -19,7 +19,7 @@ final class Audit {
      * @param sentAtReturn how many were sent by the time that its successor was reading
      * @param renamed whether the successor has another name, so that what was queued for the old one expires
      */
-    record Kill(int life, int firstOpen, int sentAtDeath, int sentAtReturn, boolean renamed) {}
+    record Kill(int incarnation, int firstOpen, int sentAtDeath, int sentAtReturn, boolean renamed) {}
 
     void add(Journal journal, boolean senderKilled, List<Kill> kills) {
         int before = 0;
@@ -34,7 +34,8 @@ final class Audit {
             boolean open = false;
             boolean stranded = false;
             for (Kill kill : kills) {
-                boolean here = read ? after == kill.life : before <= kill.life && kill.life < after;
+                boolean here =
+                        read ? after == kill.incarnation : before <= kill.incarnation && kill.incarnation < after;
                 queued |= here && number < kill.sentAtDeath;
                 boolean inFlight = here && kill.firstOpen <= number && number < kill.sentAtReturn;
                 open |= inFlight;

@@ -24,7 +24,7 @@ final class Cluster implements AutoCloseable {
 
     private final Path folder;
     private final Child[] members = new Child[SIZE];
-    private final int[] lives = new int[SIZE];
+    private final int[] incarnations = new int[SIZE];
     private final int[] renamings = new int[SIZE];
     private final NodeAddress[] addresses = new NodeAddress[SIZE];
     /** The addresses that members have left, oldest first. */
@@ -77,7 +77,7 @@ final class Cluster implements AutoCloseable {
         members[id].close();
         List<Integer> sent = streams.stream().map(Journal::sent).toList();
         Thread.sleep(downMillis);
-        int ended = lives[id]++;
+        int ended = incarnations[id]++;
         renamings[id] += renamed ? 1 : 0;
         if (id != LAST) {
             vacant.add(addresses[id]);
@@ -129,14 +129,14 @@ final class Cluster implements AutoCloseable {
     }
 
     private NodeAddress launch(int id, NodeAddress at) throws IOException {
-        members[id] = new Child(Member.class, folder, id, lives[id], "member" + id + "-" + renamings[id], at);
+        members[id] = new Child(Member.class, folder, id, incarnations[id], "member" + id + "-" + renamings[id], at);
         addresses[id] = NodeAddress.parse(members[id].ask("address"));
         return addresses[id];
     }
 
     private void beginSending(int id) throws IOException {
         for (int to : others(id)) {
-            latest[id][to] = new Journal(folder, id, lives[id], to);
+            latest[id][to] = new Journal(folder, id, incarnations[id], to);
             kills.put(latest[id][to], new ArrayList<>());
             members[id].ask("send " + to + " " + (id == 0 && to == LAST ? addresses[to] : proxies[id][to].address()));
         }

@@ -13,10 +13,10 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The fate of each datagram from one life of a member to another member. Both write it, and it is mapped, so that it
+ * The fate of each datagram from one incarnation of a member to another member. Both write it, and it is mapped, so that it
  * outlives a kill.
  *
- * <pre>datagrams sent (4)  last one read, plus 1 (4)  then for each: outcome (1)  unused (1)  the reader's life, plus 1 (2)</pre>
+ * <pre>datagrams sent (4)  last one read, plus 1 (4)  then for each: outcome (1)  unused (1)  the reader's incarnation, plus 1 (2)</pre>
  */
 final class Journal {
     static final int MOST_DATAGRAMS = 100_000_000;
@@ -28,8 +28,9 @@ final class Journal {
 
     private final ByteBuffer bytes;
 
-    Journal(Path folder, int from, int life, int to) {
-        try (FileChannel file = FileChannel.open(folder.resolve(from + "." + life + "-" + to), CREATE, READ, WRITE)) {
+    Journal(Path folder, int from, int incarnation, int to) {
+        try (FileChannel file =
+                FileChannel.open(folder.resolve(from + "." + incarnation + "-" + to), CREATE, READ, WRITE)) {
             bytes = file.map(FileChannel.MapMode.READ_WRITE, 0, FIRST + (long) ENTRY * MOST_DATAGRAMS);
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
@@ -67,16 +68,16 @@ final class Journal {
         bytes.put(FIRST + ENTRY * number, (byte) (1 + OUTCOMES.indexOf(outcome)));
     }
 
-    /** Returns the life that read a datagram, or -1. */
+    /** Returns the incarnation that read a datagram, or -1. */
     int reader(int number) {
         return bytes.getChar(FIRST + ENTRY * number + 2) - 1;
     }
 
-    void onRead(int number, int life) {
+    void onRead(int number, int incarnation) {
         int least = bytes.getInt(READ_THROUGH);
         if (number < least) {
             throw new AssertionError("datagram " + number + " came twice or late, after " + (least - 1));
         }
-        bytes.putChar(FIRST + ENTRY * number + 2, (char) (life + 1)).putInt(READ_THROUGH, number + 1);
+        bytes.putChar(FIRST + ENTRY * number + 2, (char) (incarnation + 1)).putInt(READ_THROUGH, number + 1);
     }
 }

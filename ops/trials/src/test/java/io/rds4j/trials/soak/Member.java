@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** One life of one of the soak's processes. It streams to every other member, and checks what it reads. */
+/** One incarnation of one of the soak's processes. It streams to every other member, and checks what it reads. */
 final class Member {
     static final int MEMORY_LIMIT = 32 << 20;
 
@@ -36,7 +36,7 @@ final class Member {
 
     private final Path folder;
     private final int id;
-    private final int life;
+    private final int incarnation;
     private final RdsNode node;
     private final RdsSocket socket;
     private final List<Thread> senders = new ArrayList<>();
@@ -46,10 +46,10 @@ final class Member {
     private volatile boolean stopping;
     private volatile boolean ending;
 
-    private Member(Path folder, int id, int life, String name, String address) throws RdsException {
+    private Member(Path folder, int id, int incarnation, String name, String address) throws RdsException {
         this.folder = folder;
         this.id = id;
-        this.life = life;
+        this.incarnation = incarnation;
         node = RdsNode.builder()
                 .address(address)
                 .name(name)
@@ -77,7 +77,8 @@ final class Member {
         switch (words[0]) {
             case "send" -> {
                 RdsAddress to = NodeAddress.parse(words[2]).port(PORT);
-                senders.add(new Thread(() -> send(new Journal(folder, id, life, Integer.parseInt(words[1])), to)));
+                senders.add(new Thread(
+                        () -> send(new Journal(folder, id, incarnation, Integer.parseInt(words[1])), to)));
                 senders.get(senders.size() - 1).start();
             }
             case "stop" -> {
@@ -104,7 +105,7 @@ final class Member {
             int next = number;
             journal.setSent(next + 1);
             try {
-                var unused = socket.sendWithReceipt(ByteBuffer.wrap(payload(id << 16 | life, next)), to)
+                var unused = socket.sendWithReceipt(ByteBuffer.wrap(payload(id << 16 | incarnation, next)), to)
                         .thenAccept(outcome -> {
                             journal.setOutcome(next, outcome);
                             unsettled.decrementAndGet();
@@ -133,7 +134,7 @@ final class Member {
                     throw new AssertionError("datagram " + number + " of stream " + stream + " is damaged");
                 }
                 incoming.computeIfAbsent(stream, same -> new Journal(folder, stream >> 16, stream & 0xFFFF, id))
-                        .onRead(number, life);
+                        .onRead(number, incarnation);
             } catch (RdsTimeoutException quiet) {
                 if (last) {
                     return;

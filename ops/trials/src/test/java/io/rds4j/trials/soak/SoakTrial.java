@@ -36,7 +36,7 @@ class SoakTrial {
         ", 1, 0, 2, false, false"
     })
     void aGapIsExcusedOnlyJustWhereItsReaderWasKilled(
-            Delivery outcome, int laterLife, int firstOpen, int sentAtDeath, boolean renamed, boolean clean) {
+            Delivery outcome, int laterIncarnation, int firstOpen, int sentAtDeath, boolean renamed, boolean clean) {
         Journal journal = new Journal(folder, 0, 0, 1);
         journal.setSent(3);
         journal.setOutcome(0, Delivery.DELIVERED);
@@ -45,7 +45,7 @@ class SoakTrial {
             journal.setOutcome(1, outcome);
         }
         journal.onRead(0, 0);
-        journal.onRead(2, laterLife);
+        journal.onRead(2, laterIncarnation);
         assertThatThrownBy(() -> journal.onRead(2, 1)).hasMessageContaining("twice or late");
 
         Audit audit = new Audit();

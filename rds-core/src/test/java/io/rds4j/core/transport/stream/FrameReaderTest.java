@@ -130,9 +130,9 @@ class FrameReaderTest {
         waiter.read();
         assertThat(waiter.isWaiting()).isTrue();
 
-        for (int beat = 0; beat < 100; beat++) {
+        for (int heartbeat = 0; heartbeat < 100; heartbeat++) {
             assertThat(holder.isHoldingOthersUp()).isFalse();
-            slow.limit(slow.limit() + (beat < 99 ? 1024 : 1023));
+            slow.limit(slow.limit() + (heartbeat < 99 ? 1024 : 1023));
             holder.read();
         }
 

@@ -11,13 +11,14 @@ import java.util.Arrays;
 import java.util.UUID;
 
 /** Plays the dialling side of the handshake by hand, with any name and incarnation. */
-public record Stranger(FrameStream stream, Hello answer) {
+public record ScriptedDialer(FrameStream stream, Hello answer) {
     /** Dials from a loopback address, says hello, and reads the answer. */
-    public static Stranger hello(Rig rig, String from, RdsNode node, String name, UUID incarnation, LaneId lane)
+    public static ScriptedDialer hello(Rig rig, String from, RdsNode node, String name, UUID incarnation, LaneId lane)
             throws IOException {
         FrameStream stream = dial(rig, from, node);
         stream.write(hello(name, incarnation, lane, null));
-        return new Stranger(stream, Hello.read(ByteBuffer.wrap(stream.read().bytes()), 0));
+        return new ScriptedDialer(
+                stream, Hello.read(ByteBuffer.wrap(stream.read().bytes()), 0));
     }
 
     /** Becomes a peer under a name of its own. */

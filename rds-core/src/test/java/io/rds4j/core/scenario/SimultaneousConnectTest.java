@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Both sides dial at once. Each goes through a proxy of its own, so that the connections can be counted. */
-class DuelTest {
+class SimultaneousConnectTest {
     @RegisterExtension
     final Rig rig = new Rig();
 

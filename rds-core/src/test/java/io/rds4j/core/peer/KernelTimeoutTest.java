@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** How long we wait for a kernel, on a clock that the test moves. */
-class KernelPatienceTest {
+class KernelTimeoutTest {
     private static final Duration FORGET_TIME = Duration.ofMinutes(10);
     private static final Duration STEP = Duration.ofMillis(100);
 
@@ -95,7 +95,7 @@ class KernelPatienceTest {
             node.nextLink = link;
             node.pass(STEP);
             if (link.handler != null) {
-                link.breakWith(new DeclinedException(new IOException("a duel")));
+                link.breakWith(new DeclinedException(new IOException("a simultaneous connect")));
             }
         }
     }
