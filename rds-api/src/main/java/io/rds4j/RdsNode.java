@@ -163,6 +163,7 @@ public interface RdsNode extends AutoCloseable {
         private final List<NodeSettings.Local> locals = new ArrayList<>();
         private boolean dialOnly;
         private boolean busyPoll;
+        private int ioThreads = NodeSettings.DEFAULT_IO_THREADS;
         private @Nullable String name;
         private Set<TransportKind> transports = Set.of(TransportKind.IB, TransportKind.TCP);
         private @Nullable String adapter;
@@ -305,11 +306,25 @@ public interface RdsNode extends AutoCloseable {
 
         /**
          * Makes the threads that read spin where they would sleep, so that a platform thread that waits on a socket has its
-         * datagram at once, even after a long silence. It takes a whole core for each transport, or for each such thread.
+         * datagram at once, even after a long silence. It takes a whole core for each I/O thread, or for each such thread.
          * Virtual threads still park. By default a thread spins for at most 200 microseconds, and only under traffic.
          */
         public Builder busyPoll() {
             busyPoll = true;
+            return this;
+        }
+
+        /**
+         * Spreads the node's links over this many I/O threads, from 1 to 256, each of which starts when it is first given a link.
+         * One link is read by one thread, so to use several between two nodes, {@linkplain RdsSocket#setPath set paths}. By
+         * default a node starts with one, and adds more as its load needs them, up to the number of processors or 16.
+         */
+        public Builder ioThreads(int count) {
+            if (count < 1 || count > NodeSettings.MAX_IO_THREADS) {
+                throw new IllegalArgumentException("the number of I/O threads must be from 1 to "
+                        + NodeSettings.MAX_IO_THREADS + ", not " + count);
+            }
+            ioThreads = count;
             return this;
         }
 
@@ -377,6 +392,7 @@ public interface RdsNode extends AutoCloseable {
                     linger,
                     memoryLimit,
                     busyPoll,
+                    ioThreads,
                     List.copyOf(allowed),
                     tls,
                     secrets,

@@ -20,6 +20,7 @@ public record NodeSettings(
         Duration linger,
         long memoryLimit,
         boolean busyPoll,
+        int ioThreads,
         List<AddressRange> allowed,
         @Nullable SSLContext tls,
         List<Secret> secrets,
@@ -30,6 +31,12 @@ public record NodeSettings(
 
     /** Stands for the memory limit that suits the JVM, which the provider works out. */
     public static final long DEFAULT_MEMORY_LIMIT = 0;
+
+    /** Stands for as many I/O threads as the load needs. */
+    public static final int DEFAULT_IO_THREADS = 0;
+
+    /** The most I/O threads that can be asked for. */
+    public static final int MAX_IO_THREADS = 256;
 
     /** One local address, and what peers should dial to reach it if that differs. */
     public record Local(NodeAddress address, @Nullable NodeAddress advertised) {}

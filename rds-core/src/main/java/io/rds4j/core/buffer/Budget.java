@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A budget that follows the JVM also holds no more direct memory than is still free. So the first gets at most half,
  * the next half of the rest, and so on. Whatever is free, it may hold a small minimum, which is then on the heap.
  */
-public final class Budget {
+public final class Budget implements ChunkSource {
     /** The least that the minimum can be. Use below half of it needs no look at the JVM. */
     public static final int LEAST_MINIMUM_BYTES = 64 << 10;
 
@@ -18,11 +18,16 @@ public final class Budget {
 
     private final ChunkPool pool;
     private final long limit;
-    private final AtomicLong used = new AtomicLong();
+
+    /** What is in use, and what is free in its caches. */
+    private final AtomicLong charged = new AtomicLong();
+
     private final Runnable onChange;
     private final @Nullable Runnable onShortage;
+    private volatile boolean caching = true;
+    private volatile long resumeCachingAt;
 
-    /** Makes a budget with a fixed limit. {@code onChange} runs after each take and release, under the caller's locks. */
+    /** Makes a budget with a fixed limit. {@code onChange} runs after each take and release that no cache serves, under the caller's locks. */
     public Budget(ChunkPool pool, long limit, Runnable onChange) {
         this(pool, limit, onChange, null);
     }
@@ -45,16 +50,39 @@ public final class Budget {
 
     /** Returns the limit that the JVM's memory allows now. */
     public long currentLimit() {
-        return onShortage == null ? limit : currentLimit(used.get(), onShortage);
+        return onShortage == null ? limit : currentLimit(charged.get(), onShortage);
     }
 
+    /** Returns what is in use, which leaves out the free chunks in its caches. */
     public long used() {
-        return used.get();
+        long cached = pool.cachedBytes(this);
+        return Math.max(0, charged.get() - cached);
     }
 
     /** Says whether a chunk fits. Below the minimum any chunk does, so that the longest datagram can always pass. */
     public boolean hasRoom(int size) {
-        long held = used.get();
+        if (fits(size)) {
+            return true;
+        }
+        suspendCaching();
+        return fits(size);
+    }
+
+    /** Empties its caches and keeps them empty, so that {@code onChange} hears of every release, until its use has halved. */
+    public void suspendCaching() {
+        if (caching) {
+            resumeCachingAt = used() / 2;
+            caching = false;
+            pool.drainCaches();
+        }
+    }
+
+    boolean isCaching() {
+        return caching;
+    }
+
+    private boolean fits(int size) {
+        long held = charged.get();
         return held + size <= limit
                 && (onShortage == null
                         || held < LEAST_MINIMUM_BYTES
@@ -64,20 +92,33 @@ public final class Budget {
 
     /** Says whether a chunk fits in the limit as it was set, whatever the JVM has free. It may then be on the heap. */
     public boolean isWithinLimit(int size) {
-        return used.get() + size <= limit;
+        return charged.get() + size <= limit;
     }
 
     /** Takes a chunk even past the limit. A caller that can refuse asks {@link #hasRoom} first. */
+    @Override
     public Chunk take(int size) {
         Chunk chunk = pool.take(size);
-        used.addAndGet(chunk.capacity());
+        charged.addAndGet(chunk.capacity());
         onChange.run();
         return chunk;
     }
 
+    @Override
     public void release(Chunk chunk) {
-        used.addAndGet(-chunk.capacity());
+        uncharge(chunk);
         pool.release(chunk);
+        if (!caching && charged.get() <= resumeCachingAt) {
+            caching = true;
+        }
+        onChange.run();
+    }
+
+    void uncharge(Chunk chunk) {
+        charged.addAndGet(-chunk.capacity());
+    }
+
+    void onChange() {
         onChange.run();
     }
 
@@ -97,7 +138,7 @@ public final class Budget {
     }
 
     private long fairShare() {
-        return (used.get() + pool.obtainableBytes()) / 2;
+        return FairShare.limit(charged.get(), pool.obtainableBytes());
     }
 
     private static long minimum() {

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>RPC borrows direct chunks of up to 1 GiB with {@link #tryTakeDirect}. No node keeps those: they return to the
  * {@link SpareChunks} of the JVM.
  */
-public final class ChunkPool implements AutoCloseable {
+public final class ChunkPool implements ChunkSource, AutoCloseable {
     /** The size that a growing queue settles on, and that one read fills: large, yet within a core's cache. */
     public static final int BULK_BYTES = 256 << 10;
 
@@ -43,6 +44,8 @@ public final class ChunkPool implements AutoCloseable {
     /** Room for a few headers, so that payloads whose size is a power of two pack without waste. */
     private static final int SLACK_BYTES = 256;
 
+    private static final long MOST_CACHE_BYTES = 3 << 20;
+
     private static final long RECLAIM_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     /** Replaced under the class's monitor. Weak, so that a pool that is never closed is no leak. */
@@ -52,6 +55,7 @@ public final class ChunkPool implements AutoCloseable {
 
     private final FreeChunks free = new FreeChunks();
     private volatile long mostFreeBytes;
+    private volatile ChunkCache[] caches = {};
 
     /** Opens a pool that keeps up to this much for reuse. All pools together keep at most half the direct memory. */
     public ChunkPool(long mostFreeBytes) {
@@ -71,13 +75,14 @@ public final class ChunkPool implements AutoCloseable {
      * Takes an empty chunk of at least this size. It may hold old bytes. It does not wait for the collector to free
      * direct memory, and fails only if the heap is full too.
      */
+    @Override
     public Chunk take(int size) {
         int index = sizeIndex(size);
         Chunk chunk = free.poll(index);
         return chunk != null ? chunk : obtain(index);
     }
 
-    /** Takes a chunk back. It never throws. */
+    @Override
     public void release(Chunk chunk) {
         chunk.reset();
         if (!chunk.bytes.isDirect()) {
@@ -126,11 +131,38 @@ public final class ChunkPool implements AutoCloseable {
         SpareChunks.DIRECT.add(chunk);
     }
 
+    /** Makes a cache in front of this pool, or of one of its budgets. It lasts until the pool is closed. */
+    public synchronized ChunkCache newCache(@Nullable Budget budget) {
+        ChunkCache cache = new ChunkCache(this, budget);
+        caches = Stream.concat(Stream.of(caches), Stream.of(cache)).toArray(ChunkCache[]::new);
+        return cache;
+    }
+
+    /** Returns how much one cache may hold. Together they hold at most a quarter of what the pool may keep. */
+    long cacheBytes() {
+        return Math.min(MOST_CACHE_BYTES, keepBytes() / 4 / caches.length);
+    }
+
+    long cachedBytes(Budget budget) {
+        long bytes = 0;
+        for (ChunkCache cache : caches) {
+            bytes += cache.bytesOf(budget);
+        }
+        return bytes;
+    }
+
+    void drainCaches() {
+        for (ChunkCache cache : caches) {
+            cache.drain();
+        }
+    }
+
     /** Gives up every free chunk, and those that are released later. */
     @Override
     public void close() {
         mostFreeBytes = 0;
         list(this, false);
+        drainCaches();
         shed(0);
         DirectMemory.onDiscarded();
     }
@@ -159,6 +191,7 @@ public final class ChunkPool implements AutoCloseable {
         for (int i = 0; i < pools.size(); i++) { // No iterator: this must work on a full heap.
             ChunkPool pool = pools.get(i).get();
             if (pool != null) {
+                pool.drainCaches();
                 pool.shed(0);
             }
         }

@@ -1,21 +1,19 @@
 package io.rds4j.core.buffer;
 
 import io.rds4j.core.concurrent.BriefLock;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Free chunks, in a stack for each size. Thread-safe, and no method allocates. */
 final class FreeChunks {
     private final BriefLock lock = new BriefLock();
     private final @Nullable Chunk[] stacks = new Chunk[ChunkPool.SIZES];
-    private long bytes;
+
+    /** Written under the lock. */
+    private final AtomicLong bytes = new AtomicLong();
 
     long bytes() {
-        lock.lock();
-        try {
-            return bytes;
-        } finally {
-            lock.unlock();
-        }
+        return bytes.get();
     }
 
     /** Adds a chunk unless that would make more than {@code mostBytes}, and returns whether it did. */
@@ -23,12 +21,12 @@ final class FreeChunks {
         int index = ChunkPool.sizeIndex(chunk.capacity());
         lock.lock();
         try {
-            if (bytes + chunk.capacity() > mostBytes) {
+            if (bytes.getPlain() + chunk.capacity() > mostBytes) {
                 return false;
             }
             chunk.next = stacks[index];
             stacks[index] = chunk;
-            bytes += chunk.capacity();
+            bytes.setRelease(bytes.getPlain() + chunk.capacity());
             return true;
         } finally {
             lock.unlock();
@@ -43,7 +41,7 @@ final class FreeChunks {
             if (chunk != null) {
                 stacks[sizeIndex] = chunk.next;
                 chunk.next = null;
-                bytes -= chunk.capacity();
+                bytes.setRelease(bytes.getPlain() - chunk.capacity());
             }
             return chunk;
         } finally {

@@ -2,6 +2,7 @@ package io.rds4j.core.concurrent;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -23,15 +24,30 @@ public final class BriefLock {
     private static final VarHandle HELD = find("held", int.class);
     private static final VarHandle FIRST = find("first", Thread.class);
 
-    /** Threads that have stopped spinning line up here, and only the first watches the lock. */
-    private final ReentrantLock line = new ReentrantLock();
+    /** Threads that have stopped spinning queue for this, and only its holder watches the lock. */
+    private final ReentrantLock waiters = new ReentrantLock();
 
+    private final boolean fair;
     private volatile @Nullable Thread first;
 
     private volatile int held;
 
     private @Nullable Thread owner;
     private int reentries;
+
+    /** Makes a lock that goes to whichever thread asks at the right moment. */
+    public BriefLock() {
+        this(false);
+    }
+
+    private BriefLock(boolean fair) {
+        this.fair = fair;
+    }
+
+    /** Makes a lock that a thread which takes it again and again cannot keep from others: it queues behind them. */
+    public static BriefLock fair() {
+        return new BriefLock(true);
+    }
 
     public void lock() {
         if (!tryLock()) {
@@ -40,6 +56,21 @@ public final class BriefLock {
     }
 
     public boolean tryLock() {
+        return (!fair || !waiters.isLocked() || isHeldByCurrentThread()) && acquire();
+    }
+
+    /** Spins briefly for the lock, and never gives up the processor or a virtual thread's carrier. */
+    public boolean trySpinning() {
+        for (int i = 0; i < SPINS; i++) {
+            if (tryLock()) {
+                return true;
+            }
+            Thread.onSpinWait();
+        }
+        return false;
+    }
+
+    private boolean acquire() {
         Thread self = Thread.currentThread();
         if (held == 0 && HELD.compareAndSet(this, 0, 1)) {
             owner = self;
@@ -71,26 +102,40 @@ public final class BriefLock {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
     private void contend() {
-        for (int i = 0; i < SPINS + YIELDS; i++) {
-            if (i < SPINS) {
-                Thread.onSpinWait();
-            } else {
-                Thread.yield();
-            }
+        if (trySpinning()) {
+            return;
+        }
+        for (int i = 0; i < YIELDS; i++) {
+            Thread.yield();
             if (tryLock()) {
                 return;
             }
         }
-        try {
-            line.lock();
-        } catch (OutOfMemoryError full) {
-            parkUntilLocked(); // Lining up allocates. Out of line, the limit on a park ends the wait.
-            return;
-        }
+        boolean queued = joinWaiters();
         try {
             parkUntilLocked();
         } finally {
-            line.unlock();
+            if (queued) {
+                waiters.unlock();
+            }
+        }
+    }
+
+    /** Returns false if this thread must watch the lock from outside the queue, where the limit on a park ends its wait. */
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
+    private boolean joinWaiters() {
+        try {
+            if (fair && !Threads.isVirtual()) {
+                // The thread ahead may be a virtual one that has no carrier.
+                return waiters.tryLock(MOST_PARK_NANOS, TimeUnit.NANOSECONDS);
+            }
+            waiters.lock();
+            return true;
+        } catch (InterruptedException interrupt) {
+            Thread.currentThread().interrupt();
+            return false;
+        } catch (OutOfMemoryError full) {
+            return false; // Queueing allocates.
         }
     }
 
@@ -98,7 +143,7 @@ public final class BriefLock {
         boolean interrupted = false;
         while (true) {
             first = Thread.currentThread();
-            if (tryLock()) {
+            if (acquire()) {
                 break;
             }
             LockSupport.parkNanos(this, MOST_PARK_NANOS);

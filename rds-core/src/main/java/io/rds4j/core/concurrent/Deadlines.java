@@ -22,6 +22,11 @@ public final class Deadlines {
         return timeout.isNegative() ? 0 : timeout.toNanos();
     }
 
+    /** Converts a positive time for a call that takes whole milliseconds, so that it never returns early. */
+    public static int millisRoundedUp(long nanos) {
+        return (int) Math.min(Integer.MAX_VALUE, (nanos - 1) / 1_000_000 + 1);
+    }
+
     public static long after(long nanos) {
         return System.nanoTime() + nanos;
     }

@@ -1,17 +1,16 @@
 package io.rds4j.core.concurrent;
 
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Runs items of {@link Work}, one at a time, now or after a delay. After {@link #start} it has a thread of its own, which
- * blocks when idle. Without one, a test drives it with {@link #runDue} and its own clock. Any thread may queue.
+ * blocks when idle. Otherwise its owner's thread, or a test, calls {@link #runDue}. Any thread may queue.
  *
  * <p>Queueing never allocates. While the heap is full no item begins, and an item that runs out of heap is run again.
  */
@@ -24,6 +23,7 @@ public final class WorkQueue {
 
     private final LongSupplier clock;
     private final Thread thread;
+    private final @Nullable Runnable wakeOwner;
     private final FaultLog faults;
     private final String failed;
     private final AtomicBoolean asleep = new AtomicBoolean();
@@ -37,6 +37,12 @@ public final class WorkQueue {
     private volatile boolean destroyed;
 
     public WorkQueue(String threadName, LongSupplier clock) {
+        this(threadName, clock, null);
+    }
+
+    /** Makes one for its owner's thread to run. {@code wakeOwner} is called after each item is queued or delayed. */
+    public WorkQueue(String threadName, LongSupplier clock, @Nullable Runnable wakeOwner) {
+        this.wakeOwner = wakeOwner;
         this.clock = clock;
         faults = new FaultLog(LOG, clock);
         failed = "Work on " + threadName + " failed";
@@ -52,19 +58,6 @@ public final class WorkQueue {
         return new Work(action);
     }
 
-    /**
-     * Waits until every item that was ready before this call has run. Delayed items that are not due stay delayed.
-     *
-     * @return false if the deadline passed first, or the queue is destroyed
-     */
-    public boolean flush(long deadline) throws InterruptedException {
-        if (thread.equals(Thread.currentThread())) {
-            throw new IllegalStateException("work cannot wait for its own queue");
-        }
-        CountDownLatch done = new CountDownLatch(1);
-        return newWork(done::countDown).queue() && done.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-    }
-
     /** Refuses new work, drops what is delayed, runs what is ready, and waits up to the deadline for the thread. */
     public void destroy(long deadline) {
         destroyed = true;
@@ -78,21 +71,24 @@ public final class WorkQueue {
      * @return the nanoseconds until there may be more to run: 0 if there is now, {@link Deadlines#FOREVER} if nothing waits
      */
     public long runDue() {
-        return runDue(false);
-    }
-
-    private long runDue(boolean stopIfHeapFull) {
-        promoteDue();
-        Work work;
-        for (int i = 0;
-                i < ITEMS_PER_PASS && (!stopIfHeapFull || Heap.hasRoom()) && (work = ready.poll()) != null;
-                i++) {
-            work.runIfReady();
-        }
+        runReady(false);
         return promoteDue();
     }
 
-    private long promoteDue() {
+    /** Runs a bounded number of ready and due items, and returns whether there were any. One thread calls it at a time. */
+    public boolean runReady(boolean stopIfHeapFull) {
+        promoteDue();
+        int count = 0;
+        for (Work work;
+                count < ITEMS_PER_PASS && (!stopIfHeapFull || Heap.hasRoom()) && (work = ready.poll()) != null;
+                count++) {
+            work.runIfReady();
+        }
+        return count > 0;
+    }
+
+    /** Makes the due items ready, and returns what {@link #runDue} does. Only the thread that runs the items may call it. */
+    public long promoteDue() {
         timerLock.lock();
         try {
             long now = clock.getAsLong();
@@ -109,7 +105,8 @@ public final class WorkQueue {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void turn() {
-        long wait = runDue(true);
+        runReady(true);
+        long wait = promoteDue();
         long idleSince = System.nanoTime();
         // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
         long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
@@ -133,7 +130,9 @@ public final class WorkQueue {
     }
 
     private void wake() {
-        if (asleep.get() && asleep.getAndSet(false)) {
+        if (wakeOwner != null) {
+            wakeOwner.run();
+        } else if (asleep.get() && asleep.getAndSet(false)) {
             LockSupport.unpark(thread);
         }
     }

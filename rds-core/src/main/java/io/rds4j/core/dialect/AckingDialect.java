@@ -20,7 +20,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     private static final int ACK_AFTER_BYTES = 256 << 10;
 
     private final Delivery acknowledged;
-    private final WorkQueue.Work delayedAck;
+    private volatile WorkQueue.Work delayedAck;
     private long highestAckHeard;
     private long lastReceived;
     private boolean ackAsked;
@@ -39,7 +39,13 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         super(link, lane, streamRdma);
         this.acknowledged = acknowledged;
         lastReceived = ack = firstAck;
-        delayedAck = lane.resources().control().newUnlockedWork(this::onAckTimer);
+        delayedAck = queue.loop().newUnlockedWork(this::onAckTimer);
+    }
+
+    /** A timer that is set on the old loop still runs there, which does no harm. */
+    @Override
+    public final void onMoved() {
+        delayedAck = queue.loop().newUnlockedWork(this::onAckTimer);
     }
 
     final void readAck(ByteBuffer buffer, int at) throws ProtocolViolation {
@@ -109,7 +115,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         }
     }
 
-    /** In a lively exchange it sets itself again, so that no reader has to wake the work queue. */
+    /** In a lively exchange it sets itself again, so that no reader has to wake the loop's thread. */
     private void onAckTimer() {
         boolean lively;
         boolean owed;

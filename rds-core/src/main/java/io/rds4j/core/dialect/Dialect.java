@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,10 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Dialect implements LinkHandler, LinkWriter permits AckingDialect, KernelTcpDialect {
     static final String RESET = "reset on request";
     private static final int MOST_SILENCE_FACTOR = 32;
+
+    /** A read costs about as much as handling this many bytes. */
+    private static final int READ_COST_BYTES = 16 << 10;
+
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
     final Link link;
@@ -51,6 +56,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     volatile @Nullable Duration roundTrip;
 
     private final LocalCongestion congestion;
+    private final AtomicLong traffic = new AtomicLong();
     private volatile boolean confirmed;
     private int silentHeartbeats;
     private int mapVersionSent;
@@ -80,6 +86,14 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     public final Optional<Duration> roundTrip() {
         return Optional.ofNullable(roundTrip);
     }
+
+    /** Returns a measure of all that it has read. Any thread may call this. */
+    public final long traffic() {
+        return traffic.getOpaque();
+    }
+
+    /** Moves its timers to the loop that its lane now belongs to. */
+    public void onMoved() {}
 
     @Override
     public final void onConnected() {}
@@ -119,6 +133,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
             queue.transmitter.transmit();
         }
         silentHeartbeats = 0;
+        traffic.setOpaque(traffic.getPlain() + READ_COST_BYTES + bytes);
         if (bytes > 0) {
             lane.valve().onRead();
             if (!lane.valve().isOpen()) {
@@ -200,7 +215,8 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
             return true;
         }
         // A pong whose pinger has gone is nobody's loss.
-        if (receiveState.deliver(buffer, at, count, datagramsOvertakeReads()) || sourcePort == Header.PING_PORT) {
+        if (receiveState.deliver(queue.loop(), buffer, at, count, datagramsOvertakeReads())
+                || sourcePort == Header.PING_PORT) {
             return true;
         }
         counters.add(Counter.DROPPED_NO_SUCH_PORT, count);
@@ -228,7 +244,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     }
 
     final long now() {
-        return lane.resources().control().now();
+        return queue.loop().now();
     }
 
     final boolean owesMap() {

@@ -19,7 +19,7 @@ final class EmulatedRdma implements RdmaExecutor {
     EmulatedRdma(Link link, LaneParts lane) {
         initiator = new RdmaInitiator(lane.queue());
         responder = new RdmaResponder(lane.queue().lock, lane.ports().regions());
-        out = new RdmaFrameWriter(link, lane.resources().memory().pool());
+        out = new RdmaFrameWriter(link, lane.queue());
     }
 
     @Override

@@ -20,7 +20,7 @@ public final class KernelVerbsDialect extends AckingDialect {
 
     public KernelVerbsDialect(Link link, LaneParts lane) {
         super(link, lane, false, Delivery.REACHED_NODE, 0);
-        pausedPong = lane.resources().control().newUnlockedWork(this::onPausedPongTimer);
+        pausedPong = lane.resources().loops().control().newUnlockedWork(this::onPausedPongTimer);
     }
 
     @Override

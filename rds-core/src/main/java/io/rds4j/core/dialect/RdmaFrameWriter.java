@@ -4,6 +4,7 @@ import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.rdma.CoreRegion;
+import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.Scatter;
 import io.rds4j.core.wire.CongestionMap;
@@ -28,7 +29,7 @@ final class RdmaFrameWriter {
 
     private static final int BATCH_BYTES = 64 << 10;
     private final Link link;
-    private final ChunkPool pool;
+    private final SendQueue queue;
     private final byte[] lastByte = new byte[1];
     private @Nullable Chunk chunk;
     private int written;
@@ -36,9 +37,9 @@ final class RdmaFrameWriter {
     private @Nullable CoreRegion tailRegion;
     private boolean spoiled;
 
-    RdmaFrameWriter(Link link, ChunkPool pool) {
+    RdmaFrameWriter(Link link, SendQueue queue) {
         this.link = link;
-        this.pool = pool;
+        this.queue = queue;
     }
 
     /** Returns whether it holds bytes that the link has not taken. */
@@ -138,7 +139,7 @@ final class RdmaFrameWriter {
 
     void release() {
         if (chunk != null) {
-            pool.release(chunk);
+            queue.loop().memory().scratch().release(chunk);
         }
         chunk = null;
         written = 0;
@@ -148,7 +149,7 @@ final class RdmaFrameWriter {
 
     private Chunk open() {
         if (chunk == null) {
-            chunk = pool.take(BATCH_BYTES);
+            chunk = queue.loop().memory().scratch().take(BATCH_BYTES);
         }
         return chunk;
     }

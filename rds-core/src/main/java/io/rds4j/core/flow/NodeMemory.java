@@ -4,6 +4,7 @@ import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.loop.LoopMemory;
 import io.rds4j.spi.NodeSettings;
 import java.util.List;
 import java.util.Set;
@@ -75,6 +76,11 @@ public final class NodeMemory {
         return receiving;
     }
 
+    /** Makes the caches of one loop. */
+    public LoopMemory newCaches() {
+        return new LoopMemory(pool.newCache(null), pool.newCache(sending), pool.newCache(receiving));
+    }
+
     public MetadataBudget metadata() {
         return metadata;
     }
@@ -105,7 +111,7 @@ public final class NodeMemory {
         wakeStalled();
     }
 
-    /** Runs an action once, when memory is next freed or a local port clears. Check the cause again after this call. */
+    /** Runs an action once, when a budget that has refused a chunk frees memory, or a local port clears. Check the cause again after this call. */
     public void stall(Runnable wakeSender) {
         stalled.add(wakeSender);
     }
@@ -149,6 +155,9 @@ public final class NodeMemory {
             return Level.NORMAL;
         }
         long eighths = used * 8 / receiving.currentLimit();
+        if (eighths >= 4) {
+            receiving.suspendCaching(); // Near the high-water mark, the level must follow every chunk.
+        }
         Level current = level;
         if (eighths >= (current == Level.FULL ? 7 : 8)) {
             return Level.FULL;

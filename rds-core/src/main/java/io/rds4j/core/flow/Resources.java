@@ -1,6 +1,6 @@
 package io.rds4j.core.flow;
 
-import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 
 /** What the sending and receiving sides of a node share. */
-public record Resources(IoLoop control, NodeMemory memory, Counters counters) {}
+public record Resources(IoLoops loops, NodeMemory memory, Counters counters) {}

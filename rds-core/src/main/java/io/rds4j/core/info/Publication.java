@@ -3,7 +3,7 @@ package io.rds4j.core.info;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.loop.IoLoop;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -43,15 +43,15 @@ public final class Publication {
         this.view = view;
     }
 
-    /** Registers the node, now or soon. The node's work queue keeps the time. */
-    public void open(WorkQueue work) {
+    /** Registers the node, now or soon. The node's control loop keeps the time. */
+    public void open(IoLoop control) {
         LOCK.lock();
         try {
             if (settled) {
                 register();
             } else {
                 WAITING.add(this);
-                work.newWork(Publication::beginStarting).queueAfter(DELAY_NANOS);
+                control.newUnlockedWork(Publication::beginStarting).queueAfter(DELAY_NANOS);
             }
         } finally {
             LOCK.unlock();
@@ -84,7 +84,7 @@ public final class Publication {
         }
     }
 
-    /** This is the protocol's thread, so it never waits: the lock's holder may be running someone's JMX listener. */
+    /** This is the control thread, so it never waits: the lock's holder may be running someone's JMX listener. */
     private static void beginStarting() {
         if (STARTED.compareAndSet(false, true)) {
             try {

@@ -3,7 +3,7 @@ package io.rds4j.core.loop;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells whether a node's senders are in a burst. No one path can see that when they take turns among many peers, since the
+ * Tells whether the senders on one loop's lanes are in a burst. No one lane can see that when they take turns among many peers, since the
  * writes to the others make each look quiet. Races are harmless.
  */
 public final class Burst {
@@ -20,7 +20,7 @@ public final class Burst {
         lastAt = now;
     }
 
-    /** Counts a send to a path that has been quiet, and returns whether it is part of a burst all the same. */
+    /** Counts a send to a lane that has been quiet, and returns whether it is part of a burst all the same. */
     public boolean includes(long now) {
         sends = now - lastAt < QUIET_NANOS ? Math.min(sends + 1, UNHURRIED_SENDS) : 0;
         lastAt = now;

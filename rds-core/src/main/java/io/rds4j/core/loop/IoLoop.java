@@ -1,45 +1,52 @@
 package io.rds4j.core.loop;
 
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.SpinPolicy;
-import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which thread runs a node's protocol. All of it runs under one lock, which nobody holds while blocking: each
- * transport's {@link PollerThread}, the work queue's timers, and callers that poll while they wait. Sending and taking
- * datagrams do not need it.
+ * One I/O loop: a lock, pollers, timers, a flush list and chunk caches, with a thread for each poller. The lock guards the
+ * reading of the loop's links. Nobody holds it while blocking, and a busy loop hands it over between polls.
+ *
+ * <p>The control loop is one too. Its lock is the control lock, and its links are those in their handshake. Only the holder of
+ * the control lock may take the locks of other loops, or of several.
  */
 public final class IoLoop {
-    /** A spinning caller looks everywhere, and offers its core, first and then once in this many polls. */
-    private static final int POLLS_PER_ROUND = 16;
+    private static final int TASKS_PER_POLL = 64;
 
-    private final BriefLock lock = new BriefLock();
+    final LoadMeter load;
+
+    private final BriefLock lock = BriefLock.fair();
     private final Burst burst = new Burst();
-    private final WorkQueue work;
-    private final LongSupplier clock;
-    private final boolean busyPoll;
     private final AtomicInteger parkedCallers = new AtomicInteger();
-    private volatile PollerThread[] workers = {};
-    private volatile boolean timingPolls;
-    private long pollStartNanos;
-    private final AtomicBoolean stepFailed = new AtomicBoolean();
-    private volatile Runnable onHeapFull = () -> {};
+    private final LinkedQueue<LoopTask> tasks = new LinkedQueue<>();
+    private final AtomicInteger taskCount = new AtomicInteger();
+    private final IoLoops loops;
+    private final String role;
+    private final LoopMemory memory;
+    private final WorkQueue work;
 
-    /** Makes one whose workers and waiting platform threads may spin instead of ever blocking. */
-    public IoLoop(WorkQueue work, LongSupplier clock, boolean busyPoll) {
-        this.busyPoll = busyPoll;
-        this.work = work;
-        this.clock = clock;
+    /** The first also runs the timers and the flush list. Replaced under the control lock. */
+    private volatile PollerThread[] threads;
+
+    private volatile boolean stopped;
+    private boolean started;
+    private long pollStartNanos;
+
+    IoLoop(IoLoops loops, String role, LoopMemory memory, boolean busyPoll) {
+        this.loops = loops;
+        this.role = role;
+        this.memory = memory;
+        load = new LoadMeter(now());
+        work = new WorkQueue("the " + role + " loop", loops.clock, this::wakeForWork);
+        threads = new PollerThread[] {new PollerThread(this, work, busyPoll, loops.napNanos)};
     }
 
-    /** Returns the protocol lock. */
     public BriefLock lock() {
         return lock;
     }
@@ -48,153 +55,172 @@ public final class IoLoop {
         return burst;
     }
 
+    public LoopMemory memory() {
+        return memory;
+    }
+
+    public boolean isControl() {
+        return equals(loops.control());
+    }
+
     /** Returns the time in nanoseconds, on the clock that the timers use. */
     public long now() {
-        return clock.getAsLong();
+        return loops.clock.getAsLong();
     }
 
-    /** Returns a policy for one kind of wait. */
-    public SpinPolicy newSpinPolicy() {
-        return new SpinPolicy(busyPoll);
-    }
-
-    /** Has each poll read the clock from now on, which few nodes need. */
-    public void timePolls() {
-        lock.run(() -> {
-            pollStartNanos = now();
-            timingPolls = true;
-        });
-    }
-
-    /** Returns when the latest poll began, once polls are timed. Call it under the protocol lock. */
+    /** Returns when the latest poll began. Call it under the lock. */
     public long pollStartNanos() {
         return pollStartNanos;
     }
 
-    private void onPoll() {
-        if (timingPolls) {
-            pollStartNanos = now();
-        }
-    }
-
-    /** Makes work that runs under the protocol lock. It may have been cancelled while it waited for that. */
+    /** Makes work that runs on the loop's thread, under its lock. It may have been cancelled while it waited for that. */
     public WorkQueue.Work newWork(Runnable action) {
         return work.newWork(() -> {
             try {
                 lock.run(action);
             } catch (OutOfMemoryError full) {
-                onStepFailed();
+                loops.onStepFailed();
                 throw full;
             }
         });
     }
 
-    /** Sets what runs, under any lock, when the node has met a full heap. It should only queue work. */
-    public void whenHeapFull(Runnable action) {
-        onHeapFull = action;
-    }
-
-    /** Says that something was refused or put off because the heap is full. */
-    public void onHeapFull() {
-        onHeapFull.run();
-    }
-
-    /** Says that a step of the protocol ran out of heap halfway. */
-    public void onStepFailed() {
-        stepFailed.set(true);
-        onHeapFull();
-    }
-
-    /** Returns, once, whether a step has run out of heap. */
-    public boolean takeStepFailed() {
-        return stepFailed.getAndSet(false);
-    }
-
-    /** Makes work that runs without the protocol lock. */
+    /** Makes work that runs on the loop's thread, without its lock. */
     public WorkQueue.Work newUnlockedWork(Runnable action) {
         return work.newWork(action);
     }
 
-    /** Gives a transport its worker. Call it under the protocol lock. */
-    public void startPoller(Poller transport, String threadName) {
-        startPoller(transport, threadName, PollerThread.NAP_NANOS);
-    }
-
-    /** A model check makes the nap endless, since its end would hide a hand-over that was missed. */
-    public void startPoller(Poller transport, String threadName, long napNanos) {
-        PollerThread worker = new PollerThread(
-                transport,
-                lock,
-                parkedCallers,
-                threadName,
-                this::onPoll,
-                this::onStepFailed,
-                napNanos,
-                newSpinPolicy());
-        PollerThread[] more = Arrays.copyOf(workers, workers.length + 1);
-        more[workers.length] = worker;
-        workers = more;
-        worker.start();
-    }
-
-    /** Ends the workers. No thread polls once it returns. Call it without the protocol lock. */
-    public void stop() {
-        for (PollerThread worker : workers) {
-            worker.stop();
+    /** Returns its poller of a class, if it has one. */
+    public <T extends Poller> @Nullable T findPoller(Class<T> type) {
+        for (PollerThread thread : threads) {
+            if (type.isInstance(thread.poller())) {
+                return type.cast(thread.poller());
+            }
         }
+        return null;
     }
 
-    /** Polls each transport that no other thread is polling, and returns whether any had something to do. */
-    public boolean help() {
-        return help(true);
-    }
-
-    private boolean help(boolean everywhere) {
-        // An interrupted thread would close any interruptible channel that it touched, such as a log file's.
-        if (Threads.isVirtual() || Thread.currentThread().isInterrupted()) {
-            return false;
+    /** Has a poller polled until the node closes, which closes it. Call it under the control lock. */
+    public void addPoller(Poller poller) {
+        if (threads[0].adopt(poller)) {
+            return;
         }
+        PollerThread another = threads[0].sibling(poller);
+        PollerThread[] more = Arrays.copyOf(threads, threads.length + 1);
+        more[threads.length] = another;
+        if (started) {
+            another.start(loops.threadName(role + "." + threads.length));
+        }
+        threads = more;
+    }
+
+    /**
+     * Does a bounded part of what its threads would, for a node that has none.
+     *
+     * @return 0 if there was work, or else the nanoseconds until the next timer
+     */
+    public long step() {
         boolean busy = false;
-        for (PollerThread worker : workers) {
-            busy |= worker.pollAsCaller(everywhere);
+        for (PollerThread thread : threads) {
+            lock.lock();
+            busy |= pollAndUnlock(thread.poller(), true);
+        }
+        return work.runReady(false) || busy ? 0 : work.promoteDue();
+    }
+
+    @Override
+    public String toString() {
+        return role;
+    }
+
+    /** Starts its threads. Call it under the control lock. */
+    void start() {
+        for (int i = 0; !started && i < threads.length; i++) {
+            threads[i].start(loops.threadName(i == 0 ? role : role + "." + i));
+        }
+        started = true;
+    }
+
+    /** Ends its threads. No thread polls once it returns. Call it with no loop's lock. */
+    void stop() {
+        lock.run(() -> stopped = true); // Under the lock, so that no poll is in progress or can begin.
+        for (PollerThread thread : threads) {
+            thread.stop();
+        }
+        work.destroy(0);
+    }
+
+    void closePollers() {
+        for (PollerThread thread : threads) {
+            thread.poller().close();
+        }
+    }
+
+    boolean isStopped() {
+        return stopped;
+    }
+
+    /** Polls each poller that no other thread is polling, and returns whether any had something to do. */
+    boolean pollAsCaller(boolean everywhere) {
+        boolean busy = false;
+        for (PollerThread thread : threads) {
+            busy |= thread.pollAsCaller(everywhere);
         }
         return busy;
     }
 
-    /**
-     * Waits for a condition that traffic will bring about. A platform thread first reads the transports itself, which
-     * saves two thread switches. A virtual thread parks at once.
-     *
-     * @return false if the deadline passed first
-     */
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
-    public boolean await(WaitQueue queue, BooleanSupplier condition, SpinPolicy spin, long deadline)
-            throws InterruptedException {
-        long start = System.nanoTime();
-        long budget = Threads.isVirtual() ? 0 : Math.min(spin.budgetNanos(), deadline - start);
-        for (int polls = 0; ; polls++) {
-            boolean beginsRound = polls % POLLS_PER_ROUND == 0;
-            boolean busy = help(beginsRound);
-            if (condition.getAsBoolean()) {
-                spin.waited(0);
-                return true;
-            }
-            if (System.nanoTime() - start >= budget || Thread.currentThread().isInterrupted()) {
-                break;
-            }
-            if (!busy && beginsRound) {
-                Thread.yield(); // The thread that we wait for may need this core.
-            }
+    /** Has the loop's own threads poll again, if they were leaving that to callers. */
+    void takeOver() {
+        for (PollerThread thread : threads) {
+            thread.takeOver();
         }
-        parkedCallers.incrementAndGet();
+    }
+
+    /** Counts the parked callers that wait for this loop alone. */
+    AtomicInteger parkedCallers() {
+        return parkedCallers;
+    }
+
+    boolean hasParkedCallers() {
+        return parkedCallers.get() > 0 || loops.parkedCallers.get() > 0;
+    }
+
+    void add(LoopTask task) {
+        tasks.add(task);
+        taskCount.incrementAndGet();
+        threads[0].endAwait();
+    }
+
+    boolean hasTasks() {
+        return taskCount.get() > 0;
+    }
+
+    /** Polls, runs the tasks that are scheduled, and releases the lock. Returns whether there was anything to do. */
+    boolean pollAndUnlock(Poller poller, boolean everywhere) {
         try {
-            for (PollerThread worker : workers) {
-                worker.takeOver();
+            if (stopped || !Heap.hasRoom()) {
+                return false;
             }
-            return queue.await(condition, deadline);
+            pollStartNanos = now();
+            boolean busy = everywhere ? poller.poll() : poller.pollLikely();
+            for (int left = Math.min(taskCount.get(), TASKS_PER_POLL); left > 0; left--) {
+                LoopTask task = Objects.requireNonNull(tasks.poll());
+                taskCount.decrementAndGet();
+                busy |= task.runOn(this);
+            }
+            if (busy && load.onPoll(pollStartNanos, now())) {
+                loops.onOverload();
+            }
+            return busy;
+        } catch (OutOfMemoryError full) {
+            loops.onStepFailed(); // Not thrown on: the thread that polls may be an application's.
+            return false;
         } finally {
-            parkedCallers.decrementAndGet();
-            spin.waited(System.nanoTime() - start);
+            lock.unlock();
         }
+    }
+
+    private void wakeForWork() {
+        threads[0].wakeForWork();
     }
 }

@@ -1,9 +1,9 @@
 package io.rds4j.core.loop;
 
-/** A source of I/O events. */
+/** A source of I/O events for one loop: a selector, or an RDMA device. One thread at a time polls or awaits it. */
 public interface Poller {
     /**
-     * Handles a bounded amount of what is ready. It allocates nothing in the steady state.
+     * Handles a bounded amount of what is ready, under the loop's lock. It allocates nothing in the steady state.
      *
      * @return whether there was anything to do
      */
@@ -15,11 +15,14 @@ public interface Poller {
     }
 
     /**
-     * Blocks until {@link #poll} may have work or {@link #wakeup} is called. It may return early. The worker calls it
-     * without the lock, while no thread polls; other threads may dial, write and close links meanwhile.
+     * Blocks, with no lock held, until {@link #poll} may have work, {@link #wakeup} is called or the time has passed. It may
+     * return early, or up to a millisecond late.
      */
-    void await();
+    void await(long nanos);
 
     /** Makes the current {@link #await}, or else the next, return. Any thread may call it, even after close. */
     void wakeup();
+
+    /** Frees it. No thread polls it any more. */
+    default void close() {}
 }

@@ -1,22 +1,24 @@
 package io.rds4j.core.loop;
 
 import io.rds4j.core.concurrent.BitFlags;
-import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WorkQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The thread that reads one transport when no caller does. While callers poll, and none is parked, it naps instead of
- * blocking in the transport, where each arrival would wake it for nothing. It takes over when a caller parks, or after a
- * nap in which none polled. With nothing to do it blocks without a timer.
+ * The thread that polls one {@link Poller} when no caller does. A loop's first such thread also runs its timers and its flush
+ * list. With nothing to do it blocks until the next timer.
+ *
+ * <p>While callers poll, and none is parked, it naps instead of blocking in the poller, where each arrival would wake it for
+ * nothing. It takes over when a caller parks, or after a nap in which none polled.
  */
 final class PollerThread {
     private static final Logger LOG = LoggerFactory.getLogger(PollerThread.class);
@@ -27,55 +29,74 @@ final class PollerThread {
 
     private static final int NAPS_PER_STEP = 4;
 
-    /** Held by the one thread that is in the transport's poll or await. */
+    /** Held by the one thread that is in the poller's poll or await. */
     private static final int POLLING = 0;
 
     private static final int CALLER_POLLED = 1;
+
+    /** This thread leaves the polling to callers. */
     private static final int NAPPING = 2;
-    private static final int STOPPED = 3;
+
+    // How this thread is blocked, or is about to be. Whoever clears the flag wakes it.
+    private static final int PARKED = 3;
+    private static final int AWAITING = 4;
 
     private final BitFlags flags = new BitFlags();
-    private final SpinPolicy spin;
-    private final Poller transport;
-    private final BriefLock lock;
-    private final AtomicInteger parkedCallers;
-    private final Runnable onPoll;
-    private final Runnable onOutOfHeap;
+    private final IoLoop loop;
+    private final @Nullable WorkQueue work;
+    private final boolean busyPoll;
     private final long napNanos;
-    private final Thread thread;
-    private long idleSince = System.nanoTime();
+    private final Idleness ofPoller;
+    private final Idleness ofWork = new Idleness(false);
+    private volatile Poller poller = new NoPoller();
+    private volatile @Nullable Thread thread;
     private long naps;
+    private long napUntil;
 
-    PollerThread(
-            Poller transport,
-            BriefLock lock,
-            AtomicInteger parkedCallers,
-            String threadName,
-            Runnable onPoll,
-            Runnable onOutOfHeap,
-            long napNanos,
-            SpinPolicy spin) {
-        this.spin = spin;
+    PollerThread(IoLoop loop, @Nullable WorkQueue work, boolean busyPoll, long napNanos) {
+        this.loop = loop;
+        this.work = work;
+        this.busyPoll = busyPoll;
         this.napNanos = napNanos;
-        this.onPoll = onPoll;
-        this.onOutOfHeap = onOutOfHeap;
-        this.transport = transport;
-        this.lock = lock;
-        this.parkedCallers = parkedCallers;
-        this.thread =
-                Threads.looping(threadName, new FaultLog(LOG, System::nanoTime), () -> flags.test(STOPPED), this::step);
+        ofPoller = new Idleness(busyPoll);
     }
 
-    void start() {
-        thread.start();
+    Poller poller() {
+        return poller;
     }
 
+    /** Takes a poller, unless it has one. */
+    boolean adopt(Poller first) {
+        if (!(poller instanceof NoPoller none)) {
+            return false;
+        }
+        poller = first;
+        none.wakeup();
+        return true;
+    }
+
+    /** Makes a thread for a further poller of the same loop. */
+    PollerThread sibling(Poller further) {
+        PollerThread sibling = new PollerThread(loop, null, busyPoll, napNanos);
+        sibling.poller = further;
+        return sibling;
+    }
+
+    void start(String name) {
+        Thread made = Threads.looping(name, new FaultLog(LOG, System::nanoTime), loop::isStopped, this::step);
+        thread = made;
+        made.start();
+    }
+
+    /** Waits for its end. The loop is stopped already. */
     void stop() {
-        lock.run(() -> flags.set(STOPPED)); // Under the lock, so that no poll is in progress or can begin.
-        transport.wakeup();
-        LockSupport.unpark(thread);
-        // No deadline: it has been woken and runs no user's code, and its transport must not be freed under it.
-        Threads.join(thread, Deadlines.after(Deadlines.FOREVER));
+        Thread running = thread;
+        if (running != null) {
+            poller.wakeup();
+            LockSupport.unpark(running);
+            // No deadline: it has been woken and runs no user's code, and its poller must not be freed under it.
+            Threads.join(running, Deadlines.after(Deadlines.FOREVER));
+        }
     }
 
     boolean pollAsCaller(boolean everywhere) {
@@ -84,77 +105,167 @@ final class PollerThread {
             return false;
         }
         try {
-            return lock.tryLock() && pollAndUnlock(everywhere);
+            return loop.lock().tryLock() && loop.pollAndUnlock(poller, everywhere);
         } finally {
             flags.clear(POLLING);
         }
     }
 
-    /** Ends a nap. The caller has already counted itself as parked, so a nap that starts later sees that. */
+    /** Ends a nap. A caller that parks has already counted itself, so a nap that starts later sees that. */
     void takeOver() {
+        flags.clear(CALLER_POLLED);
         if (flags.testAndClear(NAPPING)) {
+            unpark();
+        }
+    }
+
+    void wakeForWork() {
+        unpark();
+        endAwait();
+    }
+
+    void endAwait() {
+        if (flags.testAndClear(AWAITING)) {
+            poller.wakeup();
+        }
+    }
+
+    private void unpark() {
+        if (flags.testAndClear(PARKED)) {
             LockSupport.unpark(thread);
         }
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
     private void step() {
-        if (flags.testAndClear(CALLER_POLLED) && parkedCallers.get() == 0) {
-            nap(Math.max(napNanos, Math.min(MOST_NAP_NANOS, naps++ * NAP_NANOS / NAPS_PER_STEP)));
-        } else {
-            naps = 0;
-            if (!turn()) {
-                Thread.yield();
+        long start = System.nanoTime();
+        boolean worked = work != null && work.runReady(true);
+        if (worked) {
+            loop.load.onWork(ofWork.onBusy(start));
+        }
+        // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
+        if (!(isLeftToCallers(start) ? nap() : pollOrAwait()) && !worked) {
+            Thread.yield();
+        }
+    }
+
+    private boolean isLeftToCallers(long now) {
+        if (flags.test(NAPPING) && now - napUntil < 0) {
+            return true;
+        }
+        if (flags.testAndClear(CALLER_POLLED) && !loop.hasParkedCallers()) {
+            napUntil = now + Math.max(napNanos, Math.min(MOST_NAP_NANOS, naps++ * NAP_NANOS / NAPS_PER_STEP));
+            flags.set(NAPPING);
+            if (!loop.hasParkedCallers()) {
+                return true;
             }
         }
-    }
-
-    private void nap(long nanos) {
-        flags.set(NAPPING);
-        if (parkedCallers.get() == 0) {
-            Deadlines.park(this, nanos);
-        }
         flags.clear(NAPPING);
+        naps = 0;
+        return false;
     }
 
-    /** Polls once, or blocks and then polls if it has been idle for long enough. Returns whether there was work. */
-    private boolean turn() {
+    /** Returns false if it should spin instead. */
+    private boolean nap() {
+        long now = System.nanoTime();
+        if (ofWork.maySpin(now)) {
+            return false;
+        }
+        flags.set(PARKED);
+        long wait = Math.min(napUntil - now, nanosToWork());
+        // Waiting for the timers' lock can consume an unpark, so check the flag, which the unparking thread clears.
+        if (wait > 0 && flags.test(PARKED) && flags.test(NAPPING) && !loop.isStopped()) {
+            Thread.interrupted(); // With the status set, it would never block.
+            Deadlines.park(this, wait);
+        }
+        flags.clear(PARKED);
+        return true;
+    }
+
+    /** Polls once, or blocks and then polls if it has been idle for long enough. Returns false if it should spin. */
+    private boolean pollOrAwait() {
         if (flags.testAndSet(POLLING)) {
             return false;
         }
         try {
             boolean busy = poll();
             long idleUntil = System.nanoTime();
-            if (!busy && idleUntil - idleSince >= spin.budgetNanos()) {
-                Thread.interrupted(); // With the status set, a selector would never block.
-                transport.await();
+            boolean blocks = !busy && !ofPoller.maySpin(idleUntil) && !ofWork.maySpin(idleUntil) && await();
+            if (blocks) {
                 idleUntil = System.nanoTime();
                 busy = poll();
             }
             if (busy) {
-                spin.waited(idleUntil - idleSince);
-                idleSince = System.nanoTime();
+                ofPoller.onBusy(idleUntil);
             }
-            return busy;
+            return busy || blocks;
         } finally {
             flags.clear(POLLING);
         }
     }
 
     private boolean poll() {
-        lock.lock();
-        return pollAndUnlock(true);
+        loop.lock().lock();
+        return loop.pollAndUnlock(poller, true);
     }
 
-    private boolean pollAndUnlock(boolean everywhere) {
-        try {
-            onPoll.run();
-            return !flags.test(STOPPED) && Heap.hasRoom() && (everywhere ? transport.poll() : transport.pollLikely());
-        } catch (OutOfMemoryError full) {
-            onOutOfHeap.run(); // Not thrown on: the thread that polls may be an application's.
+    /** Returns false if there is something to do instead. */
+    private boolean await() {
+        flags.set(AWAITING); // Before the last look, so that whoever queues after it wakes us.
+        long wait = loop.hasTasks() || loop.isStopped() ? 0 : nanosToWork();
+        if (wait > 0) {
+            Thread.interrupted(); // With the status set, a selector would never block.
+            poller.await(wait);
+        }
+        flags.clear(AWAITING);
+        return wait > 0;
+    }
+
+    private long nanosToWork() {
+        return work == null ? Deadlines.FOREVER : work.promoteDue();
+    }
+
+    /** How long one kind of work has been absent, and whether that still calls for spinning. */
+    private static final class Idleness {
+        private final SpinPolicy spin;
+        private long since = System.nanoTime();
+
+        Idleness(boolean endless) {
+            spin = new SpinPolicy(endless);
+        }
+
+        /** Takes note of work that began at a time and has just ended. Returns how long it took. */
+        long onBusy(long start) {
+            spin.waited(start - since);
+            since = System.nanoTime();
+            return since - start;
+        }
+
+        boolean maySpin(long now) {
+            return now - since < spin.budgetNanos();
+        }
+    }
+
+    /** Stands in until the loop has a poller. */
+    private final class NoPoller implements Poller {
+        private final AtomicBoolean woken = new AtomicBoolean();
+
+        @Override
+        public boolean poll() {
             return false;
-        } finally {
-            lock.unlock();
+        }
+
+        @Override
+        public void await(long nanos) {
+            if (!woken.getAndSet(false)) {
+                Deadlines.park(this, nanos);
+            }
+        }
+
+        @Override
+        public void wakeup() {
+            woken.set(true);
+            LockSupport.unpark(thread);
         }
     }
 }

@@ -24,6 +24,7 @@ import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.info.NodeView;
 import io.rds4j.core.info.Publication;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.ConnectionView;
 import io.rds4j.core.peer.Context;
@@ -41,7 +42,6 @@ import io.rds4j.spi.Secret;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -68,7 +68,7 @@ public final class CoreNode implements RdsNode {
     private final List<NodeAddress> addresses;
     private final String name;
     private final Duration linger;
-    private final WorkQueue work;
+    private final IoLoops loops;
     private final Events events;
     private final Resolver resolver;
     private final @Nullable Tls tls;
@@ -93,11 +93,11 @@ public final class CoreNode implements RdsNode {
         name = Objects.requireNonNullElse(
                 settings.name(), advertised == null ? Names.anonymous(incarnation) : advertised.toString());
         Counters counters = new Counters();
-        work = new WorkQueue("rds4j-work " + name, platform::nanoTime);
+        loops = new IoLoops(platform::nanoTime, memory::newCaches, settings.ioThreads(), settings.busyPoll());
         events = new Events("rds4j-events " + name, counters);
         resolver = platform.newResolver(name);
         context = new Context(
-                new Resources(new IoLoop(work, platform::nanoTime, settings.busyPoll()), memory, counters),
+                new Resources(loops, memory, counters),
                 events::publish,
                 resolver,
                 random,
@@ -122,12 +122,12 @@ public final class CoreNode implements RdsNode {
             all.add(identity.address());
         }
         addresses = List.copyOf(all);
-        memory.onLevelChange(work.newWork(this::onMemoryLevelChange)::queue);
-        WorkQueue.Work review = work.newWork(this::reviewMemory);
+        memory.onLevelChange(loops.control().newUnlockedWork(this::onMemoryLevelChange)::queue);
+        WorkQueue.Work review = loops.control().newUnlockedWork(this::reviewMemory);
         memory.onShortage(() -> review.queueAfter(SHORTAGE_REVIEW_NANOS));
         repair = context.control().newWork(connections::repair);
-        WorkQueue.Work recover = work.newWork(this::recoverFromFullHeap);
-        context.control().whenHeapFull(() -> recover.queueAfter(SHORTAGE_REVIEW_NANOS));
+        WorkQueue.Work recover = loops.control().newUnlockedWork(this::recoverFromFullHeap);
+        loops.whenHeapFull(() -> recover.queueAfter(SHORTAGE_REVIEW_NANOS));
         collector = new StatisticsCollector(
                 context,
                 connections,
@@ -144,18 +144,17 @@ public final class CoreNode implements RdsNode {
                 : settings.locals();
         List<LocalAddress> locals = new ArrayList<>();
         try {
-            Tls tls = settings.tls() == null ? null : new Tls(settings.tls(), memory.pool());
-            StreamLinks links =
-                    new StreamLinks(memory.pool(), memory.limit(), tls == null ? StreamLinks.Layer.NONE : tls);
+            Tls tls = settings.tls() == null ? null : new Tls(settings.tls());
+            StreamLinks links = new StreamLinks(memory.limit(), tls == null ? StreamLinks.Layer.NONE : tls);
             List<TransportProvider> providers = LocalAddress.providers(settings, platform.tcp(links));
             for (NodeSettings.Local local : wanted) {
                 locals.add(LocalAddress.open(local, settings, platform, providers));
             }
             CoreNode node = new CoreNode(settings, platform, memory, tls, locals);
             if (node.hasThreads) {
-                node.work.start();
+                node.loops.startThreads(node.name);
                 node.events.start();
-                node.publication.open(node.work);
+                node.publication.open(node.loops.control());
             }
             return node;
         } catch (RdsException | RuntimeException | Error failure) {
@@ -168,16 +167,15 @@ public final class CoreNode implements RdsNode {
     @Override
     public void start() throws RdsException {
         IoLoop control = context.control();
-        control.lock().lock(); // A close takes it before it stops the workers, so it sees all of them or none.
+        control.lock().lock(); // A close takes it before it stops the loops, so it sees all their threads or none.
         try {
             if (flags.test(CLOSED)) {
                 throw new RdsClosedException("the node is closed");
             }
-            if (!flags.testAndSet(STARTED) && hasThreads) {
+            if (!flags.testAndSet(STARTED)) {
                 for (LocalAddress local : locals) {
                     for (Transport transport : local.transports()) {
-                        control.startPoller(
-                                transport, "rds4j-" + transport.kind().name().toLowerCase(Locale.ROOT) + " " + name);
+                        transport.start(loops);
                     }
                 }
             }
@@ -237,7 +235,7 @@ public final class CoreNode implements RdsNode {
         try {
             return connections.resetLinks();
         } catch (OutOfMemoryError full) {
-            context.control().onStepFailed();
+            loops.onStepFailed();
             throw full;
         }
     }
@@ -267,17 +265,20 @@ public final class CoreNode implements RdsNode {
      * @return 0 if there was work, or else the nanoseconds until the next timer
      */
     public long step() {
-        boolean busy = context.control().lock().get(() -> {
-            boolean any = false;
-            for (LocalAddress local : locals) {
-                for (Transport transport : local.transports()) {
-                    any |= transport.poll();
-                }
-            }
-            return any;
-        });
-        long wait = work.runDue();
-        return events.step() || busy ? 0 : wait;
+        return step(loops.all());
+    }
+
+    /** As {@link #step()}, for some of the loops, in the given order. */
+    public long step(List<IoLoop> order) {
+        long wait = Deadlines.FOREVER;
+        for (IoLoop loop : order) {
+            wait = Math.min(wait, loop.step());
+        }
+        return events.step() ? 0 : wait;
+    }
+
+    public IoLoops loops() {
+        return loops;
     }
 
     @Override
@@ -346,7 +347,7 @@ public final class CoreNode implements RdsNode {
     public void kill() {
         boolean first = !flags.testAndSet(CLOSED);
         // Peers first, or they would see its ports close.
-        context.control().stop();
+        loops.stop();
         connections.destroy(flags.test(LEFT));
         sockets.close(Deadlines.after(0));
         if (first) {
@@ -359,15 +360,15 @@ public final class CoreNode implements RdsNode {
     }
 
     private void halt() {
-        context.control().stop();
+        loops.stop();
         connections.destroy(flags.test(LEFT));
         collector.close();
         resolver.close();
         if (tls != null) {
             tls.close();
         }
-        work.destroy(Deadlines.after(THREAD_EXIT_NANOS));
         context.control().lock().run(() -> locals.forEach(LocalAddress::close));
+        loops.close();
         events.close(Deadlines.after(THREAD_EXIT_NANOS));
         if (!hasThreads) {
             events.step();
@@ -391,9 +392,9 @@ public final class CoreNode implements RdsNode {
         connections.onMemoryLevelChange(); // The throttle's ceiling moves with the JVM's memory too.
     }
 
-    /** The work queue runs it once the heap has room. */
+    /** The control thread runs it once the heap has room. */
     private void recoverFromFullHeap() {
-        if (context.control().takeStepFailed()) {
+        if (loops.takeStepFailed()) {
             repair.queue();
         }
         sockets.wakeSenders();

@@ -3,8 +3,8 @@ package io.rds4j.core.node;
 import io.rds4j.Counter;
 import io.rds4j.RdsStatistics;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.NodeMemory;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.socket.Sockets;
@@ -22,11 +22,13 @@ final class StatisticsCollector {
     private final ConnectionManager connections;
     private final Sockets sockets;
     private final List<Transport> transports;
-    private final WorkQueue.Work lagProbe;
 
     private final BriefLock lock = new BriefLock();
     private long probedAt;
-    private boolean probeWaits;
+
+    /** How many loops have yet to run the latest probe. */
+    private int probesLeft;
+
     private long lagNanos;
     private boolean closed;
 
@@ -36,22 +38,19 @@ final class StatisticsCollector {
         this.sockets = sockets;
         this.transports = transports;
         probedAt = context.control().now() - PROBE_INTERVAL_NANOS;
-        // Under the control lock, as timers are, so that the wait for that counts too.
-        lagProbe = context.control()
-                .newWork(() -> lock.run(() -> {
-                    lagNanos = lagNanos();
-                    probeWaits = false;
-                }));
     }
 
     void probe() {
         boolean due = lock.get(() -> {
             long now = context.control().now();
-            if (closed || probeWaits || now - probedAt < PROBE_INTERVAL_NANOS || !lagProbe.queue()) {
+            if (closed || probesLeft > 0 || now - probedAt < PROBE_INTERVAL_NANOS) {
                 return false;
             }
             probedAt = now;
-            probeWaits = true;
+            // Under each loop's lock, so that the wait for that counts too.
+            for (IoLoop loop : context.loops().all()) {
+                probesLeft += loop.newWork(this::onProbe).queue() ? 1 : 0;
+            }
             return true;
         });
         if (due) {
@@ -59,11 +58,18 @@ final class StatisticsCollector {
         }
     }
 
+    private void onProbe() {
+        lock.run(() -> {
+            lagNanos = lagNanos();
+            probesLeft = Math.max(0, probesLeft - 1);
+        });
+    }
+
     /** Ends the probes. One that a closing work queue never runs must not look like a stall. */
     void close() {
         lock.run(() -> {
             closed = true;
-            probeWaits = false;
+            probesLeft = 0;
         });
     }
 
@@ -91,7 +97,7 @@ final class StatisticsCollector {
     }
 
     private long lagNanos() {
-        return probeWaits ? context.control().now() - probedAt : lagNanos;
+        return probesLeft > 0 ? context.control().now() - probedAt : lagNanos;
     }
 
     private record Statistics(

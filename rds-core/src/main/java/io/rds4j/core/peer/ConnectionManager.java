@@ -323,7 +323,7 @@ public final class ConnectionManager {
     }
 
     private void onCongestion() {
-        linked.forEach(connection -> connection.lanes.all().forEach(lane -> lane.queue.transmitter.transmit()));
+        linked.forEach(connection -> connection.lanes.all().forEach(lane -> lane.queue.transmitter.transmitSoon()));
         throttle.review();
     }
 

@@ -8,6 +8,7 @@ import io.rds4j.core.flow.Resources;
 import io.rds4j.core.identity.Policy;
 import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.UUID;
@@ -31,8 +32,12 @@ public record Context(
         LongSupplier firstSequence,
         UUID incarnation,
         Policy policy) {
+    public IoLoops loops() {
+        return resources.loops();
+    }
+
     public IoLoop control() {
-        return resources.control();
+        return loops().control();
     }
 
     public NodeMemory memory() {

@@ -144,7 +144,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         try {
             onGreetingFrame(buffer, at);
         } catch (OutOfMemoryError full) {
-            context.control().onStepFailed();
+            context.loops().onStepFailed();
             throw full;
         }
     }

@@ -4,7 +4,6 @@ import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.dialect.Dialect;
-import io.rds4j.core.identity.Policy;
 import io.rds4j.core.receive.ReceiveState;
 import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.wire.LaneId;
@@ -39,7 +38,7 @@ final class Lane {
     private boolean goodbyeConfirmed;
 
     /** See {@link Dialect#nextSilenceFactor}. */
-    private int silenceFactor = 1;
+    volatile int silenceFactor = 1;
 
     Lane(Connection connection, LaneId id) {
         this.connection = connection;
@@ -69,7 +68,7 @@ final class Lane {
 
     /** Returns the lock of the lane's loop, which guards its link and its receive state. */
     BriefLock loopLock() {
-        return context.control().lock();
+        return queue.loop().lock();
     }
 
     /** Runs an action on the current link's dialect, under the lock of the lane's loop, if there is a link. */
@@ -119,6 +118,7 @@ final class Lane {
     /** Makes a link the current one. The lane has none. */
     void start(LaneLink next) {
         current = next;
+        context.loops().balancer().add(next);
         context.counters().add(Counter.RECONNECTS, used ? 1 : 0);
         used = true;
         context.counters().increment(Counter.CONNECTS);
@@ -184,13 +184,7 @@ final class Lane {
         if (queue.lock.get(queue.log::isEmpty)) {
             silenceFactor = 1;
         }
-        withLink(dialect -> {
-            if (dialect.checkSilence(Policy.SILENT_HEARTBEATS, silenceFactor)) {
-                silenceFactor = dialect.nextSilenceFactor(silenceFactor);
-                dropLink("the peer has fallen silent");
-                connection.reportIfDown();
-            }
-        });
+        current.scheduleHeartbeat();
     }
 
     /** Asks the peer to dial another lane, if it dialled this one. Returns whether it will get the request. */
@@ -249,11 +243,10 @@ final class Lane {
         withLink(dialect -> {
             receiveState.endRun();
             receiveState.forgetSources();
-            queue.detach();
-            ending.link.close(graceful);
-            dialect.rdma().close();
+            ending.close(graceful);
         });
         queue.setLacksRdma(connection.rules.lacksRdma());
+        context.loops().balancer().remove(ending);
         current = null;
         stuckSince = OptionalLong.empty();
         context.counters().increment(Counter.DISCONNECTS);

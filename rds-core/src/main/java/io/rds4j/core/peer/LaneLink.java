@@ -5,7 +5,10 @@ import io.rds4j.core.dialect.Dialect;
 import io.rds4j.core.dialect.LaneEvents;
 import io.rds4j.core.dialect.LaneParts;
 import io.rds4j.core.identity.PeerHello;
+import io.rds4j.core.identity.Policy;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.LoadBalancer;
+import io.rds4j.core.loop.LoopTask;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.LaneId;
 import io.rds4j.spi.Secret;
@@ -18,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * A lane's current link, as the control plane sees it. The link's loop never takes the control lock, so it notes its events
  * here, under its own lock, and the control thread acts on them. Noting an end allocates nothing.
  */
-final class LaneLink implements LaneEvents {
+final class LaneLink implements LaneEvents, LoadBalancer.Movable {
     final Link link;
     final Dialect dialect;
     final boolean dialledByUs;
@@ -30,8 +33,12 @@ final class LaneLink implements LaneEvents {
     private final Lane lane;
     private final IoLoop control;
     private final WorkQueue.Work handleEvents;
+    private final LoopTask heartbeat;
+    private long trafficSeen;
 
     // Guarded by the lock of the lane's loop.
+    private boolean ended;
+    private boolean silent;
     private boolean goodbye;
     private boolean goodbyeConfirmed;
     private final Set<LaneId> openRequests = new LinkedHashSet<>(0);
@@ -57,6 +64,47 @@ final class LaneLink implements LaneEvents {
                 peer.pongs,
                 this);
         dialect = peer.rules.newDialect(peer, link, parts, hello);
+        heartbeat = new LoopTask(control) {
+            @Override
+            protected boolean run() {
+                if (!ended && !silent && dialect.checkSilence(Policy.SILENT_HEARTBEATS, lane.silenceFactor)) {
+                    silent = true;
+                    post();
+                }
+                return true;
+            }
+        };
+    }
+
+    /** Has the link's loop send a heartbeat and check for silence, so that the control thread waits for no busy loop. */
+    void scheduleHeartbeat() {
+        heartbeat.schedule();
+    }
+
+    @Override
+    public long takeTraffic() {
+        long before = trafficSeen;
+        trafficSeen = dialect.traffic();
+        return trafficSeen - before;
+    }
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        boolean moved = lane.queue.moveTo(loop, () -> link.moveTo(loop));
+        if (moved) {
+            heartbeat.setLoop(loop);
+            dialect.onMoved();
+        }
+        return moved;
+    }
+
+    /** Closes the link, and leaves the lane on the control loop. Under the control lock and the loop's. */
+    void close(boolean graceful) {
+        ended = true;
+        lane.queue.detach();
+        link.close(graceful);
+        dialect.rdma().close();
+        lane.queue.moveTo(control, () -> true);
     }
 
     @Override
@@ -136,6 +184,11 @@ final class LaneLink implements LaneEvents {
             lane.onLinkFailed(Handshake.describe(closedBy), peer.endpoint.manager.report(link, closedBy));
         } else if (isCurrent() && givenUpFor != null) {
             lane.onLinkFailed(givenUpFor, false);
+        } else if (isCurrent() && silent) {
+            silent = false;
+            lane.silenceFactor = dialect.nextSilenceFactor(lane.silenceFactor);
+            lane.dropLink("the peer has fallen silent");
+            peer.reportIfDown();
         }
     }
 

@@ -4,13 +4,15 @@ import io.rds4j.Counter;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
-import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.flow.Resources;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.LoopAffinity;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
@@ -49,7 +51,7 @@ public final class Inbox implements Ports.Run {
     private final BriefLock congestionLock = new BriefLock();
     private final int port;
     private final Resources resources;
-    private final Budget budget;
+    private final LoopAffinity affinity;
     private final LocalCongestion congestion;
     private final Runnable onArrival;
 
@@ -71,6 +73,7 @@ public final class Inbox implements Ports.Run {
 
     // Guarded by the write lock.
     private @Nullable Chunk tail;
+    private long pollStartNanos;
     private int runCount;
     private long runBytes;
 
@@ -84,10 +87,15 @@ public final class Inbox implements Ports.Run {
     public Inbox(int port, Resources resources, LocalCongestion congestion, Runnable onArrival) {
         this.port = port;
         this.resources = resources;
-        this.budget = resources.memory().receiving();
+        affinity = new LoopAffinity(resources.loops());
         this.congestion = congestion;
         this.onArrival = onArrival;
         limit = resources.memory().socketLimit(USUAL_LIMIT, 4);
+    }
+
+    /** Returns which loop delivers here. */
+    public LoopAffinity affinity() {
+        return affinity;
     }
 
     public int limit() {
@@ -104,9 +112,6 @@ public final class Inbox implements Ports.Run {
     }
 
     public void setTracing(boolean on) {
-        if (on) {
-            resources.control().timePolls();
-        }
         tracing = on;
     }
 
@@ -119,13 +124,17 @@ public final class Inbox implements Ports.Run {
         return delivered.datagrams() - out;
     }
 
-    /** Begins a run of deliveries, unless it is closed. */
+    /** Begins a run of deliveries, unless it is closed. See {@link Ports#begin}. */
     @SuppressWarnings("LockNotBeforeTry") // Held until the run ends.
-    public boolean begin() {
+    public boolean begin(@Nullable IoLoop loop) {
         writeLock.lock();
         if (closed) {
             writeLock.unlock();
             return false;
+        }
+        if (loop != null) {
+            affinity.note(loop);
+            pollStartNanos = loop.pollStartNanos();
         }
         return true;
     }
@@ -138,11 +147,7 @@ public final class Inbox implements Ports.Run {
         Chunk chunk = Objects.requireNonNull(tail);
         chunk.bytes.put(to, from, at + Header.BYTES, length);
         if (traced) {
-            InboxEntry.trace(
-                    chunk,
-                    to,
-                    resources.control().pollStartNanos(),
-                    resources.control().now());
+            InboxEntry.trace(chunk, to, pollStartNanos, affinity.loop().now());
         }
         commit(to, length, count);
     }
@@ -150,12 +155,12 @@ public final class Inbox implements Ports.Run {
     @Override
     public <T> void deliver(RdsAddress source, @Nullable RdmaCookie cookie, Payload<T> form, T payload, int length) {
         boolean traced = tracing;
-        long startNanos = traced ? resources.control().now() : 0;
+        long startNanos = traced ? affinity.loop().now() : 0;
         int to = reserve(source, cookie, traced, length, 1, length);
         Chunk chunk = Objects.requireNonNull(tail);
         form.moveTo(payload, length, chunk.bytes, to);
         if (traced) {
-            InboxEntry.trace(chunk, to, startNanos, resources.control().now());
+            InboxEntry.trace(chunk, to, startNanos, affinity.loop().now());
         }
         commit(to, length, 1);
     }
@@ -191,7 +196,7 @@ public final class Inbox implements Ports.Run {
         for (Chunk chunk = current(); headAt == chunk.end; chunk = current()) {
             head = chunk.next;
             headAt = 0;
-            budget.release(chunk);
+            chunks().release(chunk);
         }
         oldest.open(current(), headAt);
         return true;
@@ -365,7 +370,7 @@ public final class Inbox implements Ports.Run {
         Chunk chunk = tail;
         int index = chunk != null && chunk.hasRoom(headerBytes + length) ? chunk.refer(source) : -1;
         if (chunk == null || index < 0) {
-            chunk = budget.take(ChunkPool.nextSize(tail, headerBytes + length));
+            chunk = chunks().take(ChunkPool.nextSize(tail, headerBytes + length));
             if (tail == null) {
                 head = chunk;
             } else {
@@ -388,7 +393,7 @@ public final class Inbox implements Ports.Run {
         while (head != null) {
             Chunk chunk = head;
             head = chunk.next;
-            budget.release(chunk);
+            chunks().release(chunk);
         }
         tail = null;
         headAt = 0;
@@ -396,5 +401,9 @@ public final class Inbox implements Ports.Run {
 
     private Chunk current() {
         return Objects.requireNonNull(head);
+    }
+
+    private ChunkSource chunks() {
+        return affinity.loop().memory().receiving();
     }
 }

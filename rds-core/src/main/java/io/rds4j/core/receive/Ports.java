@@ -4,6 +4,7 @@ import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.LocalCongestion;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.rdma.RegionTable;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -13,10 +14,11 @@ public interface Ports {
     /**
      * Begins a run of deliveries to one port, which keeps other deliverers out until it ends.
      *
+     * @param loop the loop whose lock the caller holds, or null for a sender on this node
      * @return null if no socket receives there
      */
     @Nullable
-    Run begin(int port);
+    Run begin(int port, @Nullable IoLoop loop);
 
     boolean isBound(int port);
 
@@ -32,7 +34,7 @@ public interface Ports {
 
     /** Deliveries to one socket, by one thread. The socket sees them when the run ends. */
     interface Run {
-        /** Delivers all the datagrams of a frame that a transport has just read, under the protocol lock. */
+        /** Delivers all the datagrams of a frame that a transport has just read, under its loop's lock. */
         void deliver(RdsAddress source, @Nullable RdmaCookie cookie, ByteBuffer from, int at, int count);
 
         <T> void deliver(RdsAddress source, @Nullable RdmaCookie cookie, Payload<T> form, T payload, int length);

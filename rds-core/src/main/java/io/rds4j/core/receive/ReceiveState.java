@@ -7,6 +7,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.flow.MetadataBudget;
 import io.rds4j.core.flow.Throttle;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
@@ -52,11 +53,11 @@ public final class ReceiveState {
      *
      * @param mayOvertakeRead whether the sender's datagrams can arrive while their reads are still running
      */
-    public boolean deliver(ByteBuffer buffer, int at, int count, boolean mayOvertakeRead) {
+    public boolean deliver(IoLoop loop, ByteBuffer buffer, int at, int count, boolean mayOvertakeRead) {
         int port = Header.destinationPort(buffer, at);
         if (run == null || port != runPort) {
             endRun();
-            run = ports.begin(port);
+            run = ports.begin(port, loop);
             runPort = port;
         }
         if (run == null) {

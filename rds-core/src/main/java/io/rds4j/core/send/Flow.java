@@ -3,6 +3,7 @@ package io.rds4j.core.send;
 import io.rds4j.NodeAddress;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.loop.IoLoop;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
@@ -20,7 +21,7 @@ public final class Flow implements Route {
     /** RDMA operations that have not ended. */
     int operations;
 
-    /** The addresses at which sockets have used it: one, unless its peer has several. Under the protocol lock. */
+    /** The addresses at which sockets have used it: one, unless its peer has several. Under the control lock. */
     public final Set<NodeAddress> sentTo = new HashSet<>(2);
 
     volatile boolean retired;
@@ -69,5 +70,10 @@ public final class Flow implements Route {
     @Override
     public boolean isRetired() {
         return retired;
+    }
+
+    @Override
+    public IoLoop loop() {
+        return queue.loop();
     }
 }

@@ -25,7 +25,7 @@ public final class Operation implements RdmaChannel.Listener {
     /** Whether its datagram waits for its end. */
     boolean holdsDatagram;
 
-    /** Null until it is queued, and changed only under the protocol lock too. */
+    /** Null until it is queued, and changed only under the control lock too. */
     @Nullable
     Flow flow;
 
@@ -67,12 +67,12 @@ public final class Operation implements RdmaChannel.Listener {
         completion.onEnded(outcome, outcome == RdmaOutcome.SUCCESS ? oldValue : 0);
     }
 
-    /** Cancels a silent operation unless it has begun, and returns whether it did. Needs the protocol lock. */
+    /** Cancels a silent operation unless it has begun, and returns whether it did. Needs the control lock. */
     public boolean withdraw() {
         return flow != null && flow.queue.operations.cancel(other -> other == this, RdmaOutcome.CANCELLED);
     }
 
-    /** Breaks the link of an operation that has begun, which soon ends it. Needs the protocol lock. */
+    /** Breaks the link of an operation that has begun, which soon ends it. Needs the control lock. */
     public void abort() {
         flow().queue.transmitter.resetLink();
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * A queue's RDMA operations. They are kept beside the send log, since none is ever sent again. They start in order, whatever
  * datagrams wait, and hold back later datagrams by the log's barrier.
  *
- * <p>The queue's lock guards the lists. Whatever ends an operation needs the protocol lock, and takes the queue's itself.
+ * <p>The queue's lock guards the lists. Whatever ends an operation needs the control lock or the loop's, and takes the queue's itself.
  */
 public final class OperationQueue {
     private final SendQueue queue;

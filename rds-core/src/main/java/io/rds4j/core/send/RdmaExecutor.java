@@ -28,11 +28,11 @@ public interface RdmaExecutor {
         return false;
     }
 
-    /** See {@link io.rds4j.core.transport.LinkHandler#divert}. Under the protocol lock. */
+    /** See {@link io.rds4j.core.transport.LinkHandler#divert}. Under the loop's lock. */
     default @Nullable ByteBuffer divert(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
         return null;
     }
 
-    /** Lets go of the link, which gets no more writes. Under the protocol lock, but neither the bit nor the queue's lock. */
+    /** Lets go of the link, which gets no more writes. Under the loop's lock, but neither the bit nor the queue's lock. */
     default void close() {}
 }

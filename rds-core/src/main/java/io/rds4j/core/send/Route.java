@@ -2,6 +2,7 @@ package io.rds4j.core.send;
 
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.loop.IoLoop;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,4 +25,8 @@ public interface Route {
     boolean watchCongestion();
 
     boolean isRetired();
+
+    /** Returns the loop that reads the destination's acks, or null if none is needed. */
+    @Nullable
+    IoLoop loop();
 }

@@ -179,7 +179,7 @@ public final class SendAccount {
         return count;
     }
 
-    /** Runs a cancel whose count goes to the program. Needs the protocol lock. */
+    /** Runs a cancel whose count goes to the program. Needs the control lock. */
     public long cancel(LongSupplier giveUp) {
         cancelling = Thread.currentThread();
         try {

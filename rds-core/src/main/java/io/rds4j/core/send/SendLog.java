@@ -4,6 +4,7 @@ import io.rds4j.Delivery;
 import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
@@ -31,6 +32,10 @@ public final class SendLog {
 
     private final Budget budget;
     private final OutcomeTracker outcomes;
+
+    /** The budget, or a cache in front of it. */
+    private ChunkSource chunks;
+
     private @Nullable Chunk head;
     private int headAt;
     private @Nullable Chunk tail;
@@ -71,9 +76,14 @@ public final class SendLog {
 
     SendLog(Budget budget, OutcomeTracker outcomes, long firstSequence) {
         this.budget = budget;
+        chunks = budget;
         this.outcomes = outcomes;
         nextSequence = firstSequence;
         begun = claimed = released = firstSequence - 1;
+    }
+
+    void useCache(ChunkSource cache) {
+        chunks = cache;
     }
 
     public boolean isEmpty() {
@@ -171,13 +181,13 @@ public final class SendLog {
 
     private <T> long appendFrame(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
         int size = Header.BYTES + length;
-        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : budget.take(ChunkPool.nextSize(tail, size));
+        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : chunks.take(ChunkPool.nextSize(tail, size));
         int at = chunk.end;
         try {
             form.moveTo(source, length, chunk.bytes, at + Header.BYTES);
         } catch (RuntimeException | Error failure) {
             if (chunk != tail) {
-                budget.release(chunk);
+                chunks.release(chunk);
             }
             throw failure;
         }
@@ -281,7 +291,7 @@ public final class SendLog {
     /** Says that the transmitter no longer reads its run. */
     void unpin() {
         if (pinned != null && pinnedLeftList) {
-            budget.release(pinned);
+            chunks.release(pinned);
         }
         pinned = null;
         pinnedLeftList = false;
@@ -360,7 +370,7 @@ public final class SendLog {
                 at += size;
             }
             if (chunk != tail) {
-                budget.release(chunk);
+                chunks.release(chunk);
             }
             chunk = following;
             at = 0;
@@ -404,7 +414,7 @@ public final class SendLog {
         if (chunk == pinned) {
             pinnedLeftList = true;
         } else {
-            budget.release(chunk);
+            chunks.release(chunk);
         }
     }
 

@@ -9,6 +9,7 @@ import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BitMap;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.Resources;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
@@ -16,6 +17,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
@@ -24,9 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One ordered stream of datagrams to a peer: its send log, its flows and the peer's congested ports. They outlive links.
- * Senders call {@link #offer} and {@link #offerAll} from any thread. The rest needs the protocol lock.
+ * Senders call {@link #offer} and {@link #offerAll} from any thread. The rest needs the control lock or the loop's.
  *
- * <p>Locks are taken in this order: the protocol lock, the transmitter's bit, this queue's lock, a socket's own.
+ * <p>Locks are taken in this order: the control lock, the loop's, the transmitter's bit, this queue's lock, a socket's own.
  */
 public final class SendQueue {
     /** A sender writes this much itself even in a burst, while it is still in its cache. */
@@ -56,7 +58,7 @@ public final class SendQueue {
     /** Made when the peer first reports a congested port, as most never do. */
     private volatile @Nullable BitMap congested;
 
-    private boolean anyCongested;
+    private volatile boolean anyCongested;
     private boolean ackWanted;
     private long uncountedDatagrams;
     private long uncountedBytes;
@@ -176,6 +178,23 @@ public final class SendQueue {
         return next - from;
     }
 
+    /** Returns the loop of its lane, which is the control loop while there is no link. Any thread may call this. */
+    public IoLoop loop() {
+        return transmitter.loop();
+    }
+
+    /** Moves to another loop if its link does, while nothing is being written. Needs the control lock. */
+    public boolean moveTo(IoLoop next, BooleanSupplier moveLink) {
+        return transmitter.whileHalted(() -> {
+            boolean moved = moveLink.getAsBoolean();
+            if (moved) {
+                transmitter.moveTo(next);
+                log.useCache(next.memory().sending());
+            }
+            return moved;
+        });
+    }
+
     /** Begins to write to a new link, from the oldest frame. */
     public void attach(LinkWriter writer) {
         transmitter.attach(writer);
@@ -221,10 +240,7 @@ public final class SendQueue {
     public long sampleOldestAge() {
         lock.lock();
         try {
-            return samples.look(
-                    log.oldestSequence(),
-                    log.nextSequence(),
-                    resources.control().now());
+            return samples.look(log.oldestSequence(), log.nextSequence(), loop().now());
         } finally {
             lock.unlock();
         }

@@ -5,10 +5,12 @@ import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.Burst;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.Bundle;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a queue's frames to its link. Whichever thread holds the in-transmit bit does it: a sender after a quiet spell,
- * the work queue in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
+ * the loop's thread in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
  */
 public final class Transmitter {
     private static final int WRITES_PER_TURN = 8;
@@ -28,7 +30,7 @@ public final class Transmitter {
     /** Someone found the bit taken. Its holder passes the work on when it lets go. */
     private static final int WANTED = 1;
 
-    /** The protocol is waiting for the bit, so nobody else should take it. */
+    /** An edit of the log is waiting for the bit, so nobody else should take it. */
     private static final int HALT = 2;
 
     /** A hint that writing is useless now. Whatever ends that state calls {@link #transmit}. */
@@ -43,10 +45,13 @@ public final class Transmitter {
     private final BriefLock lock;
     private final SendLog log;
     private final OperationQueue operations;
-    private final WorkQueue.Work flush;
 
     /** Made in advance, so that a full heap cannot come between setting HALT and taking the bit. */
     private final BooleanSupplier takeBit = this::tryTakeBit;
+
+    // The lane's loop, and the entry for its flush list. They change under the control lock and the loop's.
+    private volatile IoLoop loop;
+    private volatile WorkQueue.Work flush;
 
     private volatile long lastWriteAt;
 
@@ -58,6 +63,10 @@ public final class Transmitter {
     private @Nullable Chunk own;
 
     private boolean freshClaim;
+
+    /** Whether the log has yet to learn how much of {@link #unfinished} the last write took. */
+    private boolean written;
+
     private boolean rdmaWentLast;
 
     Transmitter(Resources resources, BriefLock lock, SendLog log, OperationQueue operations) {
@@ -65,8 +74,24 @@ public final class Transmitter {
         this.resources = resources;
         this.lock = lock;
         this.log = log;
-        flush = resources.control().newUnlockedWork(this::transmit);
+        loop = resources.loops().control();
+        flush = loop.newUnlockedWork(this::transmit);
         flags.set(STALLED);
+    }
+
+    IoLoop loop() {
+        return loop;
+    }
+
+    /** A flush that is on the old loop's list still runs there, which does no harm. */
+    void moveTo(IoLoop next) {
+        flush = next.newUnlockedWork(this::transmit);
+        loop = next;
+    }
+
+    /** Has the loop's thread write what there is. */
+    public void transmitSoon() {
+        flush.queue();
     }
 
     /** Sees to it that what a sender has appended goes out. */
@@ -82,9 +107,8 @@ public final class Transmitter {
     }
 
     private boolean isQuiet() {
-        long now = resources.control().now();
-        return now - lastWriteAt >= Burst.QUIET_NANOS
-                && !resources.control().burst().includes(now);
+        long now = loop.now();
+        return now - lastWriteAt >= Burst.QUIET_NANOS && !loop.burst().includes(now);
     }
 
     public boolean isWritingTo(LinkWriter link) {
@@ -95,11 +119,14 @@ public final class Transmitter {
         return flags.test(IN_TRANSMIT);
     }
 
-    /** Breaks the link, if there is one. Needs the protocol lock, under which alone the link changes. */
+    /** Breaks the link, if there is one. Needs the control lock. */
     void resetLink() {
-        if (writer != null) {
-            writer.reset();
-        }
+        loop.lock().run(() -> {
+            LinkWriter current = writer;
+            if (current != null) {
+                current.reset();
+            }
+        });
     }
 
     public void prompt() {
@@ -176,24 +203,32 @@ public final class Transmitter {
     private void moveUnfinishedOutOfLog() {
         if (unfinished != null && own == null) {
             int size = unfinished.remaining();
-            own = resources.memory().pool().take(size);
+            own = loop.memory().scratch().take(size);
             own.bytes.put(0, unfinished, unfinished.position(), size);
             unfinished = own.view(0, size);
             log.unpin();
         }
     }
 
-    /** Runs with both the bit and the queue's lock. The protocol lock makes the caller the only one to set HALT. */
+    /**
+     * Runs with the loop's lock, the bit and the queue's lock. The first makes this thread the only one to set HALT. The caller
+     * holds it already, or holds the control lock.
+     */
     private <T> T exclusively(Supplier<T> action) {
-        flags.set(HALT);
-        // A holder only makes a few writes that do not block, so this needs no deadline.
-        bitReleased.awaitUninterruptibly(takeBit, Deadlines.after(Deadlines.FOREVER));
-        try {
-            return lock.get(action);
-        } finally {
-            flags.clear(HALT);
-            releaseBit();
-        }
+        return loop.lock().get(() -> {
+            flags.set(HALT);
+            // A holder only makes a few writes that do not block, and keeps its carrier, so this needs no deadline.
+            bitReleased.awaitUninterruptibly(takeBit, Deadlines.after(Deadlines.FOREVER));
+            lock.lock();
+            try {
+                afterWrite();
+                return action.get();
+            } finally {
+                lock.unlock();
+                flags.clear(HALT);
+                releaseBit();
+            }
+        });
     }
 
     private boolean tryTakeBit() {
@@ -218,26 +253,35 @@ public final class Transmitter {
         }
         flags.clear(STALLED); // Before the log is read, so that an append after that is not left behind.
         RdmaExecutor rdma = current.rdma();
-        boolean wrote = false;
+        // A virtual thread that waited for a lock could lose its carrier and keep the bit. It leaves the rest to the
+        // loop.
+        boolean virtual = Threads.isVirtual();
         for (int writes = 0; ; writes++) {
             ByteBuffer run = null;
-            lock.lock();
+            if (!virtual) {
+                lock.lock();
+            } else if (!lock.trySpinning()) {
+                return true;
+            }
             try {
-                if (wrote && !afterWrite()) {
+                if (!afterWrite() && writes > 0) {
                     flags.set(STALLED);
                     return false;
                 }
                 if (writes == WRITES_PER_TURN) {
                     return true;
                 }
-                rdmaWentLast = isRdmasTurn(current);
+                boolean rdmasTurn = isRdmasTurn(current);
+                if (rdmasTurn && virtual) {
+                    return true;
+                }
+                rdmaWentLast = rdmasTurn;
                 if (!rdmaWentLast && (run = unfinished != null ? unfinished : next(current)) == null) {
                     return false;
                 }
             } finally {
                 lock.unlock();
             }
-            wrote = run != null;
             if (run == null) {
                 rdma.transmit();
                 if (rdma.isMidFrame()) {
@@ -248,8 +292,9 @@ public final class Transmitter {
                 unfinished = run;
                 flags.clear(PROMPTED);
                 current.write(run);
-                lastWriteAt = resources.control().now();
-                resources.control().burst().onWritten(lastWriteAt);
+                written = true;
+                lastWriteAt = loop.now();
+                loop.burst().onWritten(lastWriteAt);
             }
         }
     }
@@ -264,8 +309,12 @@ public final class Transmitter {
                         && !(rdmaWentLast && current.mayTransmit() && log.hasUnsent()));
     }
 
-    /** Returns whether the link took all that it was given. */
+    /** Accounts for the last write, if that is still to do. Returns false if the link did not take all of it. */
     private boolean afterWrite() {
+        if (!written) {
+            return true;
+        }
+        written = false;
         ByteBuffer run = Objects.requireNonNull(unfinished);
         boolean whole = !run.hasRemaining();
         if (!whole && freshClaim) {
@@ -281,7 +330,7 @@ public final class Transmitter {
     /** Control frames go first, and the ack is stamped in the same hold of the lock, so it never overtakes them. */
     private @Nullable ByteBuffer next(LinkWriter current) {
         if (current.hasControl()) {
-            own = resources.memory().pool().take(LinkWriter.CONTROL_BYTES);
+            own = loop.memory().scratch().take(LinkWriter.CONTROL_BYTES);
             ByteBuffer out = own.view(0, own.capacity());
             current.putControl(out);
             return out.flip();
@@ -305,7 +354,7 @@ public final class Transmitter {
 
     /** A peer that takes no bundles, such as a kernel, has replaced one that did. */
     private ByteBuffer spread(ByteBuffer bundle, LinkWriter current) {
-        own = resources.memory().pool().take(Bundle.spreadBytes(bundle, bundle.position()));
+        own = loop.memory().scratch().take(Bundle.spreadBytes(bundle, bundle.position()));
         ByteBuffer out = own.view(0, own.capacity());
         int last = Bundle.spread(bundle, bundle.position(), out);
         log.unpin();
@@ -315,7 +364,7 @@ public final class Transmitter {
 
     private void finish() {
         if (own != null) {
-            resources.memory().pool().release(own);
+            loop.memory().scratch().release(own);
         }
         own = null;
         unfinished = null;

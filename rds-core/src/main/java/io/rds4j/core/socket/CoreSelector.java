@@ -6,6 +6,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.LinkedQueue;
+import io.rds4j.core.loop.LoopAffinity;
 import io.rds4j.core.peer.Context;
 import java.io.IOException;
 import java.time.Duration;
@@ -39,13 +40,15 @@ final class CoreSelector implements RdsSelector {
 
     private final BooleanSupplier hasNews = this::hasNews;
     private final Context context;
+    private final LoopAffinity affinity;
     private final Waiter waiter;
     private final Consumer<CoreSelector> onClose;
 
     CoreSelector(Context context, Consumer<CoreSelector> onClose) {
         this.context = context;
         this.onClose = onClose;
-        waiter = new Waiter(context.control());
+        affinity = new LoopAffinity(context.loops());
+        waiter = new Waiter(context.loops(), affinity);
     }
 
     @Override
@@ -93,7 +96,7 @@ final class CoreSelector implements RdsSelector {
                 if (flags.testAndClear(WOKEN) || handled > 0) {
                     return handled;
                 }
-                if (nanos == 0 ? !first || !context.control().help() : !waiter.await(hasNews, deadline)) {
+                if (nanos == 0 ? !first || !waiter.poll() : !waiter.await(hasNews, deadline)) {
                     return 0;
                 }
             }
@@ -126,6 +129,9 @@ final class CoreSelector implements RdsSelector {
             if (ready != null) {
                 watch.signal(); // Level-triggered: the next select looks at it again.
                 handled++;
+                if (ready.contains(Interest.READ)) {
+                    affinity.note(watch.socket.receiver.inbox.affinity().loop());
+                }
                 handler.onReady(watch.socket, ready);
             }
         }

@@ -6,7 +6,7 @@ import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Heap;
-import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 
 /** Turns a full heap into back-pressure for a node's senders. What it throws is made in advance. Thread-safe. */
 final class HeapShortage {
@@ -17,10 +17,10 @@ final class HeapShortage {
     private final RdsException timedOut = new RdsTimeoutException("no room to send in time: the heap is full");
     private final RdsException interrupted = new RdsInterruptedException("the wait for heap was interrupted");
     private final RdsException closed = new RdsClosedException("the socket is closed");
-    private final IoLoop control;
+    private final IoLoops loops;
 
-    HeapShortage(IoLoop control) {
-        this.control = control;
+    HeapShortage(IoLoops loops) {
+        this.loops = loops;
     }
 
     /** Fails a send before it begins if the heap is full, since failing halfway costs the node its links. */
@@ -32,7 +32,7 @@ final class HeapShortage {
 
     /** Has the node's senders woken once the heap has room. */
     void report() {
-        control.onHeapFull();
+        loops.onHeapFull();
     }
 
     /**

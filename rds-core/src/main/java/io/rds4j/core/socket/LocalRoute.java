@@ -7,6 +7,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.Resources;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.rdma.RegionTable;
 import io.rds4j.core.receive.Ports;
 import io.rds4j.core.send.Envelope;
@@ -100,7 +101,7 @@ final class LocalRoute implements Route {
 
     private <T> void send(Payload<T> form, T payload, int length, Envelope envelope, boolean operated) {
         Delivery outcome = Delivery.DELIVERED;
-        Ports.Run run = operated ? destinationPorts.begin(destination.port()) : null;
+        Ports.Run run = operated ? destinationPorts.begin(destination.port(), null) : null;
         if (run != null) {
             try {
                 RdmaRequest.Transfer transfer = envelope.transfer();
@@ -168,13 +169,19 @@ final class LocalRoute implements Route {
         return false;
     }
 
+    @Override
+    public @Nullable IoLoop loop() {
+        return null;
+    }
+
     private SendStatus admission() {
         return isCongested() ? SendStatus.CONGESTED : resources.memory().isFull() ? SendStatus.FULL : SendStatus.QUEUED;
     }
 
     private void answerPing() {
         resources.counters().increment(Counter.PINGS);
-        Ports.Run run = sourcePorts.congestion().isCongested(source.port()) ? null : sourcePorts.begin(source.port());
+        Ports.Run run =
+                sourcePorts.congestion().isCongested(source.port()) ? null : sourcePorts.begin(source.port(), null);
         if (run == null) {
             resources.counters().increment(Counter.DROPPED_PONGS);
             return;

@@ -6,6 +6,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.core.flow.LocalCongestion;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.peer.LocalEndpoint;
@@ -61,9 +62,9 @@ final class PortTable implements Ports {
     }
 
     @Override
-    public @Nullable Run begin(int port) {
+    public @Nullable Run begin(int port, @Nullable IoLoop loop) {
         CoreSocket socket = find(port);
-        return socket != null && socket.receiver.inbox.begin() ? socket.receiver.inbox : null;
+        return socket != null && socket.receiver.inbox.begin(loop) ? socket.receiver.inbox : null;
     }
 
     @Override
@@ -132,7 +133,7 @@ final class PortTable implements Ports {
         try {
             return connections.route(endpoint, account, to);
         } catch (OutOfMemoryError full) {
-            context.control().onStepFailed();
+            context.loops().onStepFailed();
             throw full;
         }
     }

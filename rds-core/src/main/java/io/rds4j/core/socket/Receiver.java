@@ -46,13 +46,10 @@ final class Receiver {
         this.context = context;
         owner = socket.ports.owner;
         clock = context.control()::now;
-        waiter = new Waiter(context.control());
-        inbox = new Inbox(port, context.resources(), congestion, () -> {
-            waiter.queue.wakeOne();
-            socket.signalSelectors();
-        });
+        inbox = new Inbox(port, context.resources(), congestion, this::onDatagrams);
+        waiter = new Waiter(context.loops(), inbox.affinity());
         shortBuffers = new ShortBuffers(inbox, context.counters());
-        notifications = new Notifications(context.control()::onHeapFull, () -> {
+        notifications = new Notifications(context.loops()::onHeapFull, () -> {
             waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalSelectors();
         });
@@ -153,7 +150,7 @@ final class Receiver {
     void shutDown(Duration grace) throws RdsException {
         socket.checkOpen();
         long deadline = Deadlines.after(Deadlines.nanos(grace));
-        Waiter pause = new Waiter(context.control()); // The readers' own would take their wake-ups.
+        Waiter pause = new Waiter(context.loops(), inbox.affinity()); // The readers' own would take their wake-ups.
         inbox.holdSenders();
         try {
             long seen;
@@ -197,9 +194,9 @@ final class Receiver {
         return inbox.refuses() && inbox.isEmpty();
     }
 
-    /** With no time to wait it still looks once at the transports, which the worker may be leaving to callers. */
+    /** With no time to wait it still looks once at the links, which the loop's thread may be leaving to callers. */
     private boolean await(BooleanSupplier ready, long timeout, long deadline, boolean first) throws RdsException {
-        return timeout == 0 ? first && context.control().help() : waiter.await(ready, deadline);
+        return timeout == 0 ? first && waiter.poll() : waiter.await(ready, deadline);
     }
 
     private boolean timedOut(long timeout, boolean mustWait) throws RdsException {
@@ -270,5 +267,10 @@ final class Receiver {
                 shortBuffers.onLost(message.source(), length, copied);
             }
         }
+    }
+
+    private void onDatagrams() {
+        waiter.queue.wakeOne();
+        socket.signalSelectors();
     }
 }

@@ -15,6 +15,8 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.LoopAffinity;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Route;
@@ -44,6 +46,7 @@ final class Sender {
     private final Executor events;
     private final Notifications notifications;
     private final RouteCache routes;
+    private final LoopAffinity affinity;
     private final Waiter waiter;
     private final HeapShortage heap;
     private final Sockets owner;
@@ -60,7 +63,8 @@ final class Sender {
         this.notifications = notifications;
         context = ports.context;
         events = ports.events;
-        waiter = new Waiter(context.control());
+        affinity = new LoopAffinity(context.loops());
+        waiter = new Waiter(context.loops(), affinity);
         account = new SendAccount(
                 port, context.counters(), context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2), () -> {
                     waiter.queue.wakeAll();
@@ -266,6 +270,7 @@ final class Sender {
             int version = account.roomVersion();
             Route route = routes.to(to);
             SendStatus status = route.offer(form, payload, length, envelope);
+            noteLoop(route);
             if (status == SendStatus.QUEUED) {
                 return status;
             }
@@ -279,10 +284,18 @@ final class Sender {
             if (!waited) {
                 deadline = Deadlines.after(timeout);
             }
-            if (timeout == 0 ? waited || !context.control().help() : !awaitRoom(version, deadline)) {
+            if (timeout == 0 ? waited || !waiter.poll() : !awaitRoom(version, deadline)) {
                 return refuse(status, to, route, version, timeout, mustWait);
             }
             waited = true;
+        }
+    }
+
+    /** Says where the acks that a wait needs will come. */
+    private void noteLoop(Route route) {
+        IoLoop loop = route.loop();
+        if (loop != null) {
+            affinity.note(loop);
         }
     }
 

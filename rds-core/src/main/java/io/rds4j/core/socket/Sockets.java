@@ -47,7 +47,7 @@ public final class Sockets {
         this.connections = connections;
         this.events = events;
         this.linger = linger;
-        heap = new HeapShortage(context.control());
+        heap = new HeapShortage(context.loops());
     }
 
     /** Adds a local address, before any socket is bound. A bind may also name it as the user configured it. */

@@ -3,7 +3,8 @@ package io.rds4j.core.socket;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.core.concurrent.SpinPolicy;
 import io.rds4j.core.concurrent.WaitQueue;
-import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
+import io.rds4j.core.loop.LoopAffinity;
 import java.util.function.BooleanSupplier;
 
 /** The threads that wait on one side of a socket or on a selector, with the API's rules for how a wait ends. */
@@ -11,11 +12,16 @@ final class Waiter {
     final WaitQueue queue = new WaitQueue();
 
     private final SpinPolicy spin;
-    private final IoLoop control;
+    private final LoopAffinity affinity;
 
-    Waiter(IoLoop control) {
-        this.control = control;
-        spin = control.newSpinPolicy();
+    Waiter(IoLoops loops, LoopAffinity affinity) {
+        this.affinity = affinity;
+        spin = loops.newSpinPolicy();
+    }
+
+    /** Polls once, for a caller that may not wait. Returns whether there was anything to do. */
+    boolean poll() {
+        return affinity.poll();
     }
 
     /** Returns false if the deadline passes before the condition holds. */
@@ -25,7 +31,7 @@ final class Waiter {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            return deadline - System.nanoTime() > 0 && control.await(queue, condition, spin, deadline);
+            return deadline - System.nanoTime() > 0 && affinity.await(queue, condition, spin, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new RdsInterruptedException("the wait was interrupted");

@@ -3,7 +3,7 @@ package io.rds4j.core.transport;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the links that peers dial. Under the protocol lock. */
+/** Takes the links that peers dial. Under the control lock. */
 public interface Acceptor {
     /** Says whether an address may connect. A transport asks before it spends anything on the link. */
     default boolean admits(InetAddress remote) {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The use of a node's cluster secrets, for a transport whose links give access to memory before their handshake. A message must
- * begin with a label that no other signed message has. Under the protocol lock.
+ * begin with a label that no other signed message has. Under the control lock.
  */
 public interface ClusterSecret {
     /** The length of a challenge, and of a signature, which is the start of an HMAC. */

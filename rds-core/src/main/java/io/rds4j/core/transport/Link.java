@@ -1,6 +1,7 @@
 package io.rds4j.core.transport;
 
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.IoLoop;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
@@ -8,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One TCP stream or one queue pair. It moves frames in order until it breaks. Every method but {@link #write} runs
- * under the node's protocol lock, and none blocks.
+ * under the lock of the loop that the link belongs to, and none blocks. The handler is called only from that loop's polls and
+ * from {@link #readRemaining}.
  */
 public interface Link {
     TransportKind kind();
@@ -25,6 +27,14 @@ public interface Link {
     /** Sends all further events to another handler. The present one may call it in the middle of a run of frames. */
     void setHandler(LinkHandler next);
 
+    /**
+     * Gives the link, which is connected, to another loop. The caller holds the control lock and the locks of both loops, and
+     * nobody is reading or writing.
+     *
+     * @return false if it cannot move now, and stays where it is
+     */
+    boolean moveTo(IoLoop loop);
+
     /** Describes the link, which is connected and not closed. */
     LinkDetails details();
 
@@ -37,9 +47,9 @@ public interface Link {
      * partial write the next call begins with the next byte, perhaps in another buffer. A transport that fragments and
      * checksums does so itself.
      *
-     * <p>One thread writes at a time, with or without the protocol lock, and it may be interrupted. No write comes before
-     * {@code onConnected}, or during or after {@link #close}. A write may overlap a poll, and must neither wait for the
-     * protocol lock nor call the handler.
+     * <p>One thread writes at a time, with or without the loop's lock, and it may be interrupted. No write comes before
+     * {@code onConnected}, or during or after {@link #close}. A write may overlap a poll, and must neither wait for a
+     * loop's lock nor call the handler.
      */
     void write(ByteBuffer frames);
 
@@ -75,7 +85,7 @@ public interface Link {
 
     /**
      * Ends the link, or the attempt, and frees it. The handler hears nothing more, even if it is the caller. It must be
-     * called after {@code onClosed} too, and calling it again does nothing.
+     * called after {@code onClosed} too, and calling it again does nothing. It needs the control lock too.
      *
      * @param graceful whether to let what was written reach the peer, as far as that is possible without blocking
      */

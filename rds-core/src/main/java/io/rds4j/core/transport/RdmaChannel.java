@@ -17,7 +17,7 @@ public interface RdmaChannel {
     boolean start(RdmaRequest request, Listener listener);
 
     /**
-     * Hears of one operation, under the protocol lock and under no lock of the transport's, and never in the middle of a run
+     * Hears of one operation, under the lock of the link's loop and under no lock of the transport's, and never in the middle of a run
      * of frames. It may write to the link and start operations.
      */
     interface Listener {

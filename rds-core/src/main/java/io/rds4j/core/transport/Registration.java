@@ -22,7 +22,7 @@ public interface Registration extends AutoCloseable {
 
     /**
      * Ends all access, or does nothing if that has happened or the transport has closed. Any thread may call it, with or
-     * without the protocol lock, and it never takes that.
+     * without the control lock, and it never takes that.
      */
     @Override
     void close();

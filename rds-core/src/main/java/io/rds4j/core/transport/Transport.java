@@ -4,7 +4,7 @@ import io.rds4j.Counter;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
-import io.rds4j.core.loop.Poller;
+import io.rds4j.core.loop.IoLoops;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -15,11 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Carries frames between one local address and its peers. It knows nothing of sequences, acks or reconnects.
  *
- * <p>A transport starts no thread. The node gives it a worker, which alternates {@link #poll} and {@link #await}, and
- * threads that wait on a socket may poll in the worker's place. Every method runs under the node's protocol lock and
- * must not block, unless it says otherwise. Handlers are called only from {@link #poll} and {@link Link#readRemaining}.
+ * <p>A transport starts no thread: it gives the node's loops their pollers. Every method runs under the control lock and must
+ * not block, unless it says otherwise. A new link belongs to the control loop.
  */
-public interface Transport extends Poller {
+public interface Transport {
     /** Where Linux RDS listens for TCP, and for RDMA over IPv6. */
     int KERNEL_PORT = 16_385;
 
@@ -34,6 +33,9 @@ public interface Transport extends Poller {
     default boolean canReach(InetAddress remote) {
         return true;
     }
+
+    /** Comes before any other use. */
+    void start(IoLoops loops) throws RdsException;
 
     /** Begins to accept links. */
     void listen(Acceptor acceptor) throws RdsException;
@@ -69,6 +71,6 @@ public interface Transport extends Poller {
         return 0;
     }
 
-    /** Frees everything. The worker has ended and every link is closed. It may block for a short, bounded time. */
+    /** Frees everything. The loops have stopped and every link is closed. It may block for a short, bounded time. */
     void close();
 }

@@ -94,18 +94,13 @@ class WorkQueueTest {
     }
 
     @Test
-    void flushWaitsForReadyWorkAndDestroyDropsDelayedWork() throws Exception {
+    void destroyRunsReadyWorkAndDropsDelayedWork() throws Exception {
         queue.start();
         work("delayed").queueAfter(TIMEOUT);
-        work("flushed").queue();
-
-        assertThat(queue.flush(Deadlines.after(TIMEOUT))).isTrue();
-        assertThat(ran).containsExactly("flushed");
-
         work("last").queue();
         queue.destroy(Deadlines.after(TIMEOUT));
         assertThat(work("refused").queue()).isFalse();
-        assertThat(ran).containsExactly("flushed", "last");
+        assertThat(ran).containsExactly("last");
     }
 
     @Test
@@ -143,7 +138,9 @@ class WorkQueueTest {
         usedUp.await();
         far.get().cancel(); // Waits for that look to end.
 
-        assertThat(contended.flush(Deadlines.after(TIMEOUT))).isTrue();
+        CountDownLatch done = new CountDownLatch(1);
+        contended.newWork(done::countDown).queue();
+        assertThat(done.await(TIMEOUT, TimeUnit.NANOSECONDS)).isTrue();
         contended.destroy(Deadlines.after(TIMEOUT));
     }
 

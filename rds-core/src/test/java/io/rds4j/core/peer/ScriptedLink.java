@@ -2,6 +2,7 @@ package io.rds4j.core.peer;
 
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.testing.Frame;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
@@ -109,4 +110,9 @@ final class ScriptedLink implements Link {
 
     @Override
     public void close(boolean graceful) {}
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        return false;
+    }
 }

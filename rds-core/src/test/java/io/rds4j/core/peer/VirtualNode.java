@@ -5,7 +5,6 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.Payload;
-import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.Counters;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.flow.NodeMemory;
@@ -13,6 +12,7 @@ import io.rds4j.core.flow.Resources;
 import io.rds4j.core.identity.Keyring;
 import io.rds4j.core.identity.Policy;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.rdma.RegionTable;
 import io.rds4j.core.receive.Ports;
 import io.rds4j.core.send.Envelope;
@@ -48,14 +48,15 @@ final class VirtualNode implements Transport, Ports {
     boolean hasSocket = true;
 
     private long now;
-    private final WorkQueue work = new WorkQueue("unused", () -> now);
+    private final NodeMemory memory = new NodeMemory(8 << 20);
+    private final IoLoops loops = new IoLoops(() -> now, memory::newCaches, 1, false);
     private final LocalCongestion congestion;
     final LocalEndpoint endpoint;
     final ConnectionManager manager;
 
     VirtualNode(Duration forgetTime, Transport... fallbacks) {
         Context context = new Context(
-                new Resources(new IoLoop(work, () -> now, false), new NodeMemory(8 << 20), new Counters()),
+                new Resources(loops, memory, new Counters()),
                 event -> {},
                 (address, callback) -> callback.accept(names.getOrDefault(address.host(), List.of())),
                 new Random(5),
@@ -102,7 +103,7 @@ final class VirtualNode implements Transport, Ports {
 
     void pass(Duration time) {
         long end = now + time.toNanos();
-        for (long wait; (wait = work.runDue()) <= end - now; ) {
+        for (long wait; (wait = loops.control().step()) <= end - now; ) {
             now += wait;
         }
         now = end;
@@ -135,21 +136,13 @@ final class VirtualNode implements Transport, Ports {
     public void listen(Acceptor acceptor) {}
 
     @Override
-    public boolean poll() {
-        return false;
-    }
-
-    @Override
-    public void await() {}
-
-    @Override
-    public void wakeup() {}
+    public void start(IoLoops unused) {}
 
     @Override
     public void close() {}
 
     @Override
-    public Run begin(int port) {
+    public Run begin(int port, IoLoop loop) {
         return null;
     }
 

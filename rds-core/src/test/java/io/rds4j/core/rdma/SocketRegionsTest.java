@@ -9,8 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.RdsException;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
-import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -19,9 +20,9 @@ import org.junit.jupiter.api.Test;
 /** A use-once region whose datagram may have overtaken its read, as only a kernel's does. */
 class SocketRegionsTest {
     private long now;
-    private final WorkQueue work = new WorkQueue("test", () -> now);
+    private final IoLoop control = new IoLoops(() -> now, new NodeMemory(8 << 20)::newCaches, 1, false).control();
     private final RegionTable table = new RegionTable(List.of());
-    private final SocketRegions regions = new SocketRegions(table, new IoLoop(work, () -> now, false));
+    private final SocketRegions regions = new SocketRegions(table, control);
 
     private Region useUp(RegionOption... options) throws RdsException {
         Region region = regions.add(ByteBuffer.allocateDirect(8), List.of(options));
@@ -35,7 +36,7 @@ class SocketRegionsTest {
 
     private void pass(long millis) {
         now += TimeUnit.MILLISECONDS.toNanos(millis);
-        work.runDue();
+        control.step();
     }
 
     @Test

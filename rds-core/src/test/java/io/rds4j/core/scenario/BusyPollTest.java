@@ -79,7 +79,7 @@ class BusyPollTest {
             }
         });
         thread.start();
-        Await.until("it spins", () -> Arrays.toString(thread.getStackTrace()).contains("IoLoop.await"));
+        Await.until("it spins", () -> Arrays.toString(thread.getStackTrace()).contains("LoopAffinity.await"));
         return thread;
     }
 }

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.Delivery;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
-import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.ErrorOutput;
@@ -107,7 +106,7 @@ class FailedStepTest {
         return new SystemPlatform() {
             @Override
             public TransportProvider tcp(StreamLinks unused) {
-                return super.tcp(new StreamLinks(new NodeMemory(8 << 20).pool(), 8 << 20, layer));
+                return super.tcp(new StreamLinks(8 << 20, layer));
             }
         };
     }

@@ -21,7 +21,7 @@ class InboxTest {
         Inbox inbox = socket.receiver.inbox;
         CountDownLatch emptied = new CountDownLatch(1);
         var deliverer = rig.blocked(() -> {
-            assertThat(inbox.begin()).isTrue();
+            assertThat(inbox.begin(null)).isTrue();
             emptied.await();
             inbox.end();
         });

@@ -1,6 +1,7 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
@@ -129,6 +130,11 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     @Override
     public void setHandler(LinkHandler next) {
         handler = next;
+    }
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        return false;
     }
 
     @Override

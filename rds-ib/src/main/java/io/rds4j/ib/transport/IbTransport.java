@@ -6,7 +6,10 @@ import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.loop.IoLoops;
+import io.rds4j.core.loop.Poller;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.ClusterSecret;
 import io.rds4j.core.transport.Link;
@@ -52,7 +55,7 @@ import org.slf4j.LoggerFactory;
  * RDS over verbs on one local address. Busy links are polled directly. An idle link arms its completion queue and costs
  * nothing until the device reports it, so a poll does not grow with the number of peers.
  */
-final class IbTransport implements Transport, AdapterWatch.Connections {
+final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
     static final int MAX_LINKS = 4096;
 
     private static final Logger LOG = LoggerFactory.getLogger(IbTransport.class);
@@ -140,6 +143,11 @@ final class IbTransport implements Transport, AdapterWatch.Connections {
     @Override
     public int nodePort() {
         return nodePort;
+    }
+
+    @Override
+    public void start(IoLoops loops) {
+        loops.control().addPoller(this);
     }
 
     @Override
@@ -321,12 +329,13 @@ final class IbTransport implements Transport, AdapterWatch.Connections {
     }
 
     @Override
-    public void await() {
+    public void await(long nanos) {
         int wait = awaitMillis;
         // An active link is not armed, so nothing would end the wait. It goes idle within a few polls.
         if (wait != 0) {
             calls.polls.increment();
-            device.await(wait);
+            long limit = nanos > Deadlines.FOREVER / 2 ? wait : Deadlines.millisRoundedUp(nanos);
+            device.await((int) Math.min(wait < 0 ? Integer.MAX_VALUE : wait, limit));
             eventsDue = true;
         }
     }
@@ -349,7 +358,7 @@ final class IbTransport implements Transport, AdapterWatch.Connections {
         links.forEach(link -> link.close(false));
         // Each link stops lingering by its own deadline.
         for (poll(); !retired.isEmpty(); poll()) {
-            await();
+            await(Deadlines.FOREVER);
         }
         atomics.onLastLinkFreed();
         regions.close();

@@ -4,6 +4,8 @@ import io.rds4j.Counter;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.IoLoops;
+import io.rds4j.core.loop.Poller;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -27,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * A transport that survives the loss of its device. Once the device is lost and its links have ended, this closes it: a
  * kernel that removes a device waits for that. A {@link Reopener} then opens the same adapter on the same ports again.
  */
-final class ReopeningTransport implements Transport {
+final class ReopeningTransport implements Transport, Poller {
     private static final Logger LOG = LoggerFactory.getLogger(ReopeningTransport.class);
 
     private final Request request;
@@ -61,6 +63,11 @@ final class ReopeningTransport implements Transport {
     @Override
     public boolean canReach(InetAddress remote) {
         return remote.getAddress().length == request.address().getAddress().length;
+    }
+
+    @Override
+    public void start(IoLoops loops) {
+        loops.control().addPoller(this);
     }
 
     @Override
@@ -157,15 +164,15 @@ final class ReopeningTransport implements Transport {
     }
 
     @Override
-    public void await() {
+    public void await(long nanos) {
         IbTransport open = current;
         if (open != null) {
-            open.await();
+            open.await(nanos);
             return;
         }
         try {
             // The limit matters only if a poll failed to start the reopener's thread.
-            boolean unused = wakeups.tryAcquire(retryNanos, TimeUnit.NANOSECONDS);
+            boolean unused = wakeups.tryAcquire(Math.min(nanos, retryNanos), TimeUnit.NANOSECONDS);
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
         }

@@ -53,7 +53,7 @@ class ReopeningTest {
         remove();
         assertThat(provider.open).isEmpty();
         assertThat(latest.abandoned).isEmpty();
-        transport.await();
+        transport.await(Deadlines.FOREVER);
         assertThat(transport.poll()).isFalse();
         assertThatThrownBy(() -> transport.connect(REMOTE, 7000, 0, new Recorder()))
                 .hasMessage("the fake says DEVICE_REMOVED");
@@ -105,7 +105,7 @@ class ReopeningTest {
         transport = new ReopeningTransport(new Request(LOCAL, 0, true, "fake"), Long.MAX_VALUE);
         remove();
         transport.wakeup();
-        transport.await();
+        transport.await(Deadlines.FOREVER);
         assertThat(transport.poll()).isFalse();
         assertThat(provider.open).isEmpty();
     }

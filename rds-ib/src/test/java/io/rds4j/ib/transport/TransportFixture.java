@@ -3,6 +3,7 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.FakeProvider;
@@ -69,7 +70,7 @@ public abstract class TransportFixture {
         for (int round = 0; round < 10_000; round++) {
             if (!transport.poll()) {
                 verbs.lastAwaitMillis = 0;
-                transport.await();
+                transport.await(Deadlines.FOREVER);
                 if (verbs.lastAwaitMillis != 0 && verbs.events.isEmpty()) {
                     return;
                 }

@@ -1,5 +1,6 @@
 package io.rds4j.testkit.net;
 
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
@@ -7,6 +8,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a stream in memory. The network's lock guards it, and is not held while its listener runs. */
@@ -29,6 +31,13 @@ final class MemoryStream implements ByteStream {
     private final Pipe out;
     private @Nullable MemoryStream other;
     private @Nullable Listener listener;
+
+    /** Null until it is accepted. */
+    private volatile @Nullable MemoryPoller poller;
+
+    /** Whether it has reported a failure, and only waits to be closed. */
+    private boolean failed;
+
     private State state = State.DIALLING;
     private boolean reading = true;
     private boolean wantsWritable;
@@ -50,13 +59,14 @@ final class MemoryStream implements ByteStream {
     /** Notifies the listener of what is ready, and returns whether anything was. */
     boolean poll() {
         Listener to = listener;
-        if (to == null) {
+        if (to == null || failed) {
             return false;
         }
         try {
             boolean arrived = deliver(to, network.lock.get(this::takeArrival));
             return deliver(to, network.lock.get(this::takeWritable)) || arrived;
         } catch (IOException | RuntimeException failure) {
+            failed = true;
             to.onFailed(UnexpectedFailure.wrap(failure));
             return true;
         }
@@ -64,7 +74,7 @@ final class MemoryStream implements ByteStream {
 
     /** Returns how long it is until delayed bytes can be read. Needs the network's lock. */
     long nanosUntilReadable() {
-        boolean wanted = state == State.OPEN && reading && network.isOpen(remote, local);
+        boolean wanted = state == State.OPEN && reading && !failed && network.isOpen(remote, local);
         return wanted ? in.nanosUntilReadable(network.now()) : Long.MAX_VALUE;
     }
 
@@ -124,14 +134,44 @@ final class MemoryStream implements ByteStream {
         in.dropInFlight(network.now(), !network.isOpen(remote, local));
         in.end(Pipe.End.RESET, network.due(remote, local));
         out.end(Pipe.End.RESET, network.due(local, remote));
-        owner.wakeup();
+        wakeup();
         wakeOther();
+    }
+
+    void joinPoller(@Nullable MemoryPoller next) {
+        MemoryPoller old = poller;
+        if (old != null) {
+            old.streams.remove(this);
+        }
+        if (next != null) {
+            poller = next;
+            next.streams.add(this);
+            next.wakeup();
+        }
+    }
+
+    void wakeup() {
+        MemoryPoller current = poller;
+        if (current != null) {
+            current.wakeup();
+        }
+    }
+
+    @Override
+    public IoLoop loop() {
+        return Objects.requireNonNull(poller).loop;
+    }
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        joinPoller(MemoryPoller.of(loop, network));
+        return true;
     }
 
     @Override
     public void setListener(Listener given) {
         listener = given;
-        owner.wakeup();
+        wakeup();
     }
 
     @Override
@@ -177,13 +217,13 @@ final class MemoryStream implements ByteStream {
     @Override
     public void setReading(boolean wanted) {
         network.lock.run(() -> reading = wanted);
-        owner.wakeup();
+        wakeup();
     }
 
     @Override
-    public void summon() {
+    public void schedule() {
         network.lock.run(() -> pollScheduled = true);
-        owner.wakeup();
+        wakeup();
     }
 
     @Override
@@ -204,13 +244,14 @@ final class MemoryStream implements ByteStream {
             }
             out.end(graceful ? Pipe.End.CLOSED : Pipe.End.RESET, network.due(local, remote));
             owner.onClosed(this);
+            joinPoller(null);
             wakeOther();
         });
     }
 
     private void wakeOther() {
         if (other != null) {
-            other.owner.wakeup();
+            other.wakeup();
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.rds4j.testkit.net;
 
 import io.rds4j.TransportKind;
-import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.concurrent.WaitQueue;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -11,10 +11,10 @@ import io.rds4j.core.transport.stream.StreamLinks;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Stands in for the TCP sockets of one local address. */
@@ -26,9 +26,8 @@ final class MemoryTransport implements Transport {
     private final int nodePort;
     private final StreamLinks links;
     private final Queue<MemoryStream> backlog = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean woken = new AtomicBoolean();
-    private final WaitQueue sleeper = new WaitQueue();
-    private @Nullable Acceptor acceptor;
+    private @Nullable MemoryPoller control;
+    private volatile WorkQueue.@Nullable Work accept;
 
     MemoryTransport(StreamNetwork network, InetAddress host, int nodePort, StreamLinks links) {
         this.network = network;
@@ -44,7 +43,10 @@ final class MemoryTransport implements Transport {
     void onDialled(MemoryStream accepted) {
         streams.add(accepted);
         backlog.add(accepted);
-        wakeup();
+        WorkQueue.Work listening = accept;
+        if (listening != null) {
+            listening.queue();
+        }
     }
 
     void onClosed(MemoryStream stream) {
@@ -62,9 +64,15 @@ final class MemoryTransport implements Transport {
     }
 
     @Override
-    public void listen(Acceptor given) {
-        acceptor = given;
-        wakeup();
+    public void start(IoLoops loops) {
+        control = MemoryPoller.of(loops.control(), network);
+    }
+
+    @Override
+    public void listen(Acceptor acceptor) {
+        WorkQueue.Work listening = Objects.requireNonNull(control).loop.newWork(() -> accept(acceptor));
+        accept = listening;
+        listening.queue();
     }
 
     @Override
@@ -76,40 +84,23 @@ final class MemoryTransport implements Transport {
                 network.newPipe(),
                 network.newPipe()));
         streams.add(stream);
+        stream.joinPoller(Objects.requireNonNull(control));
         return links.dial(stream, handler);
     }
 
-    @Override
-    public boolean poll() {
-        boolean worked = false;
-        Acceptor to = acceptor;
-        for (MemoryStream stream; to != null && (stream = backlog.poll()) != null; worked = true) {
-            if (to.admits(stream.remote().getAddress())) {
-                links.accept(stream, to);
+    private void accept(Acceptor acceptor) {
+        for (MemoryStream stream; (stream = backlog.poll()) != null; ) {
+            if (acceptor.admits(stream.remote().getAddress())) {
+                stream.joinPoller(Objects.requireNonNull(control));
+                links.accept(stream, acceptor);
             } else {
                 stream.close(false);
             }
         }
-        for (MemoryStream stream : streams) {
-            worked |= stream.poll();
-        }
-        if (worked) {
-            woken.set(true); // More work may be ready, and nothing else would wake the loop.
-        }
-        return worked;
     }
 
-    @Override
-    public void await() {
-        long wait = network.lock.get(() ->
-                streams.stream().mapToLong(MemoryStream::nanosUntilReadable).reduce(Deadlines.FOREVER, Math::min));
-        sleeper.awaitUninterruptibly(() -> woken.getAndSet(false), Deadlines.after(Math.max(0, wait)));
-    }
-
-    @Override
-    public void wakeup() {
-        woken.set(true);
-        sleeper.wakeAll();
+    void wakeup() {
+        streams.forEach(MemoryStream::wakeup);
     }
 
     @Override

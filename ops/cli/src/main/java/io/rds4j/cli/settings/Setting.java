@@ -96,6 +96,13 @@ public final class Setting<T> {
                     builder.busyPoll();
                 }
             });
+    public static final Setting<Optional<Integer>> IO_THREADS = row(
+            "io-threads",
+            "N",
+            "Threads that read. Default: auto.",
+            "auto, or a whole number from 1 to 256",
+            text -> text.equalsIgnoreCase("auto") ? Optional.empty() : Optional.of(Integer.parseInt(text)),
+            (builder, count) -> count.ifPresent(builder::ioThreads));
     public static final Setting<Optional<InetSocketAddress>> METRICS = row(
             "metrics",
             "HOST:PORT",

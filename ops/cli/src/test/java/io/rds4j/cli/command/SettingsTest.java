@@ -54,6 +54,7 @@ class SettingsTest {
             linger=7
             memory-limit=64MiB
             busy-poll=true
+            io-threads=3
             """;
     private static final NodeSettings EXPECTED = new NodeSettings(
             List.of(new NodeSettings.Local(NodeAddress.parse("0.0.0.0@7000"), NodeAddress.parse("10.0.0.2@7000"))),
@@ -66,6 +67,7 @@ class SettingsTest {
             Duration.ofSeconds(7),
             64 << 20,
             true,
+            3,
             List.of(AddressRange.parse("10.0.0.0/8"), AddressRange.parse("::1")),
             null,
             List.of(),
@@ -179,6 +181,7 @@ class SettingsTest {
             linger=-1               | '-1' is not a time
             linger=1,5              | '1,5' is not a time
             memory-limit=256        | '256' is not a size from 8MiB to 16GiB
+            io-threads=0            | '0' is not auto, or a whole number from 1 to 256
             memory-limit=999999999999g | is not a size
             busy-poll=maybe         | 'maybe' is not true or false
             metrics=9464            | '9464' is not HOST:PORT

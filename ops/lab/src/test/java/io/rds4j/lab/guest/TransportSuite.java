@@ -7,6 +7,8 @@ import com.sun.management.ThreadMXBean;
 import io.rds4j.AddressInUseException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.loop.Poller;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -127,12 +129,12 @@ class TransportSuite {
         connect(IPV4);
         Runnable work = () -> {
             while (far.count == 0) {
-                if (!listener.poll()) {
-                    listener.await();
+                if (!((Poller) listener).poll()) {
+                    ((Poller) listener).await(Deadlines.FOREVER);
                 }
             }
-            listener.wakeup();
-            listener.await();
+            ((Poller) listener).wakeup();
+            ((Poller) listener).await(Deadlines.FOREVER);
         };
         for (int i = 0; i < 100; i++) {
             poll();
@@ -141,7 +143,7 @@ class TransportSuite {
         near.link.write(frame(64));
         Await.result(worker);
         listener.close();
-        listener.wakeup();
+        ((Poller) listener).wakeup();
     }
 
     @Test
@@ -200,8 +202,8 @@ class TransportSuite {
     }
 
     private void poll() {
-        dialler.poll();
-        listener.poll();
+        ((Poller) dialler).poll();
+        ((Poller) listener).poll();
     }
 
     private void pollUntil(BooleanSupplier condition) {

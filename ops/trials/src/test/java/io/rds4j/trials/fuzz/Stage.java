@@ -5,6 +5,7 @@ import static io.rds4j.core.testing.Rig.tcp;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.core.flow.NodeMemory;
+import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.transport.Transport;
@@ -29,6 +30,7 @@ final class Stage extends MemoryPlatform implements AutoCloseable {
     private final SplittableRandom random = new SplittableRandom(1);
     private final List<CoreNode> nodes = new ArrayList<>();
     private final List<Transport> bare = new ArrayList<>();
+    private final IoLoops bareLoops;
 
     /** Makes one on which a read gives at most this many bytes. */
     Stage(int readBytes) {
@@ -48,6 +50,7 @@ final class Stage extends MemoryPlatform implements AutoCloseable {
             }
         }));
         this.now = now;
+        bareLoops = new IoLoops(now::get, new NodeMemory(8 << 20)::newCaches, 1, false);
     }
 
     CoreNode open(String host) throws RdsException {
@@ -60,9 +63,10 @@ final class Stage extends MemoryPlatform implements AutoCloseable {
 
     /** Opens a transport with no node above it. */
     Transport openBare(String host) throws RdsException {
-        StreamLinks links = new StreamLinks(new NodeMemory(8 << 20).pool(), 8 << 20, StreamLinks.Layer.NONE);
+        StreamLinks links = new StreamLinks(8 << 20, StreamLinks.Layer.NONE);
         Transport transport = tcp(links)
                 .open(new TransportProvider.Request(addHost(host), NodeAddress.DEFAULT_NODE_PORT, true, null));
+        transport.start(bareLoops);
         bare.add(transport);
         return transport;
     }
@@ -77,9 +81,7 @@ final class Stage extends MemoryPlatform implements AutoCloseable {
                 for (CoreNode node : nodes) {
                     wait = Math.min(wait, node.step());
                 }
-                for (Transport transport : bare) {
-                    wait = transport.poll() ? 0 : wait;
-                }
+                wait = Math.min(wait, bareLoops.control().step());
             }
             if (wait > end - now.get()) {
                 now.set(end);

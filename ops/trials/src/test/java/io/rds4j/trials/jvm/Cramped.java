@@ -123,7 +123,7 @@ public final class Cramped {
         RdsSocket receiver = bind(builder().open());
         pass(sender, receiver, 100, 100);
         Set<Thread> threads = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().matches("rds4j-(work|events|tcp|ib) .*"))
+                .filter(thread -> thread.getName().matches("rds4j-(control|events|io-)[0-9.]* .*"))
                 .collect(Collectors.toSet());
         AtomicBoolean stop = new AtomicBoolean();
         AtomicInteger received = new AtomicInteger();

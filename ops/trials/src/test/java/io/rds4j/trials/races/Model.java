@@ -7,7 +7,7 @@ import org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 
 /** Lincheck's model checker, set up for our classes. */
-final class Model {
+public final class Model {
     private Model() {}
 
     /**
@@ -29,7 +29,7 @@ final class Model {
     }
 
     /** Explores a class whose one operation starts threads of its own, and returns true if all went well. */
-    static void explore(Class<?> story, int interleavings) {
+    public static void explore(Class<?> story, int interleavings) {
         options(interleavings)
                 .iterations(1)
                 .threads(1)
@@ -45,7 +45,7 @@ final class Model {
         }
     }
 
-    static long never() {
+    public static long never() {
         return Deadlines.after(Deadlines.FOREVER);
     }
 

@@ -61,6 +61,7 @@ final class Host {
     void start() throws RdsException {
         RdsNode.Builder builder = RdsNode.builder()
                 .address(address)
+                .ioThreads(world.plan.ioThreads())
                 .memoryLimit(Plan.MEMORY_LIMIT)
                 .forgetTime(world.plan.forgetTime())
                 .silenceLimit(Plan.SILENCE_LIMIT)
@@ -128,8 +129,8 @@ final class Host {
         if (incarnation == null || paused) {
             return Long.MAX_VALUE;
         }
-        long wait = incarnation.node.step();
-        if (!isActive() && (incarnation.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
+        long wait = world.step(incarnation.node);
+        if (!isActive() && (life.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
             end();
         }
         return wait;

@@ -177,7 +177,7 @@ final class Moves {
     /** Returns 0 if the node did something, or else the time until its next timer. */
     long step(Pod pod) {
         Run run = pod.run;
-        long wait = run.node.step();
+        long wait = world.step(run.node);
         if (run.leaving && (run.node.isGoodbyeConfirmed() || world.now() - run.leftAt >= GOODBYE_NANOS)) {
             end(pod);
         }
@@ -199,6 +199,7 @@ final class Moves {
 
     private void start(Pod pod) throws RdsException {
         RdsNode.Builder builder = RdsNode.builder()
+                .ioThreads(world.plan.ioThreads())
                 .memoryLimit(Plan.MEMORY_LIMIT)
                 .forgetTime(world.plan.forgetTime())
                 .silenceLimit(Plan.SILENCE_LIMIT)

@@ -10,6 +10,7 @@ import java.util.SplittableRandom;
  *
  * @param roce whether nodes use the soft adapter, and not streams
  * @param bulky whether datagrams are large and limits high, so that the nodes' own memory runs out
+ * @param ioThreads how many I/O loops each node spreads its lanes over
  * @param secret whether nodes at fixed addresses have a cluster secret
  */
 record Plan(
@@ -17,6 +18,7 @@ record Plan(
         int actions,
         boolean roce,
         boolean bulky,
+        int ioThreads,
         boolean secret,
         Set<Fault> faults,
         Duration forgetTime,
@@ -46,6 +48,7 @@ record Plan(
                 bulky ? 100 + random.nextInt(200) : 100 + random.nextInt(700),
                 random.nextInt(5) == 0,
                 bulky,
+                seed % 3 == 0 ? 1 : 3,
                 seed % 4 == 3,
                 faults,
                 random.nextInt(5) == 0 ? Duration.ofSeconds(2 + random.nextInt(15)) : Duration.ofDays(1),

@@ -18,6 +18,7 @@ class SimulationTrial {
         totals.values().removeIf(count -> count == 0);
         assertThat(totals)
                 .containsKeys("cuts", "partitions", "pauses", "crashes", "closes", "RoCE packets lost")
+                .containsKeys("moves a lane", "moving: moves a lane")
                 .containsKeys("receipt UNKNOWN", "receipt EXPIRED", "receipt CANCELLED", "receipt NO_SUCH_PORT")
                 .containsKeys("sends CONGESTED", "sends FULL", "add ends DROPPED", "hears RESTARTED")
                 .containsKeys("counted DUPLICATES", "counted PEERS_THROTTLED", "counted PEERS_FORGOTTEN")

@@ -2,6 +2,10 @@ package io.rds4j.trials.sim;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.core.identity.Resolver;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.IoLoops;
+import io.rds4j.core.loop.LoadBalancer;
+import io.rds4j.core.node.CoreNode;
 import io.rds4j.testkit.net.Conditions;
 import io.rds4j.testkit.net.MemoryPlatform;
 import io.rds4j.testkit.net.StreamNetwork;
@@ -9,8 +13,10 @@ import java.io.PrintStream;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
@@ -42,6 +48,7 @@ final class World implements Conditions {
 
     private final PrintStream trace;
     private final List<LookUp> lookUps = new ArrayList<>();
+    private final Set<CoreNode> busy = new HashSet<>();
     private final long start;
     private long now;
     private AssertionError failure;
@@ -72,6 +79,39 @@ final class World implements Conditions {
             lookUps.removeAll(due);
             due.forEach(each -> each.finish().run());
         }
+    }
+
+    /**
+     * Runs a node's loops in a seeded order, at times leaving some behind as a busy processor would, and now and then moves a
+     * lane. Returns 0 if there may be more to do, or else the time until the node's next timer.
+     */
+    long step(CoreNode node) {
+        IoLoops loops = node.loops();
+        boolean wasBusy = busy.remove(node); // An idle node is left alone, so that time can pass in long steps.
+        boolean moved = wasBusy && !calm && random.nextInt(10) == 0 && moveLane(loops);
+        List<IoLoop> waiting = new ArrayList<>(loops.all());
+        int leftBehind = wasBusy && random.nextInt(4) == 0 ? random.nextInt(waiting.size()) : 0;
+        List<IoLoop> order = new ArrayList<>();
+        while (waiting.size() > leftBehind) {
+            order.add(waiting.remove(random.nextInt(waiting.size())));
+        }
+        long wait = node.step(order);
+        if (wait == 0) {
+            busy.add(node);
+        }
+        return moved || leftBehind > 0 ? 0 : wait;
+    }
+
+    private boolean moveLane(IoLoops loops) {
+        IoLoop from = pick(loops.io());
+        IoLoop to = pick(loops.io());
+        List<LoadBalancer.Movable> lanes = List.copyOf(loops.balancer().lanesOf(from));
+        if (from == to || lanes.isEmpty()) {
+            return false;
+        }
+        note("moves a lane", from + " to " + to);
+        loops.control().lock().run(() -> loops.balancer().move(List.of(pick(lanes)), from, to));
+        return true;
     }
 
     <T> T pick(List<T> choices) {

@@ -1,5 +1,6 @@
 package io.rds4j.core.transport.stream;
 
+import io.rds4j.core.loop.IoLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -10,6 +11,12 @@ import org.jspecify.annotations.Nullable;
 public interface ByteStream {
     /** Names who hears of this stream, from the next poll on. */
     void setListener(Listener listener);
+
+    /** Returns the loop that it belongs to. Any thread may call this. */
+    IoLoop loop();
+
+    /** See {@link io.rds4j.core.transport.Link#moveTo}. */
+    boolean moveTo(IoLoop loop);
 
     InetSocketAddress local();
 
@@ -25,7 +32,7 @@ public interface ByteStream {
     void setReading(boolean reading);
 
     /** Has a poll report it as readable soon, in any case. Any thread may call it, even after close. */
-    void summon();
+    void schedule();
 
     /** Marks outgoing packets, if it can. */
     default void setTypeOfService(int typeOfService) {}

@@ -2,6 +2,7 @@ package io.rds4j.core.transport.stream;
 
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
@@ -33,8 +34,7 @@ final class FrameReader {
 
     private final Source source;
     private final InetAddress remote;
-    private final FrameMemory memory;
-    private final ChunkPool pool;
+    private ChunkSource pool;
     private final Runnable onWaitChange;
     private @Nullable LinkHandler handler;
 
@@ -49,8 +49,6 @@ final class FrameReader {
     /** Where the incomplete frame is charged, or waits to be. */
     private FrameMemory.Share share;
 
-    private boolean greeted;
-
     private int charge;
     private boolean waiting;
     /** Since the last heartbeat. A frame that began meanwhile counts as having grown enough. */
@@ -64,14 +62,24 @@ final class FrameReader {
     FrameReader(Source source, InetAddress remote, FrameMemory memory, Runnable onWaitChange) {
         this.remote = remote;
         this.source = source;
-        this.memory = memory;
         this.onWaitChange = onWaitChange;
-        pool = memory.pool;
-        share = memory.join(remote, false);
+        pool = memory.chunks;
+        share = memory.join(remote);
     }
 
     void setHandler(LinkHandler next) {
         handler = next;
+    }
+
+    /** Charges what it holds to another loop's memory. */
+    void moveTo(FrameMemory memory) {
+        FrameMemory.Share next = memory.join(remote);
+        stopWaiting();
+        share.change(-charge);
+        share.leave();
+        share = next;
+        share.change(charge);
+        pool = memory.chunks;
     }
 
     private LinkHandler handler() {
@@ -80,11 +88,6 @@ final class FrameReader {
 
     /** Reads once and hands over each whole frame. Returns whether any bytes came. After a failure it is closed. */
     boolean read() throws IOException {
-        if (!greeted && charge == 0 && !waiting && handler().isGreeted()) {
-            greeted = true;
-            share.leave();
-            share = memory.join(remote, true);
-        }
         if (diverted != null || (handler().isGreeted() && !share.isFull())) {
             return readAtAnyCost();
         }

@@ -1,6 +1,7 @@
 package io.rds4j.core.transport.stream;
 
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
@@ -10,6 +11,7 @@ import java.net.InetAddress;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Frames on a stream of bytes. */
@@ -18,6 +20,7 @@ final class StreamLink implements Link, ByteStream.Listener {
     private static final int READS_TO_EMPTY = 1024;
 
     private final ByteStream stream;
+    private final Function<IoLoop, FrameMemory> memories;
     private final FrameReader reader;
     private @Nullable LinkHandler handler;
 
@@ -27,10 +30,14 @@ final class StreamLink implements Link, ByteStream.Listener {
     private boolean reading = true;
     private boolean stalled;
 
-    StreamLink(ByteStream stream, FrameMemory memory) {
+    StreamLink(ByteStream stream, Function<IoLoop, FrameMemory> memories) {
+        this.memories = memories;
         this.stream = stream;
         reader = new FrameReader(
-                stream::read, stream.remote().getAddress(), memory, () -> stream.setReading(isReading()));
+                stream::read,
+                stream.remote().getAddress(),
+                memories.apply(stream.loop()),
+                () -> stream.setReading(isReading()));
     }
 
     void start(LinkHandler given) {
@@ -42,6 +49,16 @@ final class StreamLink implements Link, ByteStream.Listener {
     public void setHandler(LinkHandler next) {
         handler = next;
         reader.setHandler(next);
+    }
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        FrameMemory memory = memories.apply(loop);
+        boolean moved = failure == null && stream.moveTo(loop);
+        if (moved) {
+            reader.moveTo(memory);
+        }
+        return moved;
     }
 
     @Override
@@ -135,7 +152,7 @@ final class StreamLink implements Link, ByteStream.Listener {
     public void onBeat() {
         if (reading && reader.isHoldingOthersUp()) {
             stalled = true;
-            stream.summon();
+            stream.schedule();
         }
     }
 

@@ -2,7 +2,8 @@ package io.rds4j.core.transport.tcp;
 
 import io.rds4j.core.buffer.HeapIo;
 import io.rds4j.core.concurrent.Heap;
-import io.rds4j.core.concurrent.LinkedQueue;
+import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.LoopTask;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
@@ -13,38 +14,31 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One TCP socket. It is never in blocking mode, so an interrupt of a thread that uses it cannot close it. */
-final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteStream {
+final class SocketStream extends LoopTask implements ByteStream, SelectorPoller.Handler {
     private static final Logger LOG = LoggerFactory.getLogger(SocketStream.class);
 
     private final SocketChannel channel;
-    private final SelectionKey key;
+    private volatile SelectionKey key;
     private final InetSocketAddress remote;
-    private final Consumer<SocketStream> summoner;
     private @Nullable Listener listener;
     private boolean connected;
     private boolean heard;
 
-    /** Whether it is in the transport's queue of streams to poll. */
-    final AtomicBoolean summoned = new AtomicBoolean();
-
     /** Set once handling an event has failed. Bytes may have been lost, so nothing more is read. */
     private @Nullable IOException broken;
 
-    SocketStream(SocketChannel channel, Selector selector, InetSocketAddress remote, Consumer<SocketStream> summoner)
-            throws IOException {
+    SocketStream(SocketChannel channel, IoLoop loop, InetSocketAddress remote) throws IOException {
+        super(loop);
         this.channel = channel;
         this.remote = remote;
-        this.summoner = summoner;
         channel.configureBlocking(false);
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        this.key = channel.register(selector, 0, this);
+        this.key = channel.register(SelectorPoller.selectorOf(loop), 0, this);
     }
 
     @Override
@@ -53,7 +47,34 @@ final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteS
         arm(channel.isConnected() ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
     }
 
-    void onReady(int ready) {
+    @Override
+    public boolean moveTo(IoLoop next) {
+        SelectionKey old = key;
+        try {
+            Selector selector = SelectorPoller.selectorOf(next);
+            if (channel.keyFor(selector) != null) {
+                return false; // It has only just left that selector, which has yet to let go of it.
+            }
+            key = channel.register(selector, old.interestOps(), this);
+        } catch (IOException failure) {
+            LOG.debug("Cannot move the stream to {} to another loop", remote, failure);
+            return false;
+        }
+        setLoop(next);
+        old.cancel();
+        old.selector().wakeup();
+        key.selector().wakeup();
+        return true;
+    }
+
+    @Override
+    protected boolean run() {
+        onReady(SelectionKey.OP_READ);
+        return true;
+    }
+
+    @Override
+    public void onReady(int ready) {
         Listener to = listener;
         if (to == null) {
             return;
@@ -66,10 +87,13 @@ final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteS
                 broken = UnexpectedFailure.wrap(thrown);
             }
         }
+        if (key.isValid()) {
+            key.interestOps(0); // The control thread closes it, and until then every poll would report it.
+        }
         if (Heap.hasRoom()) {
             to.onFailed(broken);
         } else {
-            summon(); // Ending a link needs heap too.
+            schedule(); // Ending a link needs heap too.
         }
     }
 
@@ -85,10 +109,6 @@ final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteS
             key.interestOpsAnd(~SelectionKey.OP_WRITE);
             to.onWritable();
         }
-    }
-
-    boolean wantsToRead() {
-        return listener != null && key.isValid() && (key.interestOps() & SelectionKey.OP_READ) != 0;
     }
 
     /** Reads without word from the selector, and returns whether anything came. */
@@ -157,11 +177,6 @@ final class SocketStream extends LinkedQueue.Node<SocketStream> implements ByteS
         } else {
             key.interestOpsAnd(~SelectionKey.OP_READ);
         }
-    }
-
-    @Override
-    public void summon() {
-        summoner.accept(this);
     }
 
     @Override

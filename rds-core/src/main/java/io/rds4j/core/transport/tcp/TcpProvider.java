@@ -10,7 +10,6 @@ import io.rds4j.core.transport.stream.StreamLinks;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 
@@ -57,7 +56,7 @@ public final class TcpProvider implements TransportProvider {
             int nodePort = listener != null && request.nodePort() == 0
                     ? listener.socket().getLocalPort()
                     : request.nodePort();
-            return new TcpTransport(request.address(), nodePort, listener, Selector.open(), links);
+            return new TcpTransport(request.address(), nodePort, listener, links);
         } catch (IOException | UnsupportedAddressTypeException failure) {
             TcpTransport.closeQuietly(listener);
             String hint = local.getPort() == Transport.KERNEL_PORT ? ", or unload rds_tcp if it is loaded" : "";

@@ -1,19 +1,20 @@
 package io.rds4j.core.transport.tls;
 
 import io.rds4j.core.buffer.Chunk;
-import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import java.nio.ByteBuffer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes kept from one call to the next. It holds no memory while there are none. */
 final class CarryOverBuffer {
     private static final ByteBuffer NONE = ByteBuffer.allocate(0);
 
-    private final ChunkPool pool;
+    private final Supplier<ChunkSource> pool;
     private @Nullable Chunk chunk;
     private ByteBuffer bytes = NONE;
 
-    CarryOverBuffer(ChunkPool pool) {
+    CarryOverBuffer(Supplier<ChunkSource> pool) {
         this.pool = pool;
     }
 
@@ -32,7 +33,7 @@ final class CarryOverBuffer {
             throw new IllegalStateException("bytes that were kept would be lost");
         }
         if (from.hasRemaining()) {
-            chunk = pool.take(from.remaining());
+            chunk = pool.get().take(from.remaining());
             bytes = chunk.view(0, from.remaining()).put(from).flip();
         }
     }
@@ -56,7 +57,7 @@ final class CarryOverBuffer {
 
     void clear() {
         if (chunk != null) {
-            pool.release(chunk);
+            pool.get().release(chunk);
         }
         chunk = null;
         bytes = NONE;

@@ -13,7 +13,7 @@ import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the slow steps of handshakes on one thread, since no link should wait for a signature under the protocol lock.
+ * Runs the slow steps of handshakes on one thread, since no link should wait for a signature under the control lock.
  *
  * <p>In order of arrival, a long queue would be served just as each dialler gives up, and none would ever finish. So those
  * that have had their signature go first, and then the newest. Addresses take turns. Thread-safe.

@@ -1,18 +1,19 @@
 package io.rds4j.core.transport.tls;
 
 import io.rds4j.core.buffer.Chunk;
-import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLEngineResult.Status;
 import javax.net.ssl.SSLException;
 
-/** Moves TLS records between an engine and a stream. Any thread may write. Reading needs the protocol lock. */
+/** Moves TLS records between an engine and a stream. Any thread may write. Reading needs the lock of the stream's loop. */
 final class Records {
     /** More than the longest record of TLS 1.3, which has 16,645 bytes, and than any engine asks room for. */
     private static final int RECORD_BYTES = 17 << 10;
@@ -21,7 +22,7 @@ final class Records {
 
     final SSLEngine engine;
     private final ByteStream raw;
-    private final ChunkPool pool;
+    private final Supplier<ChunkSource> pool;
     private final CarryOverBuffer undecrypted;
     private final CarryOverBuffer unread;
     private final BriefLock writeLock = new BriefLock();
@@ -31,7 +32,7 @@ final class Records {
     /** Whether what is undecrypted may hold a whole record. */
     private boolean interrupted;
 
-    Records(SSLEngine engine, ByteStream raw, ChunkPool pool) {
+    Records(SSLEngine engine, ByteStream raw, Supplier<ChunkSource> pool) {
         this.engine = engine;
         this.raw = raw;
         this.pool = pool;
@@ -64,20 +65,20 @@ final class Records {
 
     /** Takes in records and keeps their plain text. Returns whether there were any. */
     boolean readAhead() throws IOException {
-        Chunk spare = pool.take(RECORD_BYTES);
+        Chunk spare = pool.get().take(RECORD_BYTES);
         try {
             ByteBuffer plain = spare.view(0, RECORD_BYTES);
             boolean any = decrypt(plain);
             unread.keep(plain.flip());
             return any;
         } finally {
-            pool.release(spare);
+            pool.get().release(spare);
         }
     }
 
     /** Takes no more from the stream than the buffer could hold, so that only a message for the engine leaves more than a record over. */
     private boolean decrypt(ByteBuffer into) throws IOException {
-        Chunk batch = pool.take(BATCH_BYTES);
+        Chunk batch = pool.get().take(BATCH_BYTES);
         try {
             ByteBuffer wire =
                     batch.view(0, Math.max(undecrypted.bytes().remaining(), Math.min(BATCH_BYTES, into.remaining())));
@@ -103,7 +104,7 @@ final class Records {
             undecrypted.keep(wire);
             return any;
         } finally {
-            pool.release(batch);
+            pool.get().release(batch);
         }
     }
 
@@ -148,7 +149,7 @@ final class Records {
 
     /** Fills half a batch, which leaves room for {@link #speak} if the stream takes none of it. */
     private void encrypt(ByteBuffer from) throws SSLException {
-        Chunk batch = pool.take(BATCH_BYTES);
+        Chunk batch = pool.get().take(BATCH_BYTES);
         try {
             ByteBuffer wire = batch.view(0, BATCH_BYTES);
             unsent.moveTo(wire);
@@ -162,7 +163,7 @@ final class Records {
             raw.write(wire.flip());
             unsent.keep(wire);
         } finally {
-            pool.release(batch);
+            pool.get().release(batch);
         }
     }
 

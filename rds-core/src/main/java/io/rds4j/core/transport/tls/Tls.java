@@ -1,6 +1,5 @@
 package io.rds4j.core.transport.tls;
 
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.transport.stream.ByteStream;
 import io.rds4j.core.transport.stream.StreamLinks;
 import java.util.List;
@@ -11,14 +10,11 @@ import javax.net.ssl.SSLEngine;
 public final class Tls implements StreamLinks.Layer {
     private static final String PROTOCOL = "TLSv1.3";
 
-    private final ChunkPool pool;
-
     private final HandshakeExecutor executor = new HandshakeExecutor();
     private volatile SSLContext context;
 
-    public Tls(SSLContext context, ChunkPool pool) {
+    public Tls(SSLContext context) {
         this.context = checked(context);
-        this.pool = pool;
     }
 
     /** Changes the context of the streams that come from now on. */
@@ -29,7 +25,7 @@ public final class Tls implements StreamLinks.Layer {
     @Override
     public ByteStream cover(ByteStream stream, boolean dialled) {
         SSLContext current = context;
-        return new TlsStream(stream, dialled, () -> newEngine(current, dialled), executor, pool);
+        return new TlsStream(stream, dialled, () -> newEngine(current, dialled), executor);
     }
 
     public void close() {

@@ -1,6 +1,6 @@
 package io.rds4j.core.transport.tls;
 
-import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.transport.stream.ByteStream;
 import java.io.EOFException;
@@ -25,7 +25,6 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     private final boolean dialled;
     private final Supplier<SSLEngine> engines;
     private final HandshakeExecutor executor;
-    private final ChunkPool pool;
 
     private @Nullable Listener listener;
     private @Nullable X509Certificate certificate;
@@ -43,13 +42,11 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         void run() throws SSLException;
     }
 
-    TlsStream(
-            ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, HandshakeExecutor executor, ChunkPool pool) {
+    TlsStream(ByteStream raw, boolean dialled, Supplier<SSLEngine> engines, HandshakeExecutor executor) {
         this.raw = raw;
         this.dialled = dialled;
         this.engines = engines;
         this.executor = executor;
-        this.pool = pool;
     }
 
     @Override
@@ -103,7 +100,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             compute(() -> {
                 SSLEngine engine = engines.get();
                 engine.beginHandshake();
-                records = new Records(engine, raw, pool);
+                records = new Records(engine, raw, () -> raw.loop().memory().scratch());
             });
         }
         while (!computing && failure == null) {
@@ -138,7 +135,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
                 throw new SSLException("the peer resumed an earlier session, so its certificate was not checked");
             }
             certificate = shown;
-            summonForBacklog();
+            scheduleForBacklog();
             listener().onConnected();
         }
     }
@@ -156,7 +153,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
                 failure = UnexpectedFailure.wrap(thrown);
             }
             computing = false;
-            raw.summon();
+            raw.schedule();
         };
         executor.submit(remote().getAddress(), ++steps > FIRST_STEPS, lastStep);
     }
@@ -185,7 +182,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         if (current.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
             current.speak();
         }
-        summonForBacklog();
+        scheduleForBacklog();
         return count;
     }
 
@@ -195,7 +192,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             records().write(bytes);
         } catch (SSLException | RuntimeException | OutOfMemoryError thrown) {
             failure = UnexpectedFailure.wrap(thrown);
-            raw.summon();
+            raw.schedule();
         }
     }
 
@@ -203,13 +200,13 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     public void setReading(boolean reading) {
         raw.setReading(reading);
         if (reading) {
-            summonForBacklog();
+            scheduleForBacklog();
         }
     }
 
-    private void summonForBacklog() {
+    private void scheduleForBacklog() {
         if (records().hasBacklog()) {
-            raw.summon();
+            raw.schedule();
         }
     }
 
@@ -249,6 +246,16 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     }
 
     @Override
+    public IoLoop loop() {
+        return raw.loop();
+    }
+
+    @Override
+    public boolean moveTo(IoLoop loop) {
+        return raw.moveTo(loop);
+    }
+
+    @Override
     public InetSocketAddress local() {
         return raw.local();
     }
@@ -259,8 +266,8 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     }
 
     @Override
-    public void summon() {
-        raw.summon();
+    public void schedule() {
+        raw.schedule();
     }
 
     @Override

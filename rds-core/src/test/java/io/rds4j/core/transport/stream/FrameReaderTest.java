@@ -38,7 +38,7 @@ class FrameReaderTest {
         FrameReader reader = new FrameReader(
                 new Trickle(stream.toByteArray(), random),
                 InetAddress.getLoopbackAddress(),
-                new FrameMemory(new ChunkPool(4 << 20), 8 << 20),
+                new FrameMemory(new ChunkPool(4 << 20), () -> 2 << 20),
                 () -> {});
         reader.setHandler(collector);
 
@@ -119,7 +119,7 @@ class FrameReaderTest {
 
     @Test
     void aFrameKeepsMemoryThatOthersWantForAsLongAsItGrows() throws Exception {
-        FrameMemory memory = new FrameMemory(new ChunkPool(4 << 20), 8 << 20);
+        FrameMemory memory = new FrameMemory(new ChunkPool(4 << 20), () -> 2 << 20);
         ByteBuffer slow = ByteBuffer.wrap(
                         Frame.of(1, 2, COPIED, 0, new byte[1 << 20]).bytes())
                 .limit(20_000);

@@ -67,6 +67,7 @@ class RecordsTest {
                     in.flip().position(count).compact();
                     return count;
                 });
-        return new Records(engine, (ByteStream) pipe, new ChunkPool(1 << 20));
+        ChunkPool pool = new ChunkPool(1 << 20);
+        return new Records(engine, (ByteStream) pipe, () -> pool);
     }
 }

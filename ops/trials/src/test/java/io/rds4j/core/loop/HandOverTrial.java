@@ -1,15 +1,8 @@
-package io.rds4j.trials.races;
+package io.rds4j.core.loop;
 
-import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
-import io.rds4j.core.concurrent.WorkQueue;
-import io.rds4j.core.loop.IoLoop;
-import io.rds4j.core.transport.Acceptor;
-import io.rds4j.core.transport.Link;
-import io.rds4j.core.transport.LinkHandler;
-import io.rds4j.core.transport.Transport;
-import java.net.InetAddress;
+import io.rds4j.trials.races.Model;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -17,7 +10,7 @@ import org.jetbrains.lincheck.datastructures.Operation;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A caller and a worker share a transport, through the real {@link IoLoop} and its worker thread. */
+/** A caller and a loop's own thread share a poller, through the real {@link IoLoop}. */
 class HandOverTrial {
     @ParameterizedTest
     @ValueSource(classes = {CallerPolls.class, CallerWaits.class, CallerPollsDuringAStop.class})
@@ -25,15 +18,15 @@ class HandOverTrial {
         Model.explore(story, 100);
     }
 
-    /** With two threads and few steps, each place where the worker can cut in is tried. */
+    /** With two threads and few steps, each place where the loop's thread can cut in is tried. */
     public static final class CallerPolls {
         private final Wire wire = new Wire();
 
         @Operation
         public boolean run() {
-            IoLoop reactor = wire.start();
-            reactor.help();
-            reactor.stop();
+            IoLoop loop = wire.start();
+            wire.affinity.poll();
+            loop.stop();
             return !wire.misused;
         }
     }
@@ -44,24 +37,25 @@ class HandOverTrial {
 
         @Operation
         public boolean run() throws InterruptedException {
-            IoLoop reactor = wire.start();
+            IoLoop loop = wire.start();
             new Thread(wire::arrive).start();
-            boolean ended = reactor.await(wire.readers, () -> wire.delivered, reactor.newSpinPolicy(), Model.never());
-            reactor.stop();
+            boolean ended =
+                    wire.affinity.await(wire.readers, () -> wire.delivered, wire.loops.newSpinPolicy(), Model.never());
+            loop.stop();
             return ended && !wire.misused;
         }
     }
 
-    /** The transport is freed as soon as the workers have stopped. */
+    /** The poller is freed as soon as the loop has stopped. */
     public static final class CallerPollsDuringAStop {
         private final Wire wire = new Wire();
 
         @Operation
         public boolean run() throws InterruptedException {
-            IoLoop reactor = wire.start();
-            Thread caller = new Thread(reactor::help);
+            IoLoop loop = wire.start();
+            Thread caller = new Thread(wire.affinity::poll);
             caller.start();
-            reactor.stop();
+            loop.stop();
             wire.close();
             caller.join();
             return !wire.misused;
@@ -69,19 +63,23 @@ class HandOverTrial {
     }
 
     /** Carries one datagram, and notes if two threads are ever in it, or one is after its close. */
-    private static final class Wire implements Transport {
+    private static final class Wire implements Poller {
         final WaitQueue readers = new WaitQueue();
         volatile boolean delivered;
         volatile boolean misused;
 
-        private final IoLoop reactor = new IoLoop(new WorkQueue("unused", () -> 0), () -> 0, false);
+        final IoLoops loops = new IoLoops(() -> 0, () -> new LoopMemory(null, null, null), 1, false, Deadlines.FOREVER);
+        final LoopAffinity affinity = new LoopAffinity(loops);
+
         private final AtomicInteger users = new AtomicInteger();
         private final AtomicBoolean arrived = new AtomicBoolean();
         private final Semaphore signals = new Semaphore(0);
 
         IoLoop start() {
-            reactor.lock().run(() -> reactor.startPoller(this, "worker", Deadlines.FOREVER));
-            return reactor;
+            IoLoop loop = loops.first();
+            loop.addPoller(this);
+            loop.start();
+            return loop;
         }
 
         void arrive() {
@@ -108,7 +106,7 @@ class HandOverTrial {
         }
 
         @Override
-        public void await() {
+        public void await(long nanos) {
             enter();
             signals.acquireUninterruptibly();
             users.decrementAndGet();
@@ -122,24 +120,6 @@ class HandOverTrial {
         @Override
         public void close() {
             enter();
-        }
-
-        @Override
-        public TransportKind kind() {
-            return TransportKind.TCP;
-        }
-
-        @Override
-        public int nodePort() {
-            return 1;
-        }
-
-        @Override
-        public void listen(Acceptor acceptor) {}
-
-        @Override
-        public Link connect(InetAddress remote, int nodePort, int typeOfService, LinkHandler handler) {
-            throw new UnsupportedOperationException();
         }
     }
 }

@@ -1,0 +1,12 @@
+package io.rds4j.core.loop;
+
+import io.rds4j.core.buffer.ChunkSource;
+
+/**
+ * One loop's chunk caches.
+ *
+ * @param scratch for read buffers, TLS records and control frames, which no budget limits
+ * @param sending for send logs
+ * @param receiving for inboxes
+ */
+public record LoopMemory(ChunkSource scratch, ChunkSource sending, ChunkSource receiving) {}
