@@ -130,7 +130,7 @@ final class Host {
             return Long.MAX_VALUE;
         }
         long wait = world.step(incarnation.node);
-        if (!isActive() && (life.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
+        if (!isActive() && (incarnation.node.isGoodbyeConfirmed() || world.now() - leftAt >= GOODBYE_NANOS)) {
             end();
         }
         return wait;
