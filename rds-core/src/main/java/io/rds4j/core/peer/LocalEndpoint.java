@@ -42,7 +42,7 @@ public final class LocalEndpoint {
      *
      * @param advertised what peers should dial, or null if it only dials
      * @param bound the local address, perhaps a wildcard
-     * @param spellings every address that means this one, without a look-up
+     * @param aliases every address that means this one, without a look-up
      */
     public record Identity(String name, @Nullable NodeAddress advertised, InetAddress bound, Set<NodeAddress> aliases) {
         /** Returns the address at which peers see it. */
