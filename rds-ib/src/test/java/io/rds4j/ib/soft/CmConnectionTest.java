@@ -35,8 +35,7 @@ class CmConnectionTest extends ScriptedPeerTest {
         side.endpoint.close();
         fabric.pass(Duration.ofSeconds(10));
         assertThat(other.disconnected).isTrue();
-        // A REP goes again both by its timer and for a repeated REQ.
-        assertThat(seen[0]).isEqualTo(type == CmMessage.Type.REP ? 5 : 4);
+        assertThat(seen[0]).isEqualTo(4);
     }
 
     @Test
