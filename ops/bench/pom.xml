@@ -32,6 +32,11 @@
       <artifactId>rds-ib</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-decode</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler</artifactId>
       <version>${netty.version}</version>

@@ -5,16 +5,16 @@ import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
+import io.rds4j.decode.packet.GlobalRouteHeader;
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.LocalRouteHeader;
+import io.rds4j.decode.packet.PacketFraming;
+import io.rds4j.decode.packet.Vcrc;
 import io.rds4j.ib.packet.CmMessage;
 import io.rds4j.ib.packet.DropReason;
-import io.rds4j.ib.packet.GlobalRouteHeader;
-import io.rds4j.ib.packet.IbPacket;
-import io.rds4j.ib.packet.LocalRouteHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
-import io.rds4j.ib.packet.Vcrc;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -92,7 +92,7 @@ final class InfiniBandDescriber {
         boolean reservedAreZero = (bytes.u8(at + 4) & 0x3F) == 0 && (bytes.u8(at + 8) & 0x7F) == 0;
         return reservedAreZero
                 && packet.readTransport(buffer) == null
-                && UdRules.partitionKeysMatch(packet.transport.partitionKey, TransportHeaders.DEFAULT_PARTITION_KEY);
+                && UdRules.isInDefaultPartition(packet.transport);
     }
 
     private static int udpPayloadAt(PacketFraming framing) {

@@ -4,9 +4,9 @@ import io.rds4j.decode.model.Finding;
 import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
 import io.rds4j.decode.model.Span;
-import io.rds4j.ib.packet.InternetChecksum;
-import io.rds4j.ib.packet.PacketFraming;
-import io.rds4j.ib.packet.RoceV2Icrc;
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.InternetChecksum;
+import io.rds4j.decode.packet.PacketFraming;
 
 /** IPv4 and IPv6, the checksums of UDP and TCP, and which UDP flows are RoCEv2. */
 final class IpDescriber {
@@ -91,7 +91,7 @@ final class IpDescriber {
 
     private void describeUdp(Datagram datagram, Flow flow, Line line) {
         if (!datagram.hasRightChecksum(UDP, 6)) line.report(Finding.BAD_UDP_CHECKSUM);
-        boolean roce = flow.destinationPort() == RoceV2Icrc.UDP_PORT
+        boolean roce = flow.destinationPort() == IbPacket.ROCE_PORT
                 || roceFlows.get(flow.undirected()) != null
                 || infiniBand.looksLikeRoceV2(datagram.framing, datagram.packet);
         if (roce) {

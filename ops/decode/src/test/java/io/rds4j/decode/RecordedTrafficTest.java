@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.decode.Captures.Decoded;
 import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.PacketFraming;
+import io.rds4j.decode.packet.Packets;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.IbPacket;
-import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.RoceV2Icrc;
-import io.rds4j.ib.packet.Samples;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -35,8 +35,8 @@ class RecordedTrafficTest {
 
         assertThat(roce).hasSize(count);
         for (byte[] bytes : roce) {
-            assertThat(Samples.read(packet, PacketFraming.ROCE_V2_IPV4, bytes)).isNull();
-            assertThat(Samples.build(packet, Samples.payload(packet, bytes))).isEqualTo(bytes);
+            assertThat(Packets.read(packet, PacketFraming.ROCE_V2_IPV4, bytes)).isNull();
+            assertThat(Packets.build(packet, Packets.payload(packet, bytes))).isEqualTo(bytes);
 
             ByteBuffer udp = ByteBuffer.wrap(bytes).slice(28, bytes.length - 28);
             byte[] from = Arrays.copyOfRange(bytes, 12, 16);

@@ -10,13 +10,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.core.wire.Header;
 import io.rds4j.decode.Captures.Decoded;
 import io.rds4j.decode.model.Finding;
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.InternetChecksum;
+import io.rds4j.decode.packet.PacketFraming;
+import io.rds4j.decode.packet.Packets;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.IbPacket;
-import io.rds4j.ib.packet.InternetChecksum;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.PacketFraming;
 import io.rds4j.ib.packet.Samples;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.packet.UdRules;
@@ -78,11 +79,11 @@ class RoceDecodingTest {
             """)
     void otherFramingsAreCheckedToo(PacketFraming framing, int linkType, String type, String route, String findings)
             throws IOException {
-        IbPacket other = Samples.between(framing, "fe80::1", "fe80::2");
+        IbPacket other = Packets.between(framing, "fe80::1", "fe80::2");
         other.hasGlobalRoute = true;
         other.transport.opcode = Opcode.SEND_ONLY;
         byte[] link = type == null ? new byte[0] : join(new byte[12], hex(type));
-        byte[] good = join(link, Samples.build(other, Frames.sealed(Frames.data(1, 8))));
+        byte[] good = join(link, Packets.build(other, Frames.sealed(Frames.data(1, 8))));
         byte[] tooLong = flipped(good, link.length + 4 + (type == null ? 8 : 0));
 
         Decoded decoded = decode(pcap(linkType, List.of(good, flipped(good, good.length - 9), tooLong)));
@@ -246,7 +247,7 @@ class RoceDecodingTest {
         manage(packet, CmMessage.create(CmMessage.Type.DREQ, 1).set(CmField.DREQ_REMOTE_QPN, 0x12));
         manage(packet, CmMessage.create(CmMessage.Type.DREP, 1).set(CmField.LOCAL_ID, -1));
         manage(packet, CmMessage.create(CmMessage.Type.REQ, 1).set(CmField.REQ_SERVICE_ID, 0x1234));
-        wire.add(Samples.build(packet, Arrays.copyOf(hex("01030201"), 256)));
+        wire.add(Packets.build(packet, Arrays.copyOf(hex("01030201"), 256)));
 
         assertThat(decode(wire).parts())
                 .map(part -> part.replaceAll(" qpn=.*", ""))
@@ -276,7 +277,7 @@ class RoceDecodingTest {
     }
 
     private static IbPacket onPorts(int from, int to) {
-        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "127.0.0.1", "127.0.0.1");
+        IbPacket packet = Packets.between(PacketFraming.ROCE_V2_IPV4, "127.0.0.1", "127.0.0.1");
         packet.sourcePort = from;
         packet.destinationPort = to;
         packet.transport.destinationQp = 0x11;
@@ -308,7 +309,7 @@ class RoceDecodingTest {
     private void manage(IbPacket along, CmMessage message) {
         along.transport.opcode = Opcode.UD_SEND;
         along.transport.destinationQp = UdRules.GSI_QP;
-        wire.add(Samples.build(along, message.bytes()));
+        wire.add(Packets.build(along, message.bytes()));
     }
 
     private static List<byte[]> fragments(byte[] frame) {
@@ -332,7 +333,7 @@ class RoceDecodingTest {
 
     private byte[] next(int opcode, byte[] payload) {
         packet.transport.opcode = opcode;
-        byte[] bytes = Samples.build(packet, payload);
+        byte[] bytes = Packets.build(packet, payload);
         packet.transport.psn++;
         return bytes;
     }

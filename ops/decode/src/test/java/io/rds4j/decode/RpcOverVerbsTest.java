@@ -3,10 +3,11 @@ package io.rds4j.decode;
 import static io.rds4j.ib.packet.Samples.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.PacketFraming;
+import io.rds4j.decode.packet.Packets;
 import io.rds4j.decode.rpc.RpcOverVerbs;
-import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.Samples;
 import io.rds4j.rpc.marshal.Recording;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -23,7 +24,7 @@ class RpcOverVerbsTest {
     /** The recording up to its first call, after which a test adds packets of its own. */
     private final List<byte[]> wire = new ArrayList<>(Recording.PACKETS.subList(0, FIRST_CALL));
 
-    private final IbPacket next = Recording.packet(FIRST_CALL);
+    private final IbPacket next = recorded(FIRST_CALL);
 
     @Test
     void whatLinuxSent() throws IOException {
@@ -90,7 +91,7 @@ class RpcOverVerbsTest {
     private void add(int opcode, byte[] payload) {
         next.transport.opcode = opcode;
         next.transport.psn++;
-        wire.add(Samples.build(next, payload));
+        wire.add(Packets.build(next, payload));
     }
 
     /** What the added packets carry. */
@@ -112,5 +113,11 @@ class RpcOverVerbsTest {
         new CaptureDecoder(lines::add, new RpcOverVerbs())
                 .decode(new ByteArrayInputStream(file.array(), 0, file.position()));
         return lines;
+    }
+
+    private static IbPacket recorded(int number) {
+        IbPacket packet = new IbPacket();
+        Packets.read(packet, PacketFraming.ROCE_V2_IPV4, Recording.PACKETS.get(number - 1));
+        return packet;
     }
 }

@@ -14,7 +14,7 @@ import io.rds4j.core.wire.Control;
 import io.rds4j.decode.Captures.Decoded;
 import io.rds4j.decode.model.Finding;
 import io.rds4j.decode.model.Line;
-import io.rds4j.ib.packet.InternetChecksum;
+import io.rds4j.decode.packet.InternetChecksum;
 import io.rds4j.ib.packet.Samples;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

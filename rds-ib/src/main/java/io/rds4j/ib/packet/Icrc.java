@@ -7,9 +7,9 @@ import java.util.zip.CRC32;
  * The invariant CRC: CRC-32 over a packet in which the fields that may change on the way count as all ones. The caller
  * lays out the masked headers that precede the BTH, and this adds the rest. For one thread at a time.
  */
-final class Icrc {
+public final class Icrc {
     /** What stands in for the LRH on RoCE, and wherever there is a GRH. */
-    static final long MASKED_LRH = -1L;
+    public static final long MASKED_LRH = -1L;
 
     /** An LRH, an IPv6 header, a UDP header and the start of a BTH. */
     private static final int MAX_PREFIX_BYTES = 8 + 40 + 8 + 8;
@@ -19,12 +19,12 @@ final class Icrc {
     private final ByteBuffer prefix = ByteBuffer.wrap(prefixBytes);
 
     /** Starts a packet. The caller appends the masked headers to the buffer that it gets. */
-    ByteBuffer begin() {
+    public ByteBuffer begin() {
         return prefix.clear();
     }
 
     /** The ICRC of the headers given since {@link #begin} and the packet's bytes from the BTH up to the ICRC. */
-    int finish(ByteBuffer packet, int bthAt, int icrcAt) {
+    public int finish(ByteBuffer packet, int bthAt, int icrcAt) {
         prefix.putLong(packet.getLong(bthAt) | 0xFF00_0000L);
         crc.reset();
         crc.update(prefixBytes, 0, prefix.position());
@@ -36,11 +36,11 @@ final class Icrc {
     }
 
     /** Unlike every header field, the CRC is stored low byte first. */
-    static int load(ByteBuffer packet, int icrcAt) {
+    public static int load(ByteBuffer packet, int icrcAt) {
         return Integer.reverseBytes(packet.getInt(icrcAt));
     }
 
-    static void store(ByteBuffer packet, int icrcAt, int icrc) {
+    public static void store(ByteBuffer packet, int icrcAt, int icrc) {
         packet.putInt(icrcAt, Integer.reverseBytes(icrc));
     }
 }

@@ -8,8 +8,6 @@ import java.nio.ByteBuffer;
  * are restored. For one thread at a time.
  */
 public final class RoceV2Icrc {
-    /** The UDP port that adapters send to. */
-    public static final int UDP_PORT = 4791;
 
     private static final int MIN_BYTES = TransportHeaders.BTH_BYTES + TransportHeaders.ICRC_BYTES;
     private static final int UDP_BYTES = 8;

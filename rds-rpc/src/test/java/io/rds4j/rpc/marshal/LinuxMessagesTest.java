@@ -138,7 +138,7 @@ class LinuxMessagesTest {
     private static List<byte[]> sends() {
         return IntStream.rangeClosed(1, Recording.size())
                 .filter(number -> {
-                    int opcode = Recording.packet(number).transport.opcode;
+                    int opcode = Recording.headers(number).opcode;
                     return Opcode.isReliable(opcode) && Opcode.isSend(opcode);
                 })
                 .mapToObj(Recording::item)
@@ -166,7 +166,7 @@ class LinuxMessagesTest {
     }
 
     private static Segment operation(int packet) {
-        var headers = Recording.packet(packet).transport;
+        var headers = Recording.headers(packet);
         return new Segment(headers.remoteKey, headers.transferLength, headers.remoteAddress);
     }
 }

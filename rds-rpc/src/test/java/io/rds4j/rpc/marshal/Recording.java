@@ -1,8 +1,9 @@
 package io.rds4j.rpc.marshal;
 
-import io.rds4j.ib.packet.IbPacket;
-import io.rds4j.ib.packet.PacketFraming;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.rds4j.ib.packet.Samples;
+import io.rds4j.ib.packet.TransportHeaders;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,16 +18,21 @@ public final class Recording {
     /** From their IP headers on. */
     public static final List<byte[]> PACKETS = read();
 
+    private static final int IP_AND_UDP_BYTES = 28;
+
     private Recording() {}
 
     public static int size() {
         return PACKETS.size();
     }
 
-    public static IbPacket packet(int number) {
-        IbPacket packet = new IbPacket();
-        Samples.read(packet, PacketFraming.ROCE_V2_IPV4, PACKETS.get(number - 1));
-        return packet;
+    /** Returns a packet's transport headers, whose indexes count from its IP header. */
+    public static TransportHeaders headers(int number) {
+        byte[] packet = PACKETS.get(number - 1);
+        TransportHeaders headers = new TransportHeaders();
+        assertThat(headers.read(ByteBuffer.wrap(packet), IP_AND_UDP_BYTES, packet.length - TransportHeaders.ICRC_BYTES))
+                .isNull();
+        return headers;
     }
 
     public static byte[] item(int number) {
@@ -36,7 +42,8 @@ public final class Recording {
     public static byte[] items(int first, int last) {
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         for (int number = first; number <= last; number++) {
-            all.writeBytes(Samples.payload(packet(number), PACKETS.get(number - 1)));
+            TransportHeaders headers = headers(number);
+            all.write(PACKETS.get(number - 1), headers.payloadAt, headers.payloadLength);
         }
         return all.toByteArray();
     }

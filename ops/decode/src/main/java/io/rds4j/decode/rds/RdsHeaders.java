@@ -4,7 +4,7 @@ import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
-import io.rds4j.ib.packet.InternetChecksum;
+import io.rds4j.decode.packet.InternetChecksum;
 import java.nio.ByteBuffer;
 
 /**

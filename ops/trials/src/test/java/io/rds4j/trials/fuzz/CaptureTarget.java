@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.decode.CaptureDecoder;
 import io.rds4j.decode.file.CaptureException;
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.PacketFraming;
 import io.rds4j.decode.rpc.RpcOverVerbs;
-import io.rds4j.ib.packet.IbPacket;
-import io.rds4j.ib.packet.PacketFraming;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,12 +2,12 @@ package io.rds4j.trials.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.decode.packet.IbPacket;
+import io.rds4j.decode.packet.PacketFraming;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
-import io.rds4j.ib.packet.IbPacket;
 import io.rds4j.ib.packet.IpCmHeader;
 import io.rds4j.ib.packet.Opcode;
-import io.rds4j.ib.packet.PacketFraming;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

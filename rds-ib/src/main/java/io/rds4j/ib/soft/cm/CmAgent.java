@@ -141,7 +141,7 @@ public final class CmAgent implements PacketHandler {
     @Override
     public @Nullable DropReason receive(PacketReader packet) {
         TransportHeaders headers = packet.headers;
-        DropReason drop = UdRules.check(headers, TransportHeaders.DEFAULT_PARTITION_KEY, UdRules.GSI_QUEUE_KEY);
+        DropReason drop = UdRules.check(headers, UdRules.GSI_QUEUE_KEY);
         if (drop != null) {
             return drop;
         }

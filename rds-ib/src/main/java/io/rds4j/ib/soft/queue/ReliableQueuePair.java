@@ -135,7 +135,7 @@ public final class ReliableQueuePair implements QueuePair, PacketHandler {
                     ? DropReason.UNSUPPORTED_OPCODE
                     : DropReason.WRONG_SERVICE;
         }
-        if (!UdRules.partitionKeysMatch(headers.partitionKey, TransportHeaders.DEFAULT_PARTITION_KEY)) {
+        if (!UdRules.isInDefaultPartition(headers)) {
             return DropReason.BAD_PARTITION_KEY;
         }
         if (!packetReceived) {

@@ -126,7 +126,7 @@ public final class UnreliableQueuePair implements DatagramQueuePair, PacketHandl
     public @Nullable DropReason receive(PacketReader packet) {
         starved = receives.isEmpty();
         TransportHeaders headers = packet.headers;
-        DropReason drop = UdRules.check(headers, TransportHeaders.DEFAULT_PARTITION_KEY, queueKey);
+        DropReason drop = UdRules.check(headers, queueKey);
         if (drop != null) {
             return drop;
         }

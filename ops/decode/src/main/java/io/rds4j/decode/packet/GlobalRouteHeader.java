@@ -1,4 +1,4 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import java.nio.ByteBuffer;
 
@@ -29,23 +29,6 @@ public final class GlobalRouteHeader {
     public boolean dontFragment = true;
 
     GlobalRouteHeader() {}
-
-    /** Whether the GID names a group: it starts with 0xFF, or holds an IPv4 multicast address. */
-    public static boolean isMulticast(byte[] gid) {
-        return gid[0] == (byte) 0xFF || (isIpv4(gid) && (gid[IPV4_IN_GID] & 0xF0) == 0xE0);
-    }
-
-    static byte[] copyOfGid(byte[] gid) {
-        if (gid.length != GID_BYTES) throw new IllegalArgumentException("a GID has 16 bytes, not " + gid.length);
-        return gid.clone();
-    }
-
-    static boolean isIpv4(byte[] gid) {
-        for (int i = 0; i < IPV4_IN_GID; i++) {
-            if (gid[i] != ipv4Prefix(i)) return false;
-        }
-        return true;
-    }
 
     private static byte ipv4Prefix(int index) {
         return (byte) (index < 10 ? 0 : 0xFF);

@@ -1,8 +1,12 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
-import static io.rds4j.ib.packet.Samples.build;
+import static io.rds4j.decode.packet.Packets.build;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.ib.packet.DropReason;
+import io.rds4j.ib.packet.Opcode;
+import io.rds4j.ib.packet.Samples;
+import io.rds4j.ib.packet.TransportHeaders;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -24,7 +28,7 @@ class PacketPropertyTest {
     void everyFieldOfEveryOpcodeSurvivesARoundTrip(PacketFraming framing) throws Exception {
         for (int opcode : Samples.OPCODES) {
             for (int length : new int[] {0, 1, 2, 3, 4, random.nextInt(4097)}) {
-                IbPacket packet = Samples.random(random, framing, opcode);
+                IbPacket packet = Packets.random(random, framing, opcode);
                 byte[] payload = Samples.bytes(random, Opcode.hasPayload(opcode) ? length : 0);
                 byte[] bytes = build(packet, payload);
                 int at = random.nextInt(8);
@@ -51,9 +55,9 @@ class PacketPropertyTest {
     @EnumSource
     void everyPrefixIsTruncated(PacketFraming framing) {
         for (int opcode : Samples.OPCODES) {
-            byte[] bytes = sample(Samples.random(random, framing, opcode));
+            byte[] bytes = sample(Packets.random(random, framing, opcode));
             for (int length = 0; length < bytes.length; length++) {
-                assertThat(Samples.read(parsed, framing, Arrays.copyOf(bytes, length)))
+                assertThat(Packets.read(parsed, framing, Arrays.copyOf(bytes, length)))
                         .isEqualTo(DropReason.TRUNCATED);
             }
         }
@@ -69,7 +73,7 @@ class PacketPropertyTest {
             ROCE_V2_IPV6 | true  | 0fffffff 000000ff GIDS 00000000 0000ffff 00000000 ff
             """)
     void aFlippedBitIsCaughtUnlessItMayChangeOnTheWay(PacketFraming framing, boolean global, String mask) {
-        IbPacket packet = Samples.random(random, framing, Opcode.WRITE_ONLY_IMMEDIATE);
+        IbPacket packet = Packets.random(random, framing, Opcode.WRITE_ONLY_IMMEDIATE);
         packet.hasGlobalRoute = global;
         byte[] good = sample(packet);
         byte[] variant = Arrays.copyOf(Samples.hex(mask.replace("GIDS", "00".repeat(32))), good.length);
@@ -78,14 +82,14 @@ class PacketPropertyTest {
             byte[] bytes = good.clone();
             bytes[bit / 8] ^= (byte) (1 << (bit % 8));
             if (framing == PacketFraming.INFINIBAND) {
-                assertThat(Samples.read(parsed, framing, bytes))
+                assertThat(Packets.read(parsed, framing, bytes))
                         .as("bit %d", bit)
                         .isNotNull();
                 if (bit / 8 >= vcrcAt) continue;
                 Vcrc.seal(ByteBuffer.wrap(bytes), 0, vcrcAt); // As a switch does.
             }
             boolean mayChange = (variant[bit / 8] & (1 << (bit % 8))) != 0;
-            assertThat(Samples.read(parsed, framing, bytes) == null)
+            assertThat(Packets.read(parsed, framing, bytes) == null)
                     .as("bit %d", bit)
                     .isEqualTo(mayChange);
         }
@@ -96,7 +100,7 @@ class PacketPropertyTest {
     void damagedHeadersNeverLeadOutsideThePacket(PacketFraming framing) {
         for (int i = 0; i < 5_000; i++) {
             int opcode = Samples.OPCODES[random.nextInt(Samples.OPCODES.length)];
-            byte[] bytes = sample(Samples.random(random, framing, opcode));
+            byte[] bytes = sample(Packets.random(random, framing, opcode));
             for (int j = 0; j < 3; j++) bytes[random.nextInt(Math.min(56, bytes.length))] = (byte) random.nextInt(64);
             ByteBuffer buffer = ByteBuffer.wrap(bytes);
 
@@ -129,12 +133,12 @@ class PacketPropertyTest {
             """)
     void aBadRouteHeaderHasItsReason(
             PacketFraming framing, int at, String value, DropReason reason, String unusedWhat) {
-        IbPacket packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Packets.between(framing, "192.0.2.1", "192.0.2.2");
         packet.hasGlobalRoute = true;
         byte[] bytes = build(packet, new byte[8]);
         bytes[at] = Samples.hex(value)[0];
 
-        assertThat(Samples.read(parsed, framing, bytes)).isEqualTo(reason);
+        assertThat(Packets.read(parsed, framing, bytes)).isEqualTo(reason);
     }
 
     @ParameterizedTest(name = "{2}")

@@ -1,4 +1,4 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 /** What surrounds the transport headers. On RoCE a packet starts after the Ethernet header, which no CRC of ours covers. */
 public enum PacketFraming {

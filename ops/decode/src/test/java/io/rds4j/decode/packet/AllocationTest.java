@@ -1,8 +1,11 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
+import io.rds4j.ib.packet.Opcode;
+import io.rds4j.ib.packet.RoceV2Icrc;
+import io.rds4j.ib.packet.Samples;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.SplittableRandom;
@@ -21,7 +24,7 @@ class AllocationTest {
     @ParameterizedTest
     @EnumSource
     void wholePacketsOfEveryOpcode(PacketFraming framing) {
-        IbPacket out = Samples.random(new SplittableRandom(3), framing, Opcode.SEND_ONLY);
+        IbPacket out = Packets.random(new SplittableRandom(3), framing, Opcode.SEND_ONLY);
         IbPacket in = new IbPacket();
         ByteBuffer[] buffers = {ByteBuffer.allocate(512), ByteBuffer.allocateDirect(512)};
 

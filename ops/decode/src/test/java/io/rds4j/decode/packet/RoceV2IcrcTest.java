@@ -1,7 +1,9 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.ib.packet.RoceV2Icrc;
+import io.rds4j.ib.packet.Samples;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.SplittableRandom;
@@ -19,7 +21,7 @@ class RoceV2IcrcTest {
     @ParameterizedTest
     @CsvSource({"ROCE_V2_IPV4, 192.0.2.1, 192.0.2.2", "ROCE_V2_IPV6, 2001:db8::1, 2001:db8::2"})
     void aSocketSealsWhatTheWholePacketWouldHave(PacketFraming framing, String from, String to) {
-        IbPacket packet = Samples.between(framing, from, to);
+        IbPacket packet = Packets.between(framing, from, to);
         packet.sourcePort = 0xC001;
         packet.destinationPort = 0xFFF0;
         byte[] expected = udpPayload(packet, 1021);
@@ -41,15 +43,8 @@ class RoceV2IcrcTest {
     }
 
     @Test
-    void aKnownIdIsRecovered() {
-        int difference = Integer.reverseBytes(0xff5904c0 ^ 0x6ef020b9);
-
-        assertThat(IpIdRecovery.idDifference(difference, 24)).isEqualTo(0x1234);
-    }
-
-    @Test
     void anyIdPassesAtAnyLength() {
-        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Packets.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         for (int i = 0; i < 600; i++) {
             packet.global.ipId = random.nextInt(1 << 16);
             int length = i == 0 ? 65_488 : i < 300 ? i : random.nextInt(65_488);
@@ -60,7 +55,7 @@ class RoceV2IcrcTest {
 
     @Test
     void aFlippedBitFailsThoughTheIdIsUnknown() {
-        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Packets.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         packet.global.ipId = 0xBEEF;
         byte[] bytes = udpPayload(packet, 64);
         for (int bit = 0; bit < 8 * bytes.length; bit++) {
@@ -82,7 +77,7 @@ class RoceV2IcrcTest {
     }
 
     private byte[] udpPayload(IbPacket packet, int length) {
-        byte[] bytes = Samples.build(packet, Samples.bytes(random, length));
+        byte[] bytes = Packets.build(packet, Samples.bytes(random, length));
         return Arrays.copyOfRange(bytes, bytes.length - packet.transport.length(), bytes.length);
     }
 }

@@ -1,11 +1,13 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
-import static io.rds4j.ib.packet.Samples.build;
+import static io.rds4j.decode.packet.Packets.build;
 import static io.rds4j.ib.packet.Samples.hex;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.rds4j.ib.packet.Opcode;
+import io.rds4j.ib.packet.TransportHeaders;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -23,7 +25,7 @@ class KnownPacketsTest {
     @Test
     void aNativeDatagram() {
         IbPacket packet = new IbPacket();
-        assertThat(Samples.read(packet, PacketFraming.INFINIBAND, hex(NATIVE_UD)))
+        assertThat(Packets.read(packet, PacketFraming.INFINIBAND, hex(NATIVE_UD)))
                 .isNull();
 
         assertThat(packet.hasGlobalRoute).isFalse();
@@ -32,13 +34,13 @@ class KnownPacketsTest {
         assertThat(packet.transport.sourceQp).isEqualTo(0x12);
         assertThat(packet.transport.destinationQp).isEqualTo(0x11);
         assertThat(packet.transport.queueKey).isEqualTo(0x11111111);
-        assertThat(Samples.payload(packet, hex(NATIVE_UD))).isEqualTo(HELLO);
+        assertThat(Packets.payload(packet, hex(NATIVE_UD))).isEqualTo(HELLO);
         assertThat(build(packet, HELLO)).isEqualTo(hex(NATIVE_UD));
     }
 
     @Test
     void aSendOverIpv4WithEitherId() {
-        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Packets.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.1", "192.0.2.2");
         packet.transport.opcode = Opcode.SEND_ONLY;
         packet.transport.destinationQp = 0x11;
         packet.transport.psn = 1;
@@ -51,7 +53,7 @@ class KnownPacketsTest {
 
     @Test
     void itsAcknowledgement() {
-        IbPacket packet = Samples.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.2", "192.0.2.1");
+        IbPacket packet = Packets.between(PacketFraming.ROCE_V2_IPV4, "192.0.2.2", "192.0.2.1");
         packet.transport.opcode = Opcode.ACKNOWLEDGE;
         packet.transport.destinationQp = 0x12;
         packet.transport.psn = 1;
@@ -78,10 +80,10 @@ class KnownPacketsTest {
     void packetsOfRealAdaptersPassAndAreRebuilt(PacketFraming framing, String opcode, String text) {
         IbPacket packet = new IbPacket();
 
-        assertThat(Samples.read(packet, framing, hex(text))).isNull();
+        assertThat(Packets.read(packet, framing, hex(text))).isNull();
 
         assertThat(Opcode.name(packet.transport.opcode)).isEqualTo(opcode);
-        assertThat(build(packet, Samples.payload(packet, hex(text)))).isEqualTo(hex(text));
+        assertThat(build(packet, Packets.payload(packet, hex(text)))).isEqualTo(hex(text));
     }
 
     @ParameterizedTest
@@ -125,7 +127,7 @@ class KnownPacketsTest {
 
     @Test
     void theRouteAndBaseHeadersHaveEachBitInItsPlace() {
-        IbPacket packet = Samples.between(PacketFraming.INFINIBAND, "fe80::1", "fe80::2");
+        IbPacket packet = Packets.between(PacketFraming.INFINIBAND, "fe80::1", "fe80::2");
         packet.hasGlobalRoute = true;
         packet.local.virtualLane = 0xA;
         packet.local.serviceLevel = 0xB;
@@ -149,10 +151,10 @@ class KnownPacketsTest {
     @ParameterizedTest
     @CsvSource({"INFINIBAND, 8164", "ROCE_V1, 65516", "ROCE_V2_IPV4, 65488", "ROCE_V2_IPV6, 65508"})
     void aPayloadMustFitTheLengthFields(PacketFraming framing, int largest) {
-        IbPacket packet = Samples.between(framing, "192.0.2.1", "192.0.2.2");
+        IbPacket packet = Packets.between(framing, "192.0.2.1", "192.0.2.2");
         IbPacket parsed = new IbPacket();
 
-        assertThat(Samples.read(parsed, framing, build(packet, new byte[largest])))
+        assertThat(Packets.read(parsed, framing, build(packet, new byte[largest])))
                 .isNull();
         assertThat(parsed.transport.payloadLength).isEqualTo(largest);
         assertThatIllegalArgumentException()

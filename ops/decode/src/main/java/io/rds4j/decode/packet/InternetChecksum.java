@@ -1,4 +1,4 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import java.nio.ByteBuffer;
 

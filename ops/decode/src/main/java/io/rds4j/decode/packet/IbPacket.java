@@ -1,8 +1,12 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import static io.rds4j.ib.packet.TransportHeaders.BTH_BYTES;
 import static io.rds4j.ib.packet.TransportHeaders.ICRC_BYTES;
 
+import io.rds4j.ib.packet.DropReason;
+import io.rds4j.ib.packet.Icrc;
+import io.rds4j.ib.packet.RoceV2Icrc;
+import io.rds4j.ib.packet.TransportHeaders;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>To build, set the fields, call {@link #write}, put the payload where that says, and call {@link #seal}.
  */
 public final class IbPacket {
+    /** The UDP port that RoCEv2 adapters send to. */
+    public static final int ROCE_PORT = 4791;
+
     private static final int UDP_BYTES = 8;
     private static final int MAX_16 = 0xFFFF;
 
@@ -26,8 +33,8 @@ public final class IbPacket {
     public final TransportHeaders transport = new TransportHeaders();
 
     // RoCEv2 alone
-    public int sourcePort = RoceV2Icrc.UDP_PORT;
-    public int destinationPort = RoceV2Icrc.UDP_PORT;
+    public int sourcePort = ROCE_PORT;
+    public int destinationPort = ROCE_PORT;
 
     /** Adapters send none. Parsing leaves this checksum and that of IPv4 to the IP stack, and does not check them. */
     public boolean hasUdpChecksum;

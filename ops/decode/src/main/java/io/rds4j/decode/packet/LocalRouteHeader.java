@@ -1,4 +1,4 @@
-package io.rds4j.ib.packet;
+package io.rds4j.decode.packet;
 
 import java.nio.ByteBuffer;
 
@@ -6,17 +6,11 @@ import java.nio.ByteBuffer;
 public final class LocalRouteHeader {
     public static final int BYTES = 8;
 
-    /** The virtual lane of subnet management. */
-    public static final int MANAGEMENT_LANE = 15;
-
     static final int NEXT_BTH = 2;
     static final int NEXT_GRH = 3;
 
     private static final int MAX_WORDS = 0x7FF;
     static final int MAX_PACKET_BYTES = 4 * MAX_WORDS;
-
-    private static final int FIRST_MULTICAST_LID = 0xC000;
-    private static final int PERMISSIVE_LID = 0xFFFF;
 
     public int virtualLane;
     public int serviceLevel;
@@ -24,10 +18,6 @@ public final class LocalRouteHeader {
     public int sourceLid;
 
     LocalRouteHeader() {}
-
-    public static boolean isMulticast(int lid) {
-        return lid >= FIRST_MULTICAST_LID && lid != PERMISSIVE_LID;
-    }
 
     static int version(ByteBuffer packet, int at) {
         return packet.get(at) & 0x0F;
