@@ -127,26 +127,15 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         }
     }
 
-    /**
-     * Reads a length, and returns a block for its read chunk, which must exist unless the length is 0. Nothing is fetched.
-     */
-    DeferredBlock getBlock(int max) {
+    /** As {@link #getBulk}, but a read chunk is not fetched yet. */
+    DeferredBlock getDeferred(int max) {
         int length = peekLength(max);
         DeferredBlock block = blockAt(position + 4, length);
-        if (block != null) {
-            passChunk(position + 4, length);
-            return block;
+        if (block == null) {
+            return DeferredBlock.local(getBulk(max));
         }
-        if (length > 0) {
-            throw new XdrException("no read chunk is at position " + (position + 4 + movedBytes));
-        }
-        position += 4;
-        return DeferredBlock.local(ByteBuffer.allocate(0));
-    }
-
-    /** Gets a block if a read chunk holds the bytes, and else as {@link #getBulk} does. */
-    DeferredBlock getDeferred(int max) {
-        return nextChunkOffset() == position + 4L ? getBlock(max) : DeferredBlock.local(getBulk(max));
+        passChunk(position + 4, length);
+        return block;
     }
 
     @Override

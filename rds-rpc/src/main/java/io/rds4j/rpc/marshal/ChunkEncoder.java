@@ -170,14 +170,19 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return length + movedBytes;
     }
 
-    /** Fills a buffer of {@link #wholeLength} with the message, with every item inline. */
+    /** Fills a buffer of {@link #wholeLength} with the message, with every item inline. The buffer's position stays. */
     void copyWholeTo(ByteBuffer whole) {
-        List<ItemRange> items = new ArrayList<>();
+        ByteBuffer out = whole.slice();
+        int copied = 0;
         for (Moved item : moved) {
-            items.add(new ItemRange(item.position, item.bytes.remaining()));
-            whole.put(item.position, item.bytes, 0, item.bytes.remaining());
+            int bytesBeforeItem = item.position - out.position();
+            out.put(bytes, copied, bytesBeforeItem).put(item.bytes.duplicate());
+            copied += bytesBeforeItem;
+            while (out.position() % 4 != 0) {
+                out.put((byte) 0);
+            }
         }
-        ItemRange.spread(inline(), items, whole);
+        out.put(bytes, copied, length - copied);
     }
 
     /** Returns the items that move to chunks, in order. None is empty. */

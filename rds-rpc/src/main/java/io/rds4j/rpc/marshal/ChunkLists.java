@@ -15,18 +15,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call's chunks, grouped and checked.
+ * A call's read chunks, grouped and checked.
  *
  * @param call the position-zero chunk, which holds a long call
  * @param reads the other read chunks, by rising position
  * @param messageLength the bytes of the call with every chunk inline and padded
  */
-record ChunkLists(
-        @Nullable RdmaChunk call,
-        List<RdmaChunk> reads,
-        List<RdmaChunk> writes,
-        @Nullable RdmaChunk reply,
-        int messageLength) {
+record ChunkLists(@Nullable RdmaChunk call, List<RdmaChunk> reads, int messageLength) {
 
     static ChunkLists parse(TransportHeader header, int bodyLength, int maxMessage) throws ChunkException {
         int xid = header.xid();
@@ -59,7 +54,7 @@ record ChunkLists(
             end = chunk.position() + padded;
         }
         checkLength(xid, base + moved, maxMessage);
-        return new ChunkLists(call, reads, header.writes(), header.reply(), (int) (base + moved));
+        return new ChunkLists(call, reads, (int) (base + moved));
     }
 
     private static List<RdmaChunk> group(TransportHeader header, int maxMessage) throws ChunkException {

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 
 /** Bytes to be read later: from a read chunk, or from a buffer if they came inline. */
-abstract sealed class DeferredBlock implements DeferredBytes {
+abstract class DeferredBlock implements DeferredBytes {
     private final int length;
     private int done;
 
@@ -17,11 +17,32 @@ abstract sealed class DeferredBlock implements DeferredBytes {
     }
 
     static DeferredBlock local(ByteBuffer bytes) {
-        return new Local(bytes.slice());
+        ByteBuffer all = bytes.slice();
+        return new DeferredBlock(all.remaining()) {
+            @Override
+            void copy(int from, ByteBuffer into) {
+                into.put(get(from, into.remaining()));
+            }
+
+            @Override
+            ByteBuffer get(int from, int count) {
+                return all.slice(from, count);
+            }
+        };
     }
 
     static DeferredBlock remote(ChunkFetcher fetcher, RdmaChunk chunk, int length) {
-        return new Remote(fetcher, chunk, length);
+        return new DeferredBlock(length) {
+            @Override
+            void copy(int from, ByteBuffer into) throws IOException {
+                fetcher.readForHandler(chunk, from, into);
+            }
+
+            @Override
+            ByteBuffer get(int from, int count) throws IOException {
+                return count == 0 ? ByteBuffer.allocate(0) : fetcher.fetch(chunk, from, count);
+            }
+        };
     }
 
     @Override
@@ -53,44 +74,4 @@ abstract sealed class DeferredBlock implements DeferredBytes {
     abstract void copy(int from, ByteBuffer into) throws IOException;
 
     abstract ByteBuffer get(int from, int count) throws IOException;
-
-    private static final class Local extends DeferredBlock {
-        private final ByteBuffer bytes;
-
-        Local(ByteBuffer bytes) {
-            super(bytes.remaining());
-            this.bytes = bytes;
-        }
-
-        @Override
-        void copy(int from, ByteBuffer into) {
-            into.put(get(from, into.remaining()));
-        }
-
-        @Override
-        ByteBuffer get(int from, int count) {
-            return bytes.slice(from, count);
-        }
-    }
-
-    private static final class Remote extends DeferredBlock {
-        private final ChunkFetcher fetcher;
-        private final RdmaChunk chunk;
-
-        Remote(ChunkFetcher fetcher, RdmaChunk chunk, int length) {
-            super(length);
-            this.fetcher = fetcher;
-            this.chunk = chunk;
-        }
-
-        @Override
-        void copy(int from, ByteBuffer into) throws IOException {
-            fetcher.readForHandler(chunk, from, into);
-        }
-
-        @Override
-        ByteBuffer get(int from, int count) throws IOException {
-            return count == 0 ? ByteBuffer.allocate(0) : fetcher.fetch(chunk, from, count);
-        }
-    }
 }

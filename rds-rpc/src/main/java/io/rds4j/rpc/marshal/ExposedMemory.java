@@ -37,7 +37,7 @@ final class ExposedMemory {
     void revoke() {
         while (!live.isEmpty()) {
             try {
-                live.remove(live.size() - 1).revoke();
+                live.remove(live.size() - 1).revoker().run();
             } catch (OutOfMemoryError full) {
                 // A region revokes access before it allocates, so the handle is already invalid.
             }

@@ -74,7 +74,7 @@ public final class IncomingCall implements AutoCloseable {
 
     /** Starts the RPC reply, and discards any earlier one. */
     public ChunkEncoder encoder() {
-        reply = ChunkEncoder.forReply(limits, lists.writes());
+        reply = ChunkEncoder.forReply(limits, header.writes());
         return reply;
     }
 
@@ -85,12 +85,12 @@ public final class IncomingCall implements AutoCloseable {
      */
     public void writeReply(ByteBuffer send, int credits) throws IOException {
         ChunkEncoder rpc = Objects.requireNonNull(reply);
-        RdmaChunk offered = lists.reply();
-        boolean inline = TransportHeader.length(0, lists.writes(), offered) + rpc.length() <= send.remaining();
+        RdmaChunk offered = header.reply();
+        boolean inline = TransportHeader.length(0, header.writes(), offered) + rpc.length() <= send.remaining();
         List<RdmaChunk> writes = List.of();
         // RFC 8166, section 4.3.3: an offer is echoed even if it is not used.
         RdmaChunk replyChunk = inline && offered != null ? offered.filled(0) : null;
-        if (!inline || !lists.writes().isEmpty()) {
+        if (!inline || !header.writes().isEmpty()) {
             List<Transfer> transfers = new ArrayList<>();
             writes = placeResults(rpc.moved(), transfers);
             if (!inline) {
@@ -133,7 +133,7 @@ public final class IncomingCall implements AutoCloseable {
     private List<RdmaChunk> placeResults(List<Moved> results, List<Transfer> transfers) throws ChunkException {
         List<RdmaChunk> echoes = new ArrayList<>();
         int next = 0;
-        for (RdmaChunk chunk : lists.writes()) {
+        for (RdmaChunk chunk : header.writes()) {
             if (next < results.size() && results.get(next).index() == echoes.size()) {
                 echoes.add(place(results.get(next++).bytes(), chunk, "write", transfers));
             } else {
@@ -144,12 +144,12 @@ public final class IncomingCall implements AutoCloseable {
     }
 
     private RdmaChunk placeMessage(ChunkEncoder rpc, int inlineLimit, List<Transfer> transfers) throws ChunkException {
-        RdmaChunk chunk = lists.reply();
+        RdmaChunk chunk = header.reply();
         if (chunk == null) {
             throw ChunkException.badChunk(
                     header.xid(), "a reply of " + rpc.length() + " bytes does not fit inline, and has no reply chunk");
         }
-        if (TransportHeader.length(0, lists.writes(), chunk) > inlineLimit) {
+        if (TransportHeader.length(0, header.writes(), chunk) > inlineLimit) {
             throw ChunkException.badChunk(header.xid(), "the echo of the call's chunks does not fit inline");
         }
         return place(rpc.inline(), chunk, "reply", transfers);

@@ -24,11 +24,11 @@ public interface LocalMemory {
         return Integer.MAX_VALUE;
     }
 
-    interface Exposure {
-        /** Returns segments that cover the bytes exactly, in order. */
-        List<Segment> segments();
-
-        /** Once this returns, the server cannot touch the bytes. It is called once. */
-        void revoke();
-    }
+    /**
+     * A buffer that the server can reach.
+     *
+     * @param segments cover the bytes exactly, in order
+     * @param revoker is run once. When it returns, the server cannot touch the bytes.
+     */
+    record Exposure(List<Segment> segments, Runnable revoker) {}
 }

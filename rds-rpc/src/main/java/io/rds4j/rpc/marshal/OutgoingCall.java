@@ -51,25 +51,16 @@ public final class OutgoingCall implements AutoCloseable {
         return message;
     }
 
-    /** Names the memory for the next bulk result: the buffers' remaining bytes, in order. Their positions stay. */
-    public void offerResult(ByteBuffer... buffers) {
-        List<ByteBuffer> targets = new ArrayList<>();
-        long capacity = 0;
-        for (ByteBuffer buffer : buffers) {
-            if (buffer.isReadOnly()) {
-                throw new IllegalArgumentException("a result buffer is read-only");
-            }
-            int length = (int) Math.min(buffer.remaining(), limits.maxMessage() - capacity);
-            if (length > 0) {
-                targets.add(buffer.slice(buffer.position(), length));
-                capacity += length;
-            }
+    /** Names the memory for the next bulk result: the buffer's remaining bytes. Its position stays. */
+    public void offerResult(ByteBuffer buffer) {
+        if (buffer.isReadOnly()) {
+            throw new IllegalArgumentException("a result buffer is read-only");
         }
-        if (targets.size() > ChunkLimits.MAX_SEGMENTS || results.size() == ChunkLimits.MAX_CHUNKS) {
-            throw new IllegalArgumentException("a call takes buffers for up to " + ChunkLimits.MAX_CHUNKS
-                    + " results, and " + ChunkLimits.MAX_SEGMENTS + " for each");
+        if (results.size() == ChunkLimits.MAX_CHUNKS) {
+            throw new IllegalArgumentException("a call takes buffers for up to " + ChunkLimits.MAX_CHUNKS + " results");
         }
-        addResult(new ResultSlot(targets, (int) capacity));
+        int length = Math.min(buffer.remaining(), limits.maxMessage());
+        addResult(new ResultSlot(length == 0 ? null : buffer.slice(buffer.position(), length), length));
     }
 
     /** States the largest reply: its RPC header, and its results. */
@@ -85,12 +76,12 @@ public final class OutgoingCall implements AutoCloseable {
      * @param replyLimit the largest SEND that can come back
      */
     public void writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
-        withdraw();
+        close();
         try {
             offerForReply(replyLimit);
             writeCall(Objects.requireNonNull(message), send, credits);
         } catch (IOException | RuntimeException | Error e) {
-            withdraw();
+            close();
             throw e;
         }
     }
@@ -126,10 +117,6 @@ public final class OutgoingCall implements AutoCloseable {
     /** Revokes every handle and frees what was borrowed. The caller's buffers are then its own. Idempotent. */
     @Override
     public void close() {
-        withdraw();
-    }
-
-    private void withdraw() {
         if (exposures != null) {
             exposures.release();
             for (int i = 0; i < results.size(); i++) {
@@ -169,15 +156,15 @@ public final class OutgoingCall implements AutoCloseable {
                 && items <= MAX_STAGED_RESULTS
                 && (long) items * length <= largestOffer();
         while (staged && results.size() < items) {
-            addResult(new ResultSlot(List.of(), length));
+            addResult(new ResultSlot(null, length));
         }
         List<RdmaChunk> chunks = new ArrayList<>();
         int offered = 0;
         for (int i = 0; i < Math.min(results.size(), items); i++) {
             ResultSlot slot = results.get(i);
-            if (slot.wantsChunk(limits.threshold())) {
-                // An empty chunk keeps later results at their index. The list never ends in one, since Linux refuses
-                // that.
+            if (slot.wantsChunk()) {
+                // An empty chunk keeps later results at their index.
+                // Linux refuses a list that ends in one.
                 while (chunks.size() < i) {
                     chunks.add(RdmaChunk.EMPTY);
                 }

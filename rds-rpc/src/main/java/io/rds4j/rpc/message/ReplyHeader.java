@@ -5,6 +5,8 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.xdr.XdrDecoder;
 import io.rds4j.rpc.xdr.XdrEncoder;
 import io.rds4j.rpc.xdr.XdrException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The RPC header of a reply. A result follows it only on success.
@@ -35,23 +37,25 @@ public record ReplyHeader(Status status, int first, int second) {
 
     /** The statuses, named as in the RFC. */
     public enum Status {
-        SUCCESS(ACCEPTED, 0, 0),
-        PROG_UNAVAIL(ACCEPTED, 1, 0),
-        PROG_MISMATCH(ACCEPTED, 2, 2),
-        PROC_UNAVAIL(ACCEPTED, 3, 0),
-        GARBAGE_ARGS(ACCEPTED, 4, 0),
-        SYSTEM_ERR(ACCEPTED, 5, 0),
-        RPC_MISMATCH(DENIED, 0, 2),
-        AUTH_ERROR(DENIED, 1, 1);
+        SUCCESS(ACCEPTED, 0, 0, null),
+        PROG_UNAVAIL(ACCEPTED, 1, 0, Reason.PROGRAM_UNAVAILABLE),
+        PROG_MISMATCH(ACCEPTED, 2, 2, Reason.VERSION_MISMATCH),
+        PROC_UNAVAIL(ACCEPTED, 3, 0, Reason.PROCEDURE_UNAVAILABLE),
+        GARBAGE_ARGS(ACCEPTED, 4, 0, Reason.GARBAGE_ARGUMENTS),
+        SYSTEM_ERR(ACCEPTED, 5, 0, Reason.SYSTEM_ERROR),
+        RPC_MISMATCH(DENIED, 0, 2, Reason.PROTOCOL_MISMATCH),
+        AUTH_ERROR(DENIED, 1, 1, Reason.AUTH_ERROR);
 
         private final int verdict;
         private final int code;
         private final int words;
+        private final @Nullable Reason reason;
 
-        Status(int verdict, int code, int words) {
+        Status(int verdict, int code, int words, @Nullable Reason reason) {
             this.verdict = verdict;
             this.code = code;
             this.words = words;
+            this.reason = reason;
         }
     }
 
@@ -96,16 +100,7 @@ public record ReplyHeader(Status status, int first, int second) {
 
     /** Returns the reason that a caller gets for a failed reply. */
     public Reason reason() {
-        return switch (status) {
-            case PROG_UNAVAIL -> Reason.PROGRAM_UNAVAILABLE;
-            case PROG_MISMATCH -> Reason.VERSION_MISMATCH;
-            case PROC_UNAVAIL -> Reason.PROCEDURE_UNAVAILABLE;
-            case GARBAGE_ARGS -> Reason.GARBAGE_ARGUMENTS;
-            case SYSTEM_ERR -> Reason.SYSTEM_ERROR;
-            case RPC_MISMATCH -> Reason.PROTOCOL_MISMATCH;
-            case AUTH_ERROR -> Reason.AUTH_ERROR;
-            case SUCCESS -> throw new IllegalStateException("success has no reason");
-        };
+        return Objects.requireNonNull(status.reason, "success has no reason");
     }
 
     public String describe() {

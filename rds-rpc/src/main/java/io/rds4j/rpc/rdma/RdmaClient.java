@@ -15,10 +15,10 @@ import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.client.ServerResolver;
 import io.rds4j.rpc.marshal.LocalMemory;
-import io.rds4j.rpc.marshal.SingleSegment;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -63,8 +63,8 @@ public final class RdmaClient implements ClientCarrier {
         Arenas.checkLasting(buffer);
         int rights = writable ? MemoryRegion.LOCAL_WRITE | MemoryRegion.REMOTE_WRITE : MemoryRegion.REMOTE_READ;
         MemoryRegion region = loop.domain().register(buffer.slice(), rights);
-        return new SingleSegment(
-                new Segment(region.remoteKey(), buffer.remaining(), region.remoteAddress()), region::close);
+        Segment segment = new Segment(region.remoteKey(), buffer.remaining(), region.remoteAddress());
+        return new LocalMemory.Exposure(List.of(segment), region::close);
     }
 
     @Override

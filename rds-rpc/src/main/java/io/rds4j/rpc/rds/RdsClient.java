@@ -17,12 +17,12 @@ import io.rds4j.rpc.client.ClientCall;
 import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.marshal.LocalMemory;
-import io.rds4j.rpc.marshal.SingleSegment;
 import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
@@ -109,7 +109,8 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public LocalMemory.Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
         Region region = socket.getRegion(buffer, writable ? RegionOption.WRITE : RegionOption.READ);
-        return new SingleSegment(Segment.ofCookie(region.cookie().value(), 0, buffer.remaining()), region::close);
+        Segment segment = Segment.ofCookie(region.cookie().value(), 0, buffer.remaining());
+        return new LocalMemory.Exposure(List.of(segment), region::close);
     }
 
     @Override

@@ -134,14 +134,10 @@ public final class CallDispatcher {
         if (answer == null) {
             channel.drop();
         } else {
-            channel.reply(bytesOf(answer));
+            ByteBuffer message = ByteBuffer.allocate(answer.length());
+            answer.write(message);
+            channel.reply(message.flip());
         }
-    }
-
-    static ByteBuffer bytesOf(TransportHeader header) {
-        ByteBuffer message = ByteBuffer.allocate(header.length());
-        header.write(message);
-        return message.flip();
     }
 
     /** Returns whether calls that come now are dropped. */

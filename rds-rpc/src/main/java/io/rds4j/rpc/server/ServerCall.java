@@ -3,7 +3,6 @@ package io.rds4j.rpc.server;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkDecoder;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.marshal.IncomingCall;
@@ -128,9 +127,8 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
         } catch (ChunkException bad) {
             dispatcher.reject(channel, bad);
         } catch (IOException failure) {
-            LOG.debug("RDMA for {} from {} failed: {}", subject, channel.source(), failure.getMessage());
-            channel.reply(CallDispatcher.bytesOf(TransportHeader.error(
-                    xid, TransportHeader.VERSION, dispatcher.credits, TransportHeader.Kind.ERR_CHUNK)));
+            dispatcher.reject(
+                    channel, ChunkException.badChunk(xid, "RDMA for " + subject + " failed: " + failure.getMessage()));
         }
     }
 

@@ -33,26 +33,4 @@ record FunctionCodec<T extends @Nullable Object>(
             throw new XdrException("a conversion refused the value", e);
         }
     }
-
-    /** Checks a limit that a codec is being made with. */
-    static int limit(int limit) {
-        if (limit < 0) {
-            throw new IllegalArgumentException("a length or count must not be negative: " + limit);
-        }
-        return limit;
-    }
-
-    /** Checks an unsigned length or count. */
-    static int atMost(int max, int count, String unit) {
-        if (Integer.compareUnsigned(count, max) > 0) {
-            throw new XdrException(Integer.toUnsignedString(count) + " " + unit + " exceed the limit of " + max);
-        }
-        return count;
-    }
-
-    static void exactly(int expected, int count, String unit) {
-        if (count != expected) {
-            throw new XdrException(count + " " + unit + " where the type has exactly " + expected);
-        }
-    }
 }

@@ -1,6 +1,14 @@
 package io.rds4j.rpc.xdr;
 
+import static io.rds4j.rpc.xdr.FunctionCodec.STREAMS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,17 +79,31 @@ public final class Xdr {
 
     /** {@code opaque[length]}. */
     public static XdrCodec<byte[]> fixedOpaque(int length) {
-        return Opaques.fixed(FunctionCodec.limit(length));
+        requireNotNegative(length);
+        return new FunctionCodec<>(
+                XdrSize.of(Padding.padded(length)),
+                (out, value) -> {
+                    exactly(length, value.length, "bytes");
+                    out.putFixed(ByteBuffer.wrap(value));
+                },
+                in -> in.getFixed(length));
     }
 
     /** {@code opaque<maxLength>} that is always sent in the stream. */
     public static XdrCodec<byte[]> opaque(int maxLength) {
-        return Opaques.variable(FunctionCodec.limit(maxLength));
+        requireNotNegative(maxLength);
+        return new FunctionCodec<>(
+                XdrSize.of(4 + Padding.padded(maxLength)),
+                (out, value) -> {
+                    out.putInt(atMost(maxLength, value.length, "bytes"));
+                    out.putFixed(ByteBuffer.wrap(value));
+                },
+                in -> in.getFixed(atMost(maxLength, in.getInt(), "bytes")));
     }
 
     /** {@code string<maxBytes>} in UTF-8. Anything malformed is refused; for such text use {@link #opaque}. */
     public static XdrCodec<String> string(int maxBytes) {
-        return Opaques.string(FunctionCodec.limit(maxBytes));
+        return opaque(maxBytes).map(Xdr::text, Xdr::utf8);
     }
 
     /**
@@ -90,37 +112,94 @@ public final class Xdr {
      * A decoded buffer is its receiver's to keep and to change.
      */
     public static XdrCodec<ByteBuffer> bulk(int maxLength) {
-        return Opaques.bulk(FunctionCodec.limit(maxLength));
+        requireNotNegative(maxLength);
+        return new FunctionCodec<>(
+                bulkSize(maxLength),
+                (out, value) -> putBulk(out, value, maxLength),
+                in -> STREAMS.getBulk(in, maxLength));
     }
 
     /** The same on the wire as {@link #bulk}, but a handler only borrows an argument, which saves an allocation and a copy. */
     public static XdrCodec<PooledBytes> pooled(int maxLength) {
-        return Opaques.pooled(FunctionCodec.limit(maxLength));
+        requireNotNegative(maxLength);
+        return new FunctionCodec<>(
+                bulkSize(maxLength),
+                (out, value) -> putBulk(out, STREAMS.bytesOfPooled(value), maxLength),
+                in -> STREAMS.getPooled(in, maxLength));
     }
 
     /** The same on the wire as {@link #bulk}, but decoding an argument does not fetch it. */
     public static XdrCodec<DeferredBytes> deferred(int maxLength) {
-        return Opaques.deferred(FunctionCodec.limit(maxLength));
+        requireNotNegative(maxLength);
+        return new FunctionCodec<>(
+                bulkSize(maxLength),
+                (out, value) -> {
+                    atMost(maxLength, value.remaining(), "bytes");
+                    putBulk(out, STREAMS.bytesOfDeferred(value), maxLength);
+                },
+                in -> STREAMS.getDeferred(in, maxLength));
     }
 
     /** {@code element[count]}. The element must not be void. */
     public static <T> XdrCodec<List<T>> fixedArray(XdrCodec<T> element, int count) {
-        return Sequences.fixed(element, FunctionCodec.limit(count));
+        requireNotNegative(count);
+        requireBytes(element);
+        return new FunctionCodec<>(
+                element.size().times(count),
+                (out, values) -> {
+                    exactly(count, values.size(), "elements");
+                    encodeAll(out, element, values);
+                },
+                in -> decodeAll(in, element, count));
     }
 
     /** {@code element<maxCount>}. The element must not be void. */
     public static <T> XdrCodec<List<T>> array(XdrCodec<T> element, int maxCount) {
-        return Sequences.variable(element, FunctionCodec.limit(maxCount));
+        requireNotNegative(maxCount);
+        requireBytes(element);
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size().times(maxCount)),
+                (out, values) -> {
+                    out.putInt(atMost(maxCount, values.size(), "elements"));
+                    encodeAll(out, element, values);
+                },
+                in -> decodeAll(in, element, atMost(maxCount, in.getInt(), "elements")));
     }
 
     /** {@code element *}. */
     public static <T> XdrCodec<Optional<T>> optional(XdrCodec<T> element) {
-        return Sequences.optional(element);
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size()),
+                (out, value) -> {
+                    out.putInt(value.isPresent() ? 1 : 0);
+                    if (value.isPresent()) {
+                        element.encode(out, value.get());
+                    }
+                },
+                in -> BOOL.decode(in) ? Optional.of(element.decode(in)) : Optional.empty());
     }
 
     /** A pointer to a struct that ends with a pointer to the next. The element leaves that out. Any length is safe. */
     public static <T> XdrCodec<List<T>> linkedList(XdrCodec<T> element, int maxCount) {
-        return Sequences.linked(element, FunctionCodec.limit(maxCount));
+        requireNotNegative(maxCount);
+        return new FunctionCodec<>(
+                FunctionCodec.WORD.plus(element.size()).times(maxCount).plus(FunctionCodec.WORD),
+                (out, values) -> {
+                    atMost(maxCount, values.size(), "elements");
+                    for (T value : values) {
+                        out.putInt(1);
+                        element.encode(out, value);
+                    }
+                    out.putInt(0);
+                },
+                in -> {
+                    List<T> values = new ArrayList<>();
+                    while (BOOL.decode(in)) {
+                        atMost(maxCount, values.size() + 1, "elements");
+                        values.add(element.decode(in));
+                    }
+                    return Collections.unmodifiableList(values);
+                });
     }
 
     /**
@@ -156,5 +235,85 @@ public final class Xdr {
             throw new XdrException(word + " is not a bool");
         }
         return word == 1;
+    }
+
+    /** If elements took no bytes, a four-byte message could make the decoder create billions of them. */
+    private static void requireBytes(XdrCodec<?> element) {
+        if (element.size().whole() == 0) {
+            throw new IllegalArgumentException("an array's elements must take some bytes");
+        }
+    }
+
+    private static <T> void encodeAll(XdrEncoder out, XdrCodec<T> element, List<T> values) {
+        for (T value : values) {
+            element.encode(out, value);
+        }
+    }
+
+    private static <T> List<T> decodeAll(XdrDecoder in, XdrCodec<T> element, int count) {
+        if (count > in.remaining() / 4) {
+            throw new XdrException(count + " elements cannot be in the " + in.remaining() + " bytes that remain");
+        }
+        // Not sized by the count: nested arrays could each claim the same bytes.
+        List<T> values = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            values.add(element.decode(in));
+        }
+        return Collections.unmodifiableList(values);
+    }
+
+    private static void putBulk(XdrEncoder out, ByteBuffer bytes, int max) {
+        atMost(max, bytes.remaining(), "bytes");
+        STREAMS.putBulk(out, bytes);
+    }
+
+    private static XdrSize bulkSize(int max) {
+        return new XdrSize(4 + Padding.padded(max), 4, 1, max);
+    }
+
+    // The JDK's fast conversions replace malformed input with a marker, so only then is a strict check needed.
+
+    private static String text(byte[] bytes) {
+        String text = new String(bytes, UTF_8);
+        try {
+            return text.indexOf(0xfffd) < 0
+                    ? text
+                    : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        } catch (CharacterCodingException e) {
+            throw new XdrException("a string is not UTF-8", e);
+        }
+    }
+
+    private static byte[] utf8(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        for (byte b : bytes) {
+            if (b == '?') {
+                if (!UTF_8.newEncoder().canEncode(CharBuffer.wrap(text))) {
+                    throw new XdrException("a string has half of a surrogate pair");
+                }
+                break;
+            }
+        }
+        return bytes;
+    }
+
+    private static void requireNotNegative(int limit) {
+        if (limit < 0) {
+            throw new IllegalArgumentException("a length or count must not be negative: " + limit);
+        }
+    }
+
+    /** Checks an unsigned length or count. */
+    private static int atMost(int max, int count, String unit) {
+        if (Integer.compareUnsigned(count, max) > 0) {
+            throw new XdrException(Integer.toUnsignedString(count) + " " + unit + " exceed the limit of " + max);
+        }
+        return count;
+    }
+
+    private static void exactly(int expected, int count, String unit) {
+        if (count != expected) {
+            throw new XdrException(count + " " + unit + " where the type has exactly " + expected);
+        }
     }
 }

@@ -63,14 +63,14 @@ class ClientSideTest {
     }
 
     @Test
-    void aShortScatterListMakesNoChunkButOneBufferAlwaysDoes() throws IOException {
-        fixture.client.offerResult(direct(8), direct(8));
+    void aResultBufferOfAnySizeButZeroMakesAChunk() throws IOException {
+        fixture.client.offerResult(direct(0));
         fixture.client.offerResult(direct(8));
-        fixture.client.offerResult(direct(1000), direct(24));
+        fixture.client.offerResult(ByteBuffer.allocate(1024));
 
         TransportHeader header = CallFixture.header(fixture.call(Xdr.VOID, null, Xdr.fixedArray(Xdr.bulk(16), 3)));
 
-        assertThat(header.writes()).extracting(chunk -> chunk.segments().size()).containsExactly(0, 1, 2);
+        assertThat(header.writes()).extracting(chunk -> chunk.length()).containsExactly(0, 8, 1024);
         assertThat(header.reply()).isNull();
     }
 

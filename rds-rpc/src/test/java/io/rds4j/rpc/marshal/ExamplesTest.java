@@ -2,7 +2,6 @@ package io.rds4j.rpc.marshal;
 
 import static io.rds4j.ib.packet.Samples.hex;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rds4j.ib.packet.Samples;
 import io.rds4j.rpc.Credential;
@@ -14,7 +13,6 @@ import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
@@ -128,18 +126,6 @@ class ExamplesTest {
     }
 
     @Test
-    void theRegionsAroundItems() {
-        assertThat(regions(200, new ItemRange(40, 5), new ItemRange(60, 100)))
-                .containsExactly("0-40", "48-60", "160-200");
-        assertThat(regions(200)).containsExactly("0-200");
-        assertThat(regions(16, new ItemRange(4, 3), new ItemRange(8, 8))).containsExactly("0-4");
-        assertThat(regions(200, new ItemRange(40, 4), new ItemRange(0, 0), new ItemRange(60, 4)))
-                .containsExactly("0-40", "44-200");
-        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new ItemRange(196, 5)));
-        assertThatIllegalArgumentException().isThrownBy(() -> regions(200, new ItemRange(204, 4)));
-    }
-
-    @Test
     void aCookieSurvivesASegmentsSlicing() {
         Segment part = Segment.ofCookie(0xfedcba98_87654321L, 100, 50).slice(10, 5);
 
@@ -153,11 +139,5 @@ class ExamplesTest {
 
     private static Nfs.Reply success(int xid) {
         return new Nfs.Reply(xid, ReplyHeader.SUCCESS);
-    }
-
-    private static List<String> regions(int length, ItemRange... items) {
-        List<String> regions = new ArrayList<>();
-        ItemRange.walkRegions(length, List.of(items), (at, count) -> regions.add(at + "-" + (at + count)));
-        return regions;
     }
 }

@@ -111,18 +111,10 @@ final class FakeMemory implements LocalMemory, RemoteMemory {
             at += segment.length();
         }
         exposed.add(buffer);
-        return new Exposure() {
-            @Override
-            public List<Segment> segments() {
-                return segments;
-            }
-
-            @Override
-            public void revoke() {
-                segments.forEach(segment -> assertNotNull(regions.remove(segment.handle()), "revoked twice"));
-                exposed.remove(buffer);
-            }
-        };
+        return new Exposure(segments, () -> {
+            segments.forEach(segment -> assertNotNull(regions.remove(segment.handle()), "revoked twice"));
+            exposed.remove(buffer);
+        });
     }
 
     @Override

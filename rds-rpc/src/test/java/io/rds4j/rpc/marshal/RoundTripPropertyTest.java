@@ -58,7 +58,7 @@ class RoundTripPropertyTest {
         fixture.memory.cutter = left -> random.nextBoolean() ? left : random.nextInt(left / 2, left) + 1;
         XdrCodec<T> codec = type.codec();
         int capacity = codec.size().bulkLength();
-        for (int i = random.nextInt(3); i > 0; i--) fixture.client.offerResult(scatter(capacity, random));
+        for (int i = random.nextInt(3); i > 0; i--) fixture.client.offerResult(resultBuffer(capacity, random));
         T value = type.values().get();
 
         byte[] call = shuffled(fixture.call(codec, value, codec), random);
@@ -79,12 +79,9 @@ class RoundTripPropertyTest {
         seen.add(header.kind() + " reply with " + Math.min(2, used) + " chunks");
     }
 
-    private static ByteBuffer[] scatter(int capacity, SplittableRandom random) {
-        int first = random.nextBoolean() ? 0 : random.nextInt(capacity + 1);
-        return new ByteBuffer[] {
-            random.nextInt(4) == 0 ? ByteBuffer.allocate(first) : ByteBuffer.allocateDirect(first),
-            ByteBuffer.allocateDirect(capacity - first + 1).position(1)
-        };
+    private static ByteBuffer resultBuffer(int capacity, SplittableRandom random) {
+        return (random.nextInt(4) == 0 ? ByteBuffer.allocate(capacity + 1) : ByteBuffer.allocateDirect(capacity + 1))
+                .position(1);
     }
 
     /** Interleaves the chunks. Each keeps the order of its own segments. */

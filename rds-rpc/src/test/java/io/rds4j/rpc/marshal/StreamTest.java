@@ -94,10 +94,10 @@ class StreamTest {
     @Test
     void aDeferredBlockIsFetchedLaterInClampedPieces() throws IOException {
         ChunkDecoder in = decoder("7 7 0 1", read(8, "0102030405"), read(8, "060700"));
-        fails(in, () -> in.getBlock(6), "limit of 6");
-        DeferredBlock block = in.getBlock(7);
-        assertThat(in.getBlock(7).remaining()).isZero();
-        fails(in, () -> in.getBlock(7), "no read chunk");
+        fails(in, () -> in.getDeferred(6), "limit of 6");
+        DeferredBlock block = in.getDeferred(7);
+        assertThat(in.getDeferred(7).remaining()).isZero();
+        fails(in, () -> in.getDeferred(7), "ends at 16");
         assertThat(memory.issued).isEmpty();
 
         ByteBuffer into = ByteBuffer.allocate(9);

@@ -13,7 +13,6 @@ import io.rds4j.rpc.marshal.IncomingCall;
 import io.rds4j.rpc.marshal.LocalMemory;
 import io.rds4j.rpc.marshal.OutgoingCall;
 import io.rds4j.rpc.marshal.RemoteMemory;
-import io.rds4j.rpc.marshal.SingleSegment;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;
@@ -106,7 +105,7 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
 
     @Override
     public Exposure expose(ByteBuffer buffer, boolean writable) {
-        return new SingleSegment(new Segment(++handles, buffer.remaining(), 0), () -> handles--);
+        return new Exposure(List.of(new Segment(++handles, buffer.remaining(), 0)), () -> handles--);
     }
 
     @Override
