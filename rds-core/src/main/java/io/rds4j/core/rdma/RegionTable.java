@@ -34,7 +34,7 @@ public final class RegionTable {
     private final AtomicInteger count = new AtomicInteger();
     private final List<Transport> transports;
 
-    /** Not the node's own source of chance, whose numbers a peer sees and could follow. */
+    /** Not the node's random source, whose numbers a peer sees and could predict. */
     private final SecureRandom random = new SecureRandom();
 
     public RegionTable(List<Transport> transports) {

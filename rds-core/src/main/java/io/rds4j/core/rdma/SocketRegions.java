@@ -92,7 +92,7 @@ public final class SocketRegions {
         return region;
     }
 
-    /** Takes a datagram's word that a read or write on a key came before it, or began to if {@code mayBeRunning}. */
+    /** Called when a datagram says that a read or write used a key. If {@code mayBeRunning}, it may not have ended. */
     public void onUsed(int key, boolean mayBeRunning) {
         CoreRegion region = table.find(key);
         if (region == null || region.owner != this || !region.has(RegionOption.USE_ONCE) || !region.useUp()) {

@@ -242,7 +242,6 @@ public final class AdapterRegistry {
 
     private static final class Standard {
         static final AdapterRegistry REGISTRY = new AdapterRegistry(
-                new SystemEnvironment(),
-                ServiceLoader.load(VerbsProvider.class, AdapterRegistry.class.getClassLoader()));
+                new HostEnvironment(), ServiceLoader.load(VerbsProvider.class, AdapterRegistry.class.getClassLoader()));
     }
 }

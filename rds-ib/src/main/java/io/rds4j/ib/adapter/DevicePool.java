@@ -11,15 +11,12 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 
-/** One provider's open devices. Opens and closes take turns, so none sees a device that is half open or half closed. */
+/** One provider's open devices. Opening and closing are serialised, so nobody sees a device that is half open or half closed. */
 final class DevicePool {
     final VerbsProvider provider;
 
     private final HostEnvironment host;
-    private final Lock lock = new ReentrantLock();
     private final List<SharedDevice> devices = new ArrayList<>();
 
     DevicePool(VerbsProvider provider, HostEnvironment host) {
@@ -28,8 +25,7 @@ final class DevicePool {
     }
 
     /** Opens an adapter. A failure undoes this call's steps, and no other's. */
-    Adapter open(DeviceQuery query, AdapterRequest request) throws RdsException {
-        lock.lock();
+    synchronized Adapter open(DeviceQuery query, AdapterRequest request) throws RdsException {
         try {
             SharedDevice shared = find(query);
             try {
@@ -39,8 +35,6 @@ final class DevicePool {
             }
         } catch (OutOfMemoryError full) {
             throw new RdsException(Errno.ENOMEM, "no memory to open an adapter: " + full.getMessage(), full);
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -80,7 +74,7 @@ final class DevicePool {
             context.close();
             throw full;
         }
-        // Checked after the add: an earlier removal was told only to the other adapters, and is never told again.
+        // Checked after the add: a removal is reported once, and an earlier one reached only the other adapters.
         if (shared.isRemoved()) {
             shared.adapters.remove(adapter);
             context.close();
@@ -107,17 +101,12 @@ final class DevicePool {
         };
     }
 
-    void release(SharedDevice shared, Adapter adapter) {
-        lock.lock();
+    synchronized void release(SharedDevice shared, Adapter adapter) {
+        shared.adapters.remove(adapter);
         try {
-            shared.adapters.remove(adapter);
-            try {
-                adapter.context().close();
-            } finally {
-                closeIfUnused(shared);
-            }
+            adapter.context().close();
         } finally {
-            lock.unlock();
+            closeIfUnused(shared);
         }
     }
 

@@ -16,7 +16,7 @@ public final class EventDispatcher {
     private final Queue<AsyncEvent> queue;
     private final AtomicLong lost = new AtomicLong();
 
-    /** Spares a busy poller the queue's lock. It is set after each offer, and cleared before each look. */
+    /** Lets a busy poller skip the queue's lock. It is set after each offer, and cleared before each poll. */
     private volatile boolean pending;
 
     EventDispatcher(int queueLength) {

@@ -28,7 +28,7 @@ final class AsyncEvents {
     static void subscribe(DisniDevice device) {
         boolean more = true;
         while (more) {
-            more = read(device.verbs());
+            more = read(device.verbs);
         }
         SUBSCRIBERS.add(device);
     }
@@ -45,7 +45,7 @@ final class AsyncEvents {
                 return false;
             }
             for (DisniDevice subscriber : SUBSCRIBERS) {
-                if (subscriber.verbs() == verbs) {
+                if (subscriber.verbs == verbs) {
                     subscriber.onEvent((int) fields[0], fields[1]);
                 }
             }

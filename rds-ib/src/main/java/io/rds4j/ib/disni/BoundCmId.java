@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * An RDMA-CM channel with an id that is bound to a local address. The id finds the device's port, keeps its context
  * alive, and hears of its removal.
  */
-final class BoundCmId implements AutoCloseable {
+record BoundCmId(InetAddress address, RdmaEventChannel channel, RdmaCmId cmId, IbvContext verbs)
+        implements AutoCloseable {
     private static final int DEVICE_VALUES = 13;
     private static final int GID_BYTES = 16;
 
@@ -31,18 +32,6 @@ final class BoundCmId implements AutoCloseable {
     private static final int MTU = 2;
     private static final int MAX_MESSAGE = 3;
     private static final int GID_TABLE_LENGTH = 4;
-
-    private final InetAddress address;
-    private final RdmaEventChannel channel;
-    private final RdmaCmId id;
-    private final IbvContext verbs;
-
-    private BoundCmId(InetAddress address, RdmaEventChannel channel, RdmaCmId id, IbvContext verbs) {
-        this.address = address;
-        this.channel = channel;
-        this.id = id;
-        this.verbs = verbs;
-    }
 
     /** Returns whether a device might have this address. RDMA-CM binds two kinds to no device. */
     static boolean mayBind(InetAddress address) {
@@ -85,20 +74,8 @@ final class BoundCmId implements AutoCloseable {
         }
     }
 
-    InetAddress address() {
-        return address;
-    }
-
-    RdmaEventChannel channel() {
-        return channel;
-    }
-
     long id() {
-        return Natives.handle(id);
-    }
-
-    IbvContext verbs() {
-        return verbs;
+        return Natives.handle(cmId);
     }
 
     String deviceName() {
@@ -159,7 +136,7 @@ final class BoundCmId implements AutoCloseable {
     /** Call it once, when the channel's other ids are closed. */
     @Override
     public void close() {
-        free(channel, id);
+        free(channel, cmId);
     }
 
     private static void free(RdmaEventChannel channel, @Nullable RdmaCmId id) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class DeviceFinder {
     private DeviceFinder() {}
 
-    /** Returns an anchor on the first port that fits, or null. */
+    /** Returns an id that is bound to the first port that fits, or null. */
     static @Nullable BoundCmId find(DeviceQuery query) throws IOException {
         InetAddress wanted = query.address();
         for (InetAddress address : wanted != null ? List.of(wanted) : localAddresses()) {

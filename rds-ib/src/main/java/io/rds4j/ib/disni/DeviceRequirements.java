@@ -17,7 +17,7 @@ final class DeviceRequirements {
 
     private DeviceRequirements() {}
 
-    /** Throws what the anchor's device lacks. */
+    /** Throws what the bound id's device lacks. */
     static void check(BoundCmId boundId, DeviceAttributes attributes) throws IOException {
         String lack = lack(Natives.transportType(boundId.id()), attributes);
         if (lack != null) {

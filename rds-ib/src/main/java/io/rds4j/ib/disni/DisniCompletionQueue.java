@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 final class DisniCompletionQueue implements CompletionQueue {
     private static final int WITH_IMMEDIATE = 2;
 
-    private final IbvCQ queue;
+    final IbvCQ queue;
     private final Consumer<DisniCompletionQueue> onClose;
     private final IbvWC[] completions = new IbvWC[BATCH];
     private final SVCPollCq poll;
@@ -26,10 +26,6 @@ final class DisniCompletionQueue implements CompletionQueue {
         Arrays.setAll(completions, index -> new IbvWC());
         poll = queue.poll(completions, BATCH);
         arm = queue.reqNotification(false);
-    }
-
-    IbvCQ unwrap() {
-        return queue;
     }
 
     @Override

@@ -48,7 +48,7 @@ final class DisniConnectionManager implements CmService {
             DisniListener listener =
                     new DisniListener(id, Natives.bind(Natives.handle(id), local.getAddress(), scope(local), port));
             listeners.put(Natives.handle(id), listener);
-            return context.objects().add(listener);
+            return context.objects.add(listener);
         } catch (NativeException failure) {
             Cleanup.free("an RDMA-CM id", id::destroyId);
             String what = "RDMA port " + port + " on " + local.getHostAddress();
@@ -71,7 +71,7 @@ final class DisniConnectionManager implements CmService {
             if (typeOfService != 0) {
                 Natives.setTypeOfService(endpoint.handle(), typeOfService);
             }
-            context.device().ackTimeout().apply(endpoint.handle());
+            context.device.ackTimeout.apply(endpoint.handle());
             Natives.resolveAddress(
                     endpoint.handle(),
                     local.getAddress(),
@@ -89,10 +89,10 @@ final class DisniConnectionManager implements CmService {
     private DisniEndpoint track(RdmaCmId id, InetAddress remote, CmEndpoint.@Nullable Handler handler) {
         DisniEndpoint endpoint = new DisniEndpoint(context, id, remote, handler, closed -> {
             endpoints.remove(closed.handle());
-            context.objects().remove(closed);
+            context.objects.remove(closed);
         });
         endpoints.put(endpoint.handle(), endpoint);
-        return context.objects().add(endpoint);
+        return context.objects.add(endpoint);
     }
 
     /** Returns the interface that a link-local address belongs to, or 0. */
@@ -108,9 +108,9 @@ final class DisniConnectionManager implements CmService {
     void dispatch() {
         for (int i = 0; i < EVENTS_PER_PASS && channel.isOpen() && event.read(Natives.handle(channel)); i++) {
             if (event.type() == CmEvent.DEVICE_REMOVAL) {
-                context.device().onRemoved();
+                context.device.onRemoved();
             } else if (event.type() == CmEvent.ADDRESS_CHANGE) {
-                // Every id hears it, and the anchor speaks for them all.
+                // Every id gets this event, so only the bound id's is reported.
                 if (event.id() == boundId.id()) {
                     context.onAddressMoved();
                 }
@@ -173,7 +173,7 @@ final class DisniConnectionManager implements CmService {
 
         @Override
         public void close() {
-            if (context.objects().remove(this)) {
+            if (context.objects.remove(this)) {
                 listeners.remove(Natives.handle(id));
                 Cleanup.free("an RDMA-CM id", id::destroyId);
             }

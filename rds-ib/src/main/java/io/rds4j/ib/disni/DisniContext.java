@@ -27,25 +27,27 @@ import org.jspecify.annotations.Nullable;
 final class DisniContext implements DeviceContext {
     private static final int COMPLETION_EVENTS_PER_PASS = 64;
 
-    private final DisniDevice device;
+    final DisniDevice device;
     private final BoundCmId boundId;
     private final boolean relaxedOrdering;
     private final DisniConnectionManager manager;
     private final IbvCompChannel completionChannel;
     private final WakeupChannel wakeups;
-    private final OpenObjects objects = new OpenObjects();
+    final OpenObjects objects = new OpenObjects();
 
     /** The callback of each completion queue, indexed by its tag. */
     private final List<@Nullable Runnable> onReady = new ArrayList<>();
 
     // Any context's thread may read an event about this one's objects.
     private final Map<Long, DisniCompletionQueue> completionQueues = new ConcurrentHashMap<>();
-    private final Map<Integer, DisniWorkQueues> queuePairs = new ConcurrentHashMap<>();
+
+    /** The open queue pairs by number. Each adds and removes itself. */
+    final Map<Integer, DisniWorkQueues> queuePairs = new ConcurrentHashMap<>();
 
     /** Endpoints that got data before their handshake ended, which happens once to each at most. */
     private final Queue<DisniEndpoint> overtaken = new ConcurrentLinkedQueue<>();
 
-    /** Takes over the anchor, unless it fails. */
+    /** Takes ownership of the id, unless it fails. */
     DisniContext(DisniDevice device, BoundCmId boundId, boolean relaxedOrdering) throws IOException {
         this.device = device;
         this.boundId = boundId;
@@ -61,21 +63,8 @@ final class DisniContext implements DeviceContext {
         manager = new DisniConnectionManager(this, boundId);
     }
 
-    DisniDevice device() {
-        return device;
-    }
-
     InetAddress address() {
         return boundId.address();
-    }
-
-    OpenObjects objects() {
-        return objects;
-    }
-
-    /** Returns the open queue pairs by number. Each adds and removes itself. */
-    Map<Integer, DisniWorkQueues> queuePairs() {
-        return queuePairs;
     }
 
     @Override
@@ -143,7 +132,7 @@ final class DisniContext implements DeviceContext {
             dispatchCompletionEvents();
         }
         if ((ready & Natives.ASYNC_READY) != 0) {
-            AsyncEvents.read(device.verbs());
+            AsyncEvents.read(device.verbs);
         }
         if ((ready & Natives.CM_READY) != 0) {
             manager.dispatch();
@@ -185,7 +174,7 @@ final class DisniContext implements DeviceContext {
             case AsyncEvents.QP_ACCESS_ERROR -> onQueuePairError(subject, "refused the peer access to memory");
             case AsyncEvents.COMMUNICATION_ESTABLISHED -> {
                 if (queuePairs.get((int) subject) instanceof DisniQueuePair queuePair) {
-                    overtaken.add(queuePair.endpoint());
+                    overtaken.add(queuePair.endpoint);
                     wakeup();
                 }
             }
@@ -210,7 +199,7 @@ final class DisniContext implements DeviceContext {
 
     @Override
     public void await(int timeoutMillis) {
-        await(wakeups.descriptor(), timeoutMillis);
+        await(wakeups.descriptor, timeoutMillis);
     }
 
     private int await(int wakerDescriptor, int timeoutMillis) {
@@ -218,7 +207,7 @@ final class DisniContext implements DeviceContext {
             return 0;
         }
         // The descriptors of a device that is gone are ready for ever.
-        long verbs = device.isRemoved() ? 0 : device.verbs();
+        long verbs = device.isRemoved() ? 0 : device.verbs;
         return Natives.await(
                 Natives.handle(boundId.channel()),
                 Natives.handle(completionChannel),

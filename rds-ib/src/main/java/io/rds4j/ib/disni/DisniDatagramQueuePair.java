@@ -31,13 +31,13 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
             int receiveDepth,
             int queueKey)
             throws IOException {
-        if (!completions.unwrap().isOpen()) {
+        if (!completions.queue.isOpen()) {
             throw new IOException("the completion queue is closed");
         }
         try {
             long handle = Natives.createDatagramQueuePair(
                     domain.openHandle(),
-                    Natives.handle(completions.unwrap()),
+                    Natives.handle(completions.queue),
                     sendDepth,
                     receiveDepth,
                     context.attributes().port(),
@@ -62,7 +62,7 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
                 address.getAddress(),
                 DisniConnectionManager.scope(context.address(), address),
                 DisniEndpoint.RESOLVE_TIMEOUT_MILLIS);
-        return context.objects().add(new Route(route, queuePairNumber, queueKey));
+        return context.objects.add(new Route(route, queuePairNumber, queueKey));
     }
 
     @Override
@@ -76,7 +76,7 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
 
     @Override
     public void close() {
-        if (context.objects().remove(this)) {
+        if (context.objects.remove(this)) {
             retire();
             queuePair.close();
             Cleanup.free("a queue pair", () -> Natives.destroyQueuePair(Natives.handle(queuePair)));
@@ -97,7 +97,7 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
 
         @Override
         public void close() {
-            if (context.objects().remove(this)) {
+            if (context.objects.remove(this)) {
                 closed = true;
                 Cleanup.free("an address handle", () -> Natives.destroyRoute(handle));
             }

@@ -18,9 +18,9 @@ import java.util.function.Consumer;
 /** One port of a kernel device. Its contexts read the events, and it reports them. */
 final class DisniDevice implements Device {
     private final BoundCmId boundId;
-    private final long verbs;
+    final long verbs;
     private final DeviceAttributes attributes;
-    private final AckTimeout ackTimeout;
+    final AckTimeout ackTimeout;
     private final Consumer<AsyncEvent> events;
     private final List<DisniContext> contexts = new CopyOnWriteArrayList<>();
     private final AtomicBoolean removed = new AtomicBoolean();
@@ -36,7 +36,7 @@ final class DisniDevice implements Device {
         Natives.unblockDevice(verbs);
     }
 
-    /** Takes over the anchor, even if it fails. */
+    /** Takes ownership of the id, even if it fails. */
     static DisniDevice open(BoundCmId boundId, Consumer<AsyncEvent> events) throws IOException {
         try {
             DisniDevice device = new DisniDevice(boundId, events);
@@ -46,14 +46,6 @@ final class DisniDevice implements Device {
             boundId.close();
             throw failure;
         }
-    }
-
-    AckTimeout ackTimeout() {
-        return ackTimeout;
-    }
-
-    long verbs() {
-        return verbs;
     }
 
     @Override
@@ -73,11 +65,11 @@ final class DisniDevice implements Device {
 
     @Override
     public boolean serves(DeviceQuery query) {
-        // Its removal goes unheard while it has no context, so the kernel is asked afresh.
+        // Without a context no removal event is read, so ask the kernel again.
         try (BoundCmId found = isRemoved() ? null : DeviceFinder.find(query)) {
             return found != null && has(found);
         } catch (IOException unknown) {
-            // As when no descriptor is left. That is no reason to think that an address in use has gone.
+            // For example, descriptors have run out. Assume that an address in use is still there.
             return query.name() == null
                     && contexts.stream().anyMatch(context -> context.address().equals(query.address()));
         }
@@ -155,7 +147,7 @@ final class DisniDevice implements Device {
         }
     }
 
-    /** Reports it once, though each context and each id hears of it. */
+    /** Reports the removal once, though each context and each id gets the event. */
     void onRemoved() {
         if (removed.compareAndSet(false, true)) {
             report(new AsyncEvent(AsyncEvent.Type.DEVICE_REMOVED, null, null, removalMessage()));

@@ -10,20 +10,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** A protection domain. */
-final class DisniDomain implements ProtectionDomain {
-    private final OpenObjects objects;
-    private final IbvPd domain;
-    private final boolean relaxedOrdering;
-
-    DisniDomain(OpenObjects objects, IbvPd domain, boolean relaxedOrdering) {
-        this.objects = objects;
-        this.domain = domain;
-        this.relaxedOrdering = relaxedOrdering;
-    }
-
-    IbvPd unwrap() {
-        return domain;
-    }
+record DisniDomain(OpenObjects objects, IbvPd domain, boolean relaxedOrdering) implements ProtectionDomain {
 
     long openHandle() throws IOException {
         if (!domain.isOpen()) {
@@ -42,7 +29,7 @@ final class DisniDomain implements ProtectionDomain {
         }
     }
 
-    /** A registration and its end are each a system call and a command to the device, which take as long as this copy. */
+    /** Registering and deregistering each call the kernel and the device, and take as long as copying this much. */
     @Override
     public int leastBytesWorthRegistering() {
         return 1 << 20;

@@ -22,7 +22,7 @@ final class DisniEndpoint implements CmEndpoint {
     static final int RESOLVE_TIMEOUT_MILLIS = 5000;
 
     private static final Logger LOG = LoggerFactory.getLogger(DisniEndpoint.class);
-    /** One below the most, which Soft-RoCE takes as endless. A silent kernel would then never be noticed. */
+    /** One below the maximum, which Soft-RoCE treats as unlimited, so that a dead peer is detected. */
     private static final int RETRIES = 6;
 
     private static final int ENDLESS_RNR_RETRIES = 7;
@@ -87,12 +87,12 @@ final class DisniEndpoint implements CmEndpoint {
             ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth) throws IOException {
         IbvQPInitAttr attributes = new IbvQPInitAttr();
         attributes.setQp_type(IbvQP.IBV_QPT_RC);
-        attributes.setSend_cq(((DisniCompletionQueue) completions).unwrap());
-        attributes.setRecv_cq(((DisniCompletionQueue) completions).unwrap());
+        attributes.setSend_cq(((DisniCompletionQueue) completions).queue);
+        attributes.setRecv_cq(((DisniCompletionQueue) completions).queue);
         attributes.cap().setMax_send_wr(sendDepth);
         attributes.cap().setMax_recv_wr(receiveDepth);
         try {
-            IbvQP created = createInlining(((DisniDomain) domain).unwrap(), attributes);
+            IbvQP created = createInlining(((DisniDomain) domain).domain(), attributes);
             queuePair =
                     new DisniQueuePair(context, created, this, attributes.cap().getMax_inline_data());
             return queuePair;
@@ -101,7 +101,7 @@ final class DisniEndpoint implements CmEndpoint {
         }
     }
 
-    /** A device tells what it can inline only by refusing more. */
+    /** The inline limit cannot be queried, so smaller sizes are tried until one is accepted. */
     private IbvQP createInlining(IbvPd domain, IbvQPInitAttr attributes) throws IOException {
         for (int bytes = INLINE_BYTES; bytes >= MIN_INLINE_BYTES; bytes /= 2) {
             try {
@@ -123,7 +123,7 @@ final class DisniEndpoint implements CmEndpoint {
     @Override
     public void accept(byte[] privateData, Handler newHandler) throws IOException {
         handler = newHandler;
-        context.device().ackTimeout().apply(openHandle());
+        context.device.ackTimeout.apply(openHandle());
         Natives.accept(openHandle(), RETRIES, ENDLESS_RNR_RETRIES, readsIn, readsOut, privateData);
     }
 
@@ -149,7 +149,7 @@ final class DisniEndpoint implements CmEndpoint {
             return;
         }
         switch (event.type()) {
-            case CmEvent.ADDRESS_RESOLVED -> resolveRoute();
+            case CmEvent.ADDRESS_RESOLVED -> resolveRoute(listener);
             case CmEvent.ROUTE_RESOLVED -> listener.onResolved();
             case CmEvent.ESTABLISHED -> listener.onEstablished(event.privateData());
             case CmEvent.DISCONNECTED -> {
@@ -165,11 +165,11 @@ final class DisniEndpoint implements CmEndpoint {
         }
     }
 
-    private void resolveRoute() {
+    private void resolveRoute(Handler listener) {
         try {
             id.resolveRoute(RESOLVE_TIMEOUT_MILLIS);
         } catch (IOException failure) {
-            fail("there is no RDMA route to the peer: " + failure.getMessage());
+            listener.onFailed(new IOException("there is no RDMA route to the peer: " + failure.getMessage()));
         }
     }
 
@@ -180,12 +180,6 @@ final class DisniEndpoint implements CmEndpoint {
             id.disconnect();
             return 0;
         });
-    }
-
-    private void fail(String reason) {
-        if (handler != null) {
-            handler.onFailed(new IOException(reason));
-        }
     }
 
     @Override

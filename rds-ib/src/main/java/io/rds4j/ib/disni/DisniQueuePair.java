@@ -9,15 +9,11 @@ import java.io.IOException;
 
 /** A reliable-connected queue pair. */
 final class DisniQueuePair extends DisniWorkQueues implements QueuePair {
-    private final DisniEndpoint endpoint;
+    final DisniEndpoint endpoint;
 
     DisniQueuePair(DisniContext context, IbvQP queuePair, DisniEndpoint endpoint, int inlineBytes) {
         super(context, queuePair, inlineBytes);
         this.endpoint = endpoint;
-    }
-
-    DisniEndpoint endpoint() {
-        return endpoint;
     }
 
     @Override

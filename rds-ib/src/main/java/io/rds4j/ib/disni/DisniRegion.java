@@ -24,7 +24,7 @@ final class DisniRegion implements MemoryRegion {
     private final boolean forPeers;
     private final long handle;
     private final long address;
-    private final int localKey;
+    final int localKey;
     private final int remoteKey;
 
     DisniRegion(OpenObjects objects, long domain, ByteBuffer memory, int rights, boolean relaxedOrdering)
@@ -47,10 +47,6 @@ final class DisniRegion implements MemoryRegion {
             throw new IllegalArgumentException("a region with a remote right cannot be a work request's own memory");
         }
         return address + Objects.checkFromIndexSize(offset, length, memory.capacity());
-    }
-
-    int localKey() {
-        return localKey;
     }
 
     @Override

@@ -39,7 +39,7 @@ abstract class DisniWorkQueues implements WorkQueues {
         this.context = context;
         this.queuePair = queuePair;
         number = Natives.queuePairNumber(Natives.handle(queuePair));
-        context.queuePairs().put(number, this);
+        context.queuePairs.put(number, this);
     }
 
     /** Explains a failure to make a queue pair. */
@@ -65,20 +65,19 @@ abstract class DisniWorkQueues implements WorkQueues {
         for (int i = 0; i < requests.size(); i++) {
             WorkRequest request = requests.get(i);
             DisniRegion region = (DisniRegion) request.region();
-            fields[at++] = request.id();
-            fields[at++] = request.operation();
-            boolean inline =
-                    request.operation() == SendList.SEND && request.length() > 0 && request.length() <= inlineBytes;
-            fields[at++] = (request.flags() & (SendList.FENCED | SendList.SIGNALLED | SendList.SOLICITED))
+            fields[at++] = request.id;
+            fields[at++] = request.operation;
+            boolean inline = request.operation == SendList.SEND && request.length > 0 && request.length <= inlineBytes;
+            fields[at++] = (request.flags & (SendList.FENCED | SendList.SIGNALLED | SendList.SOLICITED))
                     | (inline ? INLINE : 0);
-            fields[at++] = region.address(request.offset(), request.length());
-            fields[at++] = request.length();
-            fields[at++] = region.localKey();
-            fields[at++] = request.remoteAddress();
-            fields[at++] = request.remoteKey();
-            fields[at++] = request.operand();
-            fields[at++] = request.expected();
-            fields[at++] = request.immediate();
+            fields[at++] = region.address(request.offset, request.length);
+            fields[at++] = request.length;
+            fields[at++] = region.localKey;
+            fields[at++] = request.remoteAddress;
+            fields[at++] = request.remoteKey;
+            fields[at++] = request.operand;
+            fields[at++] = request.expected;
+            fields[at++] = request.immediate;
         }
         if (at > 0) {
             Natives.post(openHandle(), fields, requests.size(), route, remoteQueuePair, queueKey);
@@ -95,7 +94,7 @@ abstract class DisniWorkQueues implements WorkQueues {
             IbvSge buffer = new IbvSge();
             buffer.setAddr(region.address(offset + (long) i * stride, length));
             buffer.setLength(length);
-            buffer.setLkey(region.localKey());
+            buffer.setLkey(region.localKey);
             IbvRecvWR request = new IbvRecvWR();
             request.setWr_id(id);
             request.setSg_list(new LinkedList<>(List.of(buffer)));
@@ -121,6 +120,6 @@ abstract class DisniWorkQueues implements WorkQueues {
 
     /** Ends its events. Call it before the queue pair is destroyed, which frees its number. */
     final void retire() {
-        context.queuePairs().remove(number);
+        context.queuePairs.remove(number);
     }
 }

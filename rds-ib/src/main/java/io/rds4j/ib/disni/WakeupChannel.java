@@ -4,15 +4,11 @@ import io.rds4j.ib.disni.jni.Natives;
 
 /** An eventfd. The lock keeps a late wake-up from writing to whatever file takes its number next. */
 final class WakeupChannel {
-    private final int descriptor;
+    final int descriptor;
     private boolean closed;
 
     WakeupChannel(int descriptor) {
         this.descriptor = descriptor;
-    }
-
-    int descriptor() {
-        return descriptor;
     }
 
     synchronized void wake() {

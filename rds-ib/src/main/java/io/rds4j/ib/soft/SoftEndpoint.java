@@ -24,9 +24,6 @@ import org.slf4j.LoggerFactory;
 final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueuePair.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(SoftEndpoint.class);
 
-    /** What a dialling endpoint asks for, which it may have to ask again with a lower MTU. */
-    private record ConnectRequest(int port, IpCmHeader header) {}
-
     private final SoftContext context;
     private final DeviceEngine engine;
     private final UdpDestination peer;
@@ -34,7 +31,10 @@ final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueu
     private @Nullable Handler handler;
     private @Nullable CmConnection connection;
     private @Nullable ReliableQueuePair queuePair;
-    private @Nullable ConnectRequest connectRequest;
+
+    /** Kept because the request may have to be sent again with a lower MTU. */
+    private @Nullable IpCmHeader requestHeader;
+
     private int port;
     private int typeOfService;
     private int mtu;
@@ -101,16 +101,14 @@ final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueu
             }
             checkLength(privateData, IpCmHeader.MAX_USER_BYTES);
             CmAgent agent = context.agent;
-            connectRequest = new ConnectRequest(
-                    port, new IpCmHeader(agent.freePort(), agent.localAddress(), peer.address(), privateData.clone()));
+            requestHeader = new IpCmHeader(agent.freePort(), agent.localAddress(), peer.address(), privateData.clone());
             sendRequest();
         }
     }
 
     private void sendRequest() throws IOException {
-        ConnectRequest wanted = Objects.requireNonNull(connectRequest);
         int number = requireQueuePair().number();
-        newConnection().sendRequest(number, wanted.port, wanted.header, mtu, typeOfService);
+        newConnection().sendRequest(number, port, Objects.requireNonNull(requestHeader), mtu, typeOfService);
     }
 
     @Override
@@ -173,7 +171,7 @@ final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueu
     @Override
     public void onEnded(@Nullable IOException cause) {
         settle();
-        // Told first, so that the user hears the cause before the flushed requests.
+        // Notified first, so that the user gets the cause before the flushed requests.
         notifyHandler(cause == null ? Handler::onDisconnected : user -> user.onFailed(cause));
         if (queuePair != null) {
             queuePair.fail();
@@ -230,7 +228,7 @@ final class SoftEndpoint implements CmEndpoint, CmConnection.Owner, ReliableQueu
             if (connection != null) {
                 connection.close();
             }
-            // The connection stays for a while to answer stragglers, and must not keep the queues and their user.
+            // The connection stays for a while to answer late messages, and must not keep these objects reachable.
             queuePair = null;
             handler = null;
         }

@@ -3,7 +3,7 @@ package io.rds4j.ib.verbs;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that befell a device or one of its objects, outside any work request.
+ * An event of a device or of one of its objects that belongs to no work request.
  *
  * @param owner the context that it concerns, or null if it concerns all
  * @param subject the {@link WorkQueues} or {@link CompletionQueue} that failed, if one did

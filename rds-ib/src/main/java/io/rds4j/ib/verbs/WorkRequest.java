@@ -3,24 +3,39 @@ package io.rds4j.ib.verbs;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One entry of a {@link SendList}. What its operation does not use is left over from earlier ones. */
-public final class WorkRequest {
-    int operation;
-    long id;
+/** One entry of a {@link SendList}, which providers only read. Fields that its operation does not use keep old values. */
+public class WorkRequest {
+    public int operation;
+    public long id;
+    public int offset;
+    public int length;
+    public int flags;
+    public long remoteAddress;
+    public int remoteKey;
+    public int immediate;
 
-    @Nullable
-    MemoryRegion region;
+    /** What an atomic adds or swaps in. */
+    public long operand;
 
-    int offset;
-    int length;
-    int flags;
-    long operand;
-    long expected;
-    int immediate;
-    private long remoteAddress;
-    private int remoteKey;
+    /** What a compare-and-swap compares with. */
+    public long expected;
 
-    WorkRequest() {}
+    protected @Nullable MemoryRegion region;
+
+    protected WorkRequest() {}
+
+    public MemoryRegion region() {
+        return Objects.requireNonNull(region);
+    }
+
+    public boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    /** Returns whether it is a READ or an atomic, which no ack can complete. */
+    public boolean fetches() {
+        return operation >= SendList.READ;
+    }
 
     WorkRequest aim(long address, int key) {
         remoteAddress = address;
@@ -28,49 +43,18 @@ public final class WorkRequest {
         return this;
     }
 
-    public int operation() {
-        return operation;
-    }
-
-    public long id() {
-        return id;
-    }
-
-    public MemoryRegion region() {
-        return Objects.requireNonNull(region);
-    }
-
-    public int offset() {
-        return offset;
-    }
-
-    public int length() {
-        return length;
-    }
-
-    public int flags() {
-        return flags;
-    }
-
-    public long remoteAddress() {
-        return remoteAddress;
-    }
-
-    public int remoteKey() {
-        return remoteKey;
-    }
-
-    /** Returns what an atomic adds or swaps in. */
-    public long operand() {
-        return operand;
-    }
-
-    /** Returns what a compare-and-swap compares with. */
-    public long expected() {
-        return expected;
-    }
-
-    public int immediate() {
-        return immediate;
+    /** Copies a request, for a provider that needs it after its list is reused. */
+    public void copyFrom(WorkRequest other) {
+        operation = other.operation;
+        id = other.id;
+        region = other.region;
+        offset = other.offset;
+        length = other.length;
+        flags = other.flags;
+        remoteAddress = other.remoteAddress;
+        remoteKey = other.remoteKey;
+        immediate = other.immediate;
+        operand = other.operand;
+        expected = other.expected;
     }
 }

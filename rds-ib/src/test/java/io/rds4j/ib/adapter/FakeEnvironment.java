@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A machine named alpha, with no name server. */
-final class FakeEnvironment implements HostEnvironment {
+final class FakeEnvironment extends HostEnvironment {
     final Map<String, List<InetAddress>> interfaces = new HashMap<>();
     final Map<String, InetAddress> names = new HashMap<>();
     final List<String> lookedUp = new ArrayList<>();

@@ -133,7 +133,7 @@ class SharingTest extends RegistryFixture {
         "aarch64, '', false"
     })
     void theProcessorOrTheAdministratorMayForbidIt(String processor, String strict, boolean allowed) {
-        assertThat(SystemEnvironment.allowsRelaxedOrdering(processor, strict)).isEqualTo(allowed);
+        assertThat(HostEnvironment.allowsRelaxedOrdering(processor, strict)).isEqualTo(allowed);
     }
 
     @Test

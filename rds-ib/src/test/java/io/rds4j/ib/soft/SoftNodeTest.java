@@ -18,7 +18,6 @@ import io.rds4j.ib.soft.net.Faults;
 import io.rds4j.ib.soft.net.MemoryNetwork;
 import io.rds4j.ib.soft.net.PacketNetwork;
 import io.rds4j.ib.soft.net.PacketPort;
-import io.rds4j.ib.soft.net.PacketTooLongException;
 import io.rds4j.ib.soft.net.UdpNetwork;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -177,8 +176,7 @@ class SoftNodeTest {
     @Test
     void aUdpPortTellsAPacketThatIsTooLongFromOtherFailures() throws Exception {
         try (PacketPort port = new UdpNetwork().bind(InetAddress.getLoopbackAddress(), 0)) {
-            assertThatThrownBy(() -> port.send(ByteBuffer.allocate(65_520), port.address()))
-                    .isInstanceOf(PacketTooLongException.class);
+            assertThat(port.send(ByteBuffer.allocate(65_520), port.address())).isEqualTo(PacketPort.Outcome.TOO_LONG);
             assertThatThrownBy(() -> port.send(
                             ByteBuffer.allocate(1), new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)))
                     .isInstanceOf(SocketException.class);

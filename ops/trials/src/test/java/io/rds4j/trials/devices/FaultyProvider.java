@@ -146,17 +146,17 @@ public final class FaultyProvider implements VerbsProvider {
     }
 
     private void strike(WorkRequest request) throws IOException, ReflectiveOperationException {
-        int sent = request.operation() == SendList.SEND ? request.length() : -1;
-        boolean writes = request.operation() == SendList.WRITE;
+        int sent = request.operation == SendList.SEND ? request.length : -1;
+        boolean writes = request.operation == SendList.WRITE;
         if (fault == Fault.CRASH_ON_SHORT_SEND && sent > 0 && sent <= 32) {
             Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
             instance.setAccessible(true);
             instance.getType().getMethod("putAddress", long.class, long.class).invoke(instance.get(null), 0L, 0L);
         } else if ((fault == Fault.WRONG_SHORT_SEND && sent == 20)
                 || (fault == Fault.WRONG_DATAGRAM && sent == HEADER_BYTES + 3000 && !isRaw(request))
-                || (fault == Fault.WRONG_WRITE && writes && request.length() == 4097)) {
+                || (fault == Fault.WRONG_WRITE && writes && request.length == 4097)) {
             ByteBuffer bytes = memory.get(request.region());
-            int last = request.offset() + request.length() - 1;
+            int last = request.offset + request.length - 1;
             bytes.put(last, (byte) ~bytes.get(last));
         } else if (fault == Fault.BREAK_ONE_LINK && sent == HEADER_BYTES + 3000 && !isRaw(request) && !broken) {
             broken = true;

@@ -94,7 +94,7 @@ final class Roce implements PacketNetwork, AutoCloseable {
         }
 
         @Override
-        public boolean send(ByteBuffer packet, InetSocketAddress to) throws IOException {
+        public Outcome send(ByteBuffer packet, InetSocketAddress to) throws IOException {
             return port.send(packet, to);
         }
 

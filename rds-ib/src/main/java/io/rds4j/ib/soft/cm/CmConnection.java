@@ -24,7 +24,7 @@ public final class CmConnection {
     /** How long a REP may go unconfirmed, and the most that an MRA can ask for. */
     static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-    /** How long a DREQ is repeated, and how long an ended connection then answers stragglers. */
+    /** How long a DREQ is repeated, and how long an ended connection then answers late messages. */
     static final long TIME_WAIT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** The time between two copies of a message is this plus a back-off. */

@@ -9,7 +9,6 @@ import io.rds4j.ib.verbs.support.IoAddresses;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -20,6 +19,7 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a device: takes its packets to their queue pairs, and fires its timers. It is the device's lock. */
+@SuppressWarnings("EnumOrdinal") // The ordinals only index an array here.
 public final class DeviceEngine {
     public static final int MAX_QUEUE_PAIRS = 65_536;
     public static final int MAX_REGIONS = 1 << 20;
@@ -60,7 +60,7 @@ public final class DeviceEngine {
 
     private final PacketReader reader;
     private final ArrayDeque<PacketHandler> touched = new ArrayDeque<>(PACKETS_PER_PASS);
-    private final Map<DropReason, long[]> drops = new EnumMap<>(DropReason.class);
+    private final long[] drops = new long[DropReason.values().length];
     private @Nullable PacketHandler management;
     private int passesHeld;
 
@@ -114,7 +114,7 @@ public final class DeviceEngine {
     public Map<String, Long> drops() {
         Map<String, Long> counts = new LinkedHashMap<>();
         for (DropReason reason : DropReason.values()) {
-            counts.put(reason.name().toLowerCase(Locale.ROOT), dropsFor(reason)[0]);
+            counts.put(reason.name().toLowerCase(Locale.ROOT), drops[reason.ordinal()]);
         }
         return counts;
     }
@@ -149,12 +149,8 @@ public final class DeviceEngine {
 
     private void count(@Nullable DropReason reason) {
         if (reason != null) {
-            dropsFor(reason)[0]++;
+            drops[reason.ordinal()]++;
         }
-    }
-
-    private long[] dropsFor(DropReason reason) {
-        return drops.computeIfAbsent(reason, unused -> new long[1]);
     }
 
     /** Every sleeper wakes by the first deadline, so no timer depends on one user staying. */

@@ -3,7 +3,7 @@ package io.rds4j.ib.soft.engine;
 import io.rds4j.ib.packet.RoceV2Icrc;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.soft.net.PacketPort;
-import io.rds4j.ib.soft.net.PacketTooLongException;
+import io.rds4j.ib.soft.net.PacketPort.Outcome;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -12,15 +12,6 @@ import java.util.function.Consumer;
 public final class PacketWriter {
     static final int MAX_MTU = 4096;
     static final int MAX_PACKET_BYTES = MAX_MTU + TransportHeaders.MAX_OVERHEAD_BYTES;
-
-    /** How an attempt to send ended. */
-    public enum Outcome {
-        /** It is on its way, or lost. */
-        SENT,
-        /** The socket is full. */
-        BLOCKED,
-        TOO_LONG
-    }
 
     private final PacketPort port;
     private final Consumer<IOException> onFailure;
@@ -72,9 +63,7 @@ public final class PacketWriter {
         int bytes = headers.length();
         icrc.seal(packet, bytes, ip, udpPort, to.ip, to.socket.getPort());
         try {
-            return port.send(packet.limit(bytes), to.socket) ? Outcome.SENT : Outcome.BLOCKED;
-        } catch (PacketTooLongException tooLong) {
-            return Outcome.TOO_LONG;
+            return port.send(packet.limit(bytes), to.socket);
         } catch (IOException failure) {
             // A firewall's refusal or a missing route may pass, so it is handled as any other loss.
             onFailure.accept(failure);

@@ -39,7 +39,7 @@ public final class PortWatch {
         }
     }
 
-    /** Returns words on the socket's last failure, if it is recent enough to explain a silence. */
+    /** Describes the socket's last failure, if it is recent enough to explain a timeout. */
     public String recentFailure() {
         return lastFailure == null || clock.now() - failedNanos > RECENT_NANOS
                 ? ""

@@ -5,7 +5,7 @@ import java.net.InetAddress;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** All that the software adapter takes from outside: ports, time and chance. Thread-safe. */
+/** The software adapter's sockets, clock and random source. Thread-safe. */
 public interface PacketNetwork {
     /**
      * Takes a port, or any free port for 0.

@@ -10,13 +10,8 @@ import org.jspecify.annotations.Nullable;
 public interface PacketPort extends AutoCloseable {
     InetSocketAddress address();
 
-    /**
-     * Sends the buffer's remaining bytes as one packet.
-     *
-     * @return false if there is no room just now
-     * @throws PacketTooLongException if the route does not carry packets of that size
-     */
-    boolean send(ByteBuffer packet, InetSocketAddress to) throws IOException;
+    /** Sends the buffer's remaining bytes as one packet. */
+    Outcome send(ByteBuffer packet, InetSocketAddress to) throws IOException;
 
     /** Puts the next packet, or as much as fits, at the buffer's position and returns its source, or returns null. */
     @Nullable
@@ -42,6 +37,16 @@ public interface PacketPort extends AutoCloseable {
 
     @Override
     void close();
+
+    /** How an attempt to send ended. */
+    enum Outcome {
+        /** It is on its way, or lost. */
+        SENT,
+        /** The socket is full. */
+        BLOCKED,
+        /** The route does not carry packets of that size. */
+        TOO_LONG
+    }
 
     /** The state of the interface that has the port's address. */
     enum Health {

@@ -49,13 +49,14 @@ final class UdpPort implements PacketPort {
     }
 
     @Override
-    public boolean send(ByteBuffer packet, InetSocketAddress to) throws IOException {
+    public Outcome send(ByteBuffer packet, InetSocketAddress to) throws IOException {
         try {
-            return channel.send(packet, to) > 0;
+            return channel.send(packet, to) > 0 ? Outcome.SENT : Outcome.BLOCKED;
         } catch (SocketException failure) {
-            throw tooLongMessage().equals(failure.getMessage())
-                    ? new PacketTooLongException(packet.remaining())
-                    : failure;
+            if (tooLongMessage().equals(failure.getMessage())) {
+                return Outcome.TOO_LONG;
+            }
+            throw failure;
         }
     }
 

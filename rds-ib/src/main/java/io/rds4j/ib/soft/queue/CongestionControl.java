@@ -11,7 +11,7 @@ final class CongestionControl {
     /** What may be sent before the peer has said how much room it has. */
     private static final int FIRST_WINDOW = 4;
 
-    /** After a rest, a sender keeps one part in this many of its grant, since others may be starting too. */
+    /** After an idle period, a sender divides its grant by this, since others may be starting too. */
     private static final int PARTS_AFTER_IDLE = 8;
 
     private static final int FIRST_CONGESTION_WINDOW = 16;

@@ -14,7 +14,7 @@ import java.util.Arrays;
 
 /**
  * What a responder owes its peer. The responses to READs and atomics go first and in order, since an ack that overtook one
- * would tell of a loss. Then goes one ack or NAK for everything else.
+ * would signal a loss. One ack or NAK then covers everything else.
  */
 final class PendingResponses {
     /** A long READ is answered this many packets at a time, so that it does not hold the device. */

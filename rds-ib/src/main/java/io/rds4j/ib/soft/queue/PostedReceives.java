@@ -33,8 +33,8 @@ final class PostedReceives {
         if (count < 1 || stride < 0 || length < 0) {
             throw new IllegalArgumentException("a chain needs a receive, and no negative stride or length");
         }
-        return new Chain(
-                id, SoftRegion.of(region, offset, (long) (count - 1) * stride + length), offset, length, stride, count);
+        SoftRegion memory = SoftRegion.of(region, offset, (long) (count - 1) * stride + length);
+        return new Chain(this, id, memory, offset, length, stride, count);
     }
 
     boolean isEmpty() {
@@ -95,38 +95,28 @@ final class PostedReceives {
         return chain.id;
     }
 
-    private final class Chain implements WorkQueues.Receives {
-        final long id;
-        final SoftRegion region;
-        final int offset;
-        final int length;
-        final int stride;
-        final int count;
-
-        Chain(long id, SoftRegion region, int offset, int length, int stride, int count) {
-            this.id = id;
-            this.region = region;
-            this.offset = offset;
-            this.length = length;
-            this.stride = stride;
-            this.count = count;
+    private void post(Chain chain) throws IOException {
+        synchronized (engine) {
+            if (closed) {
+                throw new IOException("the queue pair is closed");
+            }
+            if (chain.count > config.receiveDepth() - size) {
+                throw new IOException("the receive queue holds only " + config.receiveDepth() + " requests");
+            }
+            chains.add(chain);
+            size += chain.count;
+            if (failed) {
+                flush();
+            }
         }
+    }
 
+    private record Chain(
+            PostedReceives queue, long id, SoftRegion region, int offset, int length, int stride, int count)
+            implements WorkQueues.Receives {
         @Override
         public void post() throws IOException {
-            synchronized (engine) {
-                if (closed) {
-                    throw new IOException("the queue pair is closed");
-                }
-                if (count > config.receiveDepth() - size) {
-                    throw new IOException("the receive queue holds only " + config.receiveDepth() + " requests");
-                }
-                chains.add(this);
-                size += count;
-                if (failed) {
-                    flush();
-                }
-            }
+            queue.post(this);
         }
 
         @Override

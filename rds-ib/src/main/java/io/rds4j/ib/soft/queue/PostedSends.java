@@ -12,32 +12,17 @@ import org.jspecify.annotations.Nullable;
 /** The posted requests of an RC queue pair that have not completed. Each is known by its place in the order of posting. */
 final class PostedSends {
     /** A copy of a work request, with the PSNs that it takes. */
-    static final class Request {
-        int operation;
-        long id;
-        int offset;
-        int length;
-        int flags;
-        long remoteAddress;
-        int remoteKey;
-        long operand;
-        long expected;
-        int immediate;
+    static final class Request extends WorkRequest {
         long firstPsn;
         long endPsn;
-        private @Nullable SoftRegion region;
 
-        SoftRegion region() {
-            return Objects.requireNonNull(region);
+        @Override
+        public SoftRegion region() {
+            return (SoftRegion) super.region();
         }
 
-        /** Returns whether it is a READ or an atomic, which no ack can complete. */
-        boolean fetches() {
-            return operation >= SendList.READ;
-        }
-
-        boolean has(int flag) {
-            return (flags & flag) != 0;
+        void forgetRegion() {
+            region = null;
         }
     }
 
@@ -66,8 +51,8 @@ final class PostedSends {
         }
         for (int i = 0; i < requests.size(); i++) {
             WorkRequest request = requests.get(i);
-            SoftRegion.of(request.region(), request.offset(), request.length());
-            if (request.operation() >= SendList.READ && parameters.readsOut() == 0) {
+            SoftRegion.of(request.region(), request.offset, request.length);
+            if (request.fetches() && parameters.readsOut() == 0) {
                 throw new IOException("the peer serves no READs or atomics");
             }
         }
@@ -83,19 +68,9 @@ final class PostedSends {
             request = new Request();
             ring[slot] = request;
         }
-        request.operation = from.operation();
-        request.id = from.id();
-        request.region = (SoftRegion) from.region();
-        request.offset = from.offset();
-        request.length = from.length();
-        request.flags = from.flags();
-        request.remoteAddress = from.remoteAddress();
-        request.remoteKey = from.remoteKey();
-        request.operand = from.operand();
-        request.expected = from.expected();
-        request.immediate = from.immediate();
+        request.copyFrom(from);
         request.firstPsn = nextPsn;
-        nextPsn += parameters.packets(from.length());
+        nextPsn += parameters.packets(from.length);
         request.endPsn = nextPsn;
     }
 
@@ -114,7 +89,7 @@ final class PostedSends {
     /** Ends the oldest request. */
     void complete(int status) {
         Request request = get(first++);
-        request.region = null;
+        request.forgetRegion();
         if (status != CompletionStatus.SUCCESS || request.has(SendList.SIGNALLED)) {
             completions.add(request.id, status);
         }

@@ -10,8 +10,8 @@ import io.rds4j.ib.soft.engine.DeviceEngine;
 import io.rds4j.ib.soft.engine.EngineContext;
 import io.rds4j.ib.soft.engine.PacketHandler;
 import io.rds4j.ib.soft.engine.PacketReader;
-import io.rds4j.ib.soft.engine.PacketWriter;
 import io.rds4j.ib.soft.engine.SocketShares;
+import io.rds4j.ib.soft.net.PacketPort.Outcome;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.ib.verbs.QueuePair;
@@ -147,7 +147,7 @@ public final class ReliableQueuePair implements QueuePair, PacketHandler {
             engine.touch(this);
             open.share.claim(); // Now, so that the first ack of this pass knows of all who are sending.
         }
-        // What it took now could never be reported.
+        // After an overrun, no completion could be reported for this packet.
         if (config.completions().isOverrun()) {
             fail();
         }
@@ -177,13 +177,13 @@ public final class ReliableQueuePair implements QueuePair, PacketHandler {
     }
 
     /** Returns whether a packet went. If not, the queue pair will try again or has failed. */
-    boolean wasSent(PacketWriter.Outcome outcome) {
-        if (outcome == PacketWriter.Outcome.BLOCKED) {
+    boolean wasSent(Outcome outcome) {
+        if (outcome == Outcome.BLOCKED) {
             engine.clock.set(resume, BLOCKED_NANOS);
-        } else if (outcome == PacketWriter.Outcome.TOO_LONG && connected != null) {
+        } else if (outcome == Outcome.TOO_LONG && connected != null) {
             owner.onPacketTooLong(connected.parameters.mtu());
         }
-        return outcome == PacketWriter.Outcome.SENT;
+        return outcome == Outcome.SENT;
     }
 
     /** Has it transmit again after other queue pairs have had a turn. */

@@ -4,6 +4,7 @@ import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.soft.engine.ConnectionParameters;
 import io.rds4j.ib.soft.engine.PacketWriter;
+import io.rds4j.ib.soft.net.PacketPort.Outcome;
 import io.rds4j.ib.verbs.SendList;
 
 /** Turns requests into packets. */
@@ -36,7 +37,7 @@ final class RequestPackets {
     }
 
     /** Sends one packet of a SEND or WRITE. */
-    PacketWriter.Outcome sendData(PostedSends.Request request, long psn, boolean askForAck) {
+    Outcome sendData(PostedSends.Request request, long psn, boolean askForAck) {
         boolean last = psn + 1 == request.endPsn;
         TransportHeaders headers = begin(opcode(request.operation, psn == request.firstPsn, last), request, psn);
         headers.ackRequest = askForAck;
@@ -49,7 +50,7 @@ final class RequestPackets {
     }
 
     /** Asks for an atomic, or for the part of a READ that lies between two PSNs. */
-    PacketWriter.Outcome sendFetch(PostedSends.Request request, long psn, long endPsn) {
+    Outcome sendFetch(PostedSends.Request request, long psn, long endPsn) {
         int opcode = switch (request.operation) {
             case SendList.READ -> Opcode.READ_REQUEST;
             case SendList.COMPARE_AND_SWAP -> Opcode.COMPARE_AND_SWAP;

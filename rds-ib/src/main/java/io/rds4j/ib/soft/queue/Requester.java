@@ -56,7 +56,7 @@ final class Requester {
     private long timedPsn = UNTIMED;
     private long timedNanos;
 
-    /** Whether it has gone back, and nothing has been answered since. More news of the same loss is then ignored. */
+    /** Whether it is resending and has had no answer yet. Further reports of the same loss are then ignored. */
     private boolean recovering;
 
     private boolean waitingOutRnr;
@@ -88,7 +88,7 @@ final class Requester {
         if (oldest == unsent && clock.now() - answeredNanos > SocketShares.PERIOD_NANOS) {
             congestion.onIdle();
         }
-        // Even if nothing can go, so that a socket that stays full ends in a failure.
+        // Set even if nothing can be sent, so that a socket that stays full causes a timeout.
         if (queue.first() < queue.end() && !timer.isSet()) {
             setTimeout(congestion.timeoutNanos());
         }
@@ -293,7 +293,7 @@ final class Requester {
             congestion.onTimeout();
             goBack();
         }
-        // At random, or connections that lost packets to one full socket would do so again together.
+        // With jitter, so that connections that overflowed one socket do not all resend at once.
         setTimeout(congestion.timeoutNanos() + random.nextLong(congestion.timeoutNanos() / 2));
         transmit();
     }

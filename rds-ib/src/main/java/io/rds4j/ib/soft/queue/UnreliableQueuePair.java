@@ -8,9 +8,9 @@ import io.rds4j.ib.soft.engine.DeviceEngine;
 import io.rds4j.ib.soft.engine.EngineContext;
 import io.rds4j.ib.soft.engine.PacketHandler;
 import io.rds4j.ib.soft.engine.PacketReader;
-import io.rds4j.ib.soft.engine.PacketWriter;
 import io.rds4j.ib.soft.engine.SoftRegion;
 import io.rds4j.ib.soft.engine.UdpDestination;
+import io.rds4j.ib.soft.net.PacketPort.Outcome;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.MemoryRegion;
@@ -68,12 +68,12 @@ public final class UnreliableQueuePair implements DatagramQueuePair, PacketHandl
         Target target = (Target) to;
         for (int i = 0; i < requests.size(); i++) {
             WorkRequest request = requests.get(i);
-            SoftRegion.of(request.region(), request.offset(), request.length());
-            if (request.operation() != SendList.SEND && request.operation() != SendList.SEND_WITH_IMMEDIATE) {
+            SoftRegion.of(request.region(), request.offset, request.length);
+            if (request.operation != SendList.SEND && request.operation != SendList.SEND_WITH_IMMEDIATE) {
                 throw new IOException("a datagram queue pair can only SEND");
             }
-            if (request.length() > target.mtu) {
-                throw new IOException("a datagram of " + request.length() + " bytes is over the MTU of " + target.mtu);
+            if (request.length > target.mtu) {
+                throw new IOException("a datagram of " + request.length + " bytes is over the MTU of " + target.mtu);
             }
         }
         if (requests.size() > config.sendDepth()) {
@@ -94,23 +94,22 @@ public final class UnreliableQueuePair implements DatagramQueuePair, PacketHandl
         SoftRegion region = (SoftRegion) request.region();
         if (failed || !region.allows(config.domain(), SoftRegion.LOCAL_READ)) {
             config.completions()
-                    .add(request.id(), failed ? CompletionStatus.FLUSHED : CompletionStatus.LOCAL_PROTECTION_ERROR);
+                    .add(request.id, failed ? CompletionStatus.FLUSHED : CompletionStatus.LOCAL_PROTECTION_ERROR);
             fail();
             return;
         }
-        int opcode = request.operation() == SendList.SEND ? Opcode.UD_SEND : Opcode.UD_SEND_IMMEDIATE;
+        int opcode = request.operation == SendList.SEND ? Opcode.UD_SEND : Opcode.UD_SEND_IMMEDIATE;
         TransportHeaders headers = engine.writer.begin(opcode, target.number, psn++);
-        headers.solicited = (request.flags() & SendList.SOLICITED) != 0;
+        headers.solicited = request.has(SendList.SOLICITED);
         headers.queueKey = target.queueKey;
         headers.sourceQp = number;
-        headers.immediate = request.immediate();
-        if (engine.writer.send(target.peer, region, request.offset(), request.length())
-                == PacketWriter.Outcome.TOO_LONG) {
+        headers.immediate = request.immediate;
+        if (engine.writer.send(target.peer, region, request.offset, request.length) == Outcome.TOO_LONG) {
             engine.mtus.limit(target.peer.address(), target.mtu / 2);
-            config.completions().add(request.id(), CompletionStatus.LOCAL_LENGTH_ERROR);
+            config.completions().add(request.id, CompletionStatus.LOCAL_LENGTH_ERROR);
             fail();
-        } else if ((request.flags() & SendList.SIGNALLED) != 0) {
-            config.completions().add(request.id(), CompletionStatus.SUCCESS);
+        } else if (request.has(SendList.SIGNALLED)) {
+            config.completions().add(request.id, CompletionStatus.SUCCESS);
         }
     }
 

@@ -28,21 +28,21 @@ final class MemoryPort implements PacketPort {
     }
 
     @Override
-    public boolean send(ByteBuffer packet, InetSocketAddress to) throws IOException {
+    public Outcome send(ByteBuffer packet, InetSocketAddress to) throws IOException {
         MemoryNetwork.Host host = host();
         if (host.health() != Health.UP) {
             throw new IOException("Network is unreachable");
         }
         if (packet.remaining() + IP_AND_UDP_BYTES > host.routeMtu()) {
-            throw new PacketTooLongException(packet.remaining());
+            return Outcome.TOO_LONG;
         }
         if (host.capacity() == 0) {
-            return false;
+            return Outcome.BLOCKED;
         }
         byte[] bytes = new byte[packet.remaining()];
         packet.get(bytes);
         network.carry(address, to, bytes);
-        return true;
+        return Outcome.SENT;
     }
 
     boolean offer(Packet packet) {
