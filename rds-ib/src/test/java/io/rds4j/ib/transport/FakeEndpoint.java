@@ -134,10 +134,7 @@ final class FakeEndpoint implements CmEndpoint, QueuePair {
         for (int i = 0; i < requests.size(); i++) {
             sends.add(new Posted(
                     requests.get(i).id,
-                    slice(
-                            requests.get(i).region(),
-                            requests.get(i).offset,
-                            requests.get(i).length),
+                    slice(requests.get(i).region(), requests.get(i).offset, requests.get(i).length),
                     requests.get(i).flags));
         }
         assertThat(sends.size()).as("SENDs posted").isLessThanOrEqualTo(sendDepth);

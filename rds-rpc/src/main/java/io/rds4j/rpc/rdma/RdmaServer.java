@@ -143,28 +143,14 @@ public final class RdmaServer implements ServerCarrier {
         }
     }
 
-    private final class Request implements ReplyChannel.OnConnection {
+    private final class Request extends ReplyChannel.OnConnection {
         private final Connection connection;
         private final int slot;
 
         Request(Connection connection, int slot) {
+            super(connection.source, connection, connection.inlineBytes);
             this.connection = connection;
             this.slot = slot;
-        }
-
-        @Override
-        public RdsAddress source() {
-            return connection.source;
-        }
-
-        @Override
-        public Object client() {
-            return connection;
-        }
-
-        @Override
-        public int inlineBytes() {
-            return connection.inlineBytes;
         }
 
         @Override

@@ -137,28 +137,19 @@ public final class RdsServer implements ServerCarrier {
         timers.destroy(System.nanoTime());
     }
 
-    private final class Request implements ReplyChannel, ChunkTransfers.Owner {
+    private final class Request extends ReplyChannel implements ChunkTransfers.Owner {
         final Key key;
         volatile boolean givenUp;
         private @Nullable CompletableFuture<Void> stragglers;
 
         Request(Key key) {
+            super(key.source, key.source, DatagramReader.INLINE_BYTES);
             this.key = key;
         }
 
         @Override
         public RdsAddress source() {
             return key.source;
-        }
-
-        @Override
-        public Object client() {
-            return key.source;
-        }
-
-        @Override
-        public int inlineBytes() {
-            return DatagramReader.INLINE_BYTES;
         }
 
         @Override

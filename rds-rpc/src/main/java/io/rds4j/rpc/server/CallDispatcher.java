@@ -122,14 +122,14 @@ public final class CallDispatcher {
         if (closed) {
             channel.drop();
         } else {
-            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), channel.source());
+            LOG.debug("{} is at its limit of calls, and refused one from {}", carrier.address(), channel.source);
             channel.refuse();
         }
         return null;
     }
 
     void reject(ReplyChannel channel, ChunkException bad) {
-        LOG.debug("A message from {} was rejected: {}", channel.source(), bad.getMessage());
+        LOG.debug("A message from {} was rejected: {}", channel.source, bad.getMessage());
         TransportHeader answer = bad.answer(credits);
         if (answer == null) {
             channel.drop();

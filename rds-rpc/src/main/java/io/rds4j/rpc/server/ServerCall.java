@@ -59,7 +59,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
     }
 
     Object client() {
-        return channel.client();
+        return channel.client;
     }
 
     boolean needsReads() {
@@ -87,7 +87,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
     /** Ends a call that has not run, and tells its client. */
     void refuse(String reason) {
         dispatcher.release(heldBytes);
-        LOG.debug("A call from {} was refused: {}", channel.source(), reason);
+        LOG.debug("A call from {} was refused: {}", channel.source, reason);
         channel.refuse();
     }
 
@@ -138,9 +138,9 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
             try {
                 if (Heap.hasRoom()) {
                     if (failure instanceof OutOfMemoryError) {
-                        LOG.warn("The heap had no room for {} from {}", subject, channel.source());
+                        LOG.warn("The heap had no room for {} from {}", subject, channel.source);
                     } else {
-                        LOG.error("Replying to {} from {} failed", subject, channel.source(), failure);
+                        LOG.error("Replying to {} from {} failed", subject, channel.source, failure);
                     }
                     if (handled) {
                         channel.abort();
@@ -165,10 +165,10 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
                     ? null
                     : invoke(
                             dispatcher.procedures.find(header.target()),
-                            new Caller(channel.source(), header.credential()),
+                            new Caller(channel.source, header.credential()),
                             in);
         } catch (CallRefusedException refusal) {
-            LOG.debug("Refused {} from {}: {}", subject, channel.source(), refusal.getMessage());
+            LOG.debug("Refused {} from {}: {}", subject, channel.source, refusal.getMessage());
             return begin(refusal.reply());
         }
     }
@@ -197,7 +197,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
             if (memory.hasFailed()) {
                 throw new IOException(failure.getMessage(), failure);
             }
-            LOG.warn("The handler of {} failed for {}", subject, channel.source(), failure);
+            LOG.warn("The handler of {} failed for {}", subject, channel.source, failure);
             return begin(ReplyHeader.SYSTEM_ERROR);
         } finally {
             binding.took(System.nanoTime() - start);
@@ -211,7 +211,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
             in.finish();
             return arguments;
         } catch (XdrException garbage) {
-            LOG.debug("Bad arguments for {} from {}: {}", subject, channel.source(), garbage.getMessage());
+            LOG.debug("Bad arguments for {} from {}: {}", subject, channel.source, garbage.getMessage());
             throw new CallRefusedException(ReplyHeader.GARBAGE_ARGUMENTS);
         }
     }
@@ -237,7 +237,7 @@ final class ServerCall extends IntrusiveQueue.Member<ServerCall> {
     /** A reply's transport header is never longer than its call's. */
     private ByteBuffer write(ChunkEncoder reply) throws IOException {
         ByteBuffer send = ByteBuffer.allocate(
-                Math.min(channel.inlineBytes(), call().header().length() + reply.length()));
+                Math.min(channel.inlineBytes, call().header().length() + reply.length()));
         call().writeReply(send, dispatcher.credits);
         return send.flip();
     }

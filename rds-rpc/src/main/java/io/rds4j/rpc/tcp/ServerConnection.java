@@ -221,7 +221,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         return RecordStream.frame(rpc.inline());
     }
 
-    private final class Request implements ReplyChannel.OnConnection, RecordStream.Receipt {
+    private final class Request extends ReplyChannel.OnConnection implements RecordStream.Receipt {
         private final MessageMemory.Claim claim;
         private final int bytes;
         private final boolean oneWay;
@@ -233,25 +233,11 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         private int replyBytes;
 
         Request(MessageMemory.Claim claim, int bytes, boolean oneWay, boolean outlivesConnection) {
+            super(ServerConnection.this.source, ServerConnection.this, RecordStream.INLINE_BYTES);
             this.claim = claim;
             this.bytes = bytes;
             this.oneWay = oneWay;
             this.outlivesConnection = outlivesConnection;
-        }
-
-        @Override
-        public RdsAddress source() {
-            return source;
-        }
-
-        @Override
-        public Object client() {
-            return ServerConnection.this;
-        }
-
-        @Override
-        public int inlineBytes() {
-            return RecordStream.INLINE_BYTES;
         }
 
         @Override

@@ -219,30 +219,13 @@ class CallDispatcherTest {
     }
 
     /** Its transfers fail, and settle when the test says. */
-    private static final class Request implements ReplyChannel {
+    private static final class Request extends ReplyChannel {
         final CompletableFuture<End> end = new CompletableFuture<>();
         final CompletableFuture<Runnable> onSettled = new CompletableFuture<>();
         volatile boolean wanted = true;
 
-        private final String client;
-
         Request(String client) {
-            this.client = client;
-        }
-
-        @Override
-        public RdsAddress source() {
-            return ADDRESS;
-        }
-
-        @Override
-        public Object client() {
-            return client;
-        }
-
-        @Override
-        public int inlineBytes() {
-            return 1024;
+            super(ADDRESS, client, 1024);
         }
 
         @Override
