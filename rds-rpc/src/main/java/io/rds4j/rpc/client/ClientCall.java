@@ -100,7 +100,7 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         encoder = outgoing.encoder(carrier.profile().inlineBytes());
     }
 
-    @SuppressWarnings("unchecked") // RpcClient takes only arguments of the procedure's type.
+    @SuppressWarnings({"unchecked", "NullAway"}) // RpcClient takes only arguments of the procedure's type.
     ClientCall<R> encode(@Nullable Object arguments, Credential credential, List<ByteBuffer> resultBuffers)
             throws RpcException {
         try {
