@@ -251,9 +251,10 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         return mapVersionSent != congestion.version();
     }
 
-    final void putMapIfOwed(ByteBuffer out) {
+    /** Appends the congestion map if it has changed, or only the changes if the peer has a map and takes them. */
+    final void putMapIfOwed(ByteBuffer out, boolean changesOnly) {
         if (owesMap()) {
-            mapVersionSent = congestion.put(out);
+            mapVersionSent = changesOnly ? congestion.putChanges(out, mapVersionSent) : congestion.put(out);
         }
     }
 

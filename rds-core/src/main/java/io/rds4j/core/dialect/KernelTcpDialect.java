@@ -116,7 +116,7 @@ public final class KernelTcpDialect extends Dialect {
 
     @Override
     public void putControl(ByteBuffer out) {
-        putMapIfOwed(out);
+        putMapIfOwed(out, false);
         if (owesHeartbeat) {
             Control.putAck(out, 0);
             owesHeartbeat = false;

@@ -59,7 +59,7 @@ public final class KernelVerbsDialect extends AckingDialect {
 
     @Override
     public void putControl(ByteBuffer out) {
-        putMapIfOwed(out);
+        putMapIfOwed(out, false);
         if (isPongDue()) {
             Header.setAck(out, putHeartbeatPong(out), takeAck());
             owesPong = false;

@@ -19,11 +19,12 @@ import java.util.Set;
 
 /** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
 public final class Rds4jDialect extends AckingDialect {
-    private final boolean takesBundles;
-
     private static final int[] SIGNALS = {
         Control.RESEND, Control.RESENDING, Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE
     };
+
+    private final boolean takesBundles;
+    private final boolean takesChanges;
 
     /** A datagram was passed over, so all later ones must be too, until the peer says that it has gone back. */
     private boolean skipped;
@@ -41,6 +42,7 @@ public final class Rds4jDialect extends AckingDialect {
 
     private final Set<LaneId> wanted = new HashSet<>(0);
     private long refusalSeen;
+    private boolean mapSent;
     private boolean firstAckSent;
     private boolean firstAckHeard;
     private boolean peerLeft;
@@ -54,6 +56,7 @@ public final class Rds4jDialect extends AckingDialect {
                 Delivery.DELIVERED,
                 lane.receiveState().lastTaken());
         takesBundles = (features & Hello.BUNDLES) != 0;
+        takesChanges = (features & Hello.CONGESTION_CHANGES) != 0;
         link.onNativePeer(lane.id().typeOfService());
         this.peerLeft = peerLeft;
         queue.lock.run(receiveState.refusals::reportAgain);
@@ -98,6 +101,7 @@ public final class Rds4jDialect extends AckingDialect {
         }
         switch (Control.type(buffer, at)) {
             case Control.ACK -> onAckFrame(buffer, at);
+            case Control.CONGESTION -> queue.onCongestionChanges(buffer, at);
             case Control.REFUSED -> onRefused(buffer, at);
             case Control.REFUSED_SEEN -> {
                 long through = Control.field(buffer, at, 0);
@@ -145,7 +149,8 @@ public final class Rds4jDialect extends AckingDialect {
 
     @Override
     public void putControl(ByteBuffer out) {
-        putMapIfOwed(out);
+        putMapIfOwed(out, takesChanges && mapSent);
+        mapSent = true;
         if (receiveState.refusals.hasUnreported()) {
             receiveState.refusals.put(out);
             if (receiveState.refusals.hasUnreported()) {

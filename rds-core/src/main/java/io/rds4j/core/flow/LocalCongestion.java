@@ -1,5 +1,7 @@
 package io.rds4j.core.flow;
 
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.Counter;
 import io.rds4j.core.concurrent.BitMap;
 import io.rds4j.core.wire.CongestionMap;
@@ -8,9 +10,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The congested ports of one local address. Thread-safe. */
 public final class LocalCongestion {
+    /** A link that is further behind than this gets the whole map. It is a power of two, so that versions may wrap. */
+    private static final int CHANGES_KEPT = 256;
+
     private final BitMap ports = new BitMap(CongestionMap.PORTS);
-    private final AtomicInteger version = new AtomicInteger();
+    private final BriefLock lock = new BriefLock();
+
+    /** The port that changed in each of the latest versions. */
+    private final char[] changes = new char[CHANGES_KEPT];
+
     private final Resources resources;
+    private volatile int version;
     private volatile Runnable onChange = () -> {};
 
     public LocalCongestion(Resources resources) {
@@ -34,7 +44,14 @@ public final class LocalCongestion {
             ports.clear(port);
             resources.memory().wakeStalled();
         }
-        version.incrementAndGet();
+        lock.lock();
+        try {
+            int last = version;
+            changes[last & (CHANGES_KEPT - 1)] = (char) port;
+            version = last + 1;
+        } finally {
+            lock.unlock();
+        }
         onChange.run();
     }
 
@@ -43,13 +60,32 @@ public final class LocalCongestion {
     }
 
     public int version() {
-        return version.get();
+        return version;
     }
 
     /** Appends the map, and returns a version that is no newer than it. */
     public int put(ByteBuffer out) {
-        int current = version.get();
+        int current = version;
         CongestionMap.put(out, ports);
         return current;
+    }
+
+    /** As {@link #put}, for a peer that has an earlier version: only the ports that have changed since, if those are known. */
+    public int putChanges(ByteBuffer out, int since) {
+        lock.lock();
+        try {
+            int count = version - since;
+            if (count < 0 || count > CHANGES_KEPT) {
+                return put(out);
+            }
+            Control.put(out, Control.CONGESTION, 1 + count).putLong(count);
+            for (int i = 0; i < count; i++) {
+                int port = changes[(since + i) & (CHANGES_KEPT - 1)];
+                out.putLong(2L * port + (ports.test(port) ? 1 : 0));
+            }
+            return version;
+        } finally {
+            lock.unlock();
+        }
     }
 }

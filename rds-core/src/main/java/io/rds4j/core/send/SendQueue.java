@@ -1,5 +1,6 @@
 package io.rds4j.core.send;
 
+import io.rds4j.core.wire.Control;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
@@ -58,7 +59,7 @@ public final class SendQueue {
     /** Made when the peer first reports a congested port, as most never do. */
     private volatile @Nullable BitMap congested;
 
-    private volatile boolean anyCongested;
+    private volatile int congestedPorts;
     private boolean ackWanted;
     private long uncountedDatagrams;
     private long uncountedBytes;
@@ -227,8 +228,7 @@ public final class SendQueue {
     }
 
     public int congestedPorts() {
-        BitMap ports = congested;
-        return ports != null && anyCongested ? ports.count() : 0;
+        return congestedPorts;
     }
 
     public long pendingBytes() {
@@ -293,14 +293,41 @@ public final class SendQueue {
     }
 
     public void onCongestionMap(ByteBuffer buffer, int at) {
-        anyCongested = !CongestionMap.isClear(buffer, at);
-        BitMap ports = congested;
-        if (ports == null && !anyCongested) {
-            return;
+        if (congested != null || !CongestionMap.isClear(buffer, at)) {
+            BitMap ports = congestionMap();
+            ports.readFrom(buffer, at + Header.BYTES);
+            onCongestedCount(ports.count());
         }
-        ports = ports == null ? new BitMap(CongestionMap.PORTS) : ports;
-        ports.readFrom(buffer, at + Header.BYTES);
-        congested = ports;
+    }
+
+    /** Applies a {@link Control#CONGESTION} frame. */
+    public void onCongestionChanges(ByteBuffer buffer, int at) throws ProtocolViolation {
+        BitMap ports = congestionMap();
+        int count = congestedPorts;
+        try {
+            for (int i = 1; i <= Control.field(buffer, at, 0); i++) {
+                long change = Control.field(buffer, at, i);
+                int port = (char) (change >> 1);
+                if ((change & 1) != 0 && !ports.test(port)) {
+                    ports.set(port);
+                    count++;
+                } else if ((change & 1) == 0 && ports.test(port)) {
+                    ports.clear(port);
+                    count--;
+                }
+            }
+        } finally {
+            onCongestedCount(count);
+        }
+    }
+
+    private BitMap congestionMap() {
+        BitMap ports = congested;
+        return ports != null ? ports : (congested = new BitMap(CongestionMap.PORTS));
+    }
+
+    private void onCongestedCount(int count) {
+        congestedPorts = count;
         lock.lock();
         try {
             outcomes.wakeSenders();
@@ -326,7 +353,7 @@ public final class SendQueue {
         transmitter.edit((sequence, key, begun) -> begun ? Delivery.UNKNOWN : null);
         operations.forget();
         congested = null;
-        anyCongested = false;
+        congestedPorts = 0;
         lock.run(outcomes::wakeSenders);
     }
 
@@ -346,7 +373,7 @@ public final class SendQueue {
     /** Retires every flow if nothing here needs the peer, so that the next send has to announce itself. */
     public boolean retireIfIdle() {
         return lock.get(() -> {
-            if (!log.isEmpty() || !operations.isEmpty() || anyCongested) {
+            if (!log.isEmpty() || !operations.isEmpty() || congestedPorts > 0) {
                 return false;
             }
             outcomes.flows().forEach(outcomes::retire);

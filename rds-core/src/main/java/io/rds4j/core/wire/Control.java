@@ -71,6 +71,9 @@ public final class Control {
     /** The dialler's answer to that: an HMAC of 32 bytes. */
     public static final int PROOF = 19;
 
+    /** A count, then for each port whose congestion has changed: twice its number, plus 1 if it is congested now. */
+    public static final int CONGESTION = 20;
+
     public static final int WRITE_FIELDS = 3;
     public static final long DONE = 0;
     public static final long DENIED = 1;

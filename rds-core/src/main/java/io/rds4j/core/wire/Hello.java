@@ -42,6 +42,9 @@ public record Hello(
     /** The node has a cluster secret, and the frame ends in a challenge or a proof. */
     public static final long SECRET = 4;
 
+    /** After the first map on a link, the node takes {@link Control#CONGESTION} frames too. */
+    public static final long CONGESTION_CHANGES = 8;
+
     public static final int ACCEPTED = 0;
     public static final int NAME_IN_USE = 1;
     public static final int CLOSING = 2;
@@ -70,7 +73,7 @@ public record Hello(
             int verdict,
             String name,
             @Nullable NodeAddress advertised) {
-        this(incarnation, epoch, echo, lane, verdict, name, advertised, STREAM_RDMA | BUNDLES);
+        this(incarnation, epoch, echo, lane, verdict, name, advertised, STREAM_RDMA | BUNDLES | CONGESTION_CHANGES);
     }
 
     public Hello withSecret() {

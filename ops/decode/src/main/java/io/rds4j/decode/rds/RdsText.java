@@ -81,6 +81,7 @@ final class RdsText {
             case Control.DATA -> "rdma-data";
             case Control.RESULT -> "rdma-result";
             case Control.OPEN -> "open";
+            case Control.CONGESTION -> "congestion";
             case Control.SECRET_CHALLENGE -> "secret-challenge";
             case Control.PROOF -> "proof";
             default -> "control type=" + type;
