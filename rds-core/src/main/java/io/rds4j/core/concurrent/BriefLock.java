@@ -111,48 +111,50 @@ public final class BriefLock {
                 return;
             }
         }
+        park();
+    }
+
+    private void park() {
+        boolean interrupted = false;
         boolean queued = joinWaiters();
-        try {
-            parkUntilLocked();
-        } finally {
+        while (true) {
+            interrupted |= Thread.interrupted();
             if (queued) {
-                waiters.unlock();
+                first = Thread.currentThread();
             }
+            if (acquire()) {
+                break;
+            }
+            if (queued) {
+                LockSupport.parkNanos(this, MOST_PARK_NANOS);
+            } else {
+                queued = joinWaiters();
+            }
+        }
+        if (queued) {
+            first = null;
+            waiters.unlock();
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 
-    /** Returns false if this thread must watch the lock from outside the queue, where the limit on a park ends its wait. */
+    /** Waits to be the first waiter. A platform thread gives up after a time, since the one ahead may be a virtual thread with no carrier. */
     @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
     private boolean joinWaiters() {
         try {
-            if (fair && !Threads.isVirtual()) {
-                // The thread ahead may be a virtual one that has no carrier.
+            if (!Threads.isVirtual()) {
                 return waiters.tryLock(MOST_PARK_NANOS, TimeUnit.NANOSECONDS);
             }
             waiters.lock();
             return true;
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
-            return false;
         } catch (OutOfMemoryError full) {
-            return false; // Queueing allocates.
+            LockSupport.parkNanos(this, MOST_PARK_NANOS); // Queueing allocates.
         }
-    }
-
-    private void parkUntilLocked() {
-        boolean interrupted = false;
-        while (true) {
-            first = Thread.currentThread();
-            if (acquire()) {
-                break;
-            }
-            LockSupport.parkNanos(this, MOST_PARK_NANOS);
-            interrupted |= Thread.interrupted();
-        }
-        first = null;
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        return false;
     }
 
     private static VarHandle find(String field, Class<?> type) {
