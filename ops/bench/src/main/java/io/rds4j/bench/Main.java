@@ -1,5 +1,6 @@
 package io.rds4j.bench;
 
+import io.rds4j.bench.loops.LoopScaling;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -60,6 +61,9 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--micro", description = "Run the JMH benchmarks instead, or those that --only finds.")
     boolean micro;
 
+    @Option(names = "--loops", description = "Compare two I/O loops with one instead, fed from memory.")
+    boolean loops;
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -119,6 +123,11 @@ public final class Main implements Callable<Integer> {
         }
         if (rounds < 1 || rounds > MAX_ROUNDS) {
             return fail("--rounds must be from 1 to " + MAX_ROUNDS + ", not " + rounds, ExitCode.USAGE);
+        }
+        if (loops) {
+            List<String> command = site.java(LoopScaling.class);
+            command.addAll(List.of(Integer.toString(rounds), only.pattern(), Boolean.toString(check)));
+            return runToEnd(command);
         }
         List<Case> cases = Plan.CASES.stream()
                 .filter(row -> (lab || !row.contender().needsLab())
@@ -187,9 +196,13 @@ public final class Main implements Callable<Integer> {
         command.addAll(List.of("-foe", "true", "-f", "1", "-wi", "3", "-w", "1s", "-i", "5", "-r", "1s", "-tu", "ns"));
         command.addAll(
                 List.of("-bm", "avgt", "-prof", "gc", "--", only.pattern().isEmpty() ? "." : only.pattern()));
-        Process jmh = new ProcessBuilder(command).inheritIO().start();
-        Runtime.getRuntime().addShutdownHook(new Thread(jmh::destroy));
-        return jmh.waitFor();
+        return runToEnd(command);
+    }
+
+    private static int runToEnd(List<String> command) throws IOException, InterruptedException {
+        Process child = new ProcessBuilder(command).inheritIO().start();
+        Runtime.getRuntime().addShutdownHook(new Thread(child::destroy));
+        return child.waitFor();
     }
 
     /** A mistyped path should not cost a whole run. */

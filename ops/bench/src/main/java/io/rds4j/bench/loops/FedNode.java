@@ -1,0 +1,133 @@
+package io.rds4j.bench.loops;
+
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.TransportKind;
+import io.rds4j.core.node.CoreNode;
+import io.rds4j.core.node.SystemPlatform;
+import io.rds4j.core.transport.TransportProvider;
+import io.rds4j.core.transport.stream.StreamLinks;
+import io.rds4j.core.transport.tls.Tls;
+import io.rds4j.spi.Builders;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A real node that receives on two lanes, each into its own socket. A real sender's bytes are stored first, and fed to the node
+ * from memory, so that nothing but its loops runs while the clock does.
+ */
+final class FedNode implements AutoCloseable {
+    private static final int LANES = 2;
+    private static final int LANE_BYTES = 24 << 20;
+    private static final int MEMORY_BYTES = 512 << 20;
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+    private final List<StoredStream> streams = new CopyOnWriteArrayList<>();
+    private final List<RdsSocket> senders = new ArrayList<>();
+    private final List<RdsSocket> receivers = new ArrayList<>();
+    private final StreamLinks.Layer encryption;
+    private final RdsNode source;
+    private final CoreNode node;
+
+    FedNode(int loops, @Nullable SSLContext tls) throws IOException {
+        encryption = tls == null ? StreamLinks.Layer.NONE : new Tls(tls);
+        source = builder(tls).open();
+        node = CoreNode.create(Builders.read(builder(tls).ioThreads(loops)), new SystemPlatform() {
+            @Override
+            public TransportProvider tcp(StreamLinks unused) {
+                return super.tcp(new StreamLinks(MEMORY_BYTES, (socket, dialled) -> {
+                    StoredStream stream = new StoredStream(socket, 2 * LANE_BYTES);
+                    streams.add(stream);
+                    return encryption.cover(stream, dialled);
+                }));
+            }
+        });
+        node.start();
+        for (int path = 0; path < LANES; path++) {
+            RdsSocket sender = source.bind(0);
+            RdsSocket receiver = node.bind(0);
+            sender.setPath(path);
+            sender.setSendLimit(MEMORY_BYTES);
+            receiver.setReceiveLimit(MEMORY_BYTES);
+            receiver.setReceiveTimeout(TIMEOUT);
+            sender.send(ByteBuffer.allocate(0), receiver.localAddress());
+            receiver.receive();
+            senders.add(sender);
+            receivers.add(receiver);
+        }
+    }
+
+    private static RdsNode.Builder builder(@Nullable SSLContext tls) {
+        RdsNode.Builder builder = RdsNode.builder()
+                .address("127.0.0.1@0")
+                .transport(TransportKind.TCP)
+                .memoryLimit(MEMORY_BYTES);
+        return tls == null ? builder : builder.tls(tls);
+    }
+
+    /** Feeds one batch of datagrams, checks that all arrived in order, and returns the stream's megabytes a second. */
+    double feed(int datagramBytes) throws IOException, InterruptedException {
+        int count = LANE_BYTES / datagramBytes;
+        ByteBuffer datagram = ByteBuffer.allocate(datagramBytes);
+        streams.forEach(StoredStream::store);
+        for (int lane = 0; lane < LANES; lane++) {
+            for (int i = 0; i < count; i++) {
+                senders.get(lane)
+                        .send(datagram.clear().putInt(0, i), receivers.get(lane).localAddress());
+            }
+        }
+        long bytes = awaitStored((long) LANES * count * datagramBytes);
+        long nanos = replay();
+        streams.forEach(StoredStream::pass);
+        for (int lane = 0; lane < LANES; lane++) {
+            for (int i = 0; i < count; i++) {
+                receivers.get(lane).receive(datagram.clear());
+                if (datagram.getInt(0) != i || datagram.hasRemaining()) {
+                    throw new IOException("datagram " + i + " did not arrive as it was sent");
+                }
+            }
+            senders.get(lane).drain(TIMEOUT);
+        }
+        return bytes * 1e3 / nanos;
+    }
+
+    /** Waits until the payloads are stored and nothing more comes. The pause also lets every thread stop spinning. */
+    private long awaitStored(long payloadBytes) throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
+        for (long before = -1; System.nanoTime() - deadline < 0; Thread.sleep(10)) {
+            long stored = streams.stream().mapToLong(StoredStream::storedBytes).sum();
+            if (stored == before && stored >= payloadBytes) {
+                return stored;
+            }
+            before = stored;
+        }
+        throw new IOException("the sender's bytes did not arrive");
+    }
+
+    private long replay() throws IOException, InterruptedException {
+        CountDownLatch done = new CountDownLatch(streams.size());
+        long start = System.nanoTime();
+        streams.forEach(stream -> stream.replay(done));
+        if (!done.await(TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
+            throw new IOException("the node did not read what it was fed");
+        }
+        return System.nanoTime() - start;
+    }
+
+    @Override
+    public void close() {
+        source.close();
+        node.close();
+        if (encryption instanceof Tls tls) {
+            tls.close();
+        }
+    }
+}
