@@ -1,12 +1,11 @@
 package io.rds4j.core.flow;
 
-import io.rds4j.core.wire.Control;
-import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.Counter;
 import io.rds4j.core.concurrent.BitMap;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** The congested ports of one local address. Thread-safe. */
 public final class LocalCongestion {

@@ -43,11 +43,17 @@ public final class IoLoops {
      * @param busyPoll whether I/O loops and waiting platform threads spin instead of ever blocking
      */
     public IoLoops(LongSupplier clock, Supplier<LoopMemory> caches, int count, boolean busyPoll) {
-        this(clock, caches, count, busyPoll, PollerThread.NAP_NANOS);
+        this(clock, caches, count, busyPoll, Runtime.getRuntime().availableProcessors(), PollerThread.NAP_NANOS);
     }
 
-    /** A model check makes the nap endless, since its end would hide a hand-over that was missed. */
-    IoLoops(LongSupplier clock, Supplier<LoopMemory> caches, int count, boolean busyPoll, long napNanos) {
+    /** As above, given the number of processors and how long a loop's thread naps while callers poll. */
+    IoLoops(
+            LongSupplier clock,
+            Supplier<LoopMemory> caches,
+            int count,
+            boolean busyPoll,
+            int processors,
+            long napNanos) {
         this.clock = clock;
         this.caches = caches;
         this.busyPoll = busyPoll;
@@ -56,8 +62,7 @@ public final class IoLoops {
         first = new IoLoop(this, "io-0", caches.get(), busyPoll);
         io = List.of(first);
         balancer = count == NodeSettings.DEFAULT_IO_THREADS
-                ? new LoadBalancer(
-                        this, 1, Math.min(MOST_BY_DEFAULT, Runtime.getRuntime().availableProcessors()))
+                ? new LoadBalancer(this, 1, Math.min(MOST_BY_DEFAULT, processors))
                 : new LoadBalancer(this, count, count);
     }
 

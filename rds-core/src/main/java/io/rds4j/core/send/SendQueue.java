@@ -1,6 +1,5 @@
 package io.rds4j.core.send;
 
-import io.rds4j.core.wire.Control;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
@@ -12,6 +11,7 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;

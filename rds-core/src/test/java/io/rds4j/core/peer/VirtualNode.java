@@ -3,6 +3,7 @@ package io.rds4j.core.peer;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
+import io.rds4j.SendStatus;
 import io.rds4j.TransportKind;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.Counters;
@@ -72,12 +73,12 @@ final class VirtualNode implements Transport, Ports {
                 this);
     }
 
-    void send(String to) throws RdsException {
-        send(to, 0);
+    SendStatus send(String to) throws RdsException {
+        return send(to, 0);
     }
 
-    void send(String to, int length) throws RdsException {
-        manager.route(endpoint, account, RdsAddress.parse(to))
+    SendStatus send(String to, int length) throws RdsException {
+        return manager.route(endpoint, account, RdsAddress.parse(to))
                 .offer(Payload.SINGLE, ByteBuffer.allocate(length), length, Envelope.PLAIN);
     }
 

@@ -68,7 +68,9 @@ class HandOverTrial {
         volatile boolean delivered;
         volatile boolean misused;
 
-        final IoLoops loops = new IoLoops(() -> 0, () -> new LoopMemory(null, null, null), 1, false, Deadlines.FOREVER);
+        // The nap is endless, since its end would hide a hand-over that was missed.
+        final IoLoops loops =
+                new IoLoops(() -> 0, () -> new LoopMemory(null, null, null), 1, false, 1, Deadlines.FOREVER);
         final LoopAffinity affinity = new LoopAffinity(loops);
 
         private final AtomicInteger users = new AtomicInteger();

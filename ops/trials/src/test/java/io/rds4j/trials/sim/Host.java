@@ -98,10 +98,11 @@ final class Host {
         for (int i = 0; i < most; i++) {
             var source = slot.socket.real.tryReceive(buffer.clear());
             if (source == null) {
-                return;
+                break;
             }
             promises.onArrival(slot, source, buffer.flip());
         }
+        incarnation.node.step(List.of()); // A receive polls its loop, so receipts may be due.
     }
 
     void unbind(Slot slot) throws RdsException {
