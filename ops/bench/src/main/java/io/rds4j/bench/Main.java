@@ -126,6 +126,7 @@ public final class Main implements Callable<Integer> {
         }
         if (loops) {
             List<String> command = site.java(LoopScaling.class);
+            command.add(1, "-XX:MaxDirectMemorySize=4g");
             command.addAll(List.of(Integer.toString(rounds), only.pattern(), Boolean.toString(check)));
             return runToEnd(command);
         }

@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A real node that receives on two lanes, each into its own socket. A real sender's bytes are stored first, and fed to the node
- * from memory, so that nothing but its loops runs while the clock does.
+ * from memory. Each loop also empties its lanes' sockets between reads, so that nothing but the loops runs while the clock does.
  */
 final class FedNode implements AutoCloseable {
     private static final int LANES = 2;
-    private static final int LANE_BYTES = 24 << 20;
-    private static final int MEMORY_BYTES = 512 << 20;
+    private static final int LANE_BYTES = 64 << 20;
+    private static final int MEMORY_BYTES = 1 << 30;
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final List<StoredStream> streams = new CopyOnWriteArrayList<>();
@@ -44,7 +44,7 @@ final class FedNode implements AutoCloseable {
             @Override
             public TransportProvider tcp(StreamLinks unused) {
                 return super.tcp(new StreamLinks(MEMORY_BYTES, (socket, dialled) -> {
-                    StoredStream stream = new StoredStream(socket, 2 * LANE_BYTES);
+                    StoredStream stream = new StoredStream(socket, LANE_BYTES / 4 * 5);
                     streams.add(stream);
                     return encryption.cover(stream, dialled);
                 }));
@@ -85,16 +85,13 @@ final class FedNode implements AutoCloseable {
             }
         }
         long bytes = awaitStored((long) LANES * count * datagramBytes);
-        long nanos = replay();
+        List<Reader> readers = receivers.stream().map(socket -> new Reader(socket, datagramBytes)).toList();
+        long nanos = replay(readers);
         streams.forEach(StoredStream::pass);
         for (int lane = 0; lane < LANES; lane++) {
-            for (int i = 0; i < count; i++) {
-                receivers.get(lane).receive(datagram.clear());
-                if (datagram.getInt(0) != i || datagram.hasRemaining()) {
-                    throw new IOException("datagram " + i + " did not arrive as it was sent");
-                }
+            if (senders.get(lane).drain(TIMEOUT).pending() > 0 || readers.get(lane).takeAll() != count) {
+                throw new IOException("not every datagram arrived");
             }
-            senders.get(lane).drain(TIMEOUT);
         }
         return bytes * 1e3 / nanos;
     }
@@ -112,10 +109,13 @@ final class FedNode implements AutoCloseable {
         throw new IOException("the sender's bytes did not arrive");
     }
 
-    private long replay() throws IOException, InterruptedException {
+    private long replay(List<Reader> readers) throws IOException, InterruptedException {
         CountDownLatch done = new CountDownLatch(streams.size());
+        for (int lane = 0; lane < LANES; lane++) {
+            streams.get(lane).replay(readers.get(lane)::takeAll, done);
+        }
         long start = System.nanoTime();
-        streams.forEach(stream -> stream.replay(done));
+        streams.forEach(StoredStream::schedule);
         if (!done.await(TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
             throw new IOException("the node did not read what it was fed");
         }
@@ -128,6 +128,35 @@ final class FedNode implements AutoCloseable {
         node.close();
         if (encryption instanceof Tls tls) {
             tls.close();
+        }
+    }
+
+    /** Takes one socket's datagrams, and checks their lengths and their order. */
+    private final class Reader {
+        private final RdsSocket socket;
+        private final ByteBuffer datagram;
+        private int taken;
+        private boolean begun;
+
+        Reader(RdsSocket socket, int datagramBytes) {
+            this.socket = socket;
+            datagram = ByteBuffer.allocate(datagramBytes);
+        }
+
+        /** Returns how many it has taken in all. */
+        int takeAll() throws IOException {
+            if (!begun) {
+                begun = true;
+                streams.forEach(StoredStream::schedule); // This loop may have taken the core of the thread that wakes the other.
+            }
+            int next = taken;
+            for (; socket.tryReceive(datagram.clear()) != null; next++) {
+                if (datagram.getInt(0) != next || datagram.hasRemaining()) {
+                    throw new IOException("datagram " + next + " did not arrive as it was sent");
+                }
+            }
+            taken = next;
+            return next;
         }
     }
 }

@@ -12,6 +12,10 @@ import java.util.concurrent.CountDownLatch;
  * stored too, so that the sender stays asleep.
  */
 final class StoredStream implements ByteStream {
+    interface Step {
+        void run() throws IOException;
+    }
+
     private enum Mode {
         PASSING,
         STORING,
@@ -22,6 +26,7 @@ final class StoredStream implements ByteStream {
     private final ByteBuffer incoming;
     private final ByteBuffer outgoing = ByteBuffer.allocateDirect(1 << 20);
     private Mode mode = Mode.PASSING;
+    private Step beforeRead = () -> {};
     private CountDownLatch replayed = new CountDownLatch(0);
 
     StoredStream(ByteStream socket, int capacityBytes) {
@@ -38,12 +43,12 @@ final class StoredStream implements ByteStream {
         return incoming.position();
     }
 
-    /** Hands over what is stored, and counts the latch down at its end. */
-    synchronized void replay(CountDownLatch done) {
+    /** Hands over what is stored from the next read on. Each read runs {@code beforeRead}, and the last counts the latch down. */
+    synchronized void replay(Step beforeRead, CountDownLatch done) {
+        this.beforeRead = beforeRead;
         incoming.flip();
         replayed = done;
         mode = Mode.REPLAYING;
-        socket.schedule();
     }
 
     /** Becomes a plain stream again. */
@@ -64,6 +69,7 @@ final class StoredStream implements ByteStream {
         if (mode == Mode.PASSING) {
             return socket.read(into);
         }
+        beforeRead.run();
         int count = Math.min(into.remaining(), incoming.remaining());
         into.put(into.position(), incoming, incoming.position(), count).position(into.position() + count);
         incoming.position(incoming.position() + count);
