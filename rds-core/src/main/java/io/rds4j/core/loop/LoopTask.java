@@ -1,5 +1,6 @@
 package io.rds4j.core.loop;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.LinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -28,6 +29,20 @@ public abstract class LoopTask extends LinkedQueue.Node<LoopTask> {
     public final void schedule() {
         if (!scheduled.get() && !scheduled.getAndSet(true)) {
             loop.add(this);
+        }
+    }
+
+    /** Runs it on this thread if its loop's lock is free, which saves waking an idle loop, or else schedules it. Needs the control lock. */
+    public final void runOrSchedule() {
+        BriefLock lock = loop.lock();
+        if (!lock.tryLock()) {
+            schedule();
+            return;
+        }
+        try {
+            run();
+        } finally {
+            lock.unlock();
         }
     }
 

@@ -184,7 +184,7 @@ final class Lane {
         if (queue.lock.get(queue.log::isEmpty)) {
             silenceFactor = 1;
         }
-        current.scheduleHeartbeat();
+        current.onHeartbeat();
     }
 
     /** Asks the peer to dial another lane, if it dialled this one. Returns whether it will get the request. */

@@ -76,9 +76,9 @@ final class LaneLink implements LaneEvents, LoadBalancer.Movable {
         };
     }
 
-    /** Has the link's loop send a heartbeat and check for silence, so that the control thread waits for no busy loop. */
-    void scheduleHeartbeat() {
-        heartbeat.schedule();
+    /** Sends a heartbeat and checks for silence. A busy loop does that itself, so that the control thread waits for none. */
+    void onHeartbeat() {
+        heartbeat.runOrSchedule();
     }
 
     @Override
