@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Binding} of each address that one local address sends to or has heard advertised. Under the control lock. */
+/** The {@link Binding} of each address that we send to or that a peer advertises. Under the control lock. */
 final class AddressTable {
-    /** How often an alias is looked up again, or dialled again for a node that advertises it, while its holder is up. */
+    /** While an alias's holder is up, how often the alias is resolved again, or dialled for a rival advertiser. */
     private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     final LocalEndpoint endpoint;
@@ -51,9 +51,9 @@ final class AddressTable {
     }
 
     /**
-     * Settles which addresses a peer holds, now that it has a new link.
+     * Decides which addresses a peer holds, now that it has a new link.
      *
-     * @param before what it advertised until now
+     * @param before the address that the peer advertised before this link
      * @param restartedAt the IP address of the link, if the peer has restarted
      * @param dialled the attempt that made the link, or null if the link was accepted
      */
@@ -65,7 +65,7 @@ final class AddressTable {
             @Nullable Attempt dialled) {
         NodeAddress left = before != null && !before.equals(peer.advertised()) ? before : null;
         if (left != null) {
-            // Only its last move is remembered, or a peer that keeps moving would fill the table.
+            // Remember only the peer's last address change, or a peer that keeps moving would fill the table.
             List.copyOf(peer.bindings).forEach(binding -> binding.forgetFormer(peer));
             findOrAdd(left).removeAdvertiser(peer);
         }
@@ -76,7 +76,7 @@ final class AddressTable {
         if (dialled != null) {
             onAnswer(dialled.target, dialled.address, peer);
         }
-        // A peer that has moved keeps no address but those that it advertises or has just answered at.
+        // A peer that has moved keeps only the addresses that it advertises or has just answered at.
         for (Binding binding : heldBy(peer)) {
             if (binding.isInDoubt() && (left != null || (restartedAt != null && !binding.wasAnsweredAt(restartedAt)))) {
                 binding.release();
@@ -88,7 +88,7 @@ final class AddressTable {
         heldBy(peer).forEach(Binding::onHolderPresent);
     }
 
-    /** Gives a peer the address that its datagrams come from: the advertised one, unless that means another node here. */
+    /** Sets a peer's source address: the advertised one, or a synthetic one if another node holds that. */
     private void takeAdvertised(Connection peer, @Nullable Attempt dialled) {
         NodeAddress advertised = peer.advertised();
         if (advertised != null) {
@@ -105,7 +105,7 @@ final class AddressTable {
         useSynthetic(peer);
     }
 
-    /** Gives a peer a made-up source address, so that replies reach it and no other. */
+    /** Gives a peer a synthetic source address, so that replies reach only that peer. */
     void useSynthetic(Connection peer) {
         Binding binding = findOrAdd(Names.synthetic(peer.name()));
         peer.setAddress(binding.address);
@@ -114,12 +114,12 @@ final class AddressTable {
         }
     }
 
-    /** Takes note that a peer has answered a dial to an address, at one of its IP addresses. */
+    /** Called when a peer has answered a dial to {@code target}, at the IP address {@code at}. */
     void onAnswer(NodeAddress target, InetAddress at, Connection peer) {
         findOrAdd(target).onAnswer(peer, at);
     }
 
-    /** Lets others have the addresses of a peer that is now reported down. */
+    /** Called when a peer is reported down. Other nodes may now take its addresses. */
     void onDown(Connection peer) {
         for (Binding binding : heldBy(peer)) {
             binding.backlog.onHolderDown();
@@ -127,7 +127,7 @@ final class AddressTable {
         }
     }
 
-    /** Takes note that a peer has restarted, before its addresses are settled. */
+    /** Called when a peer has restarted, before {@link #onLinkUp} decides which addresses it holds. */
     void onRestart(Connection peer) {
         for (Binding binding : heldBy(peer)) {
             if (!peer.isDown()) {

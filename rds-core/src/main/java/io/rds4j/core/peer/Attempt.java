@@ -19,14 +19,14 @@ final class Attempt {
     final NodeAddress target;
     final InetAddress address;
 
-    /** When its first dial began. */
+    /** When the dial on the first transport began. */
     long startedAt;
 
     private final ArrayDeque<Transport> untried;
     private @Nullable Handshake handshake;
     private @Nullable Transport current;
 
-    /** The best in rank of the transports that have failed, and why it did. */
+    /** The rank of the most preferred transport that has failed. {@link #failure} is its reason. */
     private int failedRank = Integer.MAX_VALUE;
 
     private @Nullable String failure;
@@ -38,7 +38,7 @@ final class Attempt {
         untried = new ArrayDeque<>(transports);
     }
 
-    /** Returns whether it dials the IP address and the node port of an address. */
+    /** Returns whether this attempt dials the IP address and the node port of an address. */
     boolean isAt(NodeAddress other) {
         return other.equals(target)
                 || (other.isLiteral() && other.equals(new NodeAddress(address.getHostAddress(), target.nodePort())));
@@ -52,7 +52,7 @@ final class Attempt {
     boolean dial() {
         Context context = lane.connection.context;
         for (Transport transport; (transport = untried.poll()) != null; ) {
-            // Asked each time, since another lane may have met a kernel meanwhile.
+            // Checked on each dial, since another lane may have found meanwhile that the peer is a kernel.
             if (!lane.connection.rules.mayUse(transport.kind())) {
                 continue;
             }
@@ -65,7 +65,7 @@ final class Attempt {
                 handshake = Handshake.dial(this, transport);
                 return true;
             } catch (IOException | RuntimeException | OutOfMemoryError | InternalError failure) {
-                // Thrown on, it would leave the round running with no attempt and no timer to end it.
+                // Rethrowing would leave the round running with no attempt, and no timer to end it.
                 if (!(failure instanceof IOException)) {
                     lane.connection.endpoint.manager.error("Cannot dial " + target, failure);
                 }
@@ -76,7 +76,7 @@ final class Attempt {
         return false;
     }
 
-    /** Takes note that the dial was declined. Its failure follows. */
+    /** Called when the dial was declined. {@link #onFailed} follows. */
     void onDeclined() {
         if (lane.dialer.waitsForDecliner()) {
             untried.clear();
@@ -91,13 +91,13 @@ final class Attempt {
         }
     }
 
-    /** Lets go of a link that a peer has answered on, which need not be the peer that was sought. {@link #end} follows. */
+    /** Called when a peer has answered, perhaps not the one that was dialled for. {@link #end} follows. */
     void onAnswered(Connection peer) {
         handshake = null;
         peer.targets.onReached(target, kind(), failedRank < rank() ? failure : null);
     }
 
-    /** Goes on with the round, unless the answer has stopped it. */
+    /** Continues the round, unless the answer has stopped it. */
     void end(Connection peer) {
         if (peer != lane.connection && lane.canDial()) {
             note(onOtherNode(peer.name()));
@@ -105,7 +105,7 @@ final class Attempt {
         lane.dialer.onEnded(this);
     }
 
-    /** Takes note that a node which was not sought has answered, and returns that as the attempt's failure. */
+    /** Called when a node other than the wanted peer has answered. Returns the attempt's failure reason. */
     String onOtherNode(String name) {
         lane.dialer.onOtherNode();
         return "the node there is now " + name + ", not " + lane.connection.name();

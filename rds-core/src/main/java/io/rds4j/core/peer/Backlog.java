@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * The datagrams and RDMA operations that were accepted for an address while its holder was away. They are kept apart
- * from the holder's own, since they may go to another node. Nothing here is ever transmitted. Under the control lock.
+ * The datagrams and RDMA operations accepted for an address while its holder was away. They stay out of the holder's
+ * send queues, since they may go to another node. Nothing here is transmitted. Under the control lock.
  */
 final class Backlog {
     private final Map<LaneId, SendQueue> queues = new LinkedHashMap<>(0);
@@ -19,7 +19,7 @@ final class Backlog {
         return queues.isEmpty();
     }
 
-    /** Returns the queue behind a lane of the holder. It shares that lane's limits and congested ports. */
+    /** Returns the backlog queue for one of the holder's lanes. It shares the lane's limits and congested ports. */
     SendQueue behind(Lane lane) {
         return queues.computeIfAbsent(lane.id, id -> lane.queue.newBacklog());
     }
@@ -39,17 +39,17 @@ final class Backlog {
                 .map(Map.Entry::getValue);
     }
 
-    /** Takes note that the holder is reported down now, or has restarted before it was. */
+    /** Called when the holder is reported down, or restarts before that report. */
     void onHolderDown() {
         queues().forEach(queue -> queue.operations.markBeforeDown());
     }
 
-    /** Cancels the operations that were meant for a node that has ended. Later ones may have a cookie of its successor. */
+    /** Cancels operations queued before the holder went down. Later ones may carry its successor's cookie. */
     void onHolderEnded() {
         queues().forEach(queue -> queue.operations.cancel(operation -> operation.beforeDown, RdmaOutcome.CANCELLED));
     }
 
-    /** Puts everything behind what a peer has queued already. */
+    /** Appends the whole backlog to a peer's send queues. */
     void moveTo(Connection peer) {
         queues.forEach((id, queue) -> {
             if (!queue.retireIfIdle()) {

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Who holds one address, and where datagrams for it go. These are the rules of "Who gets a datagram" in
  * docs/delivery.md. Under the control lock.
  *
- * <p>A send goes to the holder while that is present, to the backlog while it is away or in doubt, and to the seeker
- * while there is no holder. Whoever is given the address takes the backlog and then the seeker's queue, so order holds.
+ * <p>A send goes to the holder while the holder is present, to the backlog while it is away or in doubt, and to the
+ * seeker while there is no holder. A new holder takes the backlog and then the seeker's queue, which keeps the order.
  */
 final class Binding {
     final NodeAddress address;
@@ -37,11 +37,11 @@ final class Binding {
     private @Nullable InetAddress answeredAt;
     /** Whether this is an alias whose holder has been down or has restarted, and has not answered here since. */
     private boolean inDoubt;
-    /** The last holder, while the backlog waits for one more dial before it follows that node. */
+    /** The last holder, which gets the backlog unless another node answers one more round of dials. */
     private @Nullable Connection heir;
-    /** Queues and dials for whoever will answer here, while there is no holder. */
+    /** While there is no holder, the provisional connection that queues datagrams and dials the address. */
     private @Nullable Connection seeker;
-    /** Makes one round of dials to see who answers here. It queues nothing. */
+    /** A provisional connection that makes one round of dials to see who answers here. It queues nothing. */
     private @Nullable Connection probe;
 
     private final Set<Connection> advertisers = new LinkedHashSet<>(0);
@@ -73,17 +73,17 @@ final class Binding {
         return !formerHolders.isEmpty();
     }
 
-    /** Returns whether the backlog counts as a peer's, since it goes there unless another node answers. */
+    /** Returns whether the backlog will go to this peer, unless another node answers here first. */
     boolean hasBacklogFor(Connection peer) {
         return !backlog.isEmpty() && (holder == peer || heir == peer);
     }
 
-    /** Returns the connection that dials for this address: the holder, or else the seeker. Null if there are too many. */
+    /** Returns the holder, or else the seeker, which it adds if need be. Returns null if the peer table is full. */
     @Nullable
     Connection findOrAddDialler() {
         if (holder == null && seeker == null) {
             seeker = link(table.endpoint.peers.addProvisional(address, false));
-            tidy();
+            removeIfUnused();
         }
         return holder != null ? holder : seeker;
     }
@@ -96,7 +96,7 @@ final class Binding {
         Flow flow = lane.queue.flow(account, port);
         if (dialler == holder && (!dialler.isPresent() || inDoubt)) {
             if (dialler.isUp()) {
-                probe(lane.id); // A peer that has a link does not dial.
+                probe(lane.id); // The holder has a link, so it will not dial this address itself.
             }
             flow = backlog.behind(lane).flow(account, port);
         }
@@ -105,39 +105,39 @@ final class Binding {
     }
 
     /**
-     * Returns the queues that have datagrams which were sent here, between two ports. A queue does not know each datagram's
-     * address, so a former holder that is up keeps one in which they are mixed with others.
+     * Returns the queues with datagrams that were sent to this address, between two ports. A queue does not record each
+     * datagram's address, so a present former holder's queue is left out if its flow has mixed addresses.
      */
     List<SendQueue> queues(int ports) {
         List<SendQueue> found = new ArrayList<>();
         Stream.concat(
                         backlog.queues(),
-                        Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::paths))
+                        Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::sendQueues))
                 .filter(queue -> queue.hasFlow(ports))
                 .forEach(found::add);
         for (Connection former : formerHolders) {
             Predicate<Flow> ours =
                     flow -> flow.sentTo.contains(address) && (flow.sentTo.size() == 1 || !former.isPresent());
-            paths(former).filter(queue -> queue.hasFlow(ports, ours)).forEach(found::add);
+            sendQueues(former).filter(queue -> queue.hasFlow(ports, ours)).forEach(found::add);
         }
         return found;
     }
 
-    private static Stream<SendQueue> paths(Connection peer) {
+    private static Stream<SendQueue> sendQueues(Connection peer) {
         return peer.lanes.all().stream().map(lane -> lane.queue);
     }
 
     /**
      * Returns whether a node that has answered here should hold the address.
      *
-     * @param peer its connection, if it has one yet
+     * @param peer the node's connection, or null if it has none yet
      */
     boolean passesTo(@Nullable Connection peer, @Nullable NodeAddress advertised, PeerRules rules) {
         boolean claimed = address.equals(advertised);
         if (holder != null && holder == peer) {
             return true;
         }
-        // Stale DNS must not give a stranger a host name that its holder, or a live node, advertises.
+        // Stale DNS must not give another node a host name that the holder, or any live node, advertises.
         if (!claimed
                 && !address.isLiteral()
                 && advertisers.stream().anyMatch(other -> other != peer && (other == holder || !other.isDown()))) {
@@ -153,7 +153,7 @@ final class Binding {
         return holder.isDown() && !sameParty;
     }
 
-    /** Takes note that a peer has answered a dial to this address. */
+    /** Called when a peer has answered a dial to this address. */
     void onAnswer(Connection peer, InetAddress at) {
         if (passesTo(peer, peer.advertised(), peer.rules)) {
             give(peer);
@@ -161,7 +161,7 @@ final class Binding {
         }
     }
 
-    /** Releases a host name that no longer leads to its holder. A failed look-up proves nothing. */
+    /** Releases a host name that no longer resolves to its holder. A failed look-up changes nothing. */
     void onResolved(List<InetAddress> found) {
         if (isNameAlias()
                 && !Objects.requireNonNull(holder).isDown()
@@ -181,23 +181,23 @@ final class Binding {
         }
     }
 
-    /** Takes note that a peer has returned under another advertised address. */
+    /** Called when a peer has returned under another advertised address. */
     void removeAdvertiser(Connection peer) {
         advertisers.remove(peer);
         unlinkIfUnrelated(peer);
     }
 
-    /** Gives a made-up address to the peer whose name it is made of. */
+    /** Gives a synthetic address to the peer from whose name it was derived. */
     void reserveFor(Connection peer) {
         give(peer);
     }
 
-    /** Takes note that the holder has been down or has restarted, so that its aliases may lead elsewhere now. */
+    /** Marks an alias as in doubt after its holder was down or restarted, since it may lead elsewhere now. */
     void doubt() {
         inDoubt = isAlias();
     }
 
-    /** Takes note that the holder has a link again. */
+    /** Called when the holder has a link again. */
     void onHolderPresent() {
         if (inDoubt) {
             checkBacklog();
@@ -206,7 +206,7 @@ final class Binding {
         }
     }
 
-    /** Returns whether a node's claim to this address must be checked by a dial, and if so begins that. */
+    /** Starts a probe if another node's claim to this address could succeed. Returns whether it could. */
     boolean checkClaim(LaneId lane) {
         boolean open = holder != null && (isAlias() || (holder.isDown() && address.isLiteral()));
         if (open) {
@@ -215,7 +215,7 @@ final class Binding {
         return open;
     }
 
-    /** Gives the address to a live node that advertises it and does not hold it, or finds out whether to. */
+    /** If another live node advertises the address, gives the address to it, or probes to see who answers. */
     void review() {
         Connection rival = rival();
         if (rival == null) {
@@ -229,7 +229,7 @@ final class Binding {
         }
     }
 
-    /** Runs now and then while the table watches it. Returns whether that should go on. */
+    /** Runs periodically while the table watches this binding. Returns whether to keep watching. */
     boolean recheck() {
         review();
         Connection checked = holder;
@@ -244,7 +244,7 @@ final class Binding {
         return isNameAlias() || rival() != null;
     }
 
-    /** Stops remembering that a peer once held this. */
+    /** Forgets that a peer once held this address. */
     void forgetFormer(Connection peer) {
         if (heir != peer) {
             formerHolders.remove(peer);
@@ -252,7 +252,7 @@ final class Binding {
         }
     }
 
-    /** Lets go of a connection that has ended. */
+    /** Removes all references to a connection that has ended. */
     void onGone(Connection gone, Delivery unbegun) {
         advertisers.remove(gone);
         formerHolders.remove(gone);
@@ -269,7 +269,7 @@ final class Binding {
             probe = null;
             onNobodyAnswered();
         }
-        tidy();
+        removeIfUnused();
     }
 
     private void onNobodyAnswered() {
@@ -286,7 +286,7 @@ final class Binding {
         Connection previous = holder;
         Connection waiting = seeker;
         boolean changed = previous != peer && (previous != null || hasChangedHands());
-        // Listeners that heard of an alias as down learn in this way which peer it has turned out to be.
+        // Listeners were told that this alias is down. The event tells them which peer it belongs to.
         changed |= waiting != null && waiting.wasReportedMissing() && !address.equals(peer.advertised());
         if (previous != peer) {
             if (waiting != null || !backlog.isEmpty()) {
@@ -322,7 +322,7 @@ final class Binding {
         }
     }
 
-    /** A kernel may be given an address while it is away, since it need not answer our dials. */
+    /** Moves the seeker's queues to the holder. A kernel may still be away, since it need not answer our dials. */
     private void absorb(Connection waiting, Connection peer) {
         for (Lane from : waiting.lanes.all()) {
             Lane lane = peer.lanes.findOrAdd(from.id);
@@ -332,7 +332,7 @@ final class Binding {
         waiting.destroy(Delivery.CANCELLED);
     }
 
-    /** Leaves the address with no holder. Later sends go to a seeker, so they never follow the old one. */
+    /** Leaves the address with no holder. Later sends go to a seeker, and never to the former holder. */
     void release() {
         Connection previous = Objects.requireNonNull(holder);
         holder = null;
@@ -349,7 +349,7 @@ final class Binding {
         previous.onAddressLost(address);
     }
 
-    /** Has one more round of dials decide where the backlog goes. One that began earlier does not count. */
+    /** Starts a new probe, which decides where the backlog goes. An earlier probe's result would be stale. */
     private void checkBacklog() {
         if (!backlog.isEmpty()) {
             Connection stale = probe;
@@ -386,7 +386,7 @@ final class Binding {
         return null;
     }
 
-    /** Returns whether a peer is the holder over another transport. */
+    /** Returns whether a peer is the same kernel as the holder, reached over another transport. */
     boolean isSameParty(Connection peer) {
         return holder != null && !isAlias() && holder.rules.isSamePartyAs(peer.rules);
     }
@@ -401,11 +401,11 @@ final class Binding {
     private void unlinkIfUnrelated(Connection peer) {
         if (holder != peer && !advertisers.contains(peer) && !formerHolders.contains(peer)) {
             peer.bindings.remove(this);
-            tidy();
+            removeIfUnused();
         }
     }
 
-    private void tidy() {
+    private void removeIfUnused() {
         if (holder == null && seeker == null && probe == null && advertisers.isEmpty() && formerHolders.isEmpty()) {
             table.remove(this);
         }

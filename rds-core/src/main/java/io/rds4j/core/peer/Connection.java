@@ -31,14 +31,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The life of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
- * it. It is up while any of its lanes has a link. One with no name is provisional: it dials an address, and ends when
- * a peer answers and takes over its link and its datagrams. Under the control lock.
+ * The state of one (local address, peer) pair, across links and the peer's restarts. All sockets on that address share
+ * it. It is up while any of its lanes has a link. A connection with no name is provisional: it dials an address, and
+ * ends when a peer answers and takes over its link and its datagrams. Under the control lock.
  */
 final class Connection {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-    /** A link that is replaced within this time is no outage to listeners. */
+    /** Listeners are not told of an outage if the link is replaced within this time. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private enum State {
@@ -53,7 +53,7 @@ final class Connection {
     final Lanes lanes = new Lanes(this);
     final Epochs epochs;
     final DialTargets targets;
-    /** The addresses that it holds, advertises, has held or dials for. Each adds and removes itself. */
+    /** The addresses that the peer holds, advertises, has held or is dialled at. Bindings maintain this set. */
     final Set<Binding> bindings = new LinkedHashSet<>(2);
 
     final SendAccount pongs;
@@ -65,21 +65,21 @@ final class Connection {
     private State state = State.DOWN;
     private volatile NodeAddress address;
     private @Nullable NodeAddress advertised;
-    /** Whether a socket has sent to it. */
+    /** Whether a socket has sent to this peer. */
     private boolean sought;
 
     private @Nullable InetAddress lastSource;
     private @Nullable String lastFailure;
     private long downSince;
     private boolean reportedUp;
-    /** Whether listeners have heard that it is down without ever having been up. */
+    /** Whether listeners were told that the peer is down, although it has never been up. */
     private boolean reportedMissing;
 
     private boolean peerLeft;
-    /** Whether the peer has said goodbye on one lane, and may yet come back to give its last acks on another. */
+    /** Whether the peer has said goodbye on one lane, and may still reconnect to send its last acks on another. */
     private boolean leaving;
 
-    /** The certificate that holds a random name. */
+    /** If the peer has a random name, the certificate that first used it. No other certificate may take the name. */
     private @Nullable CertifiedNames anonymous;
 
     Connection(LocalEndpoint endpoint, @Nullable String name, NodeAddress address) {
@@ -98,7 +98,7 @@ final class Connection {
         restartOutage();
     }
 
-    /** Returns whether a handshake has finished. A name from a hello that was never confirmed binds nothing. */
+    /** Returns whether a handshake has finished. A hello that was never confirmed does not count. */
     boolean isIdentified() {
         return epochs.hasHistory();
     }
@@ -111,7 +111,7 @@ final class Connection {
         return name == null;
     }
 
-    /** Returns whether users see it. A hello that was never confirmed, or a dial of our own accord, makes no peer. */
+    /** Returns whether users see this peer: a socket has sent to it, or a handshake has finished. */
     boolean isListed() {
         return state != State.GONE && (sought || isIdentified());
     }
@@ -125,7 +125,7 @@ final class Connection {
         address = next.equals(address) ? address : next; // Readers compare them by identity.
     }
 
-    /** Returns what its latest hello advertised, if we can use that. */
+    /** Returns the address that the peer's latest hello advertised, or null if there is no usable one. */
     @Nullable
     NodeAddress advertised() {
         return advertised;
@@ -135,17 +135,17 @@ final class Connection {
         return state == State.UP;
     }
 
-    /** Returns whether it has a link and has not said goodbye. If not, it is away. */
+    /** Returns whether the peer has a link and has not said goodbye. If not, it is away. */
     boolean isPresent() {
         return isUp() && !peerLeft;
     }
 
-    /** Returns whether it has been away for long enough that listeners were told. */
+    /** Returns whether the peer has been away for long enough that listeners were told. */
     boolean isDown() {
         return !reportedUp;
     }
 
-    /** Returns whether the node that it dials for is down or has gone, so that a dial may run beside one that hangs. */
+    /** Returns whether the wanted node is down or gone, in which case a second dial may run beside a hung one. */
     boolean awaitsReplacement() {
         return isProvisional()
                 ? bindings.stream().anyMatch(Binding::hasChangedHands)
@@ -164,9 +164,9 @@ final class Connection {
     void seekAt(NodeAddress target) {
         boolean first = !sought;
         sought = true;
-        boolean nobodyTries = targets.addresses().isEmpty() || !lanes.any(lane -> !lane.dialer.isResting());
+        boolean notDialling = targets.addresses().isEmpty() || !lanes.any(lane -> !lane.dialer.isResting());
         targets.add(target);
-        if ((first && isProvisional()) || (nobodyTries && !targets.addresses().isEmpty())) {
+        if ((first && isProvisional()) || (notDialling && !targets.addresses().isEmpty())) {
             restartOutage(); // The peer may have been back for a long time.
         }
     }
@@ -175,18 +175,18 @@ final class Connection {
         return reportedMissing;
     }
 
-    /** Takes note that a round of dials has ended with no link. */
+    /** Called when a round of dials has ended with no link. */
     void onUnanswered() {
         if (isProvisional() && !sought) {
             destroy(Delivery.CANCELLED);
         }
     }
 
-    /** Takes note that sends to an address no longer come here. What was accepted earlier stays. */
+    /** Called when the peer no longer holds an address. Datagrams that were already queued stay here. */
     void onAddressLost(NodeAddress lost) {
         lanes.retireRoutes();
         if (isDown()) {
-            // Their callers wait, and the regions have probably ended with the peer.
+            // Cancel RDMA operations: their callers are waiting, and the regions have probably gone with the peer.
             Predicate<Operation> stranded = operation -> operation.flow().sentTo.contains(lost);
             lanes.all().forEach(lane -> lane.queue.operations.cancel(stranded, RdmaOutcome.CANCELLED));
         }
@@ -210,7 +210,7 @@ final class Connection {
         lastFailure = failure;
     }
 
-    /** Decides whether a peer may have a link now. A rival for a live name makes us test the holder's links. */
+    /** Returns the verdict on a new link. If another node claims a name in use, challenges the existing links. */
     int judge(PeerHello peer) {
         boolean known = epochs.isWith(peer.incarnation(), peer.epoch());
         if (state == State.GONE || (endpoint.isClosing() && !(known && lanes.any(Lane::owesConfirmation)))) {
@@ -218,7 +218,7 @@ final class Connection {
         }
         boolean sameHost = rules.yieldsToOwnHost() && lanes.any(lane -> lane.isUpWith(peer.source()));
         boolean sameHolder = anonymous == null || anonymous.equals(peer.anonymous());
-        // Until listeners hear that the peer is down it may only be reconnecting, or have restarted where it was.
+        // Until it is reported down the peer may just be reconnecting, so only its own host may take the name.
         boolean vacant = !reportedUp || peer.source().equals(lastSource);
         boolean free = (isUp() && !peerLeft) ? sameHost : sameHolder && vacant;
         if (known || free) {
@@ -279,7 +279,7 @@ final class Connection {
         }
         lane.resume();
         if (restarted || !wasUp) {
-            // Not after each brief one, or links that fail as soon as they are made would never back off.
+            // Reset the back-off only after a long outage, or links that fail at once would never back off.
             boolean longOutage = context.control().now() - downSince >= GRACE_NANOS;
             lanes.all().forEach(other -> other.onPeerUp(longOutage));
         }
@@ -302,7 +302,7 @@ final class Connection {
         restartOutage();
     }
 
-    /** Counts the grace and the forget time from now. */
+    /** Restarts the grace period and the forget timeout, if the connection is down. */
     void restartOutage() {
         if (state == State.DOWN) {
             downSince = context.control().now();
@@ -310,7 +310,7 @@ final class Connection {
         }
     }
 
-    /** Makes the state, the manager's list and the timer agree with the lanes, after a step has run out of heap. */
+    /** Brings the state, the manager's list and the timer into line with the lanes, after an OutOfMemoryError. */
     void repair() {
         if (isUp()) {
             endpoint.manager.onLinkUp(this);
@@ -324,13 +324,13 @@ final class Connection {
         }
     }
 
-    /** Runs at each heartbeat while it is up. */
+    /** Runs at each heartbeat while the peer is up. */
     void onHeartbeat() {
         pongs.retireIdleFlows();
         lanes.all().forEach(Lane::onHeartbeat);
     }
 
-    /** Returns whether forgetting the peer now would cost nothing. If so, its flows are retired. */
+    /** Returns whether forgetting the peer now would lose nothing. If so, its flows are retired. */
     boolean retireIfSpent() {
         return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.retireIfIdle());
     }
@@ -363,7 +363,7 @@ final class Connection {
         valve.onPeerForgotten();
     }
 
-    /** Tells listeners now, with no grace, if the last link has gone. */
+    /** Tells listeners now, without the grace period, if the last link has gone. */
     void reportIfDown() {
         if (!isUp()) {
             reportDown();
@@ -404,7 +404,7 @@ final class Connection {
         return isProvisional() && sought && !reportedMissing;
     }
 
-    /** A peer that has never answered gets as long as one that falls silent. */
+    /** A peer that has never answered is reported down after the same time as one that falls silent. */
     private long missingNanos() {
         return Policy.SILENT_HEARTBEATS * context.policy().heartbeatNanos();
     }

@@ -142,7 +142,7 @@ public final class ConnectionManager {
         }
     }
 
-    /** Gives up an account's datagrams to one destination, and returns how many. */
+    /** Cancels an account's datagrams to one destination, and returns how many. */
     public long cancel(LocalEndpoint from, SendAccount account, RdsAddress to) {
         return lock.get(() -> {
             Binding binding = from.addresses.find(to.node());
@@ -155,7 +155,7 @@ public final class ConnectionManager {
         });
     }
 
-    /** Gives up all that closed accounts have pending, with one pass over each path. */
+    /** Cancels everything that closed accounts have pending, with one pass over each send queue. */
     public void cancelAll(Collection<SendAccount> accounts) {
         lock.run(() -> {
             List<Flow> flows = accounts.stream()
@@ -188,7 +188,7 @@ public final class ConnectionManager {
         return List.copyOf(peers);
     }
 
-    /** Asks the peer of each link for a sign of life, which times the round trip. */
+    /** Sends a challenge on each link. The answer gives the round-trip time. */
     public void challengeLinks() {
         forEachInTurn(connection -> connection.lanes.forEachLink(Dialect::challenge));
     }
@@ -199,7 +199,7 @@ public final class ConnectionManager {
                 connection.lanes.all().forEach(lane -> lane.queues().forEach(SendQueue::publishCounts)));
     }
 
-    /** Takes the lock anew for each connection, so that watching thousands of peers does not stop their traffic. */
+    /** Locks once per connection, so that monitoring thousands of peers does not stop their traffic. */
     private void forEachInTurn(Consumer<Connection> action) {
         for (Connection connection : lock.get(() -> connections().toList())) {
             lock.run(() -> action.accept(connection));
@@ -210,7 +210,7 @@ public final class ConnectionManager {
         return resetLinks(link -> true);
     }
 
-    /** Replaces the cluster secrets, and ends the links that rest on another. Unfinished handshakes check the new ones. */
+    /** Replaces the cluster secrets, and resets links that proved a dropped one. Handshakes check the new ones. */
     public void rotateSecrets(List<Secret> next) {
         Keyring keyring = context.policy().keyring();
         lock.run(() -> {
@@ -235,12 +235,12 @@ public final class ConnectionManager {
         });
     }
 
-    /** Takes datagrams again if the receive queues have shrunk. */
+    /** Resumes receiving from throttled peers if the receive queues have shrunk. */
     public void onMemoryLevelChange() {
         lock.run(throttle::review);
     }
 
-    /** Makes every link and handshake again, so that none outlives the credentials that it began with. */
+    /** Restarts every link and handshake, so that none outlives the credentials that it began with. */
     public void restartLinks() {
         lock.run(() -> {
             endpoints.forEach(endpoint -> endpoint.handshakes.abandonAll());
@@ -249,7 +249,7 @@ public final class ConnectionManager {
         });
     }
 
-    /** Starts links, dials and heartbeats afresh, after a step that ran out of heap may have left any of them half done. */
+    /** Restarts links, dials and heartbeats after an OutOfMemoryError, which may have left them half updated. */
     public void repair() {
         lock.run(() -> {
             connections().toList().forEach(Connection::repair);
@@ -287,7 +287,7 @@ public final class ConnectionManager {
         faults.summarize();
     }
 
-    /** Logs what a peer has done wrong, which it may do again with each redial. */
+    /** Logs a peer's fault. The log is rate-limited, since the peer may repeat the fault on each redial. */
     void warn(String what, @Nullable String reason) {
         faults.warn(what, reason);
         summarizeFaults.queueAfter(FaultLog.PERIOD_NANOS);
@@ -298,7 +298,7 @@ public final class ConnectionManager {
         summarizeFaults.queueAfter(FaultLog.PERIOD_NANOS);
     }
 
-    /** Counts and logs a link's end if somebody should look into it, and returns whether that is so. */
+    /** Counts and logs a link's end if its cause needs attention, and returns whether it does. */
     boolean report(Link link, IOException cause) {
         String what = "Dropped the " + link.kind() + " link with "
                 + link.remoteAddress().getHostAddress();
@@ -316,7 +316,7 @@ public final class ConnectionManager {
         return true;
     }
 
-    /** The line names neither the transport nor who dialled, so that all attempts with one peer are one fault. */
+    /** The message omits the transport and who dialled, so that all attempts with one peer count as one fault. */
     void report(InetAddress remote, SecretFailure failure) {
         context.counters().increment(Counter.SECRET_FAILURES);
         warn("No link with " + remote.getHostAddress(), failure.reason());
@@ -352,7 +352,7 @@ public final class ConnectionManager {
         connection.valve.onPeerDown();
     }
 
-    /** Says that a closing node may have one peer fewer to wait for. */
+    /** Wakes a closing node, which may have one peer fewer to wait for. */
     void onFarewell() {
         farewellVersion.incrementAndGet();
         farewells.wakeAll();

@@ -18,8 +18,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists a node's lanes, their links and their send logs. Thread-safe. It takes the locks anew for each lane, so a table is
- * not of one instant, and traffic goes on while a long one is made.
+ * Lists a node's lanes, their links and their send logs. Thread-safe. It locks once per lane, so a table is not an
+ * atomic snapshot, and traffic continues while a long one is built.
  */
 public final class ConnectionView implements NodeView.ConnectionTables {
     private final ConnectionManager manager;

@@ -18,28 +18,28 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets a lane a link. A round tries each address that our sockets have used for the peer, each result of its
- * name and each transport, in turn. A slow {@link Attempt} goes on beside the next, so that a dead host does not hide a
- * live one. Rounds are spaced by a {@link Backoff}. Under the control lock.
+ * Gets a lane a link. A round tries each address that our sockets have used for the peer, each IP address that it
+ * resolves to, and each transport, in turn. A slow {@link Attempt} keeps running beside the next, so that a dead host
+ * does not hide a live one. Rounds are spaced by a {@link Backoff}. Under the control lock.
  */
 final class Dialer {
-    /** Rounds made for a new route even if nothing is queued: a few seconds' worth. */
+    /** How many rounds a new route gets even if nothing is queued. They last a few seconds. */
     private static final int ROUNDS_ON_REQUEST = 12;
 
-    /** The side that accepted the last link lets the other dial first, since that way is known to work. */
+    /** The side that accepted the last link lets the other dial first, since that direction is known to work. */
     private static final long ACCEPTOR_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /**
-     * For this long, a peer that declines is asked again and not tried on a later transport, where a kernel would then stay. A kernel
-     * declines for as long as it dials, and may take 5 seconds each to resolve our address and the route.
+     * For this long, a peer that declines is redialled on the same transport, since a kernel would stay on a fallback.
+     * A kernel declines while it is dialling us, and may take 5 seconds each to resolve our address and the route.
      */
     private static final long DECLINE_NANOS = TimeUnit.SECONDS.toNanos(15);
 
     /** How long an attempt runs alone, as in RFC 8305. */
     private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    /** The same while the peer is down, when several of its addresses may all hang. */
+    /** The stagger while the peer is down, when dials to several of its addresses may all hang. */
     private static final long SHORT_STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
-    /** An address that has passed to a live node is still tried for its old holder, at waits that double up to this. */
+    /** The longest back-off between dials for a peer at an address that another live node now holds. */
     private static final long MOST_SEARCH_WAIT_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     /** A kernel refuses a dial that comes before it has finished closing the stream that asked for it. */
@@ -69,13 +69,13 @@ final class Dialer {
     private int round;
 
     private int roundsOwed;
-    /** How many more times it may connect back to a stranger that resets the stream. */
+    /** How many more connect-back dials an unidentified host gets, if it keeps resetting the stream. */
     private int connectBacks;
 
     private @Nullable TransportKind connectBackOn;
     private boolean keepTrying;
     private boolean resting = true;
-    /** Whether another node has answered since the lane was last asked for. */
+    /** Whether another node has answered since the lane was last requested. */
     private boolean metOtherNode;
 
     private boolean askedPeer;
@@ -98,12 +98,12 @@ final class Dialer {
         notBefore = searchAt = context.control().now();
     }
 
-    /** Returns whether it has stopped because nothing needs the lane. */
+    /** Returns whether dialling has stopped because nothing needs the lane. */
     boolean isResting() {
         return resting;
     }
 
-    /** Returns whether a round is running or waits for its time. */
+    /** Returns whether a round is running or scheduled. */
     boolean isTrying() {
         return isDialling() || nextRound.isPending();
     }
@@ -116,15 +116,15 @@ final class Dialer {
         schedule();
     }
 
-    /** Makes one round for a peer that wants the lane. It asks again if that fails. */
+    /** Schedules one round because the peer has asked for the lane. The peer asks again if the round fails. */
     void onAsked() {
         askedByPeer = lane.canDial();
         schedule();
     }
 
     /**
-     * Answers what may be a kernel's request for a link. A TCP health check looks the same, so a stranger gets one dial,
-     * and another only if it resets that as a kernel does.
+     * Answers what may be a kernel's connect-back request. A TCP health check looks the same, so an unidentified host
+     * gets one dial, and another only if it resets that stream as a kernel does.
      */
     void connectBack(TransportKind kind) {
         if (!resting && isTrying()) {
@@ -138,7 +138,7 @@ final class Dialer {
         }
     }
 
-    /** Returns whether it dials only because a stranger has asked as a kernel would. */
+    /** Returns whether the only reason to dial is a connect-back request from an unidentified host. */
     boolean isConnectingBack() {
         return connectBacks > 0;
     }
@@ -147,7 +147,7 @@ final class Dialer {
         metOtherNode = true;
     }
 
-    /** Takes note that a stream was accepted, and then reset without a word. */
+    /** Called when a dialled stream was accepted, and then reset before any byte arrived. */
     void onReset() {
         askedByPeer |= isConnectingBack() && --connectBacks > 0;
     }
@@ -160,7 +160,7 @@ final class Dialer {
         schedule();
     }
 
-    /** Dials no more for the sake of the last link alone. */
+    /** Stops redialling just to replace the last link. */
     void forgetLastLink() {
         keepTrying = false;
     }
@@ -178,7 +178,7 @@ final class Dialer {
      * Starts over after a link has ended.
      *
      * @param redial whether to dial even with nothing to send, as the side that made the link does
-     * @param worked whether the link did its job, so that the waits start again from none
+     * @param worked whether the link worked, in which case the back-off is reset
      */
     void onLinkEnded(boolean redial, boolean worked) {
         keepTrying = redial;
@@ -190,14 +190,14 @@ final class Dialer {
         schedule();
     }
 
-    /** Takes note that a dial was declined, and returns whether later transports should still be left untried. */
+    /** Records a declined dial, and returns whether to skip the fallback transports for now. */
     boolean waitsForDecliner() {
         long now = context.control().now();
         declinedSince = OptionalLong.of(declinedSince.orElse(now));
         return now - declinedSince.getAsLong() < DECLINE_NANOS;
     }
 
-    /** Takes note of an attempt that has not given this lane a link. */
+    /** Called when an attempt has ended without giving this lane a link. */
     void onEnded(Attempt attempt) {
         if (!running.remove(attempt)) {
             return;
@@ -216,7 +216,7 @@ final class Dialer {
         connection.noteFailure(String.join("; ", failures));
     }
 
-    /** Begins anew the round that is running, if one is. */
+    /** Restarts the running round, if there is one. */
     void restart() {
         if (isDialling()) {
             stop();
@@ -245,7 +245,7 @@ final class Dialer {
         if (inRound || !lane.canDial()) {
             return;
         }
-        lane.queues().forEach(SendQueue::sampleOldestAge); // A peer that is down has no heartbeats to do it.
+        lane.queues().forEach(SendQueue::sampleOldestAge); // Heartbeats do this only while the peer is up.
         if (roundsOwed > 0) {
             roundsOwed--;
         } else if (!keepTrying && !askedByPeer && lane.retireIfIdle()) {
@@ -259,7 +259,7 @@ final class Dialer {
             nextRound.queueAfter(ACCEPTOR_WAIT_NANOS);
             return;
         }
-        // A peer that is not known yet may be a kernel, at which a second dial would undo the first.
+        // An unidentified peer may be a kernel, where a second dial would cancel the first.
         if (!connection.isIdentified() && connection.lanes.any(other -> other != lane && other.dialer.isDialling())) {
             schedule();
             return;
@@ -270,7 +270,7 @@ final class Dialer {
         advance();
     }
 
-    /** Where other nodes answer, the peer is sought ever more rarely, since each dial costs them a handshake. */
+    /** Backs off from addresses at which other nodes answer, since each dial costs those nodes a handshake. */
     private void chooseTargets() {
         long now = context.control().now();
         boolean search = now - searchAt >= 0 || connection.isProvisional() || isConnectingBack();
@@ -283,7 +283,7 @@ final class Dialer {
                 }
             }
         }
-        // There may be more of these than the targets have room for.
+        // Also dial each held address with a backlog, since the bounded list of targets may have dropped it.
         AddressTable.heldBy(connection).stream()
                 .filter(binding -> !binding.backlog.isEmpty() && !Names.isSynthetic(binding.address))
                 .forEach(binding -> chosen.add(binding.address));
@@ -320,8 +320,8 @@ final class Dialer {
     }
 
     /**
-     * Returns whether an attempt may begin. One that hangs may be bound for a host that has since been replaced, so a
-     * second may run beside it, and is itself replaced in each round. At a kernel, a second dial would undo the first.
+     * Returns whether an attempt may begin. A hung attempt may be dialling a host that has since been replaced, so a
+     * second may run beside it, and is replaced each round. Not with a kernel, where a second dial cancels the first.
      */
     private boolean makeRoomFor(Attempt next) {
         if (!connection.awaitsReplacement() && running.stream().anyMatch(next::hasSameEnd)) {
@@ -359,7 +359,7 @@ final class Dialer {
         if (asked == round && binding != null) {
             binding.onResolved(found);
         }
-        // Whatever settles who holds the address may end this connection, and with it the round.
+        // A change of the address's holder may end this connection, and with it the round.
         if (asked != round) {
             return;
         }

@@ -33,19 +33,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a link from its first byte to a connection, whose dialect then becomes the link's handler. Under the control lock.
+ * Takes a link from its first byte to a connection, whose dialect then becomes the link's handler. Under the control
+ * lock.
  *
- * <p>Between our nodes there are three steps: the dialler's hello, the acceptor's hello, the dialler's confirmation.
- * Neither side changes its history before it knows that the other is there now, so an abandoned dial that is read late
- * does no harm. Any other first frame proves a kernel. Silence proves nothing. Each frame has passed the
- * {@link SecretCheck} first.
+ * <p>Between rds4j nodes there are three steps: the dialler's hello, the acceptor's hello, the dialler's confirmation.
+ * Neither side changes its epochs before it knows that the other is live, so an abandoned dial that is read late does
+ * no harm. Any other first frame means a kernel, but silence does not. Each frame passes the {@link SecretCheck} first.
  */
 final class Handshake implements LinkHandler, SecretCheck.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
     private static final long CONNECT_SECONDS = 5;
-    private static final long GREETING_SECONDS = 10;
+    private static final long HANDSHAKE_SECONDS = 10;
     private static final long POSTPONE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final int SILENT_WAITS = (int) (TimeUnit.SECONDS.toNanos(GREETING_SECONDS) / POSTPONE_NANOS);
+    private static final int SILENT_WAITS = (int) (TimeUnit.SECONDS.toNanos(HANDSHAKE_SECONDS) / POSTPONE_NANOS);
     private static final int MAX_REASON_CHARS = 1000;
     private static final String ACCEPTED_END = "accepted";
     private static final String DIALLED_END = "dialled";
@@ -71,7 +71,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
     /**
      * An acceptor's answer that awaits confirmation.
      *
-     * @param simultaneous whether we had no link that the peer was known to have too, so that both may be dialling at once
+     * @param simultaneous whether the lane had no confirmed link, so that both sides may be dialling at once
      */
     private record Offer(Connection connection, Hello hello, long epoch, boolean simultaneous) {}
 
@@ -87,14 +87,14 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         Handshake handshake = new Handshake(attempt.lane.connection.endpoint, attempt);
         handshake.link = transport.connect(
                 attempt.address, attempt.target.nodePort(), attempt.lane.id.typeOfService(), handshake);
-        handshake.allow(CONNECT_SECONDS);
+        handshake.setTimeoutSeconds(CONNECT_SECONDS);
         return handshake;
     }
 
     static Handshake accept(LocalEndpoint endpoint, Link link) {
         Handshake handshake = new Handshake(endpoint, null);
         handshake.link = link;
-        handshake.allow(GREETING_SECONDS);
+        handshake.setTimeoutSeconds(HANDSHAKE_SECONDS);
         return handshake;
     }
 
@@ -112,7 +112,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
     }
 
     @Override
-    public boolean isGreeted() {
+    public boolean isEstablished() {
         return false;
     }
 
@@ -120,36 +120,36 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
     public void onConnected() {
         connected = true;
         if (dialled != null) {
-            greet(dialled.lane, SILENT_WAITS);
+            sendHello(dialled.lane, SILENT_WAITS);
         }
     }
 
     /**
-     * Sends our hello, unless we only connect back. A kernel speaks first, and nothing else is wanted then. Also, a
-     * program that closed on an unread hello would reset the stream, as a kernel does when it should be dialled again.
+     * Sends our hello, except on a connect-back dial. There only a kernel is wanted, and a kernel speaks first. Also, a
+     * program that closed on an unread hello would reset the stream, and so look like a kernel that wants another dial.
      */
-    private void greet(Lane lane, int waitsLeft) {
+    private void sendHello(Lane lane, int waitsLeft) {
         if (!lane.dialer.isConnectingBack()) {
-            allow(GREETING_SECONDS);
+            setTimeoutSeconds(HANDSHAKE_SECONDS);
             write(endpoint.hello(0, 0, lane.id, Hello.ACCEPTED)::put);
         } else if (waitsLeft > 0) {
-            postpone(() -> greet(lane, waitsLeft - 1));
+            postpone(() -> sendHello(lane, waitsLeft - 1));
         } else {
-            fail("no kernel spoke within " + GREETING_SECONDS + " s", false);
+            fail("no kernel spoke within " + HANDSHAKE_SECONDS + " s", false);
         }
     }
 
     @Override
     public void onFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
         try {
-            onGreetingFrame(buffer, at);
+            onHandshakeFrame(buffer, at);
         } catch (OutOfMemoryError full) {
             context.loops().onStepFailed();
             throw full;
         }
     }
 
-    private void onGreetingFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
+    private void onHandshakeFrame(ByteBuffer buffer, int at) throws ProtocolViolation {
         if (waiting != null) {
             waiting.keep(buffer, at);
         } else if (postponed != null && (dialled == null || Hello.matches(buffer, at))) {
@@ -164,7 +164,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
             onConfirmation(offer, buffer, at);
         } else if (!Hello.matches(buffer, at)) {
             postponed = null;
-            allow(GREETING_SECONDS);
+            setTimeoutSeconds(HANDSHAKE_SECONDS);
             KernelPeer.onFirstFrame(this, buffer, at);
         } else if (dialled == null) {
             onHello(Hello.read(buffer, at));
@@ -183,14 +183,14 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
 
     @Override
     public void onClosed(IOException cause) {
-        stopWaiting(); // The kernel will not send again what has come.
+        stopWaiting(); // A kernel will not retransmit the frames that we have kept.
         if (established != null) {
             established.onClosed(cause);
             return;
         }
         endpoint.manager.report(link(), cause);
         if (ended && cause instanceof UnexpectedFailure) {
-            endpoint.manager.repair(); // It failed while it was becoming a lane's link, so a lane may have it.
+            endpoint.manager.repair(); // The failure was in establish(), so a lane may hold this link.
             link().close(false);
             return;
         }
@@ -205,12 +205,12 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         fail(describe(cause), false);
     }
 
-    /** The JDK has a subclass for each way in which a connection is never made. */
+    /** A plain SocketException is a reset, since the JDK throws a subclass for each failure to connect. */
     private static boolean isReset(IOException cause) {
         return cause.getClass() == SocketException.class;
     }
 
-    /** Returns why the peer's certificate does not bear out its hello, or null if it does or the link has no TLS. */
+    /** Returns why the peer's certificate does not match its hello, or null if it does or the link has no TLS. */
     private @Nullable String unproved(Hello hello) {
         CertifiedNames certificate = CertifiedNames.of(link());
         String problem = certificate == null ? null : certificate.unproved(hello, dialledAddress());
@@ -224,18 +224,18 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
 
     /** Makes room for a newer link. */
     void displace() {
-        fail("too many links were greeting at once", false);
+        fail("too many handshakes were pending", false);
     }
 
-    /** Ends an unfinished handshake and tells nobody. */
+    /** Ends an unfinished handshake without reporting a failure. */
     void abandon() {
         finish();
         link().close(false);
     }
 
     /**
-     * An unknown party that we dial could dial us in turn, have our two ends prove the secret to each other, and then take
-     * the link over. So without TLS a node links to itself only where it listens itself.
+     * Detects a reflection attack: a host that we dial could dial us back, relay our two ends' proofs of the secret,
+     * and then take over the link. So without TLS, a node links to itself only at an address that it listens on.
      */
     @Override
     public boolean isReflected(Hello answer) {
@@ -261,15 +261,15 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         } else if (!hello.lane().exists()) {
             refuse(hello, Hello.NO_SUCH_PATH);
         } else if (checksClaim(hello)) {
-            postpone(() -> answer(hello)); // Until that dial is done, so that its datagrams come from the address.
+            postpone(() -> answer(hello)); // Let the probe decide the peer's source address first.
         } else if (endpoint.awaitsFirstSocket()) {
-            postpone(() -> answer(hello)); // What the peer has queued would find no port yet.
+            postpone(() -> answer(hello)); // The peer's queued datagrams would find no bound port yet.
         } else {
             answer(hello);
         }
     }
 
-    /** Returns whether a newcomer advertises an address that another peer holds, and may lose by a dial. */
+    /** Starts a probe if a new peer advertises an address that its holder may lose. Returns whether it did. */
     private boolean checksClaim(Hello hello) {
         NodeAddress advertised = PeerHello.of(hello, 0, link()).advertised();
         Binding binding = advertised == null ? null : endpoint.addresses.find(advertised);
@@ -290,7 +290,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         long echo = connection.epochs.theirsFor(hello.incarnation());
         Lane lane = connection.lanes.find(hello.lane());
         offer = new Offer(connection, hello, epoch, lane == null || !lane.isProved());
-        // Its key is still to come, so for now it is taken to have the epoch that we know.
+        // The dialler's key comes with its confirmation, so assume for now that its epoch is unchanged.
         int verdict = connection.lanes.hasRoomFor(hello.lane())
                 ? connection.judge(PeerHello.of(hello, echo, link()))
                 : Hello.NO_SUCH_PATH;
@@ -336,7 +336,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         if (!Control.matches(buffer, at, Control.CONFIRM)) {
             throw new ProtocolViolation("a hello was not followed by its confirmation");
         }
-        PeerHello greeting = PeerHello.of(made.hello(), Epochs.of(Control.field(buffer, at, 0)), link());
+        PeerHello confirmed = PeerHello.of(made.hello(), Epochs.of(Control.field(buffer, at, 0)), link());
         if (Control.field(buffer, at, 1) != made.epoch()) {
             throw new ProtocolViolation("a confirmation echoes an epoch that was not offered");
         }
@@ -346,17 +346,17 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         if (!connection.name().equals(endpoint.nameOf(made.hello(), ACCEPTED_END))
                 || connection.epochs.oursFor(peer) != made.epoch()
                 || !connection.lanes.hasRoomFor(made.hello().lane())
-                || connection.judge(greeting) != Hello.ACCEPTED) {
+                || connection.judge(confirmed) != Hello.ACCEPTED) {
             fail("the connection changed during the handshake", false);
         } else if (made.simultaneous()
                 && lane != null
                 && lane.isUpByOurDial()
                 && connection.epochs.isWith(peer)
                 && context.incarnation().compareTo(peer) < 0) {
-            // Both sides see both links, and both keep the one that the lower incarnation dialled.
+            // Simultaneous connect: both sides keep the link that the lower incarnation dialled.
             abandon();
         } else {
-            establish(connection, greeting, PeerRules.RDS4J);
+            establish(connection, confirmed, PeerRules.RDS4J);
         }
     }
 
@@ -371,7 +371,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         waiting = null;
     }
 
-    /** Ends the links that are ahead of this stream, if it waits. */
+    /** If this stream waits in a {@link KernelStreamQueue}, ends the links that are ahead of it. */
     private void stopWaiting() {
         for (int ahead = 0; waiting != null && ahead < KernelStreamQueue.MOST; ahead++) {
             waiting.owner().endLink();
@@ -449,17 +449,17 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         }
     }
 
-    /** Holds our hello back for a moment. */
-    private void postpone(Runnable greeting) {
-        postponed = greeting;
-        allowNanos(POSTPONE_NANOS);
+    /** Delays sending our hello by {@link #POSTPONE_NANOS}. */
+    private void postpone(Runnable step) {
+        postponed = step;
+        setTimeoutNanos(POSTPONE_NANOS);
     }
 
-    private void allow(long seconds) {
-        allowNanos(TimeUnit.SECONDS.toNanos(seconds));
+    private void setTimeoutSeconds(long seconds) {
+        setTimeoutNanos(TimeUnit.SECONDS.toNanos(seconds));
     }
 
-    private void allowNanos(long nanos) {
+    private void setTimeoutNanos(long nanos) {
         deadline = context.control().now() + nanos;
         timer.cancel();
         timer.queueAfter(nanos);
@@ -469,16 +469,16 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         if (ended || context.control().now() - deadline < 0) {
             return;
         }
-        Runnable greeting = postponed;
-        if (greeting != null) {
+        Runnable step = postponed;
+        if (step != null) {
             postponed = null;
-            allow(GREETING_SECONDS);
-            greeting.run();
+            setTimeoutSeconds(HANDSHAKE_SECONDS);
+            step.run();
         } else {
             stopWaiting();
             fail(
                     connected
-                            ? "no greeting within " + GREETING_SECONDS + " s"
+                            ? "no greeting within " + HANDSHAKE_SECONDS + " s"
                             : "no answer within " + CONNECT_SECONDS + " s",
                     false);
         }

@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  * Under the control lock.
  */
 final class KernelPeer extends PeerRules {
-    /** Stands for every kernel, which has neither incarnation nor epoch. */
+    /** The placeholder incarnation of every kernel. Kernels have neither incarnations nor epochs. */
     private static final UUID INCARNATION = new UUID(0, 0);
 
-    /** A kernel numbers each transport apart, so a history with one holds only for this transport. */
+    /** A kernel has separate sequence numbers for each transport, so this peer can use only this transport. */
     private final TransportKind transport;
 
     private KernelPeer(TransportKind transport) {
@@ -60,7 +60,7 @@ final class KernelPeer extends PeerRules {
         return isOnStream();
     }
 
-    /** A second dial would undo the first. */
+    /** A second dial would cancel the first. */
     @Override
     boolean allowsSecondDial() {
         return false;
@@ -71,7 +71,7 @@ final class KernelPeer extends PeerRules {
         return false;
     }
 
-    /** A kernel's host may put one of our nodes in its place. */
+    /** An rds4j node may replace the kernel's RDS on the same host. */
     @Override
     boolean yieldsToOwnHost() {
         return true;
@@ -87,12 +87,12 @@ final class KernelPeer extends PeerRules {
         return transport == TransportKind.TCP;
     }
 
-    /** Returns whether a lane's link is a kernel's stream, which must settle what it has carried before another takes its place. */
+    /** Returns whether a lane's link is a kernel's TCP stream, which must be fully acked before it is replaced. */
     static boolean hasStream(Lane lane) {
         return lane.isUp() && lane.connection.rules instanceof KernelPeer kernel && kernel.isOnStream();
     }
 
-    /** Handles a link's first frame that is not a hello, which proves a kernel. */
+    /** Handles a link's first frame that is not a hello, which means that the peer is a kernel. */
     static void onFirstFrame(Handshake handshake, ByteBuffer buffer, int at) throws ProtocolViolation {
         if (handshake.link().peerCertificate() != null) {
             throw new ProtocolViolation("the first frame over TLS is not a hello");
@@ -109,13 +109,13 @@ final class KernelPeer extends PeerRules {
         }
     }
 
-    /** Makes a stream that has waited its lane's link, and handles the frames that it has kept. */
+    /** Makes a waiting stream the link of its lane, and handles the frames that were kept for it. */
     static void takeOver(Handshake handshake, List<ByteBuffer> frames) {
         Connection connection = claim(handshake);
         if (connection == null) {
             return;
         }
-        handshake.link().setReading(true); // Before the throttle has its say.
+        handshake.link().setReading(true); // First, since establish() may stop reading again for the throttle.
         Dialect dialect = establish(handshake, connection);
         dialect.onTookOver();
         try {
@@ -128,7 +128,7 @@ final class KernelPeer extends PeerRules {
         }
     }
 
-    /** Handles an accepted link that ended before any byte. That is a connect-back request, if it is from a kernel with the higher address. */
+    /** Handles an accepted link that closed empty. From a kernel with the higher address, that asks for a dial. */
     static void onEmptyLink(LocalEndpoint endpoint, Link link) {
         KernelPeer rules = new KernelPeer(link.kind());
         InetAddress local = link.localAddress();
@@ -165,8 +165,8 @@ final class KernelPeer extends PeerRules {
     }
 
     /**
-     * Takes another connection's kernel at an IP address as having answered there, and returns whether it did. A kernel with
-     * the lower address resets our dials and connects back, so no handshake would ever show it.
+     * If a known kernel has this IP address, treats it as having answered the dial, and returns whether it did. A
+     * kernel with the lower address resets our dials and connects back, so no dial's handshake would ever identify it.
      */
     static boolean answerForKnown(Connection dialler, NodeAddress target, InetAddress address) {
         LocalEndpoint endpoint = dialler.endpoint;
@@ -202,7 +202,7 @@ final class KernelPeer extends PeerRules {
         return first == null || first.rules.mayUse(kind) ? address.toString() : address + " over " + kind;
     }
 
-    /** Returns what stands in for a hello. */
+    /** Returns a substitute for the hello that a kernel does not send. */
     private static PeerHello hello(Handshake handshake) {
         Link link = handshake.link();
         return new PeerHello(

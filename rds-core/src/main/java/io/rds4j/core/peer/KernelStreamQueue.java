@@ -10,12 +10,12 @@ import java.util.List;
 /**
  * A kernel's TCP streams that wait for a lane's link to end, oldest first. Under the control lock.
  *
- * <p>A kernel that remembers several paths opens a stream for each, and nothing on the wire names the path. Each has its
- * own count, so what we sent again on another would arrive twice. The link therefore settles all that it has carried
- * before it gives way. Only the first path dials again, so that one is left at the end.
+ * <p>A kernel that remembers several paths opens a stream for each, and nothing on the wire names the path. Each path
+ * has its own sequence, so a retransmission on another stream would be delivered twice. So a link is replaced only once
+ * all its frames are acked. The kernel redials only its first path, so that path's stream is the one that remains.
  */
 final class KernelStreamQueue {
-    /** As many as a kernel has paths. */
+    /** The most paths that a kernel has. */
     static final int MOST = 8;
 
     private final Lane lane;
@@ -33,7 +33,7 @@ final class KernelStreamQueue {
         this.lane = lane;
     }
 
-    /** Returns whether a new stream must wait. It first reads the link out, which may show that it has ended. */
+    /** Returns whether a new stream must wait. First drains the link, which may turn out to have ended. */
     boolean mustWait() {
         lane.withLink(Dialect::readBeforeDropping);
         if (queue.size() == MOST) {
@@ -45,7 +45,7 @@ final class KernelStreamQueue {
     Waiting add(Handshake handshake) {
         Waiting waiting = new Waiting(this, handshake, new ArrayList<>());
         queue.add(waiting);
-        askForWay();
+        requestHandover();
         return waiting;
     }
 
@@ -53,7 +53,7 @@ final class KernelStreamQueue {
         queue.removeIf(waiting -> waiting.handshake().equals(handshake));
     }
 
-    /** Ends the link without waiting for it to settle. The oldest stream takes its place. */
+    /** Ends the link without waiting for its acks. The oldest stream takes its place. */
     void endLink() {
         if (KernelPeer.hasStream(lane)) {
             lane.dropLink("another stream took its place");
@@ -66,10 +66,10 @@ final class KernelStreamQueue {
             next.handshake().onWaitOver();
             KernelPeer.takeOver(next.handshake(), next.frames());
         }
-        askForWay();
+        requestHandover();
     }
 
-    private void askForWay() {
+    private void requestHandover() {
         if (!queue.isEmpty() && KernelPeer.hasStream(lane)) {
             lane.withLink(Dialect::giveWay);
         }

@@ -29,10 +29,10 @@ final class Lane {
     private ReceiveState receiveState;
     private @Nullable LaneLink current;
 
-    /** The first of the beats in a row that found something to send and no link. */
+    /** Since when every heartbeat has found something to send and no link. */
     private OptionalLong stuckSince = OptionalLong.empty();
 
-    /** Whether the peer's present life has had a link here, and so needs our last acks. */
+    /** Whether the peer's current incarnation has had a link on this lane, and so needs our last acks. */
     private boolean used;
 
     private boolean goodbyeConfirmed;
@@ -100,7 +100,7 @@ final class Lane {
         return !isUp() && !goodbyeConfirmed && connection.canDial();
     }
 
-    /** Returns its own queue, and then the backlogs that would go behind it. */
+    /** Returns the lane's send queue, and then the backlogs that may be appended to it. */
     List<SendQueue> queues() {
         return Stream.concat(
                         Stream.of(queue),
@@ -110,7 +110,7 @@ final class Lane {
                 .toList();
     }
 
-    /** Returns whether nothing needs the peer on this lane. If so, the next send has to announce itself. */
+    /** Returns whether nothing is queued. If so, retires the flows, so that the next send restarts dialling. */
     boolean retireIfIdle() {
         return queues().stream().allMatch(SendQueue::retireIfIdle);
     }
@@ -133,7 +133,7 @@ final class Lane {
         queue.attach(dialect);
     }
 
-    /** Takes note that the peer has been reached on another lane, after an outage. */
+    /** Called when the peer has been reached on another lane, after an outage. */
     void onPeerUp(boolean hurry) {
         stuckSince = OptionalLong.empty();
         if (hurry) {
@@ -143,7 +143,7 @@ final class Lane {
         }
     }
 
-    /** Lets go of the link and of all that concerned the peer's last life. */
+    /** Closes the link, and drops all state about the peer's previous incarnation. */
     void onPeerRestarted() {
         stop(false);
         queue.forgetTransmitted();
@@ -159,13 +159,13 @@ final class Lane {
         boolean dialledByUs = isUpByOurDial();
         stop(false);
         connection.onLinkFailed(reason);
-        // The next life of a peer that has closed can reach a node that only dials in no other way.
+        // A node that does not listen redials even a peer that has closed: its next incarnation cannot dial us.
         dialer.onLinkEnded(
                 dialledByUs && (!connection.hasLeft() || !connection.endpoint.listens()), proved && !violation);
         waitingStreams.onLinkFailed();
     }
 
-    /** Fails the current link, once it has been read as far as its peer needs. */
+    /** Fails the current link, after reading any frames that the peer would not retransmit. */
     void dropLink(String reason) {
         LaneLink dropped = Objects.requireNonNull(current);
         withLink(dialect -> {
@@ -193,7 +193,7 @@ final class Lane {
         return up != null && !up.dialledByUs && up.dialect.askToOpen(other) && !connection.hasLeft();
     }
 
-    /** The peer is not forgotten while another lane works, so this one keeps the forget time itself. */
+    /** Applies the forget timeout to this lane alone, since the peer is not forgotten while another lane works. */
     private void expireIfStuck() {
         long now = context.control().now();
         stuckSince = queue.retireIfIdle() ? OptionalLong.empty() : OptionalLong.of(stuckSince.orElse(now));
@@ -204,7 +204,7 @@ final class Lane {
         }
     }
 
-    /** The peer's last ack on this lane has come. */
+    /** Called on the peer's goodbye, which carries its last ack for this lane. */
     void onGoodbye() {
         queue.forgetTransmitted();
         connection.onGoodbye();

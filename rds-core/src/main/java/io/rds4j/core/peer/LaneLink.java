@@ -18,8 +18,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lane's current link, as the control plane sees it. The link's loop never takes the control lock, so it notes its events
- * here, under its own lock, and the control thread acts on them. Noting an end allocates nothing.
+ * A lane's current link, as the control plane sees it. The link's loop never takes the control lock, so it records
+ * events here, under its own lock, and the control thread acts on them. Recording the link's end allocates nothing.
  */
 final class LaneLink implements LaneEvents, LoadBalancer.Movable {
     final Link link;
@@ -76,7 +76,7 @@ final class LaneLink implements LaneEvents, LoadBalancer.Movable {
         };
     }
 
-    /** Sends a heartbeat and checks for silence. A busy loop does that itself, so that the control thread waits for none. */
+    /** Sends a heartbeat and checks for silence. A busy loop does that itself, so the control thread never waits. */
     void onHeartbeat() {
         heartbeat.runOrSchedule();
     }
@@ -153,7 +153,7 @@ final class LaneLink implements LaneEvents, LoadBalancer.Movable {
         }
     }
 
-    /** Acts on what was noted, with the link's end last. Under the control lock and the loop's. */
+    /** Handles the recorded events, with the link's end last. Under the control lock and the loop's. */
     private void handleEvents() {
         if (!isCurrent()) {
             return;
@@ -162,7 +162,7 @@ final class LaneLink implements LaneEvents, LoadBalancer.Movable {
         if (goodbye) {
             goodbye = false;
             lane.onGoodbye();
-            dialect.confirmGoodbye(); // Only now, so that once the peer has closed we are known to treat it as gone.
+            dialect.confirmGoodbye(); // Last, so we treat the peer as gone by the time its close returns.
         }
         if (goodbyeConfirmed) {
             goodbyeConfirmed = false;

@@ -20,7 +20,7 @@ final class Lanes {
 
     private final Connection connection;
 
-    /** Copied on each change, since a walk may add a lane. Most peers have one. */
+    /** Copied on write, since a lane may be added during an iteration. Most peers have one lane. */
     private List<Lane> all = List.of();
 
     Lanes(Connection connection) {
@@ -31,7 +31,7 @@ final class Lanes {
         return all;
     }
 
-    /** Returns the lane that carries what is meant for this one, if it has been made. */
+    /** Returns the lane that carries the traffic for {@code wanted}, or null if there is none yet. */
     @Nullable
     Lane find(LaneId wanted) {
         LaneId id = connection.rules.fit(wanted);
@@ -56,7 +56,7 @@ final class Lanes {
         return lane;
     }
 
-    /** Returns the lane for a socket's datagrams. One that has some keeps them in order, even if a kernel's rule put them there. */
+    /** Returns a socket's lane. An existing flow keeps its lane for order, even one that a kernel's rules chose. */
     Lane forSocket(SendAccount account, int port) throws RdsException {
         int key = Flow.key(account.port(), port);
         for (Lane lane : all) {
@@ -96,7 +96,7 @@ final class Lanes {
         return any(lane -> lane.askToOpen(id));
     }
 
-    /** Moves what waits on lanes that the peer has turned out not to have to those that it has. */
+    /** Merges the lanes that the peer turns out not to support into those that it does. */
     void fold() {
         List<Lane> unfit = all.stream()
                 .filter(lane -> !connection.rules.fit(lane.id).equals(lane.id))
@@ -108,7 +108,7 @@ final class Lanes {
         }
     }
 
-    /** Takes over the datagrams of a path that has transmitted none of them. */
+    /** Takes over the datagrams of a send queue that has transmitted none of them. */
     void absorb(LaneId id, SendQueue other) {
         Lane lane = findOrAdd(id);
         lane.queue.absorb(other);

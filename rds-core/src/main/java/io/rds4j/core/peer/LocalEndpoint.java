@@ -38,14 +38,14 @@ public final class LocalEndpoint {
     private boolean closing;
 
     /**
-     * Who a node is on one local address.
+     * A node's identity on one local address.
      *
-     * @param advertised what peers should dial, or null if it only dials
+     * @param advertised what peers should dial, or null if the node only dials
      * @param bound the local address, perhaps a wildcard
      * @param aliases every address that means this one, without a look-up
      */
     public record Identity(String name, @Nullable NodeAddress advertised, InetAddress bound, Set<NodeAddress> aliases) {
-        /** Returns the address at which peers see it. */
+        /** Returns the address at which peers see this node. */
         public NodeAddress address() {
             return advertised == null ? Names.synthetic(name) : advertised;
         }
@@ -80,7 +80,7 @@ public final class LocalEndpoint {
         return identity.advertised() != null;
     }
 
-    /** Returns whether a link that this node dialled at a node port ends here, with nothing between. */
+    /** Returns whether a link that this node dialled at a node port leads directly to this endpoint's listener. */
     boolean listensAtEndOf(Link link, int nodePort) {
         InetAddress remote = link.remoteAddress();
         return listens()
@@ -92,7 +92,7 @@ public final class LocalEndpoint {
         return started;
     }
 
-    /** Returns whether it has just opened with no socket, so that its program is probably about to bind one. */
+    /** Returns whether the node has just started and has no socket. Its program is probably about to bind one. */
     boolean awaitsFirstSocket() {
         return context.control().now() - startedAt < STARTING_NANOS && ports.isEmpty();
     }
@@ -133,7 +133,7 @@ public final class LocalEndpoint {
         return context.policy().keyring().isEmpty() ? hello : hello.withSecret();
     }
 
-    /** If we have dialled ourselves by an unknown alias, the two ends of the link get a connection each. */
+    /** Returns the peer's name. If we dialled ourselves by an unknown alias, each end of the link gets its own. */
     String nameOf(Hello hello, String end) {
         boolean self = hello.incarnation().equals(context.incarnation())
                 && hello.name().equals(name);

@@ -28,7 +28,7 @@ sealed class PeerRules permits KernelPeer {
         return true;
     }
 
-    /** Returns the lane that the peer has for what is meant for the given one. */
+    /** Maps a lane to one that the peer supports. */
     LaneId fit(LaneId wanted) {
         return wanted;
     }
@@ -47,12 +47,12 @@ sealed class PeerRules permits KernelPeer {
         return true;
     }
 
-    /** Returns whether a newcomer from the peer's own host may take its name while it is up. */
+    /** Returns whether a new node on the peer's own host may take its name while it is up. */
     boolean yieldsToOwnHost() {
         return false;
     }
 
-    /** Returns whether the peer and another that advertises the same address are one party. */
+    /** Returns whether the peer and another that advertises the same address are the same kernel. */
     boolean isSamePartyAs(PeerRules other) {
         return false;
     }

@@ -37,7 +37,7 @@ final class PeerTable {
     /**
      * Returns a new connection for whoever answers at an address, or null if there are too many.
      *
-     * @param brief whether it lasts for one round of dials, and so may pass the limit
+     * @param brief whether the connection lasts for only one round of dials, and so may exceed the limit
      */
     @Nullable
     Connection addProvisional(NodeAddress address, boolean brief) {
@@ -47,7 +47,7 @@ final class PeerTable {
     /**
      * Returns the connection for a peer that has given its name, or null if there are too many.
      *
-     * @param replaces whether it is about to take a provisional connection's place
+     * @param replaces whether the connection is about to replace a provisional one
      */
     @Nullable
     Connection identify(String name, boolean replaces) {
@@ -72,8 +72,8 @@ final class PeerTable {
     }
 
     /**
-     * Bounds what strangers' hellos leave behind. A failed handshake cannot simply drop its connection: the dialler may
-     * have taken the epoch that we offered, and would see another as our restart.
+     * Limits the connections that unconfirmed hellos leave behind. A failed handshake cannot simply drop its
+     * connection: the dialler may have stored the epoch that we offered, and would take a new one for a restart.
      */
     private void noteUnconfirmed(Connection connection) {
         newlyNamed.add(connection);
@@ -86,7 +86,7 @@ final class PeerTable {
         }
     }
 
-    /** If the table is full, forgets the oldest peer that has left or never came, and has nothing queued. */
+    /** If the table is full, forgets the oldest peer that has left or never connected, and has nothing queued. */
     private boolean makeRoom() {
         if (all.size() < MAX_PEERS) {
             return true;

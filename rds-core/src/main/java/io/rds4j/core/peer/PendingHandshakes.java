@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Lets links in at one local address, and keeps those that have not finished greeting. Under the control lock. */
+/** Accepts links at one local address, and tracks their unfinished handshakes. Under the control lock. */
 final class PendingHandshakes implements Acceptor {
     /** With TLS each may hold 32 KiB, and together they take at most a quarter of the heap. */
     static final int MAX_HANDSHAKES = (int) Math.min(4096, Runtime.getRuntime().maxMemory() / 4 / (32 << 10));
@@ -50,7 +50,7 @@ final class PendingHandshakes implements Acceptor {
         endpoint.manager.report(remote, failure);
     }
 
-    /** When full, it drops the oldest from the address that has most, so that a flood displaces only itself. */
+    /** When full, drops the oldest handshake of the address with the most, so that a flood displaces only itself. */
     @Override
     public LinkHandler accept(Link link) {
         if (count == MAX_HANDSHAKES) {

@@ -33,8 +33,8 @@ public interface LinkHandler {
         return null;
     }
 
-    /** Returns whether the other end has finished greeting. */
-    default boolean isGreeted() {
+    /** Returns whether the handshake has finished. */
+    default boolean isEstablished() {
         return true;
     }
 

@@ -88,7 +88,7 @@ final class FrameReader {
 
     /** Reads once and hands over each whole frame. Returns whether any bytes came. After a failure it is closed. */
     boolean read() throws IOException {
-        if (diverted != null || (handler().isGreeted() && !share.isFull())) {
+        if (diverted != null || (handler().isEstablished() && !share.isFull())) {
             return readAtAnyCost();
         }
         if (charge == 0 && frameBytes() > FrameMemory.FREE_BYTES) {
@@ -164,7 +164,7 @@ final class FrameReader {
             int count = readInto(chunk.view(chunk.end, Math.min(most, chunk.capacity())));
             chunk.end += count;
             int consumed = count == 0 ? 0 : handOver(chunk);
-            if (!handler().isGreeted() && isTlsAlert(chunk)) {
+            if (!handler().isEstablished() && isTlsAlert(chunk)) {
                 throw new ProtocolViolation(SPEAKS_TLS);
             }
             if (!closed && consumed < chunk.end) {
@@ -273,7 +273,7 @@ final class FrameReader {
         try {
             Header.check(bytes, at);
         } catch (ProtocolViolation violation) {
-            boolean tls = !handler().isGreeted() && bytes.getChar(at) == TLS_HANDSHAKE;
+            boolean tls = !handler().isEstablished() && bytes.getChar(at) == TLS_HANDSHAKE;
             throw tls ? new ProtocolViolation(SPEAKS_TLS) : violation;
         }
     }
