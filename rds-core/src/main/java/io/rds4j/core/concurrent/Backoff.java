@@ -6,7 +6,7 @@ import java.util.random.RandomGenerator;
 /** The waits between attempts: none at first, then random ones below a ceiling that doubles. Not thread-safe. */
 public final class Backoff {
     private static final long FIRST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    /** With the stagger between a dial's attempts on top, a node that begins to answer is still found within a second. */
+    /** Leaves room for the dial stagger, so that a node that starts answering is still found within a second. */
     private static final long LAST_CEILING_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
 
     private final RandomGenerator random;

@@ -29,7 +29,7 @@ public final class BitFlags {
         return change(mask(bit), 0);
     }
 
-    /** Writes only if the flag changes, so that asking for what already holds leaves the cache line shared. */
+    /** Writes only if the flag changes, so that a redundant call leaves the cache line shared. */
     private boolean change(int mask, int value) {
         int old;
         do {

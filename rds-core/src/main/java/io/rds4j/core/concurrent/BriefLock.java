@@ -9,22 +9,22 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reentrant lock for sections so short that trying again is cheaper than parking. It never pins a virtual thread.
+ * A reentrant lock for sections so short that spinning is cheaper than parking. It never pins a virtual thread.
  *
- * <p>Unlocking has no fence, which would stall until all that the section wrote had reached the cache. So an unlock can
- * miss a thread that is just about to park, and that thread parks only for a limited time.
+ * <p>Unlocking has no fence, which would stall on the section's pending stores. So an unlock can miss a thread that is
+ * just about to park, and threads therefore park with a timeout.
  */
 public final class BriefLock {
     private static final int SPINS = 64;
 
-    /** The holder may be waiting for this core. */
+    /** Yields come before parking, since the holder may be waiting for this core. */
     private static final int YIELDS = 2;
 
     private static final long MOST_PARK_NANOS = 1_000_000;
     private static final VarHandle HELD = find("held", int.class);
     private static final VarHandle FIRST = find("first", Thread.class);
 
-    /** Threads that have stopped spinning queue for this, and only its holder watches the lock. */
+    /** Threads that have stopped spinning queue on this, so that only the first of them competes for the lock. */
     private final ReentrantLock waiters = new ReentrantLock();
 
     private final boolean fair;
@@ -35,7 +35,7 @@ public final class BriefLock {
     private @Nullable Thread owner;
     private int reentries;
 
-    /** Makes a lock that goes to whichever thread asks at the right moment. */
+    /** Makes an unfair lock. */
     public BriefLock() {
         this(false);
     }
@@ -44,7 +44,7 @@ public final class BriefLock {
         this.fair = fair;
     }
 
-    /** Makes a lock that a thread which takes it again and again cannot keep from others: it queues behind them. */
+    /** Makes a fair lock: a thread that locks again queues behind parked waiters, and so cannot starve them. */
     public static BriefLock fair() {
         return new BriefLock(true);
     }
@@ -140,7 +140,7 @@ public final class BriefLock {
         }
     }
 
-    /** Waits to be the first waiter. A platform thread gives up after a time, since the one ahead may be a virtual thread with no carrier. */
+    /** Waits to be first. A platform thread times out, since the one ahead may be a virtual thread with no carrier. */
     @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
     private boolean joinWaiters() {
         try {

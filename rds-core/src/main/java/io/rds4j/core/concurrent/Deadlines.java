@@ -31,7 +31,7 @@ public final class Deadlines {
         return System.nanoTime() + nanos;
     }
 
-    /** Waits for a thread's end or for that long. An endless wait sets no timer. */
+    /** Joins a thread with a timeout. An endless wait sets no timer. */
     static void join(Thread thread, long nanos) throws InterruptedException {
         if (nanos > FOREVER / 2) {
             thread.join();
@@ -40,7 +40,7 @@ public final class Deadlines {
         }
     }
 
-    /** Parks until woken or for that long. An endless wait sets no timer. */
+    /** Parks with a timeout. An endless wait sets no timer. */
     public static void park(Object blocker, long nanos) {
         if (nanos > FOREVER / 2) {
             LockSupport.park(blocker);

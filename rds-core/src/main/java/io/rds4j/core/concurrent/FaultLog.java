@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.event.Level;
 
-/** Logs a fault once, and then once a minute how often it has come again. A full heap drops the line. Thread-safe. */
+/** Logs a fault once, and then its repeat count once a minute. On a full heap the line is dropped. Thread-safe. */
 public final class FaultLog {
     public static final long PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -23,7 +23,7 @@ public final class FaultLog {
     private long periodStart;
     private long unlisted;
 
-    /** Reasons that differ only in their numbers are one fault, since a peer chooses those. */
+    /** Reasons that differ only in their numbers are one fault, since a peer can vary the numbers at will. */
     private record Key(String what, String reason) {}
 
     private static final class Repeats {
@@ -54,7 +54,7 @@ public final class FaultLog {
         }
     }
 
-    /** Logs the repeats and forgets the faults that had none. Returns whether any are remembered still. */
+    /** Logs the repeats and forgets the faults that had none. Returns whether any faults remain. */
     public boolean summarize() {
         return lock.get(() -> {
             long now = clock.getAsLong();

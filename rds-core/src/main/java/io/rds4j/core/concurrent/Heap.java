@@ -19,7 +19,7 @@ public final class Heap {
     private static final int RESERVE_BYTES =
             (int) Math.max(1 << 20, Math.min(32 << 20, 2 * Long.highestOneBit(RUNTIME.maxMemory() / 2048 - 1))) - 64;
 
-    /** A failed attempt costs full collections, so attempts take at most a fifth of the time. */
+    /** Failing to renew the reserve costs full collections, so attempts take at most a fifth of the time. */
     private static final int PAUSE_PER_ATTEMPT = 4;
 
     private static final AtomicLong nextAttemptAt = new AtomicLong(System.nanoTime());
@@ -28,7 +28,7 @@ public final class Heap {
     private static volatile long usedWhenFull;
 
     static {
-        // Linking a call can allocate, so these are linked while there is room.
+        // The JVM may allocate when it first links a call, so make these calls while there is room.
         usedWhenFull = used();
         LockSupport.parkNanos(0);
     }

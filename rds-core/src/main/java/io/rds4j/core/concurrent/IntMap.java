@@ -42,7 +42,7 @@ public final class IntMap<V> {
         }
         values[at] = null;
         size--;
-        // Later keys of the same run may have passed over the freed slot, so place them again.
+        // Later keys in the probe sequence may have skipped the freed slot, so reinsert them.
         for (at = following(at); values[at] != null; at = following(at)) {
             Object value = values[at];
             values[at] = null;

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * heap. Any thread may add, and one at a time may poll. An element may be added again once it has been polled.
  */
 public final class LinkedQueue<T extends LinkedQueue.Node<T>> {
-    /** What can be in one such queue at a time. */
+    /** An element. It can be in only one queue at a time. */
     public abstract static class Node<T> {
         @Nullable
         T next;
@@ -22,7 +22,7 @@ public final class LinkedQueue<T extends LinkedQueue.Node<T>> {
     /** The consumer's elements, oldest first. */
     private @Nullable T oldest;
 
-    /** Makes an empty one. */
+    /** Makes an empty queue. */
     public LinkedQueue() {}
 
     public void add(T element) {
@@ -53,7 +53,7 @@ public final class LinkedQueue<T extends LinkedQueue.Node<T>> {
         return first;
     }
 
-    /** Only the consumer may ask. */
+    /** Only the consumer may call this. */
     public boolean isEmpty() {
         return oldest == null && added.get() == null;
     }

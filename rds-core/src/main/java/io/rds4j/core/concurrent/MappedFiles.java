@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 
 /**
- * Touching a mapping whose file has shrunk, or whose disk is full, raises an {@link InternalError} at some later point of the
- * thread. By then bad bytes may have been confirmed, or the error may land in an unlock. This makes it come at once.
+ * Accessing a mapping whose file has shrunk, or whose disk is full, raises an {@link InternalError} asynchronously. By
+ * then bad bytes may have been acked, or the error may interrupt an unlock. This class raises the error at once.
  */
 public final class MappedFiles {
     /** Not a constant, so that the allocation stays a call into the JVM. */
@@ -14,7 +14,7 @@ public final class MappedFiles {
 
     private MappedFiles() {}
 
-    /** Returns whether a buffer that is not empty maps a file. Every direct buffer has the type, but only those check a range. */
+    /** Returns whether a non-empty buffer maps a file. Of direct buffers, only mappings check the range in force(). */
     public static boolean isMapping(ByteBuffer buffer) {
         try {
             if (buffer instanceof MappedByteBuffer direct) {
@@ -26,9 +26,9 @@ public final class MappedFiles {
         }
     }
 
-    /** Throws the error of a faulty access that this thread has made. It allocates one empty array. */
+    /** Throws this thread's pending error from a bad mapped access, if any. It allocates one empty array. */
     public static void raiseFault() {
-        // The JVM raises it on the way back from a call into itself, which a nested array needs.
+        // The JVM raises the error on return from a runtime call, and allocating a nested array is such a call.
         byte[][] unused = new byte[none][none];
     }
 }

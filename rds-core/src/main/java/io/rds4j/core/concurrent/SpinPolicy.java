@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 public final class SpinPolicy {
     private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
 
-    /** Above the spin, so that two peers that both block, and so answer slowly, can get back to spinning. */
+    /** Longer than a spin, so that two peers that both block, and so answer slowly, can get back to spinning. */
     private static final long SHORT_WAIT_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
 
     private final boolean endless;

@@ -53,7 +53,7 @@ public final class Threads {
         return onDemand(name, maxThreads, maxThreads, new TaskQueue());
     }
 
-    /** Makes such an executor with no queue: a task gets an idle thread or a new one. Its user bounds the tasks. */
+    /** Makes such an executor with no queue: a task gets an idle or a new thread. The caller limits the tasks. */
     public static ExecutorService onDemand(String name) {
         return onDemand(name, 0, Integer.MAX_VALUE, new HandOff());
     }
@@ -71,7 +71,7 @@ public final class Threads {
         return executor;
     }
 
-    /** Waits for a thread to end, through interrupts, which stay set. A thread does not wait for itself. */
+    /** Joins a thread uninterruptibly, and keeps the interrupt status. A thread does not wait for itself. */
     public static void join(Thread thread, long deadline) {
         boolean interrupted = false;
         long left;

@@ -7,8 +7,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
- * Threads that sleep until a condition holds. Whoever makes it hold wakes them afterwards. Unlike a {@code Condition},
- * it needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and allocates nothing.
+ * Threads that sleep until a condition holds. Whoever makes it true must wake them. Unlike a {@code Condition}, it
+ * needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and allocates nothing.
  */
 public final class WaitQueue {
     private final BriefLock lock = new BriefLock();
@@ -18,7 +18,7 @@ public final class WaitQueue {
 
     private volatile boolean occupied;
 
-    /** Counts the wakings that found a sleeper. */
+    /** Counts the wake-ups that found a sleeper. */
     private final AtomicInteger wakings = new AtomicInteger();
 
     /**
@@ -43,11 +43,11 @@ public final class WaitQueue {
                 continue;
             }
             try {
-                // A waker that came before enlist() saw nobody, so look once more.
+                // A waker that came before enlist() saw nobody, so test again.
                 if (condition.getAsBoolean()) {
                     return true;
                 }
-                // A condition that takes a lock can use up our unpark, after which no waker knows of us.
+                // A condition that takes a lock can consume our unpark, and the waker has already removed us.
                 if (wakings.get() == seen) {
                     Deadlines.park(this, left);
                 }
@@ -58,7 +58,7 @@ public final class WaitQueue {
         return true;
     }
 
-    /** Waits as {@link #await} does, but through interrupts, which stay set. */
+    /** Waits as {@link #await} does, but uninterruptibly, and keeps the interrupt status. */
     public boolean awaitUninterruptibly(BooleanSupplier condition, long deadline) {
         boolean interrupted = false;
         try {
@@ -80,7 +80,7 @@ public final class WaitQueue {
         return occupied;
     }
 
-    /** Wakes the longest sleeper. It tests its condition before it heeds a deadline or an interrupt. */
+    /** Wakes the oldest sleeper, which tests its condition before it checks its deadline or interrupt status. */
     public void wakeOne() {
         wake(false);
     }

@@ -40,7 +40,7 @@ public final class WorkQueue {
         this(threadName, clock, null);
     }
 
-    /** Makes one for its owner's thread to run. {@code wakeOwner} is called after each item is queued or delayed. */
+    /** Makes a queue that its owner's thread runs. {@code wakeOwner} is called after each item is queued or delayed. */
     public WorkQueue(String threadName, LongSupplier clock, @Nullable Runnable wakeOwner) {
         this.wakeOwner = wakeOwner;
         this.clock = clock;
@@ -108,7 +108,7 @@ public final class WorkQueue {
         runReady(true);
         long wait = promoteDue();
         long idleSince = System.nanoTime();
-        // Yielding lets a bursting sender on this core go on, where waking from a park would preempt it each time.
+        // Yielding lets a bursting sender on this core continue. Waking from a park would preempt it each time.
         long spinUntil = idleSince + Math.min(wait, spin.budgetNanos());
         while (ready.isEmpty() && !destroyed && System.nanoTime() - spinUntil < 0) {
             Thread.yield();

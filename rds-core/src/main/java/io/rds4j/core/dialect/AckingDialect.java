@@ -8,15 +8,15 @@ import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 
-/** The rules where each header's ack field releases messages: between our nodes, and towards a kernel over verbs. */
+/** The rules for links whose headers carry acks: between rds4j nodes, and towards a kernel over verbs. */
 abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, KernelVerbsDialect {
-    /** How long an ack waits for a datagram to ride on, unless the sender asked for it or much has come. */
+    /** How long an ack waits to be piggybacked, unless the sender required it or ACK_AFTER_BYTES have arrived. */
     private static final long ACK_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    /** While datagrams keep carrying the acks, the delay doubles up to this, since each timer disturbs a round trip. */
+    /** While datagrams keep carrying the acks, the delay doubles up to this, since each expiry slows a round trip. */
     private static final long MOST_ACK_DELAY_NANOS = 16 * ACK_DELAY_NANOS;
 
-    private static final int LIVELY_DATAGRAMS = 8;
+    private static final int BUSY_DATAGRAMS = 8;
     private static final int ACK_AFTER_BYTES = 256 << 10;
 
     private final Delivery acknowledged;
@@ -56,7 +56,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         }
     }
 
-    /** Notes that a message has been dealt with, and that the next ack should be this sequence. */
+    /** Records that a message has been handled, so that the next ack is this sequence. */
     final void received(long sequence, int flags) {
         lastReceived = sequence;
         ackAsked |= (flags & Header.ACK_REQUIRED) != 0;
@@ -73,7 +73,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
             ackDue |= ackAsked || bytesSinceAck >= ACK_AFTER_BYTES;
             ackAsked = false;
             now = takeUrgent() || ackDue || owesMap();
-            owed = !ackDue && ack != ackSent; // Even if the transmitter runs now: it may find nothing to carry the ack.
+            owed = !ackDue && ack != ackSent; // Even if it transmits now: there may be no datagram to carry the ack.
         } finally {
             queue.lock.unlock();
         }
@@ -83,7 +83,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         return now;
     }
 
-    /** Returns, once, whether the frames just read gave the transmitter something else to do. Under the queue's lock. */
+    /** Returns and clears whether the frames just read need more than an ack. Under the queue's lock. */
     boolean takeUrgent() {
         return false;
     }
@@ -99,7 +99,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         return ackDue && !(mayTransmit() && queue.log.hasUnsent());
     }
 
-    /** Returns the ack for a frame that is about to go. */
+    /** Returns the ack for a frame that is about to be sent. */
     final long takeAck() {
         ackDue = false;
         bytesSinceAck = 0;
@@ -115,21 +115,21 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         }
     }
 
-    /** In a lively exchange it sets itself again, so that no reader has to wake the loop's thread. */
+    /** While traffic is busy the timer re-arms itself, so that no reader has to wake the loop's thread to set it. */
     private void onAckTimer() {
-        boolean lively;
+        boolean busy;
         boolean owed;
         queue.lock.lock();
         try {
-            lively = carried >= LIVELY_DATAGRAMS;
+            busy = carried >= BUSY_DATAGRAMS;
             carried = 0;
-            ackDelayNanos = lively ? Math.min(MOST_ACK_DELAY_NANOS, 2 * ackDelayNanos) : ACK_DELAY_NANOS;
+            ackDelayNanos = busy ? Math.min(MOST_ACK_DELAY_NANOS, 2 * ackDelayNanos) : ACK_DELAY_NANOS;
             owed = ack != ackSent;
             ackDue |= owed;
         } finally {
             queue.lock.unlock();
         }
-        if (lively) {
+        if (busy) {
             delayedAck.queueAfter(ackDelayNanos);
         }
         if (owed) {

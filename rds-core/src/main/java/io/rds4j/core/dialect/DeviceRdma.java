@@ -5,7 +5,7 @@ import io.rds4j.core.send.OperationQueue;
 import io.rds4j.core.send.RdmaExecutor;
 import io.rds4j.core.transport.RdmaChannel;
 
-/** Hands operations to a link that has them of its own. */
+/** Hands RDMA operations to a link whose device performs them. */
 record DeviceRdma(OperationQueue operations, RdmaChannel channel) implements RdmaExecutor {
     @Override
     public boolean hasWork() {

@@ -27,8 +27,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules on one established link, and the handler of its events. A subclass for each kind of peer and transport keeps
- * what differs between our own nodes and kernels on a link. What differs for the peer as a whole is in {@code PeerRules}.
+ * The protocol rules on one established link, and the handler of its events. There is a subclass for each kind of peer
+ * and transport. What differs between rds4j nodes and kernels for the peer as a whole is in {@code PeerRules}.
  *
  * <p>The receiving half runs under the lock of the lane's loop. The send queue's lock guards what it shares with the
  * sending half, which is the {@link LinkWriter}.
@@ -50,7 +50,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     final Counters counters;
     final RdmaExecutor rdma;
 
-    /** Payloads and overheads since the last run of frames ended. */
+    /** The bytes of payload and per-datagram overhead read in the current run of frames. */
     long runBytes;
 
     volatile @Nullable Duration roundTrip;
@@ -87,12 +87,12 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         return Optional.ofNullable(roundTrip);
     }
 
-    /** Returns a measure of all that it has read. Any thread may call this. */
+    /** Returns the cost of all reads so far, in bytes, for the load balancer. Any thread may call this. */
     public final long traffic() {
         return traffic.getOpaque();
     }
 
-    /** Moves its timers to the loop that its lane now belongs to. */
+    /** Moves the dialect's timers to the lane's new loop. */
     public void onMoved() {}
 
     @Override
@@ -123,7 +123,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     @Override
     public final void onFramesEnd() {
         if (runBytes > 0) {
-            queue.transmitter.prompt(); // Before the socket sees the datagram, since its answer may come at once.
+            queue.transmitter.prompt(); // Before the socket sees the datagram, since a reply may follow at once.
         }
         receiveState.endRun();
         boolean owesFrames = afterFrames();
@@ -137,7 +137,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         if (bytes > 0) {
             lane.valve().onRead();
             if (!lane.valve().isOpen()) {
-                onValveChange(); // Now, or reading would go on until the control thread has its turn.
+                onValveChange(); // Now, or reading would continue until the control thread runs.
             }
         }
     }
@@ -168,13 +168,13 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     }
 
     /**
-     * Counts a heartbeat's time, and then sends a heartbeat unless the peer has been silent for too long.
+     * Counts one heartbeat interval, and sends a heartbeat unless the peer has been silent for too long.
      *
      * @param usualLimit how many silent heartbeats are allowed, before {@code factor} multiplies them
      * @return whether the peer has been silent for too long
      */
     public final boolean checkSilence(int usualLimit, int factor) {
-        link.onBeat();
+        link.onHeartbeat();
         if (link.isReading()) {
             silentHeartbeats = answersChallenges() ? silentHeartbeats + 1 : 0;
         } else {
@@ -204,7 +204,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         }
     }
 
-    /** Hands the datagrams of a new frame to their socket, or answers it as a ping. Returns false if no socket has its port. */
+    /** Delivers a new frame's datagrams, or answers it if it is a ping. Returns false if its port is not bound. */
     final boolean deliver(ByteBuffer buffer, int at, int count) {
         int sourcePort = Header.sourcePort(buffer, at);
         if (Header.destinationPort(buffer, at) == Header.PING_PORT) {
@@ -214,7 +214,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
             }
             return true;
         }
-        // A pong whose pinger has gone is nobody's loss.
+        // A pong for a socket that has closed does not count as a drop.
         if (receiveState.deliver(queue.loop(), buffer, at, count, datagramsOvertakeReads())
                 || sourcePort == Header.PING_PORT) {
             return true;
@@ -223,7 +223,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         return false;
     }
 
-    /** Applies the kernel's rule: only a flagged frame can be a duplicate, and any other may move the count back. */
+    /** Applies the kernel's rule: only a frame flagged as retransmitted is a duplicate. Any other sets the sequence. */
     final boolean isNewToKernelRules(ByteBuffer buffer, int at) {
         boolean duplicate = (Header.flags(buffer, at) & Header.RETRANSMITTED) != 0
                 && Long.compareUnsigned(Header.sequence(buffer, at), receiveState.next) < 0;
@@ -234,10 +234,10 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     }
 
     /**
-     * Appends the answer to a kernel's heartbeat, and returns where it starts. It stays out of the log, so neither
-     * congestion nor a want of memory holds it back. It repeats the last sequence transmitted, which leaves the kernel's
-     * count where it is, unless retransmissions are still due. It names no capability, so a kernel that negotiates
-     * heartbeats stops them, and does not drop the link for a pause of the JVM.
+     * Appends the answer to a kernel's heartbeat, and returns its offset. It bypasses the send log, so neither
+     * congestion nor a memory limit delays it. It repeats the last sequence transmitted, which leaves the kernel's
+     * expected sequence unchanged, unless retransmissions are still due. It names no capability, so a kernel that
+     * negotiates heartbeats stops them, and does not drop the link when the JVM pauses.
      */
     final int putHeartbeatPong(ByteBuffer out) {
         return Header.put(out, queue.log.begun(), 0, Header.PING_PORT, Header.PING_PORT, Header.HEARTBEAT_PONG);
@@ -251,7 +251,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         return mapVersionSent != congestion.version();
     }
 
-    /** Appends the congestion map if it has changed, or only the changes if the peer has a map and takes them. */
+    /** Appends the congestion map if it has changed, or only the changes if the peer has a map and supports them. */
     final void putMapIfOwed(ByteBuffer out, boolean changesOnly) {
         if (owesMap()) {
             mapVersionSent = changesOnly ? congestion.putChanges(out, mapVersionSent) : congestion.put(out);
@@ -261,10 +261,10 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     /** Handles a frame whose flags are not exactly 0x01. */
     abstract void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation;
 
-    /** Handles a frame whose flags are exactly 0x01. If it is a map, that has been applied. */
+    /** Handles a frame whose flags are exactly 0x01. A congestion map has already been applied. */
     abstract void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation;
 
-    /** Makes the run's effects visible to the transmitter, and returns whether it should run now. */
+    /** Publishes the effects of the frames just read, and returns whether the transmitter should run now. */
     abstract boolean afterFrames();
 
     /** Sends something harmless, to show that we are alive and to make a dead link fail. */
@@ -305,12 +305,12 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         link.setReading(lane.valve().isOpen());
     }
 
-    /** Reads what has reached this host, before the link is dropped, if the peer would not send that again. */
+    /** Before the link is dropped, reads the frames that have arrived, if the peer would not retransmit them. */
     public void readBeforeDropping() {
         link.readRemaining();
     }
 
-    /** Returns whether a live peer would break a silence. If not, the device notices a dead one. */
+    /** Returns whether a live peer answers a challenge. If not, the device detects a dead peer. */
     boolean answersChallenges() {
         return false;
     }
@@ -321,8 +321,8 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     }
 
     /**
-     * Returns what multiplies the silence allowed on the next link, after this one fell silent. A kernel is silent until our
-     * ping has come through behind the datagrams, so on a slow link a fixed limit would never let an ack come.
+     * Returns the multiplier of the next link's silence limit, after this link timed out. A kernel is silent until our
+     * ping, which is queued behind the datagrams, arrives. So on a slow link a fixed limit would never let an ack in.
      */
     public int nextSilenceFactor(int factor) {
         return Math.min(MOST_SILENCE_FACTOR, 2 * factor);
@@ -345,9 +345,9 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     /** Tells the peer that its goodbye has taken effect. */
     public void confirmGoodbye() {}
 
-    /** Begins no new frame, and ends the link once the peer has answered for all that it has carried, if it must do that. */
+    /** On a kernel's stream, starts no new frame, and ends the link once all that was sent on it is acked. */
     public void giveWay() {}
 
-    /** Takes note that this link has waited for another to give way. */
+    /** Called when this link has replaced another, after waiting for that one to {@link #giveWay}. */
     public void onTookOver() {}
 }

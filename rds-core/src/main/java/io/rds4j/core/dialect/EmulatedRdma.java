@@ -7,7 +7,7 @@ import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** RDMA as control frames, between two of our nodes on a link that has none of its own. */
+/** Emulates RDMA with control frames, between two rds4j nodes on a link that has no RDMA device. */
 final class EmulatedRdma implements RdmaExecutor {
 
     final RdmaInitiator initiator;
@@ -30,7 +30,7 @@ final class EmulatedRdma implements RdmaExecutor {
     @Override
     public void transmit() {
         if (!out.isBusy()) {
-            // In turns, so that long writes of ours and long reads of the peer's share the link.
+            // Alternate, so that our long writes and the peer's long reads share the link.
             answersFirst = !answersFirst;
             if (answersFirst) {
                 responder.put(out);

@@ -12,18 +12,18 @@ import java.time.Duration;
 import java.util.random.RandomGenerator;
 
 /**
- * The rules towards a Linux kernel over TCP, which neither sends nor reads acks. A ping stands in for one: its pong
- * proves that all before it has arrived.
+ * The rules towards a Linux kernel over TCP, which neither sends nor reads acks. A ping replaces the ack: its pong
+ * proves that every earlier frame has arrived.
  *
- * <p>Our pings and probe replies repeat the last sequence transmitted, unflagged, which leaves the kernel's count where
- * it is. They wait until retransmissions are over, since they would otherwise move that count.
+ * <p>Our pings and probe replies repeat the last sequence transmitted, without the retransmitted flag, which leaves the
+ * kernel's expected sequence unchanged. They wait until retransmissions are over, or they would change it.
  */
 public final class KernelTcpDialect extends Dialect {
     private static final int NO_PING = -1;
     private static final int FIRST_FREE_PORT = 2;
     private static final int ENDING_HEARTBEATS = 2;
 
-    /** The heartbeats that a ping may go unanswered. It doubles with each miss, so that a slow link still gets acks. */
+    /** The ping timeout, in heartbeats. It doubles with each miss, so that a slow link still gets acks. */
     private long pingTimeout = 2;
 
     private long pingAge;
@@ -31,14 +31,14 @@ public final class KernelTcpDialect extends Dialect {
     /** The heartbeats since we ended our half of the stream, or -1. */
     private int endingAge = -1;
 
-    /** Whether it has followed a link that was still up, and so may be another of the kernel's paths. */
+    /** Whether this link replaced one that was still up, and so may be a spare path of the kernel's. */
     private boolean mayBeSpare;
 
     private volatile boolean givingWay;
 
     // Guarded by the queue's lock.
 
-    /** Owed from the start: a kernel's senders sleep until they know our path count. */
+    /** Due from the start: a kernel's senders sleep until they know our path count. */
     private boolean owesProbeReply = true;
 
     private boolean owesHeartbeat;
@@ -74,7 +74,7 @@ public final class KernelTcpDialect extends Dialect {
         } else {
             deliver(buffer, at, 1);
         }
-        // A spare path carries pongs with numbers of its own, which say nothing of the path that carries datagrams.
+        // Pongs on a spare path have their own sequences, unrelated to those of the path that carries datagrams.
         if (!mayBeSpare || Header.sourcePort(buffer, at) != Header.PING_PORT) {
             receiveState.next = Header.sequence(buffer, at) + 1;
         }
@@ -169,14 +169,14 @@ public final class KernelTcpDialect extends Dialect {
         queue.transmitter.transmit();
     }
 
-    /** The kernel lets go of whatever our host has acknowledged, so it must be the one to end the stream. */
+    /** The kernel frees whatever our TCP has acked, so we only half-close, and read until the kernel closes. */
     @Override
     public void reset() {
         link.shutdownOutput();
         endingAge = Math.max(0, endingAge);
     }
 
-    /** No heartbeat, which may close the link. */
+    /** Sends no heartbeat, unlike the default, since a heartbeat may close the link. */
     @Override
     public boolean sayGoodbye() {
         return false;

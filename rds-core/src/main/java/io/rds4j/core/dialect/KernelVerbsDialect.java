@@ -28,7 +28,7 @@ public final class KernelVerbsDialect extends AckingDialect {
         readAck(buffer, at);
         long sequence = Header.sequence(buffer, at);
         if (Header.ports(buffer, at) == 0 && (sequence == 0 || Header.flags(buffer, at) == 0)) {
-            return; // An ack and nothing more.
+            return; // An ack-only frame.
         }
         if (isNewToKernelRules(buffer, at)) {
             int heartbeat = Header.heartbeat(buffer, at);
@@ -69,14 +69,14 @@ public final class KernelVerbsDialect extends AckingDialect {
         }
     }
 
-    /** The kernel has no ack timer, so the end of every run asks. */
+    /** The kernel has no ack timer, so the last frame of every write requires an ack. */
     @Override
     public void stamp(ByteBuffer run, int first, int last) {
         stamp(run, first, last, true);
     }
 
     /**
-     * A heartbeat waits unread behind the datagrams that we hold back, so we answer without seeing it. Oracle's kernel takes
+     * While reading is paused the kernel's heartbeats stay unread, so we send pongs on a timer. Oracle's kernel takes
      * any pong as the answer, and mainline Linux takes one as an ack.
      */
     @Override
@@ -87,7 +87,7 @@ public final class KernelVerbsDialect extends AckingDialect {
         }
     }
 
-    /** It answers even if the pause is over, since many short pauses delay a heartbeat as much as a long one. */
+    /** Sends a pong even if the pause is over, since many short pauses delay a heartbeat as much as a long one. */
     private void onPausedPongTimer() {
         if (queue.transmitter.isWritingTo(this)) {
             if (!lane.valve().isOpen()) {

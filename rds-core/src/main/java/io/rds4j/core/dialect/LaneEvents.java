@@ -8,7 +8,7 @@ import java.io.IOException;
  * once if the caller holds the control lock too, and otherwise soon, on the control thread.
  */
 public interface LaneEvents {
-    /** The peer's last ack on this lane has come. The dialect confirms that in {@link Dialect#confirmGoodbye}. */
+    /** The peer has said goodbye, after its last ack on this lane. {@link Dialect#confirmGoodbye} answers it. */
     void onGoodbye();
 
     /** The peer has our last ack on this lane. */
@@ -20,7 +20,7 @@ public interface LaneEvents {
     /** The link broke. */
     void onClosed(IOException cause);
 
-    /** The dialect gives the link up. */
+    /** The dialect has abandoned the link. */
     void onGivenUp(String reason);
 
     /** A write threw. Any thread may call this, with any lock, and it always takes effect later. */

@@ -14,14 +14,14 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers RDMA frames for one write. Small data is copied in. Large direct data ends the batch, and goes to the link from
- * where it lies.
+ * Gathers RDMA frames for one write. Small data is copied in. Large direct data ends the batch, and is written to the
+ * link without a copy.
  */
 final class RdmaFrameWriter {
-    /** Below this a copy costs less than a write of its own. */
+    /** Below this a copy costs less than a separate write. */
     static final int LEAST_UNCOPIED_BYTES = 32 << 10;
 
-    /** Nothing else can go during a frame, and the receiver holds all of it. */
+    /** Limits a frame's data, since a frame blocks the link until it ends, and the receiver buffers all of it. */
     static final int MOST_DATA_BYTES = ChunkPool.BULK_BYTES;
 
     /** The header, type and fields of any frame, and some data. */
@@ -51,7 +51,7 @@ final class RdmaFrameWriter {
         return tail == null && (chunk == null || chunk.hasRoom(LEAST_ROOM_BYTES));
     }
 
-    /** Returns how much of this data the next frame should carry, after this many fields. */
+    /** Returns how many of {@code bytes} the next frame should carry, given its number of fields. */
     int fit(int fields, long bytes, boolean uncopied) {
         int room = uncopied ? MOST_DATA_BYTES : open().capacity() - open().end - Control.frameBytes(fields);
         int count = (int) Math.min(bytes, room);
@@ -82,13 +82,13 @@ final class RdmaFrameWriter {
         MappedFiles.raiseFault();
     }
 
-    /** Ends the batch with data that stays where it is. If that is in a region, it is read only while the region is open. */
+    /** Ends the batch with data that is not copied. Data in a region is read only while the region is open. */
     void attach(ByteBuffer data, @Nullable CoreRegion region) {
         tail = data;
         tailRegion = region;
     }
 
-    /** Returns, once, whether a region closed before all its data had gone, so that zeros went instead. */
+    /** Returns and clears whether a region closed before all its data was sent, so that zeros were sent instead. */
     boolean takeSpoiled() {
         boolean was = spoiled;
         spoiled = false;
@@ -130,7 +130,7 @@ final class RdmaFrameWriter {
         return !data.hasRemaining();
     }
 
-    /** A socket reports a mapping that has shrunk only as a failed write, which would look like a full link. */
+    /** Touches the last byte first: a shrunken mapping would only fail the write, which looks like a full link. */
     private void writeInPlace(ByteBuffer data) {
         data.get(data.limit() - 1, lastByte);
         MappedFiles.raiseFault();

@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 final class RdmaInitiator {
     private final SendQueue queue;
 
-    /** Those whose last frame has been made. Guarded by the queue's lock. */
+    /** The operations that are fully framed and await an answer. Guarded by the queue's lock. */
     private final ArrayDeque<Operation> unanswered = new ArrayDeque<>(0);
 
-    /** The write that is going out in pieces. Guarded by the transmitter's bit. */
+    /** The write that is going out in pieces. Guarded by the in-transmit bit. */
     private @Nullable Operation writing;
 
     RdmaInitiator(SendQueue queue) {
@@ -97,7 +97,7 @@ final class RdmaInitiator {
         destination(count).fillFrom(buffer, at + Control.frameBytes(0), count);
     }
 
-    /** Takes the start of a frame's data and returns the place for the rest, if one direct buffer has room for it all. */
+    /** Copies the data that has arrived and returns a buffer for the rest, if one direct buffer can hold it all. */
     @Nullable
     ByteBuffer divertData(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
         int count = Control.dataBytes(buffer, at, 0);
@@ -118,7 +118,7 @@ final class RdmaInitiator {
         return read.local();
     }
 
-    /** Ends the oldest operation. Returns true if the peer now skips datagrams, as it does after refusing a change. */
+    /** Ends the oldest operation. Returns true if it was a refused write or atomic, so the peer now skips datagrams. */
     boolean onResult(ByteBuffer buffer, int at) throws ProtocolViolation {
         Operation operation = oldest();
         boolean refused = Control.field(buffer, at, 0) != Control.DONE;
@@ -148,7 +148,7 @@ final class RdmaInitiator {
         }
     }
 
-    /** Ends all that has started. The transmitter has let go of the link. */
+    /** Ends every started operation as dropped. The transmitter is already detached from the link. */
     void dropAll() {
         if (writing != null) {
             unanswered.add(writing);

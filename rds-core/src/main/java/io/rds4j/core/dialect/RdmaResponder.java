@@ -16,11 +16,11 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out a peer's operations as their frames come. A read's bytes are taken only as the link has room, so an answer
- * that waits holds no memory.
+ * Carries out a peer's operations as their frames come. A read's bytes are fetched only when the link has room, so a
+ * queued answer holds no buffer.
  */
 final class RdmaResponder {
-    /** What one operation is owed: a read's bytes, and then the result. Once queued, only the transmitter uses it. */
+    /** The answer to one operation: a read's bytes, and then the result. Once queued, only the transmitter uses it. */
     private static final class Answer {
         boolean done;
         long oldValue;
@@ -40,12 +40,12 @@ final class RdmaResponder {
 
     private boolean writeRefused;
 
-    RdmaResponder(BriefLock pathLock, RegionTable regions) {
-        this.lock = pathLock;
+    RdmaResponder(BriefLock queueLock, RegionTable regions) {
+        this.lock = queueLock;
         this.regions = regions;
     }
 
-    /** Handles a request's frame. Returns false if that ends a write or atomic that is refused. */
+    /** Handles a request's frame. Returns false if it is the last frame of a refused write or atomic. */
     boolean onRequest(int type, ByteBuffer buffer, int at) throws ProtocolViolation {
         int key = (int) Control.field(buffer, at, 0);
         long address = Control.field(buffer, at, 1);
@@ -79,7 +79,7 @@ final class RdmaResponder {
         return goesOn;
     }
 
-    /** Stores one piece, and returns whether it is the last. Each names all that is left, so a bad range stores nothing. */
+    /** Stores a piece, and returns whether it is the last. Each checks all the rest, so a bad range stores nothing. */
     private boolean write(int key, long address, long bytesLeft, ByteBuffer buffer, int at) throws ProtocolViolation {
         int count = Control.dataBytes(buffer, at, Control.WRITE_FIELDS);
         if (count > bytesLeft) {

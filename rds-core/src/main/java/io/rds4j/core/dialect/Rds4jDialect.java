@@ -17,7 +17,7 @@ import java.util.HashSet;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** The rules between two of our nodes, on any transport: end-to-end acks, refusals and goodbyes. */
+/** The rules between two rds4j nodes, on any transport: end-to-end acks, refusals and goodbyes. */
 public final class Rds4jDialect extends AckingDialect {
     private static final int[] SIGNALS = {
         Control.RESEND, Control.RESENDING, Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE
@@ -26,13 +26,13 @@ public final class Rds4jDialect extends AckingDialect {
     private final boolean takesBundles;
     private final boolean takesChanges;
 
-    /** A datagram was passed over, so all later ones must be too, until the peer says that it has gone back. */
+    /** Whether a datagram was skipped. All later ones are skipped too, until the peer sends RESENDING. */
     private boolean skipped;
 
     /** An RDMA frame came in this run, which may have given the transmitter work. */
     private boolean rdmaCame;
 
-    /** When the oldest challenge that has no answer was made. */
+    /** When the oldest unanswered challenge was sent. */
     private OptionalLong challengedAt = OptionalLong.empty();
 
     // Guarded by the queue's lock.
@@ -57,7 +57,7 @@ public final class Rds4jDialect extends AckingDialect {
                 lane.receiveState().lastTaken());
         takesBundles = (features & Hello.BUNDLES) != 0;
         takesChanges = (features & Hello.CONGESTION_CHANGES) != 0;
-        link.onNativePeer(lane.id().typeOfService());
+        link.onRds4jPeer(lane.id().typeOfService());
         this.peerLeft = peerLeft;
         queue.lock.run(receiveState.refusals::reportAgain);
     }
@@ -154,7 +154,7 @@ public final class Rds4jDialect extends AckingDialect {
         if (receiveState.refusals.hasUnreported()) {
             receiveState.refusals.put(out);
             if (receiveState.refusals.hasUnreported()) {
-                return; // No ack may go until all the refusals that it covers have.
+                return; // An ack must not be sent before all the refusals that it covers.
             }
         }
         if (refusalSeen != 0) {
@@ -176,7 +176,7 @@ public final class Rds4jDialect extends AckingDialect {
         signals = 0;
     }
 
-    /** Retransmissions wait for the peer's first ack. Else a link that always breaks early would never get further. */
+    /** Retransmissions wait for the peer's first ack, or links that always break early would never make progress. */
     @Override
     public boolean mayTransmit() {
         return !peerLeft && (firstAckHeard || !queue.log.isResending());
@@ -188,8 +188,8 @@ public final class Rds4jDialect extends AckingDialect {
     }
 
     /**
-     * Goes on reading, and skips datagrams without acking them. To stop reading would also hold up the peer's acks and maps,
-     * which the application may be waiting for before it reads.
+     * A closed valve skips datagrams without acking them, but reading continues. Pausing it would also block the peer's
+     * acks and congestion maps, which the application may be waiting for before it reads.
      */
     @Override
     public void onValveChange() {
@@ -198,7 +198,7 @@ public final class Rds4jDialect extends AckingDialect {
         }
     }
 
-    /** A link that may yet lose a simultaneous connect would drop what it was given, so operations wait for the first ack. */
+    /** Operations wait for the first ack, since a link that loses a simultaneous connect would drop them. */
     @Override
     public boolean startsOperationsAtOnce() {
         return false;
@@ -209,11 +209,11 @@ public final class Rds4jDialect extends AckingDialect {
         return false;
     }
 
-    /** Our nodes send again whatever a reset cuts off. */
+    /** An rds4j peer retransmits whatever a reset cuts off. */
     @Override
     public void readBeforeDropping() {}
 
-    /** The link waits for memory. That time counts as silence if nothing comes in a whole heartbeat afterwards. */
+    /** Reading pauses only for frame memory. The pause counts as silence if the next interval is silent too. */
     @Override
     int mostSilenceWhilePaused(int usualLimit) {
         return usualLimit - 1;
@@ -283,7 +283,7 @@ public final class Rds4jDialect extends AckingDialect {
         }
     }
 
-    /** Ranges come in order and before any ack that covers them, so all that lies before one was delivered. */
+    /** Ranges come in order and before any ack that covers them, so everything before a range was delivered. */
     private void onRefused(ByteBuffer buffer, int at) throws ProtocolViolation {
         long ranges = Control.field(buffer, at, 0);
         for (int i = 0; i < ranges; i++) {

@@ -15,7 +15,7 @@ public final class Counters {
         try {
             of(counter).add(amount);
         } catch (OutOfMemoryError full) {
-            // An adder allocates when it is first contended. The step that is being counted matters more.
+            // A LongAdder allocates when first contended. Losing a count is better than failing the caller.
         }
     }
 

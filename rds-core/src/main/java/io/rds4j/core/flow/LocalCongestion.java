@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 
 /** The congested ports of one local address. Thread-safe. */
 public final class LocalCongestion {
-    /** A link that is further behind than this gets the whole map. It is a power of two, so that versions may wrap. */
+    /** A link that is more changes behind than this gets the whole map. A power of two, so that versions may wrap. */
     private static final int CHANGES_KEPT = 256;
 
     private final BitMap ports = new BitMap(CongestionMap.PORTS);
@@ -62,14 +62,14 @@ public final class LocalCongestion {
         return version;
     }
 
-    /** Appends the map, and returns a version that is no newer than it. */
+    /** Appends the map, and returns a version that the map is at least as new as. */
     public int put(ByteBuffer out) {
         int current = version;
         CongestionMap.put(out, ports);
         return current;
     }
 
-    /** As {@link #put}, for a peer that has an earlier version: only the ports that have changed since, if those are known. */
+    /** Appends only the ports that changed after version {@code since}, or the whole map if that is too old. */
     public int putChanges(ByteBuffer out, int since) {
         lock.lock();
         try {

@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A node's limits on queued datagrams, and the senders that wait on something node-wide. Thread-safe. */
+/** A node's limits on queued datagrams, and the senders that are blocked on a node-wide condition. Thread-safe. */
 public final class NodeMemory {
     private static final long USUAL_LIMIT = 256 << 20;
 
-    /** Each half must hold the longest datagram and then some, even if that has to be on the heap. */
+    /** The send and receive halves must each hold more than the longest datagram, even if on the heap. */
     private static final long LEAST_LIMIT = 4 << 20;
 
     private final long defaultLimit;
@@ -28,7 +28,7 @@ public final class NodeMemory {
     private volatile Runnable onLevelChange = () -> {};
     private volatile Runnable onShortage = () -> {};
 
-    /** How full the receive queues are. A level ends well below where it began, so that it does not flap. */
+    /** How full the receive queues are. The thresholds have hysteresis, so that the level does not flap. */
     private enum Level {
         NORMAL,
         HIGH,
@@ -59,7 +59,7 @@ public final class NodeMemory {
         return sending.limit() + receiving.limit();
     }
 
-    /** Returns a socket's default limit: the usual one, or one part of a node's default limit if that is less. */
+    /** Returns a socket's default limit: {@code usualBytes}, but at most 1/{@code parts} of the node's default. */
     public int socketLimit(int usualBytes, int parts) {
         return (int) Math.min(usualBytes, defaultLimit / parts);
     }
@@ -95,23 +95,23 @@ public final class NodeMemory {
         return level == Level.FULL;
     }
 
-    /** Sets what runs when the level changes. It runs under sockets' locks, so it should only queue work. */
+    /** Sets the callback for a level change. It runs under sockets' locks, so it should only queue work. */
     public void onLevelChange(Runnable action) {
         onLevelChange = action;
     }
 
-    /** Sets what runs, under any lock, when the JVM's memory holds the node back. It must have {@link #review} run soon. */
+    /** Sets the callback for a shortage of JVM memory. It runs under any lock, and must schedule {@link #review}. */
     public void onShortage(Runnable action) {
         onShortage = action;
     }
 
-    /** Lets senders and peers go on, as far as the JVM's memory now allows. */
+    /** Resumes senders and peers, as far as the JVM's memory now allows. */
     public void review() {
         updateLevel();
         wakeStalled();
     }
 
-    /** Runs an action once, when a budget that has refused a chunk frees memory, or a local port clears. Check the cause again after this call. */
+    /** Runs an action once, when a full budget frees memory or a local port clears. Recheck the cause afterwards. */
     public void stall(Runnable wakeSender) {
         stalled.add(wakeSender);
     }
@@ -132,7 +132,7 @@ public final class NodeMemory {
                 wakeSender.run();
             }
         } catch (OutOfMemoryError full) {
-            onShortage.run(); // Not thrown on: the caller is halfway through changing a queue.
+            onShortage.run(); // Not rethrown: the caller is halfway through changing a queue.
         }
     }
 

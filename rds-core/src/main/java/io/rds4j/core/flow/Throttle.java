@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Stops taking peers' datagrams when the receive queues reach the node's hard limit. The first peers to stop are those with
- * more than their share unread, counted from the high-water mark. A quarter above the limit, all stop.
+ * Stops taking peers' datagrams when the receive queues reach the node's hard limit. The first peers to stop are those
+ * with more than their share unread, counted from the high-water mark. A quarter above the limit, all stop.
  *
- * <p>Thread-safe. Below the high-water mark a reader does not take its lock.
+ * <p>Thread-safe. Below the high-water mark a reader does not take the throttle's lock.
  */
 public final class Throttle {
     private record Port(LocalCongestion owner, int number) {}
@@ -36,7 +36,7 @@ public final class Throttle {
         private final Runnable onChange;
         private volatile boolean open = true;
 
-        /** Makes an open one. {@code onChange} runs on any thread under the throttle's lock, so it should only queue work. */
+        /** Starts open. {@code onChange} runs on any thread under the throttle's lock, and should only queue work. */
         public Valve(Runnable onChange) {
             this.onChange = onChange;
         }
@@ -56,7 +56,7 @@ public final class Throttle {
             }
         }
 
-        /** Closes this valve, or all, if the datagrams just read from the peer call for it. */
+        /** Called after a read. At the hard limit, closes the valve of a heavy peer, and above the ceiling all. */
         public void onRead() {
             if (memory.isFull() && open) {
                 lock.run(() -> {
@@ -124,7 +124,7 @@ public final class Throttle {
         });
     }
 
-    /** Past the high-water mark, only an empty port is not congested. */
+    /** Stops charging peers for ports that have emptied. Above the high-water mark, those are the uncongested ones. */
     private void settleEmptyPorts() {
         unread.entrySet().removeIf(entry -> {
             boolean empty = !entry.getKey().owner.isCongested(entry.getKey().number);

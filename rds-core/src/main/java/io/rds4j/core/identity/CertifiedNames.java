@@ -44,12 +44,12 @@ public record CertifiedNames(String subject, Set<String> hosts, Set<String> uris
         return new CertifiedNames(shown.getSubjectX500Principal().getName(), hosts, uris);
     }
 
-    /** Returns whether a hello has only the random name that a node which only dials gives itself. */
+    /** Returns whether a hello has no address, and the random name that a dial-only node gives itself. */
     static boolean isAnonymous(Hello hello) {
         return hello.advertised() == null && baseName(hello).equals(Names.anonymous(hello.incarnation()));
     }
 
-    /** Returns the first of a peer's claims that this does not bear out, or null if it bears out all. */
+    /** Describes the first of a peer's claims that the certificate does not cover, or returns null if it covers all. */
     @Nullable
     public String unproved(Hello hello, @Nullable NodeAddress dialled) {
         NodeAddress advertised = hello.advertised();
@@ -77,7 +77,7 @@ public record CertifiedNames(String subject, Set<String> hosts, Set<String> uris
         return hosts.contains(host) || (!address.isLiteral() && dot > 0 && hosts.contains("*" + host.substring(dot)));
     }
 
-    /** A node adds a number to its name for each further address. */
+    /** Strips the "#N" that a node appends to its name for each further local address. */
     private static String baseName(Hello hello) {
         return hello.name().replaceFirst("#[0-9]+$", "");
     }

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The addresses at which our sockets have sought one peer, and which transport to try first. Under the control lock. */
+/** The addresses that our sockets have used for one peer, and which transport to try first. Under the control lock. */
 public final class DialTargets {
     private static final Logger LOG = LoggerFactory.getLogger(DialTargets.class);
     private static final int MAX_TARGETS = 16;
 
-    /** For this long after one transport failed and a later one worked, that one is tried first, so that reconnects do not wait. */
+    /** How long a fallback transport that worked is tried first, so that reconnects do not wait for the failed one. */
     private static final long FALLBACK_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final IoLoop control;
@@ -33,7 +33,7 @@ public final class DialTargets {
         fallbackUntil = control.now();
     }
 
-    /** Returns a live view, with the address that worked last first. */
+    /** Returns a live view, which starts with the address that worked most recently. */
     public Collection<NodeAddress> addresses() {
         return addresses;
     }
@@ -60,16 +60,16 @@ public final class DialTargets {
                 .toList();
     }
 
-    /** Has a transport tried first for a while. */
+    /** Puts a transport first in the order for {@link #FALLBACK_NANOS}. */
     public void prefer(TransportKind kind) {
         fallback = kind;
         fallbackUntil = control.now() + FALLBACK_NANOS;
     }
 
     /**
-     * Takes note of a dial that worked.
+     * Records a successful dial.
      *
-     * @param betterFailure why a transport of better rank did not work, if one was tried
+     * @param betterFailure why a preferred transport failed, if one was tried
      */
     public void onReached(NodeAddress target, TransportKind kind, @Nullable String betterFailure) {
         add(target);

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  * forgetting. A peer that shows another epoch has lost what we sent it, so nothing transmitted may be sent again.
  *
  * <p>An epoch is the hash of a secret key. An acceptor shows the epoch to anyone, but a dialler must show the key, so
- * that nobody can pass for a peer with what its hellos give away.
+ * that a peer's hellos reveal nothing with which to impersonate it.
  */
 public final class Epochs {
-    /** Made once. Each new one goes through reflection, whose classes a full heap can break for good as they load. */
+    /** Cached: getInstance uses reflection, whose classes break for good if they load while the heap is full. */
     private static @Nullable MessageDigest sha256;
 
     private final RandomGenerator random;
@@ -23,7 +23,7 @@ public final class Epochs {
     private long theirs;
     private long key;
 
-    /** Drawn ahead, so that a newcomer is offered the same one however many of its handshakes fail. */
+    /** Drawn in advance, so that a new incarnation is offered the same epoch however many of its handshakes fail. */
     private long keyForNewcomer;
 
     public Epochs(RandomGenerator random) {
@@ -39,7 +39,7 @@ public final class Epochs {
         return peer.equals(incarnation);
     }
 
-    /** Returns whether this is the history that we have. */
+    /** Returns whether both the incarnation and the epoch are the ones on record. */
     public boolean isWith(UUID peer, long epoch) {
         return isWith(peer) && epoch == theirs;
     }
@@ -68,7 +68,7 @@ public final class Epochs {
         return isWith(peer) ? theirs : 0;
     }
 
-    /** Records a finished handshake, and returns whether it ended an earlier history. */
+    /** Records a finished handshake, and returns whether the peer has restarted or forgotten us. */
     public boolean commit(UUID peer, long epoch) {
         boolean restarted = hasHistory() && !isWith(peer, epoch);
         if (!isWith(peer)) {

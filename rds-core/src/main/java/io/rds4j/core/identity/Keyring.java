@@ -8,7 +8,7 @@ import java.util.List;
 import javax.crypto.Mac;
 import org.jspecify.annotations.Nullable;
 
-/** A node's cluster secrets, if it has any. It signs with the first and accepts each. Under the control lock. */
+/** A node's cluster secrets, if it has any. The first one signs, and all are accepted. Under the control lock. */
 public final class Keyring {
     private List<Secret> secrets;
     private @Nullable Mac mac;
@@ -28,7 +28,7 @@ public final class Keyring {
         return secrets.contains(secret);
     }
 
-    /** Returns whether a secret was dropped. */
+    /** Replaces the secrets, and returns whether any old one was dropped. */
     public boolean replace(List<Secret> next) {
         boolean dropped = !next.containsAll(secrets);
         secrets = next;
@@ -39,7 +39,7 @@ public final class Keyring {
         return hmac(secrets.get(0), message);
     }
 
-    /** Returns the secret that a message was signed with, or null. The signature is this many bytes of the HMAC. */
+    /** Returns the secret that a message was signed with, or null. The signature is the HMAC cut to {@code length}. */
     @Nullable
     Secret verify(byte[] message, byte[] signature, int length) {
         for (Secret secret : secrets) {

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The names and addresses that stand in where a peer gives none. */
+/** Substitute names and addresses, for peers that give none. */
 public final class Names {
     /** No name server answers for this domain (RFC 6761). */
     private static final String SYNTHETIC_DOMAIN = ".rds4j.invalid";
@@ -28,7 +28,7 @@ public final class Names {
         return new NodeAddress(digest + SYNTHETIC_DOMAIN, NodeAddress.DEFAULT_NODE_PORT);
     }
 
-    /** Returns the name of a node that only dials and was given none. Its form keeps it apart from names that are certified. */
+    /** Returns the name of an unnamed dial-only node. Its form cannot collide with a certified name. */
     public static String anonymous(UUID incarnation) {
         return "anonymous-" + incarnation;
     }
@@ -52,9 +52,9 @@ public final class Names {
     }
 
     /**
-     * Gives a link-local address the scope of another on the same link, since a scope means something only on one machine.
+     * Gives a link-local address the scope of another on the same link, since a scope is local to one machine.
      *
-     * @return null if that has none
+     * @return null if {@code neighbour} has no scope
      */
     static @Nullable NodeAddress rescope(NodeAddress address, InetAddress neighbour) {
         Matcher linkLocal = LINK_LOCAL.matcher(address.host());
@@ -65,7 +65,7 @@ public final class Names {
         return scope.isEmpty() ? null : new NodeAddress(linkLocal.group(1) + "%" + scope, address.nodePort());
     }
 
-    /** Returns the interface of a link-local address, by name if it still exists, or else nothing. */
+    /** Returns the interface of a link-local address, by name if it still exists, or else "". */
     private static String scope(InetAddress address) {
         if (!(address instanceof Inet6Address v6) || !v6.isLinkLocalAddress() || v6.getScopeId() <= 0) {
             return "";

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a handshake has learned of a peer.
  *
- * @param anonymous its certificate, if that does not bear out its name because the name is random
- * @param advertised its address as this machine writes it, or null if it has none that we can use
+ * @param anonymous the peer's certificate if the peer has a random name, which no certificate covers
+ * @param advertised the peer's address, with this machine's scope, or null if it has none that we can use
  */
 public record PeerHello(
         UUID incarnation,

@@ -10,6 +10,6 @@ public interface Resolver {
     /** Calls back once, on any thread: with the addresses, or with none if the look-up failed. */
     void resolve(NodeAddress address, Consumer<List<InetAddress>> callback);
 
-    /** Gives up the look-ups that have not ended. */
+    /** Abandons unfinished look-ups. */
     default void close() {}
 }

@@ -22,11 +22,11 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees each frame before the handshake does, and passes on none from a party that has not proved the cluster
- * secret, unless it is a trusted kernel. Under the control lock.
+ * Passes frames on to the handshake only from a party that has proved the cluster secret or is a trusted kernel. Under
+ * the control lock.
  *
- * <p>An acceptor has to look a peer up before it can write its hello. So it first answers with a challenge alone, and holds
- * the dialler's hello back until the proof has come. Its own hello and the confirmation then each prove all before them.
+ * <p>An acceptor has to look a peer up before it can write its hello. So it first sends only a challenge, and holds the
+ * dialler's hello until the proof arrives. Its own hello and the confirmation each sign all earlier frames.
  */
 public final class SecretCheck {
     /** The handshake that is checked. */
@@ -39,7 +39,7 @@ public final class SecretCheck {
         /** Handles the dialler's hello, which was held back until its proof came. */
         void onHello(Hello hello);
 
-        /** Returns whether an answer to our dial is this node's own, and has come from somewhere that it does not listen. */
+        /** Returns whether our dial was answered by this node's own hello, from where it does not listen. */
         boolean isReflected(Hello answer);
 
         /** Ends the link, after writing the hello if there is one. */
@@ -70,7 +70,7 @@ public final class SecretCheck {
         return proved;
     }
 
-    /** Finishes the one frame that has been put in a buffer. */
+    /** Appends the challenge or signature to the single frame in a buffer, if the node has a secret. */
     public void seal(ByteBuffer out) {
         if (transcript != null) {
             transcript.seal(out);
@@ -132,7 +132,7 @@ public final class SecretCheck {
         return !dialled || !handshake.isReflected(Objects.requireNonNull(hello)) || refuse(REFLECTED);
     }
 
-    /** Tells the peer why, in a hello that says nothing of this node. */
+    /** Tells the peer why, in a hello that reveals nothing about this node. */
     private boolean refuse(SecretFailure failure, int verdict) {
         handshake.refuse(failure, new Hello(new UUID(0, 1), 0, 0, LaneId.FIRST, verdict, "-", null, 0));
         return false;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Transcript {
     private static final int TRAILER_BYTES = 32;
 
-    /** Bounds what a stranger can make us keep. */
+    /** Bounds what an unauthenticated peer can make us keep. */
     private static final int MAX_PAYLOAD_BYTES = 4096;
 
     private static final byte[] DIALLER = "rds4j dialler\0".getBytes(StandardCharsets.US_ASCII);
@@ -38,7 +38,7 @@ final class Transcript {
         return challengeSent;
     }
 
-    /** Appends its trailer to the one frame that has been put in a buffer. */
+    /** Appends the trailer to the single frame in a buffer. */
     void seal(ByteBuffer out) {
         Header.write(out, 0, 0, Header.length(out, 0) + TRAILER_BYTES, 0, 0, Header.CONG_BITMAP);
         addBody(out, 0);
@@ -80,7 +80,7 @@ final class Transcript {
                 .array();
     }
 
-    /** Adds a payload's length, so that no byte can pass from one frame to the next, and then all but its trailer. */
+    /** Adds the payload's length, which makes frame boundaries unambiguous, and then the payload up to its trailer. */
     private void addBody(ByteBuffer buffer, int at) {
         int length = Header.length(buffer, at);
         frames.writeBytes(ByteBuffer.allocate(Integer.BYTES + length - TRAILER_BYTES)

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** What a transport gets of the {@link Keyring}. */
+/** A transport's view of the {@link Keyring}. */
 public record TransportSecret(Policy policy, RandomGenerator random) implements ClusterSecret {
     /** Returns null for a node with no secret. */
     public static @Nullable ClusterSecret of(Policy policy, RandomGenerator random) {

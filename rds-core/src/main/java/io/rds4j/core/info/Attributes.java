@@ -17,7 +17,7 @@ import javax.management.openmbean.OpenMBeanAttributeInfo;
 import javax.management.openmbean.OpenMBeanAttributeInfoSupport;
 import javax.management.openmbean.OpenMBeanInfoSupport;
 
-/** The attributes of every node's bean. Their names are kept for ever. */
+/** The attributes of every node's bean. Their names must never change. */
 final class Attributes {
     private record Entry(OpenMBeanAttributeInfo info, OpenForm form, Function<NodeView, Object> reader) {}
 

@@ -30,7 +30,7 @@ final class BeanServer {
         }
     }
 
-    /** Registers a node, and returns what removes it again. A failure is only logged. */
+    /** Registers a node, and returns the action that unregisters it. A failure is only logged. */
     Runnable register(NodeView view) {
         String prefix =
                 "io.rds4j:type=Node,name=" + ObjectName.quote(view.node().name()) + ",id=";

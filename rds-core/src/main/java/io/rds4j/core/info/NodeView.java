@@ -3,7 +3,7 @@ package io.rds4j.core.info;
 import io.rds4j.RdsNode;
 import java.util.List;
 
-/** What can be seen of a node. Any thread may look, and looking changes nothing. */
+/** A read-only view of a node, for any thread. */
 public record NodeView(RdsNode node, SocketTables sockets, ConnectionTables connections) {
     /** The tables that sockets fill. */
     public interface SocketTables {

@@ -13,11 +13,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's presence in JMX. Starting JMX costs about as much as starting a node, so a process's first nodes wait a moment,
- * and then a thread that ends afterwards does it. Later nodes are registered as they are built.
+ * A node's registration in JMX. Starting JMX costs about as much as starting a node, so a process's first nodes are
+ * registered after a delay, by a short-lived thread. Later nodes are registered as they are built.
  */
 public final class Publication {
-    /** Long enough for a first datagram to have the processor, and for a short program never to pay. */
+    /** Long enough that JMX does not compete with the first datagram, and that a short program never starts it. */
     private static final long DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final long MOST_PAUSE_NANOS = TimeUnit.MINUTES.toNanos(5);
@@ -29,7 +29,7 @@ public final class Publication {
 
     private static final Set<Publication> WAITING = new LinkedHashSet<>();
 
-    /** Whether JMX has started, or is known not to. */
+    /** Whether JMX has started, or never will. */
     private static boolean settled = "false".equalsIgnoreCase(System.getProperty("io.rds4j.jmx"))
             || ModuleLayer.boot().findModule("java.management").isEmpty();
 
@@ -43,7 +43,7 @@ public final class Publication {
         this.view = view;
     }
 
-    /** Registers the node, now or soon. The node's control loop keeps the time. */
+    /** Registers the node, now or soon. The delay is a timer on the node's control loop. */
     public void open(IoLoop control) {
         LOCK.lock();
         try {
@@ -58,7 +58,7 @@ public final class Publication {
         }
     }
 
-    /** Removes the node, or sees to it that it is never registered. */
+    /** Unregisters the node, or cancels its pending registration. */
     public void close() {
         LOCK.run(() -> {
             WAITING.remove(this);
@@ -84,7 +84,7 @@ public final class Publication {
         }
     }
 
-    /** This is the control thread, so it never waits: the lock's holder may be running someone's JMX listener. */
+    /** Runs on the control thread, so it must not take LOCK, whose holder may be running a user's JMX listener. */
     private static void beginStarting() {
         if (STARTED.compareAndSet(false, true)) {
             try {
@@ -92,7 +92,7 @@ public final class Publication {
                 thread.start();
                 starter = thread;
             } catch (OutOfMemoryError full) {
-                STARTED.set(false); // The work queue tries again.
+                STARTED.set(false); // The control loop retries this.
                 throw full;
             }
         }
@@ -111,7 +111,7 @@ public final class Publication {
         }
     }
 
-    /** Leaves the start to the next node, if none waits now. It allocates nothing, since the heap may be full. */
+    /** If no node is waiting, leaves starting JMX to the next node. Allocates nothing, since the heap may be full. */
     private static boolean giveUpIfUnwanted() {
         LOCK.lock();
         try {

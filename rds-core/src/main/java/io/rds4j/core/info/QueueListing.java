@@ -14,12 +14,12 @@ public final class QueueListing {
     private int queueStart;
     private boolean truncated;
 
-    /** Says that the rows that follow are another queue's. */
+    /** Starts the rows of the next queue. */
     public void beginQueue() {
         queueStart = messages.size();
     }
 
-    /** Adds a row. If it returns false the row was left out, and so should the rest of its queue be. */
+    /** Adds a row. Returns false if a limit was reached, and the caller should then skip the rest of the queue. */
     public boolean add(Rows.Message message) {
         if (messages.size() == MAX_ROWS || messages.size() - queueStart == MAX_ROWS_PER_QUEUE) {
             truncated = true;

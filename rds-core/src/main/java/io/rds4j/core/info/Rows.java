@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of a node's tables. The names of the components are those of the items in JMX and of the keys in JSON, so
- * they are kept for ever. Null means that there is no such value.
+ * they must never change. Null means that there is no such value.
  */
 public final class Rows {
     private Rows() {}
@@ -35,7 +35,7 @@ public final class Rows {
             boolean kernel,
             @Nullable String lastFailure) {}
 
-    /** A queued datagram. A receive queue keeps nothing of the lane that it came by. */
+    /** A queued datagram. A receive queue does not record the lane or the sequence. */
     public record Message(
             String localAddress,
             int localPort,
@@ -49,7 +49,7 @@ public final class Rows {
     /** The oldest datagrams of some queues, and whether any were left out. */
     public record Queue(List<Message> messages, boolean truncated) {}
 
-    /** A TCP stream, by IP addresses and TCP ports, and what the frame that it is reading still lacks. */
+    /** A TCP stream's IP addresses and ports, and the bytes still missing from the frame that it is reading. */
     public record TcpConnection(
             String localAddress,
             int localPort,

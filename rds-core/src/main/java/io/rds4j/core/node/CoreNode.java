@@ -51,7 +51,7 @@ import java.util.random.RandomGenerator;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a node together on a platform, and takes it apart again. */
+/** Assembles a node on a {@link Platform}, and shuts it down. */
 public final class CoreNode implements RdsNode {
     private static final long GOODBYE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long THREAD_EXIT_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -167,7 +167,7 @@ public final class CoreNode implements RdsNode {
     @Override
     public void start() throws RdsException {
         IoLoop control = context.control();
-        control.lock().lock(); // A close takes it before it stops the loops, so it sees all their threads or none.
+        control.lock().lock(); // close() locks before stopping the loops, so it sees all their threads or none.
         try {
             if (flags.test(CLOSED)) {
                 throw new RdsClosedException("the node is closed");
@@ -319,7 +319,7 @@ public final class CoreNode implements RdsNode {
         return Deadlines.nanos(linger);
     }
 
-    /** Says that no linger will follow what is sent from now on. */
+    /** Marks the JVM as exiting: datagrams sent from now on get no linger. */
     void beginExit() {
         sockets.beginExit();
     }
@@ -328,7 +328,7 @@ public final class CoreNode implements RdsNode {
         sockets.sendAcks();
     }
 
-    /** Waits for pending datagrams, until a linger after {@code start}. Returns what then reports the losses. */
+    /** Waits for pending datagrams, at most the linger from {@code start}. Returns an action that logs losses. */
     Runnable lingerAtExit(long start) {
         Supplier<Losses> count = sockets.linger(start + lingerNanos());
         return () -> {
@@ -343,10 +343,10 @@ public final class CoreNode implements RdsNode {
         return connections.isGoodbyeConfirmed();
     }
 
-    /** Ends it as a crash would, with no goodbye unless {@link #leave} has said one. It cuts short a close that has begun. */
+    /** Stops the node as a crash would, with no goodbye unless {@link #leave} sent one. Aborts a running close. */
     public void kill() {
         boolean first = !flags.testAndSet(CLOSED);
-        // Peers first, or they would see its ports close.
+        // Drop the links first, or peers would see the ports close.
         loops.stop();
         connections.destroy(flags.test(LEFT));
         sockets.close(Deadlines.after(0));
@@ -392,7 +392,7 @@ public final class CoreNode implements RdsNode {
         connections.onMemoryLevelChange(); // The throttle's ceiling moves with the JVM's memory too.
     }
 
-    /** The control thread runs it once the heap has room. */
+    /** Runs on the control thread once the heap has room. */
     private void recoverFromFullHeap() {
         if (loops.takeStepFailed()) {
             repair.queue();

@@ -10,7 +10,7 @@ public final class CoreProvider implements NodeProvider {
     @Override
     public RdsNode create(NodeSettings settings) throws RdsException {
         CoreNode node = CoreNode.create(settings, new SystemPlatform());
-        ExitHook.add(node); // Here, so that the test kit's and the simulator's nodes leave the JVM alone.
+        ExitHook.add(node); // Not in CoreNode, so that test kit and simulator nodes add no shutdown hook.
         return node;
     }
 }

@@ -56,10 +56,10 @@ final class Events implements Executor {
         runTasks.queue();
     }
 
-    /** Tells the listeners that there are now. Only the holder of the control lock calls it. */
+    /** Queues an event for the listeners that are registered now. Under the control lock. */
     void publish(PeerEvent event) {
-        List<Consumer<PeerEvent>> audience = List.copyOf(listeners);
-        if (audience.isEmpty()) {
+        List<Consumer<PeerEvent>> recipients = List.copyOf(listeners);
+        if (recipients.isEmpty()) {
             return;
         }
         if (queuedPeerEvents.get() >= MAX_QUEUED_PEER_EVENTS) {
@@ -68,7 +68,7 @@ final class Events implements Executor {
         }
         execute(() -> {
             queuedPeerEvents.decrementAndGet();
-            audience.stream().filter(listeners::contains).forEach(listener -> guard(() -> listener.accept(event)));
+            recipients.stream().filter(listeners::contains).forEach(listener -> guard(() -> listener.accept(event)));
         });
         queuedPeerEvents.incrementAndGet();
     }

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
  * JVM halts. It is registered only while a node is open, so it holds no class loader afterwards.
  *
  * <p>It first waits for the application's hooks, which may still send. No API lists them, but the JVM's exiting thread
- * starts all hooks and then joins them in the same order. So the earlier ones have ended once that thread joins this one,
- * and the later ones are the threads that existed, unstarted, when this one was started. A hook that is missed all the
- * same, such as a daemon thread, loses nothing: from the linger on, each send waits for its own outcome.
+ * starts all hooks and then joins them in the same order. So the earlier ones have ended once that thread joins this
+ * one, and the later ones are the threads that existed, unstarted, when this one was started. A hook that is still
+ * missed, such as a daemon thread, loses nothing: from the linger on, each send waits for its own outcome.
  */
 final class ExitHook extends Thread {
     private static final String NAME = "rds4j-exit";
@@ -71,12 +71,12 @@ final class ExitHook extends Thread {
                 pending = null;
                 RecordMethodCache.evict();
             } catch (IllegalStateException shuttingDown) {
-                // It runs, and covers the nodes that other hooks may still open.
+                // The hook is already running, and covers any nodes that other hooks still open.
             }
         }
     }
 
-    /** The exiting thread calls it. It must not throw, or the hooks after it would never start. */
+    /** Called by the JVM's exiting thread. It must not throw, or the later hooks would never start. */
     @Override
     public synchronized void start() {
         try {
@@ -108,15 +108,15 @@ final class ExitHook extends Thread {
         }
     }
 
-    /** A join waits on the thread's monitor, so a joiner that is notified blocks for as long as the monitor is held. */
+    /** Returns whether the exiting thread is joining this one: if so, a notify leaves it BLOCKED on our monitor. */
     private synchronized boolean isJoined() {
         notifyAll();
         return exiting == null || exiting.getState() == State.BLOCKED;
     }
 
     /**
-     * A daemon that was being started just then is more likely a watchdog or a pool's thread, which never ends. A copy of
-     * this library in another class loader has a hook too, and the two must not wait for each other.
+     * Excludes daemons, which are more likely watchdogs or pool threads that never end. Also excludes the hook of a
+     * copy of this library in another class loader, since the two hooks must not wait for each other.
      */
     private boolean isLaterHook(Thread thread) {
         return id(thread) < firstNewId

@@ -71,7 +71,7 @@ record LocalAddress(
         List<Transport> transports = new ArrayList<>();
         int nodePort = configured.nodePort();
         try {
-            // From the last in rank, which must work and which chooses a free port for all.
+            // Start with the last transport in rank, which must work, and which chooses the free port for all.
             for (int i = providers.size() - 1; i >= 0; i--) {
                 TransportProvider provider = providers.get(i);
                 try {
@@ -85,7 +85,7 @@ record LocalAddress(
                             || (!lastTry && failure instanceof AddressInUseException)) {
                         throw failure;
                     }
-                    // Having no device for the address is the usual case. Having one that cannot be used is news.
+                    // Having no device for the address is normal. An unusable device is worth telling the user about.
                     boolean usual = failure instanceof NoDeviceException && failure.getCause() == null;
                     LOG.atLevel(usual ? Level.DEBUG : Level.INFO)
                             .log("Not using {} on {}: {}", provider.kind(), configured, failure.getMessage());

@@ -8,7 +8,7 @@ import io.rds4j.core.transport.stream.StreamLinks;
 import java.net.InetAddress;
 import java.util.random.RandomGenerator;
 
-/** All that a node takes from outside, apart from RDMA adapters. The test kit and the simulator have their own. */
+/** A node's external dependencies, apart from RDMA adapters. The test kit and the simulator have their own. */
 public interface Platform {
     long nanoTime();
 
@@ -24,6 +24,6 @@ public interface Platform {
 
     TransportProvider tcp(StreamLinks links);
 
-    /** Returns whether the node runs by itself. If not, its owner calls {@link CoreNode#step} and never waits. */
+    /** Returns whether the node has its own threads. If not, its owner calls {@link CoreNode#step} and never waits. */
     boolean hasThreads();
 }

@@ -12,7 +12,7 @@ import java.util.List;
 final class RecordMethodCache {
     private RecordMethodCache() {}
 
-    /** Replaces what is cached by a class of the JDK's, unless our classes can never be unloaded anyway. */
+    /** Replaces the cached class with one of the JDK's, unless our classes can never be unloaded anyway. */
     static void evict() {
         if (Runtime.version().feature() > 17
                 || ClassLoader.getSystemClassLoader().equals(RecordMethodCache.class.getClassLoader())) {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** Takes a node's statistics and makes its probes, all on the thread that asks. Thread-safe. */
+/** Collects a node's statistics and starts its probes, all on the calling thread. Thread-safe. */
 final class StatisticsCollector {
     private static final long PROBE_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -47,7 +47,7 @@ final class StatisticsCollector {
                 return false;
             }
             probedAt = now;
-            // Under each loop's lock, so that the wait for that counts too.
+            // Each probe runs under its loop's lock, so the lag includes the wait for that lock.
             for (IoLoop loop : context.loops().all()) {
                 probesLeft += loop.newWork(this::onProbe).queue() ? 1 : 0;
             }
@@ -65,7 +65,7 @@ final class StatisticsCollector {
         });
     }
 
-    /** Ends the probes. One that a closing work queue never runs must not look like a stall. */
+    /** Stops probing. A probe that a closing loop never runs must not look like a stall. */
     void close() {
         lock.run(() -> {
             closed = true;

@@ -11,9 +11,9 @@ import java.net.UnknownHostException;
 import java.security.SecureRandom;
 import java.util.random.RandomGenerator;
 
-/** This machine's clocks, names, sockets and threads. */
+/** The real clocks, DNS, sockets and threads. */
 public class SystemPlatform implements Platform {
-    /** Makes one, which holds nothing. */
+    /** Makes a platform. It holds no resources. */
     public SystemPlatform() {}
 
     @Override
@@ -37,7 +37,7 @@ public class SystemPlatform implements Platform {
     }
 
     @Override
-    @SuppressWarnings("AddressSelection") // A local address is one address: the one that the system lists first.
+    @SuppressWarnings("AddressSelection") // A node binds one address: the first that the system lists.
     public InetAddress resolveLocal(NodeAddress address) throws AddressNotAvailableException {
         try {
             return InetAddress.getByName(address.host());

@@ -14,11 +14,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 
-/** Asks the system for names on a few threads that exist only while there are look-ups. */
+/** Runs the system's DNS look-ups on a few threads that exist only while there is work. */
 final class SystemResolver implements Resolver {
     private static final int THREADS = 16;
 
-    /** Who waits for each name. One look-up serves them all, so that a name that hangs holds one thread. */
+    /** The callbacks that wait for each name. They share one look-up, so a name that hangs holds only one thread. */
     private final Map<String, List<Consumer<List<InetAddress>>>> waiting = new ConcurrentHashMap<>();
 
     private final ExecutorService lookups;

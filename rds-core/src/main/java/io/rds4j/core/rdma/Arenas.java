@@ -10,8 +10,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds buffers whose memory a program can free at will: those of a confined or shared {@code Arena}. A device would go on
- * using the freed memory. It goes by reflection, since JDK 17 has no arenas.
+ * Finds buffers whose memory a program can free at will: those of a confined or shared {@code Arena}. A device would go
+ * on using the freed memory. This uses reflection, since JDK 17 has no arenas.
  */
 public final class Arenas {
     private static final @Nullable MethodHandle SCOPE_OF = findScopeOf();

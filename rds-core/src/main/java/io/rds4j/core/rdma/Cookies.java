@@ -2,7 +2,7 @@ package io.rds4j.core.rdma;
 
 import io.rds4j.RdmaCookie;
 
-/** A cookie is a region's key in the low half, and in the high half the address of its first byte. */
+/** A cookie has a region's key in its low half, and the address of the region's first byte in its high half. */
 public final class Cookies {
     private Cookies() {}
 

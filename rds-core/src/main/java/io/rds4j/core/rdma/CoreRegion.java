@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A region. The processor touches it only under its lock, so a close waits for at most one copy. Thread-safe. */
+/** A memory region. The CPU accesses it only under its lock, so a close waits for at most one copy. Thread-safe. */
 public final class CoreRegion implements Region {
     private static final VarHandle WORD = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
@@ -62,7 +62,7 @@ public final class CoreRegion implements Region {
         return options.contains(option);
     }
 
-    /** Returns whether this call is the one that used it up. */
+    /** Marks a use-once region as used, and returns whether it was open until this call. */
     boolean useUp() {
         return lock.get(() -> {
             boolean first = isOpen();
@@ -76,13 +76,13 @@ public final class CoreRegion implements Region {
         return has(right) && length >= 0 && address >= start && address - start <= bytes.capacity() - length;
     }
 
-    /** Returns a view of a range that it grants, to be touched only between {@link #enter} and {@link #leave}. */
+    /** Returns a view of a granted range, to be accessed only between {@link #enter} and {@link #leave}. */
     public ByteBuffer slice(long address, int length) {
         return bytes.slice((int) (address - Cookies.address(cookie)), length);
     }
 
-    /** Keeps it from closing until {@link #leave}, unless it is closed. */
-    @SuppressWarnings("LockNotBeforeTry") // The caller leaves.
+    /** Keeps the region open until {@link #leave}. Returns false if it is already closed. */
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks with leave().
     public boolean enter() {
         lock.lock();
         if (closed) {
@@ -96,7 +96,7 @@ public final class CoreRegion implements Region {
         lock.unlock();
     }
 
-    /** Changes an aligned word that it grants, as {@link Registration#update} says. The caller has entered. */
+    /** Applies a granted atomic, as {@link Registration#update} says. The caller has called {@link #enter}. */
     OptionalLong update(RdmaRequest.Update request) {
         LongSupplier byProcessor = () -> update(request.address(), request.change());
         return registration == null
@@ -118,8 +118,8 @@ public final class CoreRegion implements Region {
 
     @Override
     public void close() {
-        // All under the lock, so that a second close also returns only when the device has let go.
-        // Nothing here allocates, so a full heap cannot leave the region open to peers.
+        // All under the lock, so that a second close also returns only when the memory is deregistered. Nothing here
+        // allocates, so a full heap cannot leave the region open to peers.
         lock.lock();
         try {
             boolean wasOpen = !closed;

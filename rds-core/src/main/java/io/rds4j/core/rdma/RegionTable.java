@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class RegionTable {
     private static final int PAGE_BYTES = 4096;
 
-    /** The most that one hold of a region's lock copies for a caller on this node. */
+    /** The most bytes that a loopback transfer copies while it holds a region's lock. */
     private static final int PIECE_BYTES = 1 << 20;
 
     private final Map<Integer, CoreRegion> regions = new ConcurrentHashMap<>();
@@ -67,7 +67,7 @@ public final class RegionTable {
         if (regions.putIfAbsent(Cookies.key(cookie), region) == null) {
             return region;
         }
-        // A region from before the device was reopened has the key. Holding it meanwhile makes the next one differ.
+        // A region from before the device was reopened has this key. Retry while registered, to get another key.
         try (registration) {
             return addUnderFreeKey(owner, bytes, options);
         }
@@ -117,7 +117,7 @@ public final class RegionTable {
     /**
      * Carries out an atomic, and returns the old value unless it is refused.
      *
-     * @throws java.io.UncheckedIOException if a device failed, so that it may or may not have happened
+     * @throws java.io.UncheckedIOException if a device failed, so that the atomic may or may not have happened
      */
     public OptionalLong update(RdmaRequest.Update request) {
         CoreRegion region = grant(request.key(), RegionOption.ATOMIC, request.address(), Long.BYTES);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The regions that belong to one socket. Thread-safe. */
 public final class SocketRegions {
-    /** How long a used-up region stays for a kernel's read that its datagram has overtaken. */
+    /** How long a used-up region stays readable, since a kernel's datagram can overtake its RDMA read. */
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final RegionTable table;
@@ -31,7 +31,7 @@ public final class SocketRegions {
     private final BriefLock lock = new BriefLock();
     private final Set<CoreRegion> regions = new HashSet<>();
 
-    /** Used-up regions that still work, oldest first, with the times at which they stop. */
+    /** Used-up regions that still work, oldest first, with their expiry times. */
     private final Map<CoreRegion, Long> lingering = new LinkedHashMap<>();
 
     private final WorkQueue.Work expiry;
@@ -92,7 +92,7 @@ public final class SocketRegions {
         return region;
     }
 
-    /** Called when a datagram says that a read or write used a key. If {@code mayBeRunning}, it may not have ended. */
+    /** Called when a datagram says that a read or write used a key. If {@code mayBeRunning}, it may be unfinished. */
     public void onUsed(int key, boolean mayBeRunning) {
         CoreRegion region = table.find(key);
         if (region == null || region.owner != this || !region.has(RegionOption.USE_ONCE) || !region.useUp()) {

@@ -1,2 +1,2 @@
-/** A node's own regions, and operations on them by the processor: for loopback, and for peers with no device. */
+/** A node's memory regions, and the CPU's operations on them: for loopback, and for peers with no device. */
 package io.rds4j.core.rdma;

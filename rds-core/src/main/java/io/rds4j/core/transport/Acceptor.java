@@ -15,9 +15,9 @@ public interface Acceptor {
         return null;
     }
 
-    /** Hears that the transport itself has refused a dialler over the secret. */
+    /** Called when the transport itself has refused a dialler because of the cluster secret. */
     default void onRefused(InetAddress remote, SecretFailure failure) {}
 
-    /** Returns the link's handler, which then hears {@code onConnected} or {@code onClosed}. */
+    /** Returns the link's handler, which then gets {@code onConnected} or {@code onClosed}. */
     LinkHandler accept(Link link);
 }

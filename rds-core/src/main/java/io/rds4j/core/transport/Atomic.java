@@ -7,7 +7,7 @@ public sealed interface Atomic {
     /** Returns whether it has no mask, so that any device with atomics can do it in one step. */
     boolean isPlain();
 
-    /** An addition in which no carry leaves a bit of the mask. */
+    /** An addition that discards the carry out of each bit in the mask. */
     record Add(long addend, long noCarryMask) implements Atomic {
         @Override
         public long apply(long old) {
@@ -20,7 +20,7 @@ public sealed interface Atomic {
         }
     }
 
-    /** Replaces the bits of one mask if those of another are as expected. */
+    /** Replaces the bits in {@code swapMask} if the bits in {@code compareMask} are as expected. */
     record Swap(long expected, long value, long compareMask, long swapMask) implements Atomic {
         @Override
         public long apply(long old) {

@@ -46,7 +46,7 @@ public final class BindErrors {
         }
     }
 
-    /** Returns whether a failure at one of our addresses says what binding one port twice says, in whatever language. */
+    /** Returns whether a bind failure has the same message as binding one port twice, in any locale. */
     public static boolean isInUse(InetAddress address, Exception failure) {
         try (SocketChannel first = SocketChannel.open();
                 SocketChannel second = SocketChannel.open()) {

@@ -4,11 +4,11 @@ import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The use of a node's cluster secrets, for a transport whose links give access to memory before their handshake. A message must
+ * A node's cluster secrets, for a transport whose links give access to memory before their handshake. A message must
  * begin with a label that no other signed message has. Under the control lock.
  */
 public interface ClusterSecret {
-    /** The length of a challenge, and of a signature, which is the start of an HMAC. */
+    /** The length of a challenge, and of a signature, which is a truncated HMAC. */
     int BYTES = 16;
 
     /** Returns whether an address is a trusted kernel's, so that a party there need prove nothing. */

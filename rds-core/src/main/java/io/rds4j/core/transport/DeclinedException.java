@@ -2,7 +2,7 @@ package io.rds4j.core.transport;
 
 import java.io.IOException;
 
-/** The peer listens on this transport and declined a link. A kernel does so in a duel, and while it has a stale one. */
+/** A listening peer declined a link. A kernel does so in a simultaneous connect, and while it has a stale link. */
 public final class DeclinedException extends IOException {
     private static final long serialVersionUID = 1;
 

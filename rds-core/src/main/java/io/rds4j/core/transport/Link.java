@@ -24,7 +24,7 @@ public interface Link {
         return null;
     }
 
-    /** Sends all further events to another handler. The present one may call it in the middle of a run of frames. */
+    /** Sends all further events to another handler. The current handler may call this during a run of frames. */
     void setHandler(LinkHandler next);
 
     /**
@@ -39,13 +39,13 @@ public interface Link {
     LinkDetails details();
 
     /**
-     * Takes as many bytes as it can, and advances the position past them. If some are left, the handler will hear
-     * {@code onWritable} or {@code onClosed}. It never throws: a failure comes later as {@code onClosed}, after all that
-     * can still be read.
+     * Takes as many bytes as it can, and advances the position past them. If some are left, the handler will get
+     * {@code onWritable} or {@code onClosed}. It never throws: a failure comes later as {@code onClosed}, after all
+     * that can still be read.
      *
-     * <p>The buffer holds whole frames, each a header and its whole payload, with checksums of 0. After a
-     * partial write the next call begins with the next byte, perhaps in another buffer. A transport that fragments and
-     * checksums does so itself.
+     * <p>The buffer holds whole frames, each a header and its whole payload, with checksums of 0. After a partial write
+     * the next call begins with the next byte, perhaps in another buffer. A transport that fragments and checksums does
+     * so itself.
      *
      * <p>One thread writes at a time, with or without the loop's lock, and it may be interrupted. No write comes before
      * {@code onConnected}, or during or after {@link #close}. A write may overlap a poll, and must neither wait for a
@@ -58,13 +58,13 @@ public interface Link {
         return 0;
     }
 
-    /** Says that the peer is an rds4j node, so that the link may do what a kernel would not take, and which type of service the hellos named. */
-    void onNativePeer(int typeOfService);
+    /** Called if the peer is an rds4j node, with the hellos' type of service. The link may then use our extensions. */
+    void onRds4jPeer(int typeOfService);
 
-    /** Ends the outgoing half, if the link has halves, so that the peer ends the rest. Frames still come until it does. */
+    /** Half-closes the link, if it can, so that the peer closes it. Frames still arrive until then. */
     default void shutdownOutput() {}
 
-    /** Returns the link's own one-sided operations, if it has them. */
+    /** Returns the link's one-sided RDMA operations, or null if it has no device for them. */
     default @Nullable RdmaChannel rdma() {
         return null;
     }
@@ -72,19 +72,19 @@ public interface Link {
     /** Stops or resumes reading, so that the peer is held back. Frames that were already read may still come. */
     void setReading(boolean reading);
 
-    /** Returns whether the peer could be heard now. If not, its silence means nothing. */
+    /** Returns whether the link is being read. If not, the peer's silence means nothing. */
     default boolean isReading() {
         return true;
     }
 
-    /** Marks the passing of a heartbeat's time, since a link has no clock. */
-    default void onBeat() {}
+    /** Called once per heartbeat interval, since a link has no clock. */
+    default void onHeartbeat() {}
 
-    /** Hands the handler, now, every frame that has reached this host. It may be called from another link's handler. */
+    /** Passes every frame that has reached this host to the handler now. Another link's handler may call this. */
     void readRemaining();
 
     /**
-     * Ends the link, or the attempt, and frees it. The handler hears nothing more, even if it is the caller. It must be
+     * Ends the link, or the attempt, and frees it. The handler gets no more calls, even if it is the caller. It must be
      * called after {@code onClosed} too, and calling it again does nothing. It needs the control lock too.
      *
      * @param graceful whether to let what was written reach the peer, as far as that is possible without blocking

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what happens on one link, under the lock of its loop. Any method may write to the link or close it. */
+/** Handles one link's events, under the lock of its loop. Any method may write to the link or close it. */
 public interface LinkHandler {
     /** Returns the secret that the party being dialled must prove, if there is one. */
     default @Nullable ClusterSecret secret() {

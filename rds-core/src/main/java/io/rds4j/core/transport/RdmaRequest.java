@@ -11,7 +11,7 @@ public sealed interface RdmaRequest {
     /**
      * A read or a write.
      *
-     * @param local the caller's bytes. Whoever carries the operation out moves through them.
+     * @param local the caller's bytes. Carrying out the operation advances their position.
      */
     record Transfer(boolean isRead, int key, long address, Scatter local) implements RdmaRequest {}
 

@@ -7,22 +7,22 @@ import java.util.function.LongSupplier;
 public interface Registration extends AutoCloseable {
     int key();
 
-    /** Returns what peers call its first byte, unsigned. */
+    /** Returns the address, unsigned, that peers use for the first byte. */
     int address();
 
     /**
-     * Carries out a granted atomic that did not come through the device, so that it is atomic with those that do. Any thread
-     * may call it, and it may wait for the device.
+     * Carries out a granted atomic that did not come through the device, so that it is atomic with those that do. Any
+     * thread may call it, and it may wait for the device.
      *
      * @param byProcessor does the atomic and returns the old value, for when the device is not needed
      * @return the old value, or nothing if it was refused
-     * @throws java.io.UncheckedIOException if the device failed, so that it may or may not have happened
+     * @throws java.io.UncheckedIOException if the device failed, so that the atomic may or may not have happened
      */
     OptionalLong update(RdmaRequest.Update request, LongSupplier byProcessor);
 
     /**
-     * Ends all access, or does nothing if that has happened or the transport has closed. Any thread may call it, with or
-     * without the control lock, and it never takes that.
+     * Ends all access, or does nothing if that has happened or the transport has closed. Any thread may call it, with
+     * or without the control lock, and it never takes that lock.
      */
     @Override
     void close();

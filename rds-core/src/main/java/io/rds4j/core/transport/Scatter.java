@@ -47,7 +47,7 @@ public final class Scatter {
         return piece;
     }
 
-    /** Copies bytes into the next places. */
+    /** Copies bytes in at the position, and advances it. */
     public void fillFrom(ByteBuffer source, int at, int count) {
         for (int done = 0; done < count; ) {
             ByteBuffer piece = take(count - done);
@@ -57,7 +57,7 @@ public final class Scatter {
         }
     }
 
-    /** Copies the next bytes out. */
+    /** Copies bytes out from the position, and advances it. */
     public void drainTo(ByteBuffer target, int at, int count) {
         for (int done = 0; done < count; ) {
             ByteBuffer piece = take(count - done);

@@ -2,7 +2,7 @@ package io.rds4j.core.transport;
 
 import java.io.IOException;
 
-/** A dial failed over the cluster secret before there was a link. */
+/** A dial failed because of the cluster secret before there was a link. */
 public final class SecretException extends IOException {
     private static final long serialVersionUID = 1;
 

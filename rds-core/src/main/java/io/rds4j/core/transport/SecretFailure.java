@@ -1,6 +1,6 @@
 package io.rds4j.core.transport;
 
-/** Why the cluster secret stands in the way of a link. Every transport uses these words, so that one cause is one line. */
+/** Why the cluster secret prevents a link. All transports share these texts, so one cause gives one log line. */
 public enum SecretFailure {
     WE_HAVE_NONE("it demands a cluster secret, and this node has none"),
     PEER_HAS_NONE("it has no cluster secret, and this node demands one"),

@@ -34,7 +34,7 @@ public interface Transport {
         return true;
     }
 
-    /** Comes before any other use. */
+    /** Called before any other use. */
     void start(IoLoops loops) throws RdsException;
 
     /** Begins to accept links. */
@@ -44,13 +44,13 @@ public interface Transport {
      * Begins to dial from the local address. The caller sets the deadline, and closes the link when it passes.
      *
      * @param nodePort a port, or {@link NodeAddress#DEFAULT_NODE_PORT}
-     * @throws IOException if it fails at once; the handler then hears nothing
+     * @throws IOException if it fails at once; the handler then gets no call
      */
     Link connect(InetAddress remote, int nodePort, int typeOfService, LinkHandler handler) throws IOException;
 
     /**
-     * Lets peers use a whole direct buffer through the device, with the rights among the options. Any thread may call it at any
-     * time, without the protocol lock, and it may take long.
+     * Lets peers use a whole direct buffer through the device, with the rights among the options. Any thread may call
+     * it at any time, without the control lock, and it may take long.
      *
      * @return null if the transport has no device, or has none just now
      */
@@ -58,7 +58,7 @@ public interface Transport {
         return null;
     }
 
-    /** Ends the links that have access to memory by an earlier proof of the cluster secret, and are still in their handshake. */
+    /** Ends the links still in their handshake that got access to memory by an earlier proof of the secret. */
     default void onSecretDropped() {}
 
     /** Returns what the transport itself has counted, to be added to the node's counters. It may be called after close. */

@@ -2,7 +2,7 @@ package io.rds4j.core.transport;
 
 import java.io.IOException;
 
-/** A failure of our own that ended a link. Thrown on, it would leave a run of frames open, and its socket locked. */
+/** An internal failure that ended a link. Rethrowing it would leave a run of frames open, and its socket locked. */
 public final class UnexpectedFailure extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -24,7 +24,7 @@ public final class UnexpectedFailure extends IOException {
     /** Loads this class while the heap has room. */
     public static void load() {}
 
-    /** Returns whatever was thrown as the cause of a link's end. It works on a full heap. */
+    /** Wraps any throwable as the cause of a link's end. It works on a full heap. */
     public static IOException wrap(Throwable failure) {
         try {
             return failure instanceof IOException expected ? expected : new UnexpectedFailure(failure);

@@ -3,8 +3,8 @@ package io.rds4j.core.wire;
 import java.nio.ByteBuffer;
 
 /**
- * A frame of several small datagrams between one pair of ports, which only our own nodes exchange. Their sequences run up to
- * the header's. A frame whose padding is 0 is a bundle of one, so a frame can grow into a bundle where it lies.
+ * A frame of several small datagrams between one pair of ports, which only rds4j nodes exchange. Their sequences run up
+ * to the header's. A frame whose padding is 0 is a bundle of one, so a frame can grow into a bundle in place.
  *
  * <pre>
  * header: 26 datagrams after the first (2)   28 length of the first (2)
@@ -22,7 +22,7 @@ public final class Bundle {
 
     private Bundle() {}
 
-    /** Returns the number of datagrams in a frame of ours. */
+    /** Returns the number of datagrams in a frame from an rds4j node. */
     public static int count(ByteBuffer buffer, int at) {
         return 1 + buffer.getChar(at + OTHERS);
     }
@@ -47,7 +47,7 @@ public final class Bundle {
         buffer.putInt(at + OTHERS, (count - 1) << Character.SIZE | firstLength);
     }
 
-    /** Checks a whole frame from one of our nodes, and returns its {@link #count}. */
+    /** Checks a whole frame from an rds4j node, and returns its {@link #count}. */
     public static int check(ByteBuffer buffer, int at) throws ProtocolViolation {
         int count = count(buffer, at);
         if (count == 1) {
@@ -74,7 +74,7 @@ public final class Bundle {
         return sourcePort != Header.PING_PORT && destinationPort != Header.PING_PORT;
     }
 
-    /** Shows a visitor each datagram of a sound frame, and returns false as soon as that does. */
+    /** Visits each datagram of a valid frame. Stops, and returns false, if the visitor returns false. */
     public static boolean visit(ByteBuffer buffer, int at, Visitor visitor) {
         int from = at + Header.BYTES;
         int length = firstLength(buffer, at);

@@ -3,7 +3,7 @@ package io.rds4j.core.wire;
 import java.nio.ByteBuffer;
 
 /**
- * Our own unsequenced frames. They have flags 0x01 and never a map's length, so a kernel ignores them. An empty one
+ * rds4j's unsequenced frames. They have flags 0x01 and never a map's length, so a kernel ignores them. An empty one
  * carries only its ack field. Any other starts with a type byte. Unknown types and trailing bytes are ignored.
  */
 public final class Control {
@@ -13,7 +13,7 @@ public final class Control {
     /** See {@link Hello}. */
     public static final int HELLO = 1;
 
-    /** The dialler's last step of the handshake: its epoch, then the acceptor's. */
+    /** The dialler's last step of the handshake: its key, then the acceptor's epoch. */
     public static final int CONFIRM = 2;
 
     /** A count, then that many ranges of sequences, first and last, that found no socket. */
@@ -32,25 +32,24 @@ public final class Control {
 
     public static final int GOODBYE_SEEN = 8;
 
-    /** The sender had no room for some datagrams and skipped them. It asks for all that is unacknowledged again. */
+    /** The sender had no room for some datagrams and skipped them. It asks for everything unacknowledged again. */
     public static final int RESEND = 9;
 
     /** The answer to {@link #RESEND}: what follows starts from the oldest unacknowledged datagram. */
     public static final int RESENDING = 10;
 
-    // RDMA, on a link that has none of its own. Each request starts with a key and an address, and is answered in
-    // order.
+    // Emulated RDMA. Each request starts with a key and an address, and is answered in order.
 
-    /** A request, then the length. */
+    /** The key and address, then the length. */
     public static final int READ = 11;
 
-    /** A piece of a write: a request, then the bytes that are left with this piece, then its data. */
+    /** A piece of a write: the key and address, the bytes left including this piece, and the piece's data. */
     public static final int WRITE = 12;
 
-    /** A request, then the addend and the no-carry mask. */
+    /** The key and address, then the addend and the no-carry mask. */
     public static final int ADD = 13;
 
-    /** A request, then the expected value, the new value, the compare mask and the swap mask. */
+    /** The key and address, then the expected value, the new value, the compare mask and the swap mask. */
     public static final int SWAP = 14;
 
     /** The next bytes of the oldest read. */
@@ -62,7 +61,7 @@ public final class Control {
      */
     public static final int RESULT = 16;
 
-    /** A {@link LaneId}, which the sender cannot dial or would rather not. It asks the receiver to. */
+    /** A {@link LaneId} for the receiver to dial, because the sender cannot or prefers not to. */
     public static final int OPEN = 17;
 
     /** An acceptor's answer to a hello that has {@link Hello#SECRET}: 32 random bytes. */

@@ -4,7 +4,7 @@ import io.rds4j.RdmaCookie;
 import java.nio.ByteBuffer;
 
 /**
- * The entries among a header's 16 bytes of extensions. Each entry is a type and a body whose length only the type tells.
+ * The entries among a header's 16 bytes of extensions. Each entry is a type and a body whose length the type implies.
  */
 public final class Extensions {
     /** The key of a region that was read or written before this datagram. */

@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
 public final class Header {
     public static final int BYTES = 48;
 
-    /** The most from any peer. Our own nodes keep to {@link RdsSocket#MAX_DATAGRAM_BYTES}. */
+    /** The largest payload from any peer. An rds4j node sends at most {@link RdsSocket#MAX_DATAGRAM_BYTES}. */
     public static final int MAX_PAYLOAD = RdsSocket.MAX_RECEIVE_BYTES;
 
     /** Alone, it marks an unsequenced frame: a congestion map, or a {@link Control} frame of ours. */
@@ -26,7 +26,7 @@ public final class Header {
     /** On a sequenced frame to port 0, the heartbeat of Oracle's kernel. */
     public static final int HEARTBEAT_PING = 0x08;
 
-    /** The answer to it. */
+    /** The answer to {@link #HEARTBEAT_PING}. */
     public static final int HEARTBEAT_PONG = 0x10;
 
     /** A kernel's hint that {@link Extensions#RDMA_BYTES} is among the extensions. */

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first frame that each of our nodes sends on a link.
+ * The first frame that an rds4j node sends on a link.
  *
  * <pre>
  * type (1)  "rds4j" (5)  version (2)  features (8)  incarnation (16)  epoch (8)  echo (8)
@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * anything that later versions add
  * </pre>
  *
- * @param epoch the acceptor's epoch for the dialler; 0 from the dialler, which learns only from the answer who it is
+ * @param epoch the acceptor's epoch for the dialler; 0 from the dialler, which does not yet know who will answer
  * @param echo the dialler's epoch as the acceptor remembers it, or 0
  * @param verdict 0, or why the acceptor refuses the link; see {@link #refusal}
  * @param advertised null for a node that only dials
- * @param features one bit each; those that we do not know mean nothing
+ * @param features one bit each; unknown bits are ignored
  */
 public record Hello(
         UUID incarnation,
@@ -33,7 +33,7 @@ public record Hello(
         String name,
         @Nullable NodeAddress advertised,
         long features) {
-    /** The node carries RDMA in control frames on a link that has none of its own. */
+    /** The node emulates RDMA with control frames on a link that has no RDMA device. */
     public static final long STREAM_RDMA = 1;
 
     /** The node takes a {@link Bundle}. */
@@ -64,7 +64,7 @@ public record Hello(
     private static final ByteBuffer MAGIC = ByteBuffer.wrap("rds4j".getBytes(StandardCharsets.US_ASCII));
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
-    /** Makes one with the features that every node of this version has. */
+    /** Makes a hello with the features that every node of this version has. */
     public Hello(
             UUID incarnation,
             long epoch,
@@ -151,7 +151,7 @@ public record Hello(
         };
     }
 
-    /** Returns text with nothing in it that a terminal or a log would act on. */
+    /** Returns text with its control and format characters replaced, so that it is safe to log. */
     public static String printable(String text) {
         return UNPRINTABLE.matcher(text).replaceAll("?");
     }

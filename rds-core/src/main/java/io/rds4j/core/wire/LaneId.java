@@ -21,7 +21,7 @@ public record LaneId(int typeOfService, int path) {
         return path < RdsSocket.MAX_PATHS;
     }
 
-    /** Returns the lane that stands for this one towards a kernel: we use one path, and it has one type on TCP. */
+    /** Maps this lane to a kernel's: we use only path 0, and a kernel has no types of service on TCP. */
     public LaneId towardsKernel(TransportKind kind) {
         return kind == TransportKind.TCP ? FIRST : new LaneId(typeOfService, 0);
     }

@@ -95,7 +95,7 @@ final class ScriptedLink implements Link {
     }
 
     @Override
-    public void onNativePeer(int typeOfService) {}
+    public void onRds4jPeer(int typeOfService) {}
 
     @Override
     public void setReading(boolean reading) {}

@@ -260,7 +260,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     }
 
     @Override
-    public void onNativePeer(int agreed) {
+    public void onRds4jPeer(int agreed) {
         kernelRules.onHello(Objects.requireNonNull(queues).sends());
     }
 

@@ -115,7 +115,7 @@ class ConnectingTest extends TransportFixture {
         settle();
         assertThat(verbs.dialled).extracting(wire -> wire.connectData != null).containsExactly(false, false, true);
 
-        accepted.get(0).link.onNativePeer(0);
+        accepted.get(0).link.onRds4jPeer(0);
         assertThat(waiting.wire().connectData).isNotNull();
         assertThat(abandoned.wire().connectData).isNull();
     }

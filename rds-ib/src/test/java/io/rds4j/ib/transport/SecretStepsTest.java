@@ -110,7 +110,7 @@ class SecretStepsTest extends TransportFixture {
         FakeEndpoint helloReceived = request(inward.proof(request(inward.ask()).rejectData, 0));
         helloReceived.raise(handler -> handler.onEstablished(new byte[0]));
         settle();
-        core.link.onNativePeer(0);
+        core.link.onRds4jPeer(0);
         FakeEndpoint unconfirmed = request(inward.proof(request(inward.ask()).rejectData, 0));
 
         transport.onSecretDropped();

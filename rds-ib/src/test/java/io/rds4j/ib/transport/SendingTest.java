@@ -39,7 +39,7 @@ class SendingTest extends TransportFixture {
     @Test
     void cutsFragmentsThatFillWholePacketsForOneOfOurOwn() throws IOException {
         Peer peer = connect();
-        peer.core().link.onNativePeer(0);
+        peer.core().link.onRds4jPeer(0);
         peer.core()
                 .link
                 .write(Frames.join(List.of(Frames.frame(1, 4096), Frames.frame(2, 12_192), Frames.frame(3, 4097))));

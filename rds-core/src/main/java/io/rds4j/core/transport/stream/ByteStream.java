@@ -7,9 +7,9 @@ import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes both ways, without blocking. Threads are as for a {@link io.rds4j.core.transport.Link}. */
+/** A non-blocking, two-way stream of bytes. The threading rules are those of {@link io.rds4j.core.transport.Link}. */
 public interface ByteStream {
-    /** Names who hears of this stream, from the next poll on. */
+    /** Sets the listener, from the next poll on. */
     void setListener(Listener listener);
 
     /** Returns the loop that it belongs to. Any thread may call this. */
@@ -25,13 +25,13 @@ public interface ByteStream {
     /** Returns how many bytes it put in the buffer, perhaps none, or -1 at the end. */
     int read(ByteBuffer into) throws IOException;
 
-    /** Takes what it can. If it leaves some, the listener will hear that it is writable or has failed. */
+    /** Writes what it can. If bytes are left, the listener will get {@code onWritable} or {@code onFailed}. */
     void write(ByteBuffer bytes);
 
-    /** Says whether arrivals should be reported. They are at first. */
+    /** Turns {@code onReadable} calls on or off. They are on at first. */
     void setReading(boolean reading);
 
-    /** Has a poll report it as readable soon, in any case. Any thread may call it, even after close. */
+    /** Makes a poll report it as readable soon, even with no data. Any thread may call this, even after close. */
     void schedule();
 
     /** Marks outgoing packets, if it can. */
@@ -44,10 +44,10 @@ public interface ByteStream {
 
     void shutdownOutput();
 
-    /** Frees it. The listener hears nothing more. */
+    /** Frees the stream. The listener gets no more calls. */
     void close(boolean graceful);
 
-    /** Hears of a stream during a poll. Whatever a method throws comes back to {@link #onFailed}. */
+    /** Gets a stream's events during a poll. Whatever a method throws is passed to {@link #onFailed}. */
     interface Listener {
         void onConnected() throws IOException;
 

@@ -10,11 +10,11 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 
 /**
- * Bounds what one loop holds for frames that have partly come. It may be overdrawn by one frame. Links in their handshake are
- * on the control loop, so they cannot hold up peers. Under the loop's lock.
+ * Limits one loop's memory for incomplete frames. One frame may exceed the limit. Links in their handshake are on the
+ * control loop, so they cannot take the memory of established peers. Under the loop's lock.
  */
 final class FrameMemory {
-    /** What each link may hold without asking: a congestion map and a little more, which is one size of chunk. */
+    /** What each link may hold uncharged: the chunk size that fits a congestion map and a little more. */
     static final int FREE_BYTES = ChunkPool.nextSize(null, 8 << 10);
 
     final ChunkSource chunks;
@@ -40,7 +40,7 @@ final class FrameMemory {
         return limit.getAsLong() - used;
     }
 
-    /** Lets in the readers that have waited longest and fit. */
+    /** Admits the waiting readers that now fit, oldest first. */
     private void admit() {
         for (var queue = waiting.entrySet().iterator(); free() > 0 && queue.hasNext(); ) {
             Map.Entry<FrameReader, Share> next = queue.next();
@@ -77,7 +77,7 @@ final class FrameMemory {
             waiting.remove(reader);
         }
 
-        /** Takes bytes or gives them back. */
+        /** Charges bytes, or releases them if negative. */
         void change(int bytes) {
             take(bytes);
             if (bytes < 0 && isWanted()) {

@@ -18,16 +18,16 @@ final class FrameReader {
     /** A remainder up to this size moves to a small chunk, so that a stalled peer does not hold a large one. */
     private static final int SMALL_REMAINDER_BYTES = 16 << 10;
 
-    /** A frame that lacks this much is offered for diverting. Less is cheaper to copy than to read by itself. */
+    /** A frame is offered for diverting if this much is missing. Less is cheaper to copy than to read separately. */
     private static final int LEAST_DIVERTED_BYTES = 32 << 10;
 
     /** The read after a diverted frame is short, since another such frame is likely and would have to be copied. */
     private static final int PEEK_BYTES = 512;
 
-    /** A frame may hold memory that others wait for as long as it grows by this much in each heartbeat. */
+    /** While others wait for memory, an incomplete frame must grow by this much per heartbeat to keep its own. */
     private static final int LEAST_GROWTH_BYTES = 1024;
 
-    // How a dialler and an acceptor that use TLS begin, to a node that does not.
+    // The first bytes that a TLS dialler and a TLS acceptor send to a node without TLS.
     private static final char TLS_HANDSHAKE = 0x1603;
     private static final int TLS_ALERT = 0x1503_0300;
     private static final String SPEAKS_TLS = "the peer speaks TLS, and this node does not";
@@ -51,7 +51,7 @@ final class FrameReader {
 
     private int charge;
     private boolean waiting;
-    /** Since the last heartbeat. A frame that began meanwhile counts as having grown enough. */
+    /** The bytes that the frame has grown since the last heartbeat. A new frame counts as having grown enough. */
     private long growth;
 
     interface Source {
@@ -101,7 +101,7 @@ final class FrameReader {
             recharge(cost());
             growth = LEAST_GROWTH_BYTES;
         }
-        // Such a read ends with the frame that is paid for, or stays within what is free.
+        // This read stops at the end of the charged frame, or stays within the uncharged quota.
         int most = charge > 0 ? frameBytes() : FrameMemory.FREE_BYTES;
         return readFrames(takeRoom(most), most);
     }
@@ -127,7 +127,7 @@ final class FrameReader {
         return waiting;
     }
 
-    /** Ends its wait for memory, and returns what it takes. */
+    /** Ends the wait for memory, and returns the bytes to charge. */
     int admit() {
         charge = cost();
         growth = LEAST_GROWTH_BYTES;
@@ -136,7 +136,7 @@ final class FrameReader {
         return charge;
     }
 
-    /** Says, once for each heartbeat, whether its frame is too slow to keep memory that others wait for. */
+    /** Returns whether the frame grows too slowly to keep memory that others wait for. Call it once per heartbeat. */
     boolean isHoldingOthersUp() {
         boolean slow = growth < LEAST_GROWTH_BYTES;
         growth = 0;
@@ -197,12 +197,12 @@ final class FrameReader {
         return partial == null || partial.end < Header.BYTES ? 0 : Header.frameBytes(partial.bytes, 0);
     }
 
-    /** Returns what the header of the frame being read still lacks: all of it between frames. */
+    /** Returns the bytes missing from the current frame's header: all of them between frames. */
     int headerRemaining() {
         return diverted != null ? 0 : Math.max(0, Header.BYTES - (partial == null ? 0 : partial.end));
     }
 
-    /** Returns what its payload still lacks, or 0 until its header is whole. */
+    /** Returns the bytes missing from the current frame's payload, or 0 until its header is whole. */
     int dataRemaining() {
         if (diverted != null) {
             return diverted.remaining();

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Frames on a stream of bytes. */
 final class StreamLink implements Link, ByteStream.Listener {
-    /** With 256 KiB a read, more than any socket buffer holds. */
+    /** At 256 KiB a read, this many reads empty any socket buffer. */
     private static final int READS_TO_EMPTY = 1024;
 
     private final ByteStream stream;
@@ -71,7 +71,7 @@ final class StreamLink implements Link, ByteStream.Listener {
     @Override
     public void onReadable() throws IOException {
         if (stalled) {
-            // No breach of the protocol: a partition does the same to an honest peer.
+            // Not a protocol violation: a network partition does the same to an honest peer.
             throw new SocketTimeoutException("a frame stalled half way while others waited for its memory");
         }
         if (handler != null && failure == null && isReading()) {
@@ -126,7 +126,7 @@ final class StreamLink implements Link, ByteStream.Listener {
     }
 
     @Override
-    public void onNativePeer(int typeOfService) {
+    public void onRds4jPeer(int typeOfService) {
         if (typeOfService != 0) {
             stream.setTypeOfService(typeOfService);
         }
@@ -149,7 +149,7 @@ final class StreamLink implements Link, ByteStream.Listener {
     }
 
     @Override
-    public void onBeat() {
+    public void onHeartbeat() {
         if (reading && reader.isHoldingOthersUp()) {
             stalled = true;
             stream.schedule();

@@ -17,7 +17,7 @@ public final class StreamLinks {
     private final long memoryLimit;
     private final Layer layer;
 
-    /** What lies between a stream and its frames. */
+    /** A layer, such as TLS, between a raw stream and its frames. */
     public interface Layer {
         Layer NONE = (stream, dialled) -> stream;
 

@@ -26,18 +26,18 @@ final class SelectorPoller implements Poller {
 
     private final Selector selector;
 
-    /** What the last select found. None is made until all these have had their turn. */
+    /** The keys that the last select found. There is no new select until all are handled. */
     private final List<SelectionKey> ready = new ArrayList<>();
 
     private final Consumer<SelectionKey> collect = ready::add;
 
-    /** The selector's own wake-up is used up by a poll, and must still end the next await. */
+    /** Records a wake-up for the next await, since a poll consumes the selector's own. */
     private final AtomicBoolean woken = new AtomicBoolean();
 
     private int handled;
     private @Nullable SelectionKey lastRead;
 
-    /** Whether the key that was read last was also read before that. */
+    /** Whether the last two reads were on the same key. */
     private boolean repeated;
 
     private SelectorPoller(Selector selector) {
@@ -76,7 +76,7 @@ final class SelectorPoller implements Poller {
         return any;
     }
 
-    /** A read that finds data saves the system call that would have announced it. */
+    /** Reads the likeliest socket directly, which saves a select if it has data. */
     @Override
     public boolean pollLikely() {
         SelectionKey likely = lastRead;

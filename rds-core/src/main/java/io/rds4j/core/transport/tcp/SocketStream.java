@@ -53,7 +53,7 @@ final class SocketStream extends LoopTask implements ByteStream, SelectorPoller.
         try {
             Selector selector = SelectorPoller.selectorOf(next);
             if (channel.keyFor(selector) != null) {
-                return false; // It has only just left that selector, which has yet to let go of it.
+                return false; // That selector still has the cancelled key from an earlier move.
             }
             key = channel.register(selector, old.interestOps(), this);
         } catch (IOException failure) {
@@ -111,7 +111,7 @@ final class SocketStream extends LoopTask implements ByteStream, SelectorPoller.
         }
     }
 
-    /** Reads without word from the selector, and returns whether anything came. */
+    /** Reads without waiting for the selector, and returns whether anything arrived. */
     boolean readUnannounced() {
         heard = false;
         onReady(SelectionKey.OP_READ);
@@ -147,7 +147,7 @@ final class SocketStream extends LoopTask implements ByteStream, SelectorPoller.
                 arm(SelectionKey.OP_WRITE);
             }
         } catch (IOException failure) {
-            // The reader finds the end too, after the frames that are still buffered. A kernel will not resend those.
+            // The reader reports the failure after it has read the buffered frames, which a kernel will not resend.
             LOG.trace("A write to {} failed", remote, failure);
         }
     }

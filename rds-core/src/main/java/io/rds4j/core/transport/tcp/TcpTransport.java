@@ -158,7 +158,7 @@ final class TcpTransport implements Transport, SelectorPoller.Handler {
                 LOG.warn("Cannot accept TCP connections on {}: {}", local.getHostAddress(), failure.getMessage());
                 acceptFailureLogged = true;
             }
-            // As when descriptors have run out. Left armed, the listener would spin the control thread.
+            // Accepting fails when descriptors run out. Left armed, the listener would spin the control thread.
             control().newWork(this::resumeAccepting).queueAfter(ACCEPT_PAUSE_NANOS);
             Objects.requireNonNull(listening).interestOps(0);
         }

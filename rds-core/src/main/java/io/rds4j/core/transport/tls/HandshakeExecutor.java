@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs the slow steps of handshakes on one thread, since no link should wait for a signature under the control lock.
  *
- * <p>In order of arrival, a long queue would be served just as each dialler gives up, and none would ever finish. So those
- * that have had their signature go first, and then the newest. Addresses take turns. Thread-safe.
+ * <p>In arrival order, a long queue would be served just as each dialler gives up, and none would finish. So handshakes
+ * past the signing step go first, and the rest are last in, first out. Addresses take turns. Thread-safe.
  */
 final class HandshakeExecutor {
     private final ExecutorService thread = Threads.onDemand("rds4j-tls", 1);

@@ -15,7 +15,7 @@ import javax.net.ssl.SSLException;
 
 /** Moves TLS records between an engine and a stream. Any thread may write. Reading needs the lock of the stream's loop. */
 final class Records {
-    /** More than the longest record of TLS 1.3, which has 16,645 bytes, and than any engine asks room for. */
+    /** More than the longest record of TLS 1.3, which has 16,645 bytes, and than any engine's buffer size. */
     private static final int RECORD_BYTES = 17 << 10;
 
     private static final int BATCH_BYTES = 128 << 10;
@@ -29,7 +29,7 @@ final class Records {
     private final CarryOverBuffer unsent;
     private boolean ended;
 
-    /** Whether what is undecrypted may hold a whole record. */
+    /** Whether decrypting stopped early, so that {@link #undecrypted} may hold a whole record. */
     private boolean interrupted;
 
     Records(SSLEngine engine, ByteStream raw, Supplier<ChunkSource> pool) {
@@ -63,7 +63,7 @@ final class Records {
         return unread.moveTo(into);
     }
 
-    /** Takes in records and keeps their plain text. Returns whether there were any. */
+    /** Decrypts records and buffers their plain text. Returns whether there were any. */
     boolean readAhead() throws IOException {
         Chunk spare = pool.get().take(RECORD_BYTES);
         try {
@@ -76,7 +76,7 @@ final class Records {
         }
     }
 
-    /** Takes no more from the stream than the buffer could hold, so that only a message for the engine leaves more than a record over. */
+    /** Reads no more than the buffer could hold, so that only a TLS control message leaves over a record behind. */
     private boolean decrypt(ByteBuffer into) throws IOException {
         Chunk batch = pool.get().take(BATCH_BYTES);
         try {
@@ -120,8 +120,8 @@ final class Records {
         }
     }
 
-    /** Sends what the engine itself has to say, behind whatever waits. */
-    void speak() throws SSLException {
+    /** Sends the engine's own handshake or alert messages, behind any unsent records. */
+    void sendEngineMessages() throws SSLException {
         writeLock.lock();
         try {
             if (unsent.bytes().remaining() > BATCH_BYTES - RECORD_BYTES) {
@@ -147,7 +147,7 @@ final class Records {
         }
     }
 
-    /** Fills half a batch, which leaves room for {@link #speak} if the stream takes none of it. */
+    /** Fills half a batch, which leaves room for {@link #sendEngineMessages} if the stream takes none of it. */
     private void encrypt(ByteBuffer from) throws SSLException {
         Chunk batch = pool.get().take(BATCH_BYTES);
         try {

@@ -32,7 +32,7 @@ public final class Tls implements StreamLinks.Layer {
         executor.close();
     }
 
-    /** An engine that is told no peer asks to resume no session. */
+    /** The engine gets no peer host or port, so that it never tries to resume a session. */
     private static SSLEngine newEngine(SSLContext context, boolean client) {
         SSLEngine engine = context.createSSLEngine();
         engine.setEnabledProtocols(new String[] {PROTOCOL});

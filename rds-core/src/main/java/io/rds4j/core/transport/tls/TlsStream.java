@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** TLS on another stream. It counts as connected once the handshake is over. */
 final class TlsStream implements ByteStream, ByteStream.Listener {
-    /** Making the engine, and answering the first message. */
+    /** The steps up to the signature: making the engine, and answering the first message. */
     private static final int FIRST_STEPS = 2;
 
     private final ByteStream raw;
@@ -32,7 +32,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     private int steps;
     private @Nullable Runnable lastStep;
 
-    // These are written by the computing thread or a writer too.
+    // The handshake executor's thread, or a writer, also writes these.
     private volatile @Nullable Records records;
     private volatile @Nullable IOException failure;
     private volatile boolean computing;
@@ -58,7 +58,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     @Override
     public void onConnected() throws IOException {
         if (dialled) {
-            shakeHands(); // An acceptor spends nothing until bytes come.
+            advanceHandshake(); // An acceptor does no work until bytes arrive.
         }
     }
 
@@ -69,7 +69,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             throw failed;
         }
         if (certificate == null) {
-            shakeHands();
+            advanceHandshake();
         } else {
             listener().onReadable();
         }
@@ -78,7 +78,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
     @Override
     public void onWritable() throws IOException {
         if (certificate == null) {
-            shakeHands();
+            advanceHandshake();
         } else if (records().flush()) {
             listener().onWritable();
         }
@@ -95,7 +95,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
                         cutShort ? new SSLException("the peer ended the handshake; it may not use TLS", cause) : cause);
     }
 
-    private void shakeHands() throws IOException {
+    private void advanceHandshake() throws IOException {
         if (steps == 0) {
             compute(() -> {
                 SSLEngine engine = engines.get();
@@ -107,7 +107,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
             Records current = records();
             switch (current.engine.getHandshakeStatus()) {
                 case NEED_TASK -> compute(() -> runTasks(current.engine));
-                case NEED_WRAP -> current.speak();
+                case NEED_WRAP -> current.sendEngineMessages();
                 case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
                     raw.setReading(true);
                     if (!current.readAhead()) {
@@ -129,7 +129,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         raw.setReading(flushed);
         if (flushed) {
             SSLSession session = current.engine.getSession();
-            // This throws if the peer showed none, or the handshake ended in any other way than success.
+            // This throws if the peer showed no certificate, or the handshake ended in any other way than success.
             X509Certificate shown = (X509Certificate) session.getPeerCertificates()[0];
             if (session.getCreationTime() < startMillis) {
                 throw new SSLException("the peer resumed an earlier session, so its certificate was not checked");
@@ -140,7 +140,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         }
     }
 
-    /** The engine is left alone meanwhile, since it would block us. */
+    /** Runs a step on the handshake executor. The engine is not used meanwhile, since a call on it would block. */
     private void compute(Step step) {
         computing = true;
         raw.setReading(false);
@@ -180,7 +180,7 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         // A new key or a session ticket may come at any time.
         runTasks(current.engine);
         if (current.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-            current.speak();
+            current.sendEngineMessages();
         }
         scheduleForBacklog();
         return count;
@@ -219,21 +219,21 @@ final class TlsStream implements ByteStream, ByteStream.Listener {
         Records current = records;
         if (current != null) {
             if (!computing) {
-                sayLastWords(current, graceful);
+                sendFinalAlert(current, graceful);
             }
             current.release();
         }
         raw.close(graceful);
     }
 
-    /** Sends the closing notice, or the alert that tells the peer why it was refused. */
-    private static void sayLastWords(Records current, boolean graceful) {
+    /** Sends close_notify, or the alert that tells the peer why it was refused. */
+    private static void sendFinalAlert(Records current, boolean graceful) {
         try {
             if (graceful) {
                 current.engine.closeOutbound();
             }
             if (current.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-                current.speak();
+                current.sendEngineMessages();
             }
         } catch (SSLException tooLate) {
             // The peer sees the stream end instead.

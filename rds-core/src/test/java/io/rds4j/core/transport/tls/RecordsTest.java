@@ -30,7 +30,7 @@ class RecordsTest {
 
         writer.write(ByteBuffer.wrap(sent, 0, 1000));
         writer.engine.beginHandshake();
-        writer.speak();
+        writer.sendEngineMessages();
         writer.write(ByteBuffer.wrap(sent, 1000, sent.length - 1000));
 
         ByteArrayOutputStream got = new ByteArrayOutputStream();
@@ -38,7 +38,7 @@ class RecordsTest {
             ByteBuffer into = ByteBuffer.allocate(i == 0 ? 200_000 : 20_000);
             got.write(into.array(), 0, reader.read(into));
             if (reader.engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-                reader.speak();
+                reader.sendEngineMessages();
             }
         }
         assertThat(got.toByteArray()).isEqualTo(sent);
@@ -47,7 +47,7 @@ class RecordsTest {
     private static void advance(Records end) throws Exception {
         switch (end.engine.getHandshakeStatus()) {
             case NEED_TASK -> end.engine.getDelegatedTask().run();
-            case NEED_WRAP -> end.speak();
+            case NEED_WRAP -> end.sendEngineMessages();
             default -> end.readAhead();
         }
     }
