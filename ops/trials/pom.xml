@@ -16,6 +16,7 @@
   <properties>
     <!-- The short trials end before the second compiler would pay. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dio.rds4j.jmx=false</argLine>
+    <jcstress.version>0.16</jcstress.version>
   </properties>
 
   <!-- ops/trials/run runs these. Their class names match none of Surefire's patterns, so "verify" leaves them. -->
@@ -69,6 +70,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.openjdk.jcstress</groupId>
+      <artifactId>jcstress-core</artifactId>
+      <version>${jcstress.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <scope>test</scope>
@@ -77,6 +84,18 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jcstress</groupId>
+              <artifactId>jcstress-core</artifactId>
+              <version>${jcstress.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
       <!-- The programs in the package "jvm" log to java.util.logging. The trials' class path has a provider of its own. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -119,6 +138,32 @@
                 </goals>
                 <configuration>
                   <outputFile>${project.build.directory}/classpath.txt</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The parent's checks, but not on the code that jcstress generates. -->
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compilerArgs combine.self="override">
+                    <arg>-XDstringConcat=inline</arg>
+                    <arg>-Xlint:all,-processing</arg>
+                    <arg>-Werror</arg>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true -XepExcludedPaths:.*/target/.*</arg>
+                  </compilerArgs>
                 </configuration>
               </execution>
             </executions>

@@ -1,5 +1,6 @@
 package io.rds4j.trials;
 
+import io.rds4j.trials.fences.FencesCommand;
 import io.rds4j.trials.fuzz.FuzzCommand;
 import io.rds4j.trials.scale.ScaleCommand;
 import io.rds4j.trials.sim.SimulateCommand;
@@ -13,7 +14,13 @@ import picocli.CommandLine.ScopeType;
         name = "ops/trials/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {SimulateCommand.class, SoakCommand.class, ScaleCommand.class, FuzzCommand.class})
+        subcommands = {
+            SimulateCommand.class,
+            SoakCommand.class,
+            ScaleCommand.class,
+            FencesCommand.class,
+            FuzzCommand.class
+        })
 public final class Trials {
     private Trials() {}
 
