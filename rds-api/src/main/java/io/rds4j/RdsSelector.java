@@ -13,7 +13,7 @@ public interface RdsSelector extends AutoCloseable {
     enum Interest {
         /** A datagram or a notification waits. Only {@link RdsSocket#recvmsg} takes notifications. */
         READ,
-        /** No send has been refused since send capacity was last freed. It is a hint to try, not a reservation. */
+        /** Room may have come free for a send that was refused, or none was refused. It is a hint to try, not a reservation. */
         WRITE
     }
 

@@ -1,5 +1,6 @@
 package io.rds4j;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
@@ -119,6 +120,18 @@ public interface RdsSocket extends AutoCloseable {
      */
     SendStatus sendmsg(OutgoingMessage message) throws RdsException;
 
+    /**
+     * Lends a buffer in which to write one datagram. It never waits. Until the commit the buffer counts against no limit and
+     * has no place in any order, so one that is never committed holds up nobody. Close it, or its memory waits for the
+     * garbage collector. A datagram of 64 KiB or more that fills most of its buffer is not copied again on its way to another
+     * node. Shorter ones are, so that they can share a write.
+     *
+     * @param capacity the most bytes that the datagram will have
+     * @throws DatagramTooLargeException above {@link #MAX_DATAGRAM_BYTES}
+     * @throws IllegalArgumentException if it is negative
+     */
+    SendBuffer claim(int capacity) throws RdsException;
+
     /** Takes the oldest datagram into a new array, waiting up to the receive timeout. */
     Datagram receive() throws RdsException;
 
@@ -148,6 +161,30 @@ public interface RdsSocket extends AutoCloseable {
      * @throws DatagramTooLargeException if the first does not fit; see <b>Short buffers</b> above
      */
     int receiveBatch(ByteBuffer[] into, RdsAddress[] sources) throws RdsException;
+
+    /**
+     * Takes the queued datagrams one by one, oldest first, and lends each to a handler with no copy. It never waits. No lock is
+     * held while the handler runs, so a slow one holds up no other thread. It stops early if the socket is closed meanwhile.
+     *
+     * @param limit the most to take
+     * @return the number taken, which is 0 if the queue is empty
+     * @throws IllegalArgumentException if the limit is negative
+     * @throws IOException what the handler throws. That datagram counts as taken, and the rest stay queued.
+     */
+    int poll(DatagramView.Handler handler, int limit) throws IOException;
+
+    /**
+     * Runs a callback once, as soon as the socket is ready or closed, which may be now. It never waits. This is for an event
+     * loop that cannot block in a {@link RdsSelector}: the callback wakes the loop, which reads until the queue is empty or
+     * sends until it is refused, and then calls this again.
+     *
+     * <p>The callback runs on the node's event thread, and should not block. A socket keeps one for each interest, so this
+     * replaces one that has not run. From the first call on, calls on that side which never wait leave all reading of links
+     * to the node's threads.
+     *
+     * @throws RdsClosedException if the socket is closed already; the callback then never runs
+     */
+    void onReady(RdsSelector.Interest interest, Runnable callback) throws RdsClosedException;
 
     /**
      * Takes the waiting notifications, up to 256, or if there are none the oldest datagram. Only this call takes

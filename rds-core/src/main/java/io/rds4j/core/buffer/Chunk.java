@@ -17,6 +17,9 @@ public final class Chunk {
 
     public @Nullable Chunk next;
 
+    /** How many hold it besides its list. The last to let go of it, list or borrower, releases it. */
+    public int borrowers;
+
     final SpareChunks.Node spareNode;
 
     private final ByteBuffer view;
@@ -65,6 +68,7 @@ public final class Chunk {
         Arrays.fill(references, 0, referenceCount, null);
         referenceCount = 0;
         end = 0;
+        borrowers = 0;
         next = null;
     }
 }

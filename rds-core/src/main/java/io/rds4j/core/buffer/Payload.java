@@ -2,6 +2,7 @@ package io.rds4j.core.buffer;
 
 import java.nio.ByteBuffer;
 import java.util.ConcurrentModificationException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one form of a caller's payload. The forms are stateless, so a send wraps nothing in a new object. */
 public interface Payload<T> {
@@ -57,6 +58,16 @@ public interface Payload<T> {
     long length(T source);
 
     void consume(T source);
+
+    /**
+     * Consumes a payload that has a chunk of its own, in which it follows the room for a header, and returns that chunk. The
+     * payload's owner gets one of the same size from {@code chunks} in exchange, so no budget's charge changes.
+     *
+     * @return null if the payload is to be copied instead
+     */
+    default @Nullable Chunk tryHandOver(T source, ChunkSource chunks) {
+        return null;
+    }
 
     /** Copies the payload and consumes it. */
     void moveTo(T source, int length, ByteBuffer target, int at);

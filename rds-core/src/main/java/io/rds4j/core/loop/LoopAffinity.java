@@ -92,17 +92,26 @@ public final class LoopAffinity {
         }
     }
 
-    private boolean park(WaitQueue queue, BooleanSupplier condition, long deadline) throws InterruptedException {
-        IoLoop only = repeats >= STEADY ? loop : null;
-        AtomicInteger parked = only != null ? only.parkedCallers() : loops.parkedCallers;
+    /** Returns the count that a caller who parks now belongs in: its loop's, or the node's if it has several. */
+    public AtomicInteger parkedCallers() {
+        return repeats >= STEADY ? loop.parkedCallers() : loops.parkedCallers;
+    }
+
+    /** Adds a caller to such a count, and has the threads of its loops poll again. The caller takes itself off the count. */
+    public void beginParking(AtomicInteger parked) {
         parked.incrementAndGet();
-        try {
-            List<IoLoop> all = loops.io();
-            for (int i = 0; i < all.size(); i++) { // No iterator: this must work on a full heap.
-                if (only == null || only.equals(all.get(i))) {
-                    all.get(i).takeOver();
-                }
+        List<IoLoop> all = loops.io();
+        for (int i = 0; i < all.size(); i++) { // No iterator: this must work on a full heap.
+            if (parked.equals(loops.parkedCallers) || parked.equals(all.get(i).parkedCallers())) {
+                all.get(i).takeOver();
             }
+        }
+    }
+
+    private boolean park(WaitQueue queue, BooleanSupplier condition, long deadline) throws InterruptedException {
+        AtomicInteger parked = parkedCallers();
+        beginParking(parked);
+        try {
             return queue.await(condition, deadline);
         } finally {
             parked.decrementAndGet();

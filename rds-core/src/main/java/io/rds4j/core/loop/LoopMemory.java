@@ -5,7 +5,7 @@ import io.rds4j.core.buffer.ChunkSource;
 /**
  * One loop's chunk caches.
  *
- * @param scratch for read buffers, TLS records and control frames, which no budget limits
+ * @param scratch for read buffers, TLS records, control frames and claimed send buffers, which no budget limits
  * @param sending for send logs
  * @param receiving for inboxes
  */

@@ -196,7 +196,7 @@ public final class Inbox implements Ports.Run {
         for (Chunk chunk = current(); headAt == chunk.end; chunk = current()) {
             head = chunk.next;
             headAt = 0;
-            chunks().release(chunk);
+            letGo(chunk);
         }
         oldest.open(current(), headAt);
         return true;
@@ -212,6 +212,26 @@ public final class Inbox implements Ports.Run {
         taken.setRelease(total);
         if (total == seenDelivered) {
             releaseIfEmpty();
+        }
+    }
+
+    /** Removes the oldest datagram as {@link #remove} does, but keeps its bytes until {@link #giveBack}. */
+    public BorrowedDatagram borrow() {
+        BorrowedDatagram datagram = oldest.view();
+        datagram.chunk.borrowers++;
+        remove();
+        return datagram;
+    }
+
+    /** Ends a loan. Needs the read lock. */
+    public void giveBack(BorrowedDatagram datagram) {
+        datagram.revoke();
+        letGo(datagram.chunk);
+    }
+
+    private void letGo(Chunk chunk) {
+        if (chunk.borrowers-- == 0) {
+            chunks().release(chunk);
         }
     }
 
@@ -393,7 +413,7 @@ public final class Inbox implements Ports.Run {
         while (head != null) {
             Chunk chunk = head;
             head = chunk.next;
-            chunks().release(chunk);
+            letGo(chunk);
         }
         tail = null;
         headAt = 0;

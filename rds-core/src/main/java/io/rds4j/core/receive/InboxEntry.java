@@ -154,6 +154,10 @@ public final class InboxEntry {
         into.position(position + count);
     }
 
+    BorrowedDatagram view() {
+        return new BorrowedDatagram(chunk(), payloadAt, length, source(), cookie());
+    }
+
     private long extra(int which) {
         return chunk().bytes.getLong(at + offset(extras, which));
     }

@@ -181,16 +181,9 @@ public final class SendLog {
 
     private <T> long appendFrame(int sourcePort, int destinationPort, Payload<T> form, T source, int length) {
         int size = Header.BYTES + length;
-        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : chunks.take(ChunkPool.nextSize(tail, size));
+        Chunk own = form.tryHandOver(source, chunks);
+        Chunk chunk = own != null ? own : copyIn(form, source, length);
         int at = chunk.end;
-        try {
-            form.moveTo(source, length, chunk.bytes, at + Header.BYTES);
-        } catch (RuntimeException | Error failure) {
-            if (chunk != tail) {
-                chunks.release(chunk);
-            }
-            throw failure;
-        }
         Header.write(chunk.bytes, at, nextSequence, length, sourcePort, destinationPort, 0);
         chunk.end = at + size;
         extend(chunk, chunk, at);
@@ -201,6 +194,21 @@ public final class SendLog {
             openFirstLength = length;
         }
         return nextSequence++;
+    }
+
+    /** Copies a payload to where the next frame will be, and returns that chunk. */
+    private <T> Chunk copyIn(Payload<T> form, T source, int length) {
+        int size = Header.BYTES + length;
+        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : chunks.take(ChunkPool.nextSize(tail, size));
+        try {
+            form.moveTo(source, length, chunk.bytes, chunk.end + Header.BYTES);
+            return chunk;
+        } catch (RuntimeException | Error failure) {
+            if (chunk != tail) {
+                chunks.release(chunk);
+            }
+            throw failure;
+        }
     }
 
     /** Writes the extensions of the frame that was just appended. */

@@ -132,6 +132,9 @@ final class CoreSelector implements RdsSelector {
                 if (ready.contains(Interest.READ)) {
                     affinity.note(watch.socket.receiver.inbox.affinity().loop());
                 }
+                if (ready.contains(Interest.WRITE)) {
+                    watch.socket.sender.readiness.onReported();
+                }
                 handler.onReady(watch.socket, ready);
             }
         }
@@ -175,7 +178,7 @@ final class CoreSelector implements RdsSelector {
 
         private @Nullable Set<Interest> ready() {
             boolean readable = reads && socket.receiver.isReadable();
-            boolean writable = writes && socket.sender.isWritable();
+            boolean writable = writes && socket.sender.readiness.isReady();
             if (!socket.isOpen() || !(readable || writable)) {
                 return null;
             }

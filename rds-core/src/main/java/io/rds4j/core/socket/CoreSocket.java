@@ -1,6 +1,7 @@
 package io.rds4j.core.socket;
 
 import io.rds4j.Datagram;
+import io.rds4j.DatagramView;
 import io.rds4j.Delivery;
 import io.rds4j.IncomingMessage;
 import io.rds4j.NotConnectedException;
@@ -9,18 +10,22 @@ import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
 import io.rds4j.RdsException;
+import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import io.rds4j.RemoteBuffer;
+import io.rds4j.SendBuffer;
 import io.rds4j.SendStatus;
 import io.rds4j.SendSummary;
+import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.rdma.SocketRegions;
 import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.wire.LaneId;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -42,6 +47,8 @@ final class CoreSocket implements RdsSocket {
     private final BitFlags flags = new BitFlags();
     private final RdsAddress address;
     private final BriefLock watchLock = new BriefLock();
+    private final ReadyCallback onReadable;
+    private final ReadyCallback onWritable;
     private volatile CoreSelector.Watch[] watches = {};
     private volatile @Nullable RdsAddress remote;
 
@@ -51,6 +58,8 @@ final class CoreSocket implements RdsSocket {
         regions = new SocketRegions(ports.regions(), ports.context.control());
         receiver = new Receiver(this, address.port(), ports.context, ports.congestion());
         sender = new Sender(this, address.port(), ports, receiver.notifications);
+        onReadable = new ReadyCallback(this, receiver.waiter, receiver::isReadable, () -> {});
+        onWritable = new ReadyCallback(this, sender.waiter, sender.readiness::isReady, sender.readiness::onReported);
     }
 
     @Override
@@ -77,7 +86,7 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public void send(ByteBuffer payload, RdsAddress destination) throws RdsException {
-        sender.send(payload, destination);
+        sender.send(Payload.SINGLE, payload, destination);
     }
 
     @Override
@@ -87,12 +96,12 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public void send(ByteBuffer payload) throws RdsException {
-        sender.send(payload, connected());
+        sender.send(Payload.SINGLE, payload, connected());
     }
 
     @Override
     public SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException {
-        return sender.trySend(payload, destination);
+        return sender.trySend(Payload.SINGLE, payload, destination);
     }
 
     @Override
@@ -110,6 +119,25 @@ final class CoreSocket implements RdsSocket {
         message.markSent();
         RdsAddress destination = message.destination();
         return sender.sendmsg(message, destination == null ? connected() : destination);
+    }
+
+    @Override
+    public SendBuffer claim(int capacity) throws RdsException {
+        return sender.claim(capacity);
+    }
+
+    @Override
+    public int poll(DatagramView.Handler handler, int limit) throws IOException {
+        return receiver.poll(Objects.requireNonNull(handler), limit);
+    }
+
+    @Override
+    public void onReady(RdsSelector.Interest interest, Runnable callback) throws RdsClosedException {
+        ReadyCallback side = switch (interest) {
+            case READ -> onReadable;
+            case WRITE -> onWritable;
+        };
+        side.set(Objects.requireNonNull(callback));
     }
 
     @Override
@@ -316,6 +344,7 @@ final class CoreSocket implements RdsSocket {
     /** Returns how many datagrams it discarded. */
     long stopReceiving() {
         long unread = receiver.close();
+        onReadable.signal();
         for (CoreSelector.Watch watch : watches) {
             watch.cancel();
         }
@@ -328,7 +357,17 @@ final class CoreSocket implements RdsSocket {
         }
     }
 
-    void signalSelectors() {
+    void signalReadable() {
+        onReadable.signal();
+        signalSelectors();
+    }
+
+    void signalWritable() {
+        onWritable.signal();
+        signalSelectors();
+    }
+
+    private void signalSelectors() {
         for (CoreSelector.Watch watch : watches) {
             watch.signal();
         }

@@ -3,6 +3,7 @@ package io.rds4j.core.socket;
 import io.rds4j.ControlMessage;
 import io.rds4j.Datagram;
 import io.rds4j.DatagramTooLargeException;
+import io.rds4j.DatagramView;
 import io.rds4j.IncomingMessage;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
@@ -12,8 +13,10 @@ import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.peer.Context;
+import io.rds4j.core.receive.BorrowedDatagram;
 import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.receive.ShortBuffers;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -30,12 +33,12 @@ final class Receiver {
 
     final Inbox inbox;
     final Notifications notifications;
+    final Waiter waiter;
 
     private final CoreSocket socket;
     private final Sockets owner;
     private final Context context;
     private final LongSupplier clock;
-    private final Waiter waiter;
     private final ShortBuffers shortBuffers;
     private final BooleanSupplier hasDatagram;
     private final BooleanSupplier hasAnything;
@@ -51,7 +54,7 @@ final class Receiver {
         shortBuffers = new ShortBuffers(inbox, context.counters());
         notifications = new Notifications(context.loops()::onHeapFull, () -> {
             waiter.queue.wakeAll(); // Only some of them take notifications.
-            socket.signalSelectors();
+            socket.signalReadable();
         });
         hasDatagram = () -> !inbox.isEmpty() || inbox.refuses() || !socket.isOpen();
         hasAnything = () -> !inbox.isEmpty() || !notifications.isEmpty() || !socket.isOpen();
@@ -113,6 +116,38 @@ final class Receiver {
             return count;
         } finally {
             unlock();
+        }
+    }
+
+    int poll(DatagramView.Handler handler, int limit) throws IOException {
+        if (limit < 0) {
+            throw new IllegalArgumentException("the limit must not be negative, and is " + limit);
+        }
+        socket.checkOpen();
+        if (limit == 0 || !lockOldest(0, false)) {
+            return 0;
+        }
+        int count = 0;
+        try {
+            do {
+                lend(handler);
+            } while (++count < limit && inbox.advance());
+            return count;
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Releases the read lock while the handler runs, since that may block or take any other lock. */
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
+    private void lend(DatagramView.Handler handler) throws IOException {
+        BorrowedDatagram datagram = inbox.borrow();
+        try {
+            unlock();
+            handler.onDatagram(datagram);
+        } finally {
+            inbox.readLock.lock();
+            inbox.giveBack(datagram);
         }
     }
 
@@ -271,6 +306,6 @@ final class Receiver {
 
     private void onDatagrams() {
         waiter.queue.wakeOne();
-        socket.signalSelectors();
+        socket.signalReadable();
     }
 }

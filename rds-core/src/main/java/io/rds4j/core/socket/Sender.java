@@ -10,6 +10,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
+import io.rds4j.SendBuffer;
 import io.rds4j.SendStatus;
 import io.rds4j.SendSummary;
 import io.rds4j.core.buffer.Payload;
@@ -40,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sender {
     final SendAccount account;
+    final WriteReadiness readiness;
+    final Waiter waiter;
 
     private final CoreSocket socket;
     private final Context context;
@@ -47,13 +50,9 @@ final class Sender {
     private final Notifications notifications;
     private final RouteCache routes;
     private final LoopAffinity affinity;
-    private final Waiter waiter;
     private final HeapShortage heap;
     private final Sockets owner;
     private volatile long timeoutNanos = Deadlines.FOREVER;
-
-    /** The account's room version when a send was last refused. */
-    private volatile int refusedAt = -1;
 
     /** One condition object for the usual lone waiter, so that back-pressure makes no garbage. */
     private final AtomicReference<@Nullable RoomChanged> spareCondition = new AtomicReference<>();
@@ -69,8 +68,9 @@ final class Sender {
                 port, context.counters(), context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2), () -> {
                     waiter.queue.wakeAll();
                     notifications.checkWatched();
-                    socket.signalSelectors();
+                    socket.signalWritable();
                 });
+        readiness = new WriteReadiness(account);
         routes = new RouteCache(ports, account);
         owner = ports.owner;
         heap = owner.heap;
@@ -84,14 +84,18 @@ final class Sender {
         return timeoutNanos;
     }
 
-    boolean isWritable() {
-        return account.roomVersion() != refusedAt;
+    SendBuffer claim(int capacity) throws RdsException {
+        if (capacity < 0) {
+            throw new IllegalArgumentException("the capacity must not be negative, and is " + capacity);
+        }
+        socket.checkOpen();
+        return new ClaimedBuffer(this, affinity.loop().memory().scratch(), checkLength(capacity));
     }
 
-    void send(ByteBuffer payload, RdsAddress to) throws RdsException {
+    <T> void send(Payload<T> form, T payload, RdsAddress to) throws RdsException {
         for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
             try {
-                send(Payload.SINGLE, payload, to, Envelope.PLAIN, timeoutNanos, true);
+                send(form, payload, to, Envelope.PLAIN, timeoutNanos, true);
                 return;
             } catch (OutOfMemoryError full) {
                 // Nothing was queued.
@@ -110,16 +114,16 @@ final class Sender {
         }
     }
 
-    SendStatus trySend(ByteBuffer payload, RdsAddress to) throws RdsException {
+    <T> SendStatus trySend(Payload<T> form, T payload, RdsAddress to) throws RdsException {
         try {
-            return send(Payload.SINGLE, payload, to, Envelope.PLAIN, 0, false);
+            return send(form, payload, to, Envelope.PLAIN, 0, false);
         } catch (OutOfMemoryError full) {
-            return refuseForHeap();
+            return refuseForHeap(to);
         }
     }
 
-    private SendStatus refuseForHeap() {
-        refusedAt = account.roomVersion();
+    private SendStatus refuseForHeap(RdsAddress to) {
+        readiness.onRefused(to, account.roomVersion());
         heap.report();
         return SendStatus.FULL;
     }
@@ -135,7 +139,7 @@ final class Sender {
             while (next < end) {
                 int queued = offerAll(payloads, next, end, to);
                 if (queued == 0) {
-                    send(payloads[next], to);
+                    send(Payload.SINGLE, payloads[next], to);
                 }
                 next += Math.max(1, queued);
             }
@@ -187,7 +191,7 @@ final class Sender {
                         : new ControlSender(socket, message).send(to, timeout, mustWait);
             } catch (OutOfMemoryError full) {
                 if (!mustWait) {
-                    return refuseForHeap();
+                    return refuseForHeap(to);
                 }
             }
         }
@@ -311,7 +315,7 @@ final class Sender {
     private SendStatus refuse(
             SendStatus status, RdsAddress to, Route route, int version, long timeout, boolean mustWait)
             throws RdsTimeoutException {
-        refusedAt = version;
+        readiness.onRefused(to, version);
         if (status == SendStatus.CONGESTED) {
             notifications.onRefusedAsCongested(to, route);
         }
@@ -346,7 +350,7 @@ final class Sender {
         }
     }
 
-    /** Learns its outcome under the protocol's locks, and completes its future outside them. */
+    /** Learns its outcome under the node's locks, and completes its future outside them. */
     private final class FutureReceipt extends Task implements Consumer<Delivery> {
         final CompletableFuture<Delivery> future = new CompletableFuture<>();
 

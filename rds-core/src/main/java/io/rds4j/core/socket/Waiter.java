@@ -10,9 +10,10 @@ import java.util.function.BooleanSupplier;
 /** The threads that wait on one side of a socket or on a selector, with the API's rules for how a wait ends. */
 final class Waiter {
     final WaitQueue queue = new WaitQueue();
+    final LoopAffinity affinity;
 
     private final SpinPolicy spin;
-    private final LoopAffinity affinity;
+    private volatile boolean polling = true;
 
     Waiter(IoLoops loops, LoopAffinity affinity) {
         this.affinity = affinity;
@@ -21,7 +22,12 @@ final class Waiter {
 
     /** Polls once, for a caller that may not wait. Returns whether there was anything to do. */
     boolean poll() {
-        return affinity.poll();
+        return polling && affinity.poll();
+    }
+
+    /** Stops {@link #poll}, for a caller that is another event loop's thread and should not do other sockets' work. */
+    void leavePollingToLoops() {
+        polling = false;
     }
 
     /** Returns false if the deadline passes before the condition holds. */

@@ -144,7 +144,9 @@ public final class CallQueue {
             sent.add(call); // Before the send: adding can fail on a full heap, and a sent call must never look unsent.
             if (!over.send(call)) {
                 sent.remove(call);
-                retryLater();
+                if (call.awaitsMemory()) {
+                    retryLater();
+                }
                 return false;
             }
             waiting.remove(call);
@@ -168,7 +170,7 @@ public final class CallQueue {
         return failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
     }
 
-    /** Capacity comes from acks, other queues' calls and the collector. None of them notifies this queue, so it polls. */
+    /** Memory comes from the collector and from any client in the JVM, and nothing announces it. */
     private void retryLater() {
         if (!retry.isPending()) {
             retry.queueAfter(retryBackoff.nextNanos());

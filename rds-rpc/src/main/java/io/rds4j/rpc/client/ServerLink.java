@@ -31,7 +31,8 @@ public interface ServerLink {
     }
 
     /**
-     * Sends a call, or returns false if there is no capacity for it now.
+     * Sends a call, or returns false if there is no capacity for it now. Unless the call lacks memory, the link then calls
+     * {@link CallQueue#sendWaiting} when there may be, or reports that it has closed.
      *
      * @throws IOException if this call cannot be sent at all
      */

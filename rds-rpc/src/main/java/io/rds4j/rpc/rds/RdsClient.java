@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -42,7 +43,12 @@ public final class RdsClient implements ClientCarrier {
     private final RdsNode node;
     private final Set<RdsLink> links = new HashSet<>();
     private final Consumer<PeerEvent> listener = this::onPeerEvent;
+
+    /** The links whose last send the socket refused. */
+    private final Set<RdsLink> refused = new LinkedHashSet<>();
+
     private @Nullable CallTable calls;
+    private @Nullable RoomWatch room;
 
     public RdsClient(RdsNode node) throws RdsException {
         this.node = node;
@@ -68,6 +74,7 @@ public final class RdsClient implements ClientCarrier {
     @Override
     public void start(CallTable started) {
         calls = started;
+        room = new RoomWatch(socket, started.newWork(this::retryRefused));
         reader.start(started);
         node.addPeerListener(listener);
     }
@@ -81,6 +88,20 @@ public final class RdsClient implements ClientCarrier {
 
     void onClosed(RdsLink link) {
         links.remove(link);
+        refused.remove(link);
+    }
+
+    /** Has a link send again when the socket may have room. */
+    void onRefused(RdsLink link) {
+        refused.add(link);
+        Objects.requireNonNull(room).watch();
+    }
+
+    private void retryRefused() {
+        for (RdsLink link : List.copyOf(refused)) {
+            refused.remove(link);
+            link.queue.sendWaiting();
+        }
     }
 
     private void onPeerEvent(PeerEvent event) {

@@ -47,8 +47,8 @@ final class RdsLink implements ServerLink {
         RdsAddress former;
     }
 
+    final CallQueue queue;
     private final RdsClient client;
-    private final CallQueue queue;
     private final Work ticker;
     private final Map<ClientCall<?>, Watch> watches = new HashMap<>();
 
@@ -97,6 +97,7 @@ final class RdsLink implements ServerLink {
         }
         if (!trySend(call, message.flip())) {
             call.withdraw();
+            client.onRefused(this);
             return false;
         }
         keepTicking();

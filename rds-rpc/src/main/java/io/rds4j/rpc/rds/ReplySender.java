@@ -14,7 +14,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,7 +24,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ReplySender {
     private static final Logger LOG = LoggerFactory.getLogger(ReplySender.class);
-    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long MAX_KEPT_BYTES = MemoryLimits.INLINE_BYTES;
 
     /** A well-behaved client has one window of calls, plus those that it gave up. */
@@ -37,7 +35,8 @@ final class ReplySender {
     private record Kept(ByteBuffer message, long deadline, Runnable onGone) {}
 
     private final RdsSocket socket;
-    private final Work retry;
+    private final RoomWatch room;
+    private final Work expiry;
     private final long timeoutNanos;
     private final ReentrantLock lock = Locks.create(false);
     private final Map<RdsAddress, ArrayDeque<Kept>> kept = new HashMap<>();
@@ -45,7 +44,9 @@ final class ReplySender {
 
     ReplySender(RdsSocket socket, WorkQueue timers, long timeoutNanos) {
         this.socket = socket;
-        retry = timers.newWork(() -> Locks.run(lock, this::retry));
+        Runnable retry = () -> Locks.run(lock, this::retry);
+        room = new RoomWatch(socket, timers.newWork(retry));
+        expiry = timers.newWork(retry);
         this.timeoutNanos = timeoutNanos;
     }
 
@@ -75,7 +76,8 @@ final class ReplySender {
             reply.onGone.run();
             return;
         }
-        retry.queueAfter(RETRY_NANOS);
+        expiry.queueAfter(timeoutNanos);
+        room.watch();
         kept.computeIfAbsent(to, unused -> new ArrayDeque<>()).add(reply);
         keptBytes += reply.message.capacity() + OVERHEAD_BYTES;
     }
@@ -92,7 +94,12 @@ final class ReplySender {
         });
         kept.values().removeIf(ArrayDeque::isEmpty);
         if (!kept.isEmpty()) {
-            retry.queueAfter(RETRY_NANOS);
+            long now = System.nanoTime();
+            kept.values().stream()
+                    .mapToLong(queue -> queue.element().deadline - now)
+                    .min()
+                    .ifPresent(expiry::queueAfter);
+            room.watch();
         }
     }
 

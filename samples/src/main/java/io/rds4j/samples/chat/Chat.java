@@ -23,7 +23,9 @@ import java.util.function.BooleanSupplier;
 
 /** One member of a chat. One thread drives it, and any may call {@link #wakeup}. Closing the node is the caller's job. */
 public final class Chat {
-    private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
+    /** The longest single wait, after which timeouts and a request to stop are checked. All else wakes the selector. */
+    static final Duration TICK = Duration.ofMillis(250);
+
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
     private static final Duration STALL_TIME = Duration.ofSeconds(3);
     private static final Duration GOODBYE_TIME = Duration.ofSeconds(2);
@@ -60,7 +62,7 @@ public final class Chat {
         this.memberTimeout = memberTimeout;
         this.display = display;
         roster = new Roster(nick, display);
-        outbox = new Outbox(socket);
+        outbox = new Outbox(socket, this::wakeup);
         socket.setReceiveLimit(RECEIVE_LIMIT_BYTES);
         selector = node.openSelector();
         selector.register(socket, RdsSelector.Interest.READ);
@@ -80,8 +82,9 @@ public final class Chat {
         List<CompletableFuture<Delivery>> receipts = new ArrayList<>();
         for (RdsAddress peer : peers) {
             receipts.add(socket.sendWithReceipt(controlMessage(Kind.HELLO).encode(), peer));
+            var unused = receipts.get(receipts.size() - 1).thenRun(this::wakeup);
         }
-        for (long start = System.nanoTime(); !answered && !peers.isEmpty(); poll(POLL_INTERVAL)) {
+        for (long start = System.nanoTime(); !answered && !peers.isEmpty(); poll(TICK)) {
             if (rejected) {
                 throw new IOException("the chat is full, with " + (Roster.MAX_OTHERS + 1) + " members");
             }
@@ -148,7 +151,7 @@ public final class Chat {
     public void awaitReceipts(Duration limit, BooleanSupplier stop) throws IOException {
         for (long start = System.nanoTime();
                 outbox.pending() > 0 && !hasPassed(limit, start) && !stop.getAsBoolean(); ) {
-            poll(POLL_INTERVAL);
+            poll(TICK);
         }
     }
 
@@ -170,7 +173,7 @@ public final class Chat {
         while (!receiveSome()) {}
         socket.close(Duration.ZERO);
         while (outbox.pending() > 0) {
-            selector.select(POLL_INTERVAL, (ready, interests) -> {}); // The last receipts are on their way.
+            selector.select(TICK, (ready, interests) -> {}); // The last receipts are on their way.
         }
         return outbox.report(display);
     }
@@ -181,7 +184,7 @@ public final class Chat {
      */
     private void send(Message message, List<Member> audience) throws IOException {
         List<Member> waiting = new ArrayList<>(audience);
-        for (long start = System.nanoTime(); ; poll(POLL_INTERVAL)) {
+        for (long start = System.nanoTime(); ; poll(TICK)) {
             for (Member member : List.copyOf(waiting)) {
                 boolean present = roster.find(member.address) == member;
                 if (present && outbox.offerAndFollow(member, message)) {
@@ -196,6 +199,7 @@ public final class Chat {
             if (waiting.isEmpty()) {
                 return;
             }
+            socket.onReady(RdsSelector.Interest.WRITE, this::wakeup);
         }
     }
 

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 /** Drives a chat from lines of input: text to say, and slash commands. */
 public final class Keyboard {
     private static final String HELP = "/join ROOM, /who, /quit, or //text to say /text";
-    private static final Duration IDLE_WAIT = Duration.ofMillis(250);
     private static final Pattern WINDOWS_MARKS = Pattern.compile("^\uFEFF|\r\\z");
     private static final int LINES_AHEAD = 64;
 
@@ -60,7 +59,7 @@ public final class Keyboard {
             for (int waiting = lines.size(); waiting > 0 && !quit; waiting--) {
                 handleLine(lines.remove());
             }
-            chat.poll(last || quit ? Duration.ZERO : IDLE_WAIT);
+            chat.poll(last || quit ? Duration.ZERO : Chat.TICK);
         }
         if (!quit && (!ended || cutMidLine || !lines.isEmpty())) {
             unsent++;

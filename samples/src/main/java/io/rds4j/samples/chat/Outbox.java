@@ -21,11 +21,14 @@ final class Outbox {
     private record Loss(long lines, String first) {}
 
     private final RdsSocket socket;
+    private final Runnable onSettled;
     private final AtomicLong pending = new AtomicLong();
     private final Map<String, Loss> unreported = new ConcurrentHashMap<>();
     private long lost;
 
-    Outbox(RdsSocket socket) {
+    /** Makes an outbox that calls {@code onSettled} whenever nothing is {@link #pending} any more. */
+    Outbox(RdsSocket socket, Runnable onSettled) {
+        this.onSettled = onSettled;
         this.socket = socket;
         socket.setSendTimeout(Duration.ZERO);
     }
@@ -52,7 +55,9 @@ final class Outbox {
             if (!outcome.isSuccess()) {
                 lose(label, message);
             }
-            pending.decrementAndGet();
+            if (pending.decrementAndGet() == 0) {
+                onSettled.run();
+            }
         });
         return true;
     }

@@ -66,17 +66,16 @@ public final class Relay {
     }
 
     /** Stops the senders, forwards what it had accepted for up to the linger, and drops what is then left. */
-    public void drain(Duration linger) throws RdsException, InterruptedException {
+    public void drain(Duration linger) throws RdsException {
         long start = System.nanoTime();
         intake.shutdownInput(linger.dividedBy(2));
         ByteBuffer buffer = ByteBuffer.allocate(RdsSocket.MAX_RECEIVE_BYTES);
         while (intake.tryReceive(buffer.clear()) != null) {
             fanOut(Arrays.copyOf(buffer.array(), buffer.position()));
         }
-        while (!(flush() && targets.stream().allMatch(Target::isAcknowledged))
+        while (!(flush() && awaitAcknowledged(linger.minusNanos(System.nanoTime() - start)))
                 && System.nanoTime() - start < linger.toNanos()) {
             checkTargets();
-            Thread.sleep(1);
         }
         for (Target target : targets) {
             target.close(out.peers());
@@ -94,6 +93,16 @@ public final class Relay {
             done &= target.flush();
         }
         return done;
+    }
+
+    /** Waits for the targets' acknowledgements, and returns false as soon as one takes a tick or all the time left. */
+    private boolean awaitAcknowledged(Duration left) throws RdsException {
+        for (Target target : targets) {
+            if (!target.awaitAcknowledged(left.compareTo(TICK) < 0 ? left : TICK)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void checkTargets() throws RdsException {

@@ -111,8 +111,8 @@ public final class Target {
         }
     }
 
-    boolean isAcknowledged() {
-        return socket.sendSummary().pending() == 0;
+    boolean awaitAcknowledged(Duration timeout) throws RdsException {
+        return socket.drain(timeout).pending() == 0;
     }
 
     /**

@@ -1,6 +1,8 @@
 package io.rds4j.bench.loops;
 
+import io.rds4j.DatagramView;
 import io.rds4j.RdsNode;
+import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.TransportKind;
 import io.rds4j.core.node.CoreNode;
@@ -85,11 +87,15 @@ final class FedNode implements AutoCloseable {
             }
         }
         long bytes = awaitStored((long) LANES * count * datagramBytes);
-        List<Reader> readers = receivers.stream().map(socket -> new Reader(socket, datagramBytes)).toList();
+        List<Reader> readers = new ArrayList<>();
+        for (RdsSocket socket : receivers) {
+            readers.add(new Reader(socket, datagramBytes));
+        }
         long nanos = replay(readers);
         streams.forEach(StoredStream::pass);
         for (int lane = 0; lane < LANES; lane++) {
-            if (senders.get(lane).drain(TIMEOUT).pending() > 0 || readers.get(lane).takeAll() != count) {
+            if (senders.get(lane).drain(TIMEOUT).pending() > 0
+                    || readers.get(lane).takeAll() != count) {
                 throw new IOException("not every datagram arrived");
             }
         }
@@ -132,31 +138,36 @@ final class FedNode implements AutoCloseable {
     }
 
     /** Takes one socket's datagrams, and checks their lengths and their order. */
-    private final class Reader {
+    private final class Reader implements DatagramView.Handler {
         private final RdsSocket socket;
-        private final ByteBuffer datagram;
+        private final int datagramBytes;
         private int taken;
         private boolean begun;
 
-        Reader(RdsSocket socket, int datagramBytes) {
+        Reader(RdsSocket socket, int datagramBytes) throws IOException {
             this.socket = socket;
-            datagram = ByteBuffer.allocate(datagramBytes);
+            this.datagramBytes = datagramBytes;
+            socket.onReady(RdsSelector.Interest.READ, () -> {}); // From now on, an empty poll leaves the links alone.
         }
 
         /** Returns how many it has taken in all. */
         int takeAll() throws IOException {
             if (!begun) {
                 begun = true;
-                streams.forEach(StoredStream::schedule); // This loop may have taken the core of the thread that wakes the other.
+                streams.forEach(
+                        StoredStream
+                                ::schedule); // This loop may have taken the core of the thread that wakes the other.
             }
-            int next = taken;
-            for (; socket.tryReceive(datagram.clear()) != null; next++) {
-                if (datagram.getInt(0) != next || datagram.hasRemaining()) {
-                    throw new IOException("datagram " + next + " did not arrive as it was sent");
-                }
+            socket.poll(this, Integer.MAX_VALUE);
+            return taken;
+        }
+
+        @Override
+        public void onDatagram(DatagramView datagram) throws IOException {
+            if (datagram.getInt(0) != taken || datagram.length() != datagramBytes) {
+                throw new IOException("datagram " + taken + " did not arrive as it was sent");
             }
-            taken = next;
-            return next;
+            taken++;
         }
     }
 }

@@ -20,10 +20,13 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,9 +37,6 @@ import org.slf4j.LoggerFactory;
  * small window in flight, which receipts free. Its other echoes wait in its own backlog.
  */
 final class EchoService {
-    /** How often to retry after the socket's send limit was reached, since no notification reports that. */
-    static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
-
     private static final Logger LOG = LoggerFactory.getLogger(EchoService.class);
     private static final int SEND_LIMIT_BYTES = 32 << 20;
     private static final int WINDOW_BYTES = 256 << 10;
@@ -72,12 +72,19 @@ final class EchoService {
     private final OutgoingMessage outgoing = new OutgoingMessage().timeout(Duration.ZERO);
     private final Map<RdsAddress, Client> byAddress = new HashMap<>();
     private final Map<Integer, Client> byId = new HashMap<>();
+
+    /** The clients that the socket had no room for, and that have no receipt to come that would prompt another try. */
+    private final Set<Client> awaitingRoom = new LinkedHashSet<>();
+
+    private final AtomicBoolean hasRoom = new AtomicBoolean();
+    private final Runnable wakeup;
     private int nextId;
     private long backlogBytes;
     private long dropped;
-    private long retriedNanos = System.nanoTime();
 
-    EchoService(RdsSocket socket, Limits limits) {
+    /** Makes a service. {@code wakeup} is called, on any thread, when {@link #runOnce} has work other than reading. */
+    EchoService(RdsSocket socket, Limits limits, Runnable wakeup) {
+        this.wakeup = wakeup;
         this.socket = socket;
         this.limits = limits;
         // In a small JVM the default is lower, and one client must not be able to take all of the node's memory.
@@ -95,13 +102,13 @@ final class EchoService {
         return dropped;
     }
 
-    /** Does a bounded amount of work. Call it when the socket is readable, and each retry interval during a backlog. */
+    /** Does a bounded amount of work. Call it when the socket is readable, and after a wake-up. */
     void runOnce() throws RdsException {
         int done = 0;
         while (done < MESSAGES_PER_PASS && takeOne()) {
             done++;
         }
-        retryIfDue();
+        retryIfRoom();
     }
 
     /**
@@ -120,8 +127,8 @@ final class EchoService {
             if (byAddress.isEmpty() || left <= 0) {
                 break;
             }
-            selector.select(Duration.ofNanos(Math.min(left, RETRY_INTERVAL.toNanos())), (ready, interests) -> {});
-            retryIfDue();
+            selector.select(Duration.ofNanos(left), (ready, interests) -> {});
+            retryIfRoom();
         }
         node.close(Duration.ZERO);
         long unsent = byAddress.values().stream()
@@ -146,13 +153,17 @@ final class EchoService {
         return true;
     }
 
-    private void retryIfDue() throws RdsException {
-        if (hasBacklog() && System.nanoTime() - retriedNanos >= RETRY_INTERVAL.toNanos()) {
-            retriedNanos = System.nanoTime();
-            for (Client client : List.copyOf(byAddress.values())) {
+    private void retryIfRoom() throws RdsException {
+        if (hasRoom.getAndSet(false)) {
+            for (Client client : List.copyOf(awaitingRoom)) {
                 sendBacklog(client);
             }
         }
+    }
+
+    private void onRoom() {
+        hasRoom.set(true);
+        wakeup.run();
     }
 
     void reportDrops() {
@@ -208,6 +219,7 @@ final class EchoService {
     }
 
     private void sendBacklog(Client client) throws RdsException {
+        awaitingRoom.remove(client);
         try {
             while (client.inFlightBytes < WINDOW_BYTES && !client.backlog.isEmpty() && sendOldest(client)) {
                 int charge = charge(client.backlog.remove());
@@ -225,7 +237,12 @@ final class EchoService {
         byte[] payload = client.backlog.element();
         long token = ((long) client.id << Integer.SIZE) | charge(payload);
         outgoing.payload(ByteBuffer.wrap(payload)).to(client.address).with(new ControlMessage.ReceiptRequest(token));
-        return socket.sendmsg(outgoing) == SendStatus.QUEUED;
+        SendStatus status = socket.sendmsg(outgoing);
+        if (status == SendStatus.FULL && client.inFlightBytes == 0) {
+            awaitingRoom.add(client);
+            socket.onReady(RdsSelector.Interest.WRITE, this::onRoom);
+        }
+        return status == SendStatus.QUEUED;
     }
 
     private void dropBacklog(Client client, String reason) {
@@ -247,6 +264,7 @@ final class EchoService {
         if (client.inFlightBytes == 0 && client.backlog.isEmpty()) {
             byAddress.remove(client.address);
             byId.remove(client.id);
+            awaitingRoom.remove(client);
         }
     }
 

@@ -81,10 +81,10 @@ final class ServeCommand implements Callable<Integer> {
 
     private void echo(RdsNode node, RdsSelector selector, RdsSocket socket) throws IOException {
         selector.register(socket, RdsSelector.Interest.READ);
-        EchoService echo = new EchoService(socket, EchoService.Limits.standard());
+        EchoService echo = new EchoService(socket, EchoService.Limits.standard(), selector::wakeup);
         start(node);
         while (!stop.isRequested()) {
-            selector.select(echo.hasBacklog() ? EchoService.RETRY_INTERVAL : LONG_WAIT, (ready, interests) -> {});
+            selector.select(LONG_WAIT, (ready, interests) -> {});
             echo.runOnce();
         }
         long lost = echo.drain(node, selector, nodeOptions.linger());

@@ -36,7 +36,7 @@ class EchoServiceTest {
         server = open();
         serverSocket = server.bind(7);
         address = serverSocket.localAddress();
-        service = new EchoService(serverSocket, EchoService.Limits.standard());
+        service = new EchoService(serverSocket, EchoService.Limits.standard(), () -> {});
     }
 
     @AfterEach
@@ -72,7 +72,7 @@ class EchoServiceTest {
 
     @Test
     void aClientLosesEchoesPastItsLimit() throws Exception {
-        service = new EchoService(serverSocket, new EchoService.Limits(MIB, 64 * MIB));
+        service = new EchoService(serverSocket, new EchoService.Limits(MIB, 64 * MIB), () -> {});
         RdsSocket stuck = open().bind(0);
         stuck.setReceiveLimit(1);
         send(stuck, 4 * PER_MIB);
@@ -82,7 +82,7 @@ class EchoServiceTest {
 
     @Test
     void theClientFurthestBehindPaysWhenAllBacklogsAreFull() throws Exception {
-        service = new EchoService(serverSocket, new EchoService.Limits(64 * MIB, 4 * MIB));
+        service = new EchoService(serverSocket, new EchoService.Limits(64 * MIB, 4 * MIB), () -> {});
         RdsNode clients = open();
         RdsSocket stuck = clients.bind(0);
         RdsSocket late = clients.bind(0);

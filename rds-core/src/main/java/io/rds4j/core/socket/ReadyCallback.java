@@ -1,0 +1,76 @@
+package io.rds4j.core.socket;
+
+import io.rds4j.RdsClosedException;
+import io.rds4j.core.concurrent.Task;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The callback that waits for one side of a socket to be ready. It counts as a parked caller, so that the loops' threads
+ * do not leave their polling to callers meanwhile. Thread-safe.
+ */
+final class ReadyCallback extends Task {
+    private record Waiting(Runnable callback, AtomicInteger parkedCallers) {}
+
+    private final AtomicReference<@Nullable Waiting> waiting = new AtomicReference<>();
+    private final AtomicBoolean queued = new AtomicBoolean();
+    private final CoreSocket socket;
+    private final Waiter waiter;
+    private final BooleanSupplier ready;
+    private final Runnable onReported;
+
+    ReadyCallback(CoreSocket socket, Waiter waiter, BooleanSupplier ready, Runnable onReported) {
+        this.socket = socket;
+        this.waiter = waiter;
+        this.ready = ready;
+        this.onReported = onReported;
+    }
+
+    void set(Runnable callback) throws RdsClosedException {
+        socket.checkOpen();
+        waiter.leavePollingToLoops();
+        Waiting next = new Waiting(callback, waiter.affinity.parkedCallers());
+        waiter.affinity.beginParking(next.parkedCallers);
+        Waiting replaced = waiting.getAndSet(next);
+        if (replaced != null) {
+            replaced.parkedCallers.decrementAndGet();
+        }
+        // A racing close may have ended the event thread.
+        if (!socket.isOpen() && take(next)) {
+            socket.checkOpen();
+        }
+        signal();
+    }
+
+    /** Call it after each change that may make the socket ready. It runs under any lock, and allocates nothing. */
+    void signal() {
+        if (waiting.get() != null && !queued.get() && isDue() && !queued.getAndSet(true)) {
+            socket.ports.events.execute(this);
+        }
+    }
+
+    @Override
+    public void run() {
+        queued.set(false);
+        Waiting due = waiting.get();
+        if (due != null && isDue() && take(due)) {
+            onReported.run();
+            due.callback.run();
+        }
+    }
+
+    private boolean isDue() {
+        return ready.getAsBoolean() || !socket.isOpen();
+    }
+
+    private boolean take(Waiting expected) {
+        boolean taken = waiting.compareAndSet(expected, null);
+        if (taken) {
+            expected.parkedCallers.decrementAndGet();
+        }
+        return taken;
+    }
+}

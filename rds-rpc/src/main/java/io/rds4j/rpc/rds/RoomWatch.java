@@ -1,0 +1,43 @@
+package io.rds4j.rpc.rds;
+
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsSelector;
+import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import java.util.concurrent.TimeUnit;
+
+/** Queues a retry when a socket that refused a send may have room. Thread-safe. */
+final class RoomWatch {
+    /** Each ack from a live peer makes the socket ready, and must not cost a retry of all that waits for dead ones. */
+    private static final long LEAST_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private final RdsSocket socket;
+    private final Work retry;
+    private final Runnable onRoom = this::onRoom;
+
+    /** Only the node's event thread uses it. */
+    private long nextRetry = System.nanoTime();
+
+    RoomWatch(RdsSocket socket, Work retry) {
+        this.socket = socket;
+        this.retry = retry;
+    }
+
+    /** Call it after a refusal. */
+    void watch() {
+        try {
+            socket.onReady(RdsSelector.Interest.WRITE, onRoom);
+        } catch (RdsClosedException closed) {
+            retry.queue(); // Its sends will fail.
+        }
+    }
+
+    private void onRoom() {
+        if (!retry.isPending()) {
+            long now = System.nanoTime();
+            long delay = Math.max(0, nextRetry - now);
+            nextRetry = now + delay + LEAST_INTERVAL_NANOS;
+            retry.queueAfter(delay);
+        }
+    }
+}
