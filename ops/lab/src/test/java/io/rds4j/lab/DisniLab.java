@@ -6,7 +6,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Runs the suites of the {@code guest} package on DiSNI over Soft-RoCE. */
 class DisniLab {
-    private static final String TRANSPORT_SUITES = "guest.TransportSuite guest.PlainDisniSuite";
+    private static final String TRANSPORT_SUITES = "guest.TransportSuite guest.LoopsSuite guest.PlainDisniSuite";
 
     @RegisterExtension
     final Lab lab = new Lab();

@@ -23,15 +23,17 @@ public final class IntMap<V> {
 
     /** Adds a key that is absent. */
     public void put(int key, V value) {
-        if (++size * 2 > keys.length) {
+        if ((size + 1) * 2 > keys.length) {
             int[] oldKeys = keys;
             @Nullable Object[] oldValues = values;
-            keys = new int[oldKeys.length * 2];
-            values = new Object[keys.length];
+            int[] moreKeys = new int[oldKeys.length * 2]; // Both arrays first, so that a full heap changes nothing.
+            values = new Object[moreKeys.length];
+            keys = moreKeys;
             for (int i = 0; i < oldKeys.length; i++) {
                 place(oldKeys[i], oldValues[i]);
             }
         }
+        size++;
         place(key, value);
     }
 

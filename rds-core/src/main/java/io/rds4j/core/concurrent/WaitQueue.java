@@ -8,7 +8,7 @@ import java.util.function.BooleanSupplier;
 
 /**
  * Threads that sleep until a condition holds. Whoever makes it true must wake them. Unlike a {@code Condition}, it
- * needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and allocates nothing.
+ * needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and works on a full heap.
  */
 public final class WaitQueue {
     private final BriefLock lock = new BriefLock();

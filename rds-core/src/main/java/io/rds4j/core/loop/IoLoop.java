@@ -125,7 +125,7 @@ public final class IoLoop {
             lock.lock();
             busy |= pollAndUnlock(thread.poller(), true);
         }
-        return work.runReady(false) || busy ? 0 : work.promoteDue();
+        return work.runReady(false) || busy || hasTasks() ? 0 : work.promoteDue();
     }
 
     @Override
@@ -191,7 +191,8 @@ public final class IoLoop {
         threads[0].endAwait();
     }
 
-    boolean hasTasks() {
+    /** Returns whether any {@link LoopTask} is scheduled. */
+    public boolean hasTasks() {
         return taskCount.get() > 0;
     }
 

@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The thread that polls one {@link Poller} when no caller does. A loop's first such thread also runs its timers and its flush
- * list. With nothing to do it blocks until the next timer.
+ * list, and stays awake for its tasks. With nothing to do it blocks until the next timer.
  *
  * <p>While callers poll, and none is parked, it naps instead of blocking in the poller, where each arrival would wake it for
  * nothing. It takes over when a caller parks, or after a nap in which none polled.
@@ -212,7 +212,7 @@ final class PollerThread {
     /** Returns false if there is something to do instead. */
     private boolean await() {
         flags.set(AWAITING); // Before the last look, so that whoever queues after it wakes us.
-        long wait = loop.hasTasks() || loop.isStopped() ? 0 : nanosToWork();
+        long wait = (work != null && loop.hasTasks()) || loop.isStopped() ? 0 : nanosToWork();
         if (wait > 0) {
             Thread.interrupted(); // With the status set, a selector would never block.
             poller.await(wait);

@@ -478,7 +478,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
             stopWaiting();
             fail(
                     connected
-                            ? "no greeting within " + HANDSHAKE_SECONDS + " s"
+                            ? "no hello within " + HANDSHAKE_SECONDS + " s"
                             : "no answer within " + CONNECT_SECONDS + " s",
                     false);
         }

@@ -29,7 +29,7 @@ public final class Inbox implements Ports.Run {
         boolean visit(RdsAddress source, int length);
     }
 
-    /** Bytes, and in the same cache line a count, which their next store publishes. So counting costs no fence. */
+    /** A total of bytes, with a count of datagrams. Storing the total publishes the count, which so needs no fence. */
     @SuppressWarnings("serial")
     private static final class Total extends AtomicLong {
         private long datagrams;

@@ -31,7 +31,7 @@ public final class OperationQueue {
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
     private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
 
-    /** Whether there is a link that the peer is known to use. One that may yet lose a duel would drop what it was given. */
+    /** Whether there is a link that the peer is known to use. One that may yet lose a simultaneous connect would drop what it was given. */
     public boolean open;
 
     OperationQueue(SendQueue queue, Counters counters) {
@@ -72,7 +72,7 @@ public final class OperationQueue {
         moveBarrier();
     }
 
-    /** Takes over the operations of a path that has no link, whose datagrams have just been taken over. */
+    /** Takes over the operations of a send queue that has no link, whose datagrams have just been taken over. */
     void adopt(OperationQueue other, LongUnaryOperator renumber) {
         for (Operation operation : other.waiting) {
             Flow flow = queue.flow(operation.flow().account, operation.flow().port);
@@ -176,7 +176,7 @@ public final class OperationQueue {
         return any;
     }
 
-    /** Gives up what was meant for the peer's last life: its next has neither those regions nor what was written to them. */
+    /** Gives up what was meant for the peer's previous incarnation: the next has neither those regions nor what was written to them. */
     void forget() {
         queue.transmitter.whileHalted(() -> {
             Set<Long> sequences = new HashSet<>(succeeded);

@@ -35,7 +35,7 @@ public final class SendQueue {
     /** A sender writes this much itself even in a burst, while it is still in its cache. */
     private static final int WORTH_A_WRITE_BYTES = 64 << 10;
 
-    /** Long datagrams gather further, up to what one chunk holds, as the kernel's cost for each write is the greater. */
+    /** Long datagrams are batched up to a chunk's size, since a system call costs more than the cache misses. */
     private static final int LONG_DATAGRAMS_PER_WRITE = 7;
 
     public final BriefLock lock = new BriefLock();
@@ -50,7 +50,7 @@ public final class SendQueue {
     private volatile boolean linked;
 
     private final Resources resources;
-    /** For a backlog, the path that it waits behind. Its lock comes after this one's. */
+    /** For a backlog, the queue that it waits behind. Its lock comes after this one's. */
     private final @Nullable SendQueue ahead;
 
     private final OutcomeTracker outcomes = new OutcomeTracker();
@@ -76,7 +76,7 @@ public final class SendQueue {
         transmitter = new Transmitter(resources, lock, log, operations);
     }
 
-    /** Returns a path that is never given a link, and that admits only what this one would. */
+    /** Returns a queue that is never given a link, and that admits only what this one would. */
     public SendQueue newBacklog() {
         SendQueue backlog = new SendQueue(resources, this, lock.get(log::nextSequence));
         backlog.lacksRdma = lacksRdma;
@@ -117,7 +117,7 @@ public final class SendQueue {
     }
 
     private <T> void appendAndCharge(Flow flow, Payload<T> form, T source, int length) {
-        // The charge is a fence, so after the copy it would wait for that to reach the cache.
+        // Charge before copying: the atomic add would stall on the copy's stores.
         flow.account.charge(1, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
         try {
             append(flow, form, source, length);
@@ -129,7 +129,7 @@ public final class SendQueue {
         ackWanted |= flow.account.isPressed(flow.heldBytes);
     }
 
-    /** What has a receipt, an extension or an operation has a frame to itself. */
+    /** A datagram with a receipt, an extension or an operation gets a frame to itself. */
     private <T> void appendApart(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
         outcomes.reserveReceipt(); // Nothing may run out of heap once the datagram is in the log.
         operations.reserve(envelope.operations().size());
@@ -348,7 +348,7 @@ public final class SendQueue {
         return count;
     }
 
-    /** Lets go of all that concerned the peer's last life. Datagrams that were never transmitted stay, unless they went with an operation. */
+    /** Lets go of all that concerned the peer's previous incarnation. Datagrams that were never transmitted stay, unless they went with an operation. */
     public void forgetTransmitted() {
         transmitter.edit((sequence, key, begun) -> begun ? Delivery.UNKNOWN : null);
         operations.forget();
@@ -411,7 +411,7 @@ public final class SendQueue {
         publishCounts();
     }
 
-    /** Takes over everything from a path that has no link, and nothing that was transmitted. */
+    /** Takes over everything from a queue that has no link, and nothing that was transmitted. */
     public void absorb(SendQueue other) {
         other.lock.run(() -> lock.run(() -> {
             long first = log.nextSequence();

@@ -307,8 +307,7 @@ final class CoreSocket implements RdsSocket {
         sender.linger(Deadlines.after(Deadlines.nanos(linger)));
         ports.connections.cancelAll(List.of(sender.account));
         regions.close();
-        // A closing node leaves this out: its goodbye frees the senders, and what they then send waits for its next
-        // life.
+        // A closing node skips this: its goodbye frees the senders, and their next datagrams wait for its restart.
         receiver.inbox.releaseSenders();
         ports.release(this); // Only now, since the frames in a send log name their socket by its port.
         Losses losses = new Losses(unconfirmed() - reported, unread);

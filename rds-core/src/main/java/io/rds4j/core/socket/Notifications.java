@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class Notifications {
     private static final int MOST_PER_RECEIVE = 256;
 
-    /** A sender that is refused by more destinations at once hears of the oldest early, as a hint to try it again. */
+    /** Above this many congested destinations, the oldest gets its update early, as a hint to try again. */
     private static final int MAX_WATCHED = 1 << 16;
 
     private final BriefLock lock = new BriefLock();

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The receiving half of a socket. Thread-safe. */
 final class Receiver {
-    /** After this long with no arrival, what was on its way when the port became congested is taken to have come. */
+    /** After this long with no arrival, the datagrams that were in flight at a shutdown are assumed to have come. */
     private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     final Inbox inbox;
@@ -185,7 +185,8 @@ final class Receiver {
     void shutDown(Duration grace) throws RdsException {
         socket.checkOpen();
         long deadline = Deadlines.after(Deadlines.nanos(grace));
-        Waiter pause = new Waiter(context.loops(), inbox.affinity()); // The readers' own would take their wake-ups.
+        Waiter pause =
+                new Waiter(context.loops(), inbox.affinity()); // Sharing the readers' would steal their wake-ups.
         inbox.holdSenders();
         try {
             long seen;
@@ -212,12 +213,12 @@ final class Receiver {
             return true;
         }
         long deadline = Deadlines.after(timeout);
-        for (boolean first = true; !isSpent() && await(hasDatagram, timeout, deadline, first); first = false) {
+        for (boolean first = true; !isAtEndOfInput() && await(hasDatagram, timeout, deadline, first); first = false) {
             if (tryLockOldest()) {
                 return true;
             }
         }
-        if (mustWait && isSpent()) {
+        if (mustWait && isAtEndOfInput()) {
             socket.checkOpen();
             throw new RdsClosedException(
                     "the input of " + socket.localAddress() + " is shut down, and all has been read");
@@ -225,11 +226,11 @@ final class Receiver {
         return timedOut(timeout, mustWait);
     }
 
-    private boolean isSpent() {
+    private boolean isAtEndOfInput() {
         return inbox.refuses() && inbox.isEmpty();
     }
 
-    /** With no time to wait it still looks once at the links, which the loop's thread may be leaving to callers. */
+    /** With a zero timeout it still polls once, since the loop's thread may have left the polling to callers. */
     private boolean await(BooleanSupplier ready, long timeout, long deadline, boolean first) throws RdsException {
         return timeout == 0 ? first && waiter.poll() : waiter.await(ready, deadline);
     }

@@ -9,18 +9,15 @@ import io.rds4j.Counter;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.loop.IoLoop;
-import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.loop.LoopTask;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Authority;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
-import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -83,33 +80,7 @@ class IoThreadsTest {
             RdsNode.Builder builder = tcp().ioThreads(3);
             nodes.add(rig.open(tls ? builder.tls(authority.context("127.0.0.1")) : builder, new SystemPlatform()));
         }
-        List<Task> tasks = new ArrayList<>();
-        AtomicLong moves = new AtomicLong();
-        for (int path = 0; path < PATHS; path++) {
-            RdsSocket sender = bind(nodes.get(path % 2));
-            RdsSocket receiver = bind(nodes.get(1 - path % 2));
-            sender.setPath(path);
-            tasks.add(rig.start(() -> {
-                for (int first = 0; moves.get() < 200; first += 200) {
-                    Traffic.send(sender, receiver.localAddress(), first, first + 200);
-                    Traffic.expect(receiver, first, first + 200);
-                }
-                Traffic.drain(sender);
-                Traffic.expectNothing(receiver);
-            }));
-        }
-
-        Random random = new Random(1);
-        while (!tasks.stream().allMatch(Task::isDone)) {
-            CoreNode node = nodes.get(random.nextInt(2));
-            if (moveALane(node.loops(), random) && moves.incrementAndGet() % 50 == 25) {
-                node.resetConnections();
-            }
-            LockSupport.parkNanos(200_000);
-        }
-        for (Task task : tasks) {
-            task.join();
-        }
+        MovingLanes.check(rig, nodes);
     }
 
     @Test
@@ -154,19 +125,6 @@ class IoThreadsTest {
             }
         }.schedule();
         return polls;
-    }
-
-    private static boolean moveALane(IoLoops loops, Random random) {
-        return loops.control().lock().get(() -> {
-            IoLoop from = loops.io().get(random.nextInt(loops.io().size()));
-            IoLoop to = loops.io().get(random.nextInt(loops.io().size()));
-            var lanes = loops.balancer().lanesOf(from).stream().limit(1).toList();
-            if (from == to || lanes.isEmpty()) {
-                return false;
-            }
-            loops.balancer().move(lanes, from, to);
-            return loops.balancer().lanesOf(to).containsAll(lanes);
-        });
     }
 
     private static List<String> threadsOf(String node) {

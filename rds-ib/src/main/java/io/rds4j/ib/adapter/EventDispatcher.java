@@ -23,6 +23,11 @@ public final class EventDispatcher {
         queue = new ArrayBlockingQueue<>(queueLength);
     }
 
+    /** Returns whether {@link #poll} may find an event. */
+    public boolean isPending() {
+        return pending;
+    }
+
     /** Returns the oldest event, or null if there is none. */
     public @Nullable AsyncEvent poll() {
         if (!pending) {

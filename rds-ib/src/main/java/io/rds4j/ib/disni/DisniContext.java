@@ -15,12 +15,12 @@ import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.support.OpenObjects;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** One user's share of a kernel device: its objects, and the three sources of its events. */
@@ -36,7 +36,7 @@ final class DisniContext implements DeviceContext {
     final OpenObjects objects = new OpenObjects();
 
     /** The callback of each completion queue, indexed by its tag. */
-    private final List<@Nullable Runnable> onReady = new ArrayList<>();
+    private final List<@Nullable Runnable> onReady = new CopyOnWriteArrayList<>();
 
     // Any context's thread may read an event about this one's objects.
     private final Map<Long, DisniCompletionQueue> completionQueues = new ConcurrentHashMap<>();
@@ -146,6 +146,19 @@ final class DisniContext implements DeviceContext {
             worked = true;
         }
         return worked;
+    }
+
+    @Override
+    public boolean dispatchCompletions(Runnable onOtherEvents) {
+        int ready = await(Natives.NO_WAKER, 0);
+        if ((ready & ~Natives.COMPLETION_READY) != 0 || !overtaken.isEmpty()) {
+            onOtherEvents.run();
+        }
+        boolean any = (ready & Natives.COMPLETION_READY) != 0;
+        if (any) {
+            dispatchCompletionEvents();
+        }
+        return any;
     }
 
     private void dispatchCompletionEvents() {

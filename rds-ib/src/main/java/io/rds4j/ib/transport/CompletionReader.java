@@ -1,6 +1,5 @@
 package io.rds4j.ib.transport;
 
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.transport.ring.CallCounts;
@@ -24,10 +23,10 @@ final class CompletionReader {
     private boolean writable;
     private boolean corrupt;
 
-    CompletionReader(IbLink link, ChunkPool frames, CallCounts calls) {
+    CompletionReader(IbLink link, CallCounts calls) {
         this.link = link;
         this.calls = calls;
-        reassembler = new Reassembler(frames, this::deliver);
+        reassembler = new Reassembler(() -> link.loop().memory().scratch(), this::deliver);
     }
 
     /** Returns whether the caller is inside a callback of this reader. */

@@ -9,7 +9,7 @@ import java.util.Set;
 
 /**
  * Holds back our request to a kernel while a connection that it asked for stands. It would refuse ours and end that one
- * too. Under the protocol lock.
+ * too. Under the control lock.
  */
 final class ConnectRaces {
     /** A kernel has one connection for each. */

@@ -2,6 +2,7 @@ package io.rds4j.ib.transport;
 
 import io.rds4j.TransportKind;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.loop.LoopTask;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkDetails;
 import io.rds4j.core.transport.LinkHandler;
@@ -24,8 +25,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
  * the one place that reports an end, and nothing is freed under a handler that is still reading a frame.
+ *
+ * <p>A busy link is polled again and again, as a task of its loop. An idle one arms its completion queue, and costs nothing until
+ * the device reports it. Connection events come under the control lock. A link is on the control loop before it opens and
+ * after it closes, and in between those events only note a failure.
  */
-final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner {
+final class IbLink extends LoopTask implements Link, CmEndpoint.Handler, OneSidedOperations.Owner {
     static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** A link is polled this often in vain before it asks for an event, which costs an interrupt and system calls. */
@@ -52,7 +57,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     private final KernelConnectRules kernelRules;
     private final CompletionReader reader;
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
-    private State state;
+    private volatile State state;
     private @Nullable CmEndpoint endpoint;
     private volatile @Nullable LinkQueues queues;
     private @Nullable LinkHandler handler;
@@ -66,21 +71,22 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
      * The queue pair failed by no fault of a request of ours, as when it refuses a peer's access. Our disconnect could overtake that
      * refusal and hide it, so the peer gets the linger time to disconnect first.
      */
-    private boolean awaitsDisconnect;
+    private volatile boolean awaitsDisconnect;
 
     private int idlePolls;
     private long lingerDeadlineNanos;
 
-    /** Whether the transport is polling this link. Only the transport uses it. */
-    boolean active;
+    /** Whether something has happened since the last poll began, so that a new spell of polling must begin. */
+    private volatile boolean woken;
 
     private IbLink(IbTransport transport, InetAddress remote, int typeOfService, State state) {
+        super(transport.control());
         this.typeOfService = typeOfService;
         this.transport = transport;
         this.remote = remote;
         this.state = state;
         kernelRules = new KernelConnectRules(transport.races, remote, typeOfService);
-        reader = new CompletionReader(this, transport.frames(), transport.calls);
+        reader = new CompletionReader(this, transport.calls);
     }
 
     static IbLink dial(IbTransport transport, InetAddress remote, int nodePort, int typeOfService, LinkHandler handler)
@@ -133,8 +139,9 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     }
 
     @Override
-    public boolean moveTo(IoLoop loop) {
-        return false;
+    public boolean moveTo(IoLoop next) {
+        setLoop(next);
+        return true;
     }
 
     @Override
@@ -189,7 +196,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
 
     private void open() {
         state = State.OPEN;
-        transport.activate(this);
+        pollSoon();
         setRnrDelay();
         if (handler == null) {
             try {
@@ -213,7 +220,9 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
 
     /** The device may tell of it by an event or by flushed requests, in either order. */
     void onQueuePairFailed(String reason) {
-        awaitsDisconnect |= failure.get() == null;
+        if (failure.get() == null) {
+            awaitsDisconnect = true;
+        }
         onFailed(new IOException(reason));
     }
 
@@ -225,7 +234,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
                 && state == State.DIALLING) {
             continueDial(() -> Objects.requireNonNull(dial).onRejected(rejection));
         } else if (failure.compareAndSet(null, cause)) {
-            transport.schedulePoll(this);
+            pollSoon();
         }
     }
 
@@ -251,7 +260,8 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
 
     @Override
     public void pollSoon() {
-        transport.schedulePoll(this);
+        woken = true;
+        schedule();
     }
 
     @Override
@@ -271,7 +281,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
             if (state == State.OPEN) {
                 setRnrDelay();
                 // Not reposted here: the caller may be reading a frame that lies in a spent block.
-                transport.schedulePoll(this);
+                pollSoon();
             }
         }
     }
@@ -293,7 +303,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
         LinkQueues open = queues;
         if (state == State.OPEN && open != null && !reader.isDraining()) {
             reader.drainAll(open);
-            transport.schedulePoll(this);
+            pollSoon();
         }
     }
 
@@ -302,7 +312,28 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
         if (state != State.LINGERING && state != State.CLOSED) {
             state = graceful && state == State.OPEN ? State.LINGERING : State.CLOSED;
             lingerDeadlineNanos = transport.nanoTime() + LINGER_NANOS;
+            setLoop(transport.control());
             transport.retire(this);
+        }
+    }
+
+    @Override
+    protected boolean run() {
+        if (woken) {
+            woken = false;
+            idlePolls = 0;
+        }
+        try {
+            boolean worked = poll();
+            if (state == State.LINGERING && (worked || failure.get() != null)) {
+                transport.reviewRetired();
+            }
+            return worked;
+        } finally {
+            // One empty poll follows the arming, since completions that were already queued raise no event.
+            if (idlePolls <= IDLE_POLLS && isPolled()) {
+                schedule();
+            }
         }
     }
 
@@ -327,17 +358,13 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
         if (idlePolls == IDLE_POLLS && open != null && isPolled()) {
             try {
                 transport.calls.polls.increment();
+                open.sends().releaseSpares();
                 open.completions().arm();
             } catch (IOException | RuntimeException | Error cause) {
                 onFailed(UnexpectedFailure.wrap(cause));
             }
         }
         return worked;
-    }
-
-    /** Returns whether polling may stop until an event. One empty poll has followed the arming by then. */
-    boolean isIdle() {
-        return idlePolls > IDLE_POLLS || !isPolled();
     }
 
     /** Returns whether this is its queue pair or its completion queue. */
@@ -350,11 +377,6 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     /** Returns whether it has finished its handshake with an rds4j node. */
     boolean hasReceivedHello() {
         return kernelRules.hasReceivedHello();
-    }
-
-    /** Begins a new spell of polling. */
-    void wake() {
-        idlePolls = 0;
     }
 
     boolean isPolled() {
@@ -403,7 +425,7 @@ final class IbLink implements Link, CmEndpoint.Handler, OneSidedOperations.Owner
     /** Fails the link with a cause that replaces any known one, because it happened earlier in the stream. */
     void replaceFailure(IOException cause) {
         failure.set(cause);
-        transport.schedulePoll(this);
+        pollSoon();
     }
 
     /** Returns whether a closed link has nothing left to wait for. */

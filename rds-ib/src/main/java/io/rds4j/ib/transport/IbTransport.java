@@ -4,12 +4,9 @@ import io.rds4j.Counter;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
-import io.rds4j.TransportKind;
-import io.rds4j.core.buffer.ChunkPool;
-import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
-import io.rds4j.core.loop.IoLoops;
-import io.rds4j.core.loop.Poller;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.ClusterSecret;
 import io.rds4j.core.transport.Link;
@@ -44,27 +41,23 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * RDS over verbs on one local address. Busy links are polled directly. An idle link arms its completion queue and costs
- * nothing until the device reports it, so a poll does not grow with the number of peers.
+ * RDS over verbs on one local address and one open device. It makes and frees links, and handles the device's events other than
+ * completions. It follows the rules of {@link Transport}, so it runs under the control lock. Each link polls itself.
  */
-final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
+final class IbTransport implements AdapterWatch.Connections {
     static final int MAX_LINKS = 4096;
 
     private static final Logger LOG = LoggerFactory.getLogger(IbTransport.class);
 
-    /** Looking for events is a system call, so busy links get this many polls for each look. */
-    private static final int POLLS_PER_DISPATCH = 8;
-
-    private static final long MAX_FREE_FRAME_BYTES = 16 << 20;
-    private static final int LINGER_CHECK_MILLIS = 50;
+    private static final long LINGER_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     final ConnectRaces races = new ConnectRaces();
     final CallCounts calls = new CallCounts();
@@ -79,21 +72,17 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
     private final BlockPool blocks;
     private final DeviceAtomics atomics;
     private final PeerRegions regions;
-    private final ChunkPool frames;
     private final FaultLog refusals = new FaultLog(LOG, System::nanoTime);
     private final CmService.@Nullable Listener listener;
 
     private final Set<IbLink> links = new LinkedHashSet<>();
-    private final List<IbLink> active = new ArrayList<>();
     private final List<IbLink> retired = new ArrayList<>();
-    private final Queue<IbLink> pollRequests = new ConcurrentLinkedQueue<>();
     private @Nullable Acceptor acceptor;
-    private int polls;
+    private @Nullable Driver driver;
     private boolean closed;
 
-    // These pass between poll, under the protocol lock, and await, outside it.
-    private volatile int awaitMillis = DeviceContext.FOREVER;
-    private volatile boolean eventsDue;
+    /** What runs a transport that has started. */
+    private record Driver(IoLoop control, DevicePoller poller, Work handleEvents, Work checkLinger) {}
 
     /** Takes over the adapter, and closes it on failure. */
     static IbTransport open(Adapter adapter, TransportProvider.Request request) throws RdsException {
@@ -132,26 +121,20 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
         int wanted = picked ? adapter.udpPort() : NodePorts.cm(address, request.nodePort());
         listener = request.listen() ? device.connectionManager().bind(wanted) : null;
         nodePort = listener != null && request.nodePort() == 0 ? listener.port() : request.nodePort();
-        frames = new ChunkPool(MAX_FREE_FRAME_BYTES);
     }
 
-    @Override
-    public TransportKind kind() {
-        return TransportKind.IB;
-    }
-
-    @Override
-    public int nodePort() {
+    int nodePort() {
         return nodePort;
     }
 
-    @Override
-    public void start(IoLoops loops) {
-        loops.control().addPoller(this);
+    /** Comes before any link. {@code onLost} is told why the device is lost, once its last link has been freed. */
+    void start(IoLoop control, DevicePoller poller, Consumer<String> onLost) {
+        Runnable handle = () -> handleEvents(onLost);
+        driver = new Driver(control, poller, control.newWork(handle), control.newWork(handle));
+        poller.attach(adapter, calls, driver.handleEvents::queue);
     }
 
-    @Override
-    public void listen(Acceptor newAcceptor) throws RdsException {
+    void listen(Acceptor newAcceptor) throws RdsException {
         acceptor = newAcceptor;
         if (listener != null) {
             try {
@@ -224,9 +207,7 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
                 "Refused an RDMA connection from " + endpoint.remoteAddress().getHostAddress(), cause.getMessage());
     }
 
-    @Override
-    public Link connect(InetAddress remote, int remoteNodePort, int typeOfService, LinkHandler handler)
-            throws IOException {
+    Link connect(InetAddress remote, int remoteNodePort, int typeOfService, LinkHandler handler) throws IOException {
         if (remote.getAddress().length != address.getAddress().length) {
             throw new IOException("RDMA cannot connect an IPv4 address with an IPv6 address");
         }
@@ -243,13 +224,12 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
         }
     }
 
-    @Override
-    public @Nullable Registration register(ByteBuffer memory, Set<RegionOption> options) throws IOException {
+    @Nullable
+    Registration register(ByteBuffer memory, Set<RegionOption> options) throws IOException {
         return regions.register(memory, options);
     }
 
-    @Override
-    public void onSecretDropped() {
+    void onSecretDropped() {
         ClusterSecret secret = acceptor == null ? null : acceptor.secret();
         links.stream()
                 .filter(link -> !link.hasReceivedHello() && (secret == null || !secret.trusts(link.remoteAddress())))
@@ -273,117 +253,77 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
         });
     }
 
-    @Override
-    public boolean poll() {
-        boolean worked = false;
-        if (active.isEmpty() || eventsDue || ++polls % POLLS_PER_DISPATCH == 0) {
-            eventsDue = false;
-            calls.polls.increment();
-            worked = device.dispatch();
+    private void handleEvents(Consumer<String> onLost) {
+        if (closed) {
+            return;
         }
-        worked |= watch.poll();
-        for (IbLink link = pollRequests.poll(); link != null; link = pollRequests.poll()) {
-            activate(link);
-        }
-        worked |= pollActiveLinks();
+        device.dispatch();
+        watch.poll();
+        freeRetiredLinks();
         if (!retired.isEmpty()) {
-            worked |= freeRetiredLinks();
+            driver().checkLinger.queueAfter(LINGER_CHECK_NANOS);
         }
-        int wait = !active.isEmpty() ? 0 : retired.isEmpty() ? DeviceContext.FOREVER : LINGER_CHECK_MILLIS;
-        if (wait != awaitMillis) {
-            awaitMillis = wait;
+        String whyGone = watch.whyGone();
+        if (whyGone != null && links.isEmpty()) {
+            onLost.accept(whyGone);
+        } else if (adapter.events().isPending()) {
+            driver().handleEvents.queue();
         }
-        return worked;
     }
 
-    private boolean pollActiveLinks() {
-        boolean worked = false;
-        // Backwards, so that removing a link moves one that has had its turn.
-        for (int i = active.size() - 1; i >= 0; i--) {
-            IbLink link = active.get(i);
-            worked |= link.poll();
-            if (link.isIdle()) {
-                link.active = false;
-                active.set(i, active.get(active.size() - 1));
-                active.remove(active.size() - 1);
-            }
-        }
-        return worked;
-    }
-
-    private boolean freeRetiredLinks() {
+    private void freeRetiredLinks() {
         long now = nanoTime();
-        boolean freed = false;
         for (int i = retired.size() - 1; i >= 0; i--) {
             if (retired.get(i).mayBeFreed(now)) {
                 IbLink link = retired.remove(i);
                 links.remove(link);
                 link.free();
-                freed = true;
+                if (links.isEmpty()) {
+                    atomics.onLastLinkFreed();
+                }
             }
         }
-        if (links.isEmpty()) {
-            atomics.onLastLinkFreed();
-        }
-        return freed;
     }
 
-    @Override
-    public void await(long nanos) {
-        int wait = awaitMillis;
-        // An active link is not armed, so nothing would end the wait. It goes idle within a few polls.
-        if (wait != 0) {
-            calls.polls.increment();
-            long limit = nanos > Deadlines.FOREVER / 2 ? wait : Deadlines.millisRoundedUp(nanos);
-            device.await((int) Math.min(wait < 0 ? Integer.MAX_VALUE : wait, limit));
-            eventsDue = true;
-        }
-    }
-
-    @Override
-    public void wakeup() {
-        device.wakeup();
-    }
-
-    @Override
-    public void close() {
+    void close() {
         if (closed) {
             return;
         }
         closed = true;
         refusals.summarize();
+        if (driver != null) {
+            driver.poller.detach();
+        }
         if (listener != null) {
             listener.close();
         }
         links.forEach(link -> link.close(false));
-        // Each link stops lingering by its own deadline.
-        for (poll(); !retired.isEmpty(); poll()) {
-            await(Deadlines.FOREVER);
+        // The loops have stopped, so this thread polls. Each link stops lingering by its own deadline.
+        while (!retired.isEmpty()) {
+            boolean worked = device.dispatch();
+            for (int i = 0; i < retired.size(); i++) {
+                worked |= retired.get(i).poll();
+            }
+            freeRetiredLinks();
+            if (!worked && !retired.isEmpty()) {
+                device.await(1);
+            }
         }
         atomics.onLastLinkFreed();
         regions.close();
         blocks.close();
-        frames.close();
         domain.close();
         adapter.close();
     }
 
-    @Override
-    public Map<Counter, Long> counts() {
+    Map<Counter, Long> counts() {
         Map<Counter, Long> counts = drops.read();
         calls.addTo(counts);
         return counts;
     }
 
-    @Override
-    public long registeredBytes() {
+    long registeredBytes() {
         return blocks.registeredBytes();
-    }
-
-    /** Returns why the device is lost, once its last link has been freed. Returns null until then. */
-    @Nullable
-    String whyUnusable() {
-        return links.isEmpty() ? watch.whyGone() : null;
     }
 
     long nanoTime() {
@@ -398,8 +338,12 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
         return device;
     }
 
-    ChunkPool frames() {
-        return frames;
+    IoLoop control() {
+        return driver().control;
+    }
+
+    private Driver driver() {
+        return Objects.requireNonNull(driver);
     }
 
     int blocksInUse() {
@@ -408,7 +352,7 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
 
     LinkQueues openQueues(CmEndpoint endpoint, IbLink link) throws IOException {
         atomics.beforeLink();
-        return LinkQueues.open(device, domain, blocks, calls, endpoint, link, () -> activate(link));
+        return LinkQueues.open(device, domain, blocks, calls, endpoint, link, link::pollSoon);
     }
 
     /** Hands an accepted link to the core. */
@@ -416,24 +360,13 @@ final class IbTransport implements Transport, Poller, AdapterWatch.Connections {
         return Objects.requireNonNull(acceptor).accept(link);
     }
 
-    /** Has a link polled. Only a poll may call this. */
-    void activate(IbLink link) {
-        link.wake();
-        if (!link.active) {
-            link.active = true;
-            active.add(link);
-        }
-    }
-
-    /** Has a link polled soon. Any thread may call this. */
-    void schedulePoll(IbLink link) {
-        pollRequests.add(link);
-        device.wakeup();
-    }
-
-    /** Has a closed link freed by a later poll. */
+    /** Has a closed link freed once it has nothing left to wait for. */
     void retire(IbLink link) {
         retired.add(link);
-        device.wakeup();
+        reviewRetired();
+    }
+
+    void reviewRetired() {
+        driver().handleEvents.queue();
     }
 }

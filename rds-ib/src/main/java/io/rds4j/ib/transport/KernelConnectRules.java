@@ -6,7 +6,7 @@ import java.net.InetAddress;
 
 /**
  * Everything that a link does differently while its peer may be a Linux kernel. A peer may be one if it dialled us, or if we
- * dialled the kernel's port, until its hello shows that it is an rds4j node. Under the protocol lock.
+ * dialled the kernel's port, until its hello shows that it is an rds4j node. Under the control lock.
  */
 final class KernelConnectRules {
     private final ConnectRaces races;

@@ -14,7 +14,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the connection requests of one dialled link: a plain one, or first the cluster secret's. Under the protocol lock. */
+/** Chooses the connection requests of one dialled link: a plain one, or first the cluster secret's. Under the control lock. */
 final class LinkDial {
     interface Step {
         void run() throws IOException;

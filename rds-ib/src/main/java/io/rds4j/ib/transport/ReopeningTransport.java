@@ -1,11 +1,12 @@
 package io.rds4j.ib.transport;
 
 import io.rds4j.Counter;
+import io.rds4j.Errno;
 import io.rds4j.RdsException;
 import io.rds4j.RegionOption;
 import io.rds4j.TransportKind;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.IoLoops;
-import io.rds4j.core.loop.Poller;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -18,9 +19,8 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,19 +29,19 @@ import org.slf4j.LoggerFactory;
  * A transport that survives the loss of its device. Once the device is lost and its links have ended, this closes it: a
  * kernel that removes a device waits for that. A {@link Reopener} then opens the same adapter on the same ports again.
  */
-final class ReopeningTransport implements Transport, Poller {
+final class ReopeningTransport implements Transport {
     private static final Logger LOG = LoggerFactory.getLogger(ReopeningTransport.class);
 
     private final Request request;
     private final long retryNanos;
-    private final Semaphore wakeups = new Semaphore(0);
     private final Map<Counter, Long> earlierCounts = new EnumMap<>(Counter.class);
     private @Nullable Acceptor acceptor;
     private String whyGone = "";
     private volatile @Nullable IbTransport current;
 
     private @Nullable Reopener<IbTransport> reopener;
-    private boolean closed;
+    private @Nullable IoLoop control;
+    private @Nullable DevicePoller poller;
 
     ReopeningTransport(Request first, long retryNanos) throws RdsException {
         IbTransport opened = IbTransportProvider.openTransport(first);
@@ -66,8 +66,25 @@ final class ReopeningTransport implements Transport, Poller {
     }
 
     @Override
-    public void start(IoLoops loops) {
-        loops.control().addPoller(this);
+    public void start(IoLoops loops) throws RdsException {
+        control = loops.control();
+        poller = new DevicePoller(loops.first());
+        try {
+            loops.first().addPoller(poller);
+        } catch (OutOfMemoryError noThread) {
+            throw new RdsException(Errno.ENOMEM, "cannot start a thread for RDMA", noThread);
+        }
+        use(Objects.requireNonNull(current));
+    }
+
+    private void use(IbTransport open) {
+        current = open;
+        open.start(Objects.requireNonNull(control), Objects.requireNonNull(poller), reason -> {
+            whyGone = reason;
+            LOG.warn("{}; the node will use it again once it is back", reason);
+            release(open);
+            startReopener();
+        });
     }
 
     @Override
@@ -108,41 +125,28 @@ final class ReopeningTransport implements Transport, Poller {
         return open == null ? 0 : open.registeredBytes();
     }
 
-    @Override
-    public boolean poll() {
-        IbTransport open = current;
-        if (open == null) {
-            return adoptReopened();
-        }
-        boolean worked = open.poll();
-        String reason = open.whyUnusable();
-        if (reason != null) {
-            whyGone = reason;
-            LOG.warn("{}; the node will use it again once it is back", reason);
-            release(open);
-        }
-        return worked;
-    }
-
-    private boolean adoptReopened() {
-        if (reopener == null) {
-            if (closed) {
-                return false;
-            }
-            Reopener<IbTransport> fresh = new Reopener<>(
-                    () -> IbTransportProvider.openTransport(request), IbTransport::close, this::wakeup, retryNanos);
+    private void startReopener() {
+        IoLoop loop = Objects.requireNonNull(control);
+        Reopener<IbTransport> fresh = new Reopener<>(
+                () -> IbTransportProvider.openTransport(request),
+                IbTransport::close,
+                loop.newWork(this::adoptReopened)::queue,
+                retryNanos);
+        try {
             fresh.start(retryNanos);
             reopener = fresh;
+        } catch (OutOfMemoryError noThread) {
+            loop.newWork(this::startReopener).queueAfter(retryNanos);
         }
-        IbTransport fresh = reopener.take();
+    }
+
+    private void adoptReopened() {
+        IbTransport fresh = reopener == null ? null : reopener.take();
         if (fresh == null) {
-            return false;
+            return;
         }
         reopener = null;
-        current = fresh;
-        // A thread may be about to wait on either side of the change.
-        endWaitForDevice();
-        fresh.wakeup();
+        use(fresh);
         try {
             if (acceptor != null) {
                 fresh.listen(acceptor);
@@ -151,47 +155,14 @@ final class ReopeningTransport implements Transport, Poller {
         } catch (RdsException failure) {
             LOG.debug("RDMA is not back yet: {}", failure.getMessage());
             release(fresh);
+            startReopener();
         }
-        return true;
     }
 
-    /** Closes the device, and wakes the poller, whose next poll starts the reopener. */
     private void release(IbTransport open) {
         current = null;
-        endWaitForDevice();
         addCounts(open, earlierCounts);
         open.close();
-    }
-
-    @Override
-    public void await(long nanos) {
-        IbTransport open = current;
-        if (open != null) {
-            open.await(nanos);
-            return;
-        }
-        try {
-            // The limit matters only if a poll failed to start the reopener's thread.
-            boolean unused = wakeups.tryAcquire(Math.min(nanos, retryNanos), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException interrupt) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    @Override
-    public void wakeup() {
-        IbTransport open = current;
-        if (open != null) {
-            open.wakeup();
-        } else {
-            endWaitForDevice();
-        }
-    }
-
-    private void endWaitForDevice() {
-        if (wakeups.availablePermits() == 0) {
-            wakeups.release();
-        }
     }
 
     @Override
@@ -210,7 +181,6 @@ final class ReopeningTransport implements Transport, Poller {
 
     @Override
     public void close() {
-        closed = true;
         whyGone = "the node is closed";
         IbTransport open = current;
         if (open != null) {

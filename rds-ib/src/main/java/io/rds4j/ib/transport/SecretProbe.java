@@ -15,8 +15,8 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The dialler's side of proving the cluster secret in RDMA-CM: a request that a member rejects with its proof. A stranger may
- * accept it instead, so its queue pair is alone in a protection domain with no regions. Under the protocol lock.
+ * The dialler's side of proving the cluster secret in RDMA-CM: a request that a member rejects with its proof. An outsider may
+ * accept it instead, so its queue pair is alone in a protection domain with no regions. Under the control lock.
  */
 final class SecretProbe extends QueuePairConnector {
     private final LinkDial dial;
@@ -91,7 +91,7 @@ final class SecretProbe extends QueuePairConnector {
         } else if (repeated) {
             throw new SecretException(SecretFailure.PEER_HAS_NONE);
         } else {
-            // An older node rejects without a word, but so does a member's listener as it closes.
+            // An older node rejects with no private data, but so does a member's listener as it closes.
             repeated = true;
             start();
         }

@@ -39,6 +39,14 @@ public interface DeviceContext extends AutoCloseable {
     boolean dispatch();
 
     /**
+     * As {@link #dispatch}, but runs only the callbacks of completion queues, and {@code onOtherEvents} if others are pending.
+     * It may overlap any other call but {@link #close}.
+     *
+     * @return whether there was anything to do, besides those other events
+     */
+    boolean dispatchCompletions(Runnable onOtherEvents);
+
+    /**
      * Blocks until {@link #dispatch} has work, {@link #wakeup} is called, or the time passes. It may return early, as it does
      * while the thread's interrupt status is set. One thread waits at a time, and may overlap any other call but {@link #close}.
      */

@@ -56,6 +56,11 @@ final class FakeContext implements DeviceContext {
     }
 
     @Override
+    public boolean dispatchCompletions(Runnable onOtherEvents) {
+        throw new AssertionError();
+    }
+
+    @Override
     public boolean dispatch() {
         throw new AssertionError();
     }

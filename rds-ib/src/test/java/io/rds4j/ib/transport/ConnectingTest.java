@@ -8,7 +8,6 @@ import io.rds4j.NoDeviceException;
 import io.rds4j.NodeAddress;
 import io.rds4j.core.wire.ProtocolViolation;
 import io.rds4j.ib.transport.handshake.PrivateData;
-import io.rds4j.ib.verbs.DeviceContext;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -170,11 +169,9 @@ class ConnectingTest extends TransportFixture {
         peer.core().link.write(Frames.join(List.of(Frames.frame(1, 10))));
         peer.core().link.close(true);
         peer.wire().arrive(Frames.frame(1, 10));
-        verbs.duringAwait = () -> {
-            if (verbs.lastAwaitMillis != DeviceContext.FOREVER) {
-                assertThat(peer.wire().transmit(1)).hasSize(1);
-            }
-        };
+        settle();
+        assertThat(peer.wire().closed).isFalse();
+        assertThat(peer.wire().transmit(1)).hasSize(1);
         settle();
         assertThat(peer.wire().closed).isTrue();
         assertThat(peer.wire().transmit(1)).isEmpty();

@@ -82,7 +82,7 @@ class DeadlineTest {
         assertEndsAfter(DEADLINE, SILENCE, handler -> {});
         assertEndsAfter(
                 DEADLINE.multipliedBy(2),
-                "no greeting within 10 s",
+                "no hello within 10 s",
                 handler ->
                         handler.onEstablished(PrivateData.request(TransportFixture.REMOTE, TransportFixture.LOCAL, 0)));
     }

@@ -75,7 +75,7 @@ class DeviceEventsTest extends TransportFixture {
         device().raise(AsyncEvent.Type.ADDRESS_CHANGED);
         settle();
         connect();
-        assertThat(transport.whyUnusable()).isNull();
+        assertThat(loops.whyLost).isNull();
     }
 
     @Test
@@ -92,7 +92,7 @@ class DeviceEventsTest extends TransportFixture {
         device().hasAddress = false;
         device().raise(type);
         settle();
-        assertThat(transport.whyUnusable()).isEqualTo("RDMA device fake0 no longer has the address 10.0.0.1");
+        assertThat(loops.whyLost).isEqualTo("RDMA device fake0 no longer has the address 10.0.0.1");
     }
 
     @Test
@@ -101,10 +101,10 @@ class DeviceEventsTest extends TransportFixture {
         device().raise(AsyncEvent.Type.DEVICE_REMOVED);
         settle();
         assertThatThrownBy(this::dial).hasMessage("the fake says DEVICE_REMOVED");
-        assertThat(transport.whyUnusable()).isNull();
+        assertThat(loops.whyLost).isNull();
         peer.core().link.close(false);
         settle();
-        assertThat(transport.whyUnusable()).isNotNull();
+        assertThat(loops.whyLost).isNotNull();
     }
 
     @Test
@@ -122,7 +122,7 @@ class DeviceEventsTest extends TransportFixture {
         fillTheQueue();
         device().raise(AsyncEvent.Type.DEVICE_REMOVED);
         settle();
-        assertThat(transport.whyUnusable()).contains("was removed");
+        assertThat(loops.whyLost).contains("was removed");
     }
 
     private void fillTheQueue() {

@@ -30,6 +30,7 @@ final class FakeVerbs implements DeviceContext, CmService {
     final Set<Object> live = new HashSet<>();
 
     final Queue<Runnable> events = new ArrayDeque<>();
+    final Queue<Runnable> completionEvents = new ArrayDeque<>();
     final List<FakeEndpoint> dialled = new ArrayList<>();
     final Map<Integer, BiConsumer<CmEndpoint, byte[]>> listeners = new HashMap<>();
     long lockableBytes = Long.MAX_VALUE;
@@ -151,7 +152,19 @@ final class FakeVerbs implements DeviceContext, CmService {
 
     @Override
     public boolean dispatch() {
-        Runnable event = events.poll();
+        return runOne(completionEvents) || runOne(events);
+    }
+
+    @Override
+    public boolean dispatchCompletions(Runnable onOtherEvents) {
+        if (!events.isEmpty()) {
+            onOtherEvents.run();
+        }
+        return runOne(completionEvents);
+    }
+
+    private static boolean runOne(Queue<Runnable> pending) {
+        Runnable event = pending.poll();
         if (event != null) {
             event.run();
         }
@@ -262,7 +275,7 @@ final class FakeVerbs implements DeviceContext, CmService {
             assertThat(queued.size()).as("completions queued").isLessThanOrEqualTo(capacity);
             if (armed) {
                 armed = false;
-                events.add(onReady);
+                completionEvents.add(onReady);
             }
         }
 

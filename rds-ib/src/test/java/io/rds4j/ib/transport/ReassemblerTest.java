@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReassemblerTest {
     private final Recorder core = new Recorder();
-    private final Reassembler reassembler = new Reassembler(new ChunkPool(16 << 20), core::onFrame);
+    private final ChunkPool pool = new ChunkPool(16 << 20);
+    private final Reassembler reassembler = new Reassembler(() -> pool, core::onFrame);
     private final ByteBuffer frame = Frames.frame(7, 10_000);
     private final List<ByteBuffer> fragments = Frames.fragments(frame);
 

@@ -73,6 +73,7 @@ class ReceivingTest extends TransportFixture {
         verbs.keepsRnrDelay = false;
         verbs.lockableBytes = 8 << 20;
         transport = open(verbs, 0, false);
+        loops.start(transport);
         for (int i = 0; i < 30; i++) {
             connect();
         }

@@ -29,6 +29,8 @@ class ReopeningTest {
     private final FakeProvider provider = new FakeProvider("fake", "fake0");
     private AdapterRegistry.Registration registration;
     private volatile FakeVerbs latest;
+    private FakeVerbs removed;
+    private SteppedLoops loops = new SteppedLoops();
     private ReopeningTransport transport;
 
     @BeforeEach
@@ -37,6 +39,7 @@ class ReopeningTest {
         provider.contexts = () -> latest = new FakeVerbs();
         registration = AdapterRegistry.standard().register("fake", provider);
         transport = new ReopeningTransport(new Request(LOCAL, 0, true, "fake"), TimeUnit.MILLISECONDS.toNanos(1));
+        transport.start(loops.loops);
         transport.listen(link -> new Recorder());
     }
 
@@ -53,13 +56,12 @@ class ReopeningTest {
         remove();
         assertThat(provider.open).isEmpty();
         assertThat(latest.abandoned).isEmpty();
-        transport.await(Deadlines.FOREVER);
-        assertThat(transport.poll()).isFalse();
+        assertThat(loops.step()).isFalse();
         assertThatThrownBy(() -> transport.connect(REMOTE, 7000, 0, new Recorder()))
                 .hasMessage("the fake says DEVICE_REMOVED");
 
         provider.failing = null;
-        pollUntil(transport::poll);
+        awaitReopened();
         assertThat(latest.listeners).containsOnlyKeys(FakeProvider.PICKED_UDP_PORT);
         assertThat(provider.open.get(0).udpPort()).isEqualTo(transport.nodePort());
         transport.connect(REMOTE, 7000, 0, new Recorder());
@@ -69,17 +71,16 @@ class ReopeningTest {
     @Test
     void aDeviceIsUsedAgainEvenIfCallersNeverStopPolling() throws IOException {
         remove();
-        pollUntil(transport::poll);
+        awaitReopened();
         transport.connect(REMOTE, 7000, 0, new Recorder());
         assertThat(latest.dialled).hasSize(1);
     }
 
     @Test
     void aDeviceThatComesBackAsTheNodeClosesIsClosedToo() {
-        remove();
         CompletableFuture<Thread> opener = new CompletableFuture<>();
         CompletableFuture<Void> mayOpen = holdNextOpen(opener);
-        transport.poll();
+        remove();
         opener.join();
         assertThat(provider.open).hasSize(1);
         mayOpen.complete(null);
@@ -87,26 +88,28 @@ class ReopeningTest {
 
     @Test
     void aPollNeitherOpensTheDeviceNorWaitsWhileItIsOpened() {
-        remove();
         CompletableFuture<Thread> opener = new CompletableFuture<>();
         CompletableFuture<Void> mayOpen = holdNextOpen(opener);
+        remove();
 
-        pollUntil(() -> !transport.poll() && opener.isDone());
+        pollUntil(() -> !loops.step() && opener.isDone());
 
         assertThat(opener.join()).isNotSameAs(Thread.currentThread());
-        assertThat(transport.poll()).isFalse();
+        assertThat(loops.step()).isFalse();
         mayOpen.complete(null);
-        pollUntil(transport::poll);
+        awaitReopened();
     }
 
     @Test
     void aWakeupEndsTheWaitForTheDevice() throws IOException {
         transport.close();
         transport = new ReopeningTransport(new Request(LOCAL, 0, true, "fake"), Long.MAX_VALUE);
+        loops = new SteppedLoops();
+        transport.start(loops.loops);
         remove();
-        transport.wakeup();
-        transport.await(Deadlines.FOREVER);
-        assertThat(transport.poll()).isFalse();
+        loops.poller().wakeup();
+        loops.poller().await(Deadlines.FOREVER);
+        assertThat(loops.step()).isFalse();
         assertThat(provider.open).isEmpty();
     }
 
@@ -114,7 +117,7 @@ class ReopeningTest {
     void dropsAreCountedAcrossDevices() {
         provider.open.get(0).drops.put("truncated", 2L);
         remove();
-        pollUntil(transport::poll);
+        awaitReopened();
         provider.open.get(0).drops.put("truncated", 3L);
         assertThat(transport.counts()).containsEntry(Counter.DROPPED_PACKETS_TRUNCATED, 5L);
     }
@@ -144,7 +147,7 @@ class ReopeningTest {
         provider.contexts = () -> {
             opener.complete(Thread.currentThread());
             mayOpen.join();
-            return new FakeVerbs();
+            return latest = new FakeVerbs();
         };
         return mayOpen;
     }
@@ -156,8 +159,13 @@ class ReopeningTest {
         }
     }
 
+    private void awaitReopened() {
+        pollUntil(() -> !loops.step() && latest != removed && !latest.listeners.isEmpty());
+    }
+
     private void remove() {
+        removed = latest;
         provider.open.get(0).raise(AsyncEvent.Type.DEVICE_REMOVED);
-        transport.poll();
+        loops.step();
     }
 }

@@ -214,11 +214,12 @@ class SoftSecretTest extends SecretContract {
         RawListener listener = listen();
         RdsNode node = clientOf(listener);
         RawLink silent = listener.accept();
+        silent.read(); // The node's hello.
 
         node.rotateClusterSecret(OTHER);
 
         awaitFailure(node, "the cluster secret changed during the handshake");
-        assertThat(silent.rest()).isNotEmpty();
+        assertThat(silent.rest()).isEmpty();
     }
 
     @Test
@@ -250,6 +251,8 @@ class SoftSecretTest extends SecretContract {
     @ValueSource(strings = {"read", "write", "add"})
     void anOutsiderThatAcceptsGetsAQueuePairThatReachesNothing(String operation) throws Exception {
         IbTransport transport = IbTransportProvider.openTransport(new TransportProvider.Request(HOST, 0, true, "soft"));
+        SteppedLoops loops = new SteppedLoops();
+        loops.start(transport);
         ByteBuffer memory = Rdma.direct(64, 1);
         try (Registration region =
                         transport.register(memory, Set.of(RegionOption.READ, RegionOption.WRITE, RegionOption.ATOMIC));
@@ -259,13 +262,13 @@ class SoftSecretTest extends SecretContract {
             Recorder core = new Recorder();
             core.secret = new FakeSecret(SECRET);
             transport.connect(HOST, listener.address().nodePort(), 0, core);
-            pump.until("it asks", () -> !transport.poll() && !listener.requests.isEmpty());
+            pump.until("it asks", () -> !loops.step() && !listener.requests.isEmpty());
 
             int status = listener.accept().perform(operation, region.key(), Integer.toUnsignedLong(region.address()));
 
             assertThat(status).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
             Rdma.assertBytes(memory, Rdma.direct(64, 1));
-            pump.until("the dial fails", () -> !transport.poll() && core.cause != null);
+            pump.until("the dial fails", () -> !loops.step() && core.cause != null);
             assertThat(core.cause).hasMessageContaining("it has no cluster secret");
         } finally {
             transport.close();

@@ -3,7 +3,6 @@ package io.rds4j.ib.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.NodeAddress;
-import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.ib.adapter.AdapterRegistry;
 import io.rds4j.ib.adapter.FakeProvider;
@@ -27,6 +26,7 @@ public abstract class TransportFixture {
     final List<Recorder> accepted = new ArrayList<>();
     final FakeProvider provider = new FakeProvider("fake", "fake0");
     private AdapterRegistry.Registration registration;
+    final SteppedLoops loops = new SteppedLoops();
     IbTransport transport;
 
     static InetAddress address(String literal) {
@@ -41,6 +41,7 @@ public abstract class TransportFixture {
     final void openTransport() throws IOException {
         registration = AdapterRegistry.standard().register("fake", provider);
         transport = open(verbs, NodeAddress.DEFAULT_NODE_PORT, true);
+        loops.start(transport);
         transport.listen(link -> {
             Recorder recorder = new Recorder();
             recorder.link = link;
@@ -65,15 +66,11 @@ public abstract class TransportFixture {
         return IbTransportProvider.openTransport(new TransportProvider.Request(LOCAL, nodePort, listen, "fake"));
     }
 
-    /** Acts as the worker does, until the transport would block. */
+    /** Steps the loops until they would block. */
     final void settle() {
         for (int round = 0; round < 10_000; round++) {
-            if (!transport.poll()) {
-                verbs.lastAwaitMillis = 0;
-                transport.await(Deadlines.FOREVER);
-                if (verbs.lastAwaitMillis != 0 && verbs.events.isEmpty()) {
-                    return;
-                }
+            if (!loops.step() && verbs.events.isEmpty() && verbs.completionEvents.isEmpty()) {
+                return;
             }
         }
         throw new AssertionError("the transport never blocks");

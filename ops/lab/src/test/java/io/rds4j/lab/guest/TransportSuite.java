@@ -8,7 +8,6 @@ import io.rds4j.AddressInUseException;
 import io.rds4j.NoDeviceException;
 import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.loop.Poller;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
@@ -16,6 +15,7 @@ import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.TransportProvider.Request;
 import io.rds4j.core.wire.Header;
 import io.rds4j.ib.transport.IbTransportProvider;
+import io.rds4j.ib.transport.SteppedLoops;
 import java.io.EOFException;
 import java.io.File;
 import java.io.IOException;
@@ -41,6 +41,8 @@ class TransportSuite {
 
     private final End near = new End();
     private final End far = new End();
+    private SteppedLoops diallerLoops;
+    private SteppedLoops listenerLoops;
     private Transport dialler;
     private Transport listener;
 
@@ -129,12 +131,12 @@ class TransportSuite {
         connect(IPV4);
         Runnable work = () -> {
             while (far.count == 0) {
-                if (!((Poller) listener).poll()) {
-                    ((Poller) listener).await(Deadlines.FOREVER);
+                if (!listenerLoops.step()) {
+                    listenerLoops.poller().await(Deadlines.FOREVER);
                 }
             }
-            ((Poller) listener).wakeup();
-            ((Poller) listener).await(Deadlines.FOREVER);
+            listenerLoops.poller().wakeup();
+            listenerLoops.poller().await(Deadlines.FOREVER);
         };
         for (int i = 0; i < 100; i++) {
             poll();
@@ -143,7 +145,7 @@ class TransportSuite {
         near.link.write(frame(64));
         Await.result(worker);
         listener.close();
-        ((Poller) listener).wakeup();
+        listenerLoops.poller().wakeup();
     }
 
     @Test
@@ -176,6 +178,10 @@ class TransportSuite {
     private void open(String address) throws IOException {
         dialler = open(address, 0, null);
         listener = open(address, 0, "rxe0");
+        diallerLoops = new SteppedLoops();
+        listenerLoops = new SteppedLoops();
+        dialler.start(diallerLoops.loops);
+        listener.start(listenerLoops.loops);
         listen();
     }
 
@@ -202,8 +208,8 @@ class TransportSuite {
     }
 
     private void poll() {
-        ((Poller) dialler).poll();
-        ((Poller) listener).poll();
+        diallerLoops.step();
+        listenerLoops.step();
     }
 
     private void pollUntil(BooleanSupplier condition) {

@@ -27,7 +27,7 @@ public final class FragmentTarget implements FuzzTarget {
     public void feed(byte[] input) throws IOException {
         negotiate(InetAddress.getByAddress(new byte[4]), input);
         negotiate(InetAddress.getByAddress(new byte[16]), input);
-        Reassembler reassembler = new Reassembler(pool, FragmentTarget::checkAndSpoil);
+        Reassembler reassembler = new Reassembler(() -> pool, FragmentTarget::checkAndSpoil);
         try {
             Script script = new Script(input);
             for (int sends = 0; sends < 300 && script.hasMore(); sends++) {

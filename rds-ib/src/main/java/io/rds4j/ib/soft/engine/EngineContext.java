@@ -24,6 +24,7 @@ public abstract class EngineContext implements DeviceContext {
     /** Bounded by the objects: each has only a few events outstanding. */
     private final ArrayDeque<Runnable> events = new ArrayDeque<>();
 
+    private final ArrayDeque<Runnable> completionEvents = new ArrayDeque<>();
     private boolean sleeping;
     private long sleepsUntilNanos;
 
@@ -49,6 +50,12 @@ public abstract class EngineContext implements DeviceContext {
         wakeBy(engine.clock.now());
     }
 
+    /** Has either kind of dispatch run a completion queue's callback. */
+    public void raiseCompletion(Runnable event) {
+        completionEvents.add(event);
+        wakeBy(engine.clock.now());
+    }
+
     /** Ends a sleep that would last past a deadline. */
     void wakeBy(long deadlineNanos) {
         if (sleeping && sleepsUntilNanos - deadlineNanos > 0) {
@@ -59,23 +66,37 @@ public abstract class EngineContext implements DeviceContext {
 
     @Override
     public boolean dispatch() {
-        boolean worked;
-        synchronized (engine) {
-            worked = engine.run();
-            if (events.isEmpty()) {
-                return worked;
-            }
-        }
-        Runnable event;
-        for (int i = 0; i < EVENTS_PER_PASS && (event = nextEvent()) != null; i++) {
-            event.run();
-        }
-        return true;
+        boolean worked = dispatchCompletions(() -> {});
+        return run(events) || worked;
     }
 
-    private @Nullable Runnable nextEvent() {
+    @Override
+    public boolean dispatchCompletions(Runnable onOtherEvents) {
+        boolean worked;
+        boolean others;
+        boolean completions;
         synchronized (engine) {
-            return events.poll();
+            worked = engine.run();
+            others = !events.isEmpty();
+            completions = !completionEvents.isEmpty();
+        }
+        if (others) {
+            onOtherEvents.run();
+        }
+        return (completions && run(completionEvents)) || worked;
+    }
+
+    private boolean run(ArrayDeque<Runnable> pending) {
+        int count = 0;
+        for (Runnable event; count < EVENTS_PER_PASS && (event = next(pending)) != null; count++) {
+            event.run();
+        }
+        return count > 0;
+    }
+
+    private @Nullable Runnable next(ArrayDeque<Runnable> pending) {
+        synchronized (engine) {
+            return pending.poll();
         }
     }
 
@@ -86,7 +107,7 @@ public abstract class EngineContext implements DeviceContext {
             long nanos = Math.min(
                     timeoutMillis == FOREVER ? LONGEST_SLEEP_NANOS : timeoutMillis * NANOS_PER_MILLI,
                     engine.nanosToWork());
-            if (nanos <= 0 || !events.isEmpty()) {
+            if (nanos <= 0 || !events.isEmpty() || !completionEvents.isEmpty()) {
                 return;
             }
             sleeping = true;

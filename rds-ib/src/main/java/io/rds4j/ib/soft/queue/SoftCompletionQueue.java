@@ -61,7 +61,7 @@ public final class SoftCompletionQueue implements CompletionQueue {
         }
         if (armed) {
             armed = false;
-            context.raise(event);
+            context.raiseCompletion(event);
         }
     }
 

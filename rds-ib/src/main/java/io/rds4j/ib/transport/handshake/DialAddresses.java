@@ -5,7 +5,7 @@ import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 
 /**
- * Who dials whom, and at which RDMA-CM port. Every signature covers this, so a stranger that is dialled cannot have a member,
+ * Who dials whom, and at which RDMA-CM port. Every signature covers this, so an outsider that is dialled cannot have a member,
  * or the dialler itself, answer for it.
  */
 public record DialAddresses(InetAddress dialler, InetAddress acceptor, int port) {

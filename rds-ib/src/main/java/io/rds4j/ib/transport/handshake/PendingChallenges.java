@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** The challenges that an acceptor has sent, and that may each be answered once. Under the protocol lock. */
+/** The challenges that an acceptor has sent, and that may each be answered once. Under the control lock. */
 public final class PendingChallenges {
     /** As many as a transport can have links. */
     public static final int MAX_ENTRIES = 4096;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The acceptor's side of proving the cluster secret in RDMA-CM. A queue pair can use every region of its protection domain as
- * soon as it connects, so the proof cannot wait for the link's handshake. Under the protocol lock.
+ * soon as it connects, so the proof cannot wait for the link's handshake. Under the control lock.
  */
 public final class SecretGate {
     private final PendingChallenges challenges = new PendingChallenges();

@@ -1,22 +1,23 @@
 package io.rds4j.ib.transport.ring;
 
 import io.rds4j.core.buffer.Chunk;
-import io.rds4j.core.buffer.ChunkPool;
+import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the SENDs of one queue pair and joins them into frames. A frame of one fragment is passed on in place. */
 public final class Reassembler {
-    private final ChunkPool pool;
+    private final Supplier<ChunkSource> chunks;
     private final Sink sink;
     private @Nullable Chunk partial;
     private int received;
 
-    public Reassembler(ChunkPool pool, Sink sink) {
-        this.pool = pool;
+    public Reassembler(Supplier<ChunkSource> chunks, Sink sink) {
+        this.chunks = chunks;
         this.sink = sink;
     }
 
@@ -38,7 +39,7 @@ public final class Reassembler {
             if (payload == length) {
                 sink.onFrame(buffer, at);
             } else {
-                partial = pool.take(Header.BYTES + length);
+                partial = chunks.get().take(Header.BYTES + length);
                 partial.bytes.put(0, buffer, at, bytes);
                 received = payload;
             }
@@ -78,7 +79,7 @@ public final class Reassembler {
     public void discard() {
         if (partial != null) {
             partial.bytes.clear(); // The sink may have moved its limit.
-            pool.release(partial);
+            chunks.get().release(partial);
             partial = null;
         }
     }

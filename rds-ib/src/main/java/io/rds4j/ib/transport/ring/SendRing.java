@@ -25,6 +25,9 @@ public final class SendRing {
     /** Oldest first. The last is being filled. */
     private final ArrayDeque<RegisteredBlock> blocks = new ArrayDeque<>(MAX_BLOCKS);
 
+    /** Borrowed blocks that are free. A busy ring keeps them, so that it does not take the lock of the pool, which loops share. */
+    private final ArrayDeque<RegisteredBlock> spares = new ArrayDeque<>(MAX_BLOCKS);
+
     /** The sealed header of the frame being cut, which every fragment repeats. */
     private final ByteBuffer header = ByteBuffer.allocate(Header.BYTES);
 
@@ -89,7 +92,7 @@ public final class SendRing {
     }
 
     private boolean addBlock() {
-        RegisteredBlock block = blocks.size() < MAX_BLOCKS ? pool.borrow() : null;
+        RegisteredBlock block = !spares.isEmpty() ? spares.pop() : blocks.size() < MAX_BLOCKS ? pool.borrow() : null;
         if (block == null) {
             return false;
         }
@@ -128,7 +131,7 @@ public final class SendRing {
     public synchronized boolean complete(long send) {
         completed = send;
         while (blocks.size() > MIN_BLOCKS && blocks.getFirst().lastSend <= send) {
-            pool.release(blocks.removeFirst(), true);
+            spares.push(blocks.removeFirst());
         }
         if (completed == sent) {
             filled = 0;
@@ -138,6 +141,13 @@ public final class SendRing {
         return waiting;
     }
 
+    /** Gives the pool the blocks that it is not using. */
+    public synchronized void releaseSpares() {
+        while (!spares.isEmpty()) {
+            pool.release(spares.pop(), true);
+        }
+    }
+
     /** Returns whether the peer's device has taken everything that was posted. */
     public synchronized boolean isDrained() {
         return completed == sent;
@@ -145,6 +155,7 @@ public final class SendRing {
 
     /** Gives the blocks back. The queue pair must be destroyed. */
     public synchronized void close() {
+        releaseSpares();
         while (!blocks.isEmpty()) {
             boolean borrowed = blocks.size() > MIN_BLOCKS;
             pool.release(blocks.removeFirst(), borrowed);
