@@ -323,7 +323,11 @@ public final class SendQueue {
 
     private BitMap congestionMap() {
         BitMap ports = congested;
-        return ports != null ? ports : (congested = new BitMap(CongestionMap.PORTS));
+        if (ports == null) {
+            ports = new BitMap(CongestionMap.PORTS);
+            congested = ports;
+        }
+        return ports;
     }
 
     private void onCongestedCount(int count) {

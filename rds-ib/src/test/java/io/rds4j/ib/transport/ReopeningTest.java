@@ -147,7 +147,8 @@ class ReopeningTest {
         provider.contexts = () -> {
             opener.complete(Thread.currentThread());
             mayOpen.join();
-            return latest = new FakeVerbs();
+            latest = new FakeVerbs();
+            return latest;
         };
         return mayOpen;
     }

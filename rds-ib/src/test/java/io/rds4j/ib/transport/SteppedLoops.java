@@ -19,7 +19,8 @@ public final class SteppedLoops {
 
     /** Steps each loop once, and returns whether any had work. */
     public boolean step() {
-        return loops.first().step() == 0 | loops.control().step() == 0;
+        boolean worked = loops.first().step() == 0;
+        return loops.control().step() == 0 || worked;
     }
 
     /** Returns what waits for the first transport's device. */
