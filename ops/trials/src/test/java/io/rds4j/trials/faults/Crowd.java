@@ -26,9 +26,7 @@ public final class Crowd {
     private final Set<Integer> received = ConcurrentHashMap.newKeySet();
 
     private Crowd() throws ReflectiveOperationException {
-        Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-        factory = (ThreadFactory)
-                Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
+        factory = VirtualThreads.factory();
     }
 
     public static void main(String[] arguments) throws Exception {
