@@ -145,32 +145,6 @@
         </plugins>
       </build>
     </profile>
-    <!-- The parent's checks, but not on the code that jcstress generates. -->
-    <profile>
-      <id>lint</id>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-testCompile</id>
-                <configuration>
-                  <compilerArgs combine.self="override">
-                    <arg>-XDstringConcat=inline</arg>
-                    <arg>-Xlint:all,-processing</arg>
-                    <arg>-Werror</arg>
-                    <arg>-XDcompilePolicy=simple</arg>
-                    <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true -XepExcludedPaths:.*/target/.*</arg>
-                  </compilerArgs>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
     <profile>
       <id>fuzz</id>
       <dependencies>

@@ -59,8 +59,7 @@ public final class BriefLock {
         return (!fair || !waiters.isLocked() || isHeldByCurrentThread()) && acquire();
     }
 
-    /** Spins briefly for the lock, and never gives up the processor or a virtual thread's carrier. */
-    public boolean trySpinning() {
+    private boolean trySpinning() {
         for (int i = 0; i < SPINS; i++) {
             if (tryLock()) {
                 return true;

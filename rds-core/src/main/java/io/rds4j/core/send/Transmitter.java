@@ -135,6 +135,11 @@ public final class Transmitter {
 
     /** Writes what there is, or leaves that to the thread that is writing. It never blocks or throws. */
     public void transmit() {
+        // A virtual thread can lose its carrier at any lock in a write, and the control thread would then wait for the bit.
+        if (Threads.isVirtual() && !resources.loops().control().lock().isHeldByCurrentThread()) {
+            flush.queue();
+            return;
+        }
         flags.set(WANTED);
         if (flags.test(HALT) || flags.testAndSet(IN_TRANSMIT)) {
             return;
@@ -217,7 +222,7 @@ public final class Transmitter {
     private <T> T exclusively(Supplier<T> action) {
         return loop.lock().get(() -> {
             flags.set(HALT);
-            // A holder only makes a few writes that do not block, and keeps its carrier, so this needs no deadline.
+            // A holder only makes a few writes that do not block, so this needs no deadline.
             bitReleased.awaitUninterruptibly(takeBit, Deadlines.after(Deadlines.FOREVER));
             lock.lock();
             try {
@@ -253,16 +258,9 @@ public final class Transmitter {
         }
         flags.clear(STALLED); // Before the log is read, so that an append after that is not left behind.
         RdmaExecutor rdma = current.rdma();
-        // A virtual thread that waited for a lock could lose its carrier and keep the bit. It leaves the rest to the
-        // loop.
-        boolean virtual = Threads.isVirtual();
         for (int writes = 0; ; writes++) {
             ByteBuffer run = null;
-            if (!virtual) {
-                lock.lock();
-            } else if (!lock.trySpinning()) {
-                return true;
-            }
+            lock.lock();
             try {
                 if (!afterWrite() && writes > 0) {
                     flags.set(STALLED);
@@ -271,11 +269,7 @@ public final class Transmitter {
                 if (writes == WRITES_PER_TURN) {
                     return true;
                 }
-                boolean rdmasTurn = isRdmasTurn(current);
-                if (rdmasTurn && virtual) {
-                    return true;
-                }
-                rdmaWentLast = rdmasTurn;
+                rdmaWentLast = isRdmasTurn(current);
                 if (!rdmaWentLast && (run = unfinished != null ? unfinished : next(current)) == null) {
                     return false;
                 }

@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
           ops/rds bench --help""")
 final class BenchCommand implements Callable<Integer> {
     @Option(
-            names = {"--check", "--lab", "--micro", "--unpinned"},
+            names = {"--check", "--lab", "--loops", "--micro", "--unpinned"},
             description = "See the manual's page on performance.")
     boolean[] switches = {};
 
