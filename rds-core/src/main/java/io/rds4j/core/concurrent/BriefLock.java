@@ -21,7 +21,11 @@ public final class BriefLock {
     private static final int YIELDS = 2;
 
     private static final long MOST_PARK_NANOS = 1_000_000;
-    private static final VarHandle HELD = find("held", int.class);
+    private static final int FREE = 0;
+    private static final int TAKEN = 1;
+    private static final int OWNED = 2;
+
+    private static final VarHandle STATE = find("state", int.class);
     private static final VarHandle FIRST = find("first", Thread.class);
 
     /** Threads that have stopped spinning queue on this, so that only the first of them competes for the lock. */
@@ -30,9 +34,14 @@ public final class BriefLock {
     private final boolean fair;
     private volatile @Nullable Thread first;
 
-    private volatile int held;
+    private volatile int state;
 
+    /**
+     * Valid while the state is {@link #OWNED}. It is written only when it changes, because storing a reference also writes
+     * the collector's card table, whose cache lines unrelated locks share.
+     */
     private @Nullable Thread owner;
+
     private int reentries;
 
     /** Makes an unfair lock. */
@@ -71,11 +80,14 @@ public final class BriefLock {
 
     private boolean acquire() {
         Thread self = Thread.currentThread();
-        if (held == 0 && HELD.compareAndSet(this, 0, 1)) {
-            owner = self;
+        if (state == FREE && STATE.compareAndSet(this, FREE, TAKEN)) {
+            if (owner != self) {
+                owner = self;
+            }
+            STATE.setRelease(this, OWNED);
             return true;
         }
-        if (owner != self) {
+        if (!isHeldByCurrentThread()) {
             return false;
         }
         reentries++;
@@ -83,7 +95,7 @@ public final class BriefLock {
     }
 
     public boolean isHeldByCurrentThread() {
-        return owner == Thread.currentThread();
+        return state == OWNED && owner == Thread.currentThread();
     }
 
     public void unlock() {
@@ -91,8 +103,7 @@ public final class BriefLock {
             reentries--;
             return;
         }
-        owner = null;
-        HELD.setRelease(this, 0);
+        STATE.setRelease(this, FREE);
         Thread waiting = first;
         if (waiting != null && FIRST.compareAndSet(this, waiting, (Thread) null)) {
             LockSupport.unpark(waiting);

@@ -184,7 +184,7 @@ public final class Inbox implements Ports.Run {
         }
     }
 
-    /** Returns whether there is a datagram, and has {@link #oldest} stand on it. */
+    /** Returns whether there is a datagram, and points {@link #oldest} at it. */
     public boolean advance() {
         if (oldest.isOpen()) {
             return true;
@@ -416,6 +416,7 @@ public final class Inbox implements Ports.Run {
             letGo(chunk);
         }
         tail = null;
+        oldest.clear();
         headAt = 0;
     }
 

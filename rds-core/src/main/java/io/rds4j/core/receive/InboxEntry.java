@@ -31,7 +31,10 @@ public final class InboxEntry {
 
     private static final int FIXED_BYTES = 8;
 
+    /** It is written only when it changes, since storing a reference writes the collector's card table, which cores share. */
     private @Nullable Chunk chunk;
+
+    private boolean open;
     private int at;
     private int sourceIndex;
     private int extras;
@@ -72,15 +75,18 @@ public final class InboxEntry {
         into.bytes.putLong(payloadAt - 2 * Long.BYTES, arrivedNanos).putLong(payloadAt - Long.BYTES, queuedNanos);
     }
 
-    /** Returns whether it stands on a datagram. */
+    /** Returns whether it points at a datagram. */
     boolean isOpen() {
-        return chunk != null;
+        return open;
     }
 
-    /** Stands on the first datagram of an entry. */
+    /** Points at the first datagram of an entry. */
     void open(Chunk holder, int start) {
         long word = holder.bytes.getLong(start);
-        chunk = holder;
+        if (!holder.equals(chunk)) {
+            chunk = holder;
+        }
+        open = true;
         at = start;
         length = (int) (word >>> 32);
         sourceIndex = (char) (word >>> 16);
@@ -89,7 +95,12 @@ public final class InboxEntry {
         followers = (extras & COUNT) == 0 ? 0 : (int) extra(COUNT) - 1;
     }
 
-    /** Stands where another does. */
+    /** Drops its reference to a chunk, once the inbox is empty. */
+    void clear() {
+        chunk = null;
+    }
+
+    /** Copies another's position. */
     void openAt(InboxEntry other) {
         open(other.chunk(), other.at);
         payloadAt = other.payloadAt;
@@ -100,7 +111,7 @@ public final class InboxEntry {
     /** Moves to the entry's next datagram. If there is none, it closes and returns false. */
     boolean next() {
         if (followers == 0) {
-            chunk = null;
+            open = false;
             return false;
         }
         followers--;

@@ -1,6 +1,5 @@
 package io.rds4j.bench.loops;
 
-import io.rds4j.DatagramView;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
@@ -138,7 +137,7 @@ final class FedNode implements AutoCloseable {
     }
 
     /** Takes one socket's datagrams, and checks their lengths and their order. */
-    private final class Reader implements DatagramView.Handler {
+    private final class Reader {
         private final RdsSocket socket;
         private final int datagramBytes;
         private int taken;
@@ -158,16 +157,15 @@ final class FedNode implements AutoCloseable {
                         StoredStream
                                 ::schedule); // This loop may have taken the core of the thread that wakes the other.
             }
-            socket.poll(this, Integer.MAX_VALUE);
+            int[] next = {taken}; // Made on this thread, so that the two loops write no common cache line.
+            taken += socket.poll(
+                    datagram -> {
+                        if (datagram.getInt(0) != next[0]++ || datagram.length() != datagramBytes) {
+                            throw new IOException("a datagram did not arrive as it was sent");
+                        }
+                    },
+                    Integer.MAX_VALUE);
             return taken;
-        }
-
-        @Override
-        public void onDatagram(DatagramView datagram) throws IOException {
-            if (datagram.getInt(0) != taken || datagram.length() != datagramBytes) {
-                throw new IOException("datagram " + taken + " did not arrive as it was sent");
-            }
-            taken++;
         }
     }
 }
