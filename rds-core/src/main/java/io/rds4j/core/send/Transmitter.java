@@ -135,7 +135,8 @@ public final class Transmitter {
 
     /** Writes what there is, or leaves that to the thread that is writing. It never blocks or throws. */
     public void transmit() {
-        // A virtual thread can lose its carrier at any lock in a write, and the control thread would then wait for the bit.
+        // A virtual thread can lose its carrier at any lock in a write, and the control thread would then wait for the
+        // bit.
         if (Threads.isVirtual() && !resources.loops().control().lock().isHeldByCurrentThread()) {
             flush.queue();
             return;

@@ -15,9 +15,11 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -85,12 +87,12 @@ final class FedNode implements AutoCloseable {
                         .send(datagram.clear().putInt(0, i), receivers.get(lane).localAddress());
             }
         }
-        long bytes = awaitStored((long) LANES * count * datagramBytes);
+        awaitStored((long) LANES * count * datagramBytes);
         List<Reader> readers = new ArrayList<>();
         for (RdsSocket socket : receivers) {
             readers.add(new Reader(socket, datagramBytes));
         }
-        long nanos = replay(readers);
+        double rate = replay(readers);
         streams.forEach(StoredStream::pass);
         for (int lane = 0; lane < LANES; lane++) {
             if (senders.get(lane).drain(TIMEOUT).pending() > 0
@@ -98,33 +100,41 @@ final class FedNode implements AutoCloseable {
                 throw new IOException("not every datagram arrived");
             }
         }
-        return bytes * 1e3 / nanos;
+        return rate;
     }
 
     /** Waits until the payloads are stored and nothing more comes. The pause also lets every thread stop spinning. */
-    private long awaitStored(long payloadBytes) throws IOException, InterruptedException {
+    private void awaitStored(long payloadBytes) throws IOException, InterruptedException {
         long deadline = System.nanoTime() + TIMEOUT.toNanos();
         for (long before = -1; System.nanoTime() - deadline < 0; Thread.sleep(10)) {
             long stored = streams.stream().mapToLong(StoredStream::storedBytes).sum();
             if (stored == before && stored >= payloadBytes) {
-                return stored;
+                return;
             }
             before = stored;
         }
         throw new IOException("the sender's bytes did not arrive");
     }
 
-    private long replay(List<Reader> readers) throws IOException, InterruptedException {
+    /** Returns the rate until the first lane ends. After that, one of two loops would have nothing to do. */
+    private double replay(List<Reader> readers) throws IOException, InterruptedException {
         CountDownLatch done = new CountDownLatch(streams.size());
+        AtomicLong start = new AtomicLong();
+        CompletableFuture<Double> rate = new CompletableFuture<>();
         for (int lane = 0; lane < LANES; lane++) {
-            streams.get(lane).replay(readers.get(lane)::takeAll, done);
+            streams.get(lane).replay(readers.get(lane)::takeAll, () -> {
+                long bytes =
+                        streams.stream().mapToLong(StoredStream::replayedBytes).sum();
+                rate.complete(bytes * 1e3 / (System.nanoTime() - start.get()));
+                done.countDown();
+            });
         }
-        long start = System.nanoTime();
+        start.set(System.nanoTime());
         streams.forEach(StoredStream::schedule);
         if (!done.await(TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
             throw new IOException("the node did not read what it was fed");
         }
-        return System.nanoTime() - start;
+        return rate.join();
     }
 
     @Override

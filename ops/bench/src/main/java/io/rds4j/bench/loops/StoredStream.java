@@ -5,7 +5,6 @@ import io.rds4j.core.transport.stream.ByteStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.concurrent.CountDownLatch;
 
 /**
  * A stream that can store what arrives, and later hand it over from memory as fast as it is read. What is written meanwhile is
@@ -27,7 +26,8 @@ final class StoredStream implements ByteStream {
     private final ByteBuffer outgoing = ByteBuffer.allocateDirect(1 << 20);
     private Mode mode = Mode.PASSING;
     private Step beforeRead = () -> {};
-    private CountDownLatch replayed = new CountDownLatch(0);
+    private Runnable onReplayed = () -> {};
+    private volatile int replayedBytes;
 
     StoredStream(ByteStream socket, int capacityBytes) {
         this.socket = socket;
@@ -43,12 +43,18 @@ final class StoredStream implements ByteStream {
         return incoming.position();
     }
 
-    /** Hands over what is stored from the next read on. Each read runs {@code beforeRead}, and the last counts the latch down. */
-    synchronized void replay(Step beforeRead, CountDownLatch done) {
+    /** Hands over what is stored from the next read on. Each read runs {@code beforeRead}, and the last runs {@code onReplayed}. */
+    synchronized void replay(Step beforeRead, Runnable onReplayed) {
         this.beforeRead = beforeRead;
         incoming.flip();
-        replayed = done;
+        this.onReplayed = onReplayed;
+        replayedBytes = 0;
         mode = Mode.REPLAYING;
+    }
+
+    /** Returns how much of what it has handed over has been dealt with. It never blocks. */
+    int replayedBytes() {
+        return replayedBytes;
     }
 
     /** Becomes a plain stream again. */
@@ -70,14 +76,15 @@ final class StoredStream implements ByteStream {
             return socket.read(into);
         }
         beforeRead.run();
+        replayedBytes = incoming.position();
         int count = Math.min(into.remaining(), incoming.remaining());
         into.put(into.position(), incoming, incoming.position(), count).position(into.position() + count);
         incoming.position(incoming.position() + count);
         if (count > 0) {
             socket.schedule();
         } else if (!incoming.hasRemaining()) {
-            replayed.countDown();
-            replayed = new CountDownLatch(0);
+            onReplayed.run();
+            onReplayed = () -> {};
         }
         return count;
     }
