@@ -19,11 +19,11 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     private static final int BUSY_DATAGRAMS = 8;
     private static final int ACK_AFTER_BYTES = 256 << 10;
 
-    private final Delivery acknowledged;
+    private final Delivery outcomeOnAck;
     private volatile WorkQueue.Work delayedAck;
     private long highestAckHeard;
     private long lastReceived;
-    private boolean ackAsked;
+    private boolean peerAskedForAck;
 
     // Guarded by the queue's lock.
     private long ack;
@@ -35,9 +35,9 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     /** The datagrams that have carried an ack since the timer last ran. */
     private int carried;
 
-    AckingDialect(Link link, LaneParts lane, boolean streamRdma, Delivery acknowledged, long firstAck) {
-        super(link, lane, streamRdma);
-        this.acknowledged = acknowledged;
+    AckingDialect(Link link, LaneParts parts, boolean streamRdma, Delivery outcomeOnAck, long firstAck) {
+        super(link, parts, streamRdma);
+        this.outcomeOnAck = outcomeOnAck;
         lastReceived = ack = firstAck;
         delayedAck = queue.loop().newUnlockedWork(this::onAckTimer);
     }
@@ -51,7 +51,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     final void readAck(ByteBuffer buffer, int at) throws ProtocolViolation {
         long heard = Header.ack(buffer, at);
         if (Long.compareUnsigned(heard, highestAckHeard) > 0) {
-            queue.acknowledge(heard, acknowledged);
+            queue.acknowledge(heard, outcomeOnAck);
             highestAckHeard = heard;
         }
     }
@@ -59,7 +59,7 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     /** Records that a message has been handled, so that the next ack is this sequence. */
     final void received(long sequence, int flags) {
         lastReceived = sequence;
-        ackAsked |= (flags & Header.ACK_REQUIRED) != 0;
+        peerAskedForAck |= (flags & Header.ACK_REQUIRED) != 0;
     }
 
     @Override
@@ -69,9 +69,9 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
         queue.lock.lock();
         try {
             ack = lastReceived;
-            bytesSinceAck += runBytes;
-            ackDue |= ackAsked || bytesSinceAck >= ACK_AFTER_BYTES;
-            ackAsked = false;
+            bytesSinceAck += readBytes;
+            ackDue |= peerAskedForAck || bytesSinceAck >= ACK_AFTER_BYTES;
+            peerAskedForAck = false;
             now = takeUrgent() || ackDue || owesMap();
             owed = !ackDue && ack != ackSent; // Even if it transmits now: there may be no datagram to carry the ack.
         } finally {

@@ -43,7 +43,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
     final Link link;
-    final LaneParts lane;
+    final LaneParts parts;
     final LaneEvents events;
     final SendQueue queue;
     final ReceiveState receiveState;
@@ -51,7 +51,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     final RdmaExecutor rdma;
 
     /** The bytes of payload and per-datagram overhead read in the current run of frames. */
-    long runBytes;
+    long readBytes;
 
     volatile @Nullable Duration roundTrip;
 
@@ -62,18 +62,18 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     private int mapVersionSent;
 
     /** Makes the rules for a link. {@code streamRdma} says whether the peer takes RDMA as control frames. */
-    Dialect(Link link, LaneParts lane, boolean streamRdma) {
+    Dialect(Link link, LaneParts parts, boolean streamRdma) {
         this.link = link;
-        this.lane = lane;
-        events = lane.events();
-        queue = lane.queue();
-        receiveState = lane.receiveState();
-        counters = lane.resources().counters();
-        congestion = lane.ports().congestion();
+        this.parts = parts;
+        events = parts.events();
+        queue = parts.queue();
+        receiveState = parts.receiveState();
+        counters = parts.resources().counters();
+        congestion = parts.ports().congestion();
         RdmaChannel own = link.rdma();
         rdma = own != null
                 ? new DeviceRdma(queue.operations, own)
-                : streamRdma ? new EmulatedRdma(link, lane) : RdmaExecutor.NONE;
+                : streamRdma ? new EmulatedRdma(link, parts) : RdmaExecutor.NONE;
         mapVersionSent = congestion.version() - 1; // Every link starts with a map: a stale bit would block for ever.
     }
 
@@ -103,12 +103,12 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         if (!confirmed) {
             confirmed = true;
         }
-        if (Header.flags(buffer, at) != Header.CONG_BITMAP) {
-            runBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        if (Header.flags(buffer, at) != Header.CONG_BITMAP) { // That flag alone marks every unsequenced frame.
+            readBytes += Header.length(buffer, at) + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
             onMessage(buffer, at);
             return;
         }
-        receiveState.endRun();
+        receiveState.endDeliveries();
         if (CongestionMap.matches(buffer, at)) {
             queue.onCongestionMap(buffer, at);
         }
@@ -122,21 +122,21 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
 
     @Override
     public final void onFramesEnd() {
-        if (runBytes > 0) {
-            queue.transmitter.prompt(); // Before the socket sees the datagram, since a reply may follow at once.
+        if (readBytes > 0) {
+            queue.transmitter.expectReply(); // Before the socket sees the datagram, since a reply may follow at once.
         }
-        receiveState.endRun();
+        receiveState.endDeliveries();
         boolean owesFrames = afterFrames();
-        long bytes = runBytes;
-        runBytes = 0;
+        long bytes = readBytes;
+        readBytes = 0;
         if (owesFrames) {
             queue.transmitter.transmit();
         }
         silentHeartbeats = 0;
         traffic.setOpaque(traffic.getPlain() + READ_COST_BYTES + bytes);
         if (bytes > 0) {
-            lane.valve().onRead();
-            if (!lane.valve().isOpen()) {
+            parts.valve().onRead();
+            if (!parts.valve().isOpen()) {
                 onValveChange(); // Now, or reading would continue until the control thread runs.
             }
         }
@@ -193,11 +193,11 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     private void answerPing(int port) {
         counters.increment(Counter.PINGS);
         // Peers that ping and never ack must not use up the memory of users' datagrams.
-        Budget sending = lane.resources().memory().sending();
+        Budget sending = parts.resources().memory().sending();
         SendStatus status =
-                sending.used() > sending.limit() / 2 && !lane.pongs().isDrained() ? SendStatus.FULL : null;
+                sending.used() > sending.limit() / 2 && !parts.pongs().isDrained() ? SendStatus.FULL : null;
         while (status == null) { // The control thread may retire the flow meanwhile.
-            status = queue.flow(lane.pongs(), port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN);
+            status = queue.flow(parts.pongs(), port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN);
         }
         if (status != SendStatus.QUEUED) {
             counters.increment(Counter.DROPPED_PONGS);
@@ -209,7 +209,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         int sourcePort = Header.sourcePort(buffer, at);
         if (Header.destinationPort(buffer, at) == Header.PING_PORT) {
             if (sourcePort != Header.PING_PORT) {
-                receiveState.endRun();
+                receiveState.endDeliveries();
                 answerPing(sourcePort);
             }
             return true;
@@ -258,10 +258,10 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         }
     }
 
-    /** Handles a frame whose flags are not exactly 0x01. */
+    /** Handles a sequenced frame, such as a datagram. */
     abstract void onMessage(ByteBuffer buffer, int at) throws ProtocolViolation;
 
-    /** Handles a frame whose flags are exactly 0x01. A congestion map has already been applied. */
+    /** Handles a control frame or a congestion map. A map has already been applied. */
     abstract void onUnsequenced(ByteBuffer buffer, int at) throws ProtocolViolation;
 
     /** Publishes the effects of the frames just read, and returns whether the transmitter should run now. */
@@ -302,7 +302,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
 
     /** Stops or resumes taking datagrams, as the peer's valve now says. */
     public void onValveChange() {
-        link.setReading(lane.valve().isOpen());
+        link.setReading(parts.valve().isOpen());
     }
 
     /** Before the link is dropped, reads the frames that have arrived, if the peer would not retransmit them. */

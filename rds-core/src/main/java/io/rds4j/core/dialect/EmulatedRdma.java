@@ -16,10 +16,10 @@ final class EmulatedRdma implements RdmaExecutor {
     private final RdmaFrameWriter out;
     private boolean answersFirst;
 
-    EmulatedRdma(Link link, LaneParts lane) {
-        initiator = new RdmaInitiator(lane.queue());
-        responder = new RdmaResponder(lane.queue().lock, lane.ports().regions());
-        out = new RdmaFrameWriter(link, lane.queue());
+    EmulatedRdma(Link link, LaneParts parts) {
+        initiator = new RdmaInitiator(parts.queue());
+        responder = new RdmaResponder(parts.queue().lock, parts.ports().regions());
+        out = new RdmaFrameWriter(link, parts.queue());
     }
 
     @Override

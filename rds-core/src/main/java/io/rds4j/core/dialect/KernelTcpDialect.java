@@ -49,8 +49,8 @@ public final class KernelTcpDialect extends Dialect {
     private int lastPingPort;
     private volatile int pingPort = NO_PING;
 
-    public KernelTcpDialect(Link link, LaneParts lane, RandomGenerator random) {
-        super(link, lane, false);
+    public KernelTcpDialect(Link link, LaneParts parts, RandomGenerator random) {
+        super(link, parts, false);
         // A pong for a ping on an earlier link may still come, and must not be taken for this link's.
         lastPingPort = random.nextInt(CongestionMap.PORTS);
     }
@@ -190,7 +190,7 @@ public final class KernelTcpDialect extends Dialect {
     private int nextPingPort() {
         for (int tries = 0; tries < CongestionMap.PORTS; tries++) {
             lastPingPort = Math.max(FIRST_FREE_PORT, (lastPingPort + 1) % CongestionMap.PORTS);
-            if (!lane.ports().isBound(lastPingPort)) {
+            if (!parts.ports().isBound(lastPingPort)) {
                 break;
             }
         }

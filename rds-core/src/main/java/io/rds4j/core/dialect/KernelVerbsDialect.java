@@ -18,9 +18,9 @@ public final class KernelVerbsDialect extends AckingDialect {
     /** Guarded by the queue's lock. */
     private boolean owesPong;
 
-    public KernelVerbsDialect(Link link, LaneParts lane) {
-        super(link, lane, false, Delivery.REACHED_NODE, 0);
-        pausedPong = lane.resources().loops().control().newUnlockedWork(this::onPausedPongTimer);
+    public KernelVerbsDialect(Link link, LaneParts parts) {
+        super(link, parts, false, Delivery.REACHED_NODE, 0);
+        pausedPong = parts.resources().loops().control().newUnlockedWork(this::onPausedPongTimer);
     }
 
     @Override
@@ -82,7 +82,7 @@ public final class KernelVerbsDialect extends AckingDialect {
     @Override
     public void onValveChange() {
         super.onValveChange();
-        if (!lane.valve().isOpen()) {
+        if (!parts.valve().isOpen()) {
             pausedPong.queueAfter(PAUSED_PONG_NANOS);
         }
     }
@@ -90,7 +90,7 @@ public final class KernelVerbsDialect extends AckingDialect {
     /** Sends a pong even if the pause is over, since many short pauses delay a heartbeat as much as a long one. */
     private void onPausedPongTimer() {
         if (queue.transmitter.isWritingTo(this)) {
-            if (!lane.valve().isOpen()) {
+            if (!parts.valve().isOpen()) {
                 pausedPong.queueAfter(PAUSED_PONG_NANOS);
             }
             queue.lock.run(() -> owesPong = true);

@@ -48,16 +48,16 @@ public final class Rds4jDialect extends AckingDialect {
     private boolean peerLeft;
     private boolean urgent;
 
-    public Rds4jDialect(Link link, LaneParts lane, long features, boolean peerLeft) {
+    public Rds4jDialect(Link link, LaneParts parts, long features, boolean peerLeft) {
         super(
                 link,
-                lane,
+                parts,
                 (features & Hello.STREAM_RDMA) != 0,
                 Delivery.DELIVERED,
-                lane.receiveState().lastTaken());
+                parts.receiveState().lastTaken());
         takesBundles = (features & Hello.BUNDLES) != 0;
         takesChanges = (features & Hello.CONGESTION_CHANGES) != 0;
-        link.onRds4jPeer(lane.id().typeOfService());
+        link.onRds4jPeer(parts.id().typeOfService());
         this.peerLeft = peerLeft;
         queue.lock.run(receiveState.refusals::reportAgain);
     }
@@ -80,10 +80,10 @@ public final class Rds4jDialect extends AckingDialect {
                     + RdsSocket.MAX_DATAGRAM_BYTES + " bytes");
         }
         int count = Bundle.check(buffer, at);
-        runBytes += (count - 1L) * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        readBytes += (count - 1L) * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         if (sequence < receiveState.next) {
             counters.add(Counter.DUPLICATES, count);
-        } else if (skipped || !lane.valve().isOpen()) {
+        } else if (skipped || !parts.valve().isOpen()) {
             skipped = true;
         } else {
             if (!deliver(buffer, at, count)) {
@@ -184,7 +184,7 @@ public final class Rds4jDialect extends AckingDialect {
 
     @Override
     public void stamp(ByteBuffer run, int first, int last) {
-        stamp(run, first, last, queue.takeAckWanted());
+        stamp(run, first, last, queue.takeAskPeerForAck());
     }
 
     /**
@@ -193,7 +193,7 @@ public final class Rds4jDialect extends AckingDialect {
      */
     @Override
     public void onValveChange() {
-        if (skipped && lane.valve().isOpen()) {
+        if (skipped && parts.valve().isOpen()) {
             signal(Control.RESEND);
         }
     }

@@ -10,10 +10,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One I/O loop: a lock, pollers, timers, a flush list and chunk caches, with a thread for each poller. The lock guards the
+ * One I/O loop: a lock, pollers, a queue of timers and flushes, and chunk caches, with a thread for each poller. The lock guards the
  * reading of the loop's links. Nobody holds it while blocking, and a busy loop hands it over between polls.
  *
- * <p>The control loop is one too. Its lock is the control lock, and its links are those in their handshake. Only the holder of
+ * <p>The control loop is one too. Its lock is the control lock, and its links are those in their handshake or yet to move. Only the holder of
  * the control lock may take the locks of other loops, or of several.
  */
 public final class IoLoop {
@@ -31,7 +31,7 @@ public final class IoLoop {
     private final LoopMemory memory;
     private final WorkQueue work;
 
-    /** The first also runs the timers and the flush list. Replaced under the control lock. */
+    /** The first also runs the timers and the flushes. Replaced under the control lock. */
     private volatile PollerThread[] threads;
 
     private volatile boolean stopped;

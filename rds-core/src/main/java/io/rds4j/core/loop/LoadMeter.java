@@ -27,7 +27,7 @@ final class LoadMeter {
         windowStart = now;
     }
 
-    /** Counts time spent on timers and the flush list. */
+    /** Counts time spent on timers and flushes. */
     void onWork(long nanos) {
         workNanos.setOpaque(workNanos.getPlain() + nanos);
     }

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The thread that polls one {@link Poller} when no caller does. A loop's first such thread also runs its timers and its flush
- * list, and stays awake for its tasks. With nothing to do it blocks until the next timer.
+ * The thread that polls one {@link Poller} when no caller does. A loop's first such thread also runs its timers and its
+ * flushes, and stays awake for its tasks. With nothing to do it blocks until the next timer.
  *
  * <p>While callers poll, and none is parked, it naps instead of blocking in the poller, where each arrival would wake it for
  * nothing. It takes over when a caller parks, or after a nap in which none polled.

@@ -80,7 +80,7 @@ final class Binding {
 
     /** Returns the holder, or else the seeker, which it adds if need be. Returns null if the peer table is full. */
     @Nullable
-    Connection findOrAddDialler() {
+    Connection findOrAddConnection() {
         if (holder == null && seeker == null) {
             seeker = link(table.endpoint.peers.addProvisional(address, false));
             removeIfUnused();
@@ -88,14 +88,14 @@ final class Binding {
         return holder != null ? holder : seeker;
     }
 
-    /** Returns a socket's route to a port here, by way of the connection that {@link #findOrAddDialler} gave. */
-    Route route(Connection dialler, SendAccount account, int port) throws RdsException {
-        dialler.seekAt(address);
-        Lane lane = dialler.lanes.forSocket(account, port);
+    /** Returns a socket's route to a port here, by way of the connection that {@link #findOrAddConnection} gave. */
+    Route route(Connection connection, SendAccount account, int port) throws RdsException {
+        connection.seekAt(address);
+        Lane lane = connection.lanes.forSocket(account, port);
         lane.dialer.request();
         Flow flow = lane.queue.flow(account, port);
-        if (dialler == holder && (!dialler.isPresent() || inDoubt)) {
-            if (dialler.isUp()) {
+        if (connection == holder && (!connection.isPresent() || inDoubt)) {
+            if (connection.isUp()) {
                 probe(lane.id); // The holder has a link, so it will not dial this address itself.
             }
             flow = backlog.behind(lane).flow(account, port);

@@ -259,7 +259,7 @@ final class Connection {
         LaneLink next = new LaneLink(lane, link, dialled != null, peer);
         lane.start(next);
         if (!isUp()) {
-            moveTo(State.UP);
+            setState(State.UP);
             downTimer.cancel();
         }
         endpoint.manager.onLinkUp(this);
@@ -277,7 +277,7 @@ final class Connection {
         if (returned) {
             report(PeerEvent.Kind.UP, null);
         }
-        lane.resume();
+        lane.startWriting();
         if (restarted || !wasUp) {
             // Reset the back-off only after a long outage, or links that fail at once would never back off.
             boolean longOutage = context.control().now() - downSince >= GRACE_NANOS;
@@ -291,7 +291,7 @@ final class Connection {
 
     void onLinkStopped() {
         if (lanes.anyUp() == null) {
-            moveTo(State.DOWN);
+            setState(State.DOWN);
             lanes.retireRoutes();
             endpoint.manager.onPeerDown(this);
         }
@@ -356,7 +356,7 @@ final class Connection {
     /** Ends the connection for good, and gives each frame still in its logs an outcome. */
     void destroy(Delivery unbegun) {
         lanes.all().forEach(lane -> lane.destroy(unbegun));
-        moveTo(State.GONE);
+        setState(State.GONE);
         downTimer.cancel();
         endpoint.peers.remove(this);
         List.copyOf(bindings).forEach(binding -> binding.onGone(this, unbegun));
@@ -423,7 +423,7 @@ final class Connection {
     }
 
     /** The legal moves are DOWN to UP, UP to DOWN and DOWN to GONE. */
-    private void moveTo(State next) {
+    private void setState(State next) {
         if (state == State.GONE || (state == State.DOWN) == (next == State.DOWN)) {
             throw new IllegalStateException("a connection cannot go from " + state + " to " + next);
         }

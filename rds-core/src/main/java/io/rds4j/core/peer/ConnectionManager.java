@@ -132,7 +132,7 @@ public final class ConnectionManager {
                         Errno.EOPNOTSUPP, "cannot send between IPv4 and IPv6: from " + from.address + " to " + node);
             }
             Binding binding = from.addresses.findOrAdd(node);
-            Connection connection = binding.findOrAddDialler();
+            Connection connection = binding.findOrAddConnection();
             if (connection == null) {
                 throw new RdsException(Errno.ENOBUFS, from.address + " already has " + PeerTable.MAX_PEERS + " peers");
             }

@@ -142,7 +142,7 @@ final class KernelPeer extends PeerRules {
             return;
         }
         NodeAddress address = Names.kernel(remote, NodeAddress.DEFAULT_NODE_PORT, local);
-        Connection connection = endpoint.addresses.findOrAdd(address).findOrAddDialler();
+        Connection connection = endpoint.addresses.findOrAdd(address).findOrAddConnection();
         if (connection != null && !connection.rules.mayUse(link.kind())) {
             connection = endpoint.peers.identify(name(endpoint, address, link.kind()), false);
             if (connection != null) {

@@ -125,7 +125,7 @@ final class Lane {
     }
 
     /** Begins to write to the link that has just started. */
-    void resume() {
+    void startWriting() {
         Dialect dialect = Objects.requireNonNull(current).dialect;
         if (!connection.valve.isOpen()) {
             dialect.onValveChange();
@@ -241,7 +241,7 @@ final class Lane {
             return;
         }
         withLink(dialect -> {
-            receiveState.endRun();
+            receiveState.endDeliveries();
             receiveState.forgetSources();
             ending.close(graceful);
         });

@@ -44,7 +44,7 @@ public final class Inbox implements Ports.Run {
     /** Guards the oldest entry, and so every method that reads or removes it. */
     public final BriefLock readLock = new BriefLock();
 
-    /** The oldest datagram, after {@link #advance}. */
+    /** The oldest datagram, after {@link #openOldest}. */
     public final InboxEntry oldest = new InboxEntry();
 
     private final BriefLock writeLock = new BriefLock();
@@ -185,7 +185,7 @@ public final class Inbox implements Ports.Run {
     }
 
     /** Returns whether there is a datagram, and points {@link #oldest} at it. */
-    public boolean advance() {
+    public boolean openOldest() {
         if (oldest.isOpen()) {
             return true;
         }
@@ -270,7 +270,7 @@ public final class Inbox implements Ports.Run {
     public void visit(Visitor visitor) {
         readLock.run(() -> {
             long unread = delivered.get() - taken.get();
-            if (unread == 0 || !advance()) {
+            if (unread == 0 || !openOldest()) {
                 return;
             }
             Chunk chunk = current();
@@ -337,7 +337,7 @@ public final class Inbox implements Ports.Run {
         long lost = readLock.get(() -> {
             long losable = losable();
             long unread = 0;
-            for (; advance(); unread++) {
+            for (; openOldest(); unread++) {
                 remove();
             }
             writeLock.run(this::releaseAll);

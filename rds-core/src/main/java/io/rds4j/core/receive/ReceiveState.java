@@ -49,14 +49,14 @@ public final class ReceiveState {
     }
 
     /**
-     * Queues the datagrams of a frame on their socket, and returns false if there is none. Call {@link #endRun} before blocking.
+     * Queues the datagrams of a frame on their socket, and returns false if there is none. Call {@link #endDeliveries} before blocking.
      *
      * @param mayOvertakeRead whether the sender's datagrams can arrive while their reads are still running
      */
     public boolean deliver(IoLoop loop, ByteBuffer buffer, int at, int count, boolean mayOvertakeRead) {
         int port = Header.destinationPort(buffer, at);
         if (run == null || port != runPort) {
-            endRun();
+            endDeliveries();
             run = ports.begin(port, loop);
             runPort = port;
         }
@@ -77,7 +77,7 @@ public final class ReceiveState {
         return true;
     }
 
-    public void endRun() {
+    public void endDeliveries() {
         Ports.Run ending = run;
         if (ending != null) {
             run = null;

@@ -235,7 +235,7 @@ public final class SendLog {
         return shift;
     }
 
-    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun until written. */
+    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun at once; {@link #takeBackUnwritten} undoes that. */
     ByteBuffer claim(boolean oneFrame) {
         seal();
         Chunk chunk = Objects.requireNonNull(cursor);

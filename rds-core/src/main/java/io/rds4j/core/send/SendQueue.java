@@ -60,7 +60,7 @@ public final class SendQueue {
     private volatile @Nullable BitMap congested;
 
     private volatile int congestedPorts;
-    private boolean ackWanted;
+    private boolean askPeerForAck;
     private long uncountedDatagrams;
     private long uncountedBytes;
 
@@ -126,7 +126,7 @@ public final class SendQueue {
             flow.account.roomChanged();
             throw failure;
         }
-        ackWanted |= flow.account.isPressed(flow.heldBytes);
+        askPeerForAck |= flow.account.isPressed(flow.heldBytes);
     }
 
     /** A datagram with a receipt, an extension or an operation gets a frame to itself. */
@@ -143,7 +143,7 @@ public final class SendQueue {
         Consumer<Delivery> receipt = envelope.receipt();
         if (receipt != null && !envelope.silent()) {
             outcomes.owe(sequence, receipt);
-            ackWanted = true;
+            askPeerForAck = true;
         }
         if (!envelope.operations().isEmpty()) {
             operations.add(flow, envelope, sequence);
@@ -169,7 +169,7 @@ public final class SendQueue {
             // The caller must learn how many were queued. It sends the next one by itself.
         } finally {
             flow.account.charge(next - from, bytes);
-            ackWanted |= flow.account.isPressed(flow.heldBytes);
+            askPeerForAck |= flow.account.isPressed(flow.heldBytes);
             bulky = next > from && isWorthAWrite((int) (bytes / (next - from)) - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
             lock.unlock();
         }
@@ -247,9 +247,9 @@ public final class SendQueue {
     }
 
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this queue's lock. */
-    public boolean takeAckWanted() {
-        boolean wanted = ackWanted;
-        ackWanted = false;
+    public boolean takeAskPeerForAck() {
+        boolean wanted = askPeerForAck;
+        askPeerForAck = false;
         return wanted;
     }
 
@@ -422,7 +422,7 @@ public final class SendQueue {
             boolean empty = other.log.isEmpty();
             long shift = log.adopt(other.log);
             other.outcomes.moveReceiptsTo(outcomes, shift);
-            ackWanted |= other.ackWanted;
+            askPeerForAck |= other.askPeerForAck;
             operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
             for (Flow old : other.outcomes.flows()) {
                 flow(old.account, old.port).takeOver(old);

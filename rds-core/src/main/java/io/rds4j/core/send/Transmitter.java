@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a queue's frames to its link. Whichever thread holds the in-transmit bit does it: a sender after a quiet spell,
- * the loop's thread in a burst, or a reader that owes an ack. The write itself holds no lock, so senders go on appending.
+ * the loop's thread in a burst, or a reader that owes an ack. The write does not hold the queue's lock, so senders go on appending.
  */
 public final class Transmitter {
     private static final int WRITES_PER_TURN = 8;
@@ -37,7 +37,7 @@ public final class Transmitter {
     private static final int STALLED = 3;
 
     /** A datagram came since the last write, so the next send is likely its answer. */
-    private static final int PROMPTED = 4;
+    private static final int REPLY_EXPECTED = 4;
 
     private final BitFlags flags = new BitFlags();
     private final WaitQueue bitReleased = new WaitQueue();
@@ -49,7 +49,7 @@ public final class Transmitter {
     /** Made in advance, so that a full heap cannot come between setting HALT and taking the bit. */
     private final BooleanSupplier takeBit = this::tryTakeBit;
 
-    // The lane's loop, and the entry for its flush list. They change under the control lock and the loop's.
+    // The lane's loop, and the item that has its thread transmit. They change under the control lock and the loop's.
     private volatile IoLoop loop;
     private volatile WorkQueue.Work flush;
 
@@ -60,12 +60,12 @@ public final class Transmitter {
     private @Nullable ByteBuffer unfinished;
 
     /** What {@link #unfinished} is a view of, unless that is the log's pinned chunk. */
-    private @Nullable Chunk own;
+    private @Nullable Chunk scratch;
 
     private boolean freshClaim;
 
     /** Whether the log has yet to learn how much of {@link #unfinished} the last write took. */
-    private boolean written;
+    private boolean writeUnaccounted;
 
     private boolean rdmaWentLast;
 
@@ -83,7 +83,7 @@ public final class Transmitter {
         return loop;
     }
 
-    /** A flush that is on the old loop's list still runs there, which does no harm. */
+    /** A flush that is queued on the old loop still runs there, which does no harm. */
     void moveTo(IoLoop next) {
         flush = next.newUnlockedWork(this::transmit);
         loop = next;
@@ -99,7 +99,7 @@ public final class Transmitter {
         if (flags.test(STALLED) || (!bulky && flush.isPending())) {
             return;
         }
-        if (bulky || flags.test(PROMPTED) || isQuiet()) {
+        if (bulky || flags.test(REPLY_EXPECTED) || isQuiet()) {
             transmit();
         } else {
             flush.queue();
@@ -129,8 +129,9 @@ public final class Transmitter {
         });
     }
 
-    public void prompt() {
-        flags.set(PROMPTED);
+    /** Has the next send written at once, since it probably answers a datagram that has just come. */
+    public void expectReply() {
+        flags.set(REPLY_EXPECTED);
     }
 
     /** Writes what there is, or leaves that to the thread that is writing. It never blocks or throws. */
@@ -207,18 +208,18 @@ public final class Transmitter {
 
     /** A frame that is partly written must be finished whatever happens to the log, so it goes on from a copy. */
     private void moveUnfinishedOutOfLog() {
-        if (unfinished != null && own == null) {
+        if (unfinished != null && scratch == null) {
             int size = unfinished.remaining();
-            own = loop.memory().scratch().take(size);
-            own.bytes.put(0, unfinished, unfinished.position(), size);
-            unfinished = own.view(0, size);
+            scratch = loop.memory().scratch().take(size);
+            scratch.bytes.put(0, unfinished, unfinished.position(), size);
+            unfinished = scratch.view(0, size);
             log.unpin();
         }
     }
 
     /**
-     * Runs with the loop's lock, the bit and the queue's lock. The first makes this thread the only one to set HALT. The caller
-     * holds it already, or holds the control lock.
+     * Runs with the loop's lock, the bit and the queue's lock. The loop's lock ensures that only one thread sets HALT.
+     * The caller must hold that lock or the control lock.
      */
     private <T> T exclusively(Supplier<T> action) {
         return loop.lock().get(() -> {
@@ -260,7 +261,7 @@ public final class Transmitter {
         flags.clear(STALLED); // Before the log is read, so that an append after that is not left behind.
         RdmaExecutor rdma = current.rdma();
         for (int writes = 0; ; writes++) {
-            ByteBuffer run = null;
+            ByteBuffer frames = null;
             lock.lock();
             try {
                 if (!afterWrite() && writes > 0) {
@@ -271,23 +272,23 @@ public final class Transmitter {
                     return true;
                 }
                 rdmaWentLast = isRdmasTurn(current);
-                if (!rdmaWentLast && (run = unfinished != null ? unfinished : next(current)) == null) {
+                if (!rdmaWentLast && (frames = unfinished != null ? unfinished : next(current)) == null) {
                     return false;
                 }
             } finally {
                 lock.unlock();
             }
-            if (run == null) {
+            if (frames == null) {
                 rdma.transmit();
                 if (rdma.isMidFrame()) {
                     flags.set(STALLED);
                     return false;
                 }
             } else {
-                unfinished = run;
-                flags.clear(PROMPTED);
-                current.write(run);
-                written = true;
+                unfinished = frames;
+                flags.clear(REPLY_EXPECTED);
+                current.write(frames);
+                writeUnaccounted = true;
                 lastWriteAt = loop.now();
                 loop.burst().onWritten(lastWriteAt);
             }
@@ -306,17 +307,17 @@ public final class Transmitter {
 
     /** Accounts for the last write, if that is still to do. Returns false if the link did not take all of it. */
     private boolean afterWrite() {
-        if (!written) {
+        if (!writeUnaccounted) {
             return true;
         }
-        written = false;
-        ByteBuffer run = Objects.requireNonNull(unfinished);
-        boolean whole = !run.hasRemaining();
+        writeUnaccounted = false;
+        ByteBuffer frames = Objects.requireNonNull(unfinished);
+        boolean whole = !frames.hasRemaining();
         if (!whole && freshClaim) {
-            log.takeBackUnwritten(run);
+            log.takeBackUnwritten(frames);
         }
         freshClaim = false;
-        if (!run.hasRemaining()) {
+        if (!frames.hasRemaining()) {
             finish();
         }
         return whole;
@@ -325,8 +326,8 @@ public final class Transmitter {
     /** Control frames go first, and the ack is stamped in the same hold of the lock, so it never overtakes them. */
     private @Nullable ByteBuffer next(LinkWriter current) {
         if (current.hasControl()) {
-            own = loop.memory().scratch().take(LinkWriter.CONTROL_BYTES);
-            ByteBuffer out = own.view(0, own.capacity());
+            scratch = loop.memory().scratch().take(LinkWriter.CONTROL_BYTES);
+            ByteBuffer out = scratch.view(0, scratch.capacity());
             current.putControl(out);
             return out.flip();
         }
@@ -338,19 +339,19 @@ public final class Transmitter {
             return null;
         }
         boolean mustSpread = !current.takesBundles() && log.hasUnsentBundles();
-        ByteBuffer run = log.claim(mustSpread);
-        if (mustSpread && Bundle.count(run, run.position()) > 1) {
-            return spread(run, current);
+        ByteBuffer frames = log.claim(mustSpread);
+        if (mustSpread && Bundle.count(frames, frames.position()) > 1) {
+            return spread(frames, current);
         }
         freshClaim = true;
-        current.stamp(run, run.position(), log.lastClaimedAt());
-        return run;
+        current.stamp(frames, frames.position(), log.lastClaimedAt());
+        return frames;
     }
 
     /** A peer that takes no bundles, such as a kernel, has replaced one that did. */
     private ByteBuffer spread(ByteBuffer bundle, LinkWriter current) {
-        own = loop.memory().scratch().take(Bundle.spreadBytes(bundle, bundle.position()));
-        ByteBuffer out = own.view(0, own.capacity());
+        scratch = loop.memory().scratch().take(Bundle.spreadBytes(bundle, bundle.position()));
+        ByteBuffer out = scratch.view(0, scratch.capacity());
         int last = Bundle.spread(bundle, bundle.position(), out);
         log.unpin();
         current.stamp(out, 0, last);
@@ -358,10 +359,10 @@ public final class Transmitter {
     }
 
     private void finish() {
-        if (own != null) {
-            loop.memory().scratch().release(own);
+        if (scratch != null) {
+            loop.memory().scratch().release(scratch);
         }
-        own = null;
+        scratch = null;
         unfinished = null;
         log.unpin();
     }

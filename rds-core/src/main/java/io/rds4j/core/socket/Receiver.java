@@ -112,7 +112,7 @@ final class Receiver {
             do {
                 sources[count] = take(into[count]);
                 count++;
-            } while (count < into.length && inbox.advance() && canTake(into[count]));
+            } while (count < into.length && inbox.openOldest() && canTake(into[count]));
             return count;
         } finally {
             unlock();
@@ -131,7 +131,7 @@ final class Receiver {
         try {
             do {
                 lend(handler);
-            } while (++count < limit && inbox.advance());
+            } while (++count < limit && inbox.openOldest());
             return count;
         } finally {
             unlock();
@@ -249,7 +249,7 @@ final class Receiver {
     private boolean tryLockOldest() throws RdsClosedException {
         socket.checkOpen();
         inbox.readLock.lock();
-        if (inbox.advance()) {
+        if (inbox.openOldest()) {
             return true;
         }
         inbox.readLock.unlock();

@@ -99,7 +99,7 @@ final class VirtualNode implements Transport, Ports {
 
     /** Makes a peer known without any socket having sent to it. */
     void meet(String address) {
-        endpoint.addresses.findOrAdd(NodeAddress.parse(address)).findOrAddDialler();
+        endpoint.addresses.findOrAdd(NodeAddress.parse(address)).findOrAddConnection();
     }
 
     void pass(Duration time) {

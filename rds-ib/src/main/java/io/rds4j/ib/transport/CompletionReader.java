@@ -19,7 +19,7 @@ final class CompletionReader {
     private final CallCounts calls;
     private final Reassembler reassembler;
     private boolean draining;
-    private boolean inRun;
+    private boolean framesDelivered;
     private boolean writable;
     private boolean corrupt;
 
@@ -57,7 +57,7 @@ final class CompletionReader {
                 break;
             }
         }
-        endRun();
+        endFrames();
         return worked;
     }
 
@@ -69,7 +69,7 @@ final class CompletionReader {
             count = drain(open);
             total += count;
         } while (count > 0 && total < SendRing.DEPTH + ReceiveRing.DEPTH && link.isPolled());
-        endRun();
+        endFrames();
         return total > 0;
     }
 
@@ -132,13 +132,13 @@ final class CompletionReader {
     }
 
     private void deliver(ByteBuffer buffer, int at) throws ProtocolViolation {
-        inRun = true;
+        framesDelivered = true;
         link.handler().onFrame(buffer, at);
     }
 
-    private void endRun() {
-        if (inRun) {
-            inRun = false;
+    private void endFrames() {
+        if (framesDelivered) {
+            framesDelivered = false;
             if (link.isOpen()) {
                 link.handler().onFramesEnd();
             }

@@ -23,8 +23,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One queue pair. Events and calls from the core only note what happened and have the link polled. So {@link #poll} is
- * the one place that reports an end, and nothing is freed under a handler that is still reading a frame.
+ * One queue pair. A failure is only recorded, and {@link #poll} alone reports it.
+ * So nothing is freed under a handler that is still reading a frame.
  *
  * <p>A busy link is polled again and again, as a task of its loop. An idle one arms its completion queue, and costs nothing until
  * the device reports it. Connection events come under the control lock. A link is on the control loop before it opens and

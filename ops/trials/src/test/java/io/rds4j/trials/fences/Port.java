@@ -62,7 +62,7 @@ final class Port implements ChunkSource {
             boolean whole;
             inbox.readLock.lock();
             try {
-                if (!inbox.advance()) {
+                if (!inbox.openOldest()) {
                     return count;
                 }
                 whole = oldestIs(nextRead++);
