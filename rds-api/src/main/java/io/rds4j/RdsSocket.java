@@ -165,6 +165,7 @@ public interface RdsSocket extends AutoCloseable {
     /**
      * Takes the queued datagrams one by one, oldest first, and lends each to a handler with no copy. It never waits. No lock is
      * held while the handler runs, so a slow one holds up no other thread. It stops early if the socket is closed meanwhile.
+     * It leaves notifications to {@link #recvmsg}.
      *
      * @param limit the most to take
      * @return the number taken, which is 0 if the queue is empty
@@ -176,7 +177,8 @@ public interface RdsSocket extends AutoCloseable {
     /**
      * Runs a callback once, as soon as the socket is ready or closed, which may be now. It never waits. This is for an event
      * loop that cannot block in a {@link RdsSelector}: the callback wakes the loop, which reads until the queue is empty or
-     * sends until it is refused, and then calls this again.
+     * sends until it is refused, and then calls this again. One thread at a time should do those steps for an interest.
+     * A notification makes the socket readable too, until {@link #recvmsg} takes it. {@link #shutdownInput} does not.
      *
      * <p>The callback runs on the node's event thread, and should not block. A socket keeps one for each interest, so this
      * replaces one that has not run. From the first call on, calls on that side which never wait leave all reading of links

@@ -106,8 +106,8 @@ public final class RpcClient implements AutoCloseable {
     /** Collects a client's settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
     public static final class Builder {
         private Credential credential = Credential.NONE;
-        private long timeoutNanos = Settings.nanos(Settings.DEFAULT_TIMEOUT);
-        private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
+        private long timeoutNanos = BuilderChecks.nanos(BuilderChecks.DEFAULT_TIMEOUT);
+        private int maxMessageBytes = BuilderChecks.DEFAULT_MESSAGE_BYTES;
         private int maxCalls = 1 << 16;
 
         private Builder() {}
@@ -120,19 +120,19 @@ public final class RpcClient implements AutoCloseable {
 
         /** Sets how long a call may take, with queueing and connecting. Thirty seconds by default. */
         public Builder timeout(Duration timeout) {
-            timeoutNanos = Settings.nanos(timeout);
+            timeoutNanos = BuilderChecks.nanos(timeout);
             return this;
         }
 
         /** Sets the largest call or reply, with its bulk items, from 1 KiB to 1 GiB. 16 MiB by default. */
         public Builder maxMessageBytes(int bytes) {
-            maxMessageBytes = Settings.messageBytes(bytes);
+            maxMessageBytes = BuilderChecks.messageBytes(bytes);
             return this;
         }
 
         /** Sets the most calls that have begun and not ended. More fail as {@link RpcException.Reason#BUSY}. 65,536 by default. */
         public Builder maxCalls(int calls) {
-            maxCalls = Settings.positive("calls", calls);
+            maxCalls = BuilderChecks.positive("calls", calls);
             return this;
         }
 

@@ -66,11 +66,11 @@ public final class RpcServer implements AutoCloseable {
     public static final class Builder {
         private final Map<Procedure<?, ?>, Handler<?, ?>> handlers = new LinkedHashMap<>();
         private Predicate<Caller> admission = caller -> true;
-        private int maxMessageBytes = Settings.DEFAULT_MESSAGE_BYTES;
+        private int maxMessageBytes = BuilderChecks.DEFAULT_MESSAGE_BYTES;
         private int maxHandlers = 64;
         private int maxCalls = 1 << 16;
         private int maxConnections = 1024;
-        private long transferNanos = Settings.nanos(Settings.DEFAULT_TIMEOUT);
+        private long transferNanos = BuilderChecks.nanos(BuilderChecks.DEFAULT_TIMEOUT);
         private @Nullable RpcbindLocation rpcbind;
 
         private Builder() {}
@@ -98,13 +98,13 @@ public final class RpcServer implements AutoCloseable {
 
         /** Sets the largest call or reply, with its bulk items, from 1 KiB to 1 GiB. 16 MiB by default. */
         public Builder maxMessageBytes(int bytes) {
-            maxMessageBytes = Settings.messageBytes(bytes);
+            maxMessageBytes = BuilderChecks.messageBytes(bytes);
             return this;
         }
 
         /** Sets the most handlers that run at once, 64 by default. One client may use three quarters of them. */
         public Builder maxHandlers(int count) {
-            maxHandlers = Settings.positive("handlers", count);
+            maxHandlers = BuilderChecks.positive("handlers", count);
             return this;
         }
 
@@ -114,7 +114,7 @@ public final class RpcServer implements AutoCloseable {
          * other carriers.
          */
         public Builder maxCalls(int calls) {
-            maxCalls = Settings.positive("calls", calls);
+            maxCalls = BuilderChecks.positive("calls", calls);
             return this;
         }
 
@@ -124,7 +124,7 @@ public final class RpcServer implements AutoCloseable {
          * the JVM's direct memory.
          */
         public Builder maxConnections(int connections) {
-            maxConnections = Settings.positive("connections", connections);
+            maxConnections = BuilderChecks.positive("connections", connections);
             return this;
         }
 
@@ -134,7 +134,7 @@ public final class RpcServer implements AutoCloseable {
          * which a stalled connection may hold memory that other calls need.
          */
         public Builder transferTimeout(Duration timeout) {
-            transferNanos = Settings.nanos(timeout);
+            transferNanos = BuilderChecks.nanos(timeout);
             return this;
         }
 

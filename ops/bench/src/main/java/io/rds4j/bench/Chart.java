@@ -6,7 +6,7 @@ import java.util.Locale;
 
 /** Draws the headline tables as an SVG: a bar for each median, and a line from the least to the most. */
 final class Chart {
-    private static final List<Case> TABLES = List.of(Plan.SMALL, Plan.LARGE, Plan.TRIP);
+    private static final List<Case> TABLES = List.of(BenchPlan.SMALL, BenchPlan.LARGE, BenchPlan.TRIP);
     private static final int WIDTH = 760;
     private static final int BARS_AT = 190;
     private static final int LONGEST_BAR = 500;
@@ -23,7 +23,7 @@ final class Chart {
     static String of(List<Case> cases, Results results) {
         Chart chart = new Chart(results);
         for (Case first : TABLES) {
-            List<Case> rows = Report.tables(cases).get(first.table());
+            List<Case> rows = TextResults.tables(cases).get(first.table());
             if (rows != null) {
                 chart.draw(rows);
             }
@@ -63,7 +63,7 @@ final class Chart {
                 BARS_AT, y - 12, spread.median() * scale, colour);
         double end = BARS_AT + spread.most() * scale;
         add("<path d=\"M%.1f %dH%.1f\" stroke=\"#222\"/>", BARS_AT + spread.least() * scale, y - 5, end);
-        add("<text x=\"%.1f\" y=\"%d\">%s</text>", end + 6, y, Report.number(spread.median()));
+        add("<text x=\"%.1f\" y=\"%d\">%s</text>", end + 6, y, TextResults.number(spread.median()));
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // Its annotation is in a library that we do not depend on.

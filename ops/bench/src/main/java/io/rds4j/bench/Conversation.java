@@ -15,7 +15,7 @@ final class Conversation implements Sink {
 
     final Histogram latencies = new Histogram(LONGEST_NANOS, 3);
 
-    private final Message.Stream[] streams = new Message.Stream[MAX_STREAMS];
+    private final BenchMessage.Stream[] streams = new BenchMessage.Stream[MAX_STREAMS];
     private final long[] expected = new long[MAX_STREAMS];
     private final ByteBuffer incoming = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
     private final ByteBuffer outgoing = ByteBuffer.allocate(Endpoint.LARGE_BYTES);
@@ -24,16 +24,16 @@ final class Conversation implements Sink {
     private volatile long pingUntilNanos;
 
     Conversation() {
-        Arrays.setAll(streams, Message.Stream::new);
+        Arrays.setAll(streams, BenchMessage.Stream::new);
     }
 
-    Message.Stream stream(int id) {
+    BenchMessage.Stream stream(int id) {
         return streams[id];
     }
 
     long sent() {
         long total = 0;
-        for (Message.Stream stream : streams) {
+        for (BenchMessage.Stream stream : streams) {
             total += stream.count();
         }
         return total;
@@ -50,13 +50,13 @@ final class Conversation implements Sink {
     }
 
     void sendLast(Endpoint via, int length) throws IOException {
-        sendNow(via, length, Message.LAST, sent() + 1);
+        sendNow(via, length, BenchMessage.LAST, sent() + 1);
     }
 
     /** Sends a ping. Each echo sends the next, on the thread that reads it. */
     void beginPings(Endpoint via, int length, long endNanos) throws IOException {
         pingUntilNanos = endNanos;
-        sendNow(via, length, Message.PING, System.nanoTime());
+        sendNow(via, length, BenchMessage.PING, System.nanoTime());
     }
 
     void record(long nanos) {
@@ -70,39 +70,39 @@ final class Conversation implements Sink {
 
     @Override
     public boolean take(ByteBuffer message, Endpoint via) throws IOException {
-        int stream = message.getChar(Message.STREAM);
-        if (message.getLong(Message.SEQUENCE) != expected[stream]++
-                || message.getInt(Message.LENGTH) != message.position()) {
+        int stream = message.getChar(BenchMessage.STREAM);
+        if (message.getLong(BenchMessage.SEQUENCE) != expected[stream]++
+                || message.getInt(BenchMessage.LENGTH) != message.position()) {
             throw new IOException("expected message " + (expected[stream] - 1) + " but got "
-                    + message.getLong(Message.SEQUENCE) + ", of " + message.position() + " bytes");
+                    + message.getLong(BenchMessage.SEQUENCE) + ", of " + message.position() + " bytes");
         }
-        byte kind = message.get(Message.KIND);
-        if (kind != Message.PLAIN) {
+        byte kind = message.get(BenchMessage.KIND);
+        if (kind != BenchMessage.PLAIN) {
             act(kind, message, via);
         }
         // With many peers, the last message sent may not be the last one read.
         if (++received == lastAt) {
-            sendNow(via, message.position(), Message.DONE, 0);
+            sendNow(via, message.position(), BenchMessage.DONE, 0);
             return true;
         }
-        return kind == Message.DONE;
+        return kind == BenchMessage.DONE;
     }
 
     private void act(byte kind, ByteBuffer message, Endpoint via) throws IOException {
-        long value = message.getLong(Message.VALUE);
+        long value = message.getLong(BenchMessage.VALUE);
         switch (kind) {
-            case Message.TIMED -> record(System.nanoTime() - value);
-            case Message.PING -> sendNow(via, message.position(), Message.ECHO, value);
-            case Message.ECHO -> {
+            case BenchMessage.TIMED -> record(System.nanoTime() - value);
+            case BenchMessage.PING -> sendNow(via, message.position(), BenchMessage.ECHO, value);
+            case BenchMessage.ECHO -> {
                 long now = System.nanoTime();
                 record(now - value);
                 if (now - pingUntilNanos < 0) {
-                    sendNow(via, message.position(), Message.PING, now);
+                    sendNow(via, message.position(), BenchMessage.PING, now);
                 } else {
                     sendLast(via, message.position());
                 }
             }
-            case Message.LAST -> lastAt = value;
+            case BenchMessage.LAST -> lastAt = value;
             default -> {}
         }
     }

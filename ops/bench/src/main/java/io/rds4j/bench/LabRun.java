@@ -42,7 +42,7 @@ public final class LabRun {
 
     /** Takes the number of rounds, and then the names of the cases. */
     public static void main(String[] args) throws InterruptedException {
-        List<Case> cases = Plan.CASES.stream()
+        List<Case> cases = BenchPlan.CASES.stream()
                 .filter(row -> List.of(args).contains(row.name()))
                 .toList();
         Results results = new Results();

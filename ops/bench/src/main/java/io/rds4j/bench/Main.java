@@ -130,7 +130,7 @@ public final class Main implements Callable<Integer> {
             command.addAll(List.of(Integer.toString(rounds), only.pattern(), Boolean.toString(check)));
             return runToEnd(command);
         }
-        List<Case> cases = Plan.CASES.stream()
+        List<Case> cases = BenchPlan.CASES.stream()
                 .filter(row -> (lab || !row.contender().needsLab())
                         && only.matcher(row.name()).find())
                 .toList();
@@ -178,13 +178,13 @@ public final class Main implements Callable<Integer> {
     private int report(String method, List<Case> cases, Results results) throws IOException {
         List<Goal> goals =
                 Goals.ALL.stream().filter(goal -> goal.isAmong(cases)).toList();
-        System.out.print("\n" + Report.figures(cases, results) + Report.goals(goals, results));
+        System.out.print("\n" + TextResults.figures(cases, results) + TextResults.goals(goals, results));
         if (goals.size() < Goals.ALL.size()) {
             System.out.println((Goals.ALL.size() - goals.size()) + " more goals need rows that were not run"
                     + (lab ? "" : ", such as those of --lab"));
         }
         if (json != null) {
-            Files.writeString(json, JsonReport.of(method, cases, goals, results));
+            Files.writeString(json, JsonResults.of(method, cases, goals, results));
         }
         if (chart != null) {
             Files.writeString(chart, Chart.of(cases, results));

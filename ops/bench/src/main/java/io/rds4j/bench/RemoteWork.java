@@ -50,7 +50,7 @@ final class RemoteWork {
     }
 
     private void signal() throws IOException {
-        conversation.sendNow(endpoint, Endpoint.SMALL_BYTES, Message.DONE, 0);
+        conversation.sendNow(endpoint, Endpoint.SMALL_BYTES, BenchMessage.DONE, 0);
     }
 
     private long echo(RpcCalls calls, long endNanos) throws IOException {

@@ -53,7 +53,7 @@ final class Results {
     boolean addLine(String line) {
         String[] fields = line.split("\t", -1);
         if (fields.length != 3
-                || Plan.CASES.stream().noneMatch(row -> row.name().equals(fields[0]))) {
+                || BenchPlan.CASES.stream().noneMatch(row -> row.name().equals(fields[0]))) {
             return false;
         }
         add(new Figure(fields[0], Metric.valueOf(fields[1])), Double.parseDouble(fields[2]));

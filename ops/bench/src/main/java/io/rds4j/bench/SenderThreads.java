@@ -31,7 +31,7 @@ final class SenderThreads {
         long steps = Math.max(1, (long) (perNano * (endNanos - startNanos)) / threads / Endpoint.BATCH);
         List<Callable<Long>> senders = new ArrayList<>();
         for (int i = 1; i <= threads; i++) {
-            Message.Stream stream = conversation.stream(i);
+            BenchMessage.Stream stream = conversation.stream(i);
             senders.add(() -> sendShare(stream, steps, bytes));
         }
         ExecutorService executor = virtual ? virtualThreads() : Executors.newFixedThreadPool(threads);
@@ -49,7 +49,7 @@ final class SenderThreads {
         conversation.sendLast(endpoint, bytes);
     }
 
-    private long sendShare(Message.Stream stream, long steps, int bytes) throws IOException {
+    private long sendShare(BenchMessage.Stream stream, long steps, int bytes) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate(bytes);
         for (long i = 0; i < steps; i++) {
             step(stream, buffer);
@@ -57,9 +57,9 @@ final class SenderThreads {
         return steps * Endpoint.BATCH;
     }
 
-    private void step(Message.Stream stream, ByteBuffer buffer) throws IOException {
+    private void step(BenchMessage.Stream stream, ByteBuffer buffer) throws IOException {
         for (int i = 0; i < Endpoint.BATCH; i++) {
-            endpoint.send(stream.stamp(buffer, buffer.capacity(), Message.PLAIN, 0));
+            endpoint.send(stream.stamp(buffer, buffer.capacity(), BenchMessage.PLAIN, 0));
         }
     }
 

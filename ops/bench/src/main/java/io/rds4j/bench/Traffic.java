@@ -72,13 +72,13 @@ final class Traffic {
 
     private void sendSingly(int count, int bytes) throws IOException {
         for (int i = 0; i < count; i++) {
-            endpoint.send(conversation.next(bytes, Message.PLAIN, 0));
+            endpoint.send(conversation.next(bytes, BenchMessage.PLAIN, 0));
         }
     }
 
     private void sendBatch() throws IOException {
         for (ByteBuffer message : batch) {
-            conversation.stream(0).stamp(message, message.capacity(), Message.PLAIN, 0);
+            conversation.stream(0).stamp(message, message.capacity(), BenchMessage.PLAIN, 0);
         }
         endpoint.sendBatch(batch);
     }
@@ -87,7 +87,7 @@ final class Traffic {
     private void sendToEach(int bytes) throws IOException {
         for (int turn = 0; turn < 4; turn++) {
             for (int peer = 0; peer < endpoint.peers(); peer++) {
-                endpoint.sendTo(peer, conversation.stream(peer).stamp(batch[0], bytes, Message.PLAIN, 0));
+                endpoint.sendTo(peer, conversation.stream(peer).stamp(batch[0], bytes, BenchMessage.PLAIN, 0));
             }
         }
     }
@@ -107,7 +107,7 @@ final class Traffic {
                 endpoint.flush();
                 Thread.yield();
             }
-            conversation.sendNow(endpoint, bytes, Message.TIMED, due);
+            conversation.sendNow(endpoint, bytes, BenchMessage.TIMED, due);
         }
         conversation.sendLast(endpoint, bytes);
     }

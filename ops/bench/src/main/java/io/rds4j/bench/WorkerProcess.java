@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.agrona.IoUtil;
 
-/** Starts a {@link Worker} and talks to it. */
+/** Starts a {@link BenchProcess} and talks to it. */
 final class WorkerProcess implements AutoCloseable {
     static final String FAILURE_PREFIX = "failed: ";
 
@@ -38,7 +38,7 @@ final class WorkerProcess implements AutoCloseable {
                 ? Files.createTempDirectory(SHARED_MEMORY, "rds-bench")
                 : Files.createTempDirectory("rds-bench");
         List<String> command = new ArrayList<>(site.placement().prefix(role));
-        command.addAll(site.java(Worker.class));
+        command.addAll(site.java(BenchProcess.class));
         command.addAll(
                 List.of(contender.name(), role.name(), site.host(), Integer.toString(frontPort), scratch.toString()));
         process = new ProcessBuilder(command)

@@ -30,7 +30,7 @@ class CommandTest {
                     .skip(2)
                     .map(word -> word.group().replace("'", ""))
                     .toArray(String[]::new));
-            assertThat(Plan.CASES)
+            assertThat(BenchPlan.CASES)
                     .anyMatch(row ->
                             parser.<Main>getCommand().only.matcher(row.name()).find());
         }

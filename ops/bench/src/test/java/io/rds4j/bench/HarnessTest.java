@@ -32,7 +32,7 @@ class HarnessTest {
     @MethodSource("contenders")
     void everyCaseYieldsItsFigures(Contender contender) throws Exception {
         Site site = new Site(Site.findJdk(), Placement.detect(), Site.LOOPBACK, false);
-        List<Case> cases = Plan.CASES.stream()
+        List<Case> cases = BenchPlan.CASES.stream()
                 .filter(row -> row.contender() == contender && site.canRun(row))
                 .map(row -> row.timed(Duration.ofMillis(4), Duration.ofMillis(3)))
                 .toList();
@@ -75,7 +75,7 @@ class HarnessTest {
     }
 
     private static ByteBuffer arrived(Conversation from) {
-        return ByteBuffer.allocate(64).put(from.next(64, Message.PLAIN, 0));
+        return ByteBuffer.allocate(64).put(from.next(64, BenchMessage.PLAIN, 0));
     }
 
     @Test

@@ -17,13 +17,16 @@ import org.xml.sax.InputSource;
 class JudgingTest {
     private static final Goal RATE = goal("64 B, against Netty and JeroMQ");
     private static final Goal TRIP = goal("round trip, against Netty");
-    private static final List<Case> ROWS =
-            List.of(Plan.SMALL, Plan.SMALL.by(NETTY_INSIDE), Plan.SMALL.by(NETTY_OUTSIDE), Plan.SMALL.by(JEROMQ));
+    private static final List<Case> ROWS = List.of(
+            BenchPlan.SMALL,
+            BenchPlan.SMALL.by(NETTY_INSIDE),
+            BenchPlan.SMALL.by(NETTY_OUTSIDE),
+            BenchPlan.SMALL.by(JEROMQ));
 
     @Test
     void everyGoalHasItsRows() {
-        assertThat(Goals.ALL).allMatch(goal -> goal.isAmong(Plan.CASES));
-        assertThat(Plan.CASES).extracting(Case::name).doesNotHaveDuplicates();
+        assertThat(Goals.ALL).allMatch(goal -> goal.isAmong(BenchPlan.CASES));
+        assertThat(BenchPlan.CASES).extracting(Case::name).doesNotHaveDuplicates();
     }
 
     @Test
@@ -49,7 +52,7 @@ class JudgingTest {
     @Test
     void theMedianIgnoresAnOutlier() {
         Results results = new Results();
-        Figure figure = Plan.SMALL.headline();
+        Figure figure = BenchPlan.SMALL.headline();
         List.of(5.0, 100.0, 1.0).forEach(value -> results.add(figure, value));
         assertThat(results.spread(figure)).isEqualTo(new Results.Spread(5, 1, 100));
         results.add(figure, 7);
@@ -62,7 +65,8 @@ class JudgingTest {
         results.add(RATE.figure(), 12);
         results.add(RATE.baselines().get(1), 6);
 
-        assertThat((Report.figures(ROWS, results) + Report.goals(List.of(RATE), results)).replaceAll(" +", " "))
+        assertThat((TextResults.figures(ROWS, results) + TextResults.goals(List.of(RATE), results))
+                        .replaceAll(" +", " "))
                 .contains(
                         "Netty, inside its loop 2 2 to 2 4.5 -",
                         "Netty, outside its loop 5 4 to 6 1.8, tie",
@@ -72,7 +76,7 @@ class JudgingTest {
     @Test
     void theJsonAndTheChartParseAndHoldTheFigures() throws Exception {
         Results results = results(RATE, 12, 2, 4, 3);
-        String json = JsonReport.of("a \"method\"", ROWS, List.of(RATE), results);
+        String json = JsonResults.of("a \"method\"", ROWS, List.of(RATE), results);
         try (JsonParser parser = new JsonFactory().createParser(json)) {
             parser.nextToken();
             assertThat(parser.skipChildren().nextToken()).isNull();

@@ -1,7 +1,7 @@
 package io.rds4j.decode;
 
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.CmField;
 import io.rds4j.ib.packet.CmMessage;
@@ -19,7 +19,7 @@ final class CmDescriber {
         this.connections = connections;
     }
 
-    void describe(Flow flow, CmMessage message, Line line) {
+    void describe(PacketEnds flow, CmMessage message, Line line) {
         line.part("CM " + message.type()).hex("id", message.get(CmField.LOCAL_ID));
         if (message.type() != CmMessage.Type.REQ) line.hex("peer-id", message.get(CmField.REMOTE_ID));
         switch (message.type()) {
@@ -39,7 +39,7 @@ final class CmDescriber {
         }
     }
 
-    private void describeRequest(Flow flow, CmMessage message, Line line) {
+    private void describeRequest(PacketEnds flow, CmMessage message, Line line) {
         long service = message.get(CmField.REQ_SERVICE_ID);
         int port = IpCmHeader.port(service);
         byte[] privateData = message.getBytes(CmField.REQ_PRIVATE_DATA);
@@ -47,8 +47,8 @@ final class CmDescriber {
         if (ip == null) {
             line.hex("service", service);
         } else {
-            line.field("from", Flow.end(Flow.address(ip.source().getAddress()), ip.sourcePort()));
-            line.field("to", Flow.end(Flow.address(ip.destination().getAddress()), port));
+            line.field("from", PacketEnds.end(PacketEnds.address(ip.source().getAddress()), ip.sourcePort()));
+            line.field("to", PacketEnds.end(PacketEnds.address(ip.destination().getAddress()), port));
         }
         line.hex("qpn", message.get(CmField.REQ_QPN)).number("first-psn", message.get(CmField.REQ_STARTING_PSN));
         line.number("mtu", 128L << message.get(CmField.REQ_MTU));
@@ -65,7 +65,7 @@ final class CmDescriber {
         if (earlier == null || !Arrays.equals(earlier.message.bytes(), message.bytes())) requests.put(id, request);
     }
 
-    private void describeReply(Flow flow, CmMessage message, Line line) {
+    private void describeReply(PacketEnds flow, CmMessage message, Line line) {
         int queuePair = (int) message.get(CmField.REP_QPN);
         int psn = (int) message.get(CmField.REP_STARTING_PSN);
         line.hex("qpn", queuePair).number("first-psn", psn);
@@ -125,13 +125,13 @@ final class CmDescriber {
     private record RequestId(String requester, long id) {}
 
     private static final class Request {
-        private final Flow flow;
+        private final PacketEnds flow;
         private final CmMessage message;
         private final @Nullable IpCmHeader ip;
         private final @Nullable UpperProtocol protocol;
         private boolean answered;
 
-        Request(Flow flow, CmMessage message, @Nullable IpCmHeader ip, @Nullable UpperProtocol protocol) {
+        Request(PacketEnds flow, CmMessage message, @Nullable IpCmHeader ip, @Nullable UpperProtocol protocol) {
             this.flow = flow;
             this.message = message;
             this.ip = ip;

@@ -1,7 +1,7 @@
 package io.rds4j.decode;
 
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.IpCmHeader;
@@ -29,13 +29,13 @@ final class Connections {
     }
 
     /** Notes a new connection's queue pair, which packets reach along {@code towards}. */
-    void open(Flow towards, int queuePair, int startingPsn, @Nullable UpperProtocol protocol) {
+    void open(PacketEnds towards, int queuePair, int startingPsn, @Nullable UpperProtocol protocol) {
         Requests requests = queuePairs.put(new Target(towards, queuePair), new Requests(startingPsn));
         requests.protocol = protocol;
         requests.reader = protocol == null ? null : protocol.newReader(true);
     }
 
-    void describeRequest(Flow flow, TransportHeaders headers, Span payload, Line line) {
+    void describeRequest(PacketEnds flow, TransportHeaders headers, Span payload, Line line) {
         Target target = new Target(flow, headers.destinationQp);
         Requests requests = queuePairs.get(target);
         if (requests == null) requests = queuePairs.put(target, new Requests(headers.psn));
@@ -58,7 +58,7 @@ final class Connections {
 
     /** The source port is left out, because an adapter picks one for each queue pair. */
     private record Target(String source, String destination, int port, int queuePair) {
-        Target(Flow flow, int queuePair) {
+        Target(PacketEnds flow, int queuePair) {
             this(flow.source(), flow.destination(), flow.destinationPort(), queuePair);
         }
     }

@@ -1,8 +1,8 @@
 package io.rds4j.decode;
 
 import io.rds4j.decode.model.Finding;
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.decode.packet.GlobalRouteHeader;
@@ -38,11 +38,11 @@ final class InfiniBandDescriber {
                 .padded(MAX_PACKET_BYTES);
         DropReason drop = packet.readRoute(PacketFraming.INFINIBAND, buffer, 0, buffer.limit());
         LocalRouteHeader local = packet.local;
-        Flow flow = new Flow("lid:" + local.sourceLid, "lid:" + local.destinationLid);
+        PacketEnds flow = new PacketEnds("lid:" + local.sourceLid, "lid:" + local.destinationLid);
         line.word(flow + " InfiniBand").number("vl", local.virtualLane).number("sl", local.serviceLevel);
         if (drop == null && global) {
-            line.field("sgid", Flow.address(packet.global.sourceGid));
-            line.field("dgid", Flow.address(packet.global.destinationGid));
+            line.field("sgid", PacketEnds.address(packet.global.sourceGid));
+            line.field("dgid", PacketEnds.address(packet.global.destinationGid));
             describeGlobalRoute(line);
         }
         if (drop == null) {
@@ -55,7 +55,7 @@ final class InfiniBandDescriber {
     }
 
     void describeRoceV1(Span bytes, Line line) {
-        Flow flow = new Flow(Flow.address(bytes.copy(8, 16)), Flow.address(bytes.copy(24, 16)));
+        PacketEnds flow = new PacketEnds(PacketEnds.address(bytes.copy(8, 16)), PacketEnds.address(bytes.copy(24, 16)));
         line.word(flow + " RoCEv1");
         ByteBuffer buffer = bytes.padded(MAX_PACKET_BYTES);
         DropReason drop = packet.readRoute(PacketFraming.ROCE_V1, buffer, 0, buffer.limit());
@@ -68,7 +68,7 @@ final class InfiniBandDescriber {
     }
 
     /** Takes a packet from its IP header on, with at least the UDP ports captured. */
-    void describeRoceV2(Flow flow, PacketFraming framing, Span bytes, Line line) {
+    void describeRoceV2(PacketEnds flow, PacketFraming framing, Span bytes, Line line) {
         line.word("RoCEv2");
         ByteBuffer buffer = bytes.require(udpPayloadAt(framing)).padded(MAX_PACKET_BYTES);
         DropReason drop = packet.readRoute(framing, buffer, 0, buffer.limit());
@@ -111,7 +111,7 @@ final class InfiniBandDescriber {
         line.number("hops", global.hopLimit);
     }
 
-    private void describeTransport(Flow flow, Span bytes, ByteBuffer buffer, Line line) {
+    private void describeTransport(PacketEnds flow, Span bytes, ByteBuffer buffer, Line line) {
         boolean idZero = false;
         if (bytes.captured() < packet.end()) {
             line.report(Finding.SNAPPED);
@@ -136,7 +136,7 @@ final class InfiniBandDescriber {
         describePayload(flow, headers, payload, line);
     }
 
-    private void describePayload(Flow flow, TransportHeaders headers, Span payload, Line line) {
+    private void describePayload(PacketEnds flow, TransportHeaders headers, Span payload, Line line) {
         // A receiver drops a packet whose ICRC is wrong, so nothing is learnt from one.
         if (line.findings().contains(Finding.BAD_ICRC)) return;
         if (Opcode.isReliable(headers.opcode) && !Opcode.isResponse(headers.opcode)) {
@@ -146,7 +146,7 @@ final class InfiniBandDescriber {
         }
     }
 
-    private void describeManagement(Flow flow, Span mad, Line line) {
+    private void describeManagement(PacketEnds flow, Span mad, Line line) {
         CmMessage message = CmMessage.parse(mad.bytes(), 0, mad.captured());
         if (message != null) {
             cm.describe(flow, message, line);

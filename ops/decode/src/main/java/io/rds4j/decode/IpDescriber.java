@@ -1,8 +1,8 @@
 package io.rds4j.decode;
 
 import io.rds4j.decode.model.Finding;
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.packet.IbPacket;
 import io.rds4j.decode.packet.InternetChecksum;
@@ -22,7 +22,7 @@ final class IpDescriber {
 
     private final InfiniBandDescriber infiniBand;
     private final TcpDescriber tcp = new TcpDescriber();
-    private final LruMap<Flow, Boolean> roceFlows = new LruMap<>();
+    private final LruMap<PacketEnds, Boolean> roceFlows = new LruMap<>();
 
     IpDescriber(InfiniBandDescriber infiniBand) {
         this.infiniBand = infiniBand;
@@ -38,7 +38,8 @@ final class IpDescriber {
     }
 
     private void describeIpv4(Span packet, Line line) {
-        Flow hosts = new Flow(Flow.address(packet.copy(12, 4)), Flow.address(packet.copy(16, 4)));
+        PacketEnds hosts =
+                new PacketEnds(PacketEnds.address(packet.copy(12, 4)), PacketEnds.address(packet.copy(16, 4)));
         int headerBytes = 4 * (packet.u8(0) & 0x0F);
         int summed = Math.max(headerBytes, IPV4_BYTES);
         // A checksum or a length of 0 was left for the device to fill in.
@@ -58,7 +59,8 @@ final class IpDescriber {
     }
 
     private void describeIpv6(Span packet, Line line) {
-        Flow hosts = new Flow(Flow.address(packet.copy(8, 16)), Flow.address(packet.copy(24, 16)));
+        PacketEnds hosts =
+                new PacketEnds(PacketEnds.address(packet.copy(8, 16)), PacketEnds.address(packet.copy(24, 16)));
         int length = packet.u16(4) == 0 ? packet.length() : IPV6_BYTES + packet.u16(4);
         int protocol = packet.u8(6);
         int at = IPV6_BYTES;
@@ -79,7 +81,7 @@ final class IpDescriber {
             line.word(datagram.hosts + " IP").number("protocol", protocol);
             return;
         }
-        Flow flow = datagram.hosts.withPorts(rest.u16(0), rest.u16(2));
+        PacketEnds flow = datagram.hosts.withPorts(rest.u16(0), rest.u16(2));
         line.word(flow.toString());
         if (protocol == UDP) {
             describeUdp(datagram, flow, line);
@@ -89,7 +91,7 @@ final class IpDescriber {
         }
     }
 
-    private void describeUdp(Datagram datagram, Flow flow, Line line) {
+    private void describeUdp(Datagram datagram, PacketEnds flow, Line line) {
         if (!datagram.hasRightChecksum(UDP, 6)) line.report(Finding.BAD_UDP_CHECKSUM);
         boolean roce = flow.destinationPort() == IbPacket.ROCE_PORT
                 || roceFlows.get(flow.undirected()) != null
@@ -103,7 +105,7 @@ final class IpDescriber {
     }
 
     /** {@code packet} runs from the IP header to the end of the frame, and {@code length} is what the header claims. */
-    private record Datagram(Flow hosts, PacketFraming framing, Span packet, int length, int payloadAt) {
+    private record Datagram(PacketEnds hosts, PacketFraming framing, Span packet, int length, int payloadAt) {
         Span payload() {
             return packet.slice(payloadAt, length - payloadAt);
         }

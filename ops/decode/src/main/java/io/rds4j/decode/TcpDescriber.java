@@ -2,8 +2,8 @@ package io.rds4j.decode;
 
 import io.rds4j.core.transport.Transport;
 import io.rds4j.decode.model.Finding;
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.rds.RdsOverTcp;
 import java.util.StringJoiner;
@@ -16,9 +16,9 @@ final class TcpDescriber {
     private static final int RST = 1 << 2;
     private static final int ACK = 1 << 4;
 
-    private final LruMap<Flow, Connection> connections = new LruMap<>();
+    private final LruMap<PacketEnds, Connection> connections = new LruMap<>();
 
-    void describe(Flow flow, Span segment, Line line) {
+    void describe(PacketEnds flow, Span segment, Line line) {
         line.word("TCP");
         int headerBytes = 4 * (segment.u8(12) >> 4);
         int flags = segment.u8(13);
@@ -30,7 +30,7 @@ final class TcpDescriber {
         if (!segment.isWhole()) line.report(Finding.SNAPPED);
         int sequence = segment.i32(4);
         boolean syn = (flags & SYN) != 0;
-        Flow key = flow.undirected();
+        PacketEnds key = flow.undirected();
         boolean forward = key.equals(flow);
         Connection connection = connections.get(key);
         if (connection == null || (syn && !connection.stream(forward).mayOpenWith(sequence))) {
@@ -57,7 +57,7 @@ final class TcpDescriber {
         private final TcpStream forward;
         private final TcpStream backward;
 
-        Connection(Flow flow) {
+        Connection(PacketEnds flow) {
             RdsOverTcp.Verdict verdict = new RdsOverTcp.Verdict();
             verdict.isRds =
                     flow.sourcePort() == Transport.KERNEL_PORT || flow.destinationPort() == Transport.KERNEL_PORT;

@@ -18,7 +18,11 @@ public record Footprint(long heap, long direct, long threads, long cpuMillis) {
                 .filter(pool -> pool.getCollectionUsage() != null)
                 .mapToLong(pool -> pool.getCollectionUsage().getUsed())
                 .sum();
-        return new Footprint(heap, direct, ManagementFactory.getThreadMXBean().getThreadCount(), cpu);
+        // Load starts further I/O loops, up to the number of processors.
+        long threads = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> !thread.getName().matches("rds4j-io-[1-9].*"))
+                .count();
+        return new Footprint(heap, direct, threads, cpu);
     }
 
     public static Footprint parse(String line) {

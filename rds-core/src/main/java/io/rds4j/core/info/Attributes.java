@@ -2,7 +2,10 @@ package io.rds4j.core.info;
 
 import io.rds4j.Counter;
 import io.rds4j.NodeAddress;
+import io.rds4j.RdsNode;
 import io.rds4j.RdsStatistics;
+import io.rds4j.core.info.NodeView.ConnectionTables;
+import io.rds4j.core.info.NodeView.SocketTables;
 import io.rds4j.spi.CounterNames;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -21,6 +24,9 @@ import javax.management.openmbean.OpenMBeanInfoSupport;
 final class Attributes {
     private record Entry(OpenMBeanAttributeInfo info, OpenForm form, Function<NodeView, Object> reader) {}
 
+    private static final Function<NodeView, RdsNode> NODE = NodeView::node;
+    private static final Function<NodeView, SocketTables> SOCKETS = NodeView::sockets;
+
     final MBeanInfo info;
 
     private final Map<String, Entry> entries = new LinkedHashMap<>();
@@ -28,64 +34,21 @@ final class Attributes {
     Attributes() throws OpenDataException {
         OpenForm queue = OpenForm.of(Rows.Queue.class);
         String[] counters = Stream.of(Counter.values()).map(CounterNames::of).toArray(String[]::new);
-        add(
-                "Name",
-                "The name that peers know it by",
-                OpenForm.STRING,
-                view -> view.node().name());
-        add(
-                "Addresses",
-                "Its local addresses",
-                OpenForm.listOf(String.class),
-                view -> view.node().addresses().stream()
-                        .map(NodeAddress::toString)
-                        .toList());
+        OpenForm streams = OpenForm.listOf(Rows.TcpConnection.class);
+        OpenForm queuePairs = OpenForm.listOf(Rows.IbConnection.class);
+        OpenForm lanes = OpenForm.listOf(Rows.Connection.class);
+        add("Name", "The name that peers know it by", OpenForm.STRING, NODE.andThen(RdsNode::name));
+        add("Addresses", "Its local addresses", OpenForm.listOf(String.class), Attributes::addresses);
         add("Counters", "Counts since it was built", OpenForm.namedLongs("Counters", counters), Attributes::counts);
-        add(
-                "SendMemory",
-                "Off-heap bytes that hold unacknowledged datagrams",
-                OpenForm.LONG,
-                view -> view.node().statistics().sendMemory());
-        add(
-                "ReceiveMemory",
-                "Off-heap bytes that hold unread datagrams",
-                OpenForm.LONG,
-                view -> view.node().statistics().receiveMemory());
-        add(
-                "Sockets",
-                "Bound ports",
-                OpenForm.listOf(Rows.Socket.class),
-                view -> view.sockets().sockets());
-        add(
-                "Connections",
-                "One for each peer, type of service and path",
-                OpenForm.listOf(Rows.Connection.class),
-                view -> view.connections().connections());
-        add(
-                "TcpConnections",
-                "Working TCP streams",
-                OpenForm.listOf(Rows.TcpConnection.class),
-                view -> view.connections().tcpConnections());
-        add(
-                "IbConnections",
-                "Working queue pairs",
-                OpenForm.listOf(Rows.IbConnection.class),
-                view -> view.connections().ibConnections());
-        add(
-                "SendQueue",
-                "Datagrams that wait to be transmitted",
-                queue,
-                view -> view.connections().sendQueue());
-        add(
-                "RetransmitQueue",
-                "Datagrams that were transmitted and are not yet acknowledged",
-                queue,
-                view -> view.connections().retransmitQueue());
-        add(
-                "ReceiveQueue",
-                "Datagrams that are not yet read",
-                queue,
-                view -> view.sockets().receiveQueue());
+        addBytes("SendMemory", "Off-heap bytes that hold unacknowledged datagrams", RdsStatistics::sendMemory);
+        addBytes("ReceiveMemory", "Off-heap bytes that hold unread datagrams", RdsStatistics::receiveMemory);
+        add("Sockets", "Bound ports", OpenForm.listOf(Rows.Socket.class), SOCKETS.andThen(SocketTables::sockets));
+        addTable("Connections", "One for each peer, type of service and path", lanes, ConnectionTables::connections);
+        addTable("TcpConnections", "Working TCP streams", streams, ConnectionTables::tcpConnections);
+        addTable("IbConnections", "Working queue pairs", queuePairs, ConnectionTables::ibConnections);
+        addTable("SendQueue", "Datagrams that wait to be transmitted", queue, ConnectionTables::sendQueue);
+        addTable("RetransmitQueue", "Datagrams that were sent and not acked", queue, ConnectionTables::retransmitQueue);
+        add("ReceiveQueue", "Datagrams that are not yet read", queue, SOCKETS.andThen(SocketTables::receiveQueue));
         info = new OpenMBeanInfoSupport(
                 "io.rds4j.RdsNode",
                 "An rds4j node",
@@ -112,6 +75,18 @@ final class Attributes {
         OpenMBeanAttributeInfo about =
                 new OpenMBeanAttributeInfoSupport(name, description, form.type(), true, false, false);
         entries.put(name, new Entry(about, form, reader));
+    }
+
+    private void addBytes(String name, String description, Function<RdsStatistics, Object> reader) {
+        add(name, description, OpenForm.LONG, view -> reader.apply(view.node().statistics()));
+    }
+
+    private void addTable(String name, String description, OpenForm form, Function<ConnectionTables, Object> reader) {
+        add(name, description, form, reader.compose(NodeView::connections));
+    }
+
+    private static Object addresses(NodeView view) {
+        return view.node().addresses().stream().map(NodeAddress::toString).toList();
     }
 
     private static Object counts(NodeView view) {

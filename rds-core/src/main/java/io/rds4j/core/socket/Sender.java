@@ -118,12 +118,12 @@ final class Sender {
         try {
             return send(form, payload, to, Envelope.PLAIN, 0, false);
         } catch (OutOfMemoryError full) {
-            return refuseForHeap(to);
+            return refuseForHeap();
         }
     }
 
-    private SendStatus refuseForHeap(RdsAddress to) {
-        readiness.onRefused(to, account.roomVersion());
+    private SendStatus refuseForHeap() {
+        readiness.onRefused(null, account.roomVersion());
         heap.report();
         return SendStatus.FULL;
     }
@@ -191,7 +191,7 @@ final class Sender {
                         : new ControlSender(socket, message).send(to, timeout, mustWait);
             } catch (OutOfMemoryError full) {
                 if (!mustWait) {
-                    return refuseForHeap(to);
+                    return refuseForHeap();
                 }
             }
         }

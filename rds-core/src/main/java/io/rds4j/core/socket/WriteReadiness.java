@@ -34,11 +34,11 @@ final class WriteReadiness {
         reported = true;
     }
 
-    /** Takes note of a refusal, with the room version that was read before the offer. */
-    void onRefused(RdsAddress to, int version) {
+    /** Takes note of a refusal, with the room version that was read before the offer. Null stands for every destination. */
+    void onRefused(@Nullable RdsAddress to, int version) {
         lock.lock();
         try {
-            if (reported || to.equals(refusedTo)) {
+            if (reported || (to != null && to.equals(refusedTo))) {
                 reported = false;
                 refusedTo = to;
                 refusedAt = version;

@@ -17,16 +17,6 @@ public final class Extensions {
     public static final int RDMA_BYTES = 4;
 
     public static final int NPATHS = 5;
-    public static final int GENERATION = 6;
-
-    /** On a heartbeat. Bit 0 asks the peer to drop the link when its own heartbeats go unanswered. */
-    public static final int CAPABILITIES = 7;
-
-    /** On a probe: the sender can put a path's index in its TCP source port. */
-    public static final int SOURCE_PORT_INDEX = 8;
-
-    /** A checksum of the payload (4), whether it is in use (1) and padding. */
-    public static final int PAYLOAD_CHECKSUM = 9;
 
     /** By type. An unknown type has no known length, so nothing after it can be read. */
     private static final int[] BODY_BYTES = {0, 4, 4, 8, 8, 2, 4, 4, 1, 8};

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 public abstract class QueuePairConnector implements CmEndpoint.Handler {
     private @Nullable CmEndpoint dialled;
     private byte[] requestData = new byte[0];
-    private boolean requestSent;
     private boolean accepted;
     private int endsEstablished;
     private @Nullable IOException failure;
@@ -57,7 +56,6 @@ public abstract class QueuePairConnector implements CmEndpoint.Handler {
             CmEndpoint resolved = Objects.requireNonNull(dialled);
             createQueuePair(resolved);
             resolved.connect(requestData);
-            requestSent = true;
         } catch (IOException cause) {
             onFailed(cause);
         }
@@ -71,14 +69,6 @@ public abstract class QueuePairConnector implements CmEndpoint.Handler {
     @Override
     public void onFailed(IOException cause) {
         failure = cause;
-    }
-
-    protected final boolean hasSentRequest() {
-        return requestSent;
-    }
-
-    protected final boolean hasAccepted() {
-        return accepted;
     }
 
     /** Returns how many of its endpoints are connected, which reaches 2 if it has dialled itself. */

@@ -8,7 +8,6 @@ import io.rds4j.ib.disni.jni.Natives;
 import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.ProtectionDomain;
@@ -106,15 +105,6 @@ final class DisniContext implements DeviceContext {
         });
         completionQueues.put(handle, created);
         return objects.add(created);
-    }
-
-    @Override
-    public DatagramQueuePair createDatagramQueuePair(
-            ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth, int queueKey)
-            throws IOException {
-        checkUsable();
-        return objects.add(DisniDatagramQueuePair.create(
-                this, (DisniDomain) domain, (DisniCompletionQueue) completions, sendDepth, receiveDepth, queueKey));
     }
 
     /** Throws if new objects cannot be made. */

@@ -26,10 +26,12 @@ public interface DeviceContext extends AutoCloseable {
     /** Makes a completion queue, which runs {@code onReady} once for each {@link CompletionQueue#arm}. */
     CompletionQueue createCompletionQueue(int capacity, Runnable onReady) throws IOException;
 
-    /** Makes an unreliable-datagram queue pair, ready to send and receive. Both its queues complete on one queue. */
-    DatagramQueuePair createDatagramQueuePair(
+    /** Makes an unreliable-datagram queue pair that is ready for use. Both its queues complete on one queue. */
+    default DatagramQueuePair createDatagramQueuePair(
             ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth, int queueKey)
-            throws IOException;
+            throws IOException {
+        throw new IOException("only the soft adapter offers unreliable datagrams");
+    }
 
     /**
      * Runs the callbacks of a bounded number of pending events. Completion events allocate nothing.

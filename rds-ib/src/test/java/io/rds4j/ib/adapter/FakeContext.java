@@ -2,7 +2,6 @@ package io.rds4j.ib.adapter;
 
 import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.ProtectionDomain;
@@ -46,12 +45,6 @@ final class FakeContext implements DeviceContext {
 
     @Override
     public CompletionQueue createCompletionQueue(int capacity, Runnable onReady) {
-        throw new AssertionError();
-    }
-
-    @Override
-    public DatagramQueuePair createDatagramQueuePair(
-            ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth, int queueKey) {
         throw new AssertionError();
     }
 

@@ -6,7 +6,6 @@ import io.rds4j.AddressInUseException;
 import io.rds4j.ib.verbs.CmEndpoint;
 import io.rds4j.ib.verbs.CmService;
 import io.rds4j.ib.verbs.CompletionQueue;
-import io.rds4j.ib.verbs.DatagramQueuePair;
 import io.rds4j.ib.verbs.DeviceAttributes;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.MemoryRegion;
@@ -122,12 +121,6 @@ final class FakeVerbs implements DeviceContext, CmService {
                 live.remove(this);
             }
         });
-    }
-
-    @Override
-    public DatagramQueuePair createDatagramQueuePair(
-            ProtectionDomain domain, CompletionQueue completions, int sendDepth, int receiveDepth, int queueKey) {
-        throw new AssertionError("RDS uses no datagram queue pair");
     }
 
     @Override

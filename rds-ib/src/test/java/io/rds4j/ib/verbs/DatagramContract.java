@@ -4,6 +4,7 @@ import static io.rds4j.ib.verbs.DatagramQueuePair.ROUTE_HEADER_BYTES;
 import static io.rds4j.ib.verbs.SendList.SIGNALLED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.ib.disni.DisniDatagramQueuePair;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -84,7 +85,7 @@ interface DatagramContract {
     }
 
     private static DatagramQueuePair open(Side side) throws IOException {
-        return side.context.createDatagramQueuePair(side.domain, side.queue, 8, 8, QUEUE_KEY);
+        return DisniDatagramQueuePair.createOn(side.context, side.domain, side.queue, 8, 8, QUEUE_KEY);
     }
 
     private static DatagramQueuePair.Destination route(DatagramQueuePair from, Side to, int number, int key)

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.core.testing.Await;
+import io.rds4j.ib.disni.DisniDatagramQueuePair;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -78,7 +79,8 @@ interface DeviceContract {
     default void aCompletionQueueThatOverrunsIsReportedToItsOwner(Pair pair) throws IOException {
         Side side = pair.near.sibling(false);
         CompletionQueue small = side.context.createCompletionQueue(2, () -> {});
-        DatagramQueuePair datagrams = side.context.createDatagramQueuePair(side.domain, small, SendList.CAPACITY, 1, 1);
+        DatagramQueuePair datagrams =
+                DisniDatagramQueuePair.createOn(side.context, side.domain, small, SendList.CAPACITY, 1, 1);
         MemoryRegion region = side.memory(8).region;
         SendList list = new SendList();
         for (int i = 0; i < SendList.CAPACITY; i++) {
@@ -123,7 +125,7 @@ interface DeviceContract {
             assertThat(context.openObjects()).isZero();
             ProtectionDomain domain = context.createProtectionDomain();
             CompletionQueue queue = context.createCompletionQueue(8, () -> {});
-            DatagramQueuePair datagrams = context.createDatagramQueuePair(domain, queue, 4, 4, 1);
+            DatagramQueuePair datagrams = DisniDatagramQueuePair.createOn(context, domain, queue, 4, 4, 1);
             List<VerbsObject> objects = List.of(
                     context.connectionManager().bind(0),
                     datagrams.destination(device.address(), device.udpPort(), datagrams.number(), 1),

@@ -1,13 +1,12 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
-import io.rds4j.rpc.support.Locks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     private final Work retry;
 
     /** Held while the result is decoded, which may write to the caller's buffers. Lock order: this, then the client's. */
-    private final ReentrantLock finishing = Locks.create(false);
+    private final BriefLock finishing = new BriefLock();
 
     private @Nullable ClientCall<R> call;
 
@@ -54,12 +53,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     /** Idempotent. */
     @SuppressWarnings("NullAway") // The result is null only if its type allows that.
     private void finish() {
-        finishing.lock();
-        try {
-            take();
-        } finally {
-            finishing.unlock();
-        }
+        finishing.run(this::take);
         if (failure != null) {
             super.completeExceptionally(failure);
         } else if (taken) {
@@ -83,15 +77,12 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     }
 
     private void abandon() {
-        finishing.lock();
-        try {
+        finishing.run(() -> {
             if (call != null) {
                 calls.abandon(call);
                 call = null;
             }
-        } finally {
-            finishing.unlock();
-        }
+        });
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue;
@@ -12,7 +13,6 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.spi.ClientProvider;
 import io.rds4j.rpc.support.FullHeap;
-import io.rds4j.rpc.support.Locks;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,7 +26,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** All calls of one client. It admits each call, and ends it exactly once. */
@@ -44,7 +43,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     final Random random = new Random();
     final ExecutorService events = Threads.onDemand("rds4j-rpc-events", 1);
 
-    private final ReentrantLock lock;
+    private final BriefLock lock;
     private final ChunkLimits limits;
     private final int maxCalls;
 
@@ -284,7 +283,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     /** Makes a work item whose action runs under the lock. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
-        return timers.newWork(() -> Locks.run(lock, action));
+        return timers.newWork(() -> lock.run(action));
     }
 
     /**
@@ -306,7 +305,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     /** Ends a call whose future was completed from outside, and frees its memory. Takes the lock. */
     void abandon(ClientCall<?> call) {
-        Locks.run(lock, () -> {
+        lock.run(() -> {
             detachFuture(call);
             fail(call, Reason.CLOSED, "it was cancelled", null);
             call.withdraw();

@@ -1,14 +1,14 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.marshal.LocalMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** What a client needs of its carrier. */
 public interface ClientCarrier {
-    ReentrantLock lock();
+    BriefLock lock();
 
     CarrierProfile profile();
 

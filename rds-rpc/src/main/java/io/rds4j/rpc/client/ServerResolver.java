@@ -1,12 +1,11 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** Resolves servers' names for the carriers that connect. It has its own threads, since a look-up has no deadline. */
 public final class ServerResolver {
@@ -18,9 +17,9 @@ public final class ServerResolver {
     }
 
     private final ExecutorService lookUps = Threads.onDemand("rds4j-rpc-names", THREADS);
-    private final ReentrantLock lock;
+    private final BriefLock lock;
 
-    public ServerResolver(ReentrantLock lock) {
+    public ServerResolver(BriefLock lock) {
         this.lock = lock;
     }
 
@@ -42,9 +41,9 @@ public final class ServerResolver {
         String host = queue.server().node().host();
         try {
             InetAddress address = InetAddress.getByName(host);
-            Locks.run(lock, () -> dial(queue, link, dial, address));
+            lock.run(() -> dial(queue, link, dial, address));
         } catch (UnknownHostException unknown) {
-            Locks.run(lock, () -> queue.onClosed(link, "no address is known for " + host));
+            lock.run(() -> queue.onClosed(link, "no address is known for " + host));
         }
     }
 

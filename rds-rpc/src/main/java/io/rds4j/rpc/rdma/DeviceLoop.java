@@ -2,6 +2,7 @@ package io.rds4j.rpc.rdma;
 
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Threads;
@@ -14,7 +15,6 @@ import io.rds4j.ib.verbs.AsyncEvent;
 import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
 import io.rds4j.ib.verbs.ProtectionDomain;
-import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
@@ -24,7 +24,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +40,7 @@ final class DeviceLoop implements AdapterWatch.Connections {
     private static final String CLOSED = "it was closed";
 
     /** Fair, because a busy loop would otherwise keep every other thread out. */
-    final ReentrantLock lock = Locks.create(true);
+    final BriefLock lock = BriefLock.fair();
 
     /** Makes what must exist on each adapter that the loop opens. */
     interface Setup {
@@ -257,7 +256,7 @@ final class DeviceLoop implements AdapterWatch.Connections {
 
     /** Ends every channel, and then the thread, which closes the adapter. Call it without the lock. */
     void close() {
-        Locks.run(lock, () -> {
+        lock.run(() -> {
             closed = true;
             whyEnded = CLOSED;
             List.copyOf(channels).forEach(channel -> channel.close(CLOSED));

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.rdma;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.rdma.Arenas;
 import io.rds4j.ib.verbs.MemoryRegion;
 import io.rds4j.rpc.chunk.CarrierProfile;
@@ -19,7 +20,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +37,7 @@ public final class RdmaClient implements ClientCarrier {
     }
 
     @Override
-    public ReentrantLock lock() {
+    public BriefLock lock() {
         return loop.lock;
     }
 

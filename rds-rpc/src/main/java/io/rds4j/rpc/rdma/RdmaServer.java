@@ -17,7 +17,6 @@ import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
-import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -74,7 +73,7 @@ public final class RdmaServer implements ServerCarrier {
     @Override
     public void start(CallDispatcher started) {
         dispatcher = started;
-        Work recovery = started.newWork(() -> Locks.run(loop.lock, connections::closeAll));
+        Work recovery = started.newWork(() -> loop.lock.run(connections::closeAll));
         loop.start(recovery::queue);
     }
 
@@ -161,10 +160,10 @@ public final class RdmaServer implements ServerCarrier {
         @Override
         public void transfer(List<Transfer> transfers, boolean read) throws IOException {
             ResultLatch<Boolean> outcome = new ResultLatch<>();
-            Locks.run(loop.lock, () -> connection.channel.transfer(transfers, read, outcome::set));
+            loop.lock.run(() -> connection.channel.transfer(transfers, read, outcome::set));
             if (!Boolean.TRUE.equals(outcome.await(limits.transferNanos()))) {
                 // Only destroying the queue pair makes the device release the buffers.
-                Locks.run(loop.lock, () -> connection.close("a transfer did not end in time"));
+                loop.lock.run(() -> connection.close("a transfer did not end in time"));
                 throw new IOException("the connection ended: " + connection.whyClosed);
             }
         }
@@ -185,7 +184,7 @@ public final class RdmaServer implements ServerCarrier {
         }
 
         private void end(Runnable how) {
-            Locks.run(loop.lock, () -> {
+            loop.lock.run(() -> {
                 connection.calls--;
                 how.run();
             });

@@ -9,6 +9,7 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Region;
 import io.rds4j.RegionOption;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.client.CallQueue;
@@ -17,7 +18,6 @@ import io.rds4j.rpc.client.ClientCall;
 import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.marshal.LocalMemory;
-import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -26,7 +26,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +37,7 @@ public final class RdsClient implements ClientCarrier {
     /** Each call is assembled here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(DatagramReader.INLINE_BYTES);
 
-    private final ReentrantLock lock = Locks.create(false);
+    private final BriefLock lock = new BriefLock();
     private final ReplyReader reader;
     private final RdsNode node;
     private final Set<RdsLink> links = new HashSet<>();
@@ -62,7 +61,7 @@ public final class RdsClient implements ClientCarrier {
     }
 
     @Override
-    public ReentrantLock lock() {
+    public BriefLock lock() {
         return lock;
     }
 
@@ -107,12 +106,8 @@ public final class RdsClient implements ClientCarrier {
     private void onPeerEvent(PeerEvent event) {
         if (event.kind() == PeerEvent.Kind.ADDRESS_LOST && isLocal(event.peer())) {
             NodeAddress lost = event.address().orElseThrow();
-            Locks.run(
-                    lock,
-                    () -> links.stream()
-                            .filter(link -> link.leadsTo(lost))
-                            .toList()
-                            .forEach(RdsLink::onHolderChanged));
+            lock.run(() ->
+                    links.stream().filter(link -> link.leadsTo(lost)).toList().forEach(RdsLink::onHolderChanged));
         }
     }
 

@@ -5,6 +5,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue.Work;
@@ -16,7 +17,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class ReplyReader {
     private final RdsClient client;
     private final RdsSocket socket;
-    private final ReentrantLock lock;
+    private final BriefLock lock;
     private final DatagramReader datagrams;
     private final ExecutorService background = Threads.onDemand("rds4j-rpc-replies", 1);
 
@@ -44,7 +44,7 @@ final class ReplyReader {
     /** The call whose calling thread is blocked in receive. */
     private @Nullable ClientCall<?> leader;
 
-    ReplyReader(RdsClient client, RdsSocket socket, ReentrantLock lock) {
+    ReplyReader(RdsClient client, RdsSocket socket, BriefLock lock) {
         this.client = client;
         this.socket = socket;
         this.lock = lock;

@@ -4,17 +4,16 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.rpc.support.CloseWait;
-import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,13 +37,14 @@ final class ReplySender {
     private final RoomWatch room;
     private final Work expiry;
     private final long timeoutNanos;
-    private final ReentrantLock lock = Locks.create(false);
+    private final BriefLock lock = new BriefLock();
     private final Map<RdsAddress, ArrayDeque<Kept>> kept = new HashMap<>();
+    private final WaitQueue retried = new WaitQueue();
     private long keptBytes;
 
     ReplySender(RdsSocket socket, WorkQueue timers, long timeoutNanos) {
         this.socket = socket;
-        Runnable retry = () -> Locks.run(lock, this::retry);
+        Runnable retry = () -> lock.run(this::retry);
         room = new RoomWatch(socket, timers.newWork(retry));
         expiry = timers.newWork(retry);
         this.timeoutNanos = timeoutNanos;
@@ -55,7 +55,7 @@ final class ReplySender {
         if (trySend(message, to)) {
             onGone.run();
         } else {
-            Locks.run(lock, () -> keep(new Kept(message, Deadlines.after(timeoutNanos), onGone), to));
+            lock.run(() -> keep(new Kept(message, Deadlines.after(timeoutNanos), onGone), to));
         }
     }
 
@@ -70,6 +70,11 @@ final class ReplySender {
     }
 
     private void keep(Kept reply, RdsAddress to) {
+        // A retry may have used up the wake-up for the first refusal, which was made outside the lock.
+        if (trySend(reply.message, to)) {
+            reply.onGone.run();
+            return;
+        }
         ArrayDeque<Kept> queue = kept.get(to);
         if (keptBytes > MAX_KEPT_BYTES || (queue != null && queue.size() == MAX_QUEUED_PER_CLIENT)) {
             LOG.debug("A reply to {} was given up, since too many wait for room", to);
@@ -101,9 +106,14 @@ final class ReplySender {
                     .ifPresent(expiry::queueAfter);
             room.watch();
         }
+        retried.wakeAll();
     }
 
     void flush(long deadline) {
-        CloseWait.await(lock, kept::isEmpty, deadline);
+        try {
+            retried.await(() -> lock.get(kept::isEmpty), deadline);
+        } catch (InterruptedException endsTheWait) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

@@ -1,7 +1,7 @@
 package io.rds4j.rpc.support;
 
+import io.rds4j.core.concurrent.BriefLock;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -12,16 +12,10 @@ public final class CloseWait {
     private CloseWait() {}
 
     /** Returns when a condition holds under a lock, the deadline passes or the thread is interrupted. */
-    public static void await(Lock lock, BooleanSupplier flushed, long deadline) {
-        while (deadline - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
-            lock.lock();
-            try {
-                if (flushed.getAsBoolean()) {
-                    return;
-                }
-            } finally {
-                lock.unlock();
-            }
+    public static void await(BriefLock lock, BooleanSupplier flushed, long deadline) {
+        while (deadline - System.nanoTime() > 0
+                && !Thread.currentThread().isInterrupted()
+                && !lock.get(flushed::getAsBoolean)) {
             LockSupport.parkNanos(PAUSE_NANOS);
         }
     }

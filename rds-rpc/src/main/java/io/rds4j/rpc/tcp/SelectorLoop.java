@@ -1,11 +1,11 @@
 package io.rds4j.rpc.tcp;
 
 import io.rds4j.core.buffer.HeapIo;
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
-import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectableChannel;
@@ -14,7 +14,6 @@ import java.nio.channels.Selector;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +30,7 @@ final class SelectorLoop {
     }
 
     /** Fair, because a busy loop would otherwise starve every other thread. */
-    final ReentrantLock lock = Locks.create(true);
+    final BriefLock lock = BriefLock.fair();
 
     private final Selector selector = Selector.open();
     private final Thread thread;

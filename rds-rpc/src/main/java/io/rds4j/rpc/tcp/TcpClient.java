@@ -1,5 +1,6 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.Credential;
@@ -18,7 +19,6 @@ import io.rds4j.rpc.marshal.LocalMemory;
 import io.rds4j.rpc.message.CallHeader;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.support.CloseWait;
-import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -29,7 +29,6 @@ import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -68,7 +67,7 @@ public final class TcpClient implements ClientCarrier {
     }
 
     @Override
-    public ReentrantLock lock() {
+    public BriefLock lock() {
         return loop.lock;
     }
 
@@ -127,7 +126,7 @@ public final class TcpClient implements ClientCarrier {
                 loop.lock,
                 () -> withOneWay.stream().filter(done.negate()).toList().isEmpty(),
                 Deadlines.after(TimeUnit.SECONDS.toNanos(DRAIN_SECONDS)));
-        Locks.run(loop.lock, () -> withOneWay.forEach(connection -> connection.warnOfLoss(NOT_DRAINED)));
+        loop.lock.run(() -> withOneWay.forEach(connection -> connection.warnOfLoss(NOT_DRAINED)));
     }
 
     private final class Connection implements ServerLink, RecordStream.Owner {

@@ -10,7 +10,6 @@ import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
-import io.rds4j.rpc.support.Locks;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -163,7 +162,7 @@ public final class TcpServer implements ServerCarrier {
     @Override
     public void close(long deadline) {
         CloseWait.await(loop.lock, () -> connections.all().stream().allMatch(ServerConnection::isIdle), deadline);
-        Locks.run(loop.lock, () -> connections.all().forEach(ServerConnection::resetIfBusy));
+        loop.lock.run(() -> connections.all().forEach(ServerConnection::resetIfBusy));
         loop.close();
     }
 }

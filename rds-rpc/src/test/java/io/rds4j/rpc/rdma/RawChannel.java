@@ -10,7 +10,6 @@ import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.RawPeer;
 import io.rds4j.rpc.contract.SoftPort;
-import io.rds4j.rpc.support.Locks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Proxy;
@@ -98,7 +97,7 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
 
     @Override
     public void send(ByteBuffer message) {
-        Locks.run(loop.lock, () -> channel.send(message, -1));
+        loop.lock.run(() -> channel.send(message, -1));
     }
 
     @Override
@@ -112,7 +111,7 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
     public boolean reaches(Segment segment, boolean read) throws Exception {
         List<Transfer> transfers = List.of(new Transfer(segment, ByteBuffer.allocate(segment.length())));
         CompletableFuture<Boolean> outcome = new CompletableFuture<>();
-        Locks.run(loop.lock, () -> {
+        loop.lock.run(() -> {
             assertThat(channel.isWorking()).as("the connection works").isTrue();
             channel.transfer(transfers, read, outcome::complete);
         });
@@ -120,7 +119,7 @@ final class RawChannel implements RawPeer, VerbsConnection.Owner {
     }
 
     void disconnect() {
-        Locks.run(loop.lock, () -> channel.close("the test says so"));
+        loop.lock.run(() -> channel.close("the test says so"));
     }
 
     @Override

@@ -67,6 +67,21 @@ class StuckSocketTest {
         assertThat(repliesGivenUp(2048 + 3, (64 << 10) - 255, 16)).isEqualTo(3);
     }
 
+    /** The wake-up for that room may have gone to another client's replies already. */
+    @Test
+    void aReplyGoesAtOnceIfRoomCameJustAfterItsRefusal() {
+        AtomicInteger sends = new AtomicInteger();
+        RdsSocket socket = socket(() -> sends.getAndIncrement() == 0 ? SendStatus.FULL : SendStatus.QUEUED);
+        WorkQueue stopped = new WorkQueue("stopped", System::nanoTime);
+        AtomicInteger gone = new AtomicInteger();
+
+        new ReplySender(socket, stopped, Await.TIMEOUT.toNanos())
+                .send(ByteBuffer.allocate(8), NODE.port(1), gone::incrementAndGet);
+
+        assertThat(gone).hasValue(1);
+        assertThat(sends).hasValue(2);
+    }
+
     private static int repliesGivenUp(int count, int bytes, int clients) {
         WorkQueue stopped = new WorkQueue("stopped", System::nanoTime);
         ReplySender replies = new ReplySender(socket(() -> SendStatus.CONGESTED), stopped, Await.TIMEOUT.toNanos());

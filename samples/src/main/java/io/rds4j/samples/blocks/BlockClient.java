@@ -58,7 +58,7 @@ public final class BlockClient {
     /** Fetches a file. The target is replaced only by a whole one. */
     public Result get(String name, Path target) throws IOException {
         try {
-            Message first = ask(new Message(Message.Kind.GET, 0, 0, name));
+            BlockMessage first = ask(new BlockMessage(BlockMessage.Kind.GET, 0, 0, name));
             try (PartFile file = new PartFile(target, first.size())) {
                 Result result = move(first, file.channel, first.size(), true);
                 file.finish();
@@ -76,19 +76,19 @@ public final class BlockClient {
         }
         try (FileChannel file = FileChannel.open(source)) {
             long size = file.size();
-            return move(ask(new Message(Message.Kind.PUT, size, 0, name)), file, size, false);
+            return move(ask(new BlockMessage(BlockMessage.Kind.PUT, size, 0, name)), file, size, false);
         } finally {
             abandon();
         }
     }
 
-    private Result move(Message first, FileChannel file, long size, boolean fetching) throws IOException {
+    private Result move(BlockMessage first, FileChannel file, long size, boolean fetching) throws IOException {
         Checksum checksum = new Checksum();
-        Message answer = first;
+        BlockMessage answer = first;
         long offset = 0;
         while (offset < size && cookie != null) {
             RemoteBuffer window = socket.remote(store, cookie);
-            int length = Message.windowAt(offset, size);
+            int length = BlockMessage.windowAt(offset, size);
             ByteBuffer local =
                     file.map(fetching ? FileChannel.MapMode.READ_WRITE : FileChannel.MapMode.READ_ONLY, offset, length);
             for (int at = 0; at < length; at += STEP_BYTES) {
@@ -98,9 +98,9 @@ public final class BlockClient {
                 progress.onProgress(offset + at + step.capacity(), size);
             }
             offset += length;
-            answer = ask(new Message(Message.Kind.NEXT, size, checksum.value(), ""));
+            answer = ask(new BlockMessage(BlockMessage.Kind.NEXT, size, checksum.value(), ""));
         }
-        if (offset < size || answer.kind() != Message.Kind.DONE || answer.checksum() != checksum.value()) {
+        if (offset < size || answer.kind() != BlockMessage.Kind.DONE || answer.checksum() != checksum.value()) {
             throw new IOException("the store at " + store + " did not confirm the file");
         }
         return new Result(size, checksum.value());
@@ -127,11 +127,11 @@ public final class BlockClient {
         }
     }
 
-    private Message ask(Message request) throws IOException {
+    private BlockMessage ask(BlockMessage request) throws IOException {
         cookie = null;
         engaged = true;
         socket.sendmsg(new OutgoingMessage(request.toBytes()).to(store).with(new ControlMessage.ReceiptRequest(0)));
-        ByteBuffer bytes = ByteBuffer.allocate(Message.MAX_BYTES);
+        ByteBuffer bytes = ByteBuffer.allocate(BlockMessage.MAX_BYTES);
         IncomingMessage incoming = new IncomingMessage(bytes);
         do {
             socket.recvmsg(incoming);
@@ -147,9 +147,9 @@ public final class BlockClient {
                 }
             }
         } while (incoming.isNotification());
-        Message answer = Message.parse(bytes.flip());
-        engaged = answer.kind() == Message.Kind.WINDOW;
-        if (answer.kind() == Message.Kind.ERROR) {
+        BlockMessage answer = BlockMessage.parse(bytes.flip());
+        engaged = answer.kind() == BlockMessage.Kind.WINDOW;
+        if (answer.kind() == BlockMessage.Kind.ERROR) {
             throw new IOException("the store says: " + answer.text());
         }
         return answer;
@@ -159,7 +159,7 @@ public final class BlockClient {
     private void abandon() throws RdsException {
         if (engaged && socket.isOpen()) {
             engaged = false;
-            socket.trySend(Message.error("the client gave up").toBytes(), store);
+            socket.trySend(BlockMessage.error("the client gave up").toBytes(), store);
         }
     }
 }

@@ -30,7 +30,7 @@ public final class BlockStore {
 
     private final RdsSocket socket;
     private final Path directory;
-    private final Map<RdsAddress, Transfer> transfers = new HashMap<>();
+    private final Map<RdsAddress, StoreTransfer> transfers = new HashMap<>();
     private volatile long deadlineNanos;
     private volatile boolean stopping;
 
@@ -48,7 +48,7 @@ public final class BlockStore {
      * @return the number of transfers that it gave up at the end
      */
     public int run() throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(Message.MAX_BYTES);
+        ByteBuffer bytes = ByteBuffer.allocate(BlockMessage.MAX_BYTES);
         IncomingMessage request = new IncomingMessage(bytes);
         try {
             while (true) {
@@ -99,7 +99,7 @@ public final class BlockStore {
 
     private int giveUp() throws RdsException {
         for (RdsAddress client : transfers.keySet()) {
-            socket.trySend(Message.error(STOPPING).toBytes(), client);
+            socket.trySend(BlockMessage.error(STOPPING).toBytes(), client);
         }
         return transfers.size();
     }
@@ -108,18 +108,18 @@ public final class BlockStore {
         OutgoingMessage answer;
         boolean done = true;
         try {
-            Message request = Message.parse(bytes);
-            if (request.kind() == Message.Kind.ERROR) {
+            BlockMessage request = BlockMessage.parse(bytes);
+            if (request.kind() == BlockMessage.Kind.ERROR) {
                 end(client);
                 return;
             }
-            Transfer transfer = advance(client, request);
+            StoreTransfer transfer = advance(client, request);
             transfer.lastRequestNanos = System.nanoTime();
             answer = transfer.next();
             done = transfer.isDone();
         } catch (IOException | InvalidPathException failure) {
             answer = new OutgoingMessage(
-                    Message.error(String.valueOf(failure.getMessage())).toBytes());
+                    BlockMessage.error(String.valueOf(failure.getMessage())).toBytes());
         }
         // It never waits, so a client that does not read holds up nobody else.
         if (socket.sendmsg(answer.to(client).timeout(Duration.ZERO)) != SendStatus.QUEUED || done) {
@@ -127,8 +127,8 @@ public final class BlockStore {
         }
     }
 
-    private Transfer advance(RdsAddress client, Message request) throws IOException {
-        if (request.kind() == Message.Kind.GET || request.kind() == Message.Kind.PUT) {
+    private StoreTransfer advance(RdsAddress client, BlockMessage request) throws IOException {
+        if (request.kind() == BlockMessage.Kind.GET || request.kind() == BlockMessage.Kind.PUT) {
             end(client);
             if (stopping) {
                 throw new IOException(STOPPING);
@@ -136,12 +136,12 @@ public final class BlockStore {
             if (transfers.size() == MAX_TRANSFERS) {
                 throw new IOException("the store is busy with " + MAX_TRANSFERS + " transfers");
             }
-            Transfer begun = new Transfer(socket, directory, request);
+            StoreTransfer begun = new StoreTransfer(socket, directory, request);
             transfers.put(client, begun);
             return begun;
         }
-        Transfer transfer = transfers.get(client);
-        if (transfer == null || request.kind() != Message.Kind.NEXT) {
+        StoreTransfer transfer = transfers.get(client);
+        if (transfer == null || request.kind() != BlockMessage.Kind.NEXT) {
             throw new IOException("no transfer is in progress; the store may have restarted");
         }
         transfer.closeWindow(request.checksum());
@@ -149,7 +149,7 @@ public final class BlockStore {
     }
 
     private void expire() throws IOException {
-        for (Map.Entry<RdsAddress, Transfer> entry : List.copyOf(transfers.entrySet())) {
+        for (Map.Entry<RdsAddress, StoreTransfer> entry : List.copyOf(transfers.entrySet())) {
             if (System.nanoTime() - entry.getValue().lastRequestNanos >= IDLE_TIMEOUT.toNanos()) {
                 end(entry.getKey());
             }
@@ -157,7 +157,7 @@ public final class BlockStore {
     }
 
     private void end(RdsAddress client) throws IOException {
-        Transfer transfer = transfers.remove(client);
+        StoreTransfer transfer = transfers.remove(client);
         if (transfer != null) {
             transfer.close();
         }

@@ -9,7 +9,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
-import io.rds4j.samples.chat.Message.Kind;
+import io.rds4j.samples.chat.ChatMessage.Kind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -130,7 +130,7 @@ public final class Chat {
     public boolean say(String text) throws IOException {
         List<Member> audience =
                 roster.all().stream().filter(member -> member.mayBeIn(room)).toList();
-        send(new Message(Kind.SAY, session, nick, room, text), audience);
+        send(new ChatMessage(Kind.SAY, session, nick, room, text), audience);
         return !audience.isEmpty();
     }
 
@@ -182,7 +182,7 @@ public final class Chat {
      * Sends to each member, and waits briefly for any whose queue is full. It does not wait again for a member that has
      * stalled.
      */
-    private void send(Message message, List<Member> audience) throws IOException {
+    private void send(ChatMessage message, List<Member> audience) throws IOException {
         List<Member> waiting = new ArrayList<>(audience);
         for (long start = System.nanoTime(); ; poll(TICK)) {
             for (Member member : List.copyOf(waiting)) {
@@ -210,7 +210,7 @@ public final class Chat {
             if (source == null) {
                 return true;
             }
-            Message message = Message.parse(buffer.flip());
+            ChatMessage message = ChatMessage.parse(buffer.flip());
             if (message != null) {
                 handle(source, message);
             } else if (Long.toString(++malformed).matches("10*")) {
@@ -220,7 +220,7 @@ public final class Chat {
         return false;
     }
 
-    private void handle(RdsAddress source, Message message) throws RdsException {
+    private void handle(RdsAddress source, ChatMessage message) throws RdsException {
         if (message.session().equals(session)) {
             return; // Our own hello, sent to an alias of our address.
         }
@@ -234,7 +234,7 @@ public final class Chat {
         }
         Member member = roster.findOrAdd(source);
         if (member == null) {
-            var unused = outbox.offer(source, new Message(Kind.FULL, session, nick, room, ""));
+            var unused = outbox.offer(source, new ChatMessage(Kind.FULL, session, nick, room, ""));
             return;
         }
         roster.onMessage(member, message);
@@ -288,8 +288,8 @@ public final class Chat {
     }
 
     /** Returns a BYE in place of any other kind once we are leaving. */
-    private Message controlMessage(Kind kind) {
-        return new Message(leaving ? Kind.BYE : kind, session, nick, room, leaving ? "" : roster.addresses());
+    private ChatMessage controlMessage(Kind kind) {
+        return new ChatMessage(leaving ? Kind.BYE : kind, session, nick, room, leaving ? "" : roster.addresses());
     }
 
     private static boolean hasPassed(Duration time, long since) {

@@ -14,7 +14,7 @@ final class Member {
 
     /** Its latest message, or null if we have only been told of it. */
     @Nullable
-    Message last;
+    ChatMessage last;
 
     /** Whether it has yet to answer a hello, and since when. */
     boolean unconfirmed = true;

@@ -35,7 +35,7 @@ final class Outbox {
 
     /** Returns the receipt to come, or null if the queue is full or the address is invalid. */
     @Nullable
-    CompletableFuture<Delivery> offer(RdsAddress to, Message message) {
+    CompletableFuture<Delivery> offer(RdsAddress to, ChatMessage message) {
         try {
             return socket.sendWithReceipt(message.encode(), to);
         } catch (RdsException | InvalidAddressException refused) {
@@ -44,7 +44,7 @@ final class Outbox {
     }
 
     /** Offers a message that is {@link #pending} until its outcome is known. Returns whether it was queued. */
-    boolean offerAndFollow(Member to, Message message) {
+    boolean offerAndFollow(Member to, ChatMessage message) {
         CompletableFuture<Delivery> receipt = offer(to.address, message);
         if (receipt == null) {
             return false;
@@ -62,8 +62,8 @@ final class Outbox {
         return true;
     }
 
-    void lose(String label, Message message) {
-        if (message.kind() == Message.Kind.SAY) {
+    void lose(String label, ChatMessage message) {
+        if (message.kind() == ChatMessage.Kind.SAY) {
             unreported.merge(label, new Loss(1, message.body()), (old, one) -> new Loss(old.lines + 1, old.first));
         }
     }

@@ -50,8 +50,8 @@ final class Roster {
                 .collect(joining(" "));
     }
 
-    void onMessage(Member member, Message message) {
-        Message last = member.last;
+    void onMessage(Member member, ChatMessage message) {
+        ChatMessage last = member.last;
         if (last == null) {
             name(member, message.nick());
             display.show("* " + member.label + " joined " + message.room());

@@ -87,7 +87,7 @@ public final class NfsClient {
         check(!names.isEmpty() && !path.endsWith("/"), path, "a file's name is missing");
         int last = names.size() - 1;
         Nfs3.Name name = new Nfs3.Name(find(names.subList(0, last), path), names.get(last));
-        try (PartFile part = new PartFile(rdma, server, name, path)) {
+        try (RemotePartFile part = new RemotePartFile(rdma, server, name, path)) {
             upload(part.create(), in, path);
             part.finish();
         }

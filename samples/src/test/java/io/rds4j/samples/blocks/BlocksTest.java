@@ -63,7 +63,7 @@ class BlocksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 1, Message.WINDOW_BYTES, Message.WINDOW_BYTES + 1})
+    @ValueSource(ints = {0, 1, BlockMessage.WINDOW_BYTES, BlockMessage.WINDOW_BYTES + 1})
     void aFileComesBackThoughTheLinkBreaksAtEveryStep(int size) throws Exception {
         Path original = file(size);
         BlockClient client = client((bytes, total) -> near.resetConnections());
@@ -158,12 +158,12 @@ class BlocksTest {
         for (ByteBuffer request : List.of(
                 ByteBuffer.allocate(0),
                 ByteBuffer.allocate(100_000),
-                new Message(Message.Kind.NEXT, 0, 0, "").toBytes(),
-                new Message(Message.Kind.PUT, Long.MAX_VALUE, 0, "huge").toBytes())) {
+                new BlockMessage(BlockMessage.Kind.NEXT, 0, 0, "").toBytes(),
+                new BlockMessage(BlockMessage.Kind.PUT, Long.MAX_VALUE, 0, "huge").toBytes())) {
             outsider.send(request, served.localAddress());
-            assertThat(Message.parse(ByteBuffer.wrap(outsider.receive().bytes()))
+            assertThat(BlockMessage.parse(ByteBuffer.wrap(outsider.receive().bytes()))
                             .kind())
-                    .isEqualTo(Message.Kind.ERROR);
+                    .isEqualTo(BlockMessage.Kind.ERROR);
         }
         assertThat(client().put(file(1), "name").size()).isOne();
         stop();

@@ -49,12 +49,12 @@ public enum Contender {
             case RDS4J_64_PEERS -> nodeGroup(setup, 64);
             case RDS4J_100_PEERS -> nodeGroup(setup, 100);
             case RDS4J_SOFT -> new RdsEndpoint(setup, rdma().adapter("soft"));
-            case RDS4J_DISNI -> new RdsEndpoint(setup, rdma().adapter(DisniEndpoint.DEVICE));
+            case RDS4J_DISNI -> new RdsEndpoint(setup, rdma().adapter(BareDisniEndpoint.DEVICE));
             case NIO_BLOCKING -> new NioEndpoint(setup, NioEndpoint.Mode.BLOCKING);
             case NIO_SPINNING -> new NioEndpoint(setup, NioEndpoint.Mode.SPINNING);
             case NIO_BATCHED -> new NioEndpoint(setup, NioEndpoint.Mode.BATCHED);
             case BARE_UDP -> new UdpEndpoint(setup);
-            case BARE_DISNI -> new DisniEndpoint(setup);
+            case BARE_DISNI -> new BareDisniEndpoint(setup);
             case NETTY_INSIDE -> new NettyEndpoint(setup, true);
             case NETTY_OUTSIDE -> new NettyEndpoint(setup, false);
             case JEROMQ -> new JeroMqEndpoint(setup);

@@ -24,7 +24,7 @@ final class DisniHandshake {
         // DiSNI ships no native library, and a node loads ours.
         RdsNode.builder()
                 .address(setup.host() + "@0")
-                .adapter(DisniEndpoint.DEVICE)
+                .adapter(BareDisniEndpoint.DEVICE)
                 .build()
                 .close();
         events = RdmaEventChannel.createEventChannel();

@@ -57,7 +57,7 @@ final class ChatCommand implements Callable<Integer>, Display {
             names = "--patience",
             paramLabel = "SECONDS",
             description = "A member that is unreachable for this long has left. Default: 30.")
-    Duration patience = Duration.ofSeconds(30);
+    Duration downTimeout = Duration.ofSeconds(30);
 
     @Mixin
     NodeOptions nodeOptions = new NodeOptions();
@@ -76,19 +76,19 @@ final class ChatCommand implements Callable<Integer>, Display {
     public Integer call() throws IOException {
         checkName("--nick", nick);
         checkName("--room", room);
-        Converters.checkPositive("--patience", patience);
+        Converters.checkPositive("--patience", downTimeout);
         RdsNode node = nodeOptions.build(bind.node());
         try {
             RdsSocket socket = node.bind(bind.port());
             List<RdsAddress> others = others(socket.localAddress());
-            Chat chat = new Chat(node, socket, nick, room, patience, this);
+            Chat chat = new Chat(node, socket, nick, room, downTimeout, this);
             stop.wakeWith(chat::wakeup);
             node.start();
             Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
             boolean entered = chat.enter(others, this::mustStop);
             if (!entered && !mustStop()) {
                 RdsAddress first = others.get(0);
-                throw new CommandFailure("no answer from " + first + " within " + Terminal.seconds(patience)
+                throw new CommandFailure("no answer from " + first + " within " + Terminal.seconds(downTimeout)
                         + Destinations.lastFailure(node, first.node())
                                 .map(": "::concat)
                                 .orElse(""));

@@ -51,7 +51,7 @@ final class RelayCommand implements Callable<Integer> {
             names = "--patience",
             paramLabel = "SECONDS",
             description = "Skip a target that has had no link for this long. Default: 10.")
-    Duration patience = Duration.ofSeconds(10);
+    Duration downTimeout = Duration.ofSeconds(10);
 
     @Option(names = "--out-bind", paramLabel = "HOST[@nodePort]", description = "Forward from a second node, here.")
     @Nullable
@@ -81,7 +81,7 @@ final class RelayCommand implements Callable<Integer> {
             RdsNode out = Objects.requireNonNullElse(second, in);
             checkTargets(List.of(bind.node(), in.address(), out.address()));
             RdsSocket socket = in.bind(bind.port());
-            Relay relay = new Relay(socket, out, to, patience, RelayCommand::say);
+            Relay relay = new Relay(socket, out, to, downTimeout, RelayCommand::say);
             var registry = nodeOptions.registry();
             if (registry.isPresent()) { // A lambda would load Micrometer even without --metrics.
                 RelayMeters.bind(relay.targets(), registry.get());
@@ -98,7 +98,7 @@ final class RelayCommand implements Callable<Integer> {
     }
 
     private void checkOptions() throws CommandFailure {
-        Converters.checkPositive("--patience", patience);
+        Converters.checkPositive("--patience", downTimeout);
         if (to.size() > MAX_TARGETS) {
             throw CommandFailure.usage("--to may be given at most " + MAX_TARGETS + " times");
         }

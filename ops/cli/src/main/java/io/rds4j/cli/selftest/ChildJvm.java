@@ -1,7 +1,7 @@
 package io.rds4j.cli.selftest;
 
+import io.rds4j.cli.selftest.steps.ChildMessage;
 import io.rds4j.cli.selftest.steps.Deadline;
-import io.rds4j.cli.selftest.steps.Message;
 import io.rds4j.cli.selftest.steps.Session;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -31,7 +31,7 @@ final class ChildJvm implements AutoCloseable {
 
     private final Path folder;
     private final Process process;
-    private final BlockingQueue<Message> messages = new ArrayBlockingQueue<>(1024);
+    private final BlockingQueue<ChildMessage> messages = new ArrayBlockingQueue<>(1024);
     private final Thread reader = new Thread(this::read, "rds-test-reader");
 
     private ChildJvm(Path folder, Process process) {
@@ -100,13 +100,13 @@ final class ChildJvm implements AutoCloseable {
             try (BufferedReader output = process.inputReader(StandardCharsets.UTF_8)) {
                 for (String line = output.readLine(); line != null; line = output.readLine()) {
                     if (!line.isBlank()) {
-                        messages.put(Message.parse(line));
+                        messages.put(ChildMessage.parse(line));
                     }
                 }
             } catch (IOException closed) {
                 // The child has been ended.
             }
-            messages.put(new Message(Message.Kind.END, ""));
+            messages.put(new ChildMessage(ChildMessage.Kind.END, ""));
         } catch (InterruptedException unwanted) {
             Thread.currentThread().interrupt();
         }
@@ -114,7 +114,7 @@ final class ChildJvm implements AutoCloseable {
 
     /** Returns the next message, or null if none comes in time. */
     @Nullable
-    Message next(Duration wait) throws InterruptedException {
+    ChildMessage next(Duration wait) throws InterruptedException {
         return messages.poll(wait.toNanos(), TimeUnit.NANOSECONDS);
     }
 

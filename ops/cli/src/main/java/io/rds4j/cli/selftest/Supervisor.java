@@ -3,8 +3,8 @@ package io.rds4j.cli.selftest;
 import io.rds4j.cli.console.StopSignal;
 import io.rds4j.cli.console.Terminal;
 import io.rds4j.cli.node.DeviceDescription;
+import io.rds4j.cli.selftest.steps.ChildMessage;
 import io.rds4j.cli.selftest.steps.Deadline;
-import io.rds4j.cli.selftest.steps.Message;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,7 +49,7 @@ final class Supervisor {
             if (end.hasPassed()) {
                 return late();
             }
-            Message message = child.next(SIGNAL_CHECK);
+            ChildMessage message = child.next(SIGNAL_CHECK);
             Verdict verdict = message == null ? null : take(message);
             if (verdict != null) {
                 return verdict;
@@ -58,7 +58,7 @@ final class Supervisor {
         return endEarly(Verdict.Kind.INCOMPLETE, "stopped", "a signal ended the test");
     }
 
-    private @Nullable Verdict take(Message message) throws IOException, InterruptedException {
+    private @Nullable Verdict take(ChildMessage message) throws IOException, InterruptedException {
         String text = message.text();
         switch (message.kind()) {
             case FACT -> report.add(text);

@@ -4,12 +4,12 @@ import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.cli.node.Destinations;
+import io.rds4j.cli.selftest.steps.ChildMessage;
+import io.rds4j.cli.selftest.steps.ChildMessage.Kind;
 import io.rds4j.cli.selftest.steps.Deadline;
-import io.rds4j.cli.selftest.steps.Finding;
-import io.rds4j.cli.selftest.steps.Handshake;
-import io.rds4j.cli.selftest.steps.Message;
-import io.rds4j.cli.selftest.steps.Message.Kind;
+import io.rds4j.cli.selftest.steps.Introduction;
 import io.rds4j.cli.selftest.steps.Session;
+import io.rds4j.cli.selftest.steps.StepFailure;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -30,7 +30,7 @@ public final class Worker {
     private final Nodes nodes;
     private final @Nullable String adapter;
     private final Deadline end;
-    private final BlockingQueue<Message> results = new LinkedBlockingQueue<>();
+    private final BlockingQueue<ChildMessage> results = new LinkedBlockingQueue<>();
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
 
     /** Builds a node that has the user's settings and RDMA alone. */
@@ -80,33 +80,33 @@ public final class Worker {
     }
 
     /** Returns the last message. */
-    private Message work() throws InterruptedException {
-        new Message(Kind.BEGIN, Step.OPEN.name()).send();
+    private ChildMessage work() throws InterruptedException {
+        new ChildMessage(Kind.BEGIN, Step.OPEN.name()).send();
         try {
             open();
         } catch (IOException | InvalidAddressException unusable) {
-            return new Message(Kind.UNAVAILABLE, String.valueOf(unusable.getMessage()));
+            return new ChildMessage(Kind.UNAVAILABLE, String.valueOf(unusable.getMessage()));
         } catch (RuntimeException | LinkageError bug) {
-            return new Message(Kind.FAILED, Finding.describe(bug));
+            return new ChildMessage(Kind.FAILED, StepFailure.describe(bug));
         }
         for (int side = 0; side < sessions.size(); side++) {
-            Message result = nextResult();
+            ChildMessage result = nextResult();
             if (result.kind() != Kind.PASSED) {
                 return result;
             }
         }
-        return Message.passed("");
+        return ChildMessage.passed("");
     }
 
     /**
      * Checks here whether the peer has stopped, since a side may be blocked in an operation, or may fail because the
      * peer stopped.
      */
-    private Message nextResult() throws InterruptedException {
+    private ChildMessage nextResult() throws InterruptedException {
         while (true) {
-            Message result = results.poll(Session.FAILURE_CHECK.toMillis(), TimeUnit.MILLISECONDS);
+            ChildMessage result = results.poll(Session.FAILURE_CHECK.toMillis(), TimeUnit.MILLISECONDS);
             if (sessions.get(0).hasPeerStopped()) {
-                return new Message(Kind.PEER_STOPPED, "");
+                return new ChildMessage(Kind.PEER_STOPPED, "");
             }
             if (result != null) {
                 return result;
@@ -123,15 +123,15 @@ public final class Worker {
             address = address == null ? Destinations.sourceFor(target) : address;
             peer = new NodeAddress(target.getHostAddress(), peer.nodePort());
         }
-        TestedDevice device = TestedDevice.find(adapter, address, fact -> new Message(Kind.FACT, fact).send());
+        TestedDevice device = TestedDevice.find(adapter, address, fact -> new ChildMessage(Kind.FACT, fact).send());
         String host = device.address().getHostAddress();
         Session own = openSession(
                 new NodeAddress(host, local == null || plan.isOneMachine() ? 0 : local.nodePort()), !plan.waits());
         Session partner = plan.isOneMachine() ? openSession(new NodeAddress(host, 0), false) : null;
-        Message.passed("").send();
-        new Message(Kind.BEGIN, Step.CONNECT.name()).send();
+        ChildMessage.passed("").send();
+        new ChildMessage(Kind.BEGIN, Step.CONNECT.name()).send();
 
-        Side side = new Side(own, device, Message::send);
+        Side side = new Side(own, device, ChildMessage::send);
         if (partner != null) {
             startSide(partner, () -> new Side(partner, device, unreported -> {}).follow(end, plan.timeout()));
             startSide(own, () -> side.lead(partner.node.address(), end));
@@ -139,7 +139,7 @@ public final class Worker {
             NodeAddress literal = peer;
             startSide(own, () -> side.lead(literal, end));
         } else {
-            new Message(Kind.LISTENING, own.node.address().toString()).send();
+            new ChildMessage(Kind.LISTENING, own.node.address().toString()).send();
             startSide(own, () -> side.follow(end.part(WAITING_SHARE), plan.timeout()));
         }
     }
@@ -155,14 +155,14 @@ public final class Worker {
         start("rds-test-" + (session.leads ? "leader" : "follower"), () -> {
             try {
                 task.run();
-                results.add(Message.passed(""));
+                results.add(ChildMessage.passed(""));
             } catch (IOException | RuntimeException failure) {
-                String reason = Finding.describe(failure);
-                boolean alone = failure instanceof Handshake.NoPeer && !plan.isOneMachine();
+                String reason = StepFailure.describe(failure);
+                boolean alone = failure instanceof Introduction.NoPeer && !plan.isOneMachine();
                 if (!plan.isOneMachine() && !session.hasPeerStopped()) {
                     session.notifyFailure(reason);
                 }
-                results.add(new Message(alone ? Kind.UNAVAILABLE : Kind.FAILED, reason));
+                results.add(new ChildMessage(alone ? Kind.UNAVAILABLE : Kind.FAILED, reason));
             }
         });
     }

@@ -1,9 +1,9 @@
 package io.rds4j.cli.stress;
 
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.Patterns;
+import io.rds4j.cli.stress.wire.StressHeader;
 import java.nio.ByteBuffer;
 
 /**
@@ -29,7 +29,7 @@ final class Messages {
         ack = ByteBuffer.allocateDirect(options.get(Field.ACK_BYTES));
         incoming = ByteBuffer.allocateDirect(Math.max(request.capacity(), ack.capacity()));
         headerKnown = options.needsOldHeader() || !options.has(Field.VERIFY);
-        int headerBytes = options.needsOldHeader() ? Header.OLD_BYTES : Header.BYTES;
+        int headerBytes = options.needsOldHeader() ? StressHeader.OLD_BYTES : StressHeader.BYTES;
         requestBody = fill(request, headerBytes);
         ackBody = fill(ack, headerBytes);
     }
@@ -41,11 +41,11 @@ final class Messages {
 
     /** Takes the header's size from the incoming message, if that is the first. Returns whether the size has changed. */
     boolean learnHeader() {
-        boolean old = !headerKnown && incoming.get(Header.OLD_BYTES) == Patterns.FIRST_BYTE;
+        boolean old = !headerKnown && incoming.get(StressHeader.OLD_BYTES) == Patterns.FIRST_BYTE;
         headerKnown = true;
         if (old) {
-            requestBody = fill(request, Header.OLD_BYTES);
-            ackBody = fill(ack, Header.OLD_BYTES);
+            requestBody = fill(request, StressHeader.OLD_BYTES);
+            ackBody = fill(ack, StressHeader.OLD_BYTES);
         }
         return old;
     }

@@ -1,10 +1,10 @@
 package io.rds4j.cli.stress;
 
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -18,7 +18,7 @@ final class Pair {
 
     final int remoteTask;
 
-    private final Side side;
+    private final StressSide side;
     private final Options options;
     private final int localPort;
     private final int remotePort;
@@ -39,7 +39,7 @@ final class Pair {
     private int acksOwed;
     private int nextRdmaOp;
 
-    Pair(Side side, int localTask, int remoteTask) {
+    Pair(StressSide side, int localTask, int remoteTask) {
         this.side = side;
         this.remoteTask = remoteTask;
         options = side.options();
@@ -50,7 +50,7 @@ final class Pair {
         asked = new Transfer[options.has(Field.RDMA_BYTES) ? depth : 0];
         Arrays.fill(asked, Transfer.NONE);
         owed = asked.clone();
-        int alternating = remoteTask % 2 == 0 ? Header.READ : Header.WRITE;
+        int alternating = remoteTask % 2 == 0 ? StressHeader.READ : StressHeader.WRITE;
         nextRdmaOp = options.has(Field.RDMA_MODE) ? options.get(Field.RDMA_MODE) : alternating;
     }
 
@@ -100,7 +100,7 @@ final class Pair {
     }
 
     void writeRequest(ByteBuffer message, Transfer transfer) {
-        write(message, Header.REQUEST, requestSlot(), transfer);
+        write(message, StressHeader.REQUEST, requestSlot(), transfer);
     }
 
     /** {@code transfer} must have the cookie that the peer was given, even if the header omitted it. */
@@ -111,14 +111,14 @@ final class Pair {
             asked[slot] = transfer;
         }
         if (transfer.exists() && !options.has(Field.RDMA_MODE)) {
-            nextRdmaOp = Header.READ + Header.WRITE - nextRdmaOp;
+            nextRdmaOp = StressHeader.READ + StressHeader.WRITE - nextRdmaOp;
         }
         outstanding++;
         sent++;
     }
 
     void writeAck(ByteBuffer message) {
-        write(message, Header.ACK, nextAck, owedTransfer());
+        write(message, StressHeader.ACK, nextAck, owedTransfer());
     }
 
     void onAckSent() {
@@ -134,20 +134,20 @@ final class Pair {
      * @return whether it is a request
      */
     boolean accept(ByteBuffer message, int length, long cookie) throws StressException {
-        if (length < Header.OLD_BYTES) {
-            throw mismatch("size", length, "at least " + Header.OLD_BYTES);
+        if (length < StressHeader.OLD_BYTES) {
+            throw mismatch("size", length, "at least " + StressHeader.OLD_BYTES);
         }
-        int op = Byte.toUnsignedInt(message.get(Header.OP));
-        boolean request = op == Header.REQUEST;
-        if (!request && op != Header.ACK) {
+        int op = Byte.toUnsignedInt(message.get(StressHeader.OP));
+        boolean request = op == StressHeader.REQUEST;
+        if (!request && op != StressHeader.ACK) {
             throw mismatch("op", op, "1 or 2");
         }
         expect("size", length, options.get(request ? Field.REQUEST_BYTES : Field.ACK_BYTES));
-        expect("sequence", Integer.toUnsignedLong(message.getInt(Header.SEQUENCE)), received & 0xFFFF_FFFFL);
-        expectAddress("sender's address", message.getInt(Header.FROM_ADDRESS), side.peerAddress());
-        expectAddress("receiver's address", message.getInt(Header.TO_ADDRESS), side.address());
-        expect("sender's port", message.getChar(Header.FROM_PORT), remotePort);
-        expect("receiver's port", message.getChar(Header.TO_PORT), localPort);
+        expect("sequence", Integer.toUnsignedLong(message.getInt(StressHeader.SEQUENCE)), received & 0xFFFF_FFFFL);
+        expectAddress("sender's address", message.getInt(StressHeader.FROM_ADDRESS), side.peerAddress());
+        expectAddress("receiver's address", message.getInt(StressHeader.TO_ADDRESS), side.address());
+        expect("sender's port", message.getChar(StressHeader.FROM_PORT), remotePort);
+        expect("receiver's port", message.getChar(StressHeader.TO_PORT), localPort);
         if (request) {
             acceptRequest(message, cookie);
         } else {
@@ -158,7 +158,7 @@ final class Pair {
     }
 
     private StressException failure(String problem) {
-        return new StressException("message " + received + " from " + Header.dotted(side.peerAddress()) + ":"
+        return new StressException("message " + received + " from " + StressHeader.dotted(side.peerAddress()) + ":"
                 + remotePort + " to port " + localPort + ": " + problem);
     }
 
@@ -168,9 +168,9 @@ final class Pair {
                     "op", "1", "2, since " + (acksOwed == depth ? "every slot is in use" : "the run is one-way"));
         }
         int slot = wrap(nextAck + acksOwed);
-        expect("slot", Header.slot(message), slot);
-        Transfer transfer = Header.transfer(message);
-        if (transfer.op() > (owed.length == 0 ? 0 : Header.WRITE)) {
+        expect("slot", StressHeader.slot(message), slot);
+        Transfer transfer = StressHeader.transfer(message);
+        if (transfer.op() > (owed.length == 0 ? 0 : StressHeader.WRITE)) {
             throw mismatch("RDMA op", transfer.op(), owed.length == 0 ? "0" : "0, 1 or 2");
         }
         if (transfer.exists()) {
@@ -190,18 +190,18 @@ final class Pair {
         if (outstanding == 0) {
             throw mismatch("op", "2", "1, since no request is outstanding");
         }
-        expect("slot", Header.slot(message), oldestRequest);
+        expect("slot", StressHeader.slot(message), oldestRequest);
         Transfer transfer = askedTransfer(oldestRequest);
-        int rdmaOp = Byte.toUnsignedInt(message.get(Header.RDMA_OP));
+        int rdmaOp = Byte.toUnsignedInt(message.get(StressHeader.RDMA_OP));
         // From 2.1.1 on, a read with no fence goes with an empty datagram, and its ack repeats all but the op.
-        if (rdmaOp != 0 || transfer.op() != Header.READ || options.has(Field.FENCE)) {
+        if (rdmaOp != 0 || transfer.op() != StressHeader.READ || options.has(Field.FENCE)) {
             expect("RDMA op", rdmaOp, transfer.op());
         }
         if (transfer.exists()) {
-            expectHex("buffer address", message.getLong(Header.BUFFER_ADDRESS), transfer.address());
-            expectHex("remote offset", message.getLong(Header.REMOTE_OFFSET), transfer.offset());
-            expectHex("RDMA pattern", message.getLong(Header.PATTERN), transfer.pattern());
-            expectHex("cookie", message.getLong(Header.COOKIE), transfer.cookie());
+            expectHex("buffer address", message.getLong(StressHeader.BUFFER_ADDRESS), transfer.address());
+            expectHex("remote offset", message.getLong(StressHeader.REMOTE_OFFSET), transfer.offset());
+            expectHex("RDMA pattern", message.getLong(StressHeader.PATTERN), transfer.pattern());
+            expectHex("cookie", message.getLong(StressHeader.COOKIE), transfer.cookie());
             expectRdmaSizes(message);
         }
         oldestRequest = wrap(oldestRequest + 1);
@@ -210,14 +210,14 @@ final class Pair {
 
     private void write(ByteBuffer message, int op, int slot, Transfer transfer) {
         message.clear()
-                .putInt(Header.SEQUENCE, (int) sent)
-                .putInt(Header.FROM_ADDRESS, side.address())
-                .putInt(Header.TO_ADDRESS, side.peerAddress())
-                .putChar(Header.FROM_PORT, (char) localPort)
-                .putChar(Header.TO_PORT, (char) remotePort)
-                .putChar(Header.SLOT, (char) slot)
-                .put(Header.OP, (byte) op);
-        Header.putTransfer(message, transfer, options);
+                .putInt(StressHeader.SEQUENCE, (int) sent)
+                .putInt(StressHeader.FROM_ADDRESS, side.address())
+                .putInt(StressHeader.TO_ADDRESS, side.peerAddress())
+                .putChar(StressHeader.FROM_PORT, (char) localPort)
+                .putChar(StressHeader.TO_PORT, (char) remotePort)
+                .putChar(StressHeader.SLOT, (char) slot)
+                .put(StressHeader.OP, (byte) op);
+        StressHeader.putTransfer(message, transfer, options);
     }
 
     private int wrap(int slot) {
@@ -225,10 +225,13 @@ final class Pair {
     }
 
     private void expectRdmaSizes(ByteBuffer message) throws StressException {
-        expect("RDMA size", Integer.toUnsignedLong(message.getInt(Header.RDMA_BYTES)), options.get(Field.RDMA_BYTES));
+        expect(
+                "RDMA size",
+                Integer.toUnsignedLong(message.getInt(StressHeader.RDMA_BYTES)),
+                options.get(Field.RDMA_BYTES));
         expect(
                 "RDMA buffer count",
-                Integer.toUnsignedLong(message.getInt(Header.RDMA_BUFFERS)),
+                Integer.toUnsignedLong(message.getInt(StressHeader.RDMA_BUFFERS)),
                 options.get(Field.RDMA_BUFFERS));
     }
 
@@ -246,7 +249,7 @@ final class Pair {
 
     private void expectAddress(String field, int actual, int expected) throws StressException {
         if (actual != expected) {
-            throw mismatch(field, Header.dotted(actual), Header.dotted(expected));
+            throw mismatch(field, StressHeader.dotted(actual), StressHeader.dotted(expected));
         }
     }
 

@@ -6,8 +6,8 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -17,16 +17,16 @@ import java.util.stream.Stream;
  */
 final class Peer {
     private final RdsNode node;
-    private final Side side;
+    private final StressSide side;
     private final RdsAddress[] tasks;
     private NodeAddress address;
     private long messages;
 
-    Peer(RdsNode node, Side side, int nodePort) {
+    Peer(RdsNode node, StressSide side, int nodePort) {
         this.node = node;
         this.side = side;
         tasks = new RdsAddress[side.options().get(Field.TASKS)];
-        address = new NodeAddress(Header.dotted(side.peerAddress()), nodePort);
+        address = new NodeAddress(StressHeader.dotted(side.peerAddress()), nodePort);
         nameTasks();
     }
 

@@ -18,7 +18,7 @@ final class RdmaMemory {
     private long takenBytes;
     private ByteBuffer slab = ByteBuffer.allocate(0);
 
-    RdmaMemory(Side side) {
+    RdmaMemory(StressSide side) {
         bytes = side.options().transferBytes();
         alignment = side.options().get(Field.RDMA_ALIGNMENT);
         totalBytes = side.options().slots() * bytes * (side.sendsRequests() && side.getsRequests() ? 2 : 1);

@@ -10,11 +10,11 @@ import io.rds4j.Region;
 import io.rds4j.RegionOption;
 import io.rds4j.SendStatus;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.Patterns;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Set;
@@ -41,13 +41,13 @@ final class RdmaRequester {
 
     private final RdsSocket socket;
     private final Options options;
-    private final Report report;
+    private final StressReport report;
     private final ByteBuffer request;
     private final Slot[] slots;
     private final Set<RegionOption> rights;
     private final OutgoingMessage message;
 
-    RdmaRequester(Side side, RdsSocket socket, ByteBuffer request, RdmaMemory memory, Report report)
+    RdmaRequester(StressSide side, RdsSocket socket, ByteBuffer request, RdmaMemory memory, StressReport report)
             throws StressException {
         this.socket = socket;
         this.request = request;
@@ -68,7 +68,7 @@ final class RdmaRequester {
     boolean send(Pair pair, RdsAddress to) throws RdsException {
         Slot slot = slot(pair, pair.requestSlot());
         Transfer transfer = pair.nextTransfer(slot.address);
-        if (options.has(Field.VERIFY) && transfer.op() == Header.READ) {
+        if (options.has(Field.VERIFY) && transfer.op() == StressHeader.READ) {
             Patterns.fill(slot.buffer, options.get(Field.RDMA_BYTES), transfer.pattern());
         }
         Region region = slot.region;
@@ -97,7 +97,7 @@ final class RdmaRequester {
         Transfer transfer = pair.askedTransfer(index);
         Slot slot = slot(pair, index);
         int bytes = options.get(Field.RDMA_BYTES);
-        if (transfer.op() == Header.READ) {
+        if (transfer.op() == StressHeader.READ) {
             report.tally.rdmaBytesOut += bytes;
         } else {
             report.tally.rdmaBytesIn += bytes;

@@ -23,15 +23,15 @@ import java.util.function.BooleanSupplier;
  * that waits on a selector also reads the transport, so more threads would only add hand-overs.
  */
 final class Run {
-    private final Side side;
+    private final StressSide side;
     private final Timing timing;
     private final ControlStream control;
     private final RdsSelector selector;
     private final Peer peer;
-    private final Report report;
+    private final StressReport report;
     private final Messages messages;
     private final BooleanSupplier stopRequested;
-    private final List<Task> tasks = new ArrayList<>();
+    private final List<StressTask> tasks = new ArrayList<>();
     private final RdsSelector.Handler handler;
 
     private boolean requesting;
@@ -41,13 +41,13 @@ final class Run {
 
     /** Binds every task's socket. */
     Run(
-            Side side,
+            StressSide side,
             Timing timing,
             ControlStream control,
             RdsNode node,
             RdsSelector selector,
             Peer peer,
-            Report report,
+            StressReport report,
             BooleanSupplier stopRequested)
             throws IOException {
         this.side = side;
@@ -59,14 +59,15 @@ final class Run {
         this.stopRequested = stopRequested;
         messages = new Messages(side.options());
         RdmaMemory memory = new RdmaMemory(side);
-        IdentityHashMap<RdsSocket, Task> bySocket = new IdentityHashMap<>();
+        IdentityHashMap<RdsSocket, StressTask> bySocket = new IdentityHashMap<>();
         for (int i = 0; i < side.options().get(Field.TASKS); i++) {
-            Task task = new Task(side, i, node.bind(side.port(i)), selector, peer, messages, memory, report);
+            StressTask task =
+                    new StressTask(side, i, node.bind(side.port(i)), selector, peer, messages, memory, report);
             tasks.add(task);
             bySocket.put(task.socket, task);
         }
         handler = (socket, ready) -> {
-            Task task = bySocket.get(socket);
+            StressTask task = bySocket.get(socket);
             if (task != null) {
                 task.onReady(ready);
             }
@@ -103,7 +104,7 @@ final class Run {
             throw peer.failure("the active side ended the run early or died");
         }
         control.end(side.active() && !isTimeUp());
-        for (Task task : tasks) {
+        for (StressTask task : tasks) {
             task.stopSending();
         }
         report.finish(endNanos);
@@ -129,7 +130,7 @@ final class Run {
             long startAt = requestsAt + (listening ? timing.pause().toNanos() / 2 : 0);
             if (!requesting && (side.active() ? now - startAt >= 0 : peer.messages() > 0)) {
                 requesting = true;
-                for (Task task : tasks) {
+                for (StressTask task : tasks) {
                     task.startRequests();
                 }
             }
@@ -170,7 +171,7 @@ final class Run {
         if (nowNanos - lastMessageNanos > limit) {
             throw peer.failure("no message came from " + peer.address() + " for " + Timing.describe(timing.silence()));
         }
-        for (Task task : tasks) {
+        for (StressTask task : tasks) {
             int port = task.socket.localAddress().port();
             SendSummary summary = task.socket.sendSummary();
             for (Delivery outcome : Delivery.values()) {
@@ -188,7 +189,7 @@ final class Run {
     }
 
     void discardInput() throws IOException {
-        for (Task task : tasks) {
+        for (StressTask task : tasks) {
             UnwantedInput.discard(task.socket);
         }
     }

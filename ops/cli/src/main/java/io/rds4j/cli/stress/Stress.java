@@ -5,9 +5,9 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSelector;
 import io.rds4j.cli.console.Terminal;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -81,7 +81,11 @@ public final class Stress {
                     && (address == peerAddress || passive.nodePort() != NodeAddress.DEFAULT_NODE_PORT)) {
                 nodePort = 0;
             }
-            run(new Side(options, true, address, peerAddress, processId()), control, nodePort, passive.nodePort());
+            run(
+                    new StressSide(options, true, address, peerAddress, processId()),
+                    control,
+                    nodePort,
+                    passive.nodePort());
         } catch (IOException failure) {
             throwUnlessStopped(failure);
         }
@@ -103,7 +107,7 @@ public final class Stress {
             }
             int address = number(socket.getLocalAddress());
             run(
-                    new Side(options, false, address, options.get(Field.ACTIVE_ADDRESS), processId()),
+                    new StressSide(options, false, address, options.get(Field.ACTIVE_ADDRESS), processId()),
                     control,
                     local == null ? NodeAddress.DEFAULT_NODE_PORT : local.nodePort(),
                     NodeAddress.DEFAULT_NODE_PORT);
@@ -113,10 +117,10 @@ public final class Stress {
     }
 
     /** The node closes before the stream does, so that a peer never mistakes our failure for a clean end. */
-    private void run(Side side, ControlStream control, int nodePort, int peerNodePort) throws IOException {
-        RdsNode node = nodes.build(new NodeAddress(Header.dotted(side.address()), nodePort));
+    private void run(StressSide side, ControlStream control, int nodePort, int peerNodePort) throws IOException {
+        RdsNode node = nodes.build(new NodeAddress(StressHeader.dotted(side.address()), nodePort));
         try (RdsSelector selector = node.openSelector()) {
-            Report report = new Report(side.options(), reporting, console, () -> node.statistics()::get);
+            StressReport report = new StressReport(side.options(), reporting, console, () -> node.statistics()::get);
             Peer peer = new Peer(node, side, peerNodePort);
             Run run = new Run(side, timing, control, node, selector, peer, report, this::isStopped);
             node.start();

@@ -3,11 +3,11 @@ package io.rds4j.cli.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.OptionsTest;
 import io.rds4j.cli.stress.wire.Patterns;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -61,7 +61,7 @@ class PairTest {
                 .hasMessageEndingWith("op is 1, expected 2, since every slot is in use");
         active.accept(ack(), 63, 0);
         assertThat(active.mayRequest()).isTrue();
-        assertThat(Header.slot(request())).isZero();
+        assertThat(StressHeader.slot(request())).isZero();
     }
 
     @Test
@@ -172,8 +172,8 @@ class PairTest {
     private void begin(String flags, int passiveTask) throws Exception {
         Options options = OptionsTest.options(flags);
         messages = new Messages(options);
-        active = new Pair(new Side(options, true, 0x0A000001, 0x0A000002, 1), 0, passiveTask);
-        passive = new Pair(new Side(options, false, 0x0A000002, 0x0A000001, 2), passiveTask, 0);
+        active = new Pair(new StressSide(options, true, 0x0A000001, 0x0A000002, 1), 0, passiveTask);
+        passive = new Pair(new StressSide(options, false, 0x0A000002, 0x0A000001, 2), passiveTask, 0);
     }
 
     private void beginRdma() throws Exception {

@@ -3,10 +3,10 @@ package io.rds4j.cli.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.Patterns;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
@@ -28,14 +28,14 @@ class RecordedRunTest {
         assertThat(options.encode()).isEqualTo(recording.block());
         int activeAddress = options.get(Field.ACTIVE_ADDRESS);
         int passiveAddress = options.get(Field.PASSIVE_ADDRESS);
-        Side active = new Side(options, true, activeAddress, passiveAddress, activeId);
-        Side passive = new Side(options, false, passiveAddress, activeAddress, passiveId);
+        StressSide active = new StressSide(options, true, activeAddress, passiveAddress, activeId);
+        StressSide passive = new StressSide(options, false, passiveAddress, activeAddress, passiveId);
         Messages messages = new Messages(options);
         int messagesSeen = 0;
         int transfersSeen = 0;
         for (Recording.Event event : recording.events()) {
-            Side from = event.fromActive() ? active : passive;
-            Side to = event.fromActive() ? passive : active;
+            StressSide from = event.fromActive() ? active : passive;
+            StressSide to = event.fromActive() ? passive : active;
             if (event.kind().equals("message")) {
                 replay(event, from, to, messages);
                 messagesSeen++;
@@ -48,7 +48,7 @@ class RecordedRunTest {
         assertThat(List.of(messagesSeen, transfersSeen)).containsExactly(count, transfers);
     }
 
-    private void replay(Recording.Event event, Side from, Side to, Messages messages) throws Exception {
+    private void replay(Recording.Event event, StressSide from, StressSide to, Messages messages) throws Exception {
         ByteBuffer recorded = ByteBuffer.wrap(event.bytes());
         int fromTask = recorded.getChar(12) - from.port(0);
         int toTask = recorded.getChar(14) - to.port(0);
@@ -65,7 +65,7 @@ class RecordedRunTest {
         }
         byte[] ours = new byte[(request ? messages.request : messages.ack).remaining()];
         (request ? messages.request : messages.ack).get(ours);
-        assertThat(ours).as(Header.describe(recorded)).isEqualTo(event.bytes());
+        assertThat(ours).as(StressHeader.describe(recorded)).isEqualTo(event.bytes());
 
         messages.incoming.put(0, event.bytes());
         assertThat(pair(to, toTask, fromTask).accept(messages.incoming, ours.length, event.cookie()))
@@ -74,7 +74,7 @@ class RecordedRunTest {
     }
 
     private static void checkData(byte[] recorded, Transfer transfer, boolean write) {
-        assertThat(transfer.op()).isEqualTo(write ? Header.WRITE : Header.READ);
+        assertThat(transfer.op()).isEqualTo(write ? StressHeader.WRITE : StressHeader.READ);
         assertThat(Patterns.firstWrongWord(ByteBuffer.wrap(recorded), recorded.length, transfer.pattern()))
                 .isEqualTo(-1);
         ByteBuffer ours = ByteBuffer.allocate(recorded.length);
@@ -85,7 +85,7 @@ class RecordedRunTest {
                         ByteBuffer.wrap(recorded).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer());
     }
 
-    private Pair pair(Side side, int local, int remote) {
+    private Pair pair(StressSide side, int local, int remote) {
         return pairs.computeIfAbsent(List.of(side.active(), local, remote), key -> new Pair(side, local, remote));
     }
 }

@@ -8,9 +8,9 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.OptionsTest;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.FrameStream;
 import java.io.IOException;
@@ -83,7 +83,7 @@ abstract class ScriptedPeer extends Sides {
         socket = node.bind(PORT + 1);
         socket.setReceiveTimeout(Await.TIMEOUT);
         target = NodeAddress.parse(peerHost).port(PORT + 1);
-        pair = new Pair(new Side(options, active, number(host), number(peerHost), 1), 0, 0);
+        pair = new Pair(new StressSide(options, active, number(host), number(peerHost), 1), 0, 0);
         messages = new Messages(options);
     }
 

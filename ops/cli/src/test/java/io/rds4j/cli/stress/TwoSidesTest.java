@@ -68,7 +68,7 @@ class TwoSidesTest extends Sides {
                 .anyMatch(line -> line.contains("real-time priority (-R)"))
                 .noneMatch(line -> line.startsWith("sent request"));
         assertThat(passive.lines.printed).startsWith("Options:").noneMatch(line -> line.startsWith("-"));
-        assertThat(passive.lines.printed.stream().dropWhile(line -> !line.equals(Report.HEADING)))
+        assertThat(passive.lines.printed.stream().dropWhile(line -> !line.equals(StressReport.HEADING)))
                 .hasSize(2);
     }
 
@@ -110,7 +110,7 @@ class TwoSidesTest extends Sides {
         for (Running side : List.of(passive, active)) {
             side.until(
                     counter + " grows",
-                    () -> side.count(counter) >= least && side.lines.printed.contains(Report.HEADING));
+                    () -> side.count(counter) >= least && side.lines.printed.contains(StressReport.HEADING));
         }
         active.stress.stop();
         for (Running side : List.of(active, passive)) {

@@ -3,8 +3,8 @@ package io.rds4j.decode.rds;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.Header;
 import io.rds4j.decode.model.Finding;
-import io.rds4j.decode.model.Flow;
 import io.rds4j.decode.model.Line;
+import io.rds4j.decode.model.PacketEnds;
 import io.rds4j.decode.model.Span;
 import io.rds4j.decode.model.UpperProtocol;
 import io.rds4j.ib.packet.IpCmHeader;
@@ -52,8 +52,8 @@ public final class RdsOverVerbs implements UpperProtocol {
         int size = request.source().getAddress().length;
         ByteBuffer fields = ByteBuffer.wrap(data).slice(2 * size, 24);
         line.part("RDS").field("version", (fields.get(0) & 0xFF) + "." + (fields.get(1) & 0xFF));
-        line.field("from", Flow.address(Arrays.copyOfRange(data, 0, size)));
-        line.field("to", Flow.address(Arrays.copyOfRange(data, size, 2 * size)));
+        line.field("from", PacketEnds.address(Arrays.copyOfRange(data, 0, size)));
+        line.field("to", PacketEnds.address(Arrays.copyOfRange(data, size, 2 * size)));
         line.hex("minors", fields.getChar(2)).number("tos", fields.get(4) & 0xFF);
         line.number("ack", fields.getLong(8)).number("credits", Integer.toUnsignedLong(fields.getInt(16)));
     }

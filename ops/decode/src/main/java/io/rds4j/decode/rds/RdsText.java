@@ -19,6 +19,17 @@ final class RdsText {
     /** Congested ports and refused ranges past this many are only counted. */
     private static final int MAX_LISTED = 16;
 
+    private static final int GENERATION = 6;
+
+    /** On a heartbeat. Bit 0 asks the peer to drop the link when its own heartbeats go unanswered. */
+    private static final int CAPABILITIES = 7;
+
+    /** On a probe: the sender can put a path's index in its TCP source port. */
+    private static final int SOURCE_PORT_INDEX = 8;
+
+    /** A checksum of the payload (4), whether it is in use (1) and padding. */
+    private static final int PAYLOAD_CHECKSUM = 9;
+
     private RdsText() {}
 
     /** Starts a part of the line. The limit of {@code frame} says how much of its payload is at hand. */
@@ -103,11 +114,11 @@ final class RdsText {
                     line.hex("cookie-rkey", frame.getInt(at)).hex("cookie-offset", frame.getInt(at + 4));
                 case Extensions.RDMA_BYTES ->
                     line.number(transferName(frame.get(at + 4)), Integer.toUnsignedLong(frame.getInt(at)));
-                case Extensions.CAPABILITIES -> line.hex("capabilities", frame.getInt(at));
-                case Extensions.SOURCE_PORT_INDEX -> line.word("source-port-index");
-                case Extensions.PAYLOAD_CHECKSUM -> line.hex("payload-checksum", frame.getInt(at));
+                case CAPABILITIES -> line.hex("capabilities", frame.getInt(at));
+                case SOURCE_PORT_INDEX -> line.word("source-port-index");
+                case PAYLOAD_CHECKSUM -> line.hex("payload-checksum", frame.getInt(at));
                 case Extensions.NPATHS -> line.number("paths", frame.getChar(at));
-                case Extensions.GENERATION -> line.hex("generation", frame.getInt(at));
+                case GENERATION -> line.hex("generation", frame.getInt(at));
                 default -> line.hex("version", frame.getInt(at));
             }
             at += size;

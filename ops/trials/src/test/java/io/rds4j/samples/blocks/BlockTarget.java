@@ -12,9 +12,9 @@ public final class BlockTarget implements FuzzTarget {
     @Override
     public void feed(byte[] input) {
         try {
-            Message message = Message.parse(ByteBuffer.wrap(input));
+            BlockMessage message = BlockMessage.parse(ByteBuffer.wrap(input));
             assertThat(message.size()).isNotNegative();
-            assertThat(message.toBytes().remaining()).isLessThanOrEqualTo(Message.MAX_BYTES);
+            assertThat(message.toBytes().remaining()).isLessThanOrEqualTo(BlockMessage.MAX_BYTES);
         } catch (IOException refused) {
             assertThat(refused).hasMessageContaining("no message");
         }
@@ -22,6 +22,7 @@ public final class BlockTarget implements FuzzTarget {
 
     @Override
     public List<byte[]> seeds() {
-        return List.of(FuzzTarget.written(out -> out.put(new Message(Message.Kind.PUT, 5, 6, "name").toBytes())));
+        return List.of(
+                FuzzTarget.written(out -> out.put(new BlockMessage(BlockMessage.Kind.PUT, 5, 6, "name").toBytes())));
     }
 }

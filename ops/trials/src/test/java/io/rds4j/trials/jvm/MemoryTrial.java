@@ -24,14 +24,14 @@ class MemoryTrial {
         "share, tcp, -ea",
         "share, tls, -ea",
         "share, soft, -ea",
-        "share, tcp, --limit-modules=java.base",
+        "share, tcp, '--limit-modules=java.base,java.logging'",
         "dead-peer, tcp, -ea",
         "reopen, tcp, -ea",
         "reopen, soft, -ea",
         "taken, tcp, -ea",
         "taken, tls, -ea",
         "taken, soft, -ea",
-        "taken, tcp, --limit-modules=java.base",
+        "taken, tcp, '--limit-modules=java.base,java.logging'",
         "taken-first, tcp, -ea"
     })
     void tenMebibytesOfDirectMemoryAreEnough(String program, String transport, String option) throws Exception {

@@ -54,7 +54,7 @@ class PlantedBugTrial {
             a claim alone takes an address # peer/Binding # checkClaim(rival.lanes.all().get(0).id); # give(rival); # wrong node
             a host name is never checked again # peer/Binding # found.stream().noneMatch(this::wasAnsweredAt) # false # wrong node
             an address never passes on # peer/Binding # holder.isDown() && !sameParty # false # unreachable
-            the holder keeps what came while it was away # peer/Binding # dialler == holder && # false && # unreachable
+            the holder keeps what came while it was away # peer/Binding # connection == holder && # false && # unreachable
             a dead host hides its replacement # peer/Dialer # stagger.queueAfter(alone); # '' # unreachable for too long
             listeners are not told # peer/Connection # report(PeerEvent.Kind.ADDRESS_LOST, lost); # '' # were not told
             """)

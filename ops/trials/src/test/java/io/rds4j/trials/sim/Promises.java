@@ -70,15 +70,21 @@ final class Promises {
         }
     }
 
-    /** Only those that still await a receipt are sure to be pending. */
     private void checkSendLimit(Message message) {
+        if (!fitsSendLimit(message)) {
+            // A refused send polls, and may take acks whose receipts still wait for the event thread.
+            message.flow.from.incarnation.node.step(List.of());
+            world.check(fitsSendLimit(message), () -> message + " was accepted past the limit");
+        }
+    }
+
+    /** Only those that still await a receipt are sure to be pending. */
+    private static boolean fitsSendLimit(Message message) {
         long held = message.flow.unsettled.stream()
                 .filter(other -> other.wantsReceipt && !other.cancelled)
                 .mapToLong(Message::charge)
                 .sum();
-        world.check(
-                held == 0 || held + message.charge() <= message.flow.from.real.sendLimit() / 4,
-                () -> message + " was accepted past the limit, with " + held + " bytes pending");
+        return held == 0 || held + message.charge() <= message.flow.from.real.sendLimit() / 4;
     }
 
     void onArrival(Slot slot, RdsAddress source, ByteBuffer bytes) {

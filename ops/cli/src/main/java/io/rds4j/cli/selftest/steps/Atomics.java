@@ -20,10 +20,11 @@ public final class Atomics {
 
     private Atomics() {}
 
-    public static Message run(Session session, boolean deviceHasThem, Deadline deadline) throws IOException {
+    public static ChildMessage run(Session session, boolean deviceHasThem, Deadline deadline) throws IOException {
         boolean peerHasThem = session.exchange(deviceHasThem ? 1 : 0) == 1;
         if (!deviceHasThem || !peerHasThem) {
-            return new Message(Message.Kind.UNSUPPORTED, (deviceHasThem ? "the peer's" : "the") + " device has none");
+            return new ChildMessage(
+                    ChildMessage.Kind.UNSUPPORTED, (deviceHasThem ? "the peer's" : "the") + " device has none");
         }
         ByteBuffer memory = ByteBuffer.allocateDirect(4 * WORD).alignedSlice(WORD);
         Payloads.fill(memory, 0, 3 * WORD);
@@ -45,12 +46,12 @@ public final class Atomics {
                 Payloads.checkRange("the word of the atomics", memory, Payloads.of(0, 3 * WORD), WORD, expected);
             } while (++done < ROUNDS && session.hasTime(deadline));
         }
-        return Message.covered(done, ROUNDS, "rounds of fetch-and-add and compare-and-swap, both ways");
+        return ChildMessage.covered(done, ROUNDS, "rounds of fetch-and-add and compare-and-swap, both ways");
     }
 
-    private static void expect(String operation, long expected, long old) throws Finding {
+    private static void expect(String operation, long expected, long old) throws StepFailure {
         if (old != expected) {
-            throw new Finding(String.format(
+            throw new StepFailure(String.format(
                     Locale.ROOT,
                     "wrong data from %s: the old value is 0x%016x, not 0x%016x",
                     operation,

@@ -14,14 +14,14 @@ public final class Datagrams {
     private Datagrams() {}
 
     /** Tries every size up to a little over two fragments. */
-    public static Message small(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage small(Session session, Deadline deadline) throws IOException {
         int done =
                 exchangeSizes(session, IntStream.rangeClosed(0, LARGEST_SMALL).toArray(), deadline);
-        return Message.reached(done - 1, LARGEST_SMALL);
+        return ChildMessage.reached(done - 1, LARGEST_SMALL);
     }
 
     /** Tries the sizes at and beside each power of two, and then each end of a fragment. The largest goes first. */
-    public static Message large(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage large(Session session, Deadline deadline) throws IOException {
         int largest = RdsSocket.MAX_DATAGRAM_BYTES;
         IntStream powers = IntStream.iterate(largest, size -> size > LARGEST_SMALL, size -> size / 2);
         IntStream fragments = IntStream.range(3, largest / FRAGMENT_BYTES).map(count -> count * FRAGMENT_BYTES);
@@ -30,7 +30,7 @@ public final class Datagrams {
                 .filter(size -> size <= largest)
                 .distinct()
                 .toArray();
-        return Message.covered(
+        return ChildMessage.covered(
                 exchangeSizes(session, sizes, deadline),
                 sizes.length,
                 "sizes around powers of two and ends of fragments, up to 1 MiB, both ways");

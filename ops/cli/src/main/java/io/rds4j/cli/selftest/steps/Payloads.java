@@ -33,7 +33,7 @@ final class Payloads {
 
     /** Checks a buffer that was {@linkplain #fill filled}, and then had a range replaced. */
     static void checkRange(String what, ByteBuffer memory, ByteBuffer before, int offset, ByteBuffer range)
-            throws Finding {
+            throws StepFailure {
         int end = offset + range.remaining();
         int rest = before.remaining() - end;
         check(what, range, memory.slice(offset, range.remaining()));
@@ -42,14 +42,14 @@ final class Payloads {
     }
 
     /** Compares two buffers whose positions are 0. */
-    static void check(String what, ByteBuffer expected, ByteBuffer actual) throws Finding {
+    static void check(String what, ByteBuffer expected, ByteBuffer actual) throws StepFailure {
         if (actual.remaining() != expected.remaining()) {
-            throw new Finding("wrong data in " + what + ": " + Terminal.number(actual.remaining()) + " bytes came, not "
-                    + Terminal.number(expected.remaining()));
+            throw new StepFailure("wrong data in " + what + ": " + Terminal.number(actual.remaining())
+                    + " bytes came, not " + Terminal.number(expected.remaining()));
         }
         int at = expected.mismatch(actual);
         if (at >= 0) {
-            throw new Finding(String.format(
+            throw new StepFailure(String.format(
                     Locale.ROOT,
                     "wrong data in %s: byte %,d of %,d is 0x%02x, not 0x%02x",
                     what,

@@ -81,7 +81,7 @@ final class RawConnection extends QueuePairConnector {
         int port = (char) session.receiveNumber();
         int udpPort = (char) session.receiveNumber();
         dial(device, peer, port, udpPort, 0, token);
-        await("no route was found", this::hasSentRequest);
+        await("no route was found", () -> queuePair != null);
         await("the connection was not accepted", () -> endsEstablished() > 0);
     }
 
@@ -90,7 +90,7 @@ final class RawConnection extends QueuePairConnector {
         acceptOne(listener, token);
         session.sendNumber(listener.port());
         session.sendNumber(adapter.udpPort());
-        await("no connection was requested", this::hasAccepted);
+        await("no connection was requested", () -> queuePair != null);
     }
 
     @Override
@@ -148,7 +148,7 @@ final class RawConnection extends QueuePairConnector {
         for (int i = 0; i < count; i++) {
             boolean isReceive = completions.id(i) == RECEIVE_ID;
             if (completions.status(i) != CompletionStatus.SUCCESS) {
-                throw new Finding((isReceive ? "a receive" : "a SEND") + " failed: "
+                throw new StepFailure((isReceive ? "a receive" : "a SEND") + " failed: "
                         + CompletionStatus.describe(completions.status(i)));
             }
             if (isReceive) {
@@ -162,6 +162,6 @@ final class RawConnection extends QueuePairConnector {
 
     @Override
     public void onDisconnected() {
-        onFailed(new Finding("the peer ended the connection"));
+        onFailed(new StepFailure("the peer ended the connection"));
     }
 }

@@ -23,7 +23,7 @@ public final class RawSends {
 
     private RawSends() {}
 
-    public static Message run(Session session, Adapter adapter, @Nullable InetAddress peer, Deadline deadline)
+    public static ChildMessage run(Session session, Adapter adapter, @Nullable InetAddress peer, Deadline deadline)
             throws IOException {
         RawConnection connection = new RawConnection(session, adapter, SLOT_BYTES);
         clearInbox(connection);
@@ -34,7 +34,7 @@ public final class RawSends {
                 exchangeSizes(session, connection, size);
             }
         } while (session.hasTime(deadline) && size < SIZES);
-        return Message.reached(size - 1, SIZES - 1);
+        return ChildMessage.reached(size - 1, SIZES - 1);
     }
 
     private static void exchangeSizes(Session session, RawConnection connection, int firstSize) throws IOException {
@@ -47,8 +47,8 @@ public final class RawSends {
                 }
             }
         } catch (IOException failure) {
-            throw new Finding(Finding.describe(failure) + "; the sizes were " + Terminal.number(firstSize) + " to "
-                    + Terminal.number(firstSize + RawConnection.BATCH - 1));
+            throw new StepFailure(StepFailure.describe(failure) + "; the sizes were " + Terminal.number(firstSize)
+                    + " to " + Terminal.number(firstSize + RawConnection.BATCH - 1));
         }
     }
 
@@ -66,7 +66,7 @@ public final class RawSends {
             int size = firstSize + slot;
             String what = "a SEND of " + Terminal.number(size) + " bytes";
             if (lengths.get(slot) != size) {
-                throw new Finding("wrong data in " + what + ": " + Terminal.number(lengths.get(slot)) + " came");
+                throw new StepFailure("wrong data in " + what + ": " + Terminal.number(lengths.get(slot)) + " came");
             }
             Payloads.checkRange(
                     what,

@@ -12,7 +12,7 @@ public final class Resets {
 
     private Resets() {}
 
-    public static Message run(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage run(Session session, Deadline deadline) throws IOException {
         long resentBefore = session.node.statistics().get(Counter.RETRANSMISSIONS);
         int resets = 0;
         int rounds = 0;
@@ -23,7 +23,7 @@ public final class Resets {
             }
         } while (resets < RESETS && rounds < MAX_ROUNDS && session.hasTime(deadline));
         long resent = session.node.statistics().get(Counter.RETRANSMISSIONS) - resentBefore;
-        return Message.covered(
+        return ChildMessage.covered(
                 resets,
                 RESETS,
                 "resets with datagrams in flight; none of " + Terminal.number(2L * DATAGRAMS * rounds) + " lost, "

@@ -128,7 +128,7 @@ public final class Session {
         checkPayload(receive(), size);
     }
 
-    void checkPayload(ByteBuffer datagram, int size) throws Finding {
+    void checkPayload(ByteBuffer datagram, int size) throws StepFailure {
         Payloads.check("a datagram", Payloads.of(payloadsReceived++, size), datagram);
     }
 
@@ -143,7 +143,7 @@ public final class Session {
         ByteBuffer datagram = receive();
         if (datagram.remaining() != 2 * Long.BYTES
                 || (datagram.getLong(0) ^ datagram.getLong(Long.BYTES)) != NUMBER_TAG) {
-            throw new Finding("wrong data: a datagram of " + Terminal.number(datagram.remaining())
+            throw new StepFailure("wrong data: a datagram of " + Terminal.number(datagram.remaining())
                     + " bytes is corrupt or out of its turn");
         }
         return datagram.getLong(0);
@@ -180,7 +180,7 @@ public final class Session {
     void checkPeer() throws IOException {
         String reason = peersReason();
         if (reason != null) {
-            throw new Finding(reason.equals(STOPPED) ? "the peer stopped" : "the peer reports: " + reason);
+            throw new StepFailure(reason.equals(STOPPED) ? "the peer stopped" : "the peer reports: " + reason);
         }
     }
 
@@ -225,8 +225,8 @@ public final class Session {
         }
     }
 
-    Finding stalled(String what) {
-        return new Finding("stalled: " + what + " for " + stallTimeout.toSeconds() + " s" + lastLinkFailure());
+    StepFailure stalled(String what) {
+        return new StepFailure("stalled: " + what + " for " + stallTimeout.toSeconds() + " s" + lastLinkFailure());
     }
 
     /** Returns a message suffix with the last link failure, or "" if there was none. */

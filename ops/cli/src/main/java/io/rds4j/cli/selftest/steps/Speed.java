@@ -20,7 +20,7 @@ public final class Speed {
 
     private Speed() {}
 
-    public static Message bandwidth(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage bandwidth(Session session, Deadline deadline) throws IOException {
         long out = 0;
         long in = 0;
         for (boolean sends : session.turns()) {
@@ -31,7 +31,8 @@ public final class Speed {
             }
         }
         long read = read(session, deadline.part(0.5, LONGEST_RUN));
-        return Message.passed("64 KiB datagrams " + rate(out) + " out, " + rate(in) + " in; 1 MiB reads " + rate(read));
+        return ChildMessage.passed(
+                "64 KiB datagrams " + rate(out) + " out, " + rate(in) + " in; 1 MiB reads " + rate(read));
     }
 
     /** Returns bytes per second, timed until the peer confirms that it has received everything. */
@@ -45,7 +46,8 @@ public final class Speed {
         session.send(ByteBuffer.allocate(0));
         long received = session.receiveNumber();
         if (received != bytes) {
-            throw new Finding("the peer got " + Terminal.number(received) + " of " + Terminal.number(bytes) + " bytes");
+            throw new StepFailure(
+                    "the peer got " + Terminal.number(received) + " of " + Terminal.number(bytes) + " bytes");
         }
         long rate = perSecond(bytes, start);
         session.sendNumber(rate);
@@ -83,13 +85,13 @@ public final class Speed {
         }
     }
 
-    public static Message roundTrip(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage roundTrip(Session session, Deadline deadline) throws IOException {
         long[] nanos = session.leads ? ping(session, deadline.part(1, LONGEST_RUN)) : answer(session);
         Arrays.sort(nanos);
         long count = session.leaderValue(nanos.length);
         long median = session.leaderValue(nanos[nanos.length / 2]);
         long tail = session.leaderValue(nanos[nanos.length * 99 / 100]);
-        return Message.passed(String.format(
+        return ChildMessage.passed(String.format(
                 Locale.ROOT,
                 "median %,.1f us, 99th percentile %,.1f us, of %,d with %d bytes",
                 median / 1e3,

@@ -49,7 +49,7 @@ public final class Transfers {
         }
     }
 
-    public static Message run(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage run(Session session, Deadline deadline) throws IOException {
         List<Case> cases = new ArrayList<>();
         for (boolean swapped : List.of(false, true)) {
             for (int size : SIZES) {
@@ -72,7 +72,7 @@ public final class Transfers {
                 Payloads.checkRange(next.describe("write"), memory, next.stored(), next.offset, next.written());
             } while (done < cases.size() && session.hasTime(deadline));
         }
-        return Message.covered(
+        return ChildMessage.covered(
                 done, cases.size(), "cases from 1 byte to 1 MiB: aligned and not, heap and direct, both ways");
     }
 

@@ -5,8 +5,8 @@ import io.rds4j.RdsSocket;
 /** The fields of the options block: where each is in the short form, its default, and the values that we accept. */
 public enum Field {
     DEPTH("depth", "-d", 0, 4, 1, 1, 65_536),
-    REQUEST_BYTES("request size", "-q", 4, 4, 1024, Header.OLD_BYTES, RdsSocket.MAX_DATAGRAM_BYTES),
-    ACK_BYTES("ack size", "-a", 8, 4, Header.BYTES, Header.OLD_BYTES, RdsSocket.MAX_DATAGRAM_BYTES),
+    REQUEST_BYTES("request size", "-q", 4, 4, 1024, StressHeader.OLD_BYTES, RdsSocket.MAX_DATAGRAM_BYTES),
+    ACK_BYTES("ack size", "-a", 8, 4, StressHeader.BYTES, StressHeader.OLD_BYTES, RdsSocket.MAX_DATAGRAM_BYTES),
     RDMA_BYTES("RDMA size", "-D", 12, 4, 0, 0, 1 << 20),
     PASSIVE_ADDRESS("passive address", "-s", 16, 4, 0),
     ACTIVE_ADDRESS("active address", "-r", 20, 4, 0),

@@ -77,7 +77,7 @@ public final class Options {
         int firstByte = options.get(Field.ACTIVE_ADDRESS) >>> 24;
         if (firstByte == 0 || firstByte >= FIRST_MULTICAST_BYTE) {
             throw new StressException(Field.ACTIVE_ADDRESS.describe() + " must be one IPv4 host, not "
-                    + Header.dotted(options.get(Field.ACTIVE_ADDRESS)));
+                    + StressHeader.dotted(options.get(Field.ACTIVE_ADDRESS)));
         }
         return options;
     }
@@ -114,7 +114,7 @@ public final class Options {
 
     /** Returns whether a message is too small for today's header. */
     public boolean needsOldHeader() {
-        return Math.min(get(Field.REQUEST_BYTES), get(Field.ACK_BYTES)) < Header.BYTES;
+        return Math.min(get(Field.REQUEST_BYTES), get(Field.ACK_BYTES)) < StressHeader.BYTES;
     }
 
     /** Returns how many requests one side can have outstanding. */

@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The first datagram each way: the version of the test, and a line about the sender's machine. */
-public final class Handshake {
+public final class Introduction {
     private static final String PROGRAM = "rds4j device test ";
 
     /** The number changes with any change to what the steps send. */
     private static final String PREFIX = PROGRAM + "1: ";
 
-    private Handshake() {}
+    private Introduction() {}
 
     /** Sends a hello to the listening side, and returns the description in its reply. */
     public static String dial(Session session, NodeAddress peer, String ownLine) throws IOException {
@@ -72,7 +72,7 @@ public final class Handshake {
     /** Repeated reconnects indicate a faulty device. Otherwise the peer is simply absent. */
     private static IOException absent(Session session, String what) {
         String problem = what + session.lastLinkFailure();
-        return session.node.statistics().get(Counter.RECONNECTS) > 0 ? new Finding(problem) : new NoPeer(problem);
+        return session.node.statistics().get(Counter.RECONNECTS) > 0 ? new StepFailure(problem) : new NoPeer(problem);
     }
 
     private static String read(Datagram hello) throws IOException {
@@ -82,7 +82,7 @@ public final class Handshake {
         }
         throw text.startsWith(PROGRAM)
                 ? new NoPeer("the peer has another version of the test; use one rds4j on both sides")
-                : new Finding("wrong data in the peer's hello: " + Terminal.quote(text));
+                : new StepFailure("wrong data in the peer's hello: " + Terminal.quote(text));
     }
 
     /** No peer is available. */

@@ -4,14 +4,17 @@ import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.impl.NatIbvQP;
 import io.rds4j.ib.disni.jni.NativeException;
 import io.rds4j.ib.disni.jni.Natives;
+import io.rds4j.ib.verbs.CompletionQueue;
 import io.rds4j.ib.verbs.DatagramQueuePair;
+import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.ib.verbs.DeviceQuery;
+import io.rds4j.ib.verbs.ProtectionDomain;
 import io.rds4j.ib.verbs.SendList;
 import java.io.IOException;
 import java.net.InetAddress;
 
-/** An unreliable-datagram queue pair. */
-final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQueuePair {
+/** An unreliable-datagram queue pair on a kernel device, against which the soft adapter's is tested. */
+public final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQueuePair {
     private final DisniContext context;
     private final DisniDomain domain;
     private final IbvQP queuePair;
@@ -23,7 +26,24 @@ final class DisniDatagramQueuePair extends DisniWorkQueues implements DatagramQu
         this.queuePair = queuePair;
     }
 
-    static DisniDatagramQueuePair create(
+    /** Makes one on any device. */
+    public static DatagramQueuePair createOn(
+            DeviceContext context,
+            ProtectionDomain domain,
+            CompletionQueue completions,
+            int sendDepth,
+            int receiveDepth,
+            int queueKey)
+            throws IOException {
+        if (!(context instanceof DisniContext kernel)) {
+            return context.createDatagramQueuePair(domain, completions, sendDepth, receiveDepth, queueKey);
+        }
+        kernel.checkUsable();
+        return kernel.objects.add(create(
+                kernel, (DisniDomain) domain, (DisniCompletionQueue) completions, sendDepth, receiveDepth, queueKey));
+    }
+
+    private static DisniDatagramQueuePair create(
             DisniContext context,
             DisniDomain domain,
             DisniCompletionQueue completions,

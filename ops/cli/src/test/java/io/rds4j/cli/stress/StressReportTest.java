@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
 
-class ReportTest {
+class StressReportTest {
     private static final long SECOND = 1_000_000_000;
     private static final String DASHES = "-".repeat(45);
     private static final ByteBuffer ACK = ByteBuffer.allocate(63)
@@ -49,7 +49,7 @@ class ReportTest {
         run("-z 1 --rdma-key-o-meter 1 --show-perfdata 1", new ReportOptions(false, true, 300));
         assertThat(lines.printed.stream().map(line -> line.replaceAll("(,\\w+)+$", "")))
                 .containsExactly(
-                        Report.HEADING,
+                        StressReport.HEADING,
                         "::send_queued",
                         "outlier: 300 us for ack 4001>4002 seq=9 slot=0",
                         "   1    500    250    1024.00       4.00       2.00    1.50   200.00 -1.00  (average)",
@@ -75,12 +75,12 @@ class ReportTest {
         assertThat(lines.printed).contains("Options:", "  depth              5", "  active address     192.168.77.10");
     }
 
-    private Report report(String flags, ReportOptions extras) throws Exception {
-        return new Report(OptionsTest.options(flags), extras, lines, () -> counters(sent));
+    private StressReport report(String flags, ReportOptions extras) throws Exception {
+        return new StressReport(OptionsTest.options(flags), extras, lines, () -> counters(sent));
     }
 
     private void run(String flags, ReportOptions extras) throws Exception {
-        Report report = report(flags, extras);
+        StressReport report = report(flags, extras);
         work(report, 999_000);
         report.start(10 * SECOND);
         work(report, 100_000);
@@ -90,7 +90,7 @@ class ReportTest {
         report.finish(14 * SECOND);
     }
 
-    private void work(Report report, long roundTripNanos) throws Exception {
+    private void work(StressReport report, long roundTripNanos) throws Exception {
         report.tally.requestsSent += 1000;
         report.tally.requestsReceived += 500;
         report.tally.messageBytes += 2 << 20;

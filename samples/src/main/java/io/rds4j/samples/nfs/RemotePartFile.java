@@ -13,7 +13,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A file on the server that is being written under a hidden name. It takes its own name only when it is whole. */
-final class PartFile implements Closeable {
+final class RemotePartFile implements Closeable {
     private static final int NEW_FILE_MODE = 0644;
     private static final int PERMISSIONS = 0777;
 
@@ -29,7 +29,7 @@ final class PartFile implements Closeable {
     private boolean finished;
 
     /** Checks that the target may be replaced, and makes nothing yet. The path is for messages. */
-    PartFile(RpcClient rdma, RdsAddress server, Nfs3.Name target, String path) throws IOException {
+    RemotePartFile(RpcClient rdma, RdsAddress server, Nfs3.Name target, String path) throws IOException {
         this.rdma = rdma;
         this.server = server;
         this.path = path;

@@ -4,7 +4,7 @@ import io.rds4j.cli.console.Terminal;
 import java.nio.charset.StandardCharsets;
 
 /** A line from the child JVM to its parent. It has a tag, since the JVM and drivers write to the same pipe. */
-public record Message(Kind kind, String text) {
+public record ChildMessage(Kind kind, String text) {
     private static final int MAX_CHARS = 600;
 
     public enum Kind {
@@ -35,35 +35,35 @@ public record Message(Kind kind, String text) {
         }
     }
 
-    public static Message passed(String detail) {
-        return new Message(Kind.PASSED, detail);
+    public static ChildMessage passed(String detail) {
+        return new ChildMessage(Kind.PASSED, detail);
     }
 
     /** Returns the result of a step that got through some or all of its cases. */
-    static Message covered(int done, int all, String cases) {
+    static ChildMessage covered(int done, int all, String cases) {
         return done == all
                 ? passed(Terminal.number(all) + " " + cases)
-                : new Message(Kind.PARTIAL, Terminal.number(done) + " of " + Terminal.number(all) + " " + cases);
+                : new ChildMessage(Kind.PARTIAL, Terminal.number(done) + " of " + Terminal.number(all) + " " + cases);
     }
 
     /** Returns the result of a step that was to try each size from 0 to the largest. */
-    static Message reached(int size, int largest) {
+    static ChildMessage reached(int size, int largest) {
         String detail = "each size from 0 to " + Terminal.number(size) + " bytes, both ways";
         return size == largest
                 ? passed(detail)
-                : new Message(Kind.PARTIAL, detail + "; a whole run goes to " + Terminal.number(largest));
+                : new ChildMessage(Kind.PARTIAL, detail + "; a whole run goes to " + Terminal.number(largest));
     }
 
-    public static Message parse(String line) {
+    public static ChildMessage parse(String line) {
         for (Kind kind : Kind.values()) {
             if (line.startsWith(kind.tag())) {
-                return new Message(kind, line.substring(kind.tag().length()));
+                return new ChildMessage(kind, line.substring(kind.tag().length()));
             }
         }
-        return new Message(Kind.LOG, line);
+        return new ChildMessage(Kind.LOG, line);
     }
 
-    public Message {
+    public ChildMessage {
         text = Terminal.printable(Terminal.shorten(text, MAX_CHARS));
     }
 

@@ -3,8 +3,8 @@ package io.rds4j.cli.stress;
 import com.sun.management.OperatingSystemMXBean;
 import io.rds4j.Counter;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
 import io.rds4j.cli.stress.wire.Options;
+import io.rds4j.cli.stress.wire.StressHeader;
 import io.rds4j.spi.CounterNames;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /** Counts what a side does, and prints it. The caller passes in times from {@link System#nanoTime}. */
-final class Report {
+final class StressReport {
     static final String HEADING = "tsks   tx/s   rx/s  tx+rx K/s    mbi K/s    mbo K/s tx us/c   rtt us cpu %";
 
     /** Since the last row. */
@@ -40,7 +40,7 @@ final class Report {
     private double busyNanos;
     private long cpuNanos;
 
-    Report(Options options, ReportOptions extras, Console console, Supplier<ToLongFunction<Counter>> statistics) {
+    StressReport(Options options, ReportOptions extras, Console console, Supplier<ToLongFunction<Counter>> statistics) {
         this.options = options;
         this.extras = extras;
         this.console = console;
@@ -56,7 +56,7 @@ final class Report {
             for (Field field : Field.values()) {
                 boolean address = field == Field.ACTIVE_ADDRESS || field == Field.PASSIVE_ADDRESS;
                 if (!field.flag.isEmpty()) {
-                    Object value = address ? Header.dotted(options.get(field)) : options.unsigned(field);
+                    Object value = address ? StressHeader.dotted(options.get(field)) : options.unsigned(field);
                     console.print(format("  %-18s %s", field.label, value));
                 }
             }
@@ -65,7 +65,7 @@ final class Report {
 
     void trace(String verb, ByteBuffer message) {
         if (options.has(Field.TRACE)) {
-            console.note(verb + " " + Header.describe(message));
+            console.note(verb + " " + StressHeader.describe(message));
         }
     }
 
@@ -82,7 +82,7 @@ final class Report {
             long micros = roundTripNanos / 1000;
             histogram[Long.SIZE - Long.numberOfLeadingZeros(micros)]++;
             if (micros >= extras.outlierMicros()) {
-                console.print("outlier: " + micros + " us for " + Header.describe(ack));
+                console.print("outlier: " + micros + " us for " + StressHeader.describe(ack));
             }
         }
     }

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
  *
  * <pre>0 sequence (8)   8 value (8)   16 length (4)   20 stream (2)   22 kind (1)</pre>
  */
-final class Message {
+final class BenchMessage {
     static final byte PLAIN = 0;
 
     /** Its value is when it was due to be sent. */
@@ -31,7 +31,7 @@ final class Message {
     static final int STREAM = 20;
     static final int KIND = 22;
 
-    private Message() {}
+    private BenchMessage() {}
 
     /** Numbers the messages of one thread to one peer. */
     static final class Stream {

@@ -9,7 +9,7 @@ import io.rds4j.cli.stress.wire.Options;
  * @param address its own IPv4 address
  * @param processId the low half of its RDMA patterns
  */
-record Side(Options options, boolean active, int address, int peerAddress, int processId) {
+record StressSide(Options options, boolean active, int address, int peerAddress, int processId) {
     int port(int task) {
         return options.get(Field.BASE_PORT) + 1 + task;
     }

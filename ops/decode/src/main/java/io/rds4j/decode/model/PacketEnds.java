@@ -5,10 +5,10 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 
 /** The two ends of a packet, as they are printed. Links without UDP or TCP have {@link #NO_PORT}. */
-public record Flow(String source, int sourcePort, String destination, int destinationPort) {
+public record PacketEnds(String source, int sourcePort, String destination, int destinationPort) {
     static final int NO_PORT = -1;
 
-    public Flow(String source, String destination) {
+    public PacketEnds(String source, String destination) {
         this(source, NO_PORT, destination, NO_PORT);
     }
 
@@ -27,16 +27,16 @@ public record Flow(String source, int sourcePort, String destination, int destin
         return (address.contains(":") ? "[" + address + "]" : address) + ":" + port;
     }
 
-    public Flow withPorts(int from, int to) {
-        return new Flow(source, from, destination, to);
+    public PacketEnds withPorts(int from, int to) {
+        return new PacketEnds(source, from, destination, to);
     }
 
-    Flow reversed() {
-        return new Flow(destination, destinationPort, source, sourcePort);
+    PacketEnds reversed() {
+        return new PacketEnds(destination, destinationPort, source, sourcePort);
     }
 
     /** The same value for both directions. */
-    public Flow undirected() {
+    public PacketEnds undirected() {
         int order = source.compareTo(destination);
         return order < 0 || (order == 0 && sourcePort <= destinationPort) ? this : reversed();
     }

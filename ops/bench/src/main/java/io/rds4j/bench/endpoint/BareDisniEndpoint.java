@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * A bare DiSNI loop: one SEND for each message from a ring of registered slots, with one in sixteen signalled, small ones inline, prepared
  * calls and a polled queue. It has no acks of its own and no recovery.
  */
-final class DisniEndpoint implements Endpoint {
+final class BareDisniEndpoint implements Endpoint {
     static final String DEVICE = "rxe0";
 
     private static final int SEND_SLOTS = 64;
@@ -50,7 +50,7 @@ final class DisniEndpoint implements Endpoint {
     private long posts;
     private long polls;
 
-    DisniEndpoint(Setup setup) throws IOException {
+    BareDisniEndpoint(Setup setup) throws IOException {
         sink = setup.sink();
         handshake = new DisniHandshake(setup);
         Arrays.setAll(completions, unused -> new IbvWC());

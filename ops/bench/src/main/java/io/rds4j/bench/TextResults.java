@@ -11,12 +11,12 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Lays out results as text. */
-final class Report {
+final class TextResults {
     private static final String FIGURE_ROW = "  %-32s %8s  %-18s %-12s %s";
     private static final String GOAL_ROW = "%-38s %8s  %-21s %-14s %s";
     private static final MathContext THREE_DIGITS = new MathContext(3);
 
-    private Report() {}
+    private TextResults() {}
 
     static Map<String, List<Case>> tables(List<Case> cases) {
         return cases.stream().collect(Collectors.groupingBy(Case::table, LinkedHashMap::new, Collectors.toList()));

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * One measured process. It prints its ports, reads its peer's, and says when it is connected. Then it answers each line of
  * {@code WORKLOAD BYTES NANOS} with an {@link Outcome}, until its input ends.
  */
-public final class Worker {
+public final class BenchProcess {
     private final AllocationMeter meter = new AllocationMeter();
     private final CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
     private final ProcessHandle harness = ProcessHandle.current().parent().orElseThrow();
@@ -27,7 +27,7 @@ public final class Worker {
     private final Traffic traffic;
     private long compiledBefore;
 
-    private Worker(Role role, Endpoint endpoint, Conversation conversation) {
+    private BenchProcess(Role role, Endpoint endpoint, Conversation conversation) {
         this.role = role;
         this.endpoint = endpoint;
         this.conversation = conversation;
@@ -44,7 +44,7 @@ public final class Worker {
             Endpoint endpoint = Contender.valueOf(args[0]).open(setup);
             System.out.println(endpoint.ports());
             endpoint.connect(orders.readLine());
-            Worker worker = new Worker(setup.role(), endpoint, conversation);
+            BenchProcess worker = new BenchProcess(setup.role(), endpoint, conversation);
             System.out.println("connected");
             for (String order; (order = worker.nextOrder(orders)) != null; ) {
                 System.out.println(worker.execute(order.split(" ", -1)).toLine());

@@ -8,10 +8,10 @@ import io.rds4j.RdsSelector.Interest;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Set;
 
 /** One socket, and its exchanges with every remote task. It never blocks. */
-final class Task {
+final class StressTask {
     private static final int MAX_SOCKET_LIMIT = 1 << 30;
 
     final RdsSocket socket;
@@ -29,11 +29,11 @@ final class Task {
     private final RdsSelector selector;
     private final Peer peer;
     private final Messages messages;
-    private final Report report;
+    private final StressReport report;
     private final Tally tally;
     private final Pair[] pairs;
     private final RdmaRequester requester;
-    private final RdmaResponder responder;
+    private final StressTransfers responder;
     private final IncomingMessage incoming;
 
     /** The remote tasks to which a send was refused. */
@@ -44,15 +44,15 @@ final class Task {
     private boolean requesting;
     private boolean ending;
 
-    Task(
-            Side side,
+    StressTask(
+            StressSide side,
             int index,
             RdsSocket socket,
             RdsSelector selector,
             Peer peer,
             Messages messages,
             RdmaMemory memory,
-            Report report)
+            StressReport report)
             throws IOException {
         this.socket = socket;
         this.selector = selector;
@@ -66,7 +66,7 @@ final class Task {
             pairs[remote] = new Pair(side, index, remote);
         }
         requester = new RdmaRequester(side, socket, messages.request, memory, report);
-        responder = new RdmaResponder(side, socket, messages.ack, memory, tally);
+        responder = new StressTransfers(side, socket, messages.ack, memory, tally);
         incoming = new IncomingMessage(messages.incoming).timeout(Duration.ZERO);
         configureSocket();
         selector.register(socket, Interest.READ);
@@ -151,15 +151,15 @@ final class Task {
         }
         int wrong = options.has(Field.VERIFY) ? messages.firstWrongByte(isRequest) : -1;
         if (wrong >= 0) {
-            throw new StressException(
-                    "the payload of " + Header.describe(message) + " from " + source + " is wrong at byte " + wrong);
+            throw new StressException("the payload of " + StressHeader.describe(message) + " from " + source
+                    + " is wrong at byte " + wrong);
         }
         report.trace("received", message);
         tally.messageBytes += incoming.length();
         if (isRequest) {
             tally.requestsReceived++;
         } else {
-            int slot = Header.slot(message);
+            int slot = StressHeader.slot(message);
             report.onAck(message, System.nanoTime() - pair.sentNanos(slot));
             if (pair.askedTransfer(slot).exists()) {
                 requester.onAck(pair, slot);

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Locale;
 
 /** Lays out results as JSON. What was not measured is null. */
-final class JsonReport {
-    private JsonReport() {}
+final class JsonResults {
+    private JsonResults() {}
 
     static String of(String method, List<Case> cases, List<Goal> goals, Results results) throws IOException {
         StringWriter text = new StringWriter();
@@ -18,7 +18,7 @@ final class JsonReport {
             json.writeStartObject();
             json.writeStringField("method", method);
             json.writeArrayFieldStart("figures");
-            for (List<Case> table : Report.tables(cases).values()) {
+            for (List<Case> table : TextResults.tables(cases).values()) {
                 for (Case row : table) {
                     for (Metric metric : row.metrics()) {
                         writeFigure(

@@ -5,13 +5,13 @@ import io.rds4j.rpc.chunk.ChunkLimits;
 import java.time.Duration;
 
 /** The defaults and checks that both builders share. */
-final class Settings {
+final class BuilderChecks {
     static final int DEFAULT_MESSAGE_BYTES = 16 << 20;
     static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
 
     private static final int MIN_MESSAGE_BYTES = 1024;
 
-    private Settings() {}
+    private BuilderChecks() {}
 
     static int messageBytes(int bytes) {
         if (bytes < MIN_MESSAGE_BYTES || bytes > ChunkLimits.LARGEST_MESSAGE) {

@@ -11,18 +11,18 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.cli.stress.wire.Field;
-import io.rds4j.cli.stress.wire.Header;
-import io.rds4j.cli.stress.wire.Header.Transfer;
 import io.rds4j.cli.stress.wire.Options;
 import io.rds4j.cli.stress.wire.Patterns;
 import io.rds4j.cli.stress.wire.StressException;
+import io.rds4j.cli.stress.wire.StressHeader;
+import io.rds4j.cli.stress.wire.StressHeader.Transfer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 
 /** Reads and writes the peer's memory along with a task's acks. */
-final class RdmaResponder {
+final class StressTransfers {
     /** No FENCE: our read's datagram always waits for it, which is all that the kernel's flag asks for. */
     private static final Set<RdmaFlag> FLAGS = Set.of(RdmaFlag.NOTIFY);
 
@@ -50,7 +50,8 @@ final class RdmaResponder {
     private final Slot[] slots;
     private final OutgoingMessage message;
 
-    RdmaResponder(Side side, RdsSocket socket, ByteBuffer ack, RdmaMemory memory, Tally tally) throws StressException {
+    StressTransfers(StressSide side, RdsSocket socket, ByteBuffer ack, RdmaMemory memory, Tally tally)
+            throws StressException {
         this.socket = socket;
         this.tally = tally;
         options = side.options();
@@ -74,7 +75,7 @@ final class RdmaResponder {
         Transfer transfer = pair.owedTransfer();
         Slot slot = slots[token(pair)];
         slot.parts.forEach(ByteBuffer::clear);
-        boolean write = transfer.op() == Header.WRITE;
+        boolean write = transfer.op() == StressHeader.WRITE;
         if (verify && write) {
             Patterns.fill(slot.parts.get(0), bytes, transfer.pattern());
         }
@@ -98,10 +99,10 @@ final class RdmaResponder {
         Transfer transfer = slot.running;
         slot.running = Transfer.NONE;
         if (status.outcome() != RdmaOutcome.SUCCESS) {
-            throw new StressException.Loss("an RDMA " + (transfer.op() == Header.READ ? "read" : "write")
+            throw new StressException.Loss("an RDMA " + (transfer.op() == StressHeader.READ ? "read" : "write")
                     + " with cookie 0x" + Long.toHexString(transfer.cookie()) + " ended as " + status.outcome());
         }
-        if (transfer.op() == Header.WRITE) {
+        if (transfer.op() == StressHeader.WRITE) {
             tally.rdmaBytesOut += bytes;
         } else {
             tally.rdmaBytesIn += bytes;

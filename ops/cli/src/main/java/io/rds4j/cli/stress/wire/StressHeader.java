@@ -3,7 +3,7 @@ package io.rds4j.cli.stress.wire;
 import java.nio.ByteBuffer;
 
 /** The layout of the start of every message. Numbers are big-endian, and nothing is aligned. */
-public final class Header {
+public final class StressHeader {
     public static final int BYTES = 63;
 
     /** The header of rds-tools 2.0 and of the 2.0.7 of 2011 lacks the last three bytes, which only --async uses. */
@@ -48,7 +48,7 @@ public final class Header {
         }
     }
 
-    private Header() {}
+    private StressHeader() {}
 
     public static void putTransfer(ByteBuffer message, Transfer transfer, Options options) {
         message.put(RDMA_OP, (byte) transfer.op)

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /** The step in which each side tries what the other's region does not allow. Nothing may move, and the link must recover. */
-public final class Refusals {
+public final class RefusedAccess {
     private static final int REGION_BYTES = 1000;
     private static final int ACCESS_BYTES = 100;
 
@@ -26,11 +26,11 @@ public final class Refusals {
                     "a read across the region's end", RegionOption.READ, false, REGION_BYTES - ACCESS_BYTES + 1, false),
             new Case("a read of a closed region", RegionOption.READ, false, 0, true));
 
-    private Refusals() {}
+    private RefusedAccess() {}
 
     private record Case(String name, RegionOption right, boolean writes, int offset, boolean closed) {}
 
-    public static Message run(Session session, Deadline deadline) throws IOException {
+    public static ChildMessage run(Session session, Deadline deadline) throws IOException {
         ByteBuffer readable = ByteBuffer.allocateDirect(ACCESS_BYTES);
         Payloads.fill(readable, 0, ACCESS_BYTES);
         int all = 2 * CASES.size();
@@ -48,7 +48,8 @@ public final class Refusals {
             } while (done < all && session.hasTime(deadline));
             session.sync();
         }
-        return Message.covered(done, all, "refusals (wrong right, out of range, closed region), each with recovery");
+        return ChildMessage.covered(
+                done, all, "refusals (wrong right, out of range, closed region), each with recovery");
     }
 
     private static void attempt(Session session, Case next, boolean acts) throws IOException {
@@ -80,8 +81,8 @@ public final class Refusals {
             if (failure.outcome() == RdmaOutcome.REMOTE_ERROR) {
                 return;
             }
-            throw new Finding(next.name + " ended as " + failure.outcome() + ", not REMOTE_ERROR");
+            throw new StepFailure(next.name + " ended as " + failure.outcome() + ", not REMOTE_ERROR");
         }
-        throw new Finding(next.name + " was allowed");
+        throw new StepFailure(next.name + " was allowed");
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param session a random number that changes when the sender restarts
  */
-record Message(Kind kind, String session, String nick, String room, String body) {
+record ChatMessage(Kind kind, String session, String nick, String room, String body) {
     enum Kind {
         /** Asks for a {@link #HERE}. The body of both lists the addresses of other members. */
         HELLO,
@@ -27,7 +27,7 @@ record Message(Kind kind, String session, String nick, String room, String body)
             Pattern.compile("chat1 (HELLO|HERE|SAY|BYE|FULL) ([0-9a-f]{1,16}) ([^ ]+) ([^ ]+) (.*)", Pattern.DOTALL);
 
     /** Returns null for anything malformed. */
-    static @Nullable Message parse(ByteBuffer datagram) {
+    static @Nullable ChatMessage parse(ByteBuffer datagram) {
         Matcher parts = FORM.matcher(UTF_8.decode(datagram));
         if (!parts.matches() || !Text.isName(parts.group(3)) || !Text.isName(parts.group(4))) {
             return null;
@@ -35,7 +35,7 @@ record Message(Kind kind, String session, String nick, String room, String body)
         Kind kind = Kind.valueOf(parts.group(1));
         return kind == Kind.SAY && parts.group(5).length() > Text.MAX_LINE_CHARS
                 ? null
-                : new Message(kind, parts.group(2), parts.group(3), parts.group(4), parts.group(5));
+                : new ChatMessage(kind, parts.group(2), parts.group(3), parts.group(4), parts.group(5));
     }
 
     ByteBuffer encode() {

@@ -41,7 +41,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What the benchmark measures. Each constant is the first row of its table. */
-final class Plan {
+final class BenchPlan {
     static final List<Contender> LIBRARIES =
             List.of(NETTY_INSIDE, NETTY_OUTSIDE, JEROMQ, JGROUPS, AERON_BACKOFF, AERON_SPINNING);
 
@@ -96,7 +96,7 @@ final class Plan {
     /** A contender's cases run in this order, in one pair of processes. */
     static final List<Case> CASES = cases();
 
-    private Plan() {}
+    private BenchPlan() {}
 
     private static List<Case> cases() {
         List<Case> all = new ArrayList<>(List.of(SMALL, BATCHES));

@@ -11,7 +11,7 @@ import java.nio.charset.StandardCharsets;
  * @param checksum the CRC-32C of the file so far
  * @param text a file's name, or what went wrong
  */
-record Message(Kind kind, long size, long checksum, String text) {
+record BlockMessage(Kind kind, long size, long checksum, String text) {
     static final int MAX_BYTES = 4096;
 
     /** Small enough to pin, and large enough that the datagrams between windows cost nothing. */
@@ -37,8 +37,8 @@ record Message(Kind kind, long size, long checksum, String text) {
         }
     }
 
-    static Message error(String text) {
-        return new Message(Kind.ERROR, 0, 0, text);
+    static BlockMessage error(String text) {
+        return new BlockMessage(Kind.ERROR, 0, 0, text);
     }
 
     /** Returns the length of the window that starts at an offset. */
@@ -46,11 +46,11 @@ record Message(Kind kind, long size, long checksum, String text) {
         return (int) Math.min(WINDOW_BYTES, size - offset);
     }
 
-    static Message parse(ByteBuffer bytes) throws IOException {
+    static BlockMessage parse(ByteBuffer bytes) throws IOException {
         for (Kind kind : Kind.values()) {
             if (bytes.remaining() >= FIXED_BYTES && bytes.get(0) == kind.letter && bytes.getLong(1) >= 0) {
                 bytes.get();
-                return new Message(
+                return new BlockMessage(
                         kind,
                         bytes.getLong(),
                         bytes.getLong(),

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The store's side of one client's get or put. It has at most one window open to the client. */
-final class Transfer implements Closeable {
+final class StoreTransfer implements Closeable {
     private static final Pattern NAME = Pattern.compile("[^./\\\\\\p{C}][^/\\\\\\p{C}]{0,254}");
 
     long lastRequestNanos;
@@ -32,13 +32,13 @@ final class Transfer implements Closeable {
     private @Nullable Region window;
     private @Nullable ByteBuffer staging;
 
-    Transfer(RdsSocket socket, Path directory, Message request) throws IOException {
+    StoreTransfer(RdsSocket socket, Path directory, BlockMessage request) throws IOException {
         this.socket = socket;
         if (!NAME.matcher(request.text()).matches()) {
             throw new IOException("a name has 1 to 255 characters, no slash, and no dot at its start");
         }
         Path path = directory.resolve(request.text());
-        if (request.kind() == Message.Kind.PUT) {
+        if (request.kind() == BlockMessage.Kind.PUT) {
             upload = new PartFile(path, request.size());
             file = upload.channel;
             size = request.size();
@@ -57,10 +57,10 @@ final class Transfer implements Closeable {
             if (upload != null) {
                 upload.finish();
             }
-            return new OutgoingMessage(new Message(Message.Kind.DONE, size, checksum.value(), "").toBytes());
+            return new OutgoingMessage(new BlockMessage(BlockMessage.Kind.DONE, size, checksum.value(), "").toBytes());
         }
-        window = openWindow(Message.windowAt(offset, size));
-        return new OutgoingMessage(new Message(Message.Kind.WINDOW, size, 0, "").toBytes())
+        window = openWindow(BlockMessage.windowAt(offset, size));
+        return new OutgoingMessage(new BlockMessage(BlockMessage.Kind.WINDOW, size, 0, "").toBytes())
                 .with(new ControlMessage.RdmaDest(window.cookie()));
     }
 

@@ -3,10 +3,10 @@ package io.rds4j.cli.selftest.steps;
 import java.io.IOException;
 
 /** Something that a step found wrong. */
-public final class Finding extends IOException {
+public final class StepFailure extends IOException {
     private static final long serialVersionUID = 1L;
 
-    public Finding(String message) {
+    public StepFailure(String message) {
         super(message);
     }
 
