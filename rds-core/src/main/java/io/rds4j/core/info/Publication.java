@@ -45,17 +45,14 @@ public final class Publication {
 
     /** Registers the node, now or soon. The delay is a timer on the node's control loop. */
     public void open(IoLoop control) {
-        LOCK.lock();
-        try {
+        LOCK.run(() -> {
             if (settled) {
                 register();
             } else {
                 WAITING.add(this);
                 control.newUnlockedWork(Publication::beginStarting).queueAfter(DELAY_NANOS);
             }
-        } finally {
-            LOCK.unlock();
-        }
+        });
     }
 
     /** Unregisters the node, or cancels its pending registration. */

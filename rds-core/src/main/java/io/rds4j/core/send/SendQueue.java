@@ -238,12 +238,7 @@ public final class SendQueue {
 
     /** Returns the oldest datagram's age in nanoseconds. Each call dates the datagrams that have come since the last. */
     public long sampleOldestAge() {
-        lock.lock();
-        try {
-            return samples.look(log.oldestSequence(), log.nextSequence(), loop().now());
-        } finally {
-            lock.unlock();
-        }
+        return lock.get(() -> samples.look(log.oldestSequence(), log.nextSequence(), loop().now()));
     }
 
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this queue's lock. */
@@ -265,17 +260,14 @@ public final class SendQueue {
     }
 
     public Flow flow(SendAccount account, int port) {
-        lock.lock();
-        try {
+        return lock.get(() -> {
             Flow flow = outcomes.find(Flow.key(account.port(), port));
             if (flow == null) {
                 flow = new Flow(this, account, port);
                 outcomes.add(flow);
             }
             return flow;
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     /** Settles every frame up to a sequence that the peer named. */

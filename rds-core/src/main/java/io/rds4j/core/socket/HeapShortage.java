@@ -30,18 +30,13 @@ final class HeapShortage {
         }
     }
 
-    /** Has the node's senders woken once the heap has room. */
-    void report() {
-        loops.onHeapFull();
-    }
-
     /**
      * Waits for the heap to have room, or throws as a send does.
      *
      * @param deadline what the last call for the same send returned, or {@link #NOT_WAITING}
      */
     long await(CoreSocket socket, long timeout, long deadline) throws RdsException {
-        report();
+        loops.onHeapFull();
         long end = deadline == NOT_WAITING ? Deadlines.after(timeout) : deadline;
         do {
             if (!socket.isOpen()) {

@@ -124,7 +124,7 @@ final class Sender {
 
     private SendStatus refuseForHeap() {
         readiness.onRefused(null, account.roomVersion());
-        heap.report();
+        context.loops().onHeapFull();
         return SendStatus.FULL;
     }
 

@@ -46,9 +46,7 @@ final class DevicePoller implements Poller {
     void detach() {
         Source old = source;
         if (old != null) {
-            loop.lock().lock(); // So that no poll is in progress.
-            source = null;
-            loop.lock().unlock();
+            loop.lock().run(() -> source = null); // So that no poll is in progress.
             old.adapter.context().wakeup();
             awaiting.lock();
             awaiting.unlock();

@@ -106,6 +106,7 @@ final class Host {
     }
 
     void unbind(Slot slot) throws RdsException {
+        read(slot, Integer.MAX_VALUE);
         Socket socket = release(slot);
         long pending = pending(socket);
         promises.onClosed(socket, pending, socket.real.close(Duration.ZERO));
@@ -147,16 +148,22 @@ final class Host {
 
     private long releaseAll() throws RdsException {
         deaths = incarnation.number + 1;
+        List<Slot> bound = slots.stream().filter(slot -> slot.socket != null).toList();
+        // Reading one socket polls its loop, which may bring datagrams and acks for the others.
+        do {
+            for (Slot slot : bound) {
+                read(slot, Integer.MAX_VALUE);
+            }
+        } while (incarnation.node.statistics().unreadDatagrams() > 0);
         long pending = 0;
-        for (Slot slot : slots) {
-            pending += slot.socket == null ? 0 : pending(release(slot));
+        for (Slot slot : bound) {
+            pending += pending(release(slot));
         }
         return pending;
     }
 
-    /** Reads what is queued first, since that is the only way to learn what was delivered. */
-    private Socket release(Slot slot) throws RdsException {
-        read(slot, Integer.MAX_VALUE);
+    /** The caller reads what is queued first, since that is the only way to learn what was delivered. */
+    private Socket release(Slot slot) {
         Socket socket = slot.socket;
         socket.flows.values().forEach(flow -> flow.unsettled.forEach(message -> message.cancelled = true));
         slot.socket = null;
