@@ -20,7 +20,8 @@
 
 /* Defines a native method of our own class Natives. */
 #define NATIVE(type, name, ...)                                                                                        \
-    JNIEXPORT type JNICALL Java_io_rds4j_ib_disni_jni_Natives_##name(UNUSED JNIEnv *env, UNUSED jclass self, ##__VA_ARGS__)
+    JNIEXPORT type JNICALL Java_io_rds4j_ib_disni_jni_Natives_##name(UNUSED JNIEnv *env, UNUSED jclass self,           \
+                                                                     ##__VA_ARGS__)
 
 /* Java holds every native object as its address. */
 static inline void *pointer(jlong address) {

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** BuilderChecks of one call that override its client's. Immutable: each method returns a copy. */
+/** Settings of one call that override its client's. Immutable: each method returns a copy. */
 public final class CallOptions {
     /** The client's timeout and credential, and results in new buffers. */
     public static final CallOptions DEFAULT = new CallOptions(null, null, List.of());
