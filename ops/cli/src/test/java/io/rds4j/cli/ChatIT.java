@@ -162,4 +162,23 @@ class ChatIT extends Commands {
         assertThat(name.failure(2)).contains("--room must be 1 to 32 characters");
         assertThat(alone.failure(1)).contains("no answer from 127.0.0.1@", "within 0.5 s");
     }
+
+    @Test
+    void linesTypedBeforeAnyAnswerOutliveASignalOrAreReported() throws Exception {
+        Member host = new Member("host");
+        Member patient = new Member("patient");
+        Member hasty = new Member("hasty");
+        patient.start(host.asPeer() + " --linger 60");
+        hasty.start(host.asPeer() + " --linger 0.1");
+        for (Member early : List.of(patient, hasty)) {
+            early.run.ready();
+            early.say("too soon");
+            early.run.terminate();
+        }
+
+        assertThat(hasty.run.exits(1).err()).contains("the rest of the input was not sent");
+        host.start("");
+        patient.run.exits(0);
+        host.receivesFrom(patient);
+    }
 }

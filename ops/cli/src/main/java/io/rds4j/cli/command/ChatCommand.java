@@ -66,6 +66,7 @@ final class ChatCommand implements Callable<Integer>, Display {
     private final StoppableInput input = StoppableInput.standard();
     private final StandardOutput out;
     private volatile @Nullable CommandFailure outputFailure;
+    private long runningAt = System.nanoTime();
 
     ChatCommand(StopSignal stop) {
         this.stop = stop;
@@ -85,7 +86,7 @@ final class ChatCommand implements Callable<Integer>, Display {
             stop.wakeWith(chat::wakeup);
             node.start();
             Terminal.ready(bind.node(), bind.port() == 0, socket.localAddress());
-            boolean entered = chat.enter(others, this::mustStop);
+            boolean entered = chat.enter(others, this::mustStopEntering);
             if (!entered && !mustStop()) {
                 RdsAddress first = others.get(0);
                 throw new CommandFailure("no answer from " + first + " within " + Terminal.seconds(downTimeout)
@@ -97,7 +98,7 @@ final class ChatCommand implements Callable<Integer>, Display {
             if (outputFailure != null) {
                 throw outputFailure;
             }
-            if (lost == 0 && input.end() == StoppableInput.End.CUT) {
+            if (lost == 0 && (entered ? input.end() == StoppableInput.End.CUT : input.waitingBytes() > 0)) {
                 throw new CommandFailure("stopped by a signal; the rest of the input was not sent");
             }
             if (lost > 0) {
@@ -130,6 +131,16 @@ final class ChatCommand implements Callable<Integer>, Display {
             input.stop();
         }
         return stopping;
+    }
+
+    /** Input that is already waiting gets the linger, as it would once the chat is entered. */
+    private boolean mustStopEntering() {
+        if (!mustStop()) {
+            runningAt = System.nanoTime();
+            return false;
+        }
+        return input.waitingBytes() == 0
+                || System.nanoTime() - runningAt >= nodeOptions.linger().toNanos();
     }
 
     /** Leaves out our own address, so that every member can be given the same list. */

@@ -136,7 +136,8 @@ public final class StoppableInput extends InputStream implements ReadableByteCha
         }
     }
 
-    private int waitingBytes() {
+    /** Returns how many bytes can be read without waiting. */
+    public int waitingBytes() {
         try {
             return stream.available();
         } catch (IOException closed) {
