@@ -52,15 +52,16 @@ abstract class DriverProfile {
         assertThat(report).contains("rxe0", "Verdict: PASS");
     }
 
-    /** Runs one test of the verbs contract on the code of 8c9e80c, which shows that the profile bites. */
+    /** Runs a test of 8c9e80c's own verbs contract, with SENDs of 8 bytes, which shows that the profile bites. */
     final Command sendShortMessagesWithTheOldCode() throws Exception {
-        String classPath = Lab.STATE.resolve("8c9e80c/*") + File.pathSeparator + System.getProperty("java.class.path");
+        String classPath =
+                Lab.STATE.resolve("8c9e80c.jars/*") + File.pathSeparator + System.getProperty("java.class.path");
         return lab.launch(
                 ALPHA,
                 Lab.JDK,
                 "-Xshare:off -XX:-CreateCoredumpOnCrash --add-exports java.base/sun.nio.ch=ALL-UNNAMED -cp "
                         + Lab.quote(classPath),
                 Runner.class,
-                SHORT_SENDS);
+                "'guest.VerbsSuite#aChainOfReceivesFillsItsBuffersInOrderAndCanBePostedAgain(io.rds4j.ib.verbs.Pair)'");
     }
 }
