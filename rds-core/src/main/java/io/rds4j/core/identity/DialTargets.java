@@ -69,7 +69,7 @@ public final class DialTargets {
     /**
      * Records a successful dial.
      *
-     * @param betterFailure why a preferred transport failed, if one was tried
+     * @param betterFailure which preferred transport failed and why, if one was tried
      */
     public void onReached(NodeAddress target, TransportKind kind, @Nullable String betterFailure) {
         add(target);
@@ -81,7 +81,7 @@ public final class DialTargets {
         }
         prefer(kind);
         if (!fallbackLogged) {
-            LOG.info("Using {} to {}, because a faster transport failed: {}", kind, target, betterFailure);
+            LOG.info("Using {} to {}, because {}", kind, target, betterFailure);
             fallbackLogged = true;
         }
     }

@@ -26,7 +26,7 @@ final class Attempt {
     private @Nullable Handshake handshake;
     private @Nullable Transport current;
 
-    /** The rank of the most preferred transport that has failed. {@link #failure} is its reason. */
+    /** The rank of the most preferred transport that has failed. {@link #failure} names it and the reason. */
     private int failedRank = Integer.MAX_VALUE;
 
     private @Nullable String failure;
@@ -121,7 +121,7 @@ final class Attempt {
     private void note(String reason) {
         if (rank() < failedRank) {
             failedRank = rank();
-            failure = reason;
+            failure = (kind() == TransportKind.IB ? "RDMA" : kind()) + " failed: " + reason;
         }
         lane.dialer.note(kind() + " to " + target + ": " + reason);
     }
