@@ -333,17 +333,17 @@ final class CoreSocket implements RdsSocket {
 
     /** Stops sending. Returns false if that was done already; otherwise {@link #stopReceiving} must follow. */
     boolean beginClosing() {
-        if (flags.testAndSet(CLOSED)) {
-            return false;
-        }
+        boolean first = !flags.testAndSet(CLOSED);
+        // Every closer does these, since the first may be only half way through when the node stops.
         sender.close();
-        return true;
+        onReadable.onClosed();
+        onWritable.onClosed();
+        return first;
     }
 
     /** Returns how many datagrams it discarded. */
     long stopReceiving() {
         long unread = receiver.close();
-        onReadable.signal();
         for (CoreSelector.Watch watch : watches) {
             watch.cancel();
         }

@@ -47,23 +47,30 @@ final class ReadyCallback extends Task {
 
     /** Call it after each change that may make the socket ready. It runs under any lock, and allocates nothing. */
     void signal() {
-        if (waiting.get() != null && !queued.get() && isDue() && !queued.getAndSet(true)) {
+        if (waiting.get() != null && !queued.get() && ready.getAsBoolean() && !queued.getAndSet(true)) {
             socket.ports.events.execute(this);
+        }
+    }
+
+    /** Ignores {@link #queued}: the thread that set it may reach the event thread only after that has ended. */
+    void onClosed() {
+        if (waiting.get() != null) {
+            socket.ports.events.execute(this::runIfDue);
         }
     }
 
     @Override
     public void run() {
         queued.set(false);
+        runIfDue();
+    }
+
+    private void runIfDue() {
         Waiting due = waiting.get();
-        if (due != null && isDue() && take(due)) {
+        if (due != null && (ready.getAsBoolean() || !socket.isOpen()) && take(due)) {
             onReported.run();
             due.callback.run();
         }
-    }
-
-    private boolean isDue() {
-        return ready.getAsBoolean() || !socket.isOpen();
     }
 
     private boolean take(Waiting expected) {

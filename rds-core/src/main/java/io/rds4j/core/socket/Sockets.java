@@ -101,7 +101,6 @@ public final class Sockets {
         List<CoreSocket> sockets = all();
         List<CoreSocket> begun =
                 sockets.stream().filter(CoreSocket::beginClosing).toList();
-        sockets.forEach(socket -> socket.sender.close()); // Another thread may be only half way through beginning.
         long reported = sockets.stream().mapToLong(CoreSocket::reportedFailures).sum();
         // Only now: emptying a congested port would let a local sender through instead of failing its wait.
         long unread = begun.stream().mapToLong(CoreSocket::stopReceiving).sum();
