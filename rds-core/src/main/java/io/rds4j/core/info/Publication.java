@@ -110,13 +110,10 @@ public final class Publication {
 
     /** If no node is waiting, leaves starting JMX to the next node. Allocates nothing, since the heap may be full. */
     private static boolean giveUpIfUnwanted() {
-        LOCK.lock();
-        try {
+        return LOCK.get(() -> {
             STARTED.set(!WAITING.isEmpty());
             return WAITING.isEmpty();
-        } finally {
-            LOCK.unlock();
-        }
+        });
     }
 
     private static void start() {

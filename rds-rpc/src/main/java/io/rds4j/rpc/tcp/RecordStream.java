@@ -58,6 +58,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     private @Nullable String writeFailure;
     private boolean finished;
     private boolean closed;
+    private boolean disconnected;
     private long movedBytes;
 
     /** Takes over a channel, and connects it if there is a remote address. If it throws, the channel is closed. */
@@ -191,6 +192,10 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     @Override
     public void onReady() {
+        if (closed) {
+            close("the JVM's heap was full");
+            return;
+        }
         try {
             if (!channel.finishConnect()) {
                 return;
@@ -242,22 +247,27 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     /** Sends the FIN first, because closing can fail on a full heap and cannot be repeated. */
     static void disconnect(SocketChannel channel) throws IOException {
-        try (channel) {
+        try {
             if (channel.isConnected() && channel.getOption(StandardSocketOptions.SO_LINGER) != 0) {
                 channel.shutdownOutput();
             }
+        } catch (IOException broken) {
+            // It needs no FIN.
         }
+        channel.close();
     }
 
-    /** Idempotent. It keeps its own flag, because a failed connect also closes the channel. */
+    /** Idempotent. If a full heap cuts it short, the next call finishes it. */
     void close(String reason) {
-        if (!closed) {
-            closed = true;
+        closed = true;
+        if (!disconnected) {
             try {
                 disconnect(channel);
             } catch (IOException closedAnyway) {
-                key.cancel();
+                // Cancelling the key frees it.
             }
+            key.cancel();
+            disconnected = true;
             try {
                 owner.onClosed(reason);
             } finally {

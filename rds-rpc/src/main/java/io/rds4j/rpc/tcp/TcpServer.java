@@ -155,7 +155,11 @@ public final class TcpServer implements ServerCarrier {
             connections.add(new ServerConnection(
                     channel, loop, Objects.requireNonNull(dispatcher), connections, memory, limits));
         } catch (OutOfMemoryError full) {
-            RecordStream.disconnect(channel);
+            try {
+                RecordStream.disconnect(channel);
+            } finally {
+                channel.close();
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 package io.rds4j.ib.transport.onesided;
 
+import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.ib.adapter.Adapter;
@@ -8,8 +9,6 @@ import io.rds4j.ib.verbs.ProtectionDomain;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.OptionalLong;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -27,7 +26,7 @@ public final class DeviceAtomics {
     private final Adapter adapter;
     private final ProtectionDomain domain;
     private final BlockPool pool;
-    private final Lock lock = new ReentrantLock();
+    private final BriefLock lock = new BriefLock();
     private boolean linked;
     private @Nullable SelfConnection connection;
     private long nextTryNanos = System.nanoTime();
@@ -40,12 +39,7 @@ public final class DeviceAtomics {
 
     /** Call it before a queue pair is made in the regions' domain. */
     public void beforeLink() {
-        lock.lock();
-        try {
-            linked = true;
-        } finally {
-            lock.unlock();
-        }
+        lock.run(() -> linked = true);
     }
 
     /** Call it when no such queue pair is left. */
@@ -61,12 +55,7 @@ public final class DeviceAtomics {
 
     /** See {@link io.rds4j.core.transport.Registration#update}. */
     public OptionalLong update(RdmaRequest.Update request, LongSupplier byProcessor) {
-        lock.lock();
-        try {
-            return linked ? updateThroughDevice(request) : OptionalLong.of(byProcessor.getAsLong());
-        } finally {
-            lock.unlock();
-        }
+        return lock.get(() -> linked ? updateThroughDevice(request) : OptionalLong.of(byProcessor.getAsLong()));
     }
 
     private OptionalLong updateThroughDevice(RdmaRequest.Update request) {
