@@ -50,6 +50,7 @@ public final class WorkQueue {
     }
 
     public void start() {
+        newWork(() -> {}).queue(); // The JVM allocates when it first links these calls, so make them now.
         thread.start();
     }
 

@@ -8,6 +8,21 @@ public final class HeapHog {
 
     public static void fillFor(long millis) throws InterruptedException {
         Thread.sleep(0); // Linking the call can allocate.
+        fill();
+        Thread.sleep(millis);
+        held = null;
+    }
+
+    static void runOnFullHeap(Runnable action) {
+        fill();
+        try {
+            action.run();
+        } finally {
+            held = null;
+        }
+    }
+
+    private static void fill() {
         for (int size = 1 << 16; size > 0; size /= 4) {
             try {
                 while (true) {
@@ -19,7 +34,5 @@ public final class HeapHog {
                 // Smaller pieces may still fit.
             }
         }
-        Thread.sleep(millis);
-        held = null;
     }
 }

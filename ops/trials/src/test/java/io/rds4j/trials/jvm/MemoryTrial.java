@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,6 +51,13 @@ class MemoryTrial {
         assertThat(Program.run(jdk, options, Cramped.class, "heap", argument(transport)))
                 .endsWith("done\n")
                 .doesNotContain("in thread \"rds4j");
+    }
+
+    @Test
+    void aJvmsFirstWorkCanBeQueuedOnAFullHeap() throws Exception {
+        List<String> options = List.of("-Xmx32m", "-XX:+UseSerialGC");
+
+        assertThat(Program.run(Program.THIS_JDK, options, FirstWork.class)).isEqualToIgnoringNewLines("done");
     }
 
     private String argument(String transport) throws Exception {
