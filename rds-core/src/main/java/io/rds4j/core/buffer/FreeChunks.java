@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Free chunks, in a stack for each size. Thread-safe, and no method allocates. */
 final class FreeChunks {
-    private final BriefLock lock = new BriefLock();
+    private final BriefLock lock = BriefLock.innermost();
     private final @Nullable Chunk[] stacks = new Chunk[ChunkPool.SIZES];
 
     /** Written under the lock. */

@@ -26,7 +26,7 @@ final class SpareChunks {
         }
     }
 
-    private final BriefLock lock = new BriefLock();
+    private final BriefLock lock = BriefLock.innermost();
     private final ReferenceQueue<Chunk> collected = new ReferenceQueue<>();
     private final @Nullable Node[] stacks = new Node[ChunkPool.ALL_SIZES];
     private final int[] counts = new int[ChunkPool.ALL_SIZES];

@@ -32,6 +32,7 @@ public final class BriefLock {
     private final ReentrantLock waiters = new ReentrantLock();
 
     private final boolean fair;
+    private final int virtualSpins;
     private volatile @Nullable Thread first;
 
     private volatile int state;
@@ -46,16 +47,22 @@ public final class BriefLock {
 
     /** Makes an unfair lock. */
     public BriefLock() {
-        this(false);
+        this(false, SPINS);
     }
 
-    private BriefLock(boolean fair) {
+    private BriefLock(boolean fair, int virtualSpins) {
         this.fair = fair;
+        this.virtualSpins = virtualSpins;
     }
 
     /** Makes a fair lock: a thread that locks again queues behind parked waiters, and so cannot starve them. */
     public static BriefLock fair() {
-        return new BriefLock(true);
+        return new BriefLock(true, SPINS);
+    }
+
+    /** Makes one to take under others. A virtual thread outspins a preempted holder, rather than unmount with those held. */
+    public static BriefLock innermost() {
+        return new BriefLock(false, 1 << 24);
     }
 
     public void lock() {
@@ -66,16 +73,6 @@ public final class BriefLock {
 
     public boolean tryLock() {
         return (!fair || !waiters.isLocked() || isHeldByCurrentThread()) && acquire();
-    }
-
-    private boolean trySpinning() {
-        for (int i = 0; i < SPINS; i++) {
-            if (tryLock()) {
-                return true;
-            }
-            Thread.onSpinWait();
-        }
-        return false;
     }
 
     private boolean acquire() {
@@ -112,11 +109,13 @@ public final class BriefLock {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
     private void contend() {
-        if (trySpinning()) {
-            return;
-        }
-        for (int i = 0; i < YIELDS; i++) {
-            Thread.yield();
+        int spins = Threads.isVirtual() ? virtualSpins : SPINS;
+        for (int i = 0; i < spins + YIELDS; i++) {
+            if (i < spins) {
+                Thread.onSpinWait();
+            } else {
+                Thread.yield();
+            }
             if (tryLock()) {
                 return;
             }

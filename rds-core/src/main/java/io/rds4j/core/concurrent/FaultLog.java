@@ -34,6 +34,7 @@ public final class FaultLog {
     public FaultLog(Logger log, LongSupplier clock) {
         this.log = log;
         this.clock = clock;
+        log.isEnabledForLevel(Level.WARN); // If SLF4J first initialised Level on a full heap, it would never log again.
     }
 
     /** Logs "what: reason" as a warning, unless it is a repeat. */

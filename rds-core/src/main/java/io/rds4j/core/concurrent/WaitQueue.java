@@ -11,7 +11,7 @@ import java.util.function.BooleanSupplier;
  * needs no lock around the condition, costs a waker almost nothing when nobody sleeps, and works on a full heap.
  */
 public final class WaitQueue {
-    private final BriefLock lock = new BriefLock();
+    private final BriefLock lock = BriefLock.innermost();
 
     /** Oldest first. Not an {@code ArrayDeque}, which loses its elements if it runs out of heap while growing. */
     private final ArrayList<Thread> sleepers = new ArrayList<>(1);

@@ -31,7 +31,7 @@ public final class WorkQueue {
     /** Holds each item at most once, so the number of items bounds it. */
     private final LinkedQueue<Work> ready = new LinkedQueue<>();
 
-    private final BriefLock timerLock = new BriefLock();
+    private final BriefLock timerLock = BriefLock.innermost();
     private final TimerWheel<Work> timers = new TimerWheel<>();
     private final SpinPolicy spin = new SpinPolicy(false);
     private volatile boolean destroyed;
