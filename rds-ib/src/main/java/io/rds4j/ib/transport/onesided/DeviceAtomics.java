@@ -44,13 +44,10 @@ public final class DeviceAtomics {
 
     /** Call it when no such queue pair is left. */
     public void onLastLinkFreed() {
-        lock.lock();
-        try {
+        lock.run(() -> {
             linked = false;
             disconnect();
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     /** See {@link io.rds4j.core.transport.Registration#update}. */

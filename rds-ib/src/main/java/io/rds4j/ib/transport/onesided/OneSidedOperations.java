@@ -64,7 +64,6 @@ public final class OneSidedOperations implements RdmaChannel {
                 owner.pollSoon();
                 return false;
             }
-            issuing = job;
             return issue(job);
         }
     }
@@ -80,15 +79,19 @@ public final class OneSidedOperations implements RdmaChannel {
                 }
                 steps.add(step);
                 job.beforePosting(step);
-                ring.postOther(list);
-                job.begun = true;
+                try {
+                    ring.postOther(list);
+                    job.begun = true;
+                } catch (IOException broken) { // Some drivers refuse posts once the link is down. The job is dropped.
+                    failed = true;
+                    owner.onFailed(broken);
+                }
             }
         } catch (IOException | RuntimeException | Error failure) {
             failLocally(job, failure);
         }
-        boolean issued = !failed && job.isIssued();
-        issuing = issued ? null : job;
-        return issued;
+        issuing = !failed && job.isIssued() ? null : job;
+        return issuing == null;
     }
 
     /** Other work requests of the job may be in flight, and only the end of the link takes those back. */
