@@ -30,6 +30,8 @@ public final class CarrierHog {
     /** The senders may never meet, and then there is nothing to check in that round. */
     private static final long MOST_MEETING_MILLIS = 500;
 
+    private static final long MOST_REPORT_MILLIS = 1000;
+
     private final List<Thread> threads = new ArrayList<>();
     private final CountDownLatch hogging = new CountDownLatch(1);
     private volatile boolean sending = true;
@@ -66,11 +68,11 @@ public final class CarrierHog {
             boolean hogged = hogging.await(MOST_MEETING_MILLIS, TimeUnit.MILLISECONDS);
             sending = false;
 
-            finish("a platform thread's send", rival::join);
-            finish("statistics", near::statistics);
-            finish("a reset", near::resetConnections);
-            finish("a send on the next link", () -> Traffic.pass(asker, answerer.localAddress(), answerer));
-            finish("close", () -> near.close(Duration.ZERO));
+            finish(near, "a platform thread's send", rival::join);
+            finish(near, "statistics", near::statistics);
+            finish(near, "a reset", near::resetConnections);
+            finish(near, "a send on the next link", () -> Traffic.pass(asker, answerer.localAddress(), answerer));
+            finish(near, "close", () -> near.close(Duration.ZERO));
 
             ended = true;
             for (Thread thread : threads) {
@@ -101,18 +103,21 @@ public final class CarrierHog {
         }
     }
 
-    /** Runs a step on a platform thread. If it hangs, this prints every thread's stack and ends the JVM. */
-    private void finish(String step, Task.Work work) throws InterruptedException {
+    /** Runs a step on a platform thread. If it hangs, this prints every thread's stack and the node's state, and ends the JVM. */
+    private void finish(RdsNode node, String step, Task.Work work) throws InterruptedException {
         Thread thread = start(Thread::new, work);
         thread.join(Await.TIMEOUT.toMillis());
         if (thread.isAlive()) {
-            System.err.println(step + " waits for a virtual thread that has no carrier");
+            System.err.println(step + " hangs while a virtual thread keeps the only carrier");
             Stream.concat(threads.stream(), Thread.getAllStackTraces().keySet().stream())
                     .distinct()
                     .forEach(each -> {
                         System.err.println(each + " " + each.getState());
                         Arrays.stream(each.getStackTrace()).forEach(frame -> System.err.println("    at " + frame));
                     });
+            // On another thread, since the node may not answer either.
+            start(Thread::new, () -> System.err.println(node.statistics() + "\n" + node.peers()))
+                    .join(MOST_REPORT_MILLIS);
             Runtime.getRuntime().halt(1);
         }
     }
