@@ -40,6 +40,14 @@ public sealed interface ControlMessage {
     record CongestionUpdate(RdsAddress destination) implements Incoming {}
 
     /**
+     * A notification from the {@linkplain RdsSocket#setPortMonitor port monitor}.
+     *
+     * @param destination where one or more datagrams were sent
+     * @param outcome {@link Delivery#NO_SUCH_PORT}, or {@link Delivery#EXPIRED} if its node is gone
+     */
+    record PortGone(RdsAddress destination, Delivery outcome) implements Incoming {}
+
+    /**
      * Comes with each datagram that arrived while {@linkplain RdsSocket#setTimestamps timestamps} were on.
      *
      * @param queuedAt the wall-clock time at which it was put in the socket's queue

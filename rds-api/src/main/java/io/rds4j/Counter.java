@@ -52,6 +52,8 @@ public enum Counter {
     SEND_UNKNOWN,
     /** Sends that ended as {@link Delivery#OPERATION_FAILED}. */
     SEND_OPERATION_FAILED,
+    /** Datagrams that {@link RdsSocket#sendAsync} did not take, since too much was pending. */
+    SEND_OVERFLOWED,
     /** RDMA operations of this node's sockets that succeeded. */
     RDMA_SUCCEEDED,
     /** RDMA operations of this node's sockets that did not succeed. */

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Buffers.</b> Heap and direct buffers both work. A send copies the remaining bytes and moves the position to the
  * limit, so the buffer is free again at once. A receive writes at the position and advances it.
  *
- * <p><b>Waiting.</b> A send waits while its destination is congested or too much is unacknowledged. It does not wait
+ * <p><b>Waiting.</b> A send waits while its destination is congested or too much is unacknowledged. That goes for a peer
+ * that is down too, so a thread that serves many peers should use {@link #sendAsync}. A send that has room does not wait
  * for the peer to be up, and its return does not prove delivery: see {@link #drain} and {@link #sendWithReceipt}. Each
  * wait can end in {@link RdsTimeoutException}, {@link RdsInterruptedException} or {@link RdsClosedException}. Nothing
  * was sent or taken then, and an interrupt or a timeout leaves the socket and its connections as they were.
@@ -88,6 +89,28 @@ public interface RdsSocket extends AutoCloseable {
 
     /** Queues a datagram if there is room now. It never waits. */
     SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException;
+
+    /**
+     * Queues a datagram, waiting up to the send timeout for room, but only while the peer is up. A peer counts as down from
+     * {@link PeerEvent.Kind#DOWN} until it is up again, and one that was never reached, once a dial to it has failed. If there
+     * is room, the datagram is queued for such a peer too. A peer that is up and does not read still makes this wait.
+     *
+     * @return {@link SendStatus#QUEUED}, unless the peer is down and there is no room
+     */
+    SendStatus sendWhileUp(ByteBuffer payload, RdsAddress destination) throws RdsException;
+
+    /**
+     * Queues a datagram, and returns its outcome to come. It never waits, and keeps its order with every other send. Unlike
+     * {@link #trySend} it queues for a congested port too, and for a destination that is moving, up to the whole {@linkplain
+     * #setSendLimit send limit}. One that is stalled gets its usual share. {@link #setDestinationLimit} lowers both.
+     *
+     * <p>Beyond that bound nothing is taken from the buffer, {@link Counter#SEND_OVERFLOWED} counts it, and the future that
+     * comes back has already failed, with an {@link RdsException} of {@link Errno#ENOBUFS}. A later send may find room again, so
+     * a sender that must leave no gap checks for that. Otherwise the future completes as that of {@link #sendWithReceipt} does.
+     *
+     * @throws RdsException with {@link Errno#ENOBUFS} at {@link #MAX_OPEN_RECEIPTS}
+     */
+    CompletableFuture<Delivery> sendAsync(ByteBuffer payload, RdsAddress destination) throws RdsException;
 
     /**
      * Queues {@code count} datagrams, one per buffer from {@code offset} on, at a lower cost each than {@link #send}.
@@ -276,8 +299,9 @@ public interface RdsSocket extends AutoCloseable {
 
     /**
      * Sets the limit on unacknowledged bytes: by default 8 MiB, or a quarter of the JVM's direct memory or heap if
-     * that is less. One destination may hold a quarter of it. A destination
-     * that holds nothing admits one datagram of any legal size.
+     * that is less. One destination may hold a quarter of it, and more, up to all, if its round trip needs that.
+     * Destinations that are stalled, since their peer does not answer or their port is not read, share half of it: each may hold
+     * as much as is still free there. A destination that holds nothing admits one datagram of any legal size.
      *
      * @throws IllegalArgumentException if it is not positive
      */
@@ -287,9 +311,20 @@ public interface RdsSocket extends AutoCloseable {
     int sendLimit();
 
     /**
+     * Sets the most that any one destination may hold unacknowledged, in place of a window that follows its round trip. Its
+     * share of the {@linkplain #setSendLimit send limit} still applies, and so does the rule for one that holds nothing.
+     *
+     * @throws IllegalArgumentException if it is not positive
+     */
+    void setDestinationLimit(int bytes);
+
+    /**
      * Sets the limit on unread bytes: by default 4 MiB, or an eighth of the JVM's direct memory or heap if that is
      * less. Above it the port is congested and senders wait, until less
-     * than half is left. Datagrams already on their way are still queued.
+     * than half is left. The queue passes the limit by at most one datagram and 4 KiB for each link that sends to it. From a
+     * kernel or a node that gives no credit, all that is already on its way is still queued.
+     *
+     * <p>Until this is called the limit rises, up to 16 MiB, if a long path needs that and the reader keeps up.
      *
      * @throws IllegalArgumentException if it is not positive
      */
@@ -303,6 +338,13 @@ public interface RdsSocket extends AutoCloseable {
      * that one {@link ControlMessage.CongestionUpdate} comes when it clears. Off by default.
      */
     void setCongestionMonitor(boolean on);
+
+    /**
+     * Sets whether a {@link ControlMessage.PortGone} comes when datagrams end as {@link Delivery#NO_SUCH_PORT} or {@link
+     * Delivery#EXPIRED}. They need no receipts, and one notification stands for all to that destination until it is taken. It
+     * is no watch on the port: nothing comes unless something was sent. A kernel never says that a port is unbound. Off by default.
+     */
+    void setPortMonitor(boolean on);
 
     /** Sets whether datagrams that arrive from now on get a {@link ControlMessage.Timestamp}. Off by default. */
     void setTimestamps(boolean on);
@@ -338,6 +380,18 @@ public interface RdsSocket extends AutoCloseable {
      *     closed. An operation that had begun runs on until {@link SendSummary#pendingOperations} says otherwise.
      */
     long close(Duration linger);
+
+    /**
+     * Closes without waiting and without giving up anything. From now on sends fail, waits end, and new datagrams are refused as
+     * {@link Delivery#NO_SUCH_PORT}. What is pending goes on to its outcome, and what is unread can still be taken, as after {@link
+     * #shutdownInput}. When neither is left, the port is freed and its regions are closed, and a warning is logged as by {@link
+     * #close()}. A peer that is down can delay that for the forget time, and a port that is not read for as long as it lives.
+     * Another {@code close}, of the socket or the node, gives up the rest.
+     *
+     * @return the summary, once nothing is pending; if nothing is unread, the port is free by then. It completes as the future of
+     *     {@link #sendWithReceipt} does.
+     */
+    CompletableFuture<SendSummary> closeAsync();
 
     /** Closes with the {@linkplain RdsNode.Builder#linger node's linger}, and logs a warning if the count is not 0. */
     @Override

@@ -83,6 +83,7 @@ final class NodeMeters {
             case SEND_EXPIRED -> new Series(FAILED, "reason", "expired");
             case SEND_UNKNOWN -> new Series(FAILED, "reason", "unknown");
             case SEND_OPERATION_FAILED -> new Series(FAILED, "reason", "operation_failed");
+            case SEND_OVERFLOWED -> new Series(FAILED, "reason", "overflow");
             case RDMA_SUCCEEDED -> new Series(OPERATIONS, "outcome", "success");
             case RDMA_FAILED -> new Series(OPERATIONS, "outcome", "failure");
             case RDMA_BYTES ->

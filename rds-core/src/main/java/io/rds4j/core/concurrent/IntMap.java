@@ -1,5 +1,7 @@
 package io.rds4j.core.concurrent;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -66,6 +68,13 @@ public final class IntMap<V> {
                 action.accept((V) value);
             }
         }
+    }
+
+    /** Returns a copy of the values. */
+    public List<V> values() {
+        List<V> all = new ArrayList<>(size);
+        forEach(all::add);
+        return all;
     }
 
     private void place(int key, @Nullable Object value) {

@@ -1,10 +1,10 @@
 package io.rds4j.core.concurrent;
 
 import java.lang.invoke.VarHandle;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Threads that sleep until a condition holds. Whoever makes it true must wake them. Unlike a {@code Condition}, it
@@ -13,13 +13,19 @@ import java.util.function.BooleanSupplier;
 public final class WaitQueue {
     private final BriefLock lock = BriefLock.innermost();
 
-    /** Oldest first. Not an {@code ArrayDeque}, which loses its elements if it runs out of heap while growing. */
-    private final ArrayList<Thread> sleepers = new ArrayList<>(1);
+    private final Ring<Sleeper> sleepers = new Ring<>();
+
+    /** One entry is kept for the usual lone sleeper, so that waiting makes no garbage. */
+    private @Nullable Sleeper spare;
 
     private volatile boolean occupied;
 
-    /** Counts the wake-ups that found a sleeper. */
-    private final AtomicInteger wakings = new AtomicInteger();
+    private static final class Sleeper {
+        final Ring.Link<Sleeper> link = new Ring.Link<>(this);
+
+        /** Null once it has been woken. */
+        volatile @Nullable Thread thread;
+    }
 
     /**
      * Waits for a condition, which is tested on this thread with no lock held.
@@ -35,9 +41,9 @@ public final class WaitQueue {
             if (left <= 0) {
                 return false;
             }
-            int seen;
+            Sleeper sleeper;
             try {
-                seen = enlist();
+                sleeper = enlist();
             } catch (OutOfMemoryError full) {
                 Deadlines.park(this, Math.min(left, Heap.RETRY_NANOS)); // No waker knows of this thread, so it polls.
                 continue;
@@ -48,11 +54,11 @@ public final class WaitQueue {
                     return true;
                 }
                 // A condition that takes a lock can consume our unpark, and the waker has already removed us.
-                if (wakings.get() == seen) {
+                if (sleeper.thread != null) {
                     Deadlines.park(this, left);
                 }
             } finally {
-                delist();
+                delist(sleeper);
             }
         }
         return true;
@@ -96,14 +102,11 @@ public final class WaitQueue {
         }
         lock.lock();
         try {
-            wakings.incrementAndGet();
-            if (all) {
-                for (int i = 0; i < sleepers.size(); i++) {
-                    LockSupport.unpark(sleepers.get(i));
-                }
-                sleepers.clear();
-            } else if (!sleepers.isEmpty()) {
-                LockSupport.unpark(sleepers.remove(0));
+            for (int left = all ? sleepers.size() : Math.min(1, sleepers.size()); left > 0; left--) {
+                Sleeper oldest = Objects.requireNonNull(sleepers.poll());
+                Thread thread = oldest.thread;
+                oldest.thread = null;
+                LockSupport.unpark(thread);
             }
             occupied = !sleepers.isEmpty();
         } finally {
@@ -111,21 +114,26 @@ public final class WaitQueue {
         }
     }
 
-    private int enlist() {
+    private Sleeper enlist() {
         lock.lock();
         try {
-            sleepers.add(Thread.currentThread());
+            Sleeper sleeper = spare == null ? new Sleeper() : spare;
+            spare = null;
+            sleeper.thread = Thread.currentThread();
+            sleepers.add(sleeper.link);
             occupied = true;
-            return wakings.get();
+            return sleeper;
         } finally {
             lock.unlock();
         }
     }
 
-    private void delist() {
+    private void delist(Sleeper sleeper) {
         lock.lock();
         try {
-            sleepers.remove(Thread.currentThread());
+            sleeper.link.unlink();
+            sleeper.thread = null;
+            spare = sleeper;
             occupied = !sleepers.isEmpty();
         } finally {
             lock.unlock();

@@ -35,8 +35,8 @@ abstract sealed class AckingDialect extends Dialect permits Rds4jDialect, Kernel
     /** The datagrams that have carried an ack since the timer last ran. */
     private int carried;
 
-    AckingDialect(Link link, LaneParts parts, boolean streamRdma, Delivery outcomeOnAck, long firstAck) {
-        super(link, parts, streamRdma);
+    AckingDialect(Link link, LaneParts parts, long features, Delivery outcomeOnAck, long firstAck) {
+        super(link, parts, features);
         this.outcomeOnAck = outcomeOnAck;
         lastReceived = ack = firstAck;
         delayedAck = queue.loop().newUnlockedWork(this::onAckTimer);

@@ -4,11 +4,9 @@ import io.rds4j.Counter;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Budget;
-import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.Counters;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.receive.ReceiveState;
-import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.LinkWriter;
 import io.rds4j.core.send.RdmaExecutor;
 import io.rds4j.core.send.SendQueue;
@@ -17,6 +15,7 @@ import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.io.IOException;
@@ -55,25 +54,27 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
 
     volatile @Nullable Duration roundTrip;
 
+    private final boolean takesCredit;
     private final LocalCongestion congestion;
     private final AtomicLong traffic = new AtomicLong();
     private volatile boolean confirmed;
     private int silentHeartbeats;
     private int mapVersionSent;
 
-    /** Makes the rules for a link. {@code streamRdma} says whether the peer takes RDMA as control frames. */
-    Dialect(Link link, LaneParts parts, boolean streamRdma) {
+    /** Makes the rules for a link. {@code features} are those of an rds4j node's {@link Hello}, and 0 for a kernel. */
+    Dialect(Link link, LaneParts parts, long features) {
         this.link = link;
         this.parts = parts;
         events = parts.events();
         queue = parts.queue();
         receiveState = parts.receiveState();
         counters = parts.resources().counters();
-        congestion = parts.ports().congestion();
+        takesCredit = (features & Hello.CREDIT) != 0;
+        congestion = takesCredit ? parts.ports().shutDown() : parts.ports().congestion();
         RdmaChannel own = link.rdma();
         rdma = own != null
                 ? new DeviceRdma(queue.operations, own)
-                : streamRdma ? new EmulatedRdma(link, parts) : RdmaExecutor.NONE;
+                : (features & Hello.STREAM_RDMA) != 0 ? new EmulatedRdma(link, parts) : RdmaExecutor.NONE;
         mapVersionSent = congestion.version() - 1; // Every link starts with a map: a stale bit would block for ever.
     }
 
@@ -95,6 +96,16 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
     /** Moves the dialect's timers to the lane's new loop. */
     public void onMoved() {}
 
+    /** Lets go of what the link held, once it gets no more writes. */
+    public void close() {
+        rdma.close();
+    }
+
+    @Override
+    public final boolean takesCredit() {
+        return takesCredit;
+    }
+
     @Override
     public final void onConnected() {}
 
@@ -110,7 +121,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         }
         receiveState.endDeliveries();
         if (CongestionMap.matches(buffer, at)) {
-            queue.onCongestionMap(buffer, at);
+            queue.ports.onMap(buffer, at);
         }
         onUnsequenced(buffer, at);
     }
@@ -197,7 +208,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         SendStatus status =
                 sending.used() > sending.limit() / 2 && !parts.pongs().isDrained() ? SendStatus.FULL : null;
         while (status == null) { // The control thread may retire the flow meanwhile.
-            status = queue.flow(parts.pongs(), port).offer(Payload.SINGLE, EMPTY.duplicate(), 0, Envelope.PLAIN);
+            status = queue.flow(parts.pongs(), port).offer(EMPTY.duplicate());
         }
         if (status != SendStatus.QUEUED) {
             counters.increment(Counter.DROPPED_PONGS);

@@ -50,7 +50,7 @@ public final class KernelTcpDialect extends Dialect {
     private volatile int pingPort = NO_PING;
 
     public KernelTcpDialect(Link link, LaneParts parts, RandomGenerator random) {
-        super(link, parts, false);
+        super(link, parts, 0);
         // A pong for a ping on an earlier link may still come, and must not be taken for this link's.
         lastPingPort = random.nextInt(CongestionMap.PORTS);
     }

@@ -19,7 +19,7 @@ public final class KernelVerbsDialect extends AckingDialect {
     private boolean owesPong;
 
     public KernelVerbsDialect(Link link, LaneParts parts) {
-        super(link, parts, false, Delivery.REACHED_NODE, 0);
+        super(link, parts, 0, Delivery.REACHED_NODE, 0);
         pausedPong = parts.resources().loops().control().newUnlockedWork(this::onPausedPongTimer);
     }
 

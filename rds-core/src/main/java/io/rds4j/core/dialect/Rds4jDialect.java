@@ -3,6 +3,7 @@ package io.rds4j.core.dialect;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdsSocket;
+import io.rds4j.core.receive.Grants;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.CongestionMap;
@@ -17,7 +18,7 @@ import java.util.HashSet;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** The rules between two rds4j nodes, on any transport: end-to-end acks, refusals and goodbyes. */
+/** The rules between two rds4j nodes, on any transport: end-to-end acks, refusals, credit and goodbyes. */
 public final class Rds4jDialect extends AckingDialect {
     private static final int[] SIGNALS = {
         Control.RESEND, Control.RESENDING, Control.CHALLENGE, Control.ALIVE, Control.GOODBYE_SEEN, Control.GOODBYE
@@ -25,6 +26,7 @@ public final class Rds4jDialect extends AckingDialect {
 
     private final boolean takesBundles;
     private final boolean takesChanges;
+    private final Grants grants;
 
     /** Whether a datagram was skipped. All later ones are skipped too, until the peer sends RESENDING. */
     private boolean skipped;
@@ -49,17 +51,21 @@ public final class Rds4jDialect extends AckingDialect {
     private boolean urgent;
 
     public Rds4jDialect(Link link, LaneParts parts, long features, boolean peerLeft) {
-        super(
-                link,
-                parts,
-                (features & Hello.STREAM_RDMA) != 0,
-                Delivery.DELIVERED,
-                parts.receiveState().lastTaken());
+        super(link, parts, features, Delivery.DELIVERED, parts.receiveState().lastTaken());
         takesBundles = (features & Hello.BUNDLES) != 0;
         takesChanges = (features & Hello.CONGESTION_CHANGES) != 0;
         link.onRds4jPeer(parts.id().typeOfService());
         this.peerLeft = peerLeft;
         queue.lock.run(receiveState.refusals::reportAgain);
+        grants = new Grants(parts.ports(), queue.transmitter::transmitSoon);
+        receiveState.grants = takesCredit() ? grants : null;
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        receiveState.grants = null;
+        grants.close();
     }
 
     @Override
@@ -101,7 +107,8 @@ public final class Rds4jDialect extends AckingDialect {
         }
         switch (Control.type(buffer, at)) {
             case Control.ACK -> onAckFrame(buffer, at);
-            case Control.CONGESTION -> queue.onCongestionChanges(buffer, at);
+            case Control.CONGESTION -> queue.ports.onMapChanges(buffer, at);
+            case Control.CREDIT, Control.CREDIT_REQUEST -> onCredit(buffer, at);
             case Control.REFUSED -> onRefused(buffer, at);
             case Control.REFUSED_SEEN -> {
                 long through = Control.field(buffer, at, 0);
@@ -131,7 +138,7 @@ public final class Rds4jDialect extends AckingDialect {
 
     @Override
     boolean takeUrgent() {
-        boolean was = urgent || rdmaCame;
+        boolean was = urgent || rdmaCame || grants.hasNews();
         urgent = rdmaCame = false;
         return was;
     }
@@ -144,6 +151,8 @@ public final class Rds4jDialect extends AckingDialect {
                 || refusalSeen != 0
                 || receiveState.refusals.hasUnreported()
                 || owesMap()
+                || grants.hasNews()
+                || queue.ports.hasRequests()
                 || owesAckFrame();
     }
 
@@ -166,7 +175,12 @@ public final class Rds4jDialect extends AckingDialect {
             wanted.remove(id);
             Control.put(out, Control.OPEN, 1).putLong(id.toField());
         }
-        Control.putAck(out, takeAck());
+        long ack = takeAck();
+        if (grants.hasNews()) {
+            grants.put(out, ack);
+        }
+        Control.putAck(out, ack);
+        queue.ports.putRequests(out);
         firstAckSent = true;
         for (int type : SIGNALS) {
             if ((signals & (1 << type)) != 0) {
@@ -251,6 +265,19 @@ public final class Rds4jDialect extends AckingDialect {
     @Override
     public void confirmGoodbye() {
         signal(Control.GOODBYE_SEEN);
+    }
+
+    private void onCredit(ByteBuffer buffer, int at) throws ProtocolViolation {
+        if (!takesCredit()) {
+            throw new ProtocolViolation("a frame about credit came on a link where none was agreed");
+        }
+        if (Control.type(buffer, at) == Control.CREDIT_REQUEST) {
+            grants.onRequests(buffer, at);
+            return;
+        }
+        queue.ports.onGrants(buffer, at, false);
+        readAck(buffer, at);
+        queue.ports.onGrants(buffer, at, true);
     }
 
     private void resend() {

@@ -1,6 +1,5 @@
 package io.rds4j.core.flow;
 
-import io.rds4j.Counter;
 import io.rds4j.core.concurrent.BitMap;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.wire.CongestionMap;
@@ -18,13 +17,11 @@ public final class LocalCongestion {
     /** The port that changed in each of the latest versions. */
     private final char[] changes = new char[CHANGES_KEPT];
 
-    private final Resources resources;
     private volatile int version;
     private volatile Runnable onChange = () -> {};
 
-    public LocalCongestion(Resources resources) {
-        this.resources = resources;
-    }
+    /** Makes one with no port congested. */
+    public LocalCongestion() {}
 
     public boolean isCongested(int port) {
         return ports.test(port);
@@ -38,10 +35,8 @@ public final class LocalCongestion {
     public void set(int port, boolean congested) {
         if (congested) {
             ports.set(port);
-            resources.counters().increment(Counter.CONGESTIONS);
         } else {
             ports.clear(port);
-            resources.memory().wakeStalled();
         }
         lock.lock();
         try {

@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class MetadataBudget {
     private final AtomicLong free;
 
-    MetadataBudget(long bytes) {
+    public MetadataBudget(long bytes) {
         free = new AtomicLong(bytes);
     }
 

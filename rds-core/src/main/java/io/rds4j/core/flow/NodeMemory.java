@@ -6,11 +6,8 @@ import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.loop.LoopMemory;
 import io.rds4j.spi.NodeSettings;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
-/** A node's limits on queued datagrams, and the senders that are blocked on a node-wide condition. Thread-safe. */
+/** A node's limits on queued datagrams, and how full its receive queues are. Thread-safe. */
 public final class NodeMemory {
     private static final long USUAL_LIMIT = 256 << 20;
 
@@ -22,9 +19,10 @@ public final class NodeMemory {
     private final Budget sending;
     private final Budget receiving;
     private final MetadataBudget metadata;
-    private final Set<Runnable> stalled = ConcurrentHashMap.newKeySet();
     private final BriefLock levelLock = new BriefLock();
     private volatile Level level = Level.NORMAL;
+    private volatile int highPeriod;
+    private volatile boolean filling;
     private volatile Runnable onLevelChange = () -> {};
     private volatile Runnable onShortage = () -> {};
 
@@ -45,8 +43,8 @@ public final class NodeMemory {
         long limit = wanted == NodeSettings.DEFAULT_MEMORY_LIMIT ? defaultLimit : wanted;
         Runnable shortage = followsJvm ? () -> onShortage.run() : null;
         pool = new ChunkPool(limit);
-        sending = new Budget(pool, limit / 2, this::wakeStalled, shortage);
-        receiving = new Budget(pool, limit / 2, this::updateLevel, shortage);
+        sending = new Budget(pool, limit / 2, () -> {}, shortage);
+        receiving = new Budget(pool, limit / 2, this::review, shortage);
         metadata = new MetadataBudget(receiving.limit() / 8);
     }
 
@@ -85,9 +83,19 @@ public final class NodeMemory {
         return metadata;
     }
 
-    /** Returns whether receive queues are past the high-water mark, where every non-empty port counts as congested. */
+    /** Returns whether receive queues are past the high-water mark, where only ports that are being read may fill. */
     public boolean isHigh() {
         return level != Level.NORMAL;
+    }
+
+    /** Returns a number that changes each time the receive queues pass the high-water mark. */
+    public int highPeriod() {
+        return highPeriod;
+    }
+
+    /** Returns whether receive queues have taken a quarter of their limit. */
+    public boolean isFilling() {
+        return filling;
     }
 
     /** Returns whether receive queues are at the hard limit. */
@@ -105,56 +113,27 @@ public final class NodeMemory {
         onShortage = action;
     }
 
-    /** Resumes senders and peers, as far as the JVM's memory now allows. */
+    /** Brings the level up to date. It depends on the JVM's memory too. */
     public void review() {
-        updateLevel();
-        wakeStalled();
-    }
-
-    /** Runs an action once, when a full budget frees memory or a local port clears. Recheck the cause afterwards. */
-    public void stall(Runnable wakeSender) {
-        stalled.add(wakeSender);
-    }
-
-    public void unstall(Runnable wakeSender) {
-        stalled.remove(wakeSender);
-    }
-
-    void wakeStalled() {
-        // Checked first, since a copy for each chunk would be garbage on the hot path.
-        if (stalled.isEmpty()) {
-            return;
-        }
-        try {
-            // A copy, because a sender that is woken may stall again at once.
-            for (Runnable wakeSender : List.copyOf(stalled)) {
-                stalled.remove(wakeSender);
-                wakeSender.run();
-            }
-        } catch (OutOfMemoryError full) {
-            onShortage.run(); // Not rethrown: the caller is halfway through changing a queue.
-        }
-    }
-
-    private void updateLevel() {
         while (dueLevel() != level) {
             levelLock.lock();
             try {
-                level = dueLevel();
+                Level next = dueLevel();
+                highPeriod = highPeriod + (level == Level.NORMAL && next != Level.NORMAL ? 1 : 0);
+                level = next;
             } finally {
                 levelLock.unlock();
             }
             onLevelChange.run();
-            wakeStalled();
         }
     }
 
     private Level dueLevel() {
         long used = receiving.used();
-        if (used < Budget.LEAST_MINIMUM_BYTES / 2) {
-            return Level.NORMAL;
+        long eighths = used < Budget.LEAST_MINIMUM_BYTES / 2 ? 0 : used * 8 / receiving.currentLimit();
+        if (filling != eighths >= 2) {
+            filling = eighths >= 2;
         }
-        long eighths = used * 8 / receiving.currentLimit();
         if (eighths >= 4) {
             receiving.suspendCaching(); // Near the high-water mark, the level must follow every chunk.
         }

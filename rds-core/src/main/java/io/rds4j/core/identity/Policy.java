@@ -9,13 +9,15 @@ import java.util.List;
  *
  * @param allowed the addresses that links may lead to; all, if it is empty
  * @param trustedKernels the addresses at which a kernel may link without the cluster secret
+ * @param features those that its hellos offer
  */
 public record Policy(
         long forgetNanos,
         long silenceNanos,
         List<AddressRange> allowed,
         Keyring keyring,
-        List<AddressRange> trustedKernels) {
+        List<AddressRange> trustedKernels,
+        long features) {
     public static final String NOT_ALLOWED = "the address is not on the allow-list";
 
     /** A link fails at the next heartbeat after this many silent intervals. */

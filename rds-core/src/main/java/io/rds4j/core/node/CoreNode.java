@@ -108,7 +108,8 @@ public final class CoreNode implements RdsNode {
                         settings.silenceLimit().toNanos(),
                         settings.allowed(),
                         new Keyring(settings.secrets()),
-                        settings.trustedKernels()));
+                        settings.trustedKernels(),
+                        platform.features()));
         connections = new ConnectionManager(context);
         sockets = new Sockets(context, connections, events, linger);
         List<NodeAddress> all = new ArrayList<>();
@@ -389,6 +390,7 @@ public final class CoreNode implements RdsNode {
 
     private void reviewMemory() {
         context.memory().review();
+        context.resources().shares().wakeAll();
         connections.onMemoryLevelChange(); // The throttle's ceiling moves with the JVM's memory too.
     }
 
@@ -402,6 +404,7 @@ public final class CoreNode implements RdsNode {
 
     private void onMemoryLevelChange() {
         sockets.onMemoryLevelChange();
+        context.resources().shares().forRoom.onRelease(); // Senders to this node's own ports wait there too.
         connections.onMemoryLevelChange();
     }
 }

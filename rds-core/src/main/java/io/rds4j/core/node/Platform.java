@@ -5,6 +5,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.transport.TransportProvider;
 import io.rds4j.core.transport.stream.StreamLinks;
+import io.rds4j.core.wire.Hello;
 import java.net.InetAddress;
 import java.util.random.RandomGenerator;
 
@@ -26,4 +27,9 @@ public interface Platform {
 
     /** Returns whether the node has its own threads. If not, its owner calls {@link CoreNode#step} and never waits. */
     boolean hasThreads();
+
+    /** Returns the features to offer peers. A test leaves some out, to play an older node. */
+    default long features() {
+        return Hello.FEATURES;
+    }
 }

@@ -5,6 +5,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.RdsException;
 import io.rds4j.core.identity.Names;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Flow;
 import io.rds4j.core.send.Route;
 import io.rds4j.core.send.SendAccount;
@@ -16,7 +17,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +89,9 @@ final class Binding {
     }
 
     /** Returns a socket's route to a port here, by way of the connection that {@link #findOrAddConnection} gave. */
-    Route route(Connection connection, SendAccount account, int port) throws RdsException {
+    Route route(Connection connection, Destination to) throws RdsException {
+        SendAccount account = to.account;
+        int port = to.address.port();
         connection.seekAt(address);
         Lane lane = connection.lanes.forSocket(account, port);
         lane.dialer.request();
@@ -100,27 +102,28 @@ final class Binding {
             }
             flow = backlog.behind(lane).flow(account, port);
         }
-        flow.sentTo.add(address);
-        return flow;
+        return flow.route(to);
     }
 
     /**
-     * Returns the queues with datagrams that were sent to this address, between two ports. A queue does not record each
-     * datagram's address, so a present former holder's queue is left out if its flow has mixed addresses.
+     * Returns the flows with datagrams that were sent to this address, between two ports. A flow does not record each
+     * datagram's address, so a present former holder's is left out if it has mixed addresses.
      */
-    List<SendQueue> queues(int ports) {
-        List<SendQueue> found = new ArrayList<>();
-        Stream.concat(
-                        backlog.queues(),
-                        Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::sendQueues))
-                .filter(queue -> queue.hasFlow(ports))
-                .forEach(found::add);
+    List<Flow> flows(int ports) {
+        Stream<SendQueue> current = Stream.concat(
+                backlog.queues(),
+                Stream.of(holder, seeker).filter(Objects::nonNull).flatMap(Binding::sendQueues));
+        List<Flow> found = new ArrayList<>(flows(current, ports).toList());
         for (Connection former : formerHolders) {
-            Predicate<Flow> ours =
-                    flow -> flow.sentTo.contains(address) && (flow.sentTo.size() == 1 || !former.isPresent());
-            sendQueues(former).filter(queue -> queue.hasFlow(ports, ours)).forEach(found::add);
+            flows(sendQueues(former), ports)
+                    .filter(flow -> flow.wasSentTo(address) && (flow.hasOneAddress() || !former.isPresent()))
+                    .forEach(found::add);
         }
         return found;
+    }
+
+    private static Stream<Flow> flows(Stream<SendQueue> queues, int ports) {
+        return queues.flatMap(queue -> Stream.ofNullable(queue.findFlow(ports)));
     }
 
     private static Stream<SendQueue> sendQueues(Connection peer) {

@@ -90,8 +90,12 @@ final class Connection {
         epochs = new Epochs(context.random());
         targets = new DialTargets(context.control());
         // Pongs are not a user's datagrams, so their outcomes go to counters that nobody reads.
-        pongs = new SendAccount(Header.PING_PORT, endpoint.unreadCounters, () -> {});
-        pongs.setLimit(4 << 20);
+        pongs = new SendAccount(
+                Header.PING_PORT,
+                endpoint.unreadCounters,
+                context.resources().shares(),
+                4 << 20,
+                SendAccount.Listener.NONE);
         valve = endpoint.manager.throttle
         .new Valve(context.control().newWork(() -> lanes.forEachLink(Dialect::onValveChange))::queue);
         downTimer = context.control().newWork(this::onDownTimer);
@@ -177,6 +181,7 @@ final class Connection {
 
     /** Called when a round of dials has ended with no link. */
     void onUnanswered() {
+        lanes.setPeerDown(isDown());
         if (isProvisional() && !sought) {
             destroy(Delivery.CANCELLED);
         }
@@ -187,7 +192,7 @@ final class Connection {
         lanes.retireRoutes();
         if (isDown()) {
             // Cancel RDMA operations: their callers are waiting, and the regions have probably gone with the peer.
-            Predicate<Operation> stranded = operation -> operation.flow().sentTo.contains(lost);
+            Predicate<Operation> stranded = operation -> operation.flow().wasSentTo(lost);
             lanes.all().forEach(lane -> lane.queue.operations.cancel(stranded, RdmaOutcome.CANCELLED));
         }
         if (address.equals(lost)) {
@@ -267,6 +272,7 @@ final class Connection {
         boolean returned = !reportedUp && !peerLeft;
         if (!peerLeft) {
             reportedUp = true;
+            lanes.setPeerDown(false);
             NodeAddress before = advertised;
             advertised = endpoint.addresses.usable(peer.advertised());
             endpoint.addresses.onLinkUp(this, before, returned, restarted ? peer.source() : null, dialled);
@@ -391,6 +397,7 @@ final class Connection {
         }
         if (mayBeMissing() && down >= Math.min(missingNanos(), context.policy().forgetNanos())) {
             reportedMissing = true;
+            lanes.setPeerDown(true);
             report(PeerEvent.Kind.DOWN, null);
         }
         if (down >= context.policy().forgetNanos()) {
@@ -412,6 +419,7 @@ final class Connection {
     private void reportDown() {
         if (reportedUp) {
             reportedUp = false;
+            lanes.setPeerDown(true);
             report(PeerEvent.Kind.DOWN, null);
             endpoint.manager.onFarewell();
             endpoint.addresses.onDown(this);

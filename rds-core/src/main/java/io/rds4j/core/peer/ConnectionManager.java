@@ -16,6 +16,7 @@ import io.rds4j.core.dialect.Dialect;
 import io.rds4j.core.flow.Throttle;
 import io.rds4j.core.identity.Keyring;
 import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Flow;
 import io.rds4j.core.send.Route;
 import io.rds4j.core.send.SendAccount;
@@ -31,7 +32,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,6 +39,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -49,16 +50,26 @@ import org.slf4j.LoggerFactory;
 
 /** A node's connections, keyed by local address and peer. Public methods take the control lock, and are thread-safe. */
 public final class ConnectionManager {
+    private static final long LEAST_STALL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long STALL_CHECK_NANOS_PER_PEER = TimeUnit.MICROSECONDS.toNanos(50);
+
     final Context context;
     final Throttle throttle;
 
     private final BriefLock lock;
     private final List<LocalEndpoint> endpoints = new CopyOnWriteArrayList<>();
     private final Set<Connection> linked = new LinkedHashSet<>();
+
+    /** The lanes whose links take no credit, and so must hear of every port's congestion. */
+    private final Set<Lane> mapped = new LinkedHashSet<>();
+
     private final FaultLog faults;
     private final WorkQueue.Work summarizeFaults;
     private final WorkQueue.Work heartbeat;
     private final WorkQueue.Work onCongestion;
+    private final WorkQueue.Work onShutDown;
+    private final WorkQueue.Work findStalledLanes;
+    private volatile long stallCheckNanos = LEAST_STALL_CHECK_NANOS;
     private final WaitQueue farewells = new WaitQueue();
     private final AtomicInteger farewellVersion = new AtomicInteger();
 
@@ -70,12 +81,16 @@ public final class ConnectionManager {
         summarizeFaults = context.control().newWork(this::summarizeFaults);
         heartbeat = context.control().newWork(this::heartbeat);
         onCongestion = context.control().newWork(this::onCongestion);
+        onShutDown = context.control().newWork(() -> forEachLinkedQueue(queue -> queue.transmitter.transmitSoon()));
+        findStalledLanes = context.control().newWork(this::findStalledLanes);
+        context.resources().shares().whenPressed(() -> findStalledLanes.queueAfter(stallCheckNanos));
     }
 
     /** Adds a local address. Its transports are tried in the order given. */
     public LocalEndpoint addEndpoint(LocalEndpoint.Identity identity, List<Transport> transports, Ports ports) {
         LocalEndpoint endpoint = new LocalEndpoint(this, identity, transports, ports);
         ports.congestion().onChange(onCongestion::queue);
+        ports.shutDown().onChange(onShutDown::queue);
         endpoints.add(endpoint);
         return endpoint;
     }
@@ -118,13 +133,13 @@ public final class ConnectionManager {
     }
 
     /** Returns the route to another node, and starts dialling it if need be. */
-    public Route route(LocalEndpoint from, SendAccount account, RdsAddress to) throws RdsException {
+    public Route route(LocalEndpoint from, Destination to) throws RdsException {
         lock.lock();
         try {
-            if (account.isClosed()) {
+            if (to.account.isClosed()) {
                 throw new RdsClosedException("the socket is closed");
             }
-            NodeAddress node = to.node();
+            NodeAddress node = to.address.node();
             if (from.addresses.holderOf(node) == null
                     && node.isLiteral()
                     && !from.canReach(node.host().contains(":"))) {
@@ -136,7 +151,7 @@ public final class ConnectionManager {
             if (connection == null) {
                 throw new RdsException(Errno.ENOBUFS, from.address + " already has " + PeerTable.MAX_PEERS + " peers");
             }
-            return binding.route(connection, account, to.port());
+            return binding.route(connection, to);
         } finally {
             lock.unlock();
         }
@@ -149,8 +164,8 @@ public final class ConnectionManager {
             int key = Flow.key(account.port(), to.port());
             return binding == null
                     ? 0L
-                    : binding.queues(key).stream()
-                            .mapToLong(queue -> queue.giveUp(ports -> ports == key, Delivery.CANCELLED))
+                    : binding.flows(key).stream()
+                            .mapToLong(flow -> flow.queue.giveUp(List.of(flow), Delivery.CANCELLED))
                             .sum();
         });
     }
@@ -161,21 +176,15 @@ public final class ConnectionManager {
             List<Flow> flows = accounts.stream()
                     .flatMap(account -> account.flows().stream())
                     .toList();
-            Map<SendQueue, Set<Integer>> busy = new LinkedHashMap<>();
+            Map<SendQueue, List<Flow>> busy = new LinkedHashMap<>();
             for (Flow flow : flows) {
                 if (!flow.queue.isIdle(flow)) {
-                    busy.computeIfAbsent(flow.queue, queue -> new HashSet<>()).add(flow.key());
+                    busy.computeIfAbsent(flow.queue, queue -> new ArrayList<>()).add(flow);
                 }
             }
-            busy.forEach((queue, keys) -> queue.giveUp(keys::contains, Delivery.CANCELLED));
+            busy.forEach((queue, own) -> queue.giveUp(own, Delivery.CANCELLED));
             flows.forEach(flow -> flow.queue.retireIfIdle(flow));
-            accounts.forEach(account -> context.memory().unstall(account.wakeSenders));
         });
-    }
-
-    /** Retires an account's routes that have nothing pending. */
-    public void retireIdleRoutes(SendAccount account) {
-        lock.run(account::retireIdleFlows);
     }
 
     public List<PeerStatus> peers() {
@@ -323,8 +332,32 @@ public final class ConnectionManager {
     }
 
     private void onCongestion() {
-        linked.forEach(connection -> connection.lanes.all().forEach(lane -> lane.queue.transmitter.transmitSoon()));
+        mapped.forEach(lane -> lane.queue.transmitter.transmitSoon());
         throttle.review();
+    }
+
+    /** Heartbeats look too, but a frozen peer should not count against senders that are short of room until then. */
+    private void findStalledLanes() {
+        stallCheckNanos = Math.max(LEAST_STALL_CHECK_NANOS, linked.size() * STALL_CHECK_NANOS_PER_PEER);
+        boolean[] suspect = {false};
+        forEachLinkedQueue(queue -> suspect[0] |= queue.checkProgress());
+        if (suspect[0]) {
+            findStalledLanes.queueAfter(stallCheckNanos);
+        }
+    }
+
+    private void forEachLinkedQueue(Consumer<SendQueue> action) {
+        linked.forEach(connection -> connection.lanes.all().forEach(lane -> action.accept(lane.queue)));
+    }
+
+    void onLaneUp(Lane lane, boolean takesCredit) {
+        if (!takesCredit) {
+            mapped.add(lane);
+        }
+    }
+
+    void onLaneDown(Lane lane) {
+        mapped.remove(lane);
     }
 
     private void summarizeFaults() {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,7 +79,7 @@ public final class ConnectionView implements NodeView.ConnectionTables {
         for (Lane lane : lanes()) {
             String local = lane.connection.endpoint.address.toString();
             String remote = controlLock.get(lane.connection::address).toString();
-            SendLog.Visitor visitor = (bytes, at) -> Bundle.visit(
+            LongFunction<SendLog.Visitor> visitor = shift -> (bytes, at) -> Bundle.visit(
                     bytes,
                     at,
                     (sequence, from, length) -> listing.add(new Rows.Message(
@@ -88,11 +89,11 @@ public final class ConnectionView implements NodeView.ConnectionTables {
                             Header.destinationPort(bytes, at),
                             lane.id.typeOfService(),
                             lane.id.path(),
-                            sequence,
+                            sequence + shift,
                             length)));
             listing.beginQueue();
             for (SendQueue queue : controlLock.get(lane::queues)) {
-                queue.lock.run(() -> queue.log.visit(transmitted, visitor));
+                queue.visit(transmitted, visitor);
             }
         }
         return listing.finish();

@@ -47,6 +47,7 @@ final class Lane {
         queue = new SendQueue(context.resources(), context.firstSequence().getAsLong());
         receiveState = newReceiveState();
         dialer = new Dialer(this);
+        queue.setPeerDown(connection.lanes.isPeerDown());
     }
 
     ReceiveState receiveState() {
@@ -119,6 +120,7 @@ final class Lane {
     void start(LaneLink next) {
         current = next;
         context.loops().balancer().add(next);
+        connection.endpoint.manager.onLaneUp(this, next.dialect.takesCredit());
         context.counters().add(Counter.RECONNECTS, used ? 1 : 0);
         used = true;
         context.counters().increment(Counter.CONNECTS);
@@ -181,6 +183,7 @@ final class Lane {
             expireIfStuck();
             return;
         }
+        queue.onHeartbeat();
         if (queue.lock.get(queue.log::isEmpty)) {
             silenceFactor = 1;
         }
@@ -199,7 +202,7 @@ final class Lane {
         stuckSince = queue.retireIfIdle() ? OptionalLong.empty() : OptionalLong.of(stuckSince.orElse(now));
         if (now - stuckSince.orElse(now) >= context.policy().forgetNanos()) {
             queue.forgetTransmitted();
-            queue.giveUp(ports -> true, Delivery.EXPIRED);
+            queue.giveUp(Delivery.EXPIRED);
             stuckSince = OptionalLong.empty();
         }
     }
@@ -247,6 +250,7 @@ final class Lane {
         });
         queue.setLacksRdma(connection.rules.lacksRdma());
         context.loops().balancer().remove(ending);
+        connection.endpoint.manager.onLaneDown(this);
         current = null;
         stuckSince = OptionalLong.empty();
         context.counters().increment(Counter.DISCONNECTS);

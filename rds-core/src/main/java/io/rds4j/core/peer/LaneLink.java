@@ -103,7 +103,7 @@ final class LaneLink implements LaneEvents, LoadBalancer.Movable {
         ended = true;
         lane.queue.detach();
         link.close(graceful);
-        dialect.rdma().close();
+        dialect.close();
         lane.queue.moveTo(control, () -> true);
     }
 

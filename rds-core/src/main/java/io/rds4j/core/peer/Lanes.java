@@ -23,6 +23,8 @@ final class Lanes {
     /** Copied on write, since a lane may be added during an iteration. Most peers have one lane. */
     private List<Lane> all = List.of();
 
+    private boolean peerDown;
+
     Lanes(Connection connection) {
         this.connection = connection;
     }
@@ -60,7 +62,7 @@ final class Lanes {
     Lane forSocket(SendAccount account, int port) throws RdsException {
         int key = Flow.key(account.port(), port);
         for (Lane lane : all) {
-            if (lane.queue.hasFlow(key)) {
+            if (lane.queue.findFlow(key) != null) {
                 return lane;
             }
         }
@@ -118,5 +120,15 @@ final class Lanes {
     /** Makes every socket ask for its route again before its next send. */
     void retireRoutes() {
         all.forEach(lane -> lane.queue.retireRoutes());
+    }
+
+    /** Says whether the peer is known to be down, which ends the sends that wait only while it is up. */
+    void setPeerDown(boolean down) {
+        peerDown = down;
+        all.forEach(lane -> lane.queues().forEach(queue -> queue.setPeerDown(down)));
+    }
+
+    boolean isPeerDown() {
+        return peerDown;
     }
 }

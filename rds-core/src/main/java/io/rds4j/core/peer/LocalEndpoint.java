@@ -129,7 +129,15 @@ public final class LocalEndpoint {
     }
 
     Hello hello(long epoch, long echo, LaneId lane, int verdict) {
-        Hello hello = new Hello(context.incarnation(), epoch, echo, lane, verdict, name, identity.advertised());
+        Hello hello = new Hello(
+                context.incarnation(),
+                epoch,
+                echo,
+                lane,
+                verdict,
+                name,
+                identity.advertised(),
+                context.policy().features());
         return context.policy().keyring().isEmpty() ? hello : hello.withSecret();
     }
 

@@ -21,7 +21,8 @@ sealed class PeerRules permits KernelPeer {
     }
 
     Dialect newDialect(Connection peer, Link link, LaneParts lane, PeerHello hello) {
-        return new Rds4jDialect(link, lane, hello.features(), peer.hasLeft());
+        return new Rds4jDialect(
+                link, lane, hello.features() & peer.context.policy().features(), peer.hasLeft());
     }
 
     boolean mayUse(TransportKind kind) {

@@ -41,7 +41,7 @@ record PeerSnapshot(
                 pendingBytes += queue.pendingBytes();
                 oldestNanos = Math.max(oldestNanos, queue.sampleOldestAge());
             }
-            congestedPorts = Math.max(congestedPorts, lane.queue.congestedPorts());
+            congestedPorts = Math.max(congestedPorts, lane.queue.ports.countCongested());
         }
         return new PeerSnapshot(
                 stateOf(connection),

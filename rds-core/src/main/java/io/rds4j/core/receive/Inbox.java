@@ -9,7 +9,6 @@ import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.LoopAffinity;
@@ -18,6 +17,7 @@ import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,27 +39,28 @@ public final class Inbox implements Ports.Run {
         }
     }
 
-    private static final int USUAL_LIMIT = 4 << 20;
-
     /** Guards the oldest entry, and so every method that reads or removes it. */
     public final BriefLock readLock = new BriefLock();
 
     /** The oldest datagram, after {@link #openOldest}. */
     public final InboxEntry oldest = new InboxEntry();
 
+    public final PortRoom room;
+
+    final PortCredit credit;
+
     private final BriefLock writeLock = new BriefLock();
     private final BriefLock congestionLock = new BriefLock();
     private final int port;
     private final Resources resources;
     private final LoopAffinity affinity;
-    private final LocalCongestion congestion;
+    private final Ports ports;
     private final Runnable onArrival;
 
     // Running totals of payloads and overheads. The first publishes the entries; they differ by what is unread.
     private final Total delivered = new Total();
     private final Total taken = new Total();
 
-    private volatile int limit;
     private volatile boolean timestamps;
     private volatile boolean tracing;
     private volatile boolean congested;
@@ -84,13 +85,15 @@ public final class Inbox implements Ports.Run {
     /** The last value read from {@link #delivered}, so that a reader with a backlog leaves that cache line alone. */
     private long seenDelivered;
 
-    public Inbox(int port, Resources resources, LocalCongestion congestion, Runnable onArrival) {
+    /** Makes an empty one. {@code hasReader} says, under any locks, whether a thread or a callback waits for a datagram. */
+    public Inbox(int port, Resources resources, Ports ports, Runnable onArrival, BooleanSupplier hasReader) {
         this.port = port;
         this.resources = resources;
         affinity = new LoopAffinity(resources.loops());
-        this.congestion = congestion;
+        this.ports = ports;
         this.onArrival = onArrival;
-        limit = resources.memory().socketLimit(USUAL_LIMIT, 4);
+        room = new PortRoom(this, resources, hasReader);
+        credit = new PortCredit(ports.credit(), this, room);
     }
 
     /** Returns which loop delivers here. */
@@ -99,12 +102,13 @@ public final class Inbox implements Ports.Run {
     }
 
     public int limit() {
-        return limit;
+        return room.limit();
     }
 
     public void setLimit(int bytes) {
-        limit = bytes;
+        room.setLimit(bytes);
         updateCongestion();
+        credit.review();
     }
 
     public void setTimestamps(boolean on) {
@@ -117,6 +121,20 @@ public final class Inbox implements Ports.Run {
 
     public boolean isEmpty() {
         return taken.get() == delivered.get();
+    }
+
+    public boolean isCongested() {
+        return congested;
+    }
+
+    /** While its input is shutting down, it still gives credit for what senders have accepted. */
+    boolean refusesCredit() {
+        return holdingSenders ? closed || room.free() < 0 : congested;
+    }
+
+    long unreadBytes() {
+        long out = taken.get(); // First, or the difference could be negative.
+        return delivered.get() - out;
     }
 
     public long unread() {
@@ -292,6 +310,9 @@ public final class Inbox implements Ports.Run {
     public void afterTaking() {
         if (congested) {
             updateCongestion();
+            if (holdingSenders) {
+                credit.review();
+            }
         }
     }
 
@@ -308,8 +329,9 @@ public final class Inbox implements Ports.Run {
     /** Keeps the port congested until {@link #releaseSenders}, whatever the queue holds. */
     public void holdSenders() {
         writeLock.run(() -> {
-            if (!closed) {
+            if (!closed && !holdingSenders) {
                 holdingSenders = true;
+                ports.shutDown().set(port, true);
             }
         });
         releaseIfOwed();
@@ -318,13 +340,24 @@ public final class Inbox implements Ports.Run {
 
     /** Call it after {@link #close}. */
     public void releaseSenders() {
-        holdingSenders = false;
-        updateCongestion();
+        if (holdingSenders) {
+            holdingSenders = false;
+            ports.shutDown().set(port, false);
+        }
+        refuse();
     }
 
+    /** Refuses deliveries from now on. Unless its senders are being held, they go on as if no socket had the port. */
     public void refuse() {
         writeLock.run(() -> closed = true);
         releaseIfOwed();
+        if (holdingSenders) {
+            credit.review();
+        } else {
+            credit.close();
+            updateCongestion();
+            room.wakeLocalSenders();
+        }
     }
 
     public boolean refuses() {
@@ -344,7 +377,6 @@ public final class Inbox implements Ports.Run {
             resources.counters().add(Counter.DROPPED_UNREAD, unread);
             return losable;
         });
-        updateCongestion();
         return lost;
     }
 
@@ -364,22 +396,33 @@ public final class Inbox implements Ports.Run {
             congestionLock.lock();
             try {
                 if (shouldBeCongested() != congested) {
-                    congestion.set(port, !congested);
-                    congested = !congested;
+                    setCongested(!congested);
                 }
             } finally {
                 congestionLock.unlock();
             }
+            credit.review();
+            if (!congested) {
+                room.wakeLocalSenders();
+            }
         }
     }
 
+    private void setCongested(boolean now) {
+        if (now) {
+            resources.counters().increment(Counter.CONGESTIONS);
+            room.onCongested();
+        }
+        ports.congestion().set(port, now);
+        congested = now;
+    }
+
     private boolean shouldBeCongested() {
-        long out = taken.get();
-        long unread = delivered.get() - out;
-        return holdingSenders
-                || unread > limit
-                || (congested && unread * 2 >= limit)
-                || (unread > 0 && resources.memory().isHigh());
+        if (holdingSenders || closed) {
+            return holdingSenders;
+        }
+        long unread = unreadBytes();
+        return unread > 0 && (congested ? unread * 2 >= room.allowance() : unread > room.allowance());
     }
 
     /** Writes an entry's header at the tail, and returns where its payload goes. */
@@ -390,7 +433,7 @@ public final class Inbox implements Ports.Run {
         Chunk chunk = tail;
         int index = chunk != null && chunk.hasRoom(headerBytes + length) ? chunk.refer(source) : -1;
         if (chunk == null || index < 0) {
-            chunk = chunks().take(ChunkPool.nextSize(tail, headerBytes + length));
+            chunk = chunks().take(room.chunkSize(ChunkPool.nextSize(tail, headerBytes + length), headerBytes + length));
             if (tail == null) {
                 head = chunk;
             } else {

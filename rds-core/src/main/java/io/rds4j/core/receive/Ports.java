@@ -25,7 +25,16 @@ public interface Ports {
     /** Returns whether no port is bound. */
     boolean isEmpty();
 
+    @Nullable
+    Inbox inbox(int port);
+
+    /** Returns the congested ports, for links that take no credit. */
     LocalCongestion congestion();
+
+    /** Returns the ports whose input is shut down. Credit cannot hold those back, since a link starts with some. */
+    LocalCongestion shutDown();
+
+    CreditPool credit();
 
     RegionTable regions();
 

@@ -3,11 +3,11 @@ package io.rds4j.core.receive;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdsAddress;
-import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.flow.MetadataBudget;
 import io.rds4j.core.flow.Throttle;
 import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.wire.Credit;
 import io.rds4j.core.wire.Extensions;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
@@ -23,6 +23,9 @@ public final class ReceiveState {
     public long next;
 
     public final Refusals refusals;
+
+    /** The credit of the current link, if its peer takes any. */
+    public @Nullable Grants grants;
 
     private final Supplier<NodeAddress> peerAddress;
     private final Throttle.Valve valve;
@@ -73,7 +76,7 @@ public final class ReceiveState {
             cookie = offered < 0 ? null : Extensions.cookie(buffer, offered);
         }
         run.deliver(source(peerAddress.get(), Header.sourcePort(buffer, at)), cookie, buffer, at, count);
-        runBytes += Header.length(buffer, at) + (long) count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        runBytes += Credit.charge(buffer, at, count);
         return true;
     }
 
@@ -82,8 +85,12 @@ public final class ReceiveState {
         if (ending != null) {
             run = null;
             ending.end();
-            valve.onQueued(ports.congestion(), runPort, runBytes);
+            long bytes = runBytes;
             runBytes = 0;
+            long uninvited = grants == null ? bytes : grants.onDelivered(runPort, bytes);
+            if (uninvited > 0) {
+                valve.onQueued(ports.congestion(), runPort, uninvited);
+            }
         }
     }
 

@@ -15,10 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param receipt told the datagram's outcome once, under locks, if it is queued
  * @param operations none, one, or a transfer and then an atomic. The second begins only if the first succeeds.
  * @param silent whether there are only operations, and no datagram
+ * @param eager whether its sender cannot wait, so that it is queued even for a congested port, or beyond the window
  */
 public record Envelope(
-        @Nullable Consumer<Delivery> receipt, @Nullable RdmaCookie cookie, List<Operation> operations, boolean silent) {
-    public static final Envelope PLAIN = new Envelope(null, null, List.of(), false);
+        @Nullable Consumer<Delivery> receipt,
+        @Nullable RdmaCookie cookie,
+        List<Operation> operations,
+        boolean silent,
+        boolean eager) {
+    public static final Envelope PLAIN = new Envelope(null, null, List.of(), false, false);
 
     @SuppressWarnings("ReferenceEquality") // An equal one only takes the longer way.
     boolean isPlain() {

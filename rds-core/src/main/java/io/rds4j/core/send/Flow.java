@@ -1,41 +1,60 @@
 package io.rds4j.core.send;
 
+import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
-import io.rds4j.core.loop.IoLoop;
+import io.rds4j.core.concurrent.Ring;
 import java.nio.ByteBuffer;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one socket has pending for one port of one peer. Its mutable fields are written under the queue's lock. */
-public final class Flow implements Route {
+/**
+ * What one socket has pending for one port of one peer. Its older datagrams are in the lane's send log. The newer ones may be
+ * deferred: they wait in a log of its own for a link or for credit, where they hold up no other flow. Under the queue's lock.
+ */
+public final class Flow {
+    private static final FlowRoute[] NO_ROUTES = {};
+
     public final SendQueue queue;
     final SendAccount account;
-    final int port;
+    final RemotePort port;
 
-    /** Payloads and overheads that are in the log. */
-    long heldBytes;
+    // Its places among its port's flows, and among those that wait for the node's memory.
+    final Ring.Link<Flow> deferring = new Ring.Link<>(this);
+    final Ring.Link<Flow> blocked = new Ring.Link<>(this);
+    final Ring.Link<Runnable> forRoom;
+    final Ring.Link<Runnable> forStalledRoom;
+
+    /** Made when it is first needed. */
+    @Nullable
+    SendLog deferred;
+
+    /** Payloads and overheads, in both logs. */
+    long pendingBytes;
+
+    long deferredBytes;
 
     /** RDMA operations that have not ended. */
     int operations;
 
-    /** The addresses at which sockets have used it: one, unless its peer has several. Under the control lock. */
-    public final Set<NodeAddress> sentTo = new HashSet<>(2);
+    boolean retired;
 
-    volatile boolean retired;
+    /** Whether its bytes count as stalled in its socket. */
+    private boolean stalled;
 
-    Flow(SendQueue queue, SendAccount account, int port) {
+    /** One for each address at which its socket has used it: one, unless its peer has several. */
+    private volatile FlowRoute[] routes = NO_ROUTES;
+
+    Flow(SendQueue queue, SendAccount account, RemotePort port) {
         this.queue = queue;
         this.account = account;
         this.port = port;
-    }
-
-    /** Takes over what another flow holds, whose frames have come to this one's log. */
-    void takeOver(Flow old) {
-        heldBytes += old.heldBytes;
-        sentTo.addAll(old.sentTo);
+        Runnable wake = this::wakeSenders;
+        forRoom = new Ring.Link<>(wake);
+        forStalledRoom = new Ring.Link<>(wake);
     }
 
     /** Returns both ports as {@link Header#ports} gives them. */
@@ -44,36 +63,126 @@ public final class Flow implements Route {
     }
 
     public int key() {
-        return key(account.port(), port);
+        return key(account.port(), port.number);
     }
 
-    @Override
-    public <T> @Nullable SendStatus offer(Payload<T> form, T source, int length, Envelope envelope) {
-        return queue.offer(this, form, source, length, envelope);
+    /** Queues a datagram of the node's own, such as a pong. It returns what {@link Route#offer} does, and takes the lock. */
+    public @Nullable SendStatus offer(ByteBuffer payload) {
+        return queue.offer(this, null, Payload.SINGLE, payload, payload.remaining(), Envelope.PLAIN);
     }
 
-    @Override
-    public boolean lacksRdma() {
-        return queue.lacksRdma();
+    /** Returns a destination's route through this flow. It takes the lock, and needs the control lock. */
+    public Route route(Destination destination) {
+        return queue.lock.get(() -> add(new FlowRoute(this, destination)));
     }
 
-    @Override
-    public int offerAll(ByteBuffer[] payloads, int from, int to) {
-        return queue.offerAll(this, payloads, from, to);
+    /** Returns whether it has been used at an address. Any thread may call this. */
+    public boolean wasSentTo(NodeAddress address) {
+        return Stream.of(routes)
+                .anyMatch(route -> route.destination.address.node().equals(address));
     }
 
-    @Override
-    public boolean watchCongestion() {
-        return !retired && queue.isCongested(port);
+    public boolean hasOneAddress() {
+        return routes.length == 1;
     }
 
-    @Override
-    public boolean isRetired() {
-        return retired;
+    boolean isIdle() {
+        return pendingBytes == 0 && operations == 0;
     }
 
-    @Override
-    public IoLoop loop() {
-        return queue.loop();
+    boolean isStalled() {
+        return stalled;
+    }
+
+    void setStalled(boolean now) {
+        if (stalled != now) {
+            stalled = now;
+            account.addStalled(now ? pendingBytes : -pendingBytes);
+        }
+    }
+
+    /** Counts bytes that have come to one of its logs, or with a negative count, that have left. */
+    void add(long bytes, boolean inDeferred) {
+        pendingBytes += bytes;
+        if (inDeferred) {
+            deferredBytes += bytes;
+            port.deferredBytes += bytes;
+        } else {
+            port.inFlight += bytes;
+            queue.inFlight += bytes;
+        }
+        if (stalled) {
+            account.addStalled(bytes);
+        }
+    }
+
+    /** Counts deferred bytes that have moved to the send log. */
+    void onReleased(long bytes) {
+        deferredBytes -= bytes;
+        port.deferredBytes -= bytes;
+        port.inFlight += bytes;
+        port.credit -= bytes;
+        queue.inFlight += bytes;
+    }
+
+    /** Gives datagrams their outcome. End with {@link #onSettled}. */
+    void settle(int count, long bytes, boolean inDeferred, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+        add(-bytes, inDeferred);
+        if (!outcome.isSuccess()) {
+            for (FlowRoute route : routes) {
+                route.destination.onOutcome(outcome);
+            }
+        }
+        account.settle(count, bytes, outcome, receipt);
+    }
+
+    void onSettled(boolean acknowledged) {
+        if (queue.ports.isCongested(port)) {
+            port.blocked.add(blocked); // The monitor needs to hear when it clears.
+        } else if (acknowledged) {
+            setStalled(false);
+        }
+        wakeSenders();
+    }
+
+    /** Any thread may call this, with any locks. */
+    void wakeSenders() {
+        for (FlowRoute route : routes) {
+            route.destination.wake();
+        }
+    }
+
+    void wakeEverySender() {
+        for (FlowRoute route : routes) {
+            route.destination.wakeAll();
+        }
+    }
+
+    /** Makes its socket ask for its route again before the next send. */
+    void retireRoutes() {
+        for (FlowRoute route : routes) {
+            route.retire();
+        }
+    }
+
+    /** Takes on the addresses of a flow whose datagrams it has taken over, so that their senders hear of their outcomes. */
+    void inheritRoutes(Flow old) {
+        for (FlowRoute route : old.routes) {
+            if (!wasSentTo(route.destination.address.node())) {
+                add(new FlowRoute(this, route.destination)).retire();
+            }
+        }
+    }
+
+    private FlowRoute add(FlowRoute added) {
+        FlowRoute[] all = routes;
+        int at = 0;
+        while (at < all.length && !all[at].destination.address.equals(added.destination.address)) {
+            at++;
+        }
+        all = Arrays.copyOf(all, Math.max(all.length, at + 1));
+        all[at] = added;
+        routes = all;
+        return added;
     }
 }

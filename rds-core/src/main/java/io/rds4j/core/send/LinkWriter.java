@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
  * {@link #mayTransmit} and {@link #stamp} under the send queue's lock.
  */
 public interface LinkWriter {
-    /** Enough for a congestion map, a frame of refusals and every small control frame together. */
+    /** Enough for a congestion map, refusals, grants, requests for credit and every small control frame together. */
     int CONTROL_BYTES = 16 << 10;
 
     /** See {@link io.rds4j.core.transport.Link#write}. */
@@ -19,6 +19,9 @@ public interface LinkWriter {
     boolean startsOperationsAtOnce();
 
     boolean takesBundles();
+
+    /** Returns whether the peer gives credit for each port. If not, its map says what to hold back. */
+    boolean takesCredit();
 
     boolean hasControl();
 

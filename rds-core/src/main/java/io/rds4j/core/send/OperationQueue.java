@@ -7,12 +7,10 @@ import io.rds4j.core.transport.RdmaChannel;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,7 +73,7 @@ public final class OperationQueue {
     /** Takes over the operations of a send queue that has no link, whose datagrams have just been taken over. */
     void adopt(OperationQueue other, LongUnaryOperator renumber) {
         for (Operation operation : other.waiting) {
-            Flow flow = queue.flow(operation.flow().account, operation.flow().port);
+            Flow flow = queue.flow(operation.flow().account, operation.flow().port.number);
             flow.operations++;
             operation.flow = flow;
             operation.sequence = renumber.applyAsLong(operation.sequence);
@@ -83,12 +81,6 @@ public final class OperationQueue {
         }
         other.waiting.clear();
         moveBarrier();
-    }
-
-    /** Points the operations at the flows that have taken the place of theirs. */
-    void onFlowsReplaced(Map<Flow, Flow> replacements) {
-        Stream.concat(waiting.stream(), started.stream())
-                .forEach(operation -> operation.flow = replacements.getOrDefault(operation.flow(), operation.flow()));
     }
 
     public void markBeforeDown() {
@@ -211,6 +203,7 @@ public final class OperationQueue {
         Flow flow = operation.flow();
         flow.operations--;
         flow.account.settleOperation(outcome, () -> operation.report(counters, outcome, oldValue));
+        flow.wakeSenders();
     }
 
     private void moveBarrier() {

@@ -1,20 +1,21 @@
 package io.rds4j.core.send;
 
 import io.rds4j.Delivery;
-import io.rds4j.RdsSocket;
-import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each frame that leaves a send log its outcome: frees its charge and sends its receipt. Under the queue's lock. */
 final class OutcomeTracker {
-    private final IntMap<Flow> flows = new IntMap<>();
+    private final IntFunction<@Nullable Flow> flows;
+
+    /** Whether its log is a flow's deferred one. */
+    private final boolean deferred;
+
     private @Nullable OwedReceipt oldest;
     private @Nullable OwedReceipt newest;
     private @Nullable OwedReceipt reserved;
@@ -35,32 +36,10 @@ final class OutcomeTracker {
         OwedReceipt next;
     }
 
-    @Nullable
-    Flow find(int key) {
-        return flows.get(key);
-    }
-
-    void add(Flow flow) {
-        flows.put(flow.key(), flow);
-        flow.account.add(flow);
-    }
-
-    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
-    void retire(Flow flow) {
-        flow.retired = true;
-        flows.remove(flow.key());
-        flow.account.remove(flow);
-        flow.account.roomChanged();
-    }
-
-    List<Flow> flows() {
-        List<Flow> all = new ArrayList<>(flows.size());
-        flows.forEach(all::add);
-        return all;
-    }
-
-    void wakeSenders() {
-        flows.forEach(flow -> flow.account.roomChanged());
+    /** Makes one whose {@code flows} gives the flow for a frame's ports. */
+    OutcomeTracker(IntFunction<@Nullable Flow> flows, boolean deferred) {
+        this.flows = flows;
+        this.deferred = deferred;
     }
 
     /** Allocates in advance what the next {@link #owe} needs. */
@@ -79,9 +58,9 @@ final class OutcomeTracker {
         append(owed);
     }
 
-    /** Hands over the owed receipts, whose frames have had {@code shift} added to their sequences. */
-    void moveReceiptsTo(OutcomeTracker target, long shift) {
-        while (oldest != null) {
+    /** Hands over the receipts owed up to a sequence, whose frames have gone to another log with {@code shift} added. */
+    void moveReceiptsTo(OutcomeTracker target, long through, long shift) {
+        while (oldest != null && oldest.sequence <= through) {
             OwedReceipt owed = removeOldest();
             owed.sequence += shift;
             target.append(owed);
@@ -94,14 +73,13 @@ final class OutcomeTracker {
         Flow flow = runFlow;
         if (flow == null || flow.key() != key || outcome != runOutcome) {
             flush();
-            flow = runFlow = Objects.requireNonNull(flows.get(key));
+            flow = runFlow = Objects.requireNonNull(flows.apply(key));
             runOutcome = outcome;
         }
         int count = Bundle.count(buffer, at);
-        int bytes = Bundle.datagramBytes(buffer, at) + count * RdsSocket.DATAGRAM_OVERHEAD_BYTES;
-        flow.heldBytes -= bytes;
+        int bytes = SendLog.charge(buffer, at);
         if (isOwed(buffer, at)) {
-            flow.account.settle(1, bytes, outcome, removeOldest().receiver);
+            flow.settle(1, bytes, deferred, outcome, removeOldest().receiver);
         } else {
             runCount += count;
             runBytes += bytes;
@@ -117,8 +95,8 @@ final class OutcomeTracker {
 
     void flush() {
         if (runFlow != null) {
-            runFlow.account.settle(runCount, runBytes, runOutcome, null);
-            runFlow.account.roomChanged();
+            runFlow.settle(runCount, runBytes, deferred, runOutcome, null);
+            runFlow.onSettled(runOutcome.isSuccess());
             runFlow = null;
             runCount = 0;
             runBytes = 0;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The way from one socket to one destination. Sockets cache routes. Any thread may use one. */
 public interface Route {
     /**
-     * Queues a datagram and what goes with it, if there is room. After a refusal the socket's account hears when to try again.
+     * Queues a datagram and what goes with it, if there is room. After a refusal its {@link Destination} hears when to try again.
      *
      * @return null if this route is retired, the socket is closed, or there is an operation and the route {@linkplain #lacksRdma lacks RDMA}, so that the caller must look again
      */
@@ -21,10 +21,18 @@ public interface Route {
     /** Queues datagrams of legal size until one is refused, and returns how many. */
     int offerAll(ByteBuffer[] payloads, int from, int to);
 
-    /** Returns whether the destination is congested. If so, the socket's account hears when that may have changed. */
+    /** Returns whether the destination is congested. If so, its {@link Destination} hears when that may have changed. */
     boolean watchCongestion();
 
+    /** Returns whether the destination's node is known to be down. Its senders wake when that becomes so. */
+    boolean isPeerDown();
+
     boolean isRetired();
+
+    /** Retires it if it has no flow, holds nothing and is not awaited. Returns whether it is retired. */
+    default boolean retireIfUnused() {
+        return isRetired();
+    }
 
     /** Returns the loop that reads the destination's acks, or null if none is needed. */
     @Nullable

@@ -3,9 +3,13 @@ package io.rds4j.core.send;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
+import io.rds4j.RdsAddress;
 import io.rds4j.SendSummary;
+import io.rds4j.core.buffer.FairShare;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.Counters;
+import io.rds4j.core.flow.SendShares;
+import io.rds4j.core.flow.Standing;
 import io.rds4j.core.wire.LaneId;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -23,15 +27,32 @@ import org.jspecify.annotations.Nullable;
 public final class SendAccount {
     public static final int USUAL_LIMIT = 8 << 20;
 
+    /** A destination's window on a short path is the limit divided by this. */
     private static final int DESTINATION_SHARE = 4;
+
+    /** A destination may hold more than is free, if it leaves the others room to grow this many times. */
+    private static final int ROOM_TO_GROW = 8;
+
+    /** The socket's side of an account. Its methods run under any locks, and must not throw. */
+    public interface Listener {
+        Listener NONE = new Listener() {};
+
+        /** A refused send to a destination might now succeed, or what was pending for it has ended. */
+        default void onRoom(Destination destination) {}
+
+        default void onPortGone(RdsAddress destination, Delivery outcome) {}
+    }
 
     /** The count sits above the bytes in one word, so that a send costs one atomic add. The node's limit bounds both. */
     private static final int COUNT_SHIFT = 35;
 
+    final Listener listener;
+
     private final int port;
     private final Counters counters;
-    private final Runnable onRoom;
+    private final SendShares shares;
     private final AtomicLong held = new AtomicLong();
+    private final AtomicLong stalled = new AtomicLong();
     private final AtomicInteger roomVersion = new AtomicInteger();
     private final BriefLock outcomeLock = new BriefLock();
     private final long[] outcomes = new long[Delivery.values().length];
@@ -46,26 +67,23 @@ public final class SendAccount {
     private LaneId lane = LaneId.FIRST;
     private boolean laneFixed;
     private volatile int limit;
-    private volatile boolean closed;
 
-    /** Calls {@link #roomChanged}. It is one object, so that it can be kept in a set. */
-    public final Runnable wakeSenders = this::roomChanged;
+    /** 0 unless the program has set one. */
+    private volatile int destinationLimit;
+
+    private volatile boolean closed;
 
     /** The flows that are not retired. Guarded by the outcome lock. */
     private final Set<Flow> flows = new LinkedHashSet<>();
 
     final AtomicLong pendingOperations = new AtomicLong();
 
-    /** Makes an account. {@code onRoom} runs under queues' locks whenever a refused send might now succeed. */
-    public SendAccount(int port, Counters counters, Runnable onRoom) {
-        this(port, counters, USUAL_LIMIT, onRoom);
-    }
-
-    public SendAccount(int port, Counters counters, int limit, Runnable onRoom) {
+    public SendAccount(int port, Counters counters, SendShares shares, int limit, Listener listener) {
         this.limit = limit;
         this.port = port;
         this.counters = counters;
-        this.onRoom = onRoom;
+        this.shares = shares;
+        this.listener = listener;
     }
 
     public int port() {
@@ -78,7 +96,10 @@ public final class SendAccount {
 
     public void setLimit(int bytes) {
         limit = bytes;
-        roomChanged();
+    }
+
+    public void setDestinationLimit(int bytes) {
+        destinationLimit = bytes;
     }
 
     /** Chooses the lane. It cannot change once it is used, or datagrams on two lanes could pass each other. */
@@ -129,7 +150,7 @@ public final class SendAccount {
         return pending() == 0 && pendingOperations.get() == 0;
     }
 
-    /** Returns a number that changes whenever room may have come free. Read it before an offer, and wait on it after. */
+    /** Returns a number that changes whenever room may have come free at any destination. Read it before an offer. */
     public int roomVersion() {
         return roomVersion.get();
     }
@@ -137,7 +158,6 @@ public final class SendAccount {
     /** Makes every route refuse this account. A send that got past that is seen by a cancel that comes after. */
     public void close() {
         closed = true;
-        roomChanged();
     }
 
     public boolean isClosed() {
@@ -203,27 +223,56 @@ public final class SendAccount {
         } finally {
             outcomeLock.unlock();
         }
-        roomChanged();
     }
 
-    /** Says whether a destination that holds {@code destinationBytes} may take more, on top of uncharged bytes. */
-    boolean admits(long destinationBytes, long uncharged, int bytes) {
+    /**
+     * Says whether a destination that holds {@code pending} bytes may take more. Those that are stalled share half the limit, and
+     * the unproven get what those leave of it. What is stalled beyond its share, as after a crash, takes nothing from the others.
+     *
+     * @param uncharged the part of {@code pending} that this account has not been charged yet
+     * @param window what the destination needs, if that is more than the usual window
+     */
+    public boolean admits(Standing standing, long pending, long uncharged, int bytes, long window) {
+        if (pending == 0) {
+            return true;
+        }
         int most = limit;
-        return destinationBytes == 0
-                || (destinationBytes + bytes <= most / DESTINATION_SHARE && heldBytes() + uncharged + bytes <= most);
+        int own = destinationLimit;
+        if (pending + bytes > (own > 0 ? own : Math.max(window, most / DESTINATION_SHARE))) {
+            return false;
+        }
+        long stuck = stalled.get();
+        if (standing == Standing.STALLED) {
+            return FairShare.allows(pending, bytes, most / 2 - stuck);
+        }
+        long active = heldBytes() + uncharged - stuck;
+        if (standing == Standing.UNPROVEN) {
+            return FairShare.allows(pending, bytes, most / 2 - Math.min(stuck, most / 8 * 3) - active);
+        }
+        long free = most - Math.min(stuck, most / 2) - active;
+        return FairShare.allows(Math.min(pending, ROOM_TO_GROW * Math.max(0, active - pending)), 1, free);
     }
 
     /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */
-    boolean isPressed(long destinationBytes) {
-        int half = limit / 2;
-        return destinationBytes >= half / DESTINATION_SHARE || heldBytes() >= half;
+    boolean isPressed(long pending) {
+        int own = destinationLimit;
+        int usual = limit / DESTINATION_SHARE;
+        return pending >= (own > 0 ? Math.min(own, usual) : usual) / 2 || heldBytes() - stalled.get() >= usual;
     }
 
-    void charge(int count, long bytes) {
+    /** Takes note of pending bytes that have become stalled, or with a negative count, that no longer are. */
+    public void addStalled(long bytes) {
+        stalled.addAndGet(bytes);
+        if (bytes < 0) {
+            shares.forStalledRoom.onRelease();
+        }
+    }
+
+    public void charge(int count, long bytes) {
         held.addAndGet(((long) count << COUNT_SHIFT) + bytes);
     }
 
-    void settle(int count, long bytes, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
+    public void settle(int count, long bytes, Delivery outcome, @Nullable Consumer<Delivery> receipt) {
         conclude(count, ((long) count << COUNT_SHIFT) + bytes, outcome, receipt);
     }
 
@@ -234,13 +283,16 @@ public final class SendAccount {
             failedOperations += outcome == RdmaOutcome.SUCCESS ? 0 : 1;
             pendingOperations.decrementAndGet();
         });
-        roomChanged();
     }
 
-    /** Wakes the senders that wait, so that they try again. */
-    public void roomChanged() {
+    /** Tells selectors and callbacks that a refused send is worth another try, whatever its destination. */
+    public void onRoom() {
         roomVersion.incrementAndGet();
-        onRoom.run();
+    }
+
+    void onRoom(Destination destination) {
+        onRoom();
+        listener.onRoom(destination);
     }
 
     private void conclude(int count, long release, Delivery outcome, @Nullable Consumer<Delivery> receipt) {

@@ -1,12 +1,11 @@
 package io.rds4j.core.send;
 
 import io.rds4j.Delivery;
-import io.rds4j.core.buffer.Budget;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
-import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Credit;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -16,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * A queue's unacknowledged frames, in wire format and in sequence order, in a list of chunks. No frame spans chunks. A
  * cursor marks the first frame that the current link has not been given. An empty log holds no memory. Guarded by the
  * queue's lock; the transmitter reads its claimed run without it.
+ *
+ * <p>A flow's deferred datagrams are in a log too. That one is never transmitted, and its sequences only order its frames.
  */
 public final class SendLog {
     /** Picks the frames to remove. */
@@ -30,11 +31,13 @@ public final class SendLog {
         boolean visit(ByteBuffer bytes, int at);
     }
 
-    private final Budget budget;
-    private final OutcomeTracker outcomes;
+    /** A fuller chunk passes from one log to another as it is. Less is copied, so that it can share a write. */
+    private static final int LEAST_MOVED_BYTES = 16 << 10;
 
-    /** The budget, or a cache in front of it. */
-    private ChunkSource chunks;
+    final OutcomeTracker outcomes;
+
+    private final MeteredChunks chunks;
+    private final QueueAgeSampler samples = new QueueAgeSampler();
 
     private @Nullable Chunk head;
     private int headAt;
@@ -74,16 +77,15 @@ public final class SendLog {
     private int claimAt;
     private int claimLastAt;
 
-    SendLog(Budget budget, OutcomeTracker outcomes, long firstSequence) {
-        this.budget = budget;
-        chunks = budget;
+    SendLog(MeteredChunks chunks, OutcomeTracker outcomes, long firstSequence) {
+        this.chunks = chunks;
         this.outcomes = outcomes;
         nextSequence = firstSequence;
         begun = claimed = released = firstSequence - 1;
     }
 
-    void useCache(ChunkSource cache) {
-        chunks = cache;
+    static int charge(ByteBuffer buffer, int at) {
+        return Credit.charge(buffer, at, Bundle.count(buffer, at));
     }
 
     public boolean isEmpty() {
@@ -106,6 +108,14 @@ public final class SendLog {
     /** Returns the sequence of the oldest datagram, or the next sequence if there is none. */
     long oldestSequence() {
         return head == null ? nextSequence : Bundle.firstSequence(head.bytes, headAt);
+    }
+
+    int oldestCharge() {
+        return charge(Objects.requireNonNull(head).bytes, headAt);
+    }
+
+    long sampleOldestAge(long nowNanos) {
+        return samples.look(oldestSequence(), nextSequence, nowNanos);
     }
 
     public long nextSequence() {
@@ -132,15 +142,15 @@ public final class SendLog {
                 && (cursor.end - cursorAt >= bytes || (cursor != tail && tail != null && tail.end >= bytes));
     }
 
-    /** Returns whether the node's memory limit leaves room for a payload. */
-    boolean hasRoom(int length) {
-        int size = Header.BYTES + length;
-        return (tail != null && tail.hasRoom(size)) || budget.hasRoom(ChunkPool.nextSize(tail, size));
+    /** Returns whether the current link has been given every frame before a sequence. */
+    boolean hasSentAllBefore(long sequence) {
+        return cursor == null || Bundle.firstSequence(cursor.bytes, cursorAt) >= sequence;
     }
 
-    /** Returns whether it holds nothing, and one payload would fit in the node's limit as it was set. */
-    boolean hasRoomForFirst(int length) {
-        return isEmpty() && budget.isWithinLimit(ChunkPool.nextSize(null, Header.BYTES + length));
+    /** Returns the size of the chunk that it would take for a payload, or 0 if it needs none. */
+    int nextChunkSize(int length) {
+        int size = Header.BYTES + length;
+        return tail != null && tail.hasRoom(size) ? 0 : ChunkPool.nextSize(tail, size);
     }
 
     boolean isBundling() {
@@ -186,7 +196,7 @@ public final class SendLog {
         int at = chunk.end;
         Header.write(chunk.bytes, at, nextSequence, length, sourcePort, destinationPort, 0);
         chunk.end = at + size;
-        extend(chunk, chunk, at);
+        extend(chunk, at);
         if (bundling && Bundle.mayCarry(sourcePort, destinationPort)) {
             openPorts = Flow.key(sourcePort, destinationPort);
             openUntil = Math.min(chunk.capacity(), at + Header.BYTES + Bundle.MOST_BYTES);
@@ -199,7 +209,7 @@ public final class SendLog {
     /** Copies a payload to where the next frame will be, and returns that chunk. */
     private <T> Chunk copyIn(Payload<T> form, T source, int length) {
         int size = Header.BYTES + length;
-        Chunk chunk = tail != null && tail.hasRoom(size) ? tail : chunks.take(ChunkPool.nextSize(tail, size));
+        Chunk chunk = chunkFor(size);
         try {
             form.moveTo(source, length, chunk.bytes, chunk.end + Header.BYTES);
             return chunk;
@@ -211,6 +221,10 @@ public final class SendLog {
         }
     }
 
+    private Chunk chunkFor(int size) {
+        return tail != null && tail.hasRoom(size) ? tail : chunks.take(ChunkPool.nextSize(tail, size));
+    }
+
     /** Writes the extensions of the frame that was just appended. */
     void stampLast(Envelope envelope) {
         envelope.stamp(Objects.requireNonNull(tail).bytes, lastFrameAt);
@@ -218,21 +232,68 @@ public final class SendLog {
 
     /** Moves in every frame of a log that has transmitted none of them. Returns what was added to each one's sequence. */
     long adopt(SendLog other) {
-        if (other.head == null || other.tail == null) {
+        long shift = nextSequence - other.oldestSequence();
+        while (other.head != null) {
+            other.moveFirstChunkTo(this, shift);
+        }
+        nextSequence = Math.max(nextSequence, other.nextSequence + shift);
+        return shift;
+    }
+
+    /**
+     * Moves the oldest frame, or all of the oldest chunk, to the end of another log, with their receipts. Nothing here may have
+     * been transmitted. If it throws, both logs are as they were.
+     *
+     * @return their charge, which is at most {@code credit}, or 0 if that does not cover one frame
+     */
+    long moveOldestTo(SendLog target, long credit) {
+        Chunk chunk = Objects.requireNonNull(head);
+        int first = oldestCharge();
+        if (first > credit) {
             return 0;
         }
-        long shift = nextSequence - Bundle.firstSequence(other.head.bytes, 0);
-        lastBundled = other.hasUnsentBundles() ? other.lastBundled + shift : lastBundled;
-        for (Chunk chunk = other.head; chunk != null; chunk = chunk.next) {
+        long shift = target.nextSequence - oldestSequence();
+        if (headAt == 0 && chunk.end >= LEAST_MOVED_BYTES) {
+            long whole = 0;
             for (int at = 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
-                Header.setSequence(chunk.bytes, at, Header.sequence(chunk.bytes, at) + shift);
+                whole += charge(chunk.bytes, at);
+            }
+            if (whole <= credit) {
+                moveFirstChunkTo(target, shift);
+                return whole;
             }
         }
-        nextSequence = other.nextSequence + shift;
-        extend(other.head, other.tail, 0);
-        lastFrameAt = other.lastFrameAt;
-        other.head = other.tail = other.cursor = null;
-        return shift;
+        int size = Header.frameBytes(chunk.bytes, headAt);
+        Chunk copy = target.chunkFor(size);
+        int to = copy.end;
+        copy.bytes.put(to, chunk.bytes, headAt, size);
+        copy.end = to + size;
+        passOn(target, copy, to, shift);
+        dropOldest();
+        return first;
+    }
+
+    private void moveFirstChunkTo(SendLog target, long shift) {
+        Chunk chunk = Objects.requireNonNull(head);
+        head = cursor = chunk.next;
+        cursorAt = 0;
+        tail = head == null ? null : tail;
+        chunk.next = null;
+        chunks.moveTo(target.chunks, chunk);
+        passOn(target, chunk, 0, shift);
+    }
+
+    /** Makes the frames of a chunk, from an offset on, the newest of another log. */
+    private void passOn(SendLog target, Chunk chunk, int from, long shift) {
+        target.extend(chunk, from);
+        for (int at = from; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
+            long sequence = Header.sequence(chunk.bytes, at) + shift;
+            Header.setSequence(chunk.bytes, at, sequence);
+            target.lastBundled = Bundle.count(chunk.bytes, at) > 1 ? sequence : target.lastBundled;
+            target.lastFrameAt = at;
+            target.nextSequence = sequence + 1;
+        }
+        outcomes.moveReceiptsTo(target.outcomes, target.nextSequence - 1 - shift, shift);
     }
 
     /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun at once; {@link #takeBackUnwritten} undoes that. */
@@ -313,22 +374,26 @@ public final class SendLog {
     void release(long through, Delivery outcome) {
         released = Math.max(released, through);
         while (head != null && Header.sequence(head.bytes, headAt) <= through) {
-            Chunk chunk = head;
-            boolean atCursor = chunk == cursor && headAt == cursorAt;
-            outcomes.settle(chunk.bytes, headAt, outcome);
-            headAt += Header.frameBytes(chunk.bytes, headAt);
-            if (headAt == chunk.end) {
-                head = chunk.next;
-                headAt = 0;
-                tail = head == null ? null : tail;
-                free(chunk);
-            }
-            if (atCursor) {
-                cursor = head;
-                cursorAt = headAt;
-            }
+            outcomes.settle(head.bytes, headAt, outcome);
+            dropOldest();
         }
         outcomes.flush();
+    }
+
+    private void dropOldest() {
+        Chunk chunk = Objects.requireNonNull(head);
+        boolean atCursor = chunk == cursor && headAt == cursorAt;
+        headAt += Header.frameBytes(chunk.bytes, headAt);
+        if (headAt == chunk.end) {
+            head = chunk.next;
+            headAt = 0;
+            tail = head == null ? null : tail;
+            free(chunk);
+        }
+        if (atCursor) {
+            cursor = head;
+            cursorAt = headAt;
+        }
     }
 
     /** Puts every frame back in line, and returns how many datagrams had begun. Nothing may be pinned. */
@@ -393,27 +458,27 @@ public final class SendLog {
         int to = target.end;
         target.bytes.put(to, own.bytes, at, size);
         target.end = to + size;
-        extend(target, target, to);
+        extend(target, to);
         if (!unsent) {
             cursor = null;
         }
     }
 
-    /** Takes note of new frames that start in {@code first} at {@code at} and end in {@code last}. */
-    private void extend(Chunk first, Chunk last, int at) {
-        if (tail != last) {
+    /** Takes note of a new frame, in the last chunk or at the start of one that follows it. */
+    private void extend(Chunk chunk, int at) {
+        if (tail != chunk) {
             if (tail == null) {
-                head = first;
+                head = chunk;
                 headAt = 0;
             } else {
-                tail.next = first;
+                tail.next = chunk;
             }
-            tail = last;
+            tail = chunk;
         }
         lastFrameAt = at;
         seal();
         if (cursor == null) {
-            cursor = first;
+            cursor = chunk;
             cursorAt = at;
         }
     }

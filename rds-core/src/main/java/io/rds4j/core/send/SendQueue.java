@@ -6,27 +6,24 @@ import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
-import io.rds4j.core.concurrent.BitMap;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
-import io.rds4j.core.wire.CongestionMap;
-import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.IntPredicate;
-import java.util.function.Predicate;
+import java.util.function.LongFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One ordered stream of datagrams to a peer: its send log, its flows and the peer's congested ports. They outlive links.
+ * One ordered stream of datagrams to a peer: its send log, its flows and what the peer's ports will take. They outlive links.
  * Senders call {@link #offer} and {@link #offerAll} from any thread. The rest needs the control lock or the loop's.
  *
  * <p>Locks are taken in this order: the control lock, the loop's, the transmitter's bit, this queue's lock, a socket's own.
@@ -42,24 +39,32 @@ public final class SendQueue {
     public final SendLog log;
     public final Transmitter transmitter;
     public final OperationQueue operations;
+    public final RemotePorts ports;
+
+    final Progress progress;
+    final MeteredChunks logChunks;
+    final MeteredChunks deferredChunks;
+
+    /** The payloads and overheads in the send log. */
+    long inFlight;
 
     /** Whether the peer is known to have no RDMA. Written under this queue's lock. */
     private volatile boolean lacksRdma;
 
-    /** Whether its lane has a link. */
-    private volatile boolean linked;
+    private volatile boolean peerDown;
 
     private final Resources resources;
     /** For a backlog, the queue that it waits behind. Its lock comes after this one's. */
     private final @Nullable SendQueue ahead;
 
-    private final OutcomeTracker outcomes = new OutcomeTracker();
-    private final QueueAgeSampler samples = new QueueAgeSampler();
+    private final IntMap<Flow> flows = new IntMap<>();
+    private final Admission admission;
 
-    /** Made when the peer first reports a congested port, as most never do. */
-    private volatile @Nullable BitMap congested;
+    private boolean linked;
 
-    private volatile int congestedPorts;
+    /** Whether there is no link, or the oldest frame has waited too long for its ack. */
+    private boolean stalled = true;
+
     private boolean askPeerForAck;
     private long uncountedDatagrams;
     private long uncountedBytes;
@@ -71,9 +76,15 @@ public final class SendQueue {
     private SendQueue(Resources resources, @Nullable SendQueue ahead, long firstSequence) {
         this.resources = resources;
         this.ahead = ahead;
-        log = new SendLog(resources.memory().sending(), outcomes, firstSequence);
+        logChunks = new MeteredChunks(resources.shares(), resources.memory().sending());
+        deferredChunks =
+                new MeteredChunks(resources.shares(), resources.memory().sending());
+        log = new SendLog(logChunks, new OutcomeTracker(flows::get, false), firstSequence);
+        ports = new RemotePorts(this, ahead == null ? null : ahead.ports);
+        admission = new Admission(this, resources.shares());
+        progress = new Progress(resources.loops().control()::now);
         operations = new OperationQueue(this, resources.counters());
-        transmitter = new Transmitter(resources, lock, log, operations);
+        transmitter = new Transmitter(resources, lock, log, operations, progress);
     }
 
     /** Returns a queue that is never given a link, and that admits only what this one would. */
@@ -84,20 +95,29 @@ public final class SendQueue {
         return backlog;
     }
 
-    <T> @Nullable SendStatus offer(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
+    <T> @Nullable SendStatus offer(
+            Flow flow, @Nullable FlowRoute route, Payload<T> form, T source, int length, Envelope envelope) {
         boolean plain = envelope.isPlain();
         boolean operates = !plain && !envelope.operations().isEmpty();
         boolean bulky;
         lock.lock();
         try {
-            SendStatus status = operates ? admit(flow, length, envelope) : admit(flow, 0, length);
-            if (status != SendStatus.QUEUED) {
-                return status;
+            if (isStale(flow, route) || (operates && lacksRdma)) {
+                return null;
             }
+            if (operates && !hasRoomFor(flow, envelope.operations())) {
+                return SendStatus.FULL;
+            }
+            Admission.Verdict verdict =
+                    envelope.silent() ? Admission.Verdict.TO_LOG : admission.judge(flow, 0, length, envelope);
+            if (verdict.status != SendStatus.QUEUED) {
+                return verdict.status;
+            }
+            SendLog target = verdict == Admission.Verdict.TO_LOG ? log : deferredLog(flow);
             if (plain) {
-                appendAndCharge(flow, form, source, length);
+                appendAndCharge(target, flow, form, source, length);
             } else {
-                appendApart(flow, form, source, length, envelope);
+                appendApart(target, flow, form, source, length, envelope);
             }
             bulky = isWorthAWrite(length);
         } finally {
@@ -111,38 +131,50 @@ public final class SendQueue {
         return SendStatus.QUEUED;
     }
 
+    private static boolean isStale(Flow flow, @Nullable FlowRoute route) {
+        return flow.retired || (route != null && route.isRetired()) || flow.account.isClosed();
+    }
+
+    private boolean hasRoomFor(Flow flow, List<Operation> more) {
+        long waiting = ahead == null ? 0 : ahead.measure(flow.key(), same -> same.operations);
+        return flow.operations + waiting + more.size() <= RdsSocket.MAX_PENDING_OPERATIONS;
+    }
+
     private boolean isWorthAWrite(int length) {
         int gathered = LONG_DATAGRAMS_PER_WRITE * Math.min(length, WORTH_A_WRITE_BYTES);
         return log.hasUnsent(Math.max(WORTH_A_WRITE_BYTES, gathered));
     }
 
-    private <T> void appendAndCharge(Flow flow, Payload<T> form, T source, int length) {
+    private <T> void appendAndCharge(SendLog target, Flow flow, Payload<T> form, T source, int length) {
         // Charge before copying: the atomic add would stall on the copy's stores.
         flow.account.charge(1, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
         try {
-            append(flow, form, source, length);
+            append(target, flow, form, source, length);
         } catch (RuntimeException | Error failure) {
             flow.account.charge(-1, -length - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
-            flow.account.roomChanged();
+            flow.wakeSenders();
             throw failure;
         }
-        askPeerForAck |= flow.account.isPressed(flow.heldBytes);
+        askPeerForAck |= flow.account.isPressed(flow.pendingBytes);
     }
 
     /** A datagram with a receipt, an extension or an operation gets a frame to itself. */
-    private <T> void appendApart(Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
-        outcomes.reserveReceipt(); // Nothing may run out of heap once the datagram is in the log.
+    private <T> void appendApart(SendLog target, Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
+        target.outcomes.reserveReceipt(); // Nothing may run out of heap once the datagram is in the log.
         operations.reserve(envelope.operations().size());
-        log.seal();
-        long sequence = log.nextSequence();
+        if (!envelope.operations().isEmpty() && !envelope.silent()) {
+            releaseAll(flow);
+        }
+        target.seal();
+        long sequence = target.nextSequence();
         if (!envelope.silent()) {
-            appendAndCharge(flow, form, source, length);
-            log.stampLast(envelope);
-            log.seal();
+            appendAndCharge(target, flow, form, source, length);
+            target.stampLast(envelope);
+            target.seal();
         }
         Consumer<Delivery> receipt = envelope.receipt();
         if (receipt != null && !envelope.silent()) {
-            outcomes.owe(sequence, receipt);
+            target.outcomes.owe(sequence, receipt);
             askPeerForAck = true;
         }
         if (!envelope.operations().isEmpty()) {
@@ -150,18 +182,19 @@ public final class SendQueue {
         }
     }
 
-    int offerAll(Flow flow, ByteBuffer[] payloads, int from, int to) {
+    int offerAll(Flow flow, FlowRoute route, ByteBuffer[] payloads, int from, int to) {
         int next = from;
         long bytes = 0;
         boolean bulky;
         lock.lock();
         try {
-            while (next < to && bytes < WORTH_A_WRITE_BYTES) {
+            while (next < to && bytes < WORTH_A_WRITE_BYTES && !isStale(flow, route)) {
                 int length = payloads[next].remaining();
-                if (length > RdsSocket.MAX_DATAGRAM_BYTES || admit(flow, bytes, length) != SendStatus.QUEUED) {
+                if (length > RdsSocket.MAX_DATAGRAM_BYTES
+                        || admission.judge(flow, bytes, length, Envelope.PLAIN) != Admission.Verdict.TO_LOG) {
                     break;
                 }
-                append(flow, Payload.SINGLE, payloads[next], length);
+                append(log, flow, Payload.SINGLE, payloads[next], length);
                 bytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
                 next++;
             }
@@ -169,7 +202,7 @@ public final class SendQueue {
             // The caller must learn how many were queued. It sends the next one by itself.
         } finally {
             flow.account.charge(next - from, bytes);
-            askPeerForAck |= flow.account.isPressed(flow.heldBytes);
+            askPeerForAck |= flow.account.isPressed(flow.pendingBytes);
             bulky = next > from && isWorthAWrite((int) (bytes / (next - from)) - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
             lock.unlock();
         }
@@ -177,6 +210,59 @@ public final class SendQueue {
             transmitter.onAppended(bulky);
         }
         return next - from;
+    }
+
+    private <T> void append(SendLog target, Flow flow, Payload<T> form, T source, int length) {
+        int sourcePort = flow.account.port();
+        int charge = length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        target.append(sourcePort, flow.port.number, form, source, length);
+        uncountedDatagrams += sourcePort == Header.PING_PORT ? 0 : 1;
+        uncountedBytes += length;
+        if (target.equals(log)) {
+            flow.add(charge, false);
+            flow.port.credit -= charge;
+            return;
+        }
+        flow.add(charge, true);
+        if (flow.port.deferring.isEmpty() && !stalled && !ports.isCongested(flow.port)) {
+            ports.ask(flow.port, charge);
+        }
+        flow.port.deferring.add(flow.deferring);
+    }
+
+    private SendLog deferredLog(Flow flow) {
+        SendLog deferred = flow.deferred;
+        if (deferred == null) {
+            deferred = flow.deferred = new SendLog(deferredChunks, new OutcomeTracker(key -> flow, true), 1);
+        }
+        if (deferred.isBundling() != log.isBundling()) {
+            deferred.setBundling(log.isBundling());
+        }
+        return deferred;
+    }
+
+    /** Moves some of a flow's deferred datagrams to the send log. Returns false if the credit does not cover the oldest frame. */
+    boolean release(Flow flow, long credit) {
+        long charge = Objects.requireNonNull(flow.deferred).moveOldestTo(log, credit);
+        if (charge == 0) {
+            return false;
+        }
+        flow.onReleased(charge);
+        if (flow.deferredBytes == 0) {
+            flow.deferring.unlink();
+        } else {
+            flow.port.deferring.moveToEnd(flow.deferring);
+        }
+        askPeerForAck = true;
+        transmitter.transmitSoon();
+        return true;
+    }
+
+    /** Puts a flow's deferred datagrams in the send log with no credit, since an operation's datagram must follow them there. */
+    private void releaseAll(Flow flow) {
+        while (flow.deferredBytes > 0) {
+            release(flow, Long.MAX_VALUE);
+        }
     }
 
     /** Returns the loop of its lane, which is the control loop while there is no link. Any thread may call this. */
@@ -190,7 +276,7 @@ public final class SendQueue {
             boolean moved = moveLink.getAsBoolean();
             if (moved) {
                 transmitter.moveTo(next);
-                log.useCache(next.memory().sending());
+                logChunks.source = deferredChunks.source = next.memory().sending();
             }
             return moved;
         });
@@ -199,15 +285,75 @@ public final class SendQueue {
     /** Begins to write to a new link, from the oldest frame. */
     public void attach(LinkWriter writer) {
         transmitter.attach(writer);
-        linked = true;
+        setLink(writer);
         setLacksRdma(writer.rdma() == RdmaExecutor.NONE);
         transmitter.transmit();
     }
 
     /** Stops writing. The link gets no write after this. */
     public void detach() {
-        linked = false;
         transmitter.attach(null);
+        setLink(null);
+    }
+
+    private void setLink(@Nullable LinkWriter writer) {
+        lock.run(() -> {
+            linked = writer != null;
+            progress.reset();
+            setStalled(!linked);
+            ports.onLink(writer);
+        });
+    }
+
+    boolean isStalled() {
+        return stalled;
+    }
+
+    /** Counts the lane as stalled if its oldest frame has not moved for a while, going by earlier calls. Returns whether a later call could. */
+    public boolean checkProgress() {
+        return lock.get(() -> {
+            resumeIfEmpty();
+            if (!stalled && !log.isEmpty() && progress.isStuckAt(log.oldestSequence())) {
+                setStalled(true);
+                flows.forEach(Flow::wakeSenders);
+            }
+            return !stalled && !log.isEmpty();
+        });
+    }
+
+    /** Runs at each heartbeat while the lane has a link. */
+    public void onHeartbeat() {
+        checkProgress();
+        lock.run(ports::repeatRequests);
+    }
+
+    private void setStalled(boolean now) {
+        stalled = now;
+        logChunks.setStalled(now);
+        if (now) {
+            flows.forEach(flow -> flow.setStalled(true));
+        }
+    }
+
+    private void resume() {
+        if (stalled && linked) {
+            setStalled(false);
+            ports.reviewAll();
+        }
+    }
+
+    boolean isPeerDown() {
+        return ahead == null ? peerDown : ahead.peerDown;
+    }
+
+    /** Says whether the peer is known to be down, which ends the sends that wait only while it is up. */
+    public void setPeerDown(boolean down) {
+        if (peerDown != down) {
+            peerDown = down;
+            if (down) {
+                lock.run(() -> flows.forEach(Flow::wakeEverySender));
+            }
+        }
     }
 
     boolean lacksRdma() {
@@ -222,23 +368,44 @@ public final class SendQueue {
         }
     }
 
-    boolean isCongested(int port) {
-        BitMap ports = ahead == null ? congested : ahead.congested;
-        return ports != null && ports.test(port);
-    }
-
-    public int congestedPorts() {
-        return congestedPorts;
-    }
-
     public long pendingBytes() {
-        return lock.get(() ->
-                outcomes.flows().stream().mapToLong(flow -> flow.heldBytes).sum());
+        return lock.get(() -> inFlight
+                + deferredFlows().stream().mapToLong(flow -> flow.deferredBytes).sum());
     }
 
     /** Returns the oldest datagram's age in nanoseconds. Each call dates the datagrams that have come since the last. */
     public long sampleOldestAge() {
-        return lock.get(() -> samples.look(log.oldestSequence(), log.nextSequence(), loop().now()));
+        return lock.get(() -> {
+            long now = loop().now();
+            long age = log.sampleOldestAge(now);
+            for (Flow flow : deferredFlows()) {
+                age = Math.max(age, Objects.requireNonNull(flow.deferred).sampleOldestAge(now));
+            }
+            return age;
+        });
+    }
+
+    /**
+     * Shows a visitor the frames that have been transmitted on this link, or else the others. Deferred ones come last, with the
+     * shift that gives them the sequences that they would get now.
+     */
+    public void visit(boolean transmitted, LongFunction<SendLog.Visitor> visitorForShift) {
+        lock.run(() -> {
+            log.visit(transmitted, visitorForShift.apply(0));
+            long next = log.nextSequence();
+            for (Flow flow : transmitted ? List.<Flow>of() : deferredFlows()) {
+                SendLog deferred = Objects.requireNonNull(flow.deferred);
+                long shift = next - deferred.oldestSequence();
+                deferred.visit(false, visitorForShift.apply(shift));
+                next = deferred.nextSequence() + shift;
+            }
+        });
+    }
+
+    private List<Flow> deferredFlows() {
+        return deferredChunks.bytes() == 0
+                ? List.of()
+                : flows.values().stream().filter(flow -> flow.deferredBytes > 0).toList();
     }
 
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this queue's lock. */
@@ -248,23 +415,18 @@ public final class SendQueue {
         return wanted;
     }
 
-    public boolean hasFlow(int key) {
-        return hasFlow(key, flow -> true);
-    }
-
-    public boolean hasFlow(int key, Predicate<Flow> test) {
-        return lock.get(() -> {
-            Flow flow = outcomes.find(key);
-            return flow != null && test.test(flow);
-        });
+    /** Returns the flow between two ports, if there is one. */
+    public @Nullable Flow findFlow(int key) {
+        return lock.get(() -> flows.get(key));
     }
 
     public Flow flow(SendAccount account, int port) {
         return lock.get(() -> {
-            Flow flow = outcomes.find(Flow.key(account.port(), port));
+            Flow flow = flows.get(Flow.key(account.port(), port));
             if (flow == null) {
-                flow = new Flow(this, account, port);
-                outcomes.add(flow);
+                flow = new Flow(this, account, ports.open(port));
+                flows.put(flow.key(), flow);
+                account.add(flow);
             }
             return flow;
         });
@@ -278,90 +440,76 @@ public final class SendQueue {
                 throw new ProtocolViolation(
                         "an ack names sequence " + Long.toUnsignedString(through) + ", which was never sent");
             }
+            long before = inFlight;
             log.release(through, outcome);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    public void onCongestionMap(ByteBuffer buffer, int at) {
-        if (congested != null || !CongestionMap.isClear(buffer, at)) {
-            BitMap ports = congestionMap();
-            ports.readFrom(buffer, at + Header.BYTES);
-            onCongestedCount(ports.count());
-        }
-    }
-
-    /** Applies a {@link Control#CONGESTION} frame. */
-    public void onCongestionChanges(ByteBuffer buffer, int at) throws ProtocolViolation {
-        BitMap ports = congestionMap();
-        int count = congestedPorts;
-        try {
-            for (int i = 1; i <= Control.field(buffer, at, 0); i++) {
-                long change = Control.field(buffer, at, i);
-                int port = (char) (change >> 1);
-                if ((change & 1) != 0 && !ports.test(port)) {
-                    ports.set(port);
-                    count++;
-                } else if ((change & 1) == 0 && ports.test(port)) {
-                    ports.clear(port);
-                    count--;
-                }
+            if (inFlight < before) {
+                progress.onAck(through, before - inFlight, log.isEmpty());
+                resume();
             }
         } finally {
-            onCongestedCount(count);
-        }
-    }
-
-    private BitMap congestionMap() {
-        BitMap ports = congested;
-        if (ports == null) {
-            ports = new BitMap(CongestionMap.PORTS);
-            congested = ports;
-        }
-        return ports;
-    }
-
-    private void onCongestedCount(int count) {
-        congestedPorts = count;
-        lock.lock();
-        try {
-            outcomes.wakeSenders();
-        } finally {
             lock.unlock();
         }
     }
 
-    /** Gives up the frames whose ports match, and returns how many. Those that had not begun get {@code unbegun}. Operations that had not begun are cancelled. */
-    public long giveUp(IntPredicate ports, Delivery unbegun) {
+    /** Gives up everything, as {@link #giveUp(Collection, Delivery)} does. */
+    public void giveUp(Delivery unbegun) {
+        giveUp(lock.get(flows::values), unbegun);
+    }
+
+    /**
+     * Gives up some flows' datagrams, and returns how many. Those that had not begun get {@code unbegun}. Operations that had
+     * not begun are cancelled. The send log is searched only if they have frames there.
+     */
+    public long giveUp(Collection<Flow> chosen, Delivery unbegun) {
+        IntMap<Flow> byKey = new IntMap<>();
+        chosen.forEach(flow -> byKey.put(flow.key(), flow));
         long count = transmitter.whileHalted(() -> {
-            long removed =
-                    log.remove((sequence, key, begun) -> !ports.test(key) ? null : begun ? Delivery.UNKNOWN : unbegun);
-            operations.cancelHalted(operation -> ports.test(operation.flow().key()), RdmaOutcome.CANCELLED);
+            long removed = 0;
+            if (chosen.stream().anyMatch(flow -> flow.pendingBytes > flow.deferredBytes)) {
+                removed = log.remove(
+                        (sequence, key, begun) -> byKey.get(key) == null ? null : begun ? Delivery.UNKNOWN : unbegun);
+            }
+            for (Flow flow : chosen) {
+                if (flow.deferredBytes > 0) {
+                    removed += Objects.requireNonNull(flow.deferred).remove((sequence, key, begun) -> unbegun);
+                    flow.deferring.unlink();
+                }
+            }
+            if (chosen.stream().anyMatch(flow -> flow.operations > 0)) {
+                operations.cancelHalted(operation -> byKey.get(operation.flow().key()) != null, RdmaOutcome.CANCELLED);
+            }
+            chosen.stream().filter(flow -> !flow.retired).forEach(flow -> ports.review(flow.port));
+            resumeIfEmpty();
             return removed;
         });
         transmitter.transmit();
         return count;
     }
 
+    /** No ack will come for frames that were removed from the send log. */
+    private void resumeIfEmpty() {
+        if (log.isEmpty()) {
+            resume();
+        }
+    }
+
     /** Lets go of all that concerned the peer's previous incarnation. Datagrams that were never transmitted stay, unless they went with an operation. */
     public void forgetTransmitted() {
         transmitter.edit((sequence, key, begun) -> begun ? Delivery.UNKNOWN : null);
         operations.forget();
-        congested = null;
-        congestedPorts = 0;
-        lock.run(outcomes::wakeSenders);
+        lock.run(ports::forget);
     }
 
     public boolean isIdle(Flow flow) {
-        return lock.get(() -> flow.heldBytes == 0 && flow.operations == 0);
+        return lock.get(flow::isIdle);
     }
 
     /** Retires a flow unless it holds something, or a sender may be waiting for its port to clear. */
     public void retireIfIdle(Flow flow) {
         lock.run(() -> {
-            if (flow.heldBytes == 0 && (flow.account.isClosed() || (flow.operations == 0 && !isCongested(flow.port)))) {
-                outcomes.retire(flow);
+            if (flow.pendingBytes == 0
+                    && (flow.account.isClosed() || (flow.operations == 0 && !ports.isCongested(flow.port)))) {
+                retire(flow);
             }
         });
     }
@@ -369,61 +517,96 @@ public final class SendQueue {
     /** Retires every flow if nothing here needs the peer, so that the next send has to announce itself. */
     public boolean retireIfIdle() {
         return lock.get(() -> {
-            if (!log.isEmpty() || !operations.isEmpty() || congestedPorts > 0) {
+            if (!log.isEmpty() || deferredChunks.bytes() > 0 || !operations.isEmpty() || ports.hasCongested()) {
                 return false;
             }
-            outcomes.flows().forEach(outcomes::retire);
+            flows.values().forEach(this::retire);
             return true;
         });
     }
 
-    /** Retires every flow, so that senders ask for their routes again. What the flows hold stays, under new ones. */
+    /** Makes senders ask for their routes again. What the flows hold stays. */
     public void retireRoutes() {
         lock.run(() -> {
-            Map<Flow, Flow> replacements = new HashMap<>();
-            for (Flow old : outcomes.flows()) {
-                outcomes.retire(old);
-                if (old.heldBytes > 0 || old.operations > 0) {
-                    Flow fresh = flow(old.account, old.port);
-                    fresh.takeOver(old);
-                    fresh.operations = old.operations;
-                    replacements.put(old, fresh);
+            for (Flow flow : flows.values()) {
+                flow.retireRoutes();
+                if (flow.isIdle()) {
+                    retire(flow);
                 }
             }
-            operations.onFlowsReplaced(replacements);
         });
+    }
+
+    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
+    private void retire(Flow flow) {
+        if (flow.equals(flows.get(flow.key()))) {
+            flow.retired = true;
+            flows.remove(flow.key());
+            flow.blocked.unlink();
+            resources.shares().forRoom.remove(flow.forRoom);
+            resources.shares().forStalledRoom.remove(flow.forStalledRoom);
+            ports.close(flow.port);
+            flow.account.remove(flow);
+            flow.retireRoutes();
+        }
     }
 
     /** Gives up every frame and retires every flow. The link must be detached. */
     public void destroy(Delivery unbegun) {
         // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
-        List<Flow> flows = lock.get(() -> {
-            List<Flow> all = outcomes.flows();
-            all.forEach(flow -> flow.retired = true);
-            return all;
+        List<Flow> all = lock.get(() -> {
+            flows.forEach(flow -> flow.retired = true);
+            return flows.values();
         });
-        giveUp(ports -> true, unbegun);
-        lock.run(() -> flows.forEach(outcomes::retire));
+        giveUp(all, unbegun);
+        lock.run(() -> all.forEach(this::retire));
         publishCounts();
     }
 
     /** Takes over everything from a queue that has no link, and nothing that was transmitted. */
     public void absorb(SendQueue other) {
         other.lock.run(() -> lock.run(() -> {
+            List<Flow> taken = other.flows.values();
+            for (Flow old : taken) {
+                Flow flow = flow(old.account, old.port.number);
+                flow.inheritRoutes(old);
+                if (old.pendingBytes > old.deferredBytes) {
+                    releaseAll(flow);
+                }
+            }
             long first = log.nextSequence();
             boolean empty = other.log.isEmpty();
             long shift = log.adopt(other.log);
-            other.outcomes.moveReceiptsTo(outcomes, shift);
             askPeerForAck |= other.askPeerForAck;
             operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
-            for (Flow old : other.outcomes.flows()) {
-                flow(old.account, old.port).takeOver(old);
-                other.outcomes.retire(old);
+            taken.forEach(old -> takeOverLogged(old, flow(old.account, old.port.number)));
+            for (Flow old : taken) {
+                takeOverDeferred(old, flow(old.account, old.port.number));
+                other.retire(old);
             }
         }));
         other.publishCounts();
         setLacksRdma(lacksRdma);
         transmitter.transmit();
+    }
+
+    private void takeOverLogged(Flow old, Flow flow) {
+        long logged = old.pendingBytes - old.deferredBytes;
+        flow.setStalled(stalled || flow.isStalled());
+        flow.add(logged, false);
+        flow.port.credit -= logged;
+        old.add(-logged, false);
+    }
+
+    private void takeOverDeferred(Flow old, Flow flow) {
+        while (old.deferredBytes > 0) {
+            long charge = Objects.requireNonNull(old.deferred).moveOldestTo(deferredLog(flow), Long.MAX_VALUE);
+            flow.add(charge, true);
+            flow.port.deferring.add(flow.deferring);
+            old.add(-charge, true);
+        }
+        old.deferring.unlink();
+        ports.review(flow.port);
     }
 
     /** Adds this queue's sends to the node's counters. They are kept here so that a send pays no atomic for them. */
@@ -435,55 +618,15 @@ public final class SendQueue {
         });
     }
 
-    private @Nullable SendStatus admit(Flow flow, int length, Envelope envelope) {
-        if (flow.retired || flow.account.isClosed() || lacksRdma) {
-            return null;
-        }
-        if (flow.operations + operationsAhead(flow) + envelope.operations().size() > RdsSocket.MAX_PENDING_OPERATIONS) {
-            return SendStatus.FULL;
-        }
-        return envelope.silent() ? SendStatus.QUEUED : admit(flow, 0, length);
-    }
-
-    private @Nullable SendStatus admit(Flow flow, long uncharged, int length) {
-        if (flow.retired || flow.account.isClosed()) {
-            return null;
-        }
-        if (isCongested(flow.port)) {
-            return SendStatus.CONGESTED;
-        }
-        if (!flow.account.admits(
-                flow.heldBytes + bytesAhead(flow), uncharged, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)) {
-            return SendStatus.FULL;
-        }
-        // In a JVM that is short of memory, dead peers may hold the node's whole share. A live one still moves.
-        if (log.hasRoom(length) || (linked && log.hasRoomForFirst(length))) {
-            return SendStatus.QUEUED;
-        }
-        resources.memory().stall(flow.account.wakeSenders);
-        return log.hasRoom(length) ? SendStatus.QUEUED : SendStatus.FULL;
-    }
-
-    private long bytesAhead(Flow flow) {
-        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.heldBytes);
-    }
-
-    private long operationsAhead(Flow flow) {
-        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.operations);
+    /** Returns what a backlog's flow has in the queue that it waits behind. */
+    long bytesAhead(Flow flow) {
+        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.pendingBytes);
     }
 
     private long measure(int key, ToLongFunction<Flow> amount) {
         return lock.get(() -> {
-            Flow flow = outcomes.find(key);
+            Flow flow = flows.get(key);
             return flow == null ? 0L : amount.applyAsLong(flow);
         });
-    }
-
-    private <T> void append(Flow flow, Payload<T> form, T source, int length) {
-        int sourcePort = flow.account.port();
-        log.append(sourcePort, flow.port, form, source, length);
-        flow.heldBytes += length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
-        uncountedDatagrams += sourcePort == Header.PING_PORT ? 0 : 1;
-        uncountedBytes += length;
     }
 }

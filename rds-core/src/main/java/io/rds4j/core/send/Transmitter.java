@@ -12,6 +12,7 @@ import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.Burst;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -45,6 +46,7 @@ public final class Transmitter {
     private final BriefLock lock;
     private final SendLog log;
     private final OperationQueue operations;
+    private final Progress progress;
 
     /** Made in advance, so that a full heap cannot come between setting HALT and taking the bit. */
     private final BooleanSupplier takeBit = this::tryTakeBit;
@@ -69,7 +71,8 @@ public final class Transmitter {
 
     private boolean rdmaWentLast;
 
-    Transmitter(Resources resources, BriefLock lock, SendLog log, OperationQueue operations) {
+    Transmitter(Resources resources, BriefLock lock, SendLog log, OperationQueue operations, Progress progress) {
+        this.progress = progress;
         this.operations = operations;
         this.resources = resources;
         this.lock = lock;
@@ -340,6 +343,7 @@ public final class Transmitter {
         }
         boolean mustSpread = !current.takesBundles() && log.hasUnsentBundles();
         ByteBuffer frames = log.claim(mustSpread);
+        progress.onTransmitting(Header.sequence(frames, frames.position()));
         if (mustSpread && Bundle.count(frames, frames.position()) > 1) {
             return spread(frames, current);
         }

@@ -82,7 +82,8 @@ final class ControlSender {
         Region mapped =
                 offer instanceof ControlMessage.RdmaMap map ? socket.regions.add(map.buffer(), map.options()) : null;
         Region offered = offer instanceof ControlMessage.RdmaDest dest ? socket.regions.get(dest.cookie()) : mapped;
-        Envelope envelope = new Envelope(receiptTaker(), offered == null ? null : offered.cookie(), queued, silent);
+        Envelope envelope =
+                new Envelope(receiptTaker(), offered == null ? null : offered.cookie(), queued, silent, false);
         SendStatus status = null;
         try {
             status = socket.sender.sendOwing(Payload.GATHERED, message.buffers(), to, envelope, timeout, mustWait);

@@ -24,6 +24,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Silent operations on one region, whose outcomes go to the caller and not to the socket's notifications. */
@@ -121,12 +122,16 @@ final class CoreRemoteBuffer implements RemoteBuffer {
         private long oldValue;
         private volatile @Nullable RdmaOutcome outcome;
 
+        /** A caller that blocks. Only it is woken, however many others wait on the socket. */
+        private final @Nullable Thread blocked;
+
         /** Where the caller waits, once it has given up. */
         private volatile @Nullable WaitQueue givenUp;
 
         Call(ControlMessage.Operation asked, @Nullable CompletableFuture<Long> future) {
             this.asked = asked;
             this.future = future;
+            blocked = future == null ? Thread.currentThread() : null;
         }
 
         Operation queue(long timeout) throws RdsException {
@@ -135,7 +140,7 @@ final class CoreRemoteBuffer implements RemoteBuffer {
                     Payload.GATHERED,
                     NO_PAYLOAD,
                     owner,
-                    new Envelope(null, null, List.of(operation), true),
+                    new Envelope(null, null, List.of(operation), true, false),
                     timeout,
                     true);
             Requests.consume(asked);
@@ -151,6 +156,9 @@ final class CoreRemoteBuffer implements RemoteBuffer {
                 caller.wakeAll();
             }
             if (future == null) {
+                if (!Thread.currentThread().equals(blocked)) {
+                    LockSupport.unpark(blocked);
+                }
                 socket.receiver.notifications.closeReceipts(1);
             } else {
                 socket.ports.events.execute(this);

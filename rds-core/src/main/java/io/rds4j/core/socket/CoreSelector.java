@@ -136,6 +136,8 @@ final class CoreSelector implements RdsSelector {
                     watch.socket.sender.readiness.onReported();
                 }
                 handler.onReady(watch.socket, ready);
+            } else {
+                watch.onIdle();
             }
         }
         return handled;
@@ -170,6 +172,13 @@ final class CoreSelector implements RdsSelector {
             }
         }
 
+        /** Tells the socket that a select has found nothing to read. */
+        private void onIdle() {
+            if (reads) {
+                socket.receiver.inbox.room.onReaderIdle();
+            }
+        }
+
         void cancel() {
             reads = writes = false;
             watches.remove(socket, this);
@@ -178,8 +187,8 @@ final class CoreSelector implements RdsSelector {
 
         private @Nullable Set<Interest> ready() {
             boolean readable = reads && socket.receiver.isReadable();
-            boolean writable = writes && socket.sender.readiness.isReady();
-            if (!socket.isOpen() || !(readable || writable)) {
+            boolean writable = writes && socket.isOpen() && socket.sender.readiness.isReady();
+            if (socket.isClosed() || !(readable || writable)) {
                 return null;
             }
             return readable && writable ? BOTH : readable ? READABLE : WRITABLE;

@@ -22,8 +22,8 @@ import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.rdma.SocketRegions;
-import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -32,12 +32,18 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A bound port: its two halves, its options and its closing. */
 final class CoreSocket implements RdsSocket {
-    private static final int CLOSED = 0;
+    /** A close of any kind has begun. */
+    private static final int CLOSING = 0;
+
+    /** A close has begun that reads nothing more. */
+    private static final int CLOSED = 1;
 
     final PortTable ports;
     final Receiver receiver;
@@ -51,12 +57,13 @@ final class CoreSocket implements RdsSocket {
     private final ReadyCallback onWritable;
     private volatile CoreSelector.Watch[] watches = {};
     private volatile @Nullable RdsAddress remote;
+    private final AtomicReference<@Nullable AsyncClose> asyncClose = new AtomicReference<>();
 
     CoreSocket(PortTable ports, RdsAddress address) {
         this.ports = ports;
         this.address = address;
         regions = new SocketRegions(ports.regions(), ports.context.control());
-        receiver = new Receiver(this, address.port(), ports.context, ports.congestion());
+        receiver = new Receiver(this, address.port(), ports.context);
         sender = new Sender(this, address.port(), ports, receiver.notifications);
         onReadable = new ReadyCallback(this, receiver.waiter, receiver::isReadable, () -> {});
         onWritable = new ReadyCallback(this, sender.waiter, sender.readiness::isReady, sender.readiness::onReported);
@@ -102,6 +109,16 @@ final class CoreSocket implements RdsSocket {
     @Override
     public SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException {
         return sender.trySend(Payload.SINGLE, payload, destination);
+    }
+
+    @Override
+    public SendStatus sendWhileUp(ByteBuffer payload, RdsAddress destination) throws RdsException {
+        return sender.sendWhileUp(payload, destination);
+    }
+
+    @Override
+    public CompletableFuture<Delivery> sendAsync(ByteBuffer payload, RdsAddress destination) throws RdsException {
+        return sender.sendAsync(payload, destination);
     }
 
     @Override
@@ -198,11 +215,7 @@ final class CoreSocket implements RdsSocket {
     @Override
     public long cancelSentTo(RdsAddress destination) throws RdsException {
         checkOpen();
-        SendAccount account = sender.account;
-        return ports.context
-                .control()
-                .lock()
-                .get(() -> account.cancel(() -> ports.connections.cancel(ports.endpoint, account, destination)));
+        return ports.context.control().lock().get(() -> sender.cancel(destination));
     }
 
     @Override
@@ -246,6 +259,13 @@ final class CoreSocket implements RdsSocket {
     @Override
     public void setSendLimit(int bytes) {
         sender.account.setLimit(positive(bytes));
+        sender.wakeAll();
+    }
+
+    @Override
+    public void setDestinationLimit(int bytes) {
+        sender.account.setDestinationLimit(positive(bytes));
+        sender.wakeAll();
     }
 
     @Override
@@ -269,6 +289,11 @@ final class CoreSocket implements RdsSocket {
     }
 
     @Override
+    public void setPortMonitor(boolean on) {
+        receiver.notifications.setMonitoringPorts(on);
+    }
+
+    @Override
     public void setTimestamps(boolean on) {
         receiver.inbox.setTimestamps(on);
     }
@@ -280,7 +305,7 @@ final class CoreSocket implements RdsSocket {
 
     @Override
     public boolean isOpen() {
-        return !flags.test(CLOSED);
+        return !flags.test(CLOSING);
     }
 
     @Override
@@ -298,6 +323,16 @@ final class CoreSocket implements RdsSocket {
         closeWarningOfUnread(ports.linger).warnOfUnconfirmed("Closing " + address);
     }
 
+    @Override
+    public CompletableFuture<SendSummary> closeAsync() {
+        asyncClose.compareAndSet(null, new AsyncClose());
+        AsyncClose closing = Objects.requireNonNull(asyncClose.get());
+        stopSending();
+        receiver.refuse();
+        closing.begin();
+        return closing.done.copy();
+    }
+
     private Losses closeWarningOfUnread(Duration linger) {
         if (!beginClosing()) {
             return Losses.NONE;
@@ -306,6 +341,7 @@ final class CoreSocket implements RdsSocket {
         long unread = stopReceiving();
         sender.linger(Deadlines.after(Deadlines.nanos(linger)));
         ports.connections.cancelAll(List.of(sender.account));
+        sender.onCancelled();
         regions.close();
         // A closing node skips this: its goodbye frees the senders, and their next datagrams wait for its restart.
         receiver.inbox.releaseSenders();
@@ -335,10 +371,15 @@ final class CoreSocket implements RdsSocket {
     boolean beginClosing() {
         boolean first = !flags.testAndSet(CLOSED);
         // Every closer does these, since the first may be only half way through when the node stops.
+        stopSending();
+        return first;
+    }
+
+    private void stopSending() {
+        flags.set(CLOSING);
         sender.close();
         onReadable.onClosed();
         onWritable.onClosed();
-        return first;
     }
 
     /** Returns how many datagrams it discarded. */
@@ -353,6 +394,38 @@ final class CoreSocket implements RdsSocket {
     void checkOpen() throws RdsClosedException {
         if (!isOpen()) {
             throw new RdsClosedException("the socket " + address + " is closed");
+        }
+    }
+
+    /** Returns whether a close has begun that reads nothing more. */
+    boolean isClosed() {
+        return flags.test(CLOSED);
+    }
+
+    void checkReadable() throws RdsClosedException {
+        if (isClosed()) {
+            checkOpen();
+        }
+    }
+
+    /** Says, under any locks, whether a thread or a callback waits for a datagram. A selector is made to look, and says so itself. */
+    boolean hasReader() {
+        signalSelectors();
+        return receiver.waiter.queue.hasSleepers() || onReadable.isSet();
+    }
+
+    /** Called under any locks, when nothing is pending. */
+    void onDrained() {
+        AsyncClose closing = asyncClose.get();
+        if (closing != null) {
+            closing.schedule();
+        }
+    }
+
+    /** Called after a read. */
+    void onTaken() {
+        if (!isOpen() && receiver.inbox.isEmpty() && sender.account.isDrained()) {
+            onDrained();
         }
     }
 
@@ -396,5 +469,46 @@ final class CoreSocket implements RdsSocket {
             throw new IllegalArgumentException("a limit must be positive, not " + bytes);
         }
         return bytes;
+    }
+
+    /** Ends a {@link #closeAsync} on the event thread, once that loses nothing. */
+    private final class AsyncClose extends Task {
+        final CompletableFuture<SendSummary> done = new CompletableFuture<>();
+
+        private final AtomicBoolean queued = new AtomicBoolean();
+
+        /** Keeps one thread from completing the future while another is still freeing the port. */
+        private final BriefLock lock = new BriefLock();
+
+        private volatile boolean begun;
+
+        /** An outcome that is known already must not depend on the event thread, which a closed node has ended. */
+        void begin() {
+            begun = true;
+            finish();
+        }
+
+        void schedule() {
+            if (begun && !queued.getAndSet(true)) {
+                ports.events.execute(this);
+            }
+        }
+
+        @Override
+        public void run() {
+            queued.set(false);
+            finish();
+        }
+
+        private void finish() {
+            if (sender.isDrainedForGood()) {
+                lock.run(() -> {
+                    if (receiver.inbox.isEmpty()) {
+                        closeWarningOfUnread(Duration.ZERO).warnOfUnconfirmed("Closing " + address);
+                    }
+                });
+                done.complete(sendSummary());
+            }
+        }
     }
 }

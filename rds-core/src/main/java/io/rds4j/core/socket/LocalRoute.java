@@ -4,12 +4,20 @@ import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.Resources;
+import io.rds4j.core.flow.Standing;
+import io.rds4j.core.flow.Waiters;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.rdma.RegionTable;
+import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.Route;
@@ -18,53 +26,151 @@ import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.core.wire.Header;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Hands datagrams to a socket of the same node, on the sender's thread. Nothing is ever pending. */
+/**
+ * Hands datagrams to a socket of the same node, on the sender's thread. Only a datagram that cannot wait with its
+ * sender is ever pending, and the control thread hands that over when the port has room.
+ */
 final class LocalRoute implements Route {
     private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
     private final Resources resources;
+    private final Destination owner;
     private final SendAccount account;
     private final RdsAddress source;
     private final Ports sourcePorts;
     private final RdsAddress destination;
     private final Ports destinationPorts;
 
+    // Its places among the senders that wait for the port, and for the node's memory.
+    private final Ring.Link<Runnable> forRoom = new Ring.Link<>(this::wake);
+    private final Ring.Link<Runnable> forPort = new Ring.Link<>(this::wake);
+    private final BriefLock waitLock = BriefLock.innermost();
+    private @Nullable Waiters portWaiters;
+
+    private final BriefLock lock = new BriefLock();
+    private final ArrayDeque<Deferred> deferred = new ArrayDeque<>(0);
+    private final WorkQueue.Work handOver;
+    private volatile long deferredBytes;
+    private volatile boolean retired;
+
+    private record Deferred(ByteBuffer payload, Envelope envelope) {
+        int charge() {
+            return payload.capacity() + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        }
+    }
+
     LocalRoute(
             Resources resources,
-            SendAccount account,
+            Destination owner,
             RdsAddress source,
             Ports sourcePorts,
             RdsAddress destination,
             Ports destinationPorts) {
         this.resources = resources;
-        this.account = account;
+        this.owner = owner;
+        account = owner.account;
         this.source = source;
         this.sourcePorts = sourcePorts;
         this.destination = destination;
         this.destinationPorts = destinationPorts;
+        handOver = resources.loops().control().newUnlockedWork(this::handOver);
     }
 
     @Override
     public <T> @Nullable SendStatus offer(Payload<T> form, T payload, int length, Envelope envelope) {
-        if (account.isClosed()) {
+        if (retired || account.isClosed()) {
             return null;
         }
-        if (!envelope.silent() && admission() != SendStatus.QUEUED) {
-            resources.memory().stall(account.wakeSenders);
-            SendStatus status = admission();
-            if (status != SendStatus.QUEUED) {
-                return status;
-            }
+        SendStatus status = envelope.silent() ? SendStatus.QUEUED : admit(length);
+        if (deferredBytes > 0 && status == SendStatus.QUEUED && !envelope.silent()) {
+            status = SendStatus.FULL;
+        }
+        if (status != SendStatus.QUEUED) {
+            return envelope.eager() ? defer(form, payload, length, envelope, status) : status;
         }
         boolean operated = envelope.operations().isEmpty() || operate(envelope.operations());
         if (!envelope.silent()) {
-            send(form, payload, length, envelope, operated);
+            Delivery outcome = send(form, payload, length, envelope, operated);
+            count(length);
+            account.record(1, outcome, envelope.receipt());
+        }
+        if (!envelope.operations().isEmpty()) {
+            owner.wake();
         }
         return SendStatus.QUEUED;
+    }
+
+    private <T> @Nullable SendStatus defer(
+            Payload<T> form, T payload, int length, Envelope envelope, SendStatus refusal) {
+        Deferred waiting = new Deferred(ByteBuffer.allocate(length), envelope);
+        return lock.get(() -> {
+            if (retired || account.isClosed()) {
+                return null;
+            }
+            if (!account.admits(Standing.STALLED, deferredBytes, 0, waiting.charge(), Long.MAX_VALUE)) {
+                return refusal;
+            }
+            deferred.add(waiting);
+            form.moveTo(payload, length, waiting.payload, 0);
+            account.charge(1, waiting.charge());
+            account.addStalled(waiting.charge());
+            deferredBytes = deferredBytes + waiting.charge();
+            count(length);
+            handOver.queue();
+            return SendStatus.QUEUED;
+        });
+    }
+
+    private void handOver() {
+        lock.run(() -> {
+            for (Deferred next;
+                    (next = deferred.peek()) != null && admit(next.payload.capacity()) == SendStatus.QUEUED; ) {
+                settleOldest(send(Payload.SINGLE, next.payload, next.payload.capacity(), next.envelope, true));
+            }
+        });
+    }
+
+    boolean isIdle() {
+        return lock.get(deferred::isEmpty);
+    }
+
+    /** Gives up what is pending, and returns how many datagrams that was. */
+    long cancel() {
+        return lock.get(() -> {
+            long count = deferred.size();
+            while (!deferred.isEmpty()) {
+                settleOldest(Delivery.CANCELLED);
+            }
+            if (account.isClosed()) {
+                retire();
+            }
+            return count;
+        });
+    }
+
+    private void settleOldest(Delivery outcome) {
+        Deferred oldest = deferred.remove();
+        deferredBytes = deferredBytes - oldest.charge();
+        account.addStalled(-oldest.charge());
+        account.settle(1, oldest.charge(), outcome, oldest.envelope.receipt());
+        owner.wake();
+    }
+
+    private void wake() {
+        if (deferredBytes > 0) {
+            handOver.queue();
+        }
+        owner.wake();
+    }
+
+    private void count(int length) {
+        resources.counters().increment(Counter.DATAGRAMS_SENT);
+        resources.counters().add(Counter.BYTES_SENT, length);
     }
 
     /** Carries out each operation until one is refused, and returns whether none was. */
@@ -99,7 +205,7 @@ final class LocalRoute implements Route {
         return done;
     }
 
-    private <T> void send(Payload<T> form, T payload, int length, Envelope envelope, boolean operated) {
+    private <T> Delivery send(Payload<T> form, T payload, int length, Envelope envelope, boolean operated) {
         Delivery outcome = Delivery.DELIVERED;
         Ports.Run run = operated ? destinationPorts.begin(destination.port(), null) : null;
         if (run != null) {
@@ -129,9 +235,8 @@ final class LocalRoute implements Route {
                 resources.counters().increment(Counter.DROPPED_NO_SUCH_PORT);
             }
         }
-        resources.counters().increment(Counter.DATAGRAMS_SENT);
-        resources.counters().add(Counter.BYTES_SENT, length);
-        account.record(1, outcome, envelope.receipt());
+        owner.onOutcome(outcome);
+        return outcome;
     }
 
     @Override
@@ -156,17 +261,34 @@ final class LocalRoute implements Route {
 
     @Override
     public boolean watchCongestion() {
-        resources.memory().stall(account.wakeSenders);
-        return isCongested();
+        return !retired && admit(0) == SendStatus.CONGESTED;
     }
 
-    private boolean isCongested() {
-        return destinationPorts.congestion().isCongested(destination.port());
+    @Override
+    public boolean isPeerDown() {
+        return false;
     }
 
     @Override
     public boolean isRetired() {
-        return false;
+        return retired;
+    }
+
+    @Override
+    public boolean retireIfUnused() {
+        return lock.get(() -> {
+            if (deferred.isEmpty() && !owner.watched) {
+                retire();
+            }
+            return retired;
+        });
+    }
+
+    private void retire() {
+        retired = true;
+        waitFor(null);
+        resources.shares().forRoom.remove(forRoom);
+        owner.wake();
     }
 
     @Override
@@ -174,8 +296,44 @@ final class LocalRoute implements Route {
         return null;
     }
 
-    private SendStatus admission() {
-        return isCongested() ? SendStatus.CONGESTED : resources.memory().isFull() ? SendStatus.FULL : SendStatus.QUEUED;
+    /** Says whether the port takes a datagram now. If not, {@link #wake} runs when it may. */
+    private SendStatus admit(int length) {
+        if (!destinationPorts.congestion().isCongested(destination.port())
+                && !resources.memory().isHigh()) {
+            return SendStatus.QUEUED;
+        }
+        Inbox inbox = destinationPorts.inbox(destination.port());
+        if (inbox == null || judge(inbox, length) == SendStatus.QUEUED) {
+            return SendStatus.QUEUED;
+        }
+        waitFor(inbox.room.localSenders());
+        if (resources.memory().isFull()) {
+            resources.shares().forRoom.add(forRoom);
+        }
+        return judge(inbox, length);
+    }
+
+    private SendStatus judge(Inbox inbox, int length) {
+        if (inbox.isCongested()) {
+            return SendStatus.CONGESTED;
+        }
+        return resources.memory().isFull() || !inbox.room.takesLocal(length) ? SendStatus.FULL : SendStatus.QUEUED;
+    }
+
+    /** Moves to the waiters of the socket that has the port now, or with null leaves them. */
+    private void waitFor(@Nullable Waiters waiters) {
+        waitLock.lock();
+        try {
+            if (portWaiters != null && !portWaiters.equals(waiters)) {
+                portWaiters.remove(forPort);
+            }
+            portWaiters = waiters;
+            if (waiters != null) {
+                waiters.add(forPort);
+            }
+        } finally {
+            waitLock.unlock();
+        }
     }
 
     private void answerPing() {

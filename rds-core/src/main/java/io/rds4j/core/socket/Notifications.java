@@ -8,13 +8,11 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.Route;
 import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,20 +20,19 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A socket's receipts, RDMA outcomes and congestion updates that wait for {@code recvmsg}, and those still to come. Thread-safe. */
+/** A socket's receipts, RDMA outcomes and news of destinations that wait for {@code recvmsg}, and those still to come. Thread-safe. */
 final class Notifications {
     private static final int MOST_PER_RECEIVE = 256;
 
-    /** Above this many congested destinations, the oldest gets its update early, as a hint to try again. */
-    private static final int MAX_WATCHED = 1 << 16;
+    /** Beyond this many, news that a port is gone is dropped. It comes again with the next refusal. */
+    private static final int MAX_ANNOUNCED = 1 << 20;
 
     private final BriefLock lock = new BriefLock();
     private @Nullable Note oldest;
     private @Nullable Note newest;
-    private final Map<RdsAddress, Route> watched = new LinkedHashMap<>();
 
-    /** Destinations whose update is in the queue, so that a socket that never reads them queues each only once. */
-    private final Set<RdsAddress> announced = new HashSet<>();
+    /** The news of destinations that is in the queue, so that a socket that never reads it queues each item only once. */
+    private final Set<ControlMessage.Incoming> announced = new HashSet<>();
 
     private final AtomicInteger openReceipts = new AtomicInteger();
     private final Runnable onArrival;
@@ -43,6 +40,7 @@ final class Notifications {
     private long unreported;
     private volatile boolean waiting;
     private volatile boolean monitoring;
+    private volatile boolean monitoringPorts;
 
     /** A notification's place in the queue. It is made before its outcome is known, which then needs no heap. */
     private abstract static class Note {
@@ -105,16 +103,16 @@ final class Notifications {
         }
     }
 
-    private static final class CongestionNote extends Note {
-        private final RdsAddress destination;
+    private static final class NewsNote extends Note {
+        private final ControlMessage.Incoming news;
 
-        CongestionNote(RdsAddress destination) {
-            this.destination = destination;
+        NewsNote(ControlMessage.Incoming news) {
+            this.news = news;
         }
 
         @Override
         ControlMessage.Incoming message() {
-            return new ControlMessage.CongestionUpdate(destination);
+            return news;
         }
     }
 
@@ -188,8 +186,8 @@ final class Notifications {
         newest = oldest == null ? null : newest;
         waiting = oldest != null;
         unreported -= note.unreported ? 1 : 0;
-        if (note instanceof CongestionNote update) {
-            announced.remove(update.destination);
+        if (note instanceof NewsNote item) {
+            announced.remove(item.news);
         } else {
             closeReceipts(1);
         }
@@ -209,39 +207,58 @@ final class Notifications {
 
     void setMonitoring(boolean on) {
         monitoring = on;
-        if (!on) {
-            lock.run(watched::clear);
-        }
     }
 
-    void onRefusedAsCongested(RdsAddress destination, Route route) {
+    void setMonitoringPorts(boolean on) {
+        monitoringPorts = on;
+    }
+
+    void onRefusedAsCongested(Destination destination) {
         if (monitoring) {
-            lock.run(() -> watched.put(destination, route));
-            checkWatched(); // It may have cleared before it was watched.
+            destination.watched = true;
+            checkWatched(destination); // It may have cleared before it was watched.
         }
     }
 
-    /** Announces each watched destination that has cleared. A full heap leaves the rest watched. */
-    void checkWatched() {
-        if (!monitoring) {
+    /** Announces a watched destination if it has cleared. A full heap leaves it watched. */
+    void checkWatched(Destination destination) {
+        Route route = destination.route;
+        if (!destination.watched || (monitoring && route != null && route.watchCongestion())) {
             return;
         }
         lock.lock();
         try {
-            for (Iterator<Map.Entry<RdsAddress, Route>> all = watched.entrySet().iterator(); all.hasNext(); ) {
-                Map.Entry<RdsAddress, Route> entry = all.next();
-                if (watched.size() > MAX_WATCHED || !entry.getValue().watchCongestion()) {
-                    Note update = new CongestionNote(entry.getKey());
-                    if (announced.add(entry.getKey())) {
-                        add(update);
-                    }
-                    all.remove();
-                }
+            if (destination.watched && monitoring) {
+                announce(new ControlMessage.CongestionUpdate(destination.address));
             }
+            destination.watched = false;
         } catch (OutOfMemoryError full) {
             onHeapFull.run();
         } finally {
             lock.unlock();
+        }
+    }
+
+    void onPortGone(RdsAddress destination, Delivery outcome) {
+        if (!monitoringPorts) {
+            return;
+        }
+        lock.lock();
+        try {
+            if (announced.size() < MAX_ANNOUNCED) {
+                announce(new ControlMessage.PortGone(destination, outcome));
+            }
+        } catch (OutOfMemoryError full) {
+            // The next datagram that is refused brings the news again.
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void announce(ControlMessage.Incoming news) {
+        Note note = new NewsNote(news);
+        if (announced.add(news)) {
+            add(note);
         }
     }
 }

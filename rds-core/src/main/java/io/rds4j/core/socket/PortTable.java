@@ -3,7 +3,6 @@ package io.rds4j.core.socket;
 import io.rds4j.AddressInUseException;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
-import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.loop.IoLoop;
@@ -11,9 +10,11 @@ import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.peer.LocalEndpoint;
 import io.rds4j.core.rdma.RegionTable;
+import io.rds4j.core.receive.CreditPool;
+import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Route;
-import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Header;
@@ -40,7 +41,8 @@ final class PortTable implements Ports {
     final LocalEndpoint endpoint;
 
     private final NodeAddress address;
-    private final LocalCongestion congestion;
+    private final LocalCongestion congestion = new LocalCongestion();
+    private final LocalCongestion shutDown = new LocalCongestion();
     private final RegionTable regions;
 
     /** In pages, so that a node with a few sockets does not pay for 65,536 slots. */
@@ -56,7 +58,6 @@ final class PortTable implements Ports {
         linger = owner.linger;
         this.owner = owner;
         address = identity.address();
-        congestion = new LocalCongestion(context.resources());
         regions = new RegionTable(transports);
         endpoint = connections.addEndpoint(identity, transports, this);
     }
@@ -80,6 +81,22 @@ final class PortTable implements Ports {
     @Override
     public LocalCongestion congestion() {
         return congestion;
+    }
+
+    @Override
+    public LocalCongestion shutDown() {
+        return shutDown;
+    }
+
+    @Override
+    public CreditPool credit() {
+        return owner.credit;
+    }
+
+    @Override
+    public @Nullable Inbox inbox(int port) {
+        CoreSocket socket = find(port);
+        return socket == null ? null : socket.receiver.inbox;
     }
 
     @Override
@@ -120,18 +137,18 @@ final class PortTable implements Ports {
         store(socket.localAddress().port(), null);
     }
 
-    Route route(SendAccount account, RdsAddress to) throws RdsException {
-        if (connections.localPorts(to.node()) instanceof PortTable local) {
+    Route route(Destination to) throws RdsException {
+        if (connections.localPorts(to.address.node()) instanceof PortTable local) {
             return new LocalRoute(
                     context.resources(),
-                    account,
-                    address.port(account.port()),
+                    to,
+                    address.port(to.account.port()),
                     this,
-                    local.address.port(to.port()),
+                    local.address.port(to.address.port()),
                     local);
         }
         try {
-            return connections.route(endpoint, account, to);
+            return connections.route(endpoint, to);
         } catch (OutOfMemoryError full) {
             context.loops().onStepFailed();
             throw full;

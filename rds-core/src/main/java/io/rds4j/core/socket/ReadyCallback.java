@@ -45,6 +45,10 @@ final class ReadyCallback extends Task {
         signal();
     }
 
+    boolean isSet() {
+        return waiting.get() != null;
+    }
+
     /** Call it after each change that may make the socket ready. It runs under any lock, and allocates nothing. */
     void signal() {
         if (waiting.get() != null && !queued.get() && ready.getAsBoolean() && !queued.getAndSet(true)) {

@@ -11,7 +11,6 @@ import io.rds4j.RdsClosedException;
 import io.rds4j.RdsException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.Deadlines;
-import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.receive.BorrowedDatagram;
 import io.rds4j.core.receive.Inbox;
@@ -44,20 +43,20 @@ final class Receiver {
     private final BooleanSupplier hasAnything;
     private volatile long timeoutNanos = Deadlines.FOREVER;
 
-    Receiver(CoreSocket socket, int port, Context context, LocalCongestion congestion) {
+    Receiver(CoreSocket socket, int port, Context context) {
         this.socket = socket;
         this.context = context;
         owner = socket.ports.owner;
         clock = context.control()::now;
-        inbox = new Inbox(port, context.resources(), congestion, this::onDatagrams);
+        inbox = new Inbox(port, context.resources(), socket.ports, this::onDatagrams, socket::hasReader);
         waiter = new Waiter(context.loops(), inbox.affinity());
         shortBuffers = new ShortBuffers(inbox, context.counters());
         notifications = new Notifications(context.loops()::onHeapFull, () -> {
             waiter.queue.wakeAll(); // Only some of them take notifications.
             socket.signalReadable();
         });
-        hasDatagram = () -> !inbox.isEmpty() || inbox.refuses() || !socket.isOpen();
-        hasAnything = () -> !inbox.isEmpty() || !notifications.isEmpty() || !socket.isOpen();
+        hasDatagram = () -> !inbox.isEmpty() || inbox.refuses() || socket.isClosed();
+        hasAnything = () -> !inbox.isEmpty() || !notifications.isEmpty() || socket.isClosed();
     }
 
     void setTimeout(@Nullable Duration timeout) {
@@ -103,7 +102,7 @@ final class Receiver {
     int receiveBatch(ByteBuffer[] into, RdsAddress[] sources) throws RdsException {
         Objects.checkFromIndexSize(0, into.length, sources.length);
         if (into.length == 0) {
-            socket.checkOpen();
+            socket.checkReadable();
             return 0;
         }
         lockOldest(timeoutNanos, true);
@@ -123,7 +122,7 @@ final class Receiver {
         if (limit < 0) {
             throw new IllegalArgumentException("the limit must not be negative, and is " + limit);
         }
-        socket.checkOpen();
+        socket.checkReadable();
         if (limit == 0 || !lockOldest(0, false)) {
             return 0;
         }
@@ -157,7 +156,7 @@ final class Receiver {
         boolean mustWait = own == null || timeout > 0;
         long deadline = 0;
         for (boolean first = true; ; first = false) {
-            socket.checkOpen();
+            socket.checkReadable();
             List<ControlMessage.Incoming> notes =
                     notifications.isEmpty() ? List.of() : notifications.take(message.isPeek());
             if (!notes.isEmpty()) {
@@ -183,7 +182,7 @@ final class Receiver {
     }
 
     void shutDown(Duration grace) throws RdsException {
-        socket.checkOpen();
+        socket.checkReadable();
         long deadline = Deadlines.after(Deadlines.nanos(grace));
         Waiter pause =
                 new Waiter(context.loops(), inbox.affinity()); // Sharing the readers' would steal their wake-ups.
@@ -195,9 +194,14 @@ final class Receiver {
                 pause.await(inbox::refuses, Deadlines.after(Math.min(QUIET_NANOS, deadline - System.nanoTime())));
             } while (seen != inbox.arrivals() && deadline - System.nanoTime() > 0);
         } finally {
-            inbox.refuse();
-            waiter.queue.wakeAll();
+            refuse();
         }
+    }
+
+    /** Refuses new datagrams, and ends the waits for one. What is queued can still be read. */
+    void refuse() {
+        inbox.refuse();
+        waiter.queue.wakeAll();
     }
 
     /** Returns how many datagrams it discarded. */
@@ -219,7 +223,7 @@ final class Receiver {
             }
         }
         if (mustWait && isAtEndOfInput()) {
-            socket.checkOpen();
+            socket.checkReadable();
             throw new RdsClosedException(
                     "the input of " + socket.localAddress() + " is shut down, and all has been read");
         }
@@ -236,7 +240,7 @@ final class Receiver {
     }
 
     private boolean timedOut(long timeout, boolean mustWait) throws RdsException {
-        socket.checkOpen();
+        socket.checkReadable();
         passOnWakeUp();
         if (mustWait) {
             throw new RdsTimeoutException(
@@ -247,12 +251,13 @@ final class Receiver {
 
     @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
     private boolean tryLockOldest() throws RdsClosedException {
-        socket.checkOpen();
+        socket.checkReadable();
         inbox.readLock.lock();
         if (inbox.openOldest()) {
             return true;
         }
         inbox.readLock.unlock();
+        inbox.room.onReaderIdle();
         return false;
     }
 
@@ -260,6 +265,7 @@ final class Receiver {
         inbox.readLock.unlock();
         inbox.afterTaking();
         passOnWakeUp();
+        socket.onTaken();
         if (owner.writeThrough != null) {
             owner.sendAcks(); // The JVM may halt before a delayed ack is due.
         }

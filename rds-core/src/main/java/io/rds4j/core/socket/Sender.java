@@ -1,7 +1,9 @@
 package io.rds4j.core.socket;
 
+import io.rds4j.Counter;
 import io.rds4j.DatagramTooLargeException;
 import io.rds4j.Delivery;
+import io.rds4j.Errno;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdmaException;
 import io.rds4j.RdmaOutcome;
@@ -19,6 +21,7 @@ import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.LoopAffinity;
 import io.rds4j.core.peer.Context;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Route;
 import io.rds4j.core.send.SendAccount;
@@ -39,7 +42,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A send allocates only before it queues. So one that runs out of heap has done nothing, and waits as for any other room.
  */
-final class Sender {
+final class Sender implements SendAccount.Listener {
+    /** What a send does when there is no room. */
+    private enum Wait {
+        NEVER,
+        WHILE_UP,
+        FOR_ROOM
+    }
+
     final SendAccount account;
     final WriteReadiness readiness;
     final Waiter waiter;
@@ -64,16 +74,35 @@ final class Sender {
         events = ports.events;
         affinity = new LoopAffinity(context.loops());
         waiter = new Waiter(context.loops(), affinity);
-        account = new SendAccount(
-                port, context.counters(), context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2), () -> {
-                    waiter.queue.wakeAll();
-                    notifications.checkWatched();
-                    socket.signalWritable();
-                });
+        int limit = context.memory().socketLimit(SendAccount.USUAL_LIMIT, 2);
+        account = new SendAccount(port, context.counters(), context.resources().shares(), limit, this);
         readiness = new WriteReadiness(account);
         routes = new RouteCache(ports, account);
         owner = ports.owner;
         heap = owner.heap;
+    }
+
+    @Override
+    public void onRoom(Destination destination) {
+        notifications.checkWatched(destination);
+        socket.signalWritable();
+        if (account.isDrained()) {
+            waiter.queue.wakeAll();
+            socket.onDrained();
+        }
+    }
+
+    @Override
+    public void onPortGone(RdsAddress destination, Delivery outcome) {
+        notifications.onPortGone(destination, outcome);
+    }
+
+    /** Has every send that waits, or that was refused, try again. */
+    void wakeAll() {
+        routes.wakeAll();
+        account.onRoom();
+        waiter.queue.wakeAll();
+        socket.signalWritable();
     }
 
     void setTimeout(@Nullable Duration timeout) {
@@ -93,10 +122,17 @@ final class Sender {
     }
 
     <T> void send(Payload<T> form, T payload, RdsAddress to) throws RdsException {
+        send(form, payload, to, Wait.FOR_ROOM);
+    }
+
+    SendStatus sendWhileUp(ByteBuffer payload, RdsAddress to) throws RdsException {
+        return send(Payload.SINGLE, payload, to, Wait.WHILE_UP);
+    }
+
+    private <T> SendStatus send(Payload<T> form, T payload, RdsAddress to, Wait wait) throws RdsException {
         for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
             try {
-                send(form, payload, to, Envelope.PLAIN, timeoutNanos, true);
-                return;
+                return send(form, payload, to, Envelope.PLAIN, timeoutNanos, wait);
             } catch (OutOfMemoryError full) {
                 // Nothing was queued.
             }
@@ -106,7 +142,7 @@ final class Sender {
     void send(byte[] payload, RdsAddress to) throws RdsException {
         for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeoutNanos, deadline)) {
             try {
-                send(Payload.SINGLE, ByteBuffer.wrap(payload), to, Envelope.PLAIN, timeoutNanos, true);
+                send(Payload.SINGLE, ByteBuffer.wrap(payload), to, Envelope.PLAIN, timeoutNanos, Wait.FOR_ROOM);
                 return;
             } catch (OutOfMemoryError full) {
                 // Nothing was queued.
@@ -116,7 +152,7 @@ final class Sender {
 
     <T> SendStatus trySend(Payload<T> form, T payload, RdsAddress to) throws RdsException {
         try {
-            return send(form, payload, to, Envelope.PLAIN, 0, false);
+            return send(form, payload, to, Envelope.PLAIN, 0, Wait.NEVER);
         } catch (OutOfMemoryError full) {
             return refuseForHeap();
         }
@@ -154,7 +190,7 @@ final class Sender {
     private int offerAll(ByteBuffer[] payloads, int from, int end, RdsAddress to) throws RdsException {
         try {
             heap.check();
-            return owner.writeThrough != null ? 0 : routes.to(to).offerAll(payloads, from, end);
+            return owner.writeThrough != null ? 0 : routeOf(routes.to(to)).offerAll(payloads, from, end);
         } catch (OutOfMemoryError full) {
             return 0;
         }
@@ -172,12 +208,35 @@ final class Sender {
             try {
                 FutureReceipt receipt = new FutureReceipt();
                 sendOwing(
-                        Payload.SINGLE, payload, to, new Envelope(receipt, null, List.of(), false), timeoutNanos, true);
+                        Payload.SINGLE,
+                        payload,
+                        to,
+                        new Envelope(receipt, null, List.of(), false, false),
+                        timeoutNanos,
+                        true);
                 return receipt;
             } catch (OutOfMemoryError full) {
                 // Nothing was queued.
             }
         }
+    }
+
+    CompletableFuture<Delivery> sendAsync(ByteBuffer payload, RdsAddress to) throws RdsException {
+        FutureReceipt receipt = new FutureReceipt();
+        SendStatus status;
+        try {
+            status = sendOwing(
+                    Payload.SINGLE, payload, to, new Envelope(receipt, null, List.of(), false, true), 0, false);
+        } catch (OutOfMemoryError full) {
+            status = refuseForHeap();
+        }
+        if (status != SendStatus.QUEUED) {
+            context.counters().increment(Counter.SEND_OVERFLOWED);
+            return CompletableFuture.failedFuture(
+                    new RdsException(Errno.ENOBUFS, "no room to send to " + to + ": " + describe(status)));
+        }
+        receipt.run();
+        return receipt.future;
     }
 
     SendStatus sendmsg(OutgoingMessage message, RdsAddress to) throws RdsException {
@@ -187,7 +246,7 @@ final class Sender {
         for (long deadline = HeapShortage.NOT_WAITING; ; deadline = heap.await(socket, timeout, deadline)) {
             try {
                 return message.controls().isEmpty()
-                        ? send(Payload.GATHERED, message.buffers(), to, Envelope.PLAIN, timeout, mustWait)
+                        ? send(Payload.GATHERED, message.buffers(), to, Envelope.PLAIN, timeout, waitIf(mustWait))
                         : new ControlSender(socket, message).send(to, timeout, mustWait);
             } catch (OutOfMemoryError full) {
                 if (!mustWait) {
@@ -199,10 +258,10 @@ final class Sender {
 
     /** Starts connecting to a destination, and throws if it is known to have no RDMA. */
     void prepareForRdma(RdsAddress to) throws RdsException {
-        checkRdma(routes.to(to), to);
+        checkRdma(routeOf(routes.to(to)), to);
     }
 
-    /** Waits for something that an acknowledgement or an operation's end brings about. */
+    /** Waits for something that an operation's end brings about. That must unpark this thread; a close wakes it too. */
     boolean await(BooleanSupplier condition, long deadline) throws RdsInterruptedException {
         return waiter.await(condition, deadline);
     }
@@ -218,6 +277,23 @@ final class Sender {
 
     void close() {
         account.close();
+        wakeAll();
+    }
+
+    /** Returns whether a closed account has nothing pending, and no send that began before the close can add to it. */
+    boolean isDrainedForGood() {
+        return account.isDrained()
+                && account.flows().stream().allMatch(flow -> flow.queue.isIdle(flow))
+                && routes.isLocallyDrained();
+    }
+
+    long cancel(RdsAddress to) {
+        return account.cancel(
+                () -> socket.ports.connections.cancel(socket.ports.endpoint, account, to) + routes.cancelLocal(to));
+    }
+
+    /** Ends a close, once what was pending for other nodes has been given up. */
+    void onCancelled() {
         routes.clear();
     }
 
@@ -238,7 +314,7 @@ final class Sender {
         notifications.openReceipts(owed);
         SendStatus status = null;
         try {
-            status = send(form, payload, to, envelope, timeout, mustWait);
+            status = send(form, payload, to, envelope, timeout, waitIf(mustWait));
             return status;
         } finally {
             if (status != SendStatus.QUEUED) {
@@ -247,52 +323,78 @@ final class Sender {
         }
     }
 
-    private <T> SendStatus send(
-            Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, boolean mustWait)
+    private static Wait waitIf(boolean mustWait) {
+        return mustWait ? Wait.FOR_ROOM : Wait.NEVER;
+    }
+
+    private <T> SendStatus send(Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, Wait wait)
             throws RdsException {
         WriteThrough exiting = owner.writeThrough;
         if (exiting == null || envelope.silent()) {
-            return queue(form, payload, to, envelope, timeout, mustWait);
+            return queue(form, payload, to, envelope, timeout, wait);
         }
         WriteThrough.Send send = exiting.new Send(to, envelope);
-        SendStatus status = queue(form, payload, to, send.envelope, timeout, mustWait);
+        SendStatus status = queue(form, payload, to, send.envelope, timeout, wait);
         if (status == SendStatus.QUEUED) {
             send.await();
         }
         return status;
     }
 
-    private <T> SendStatus queue(
-            Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, boolean mustWait)
+    private <T> SendStatus queue(Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, Wait wait)
             throws RdsException {
         int length = checkLength(form.length(payload));
+        Destination waitedAt = null;
         boolean waited = false;
         long deadline = 0;
-        while (true) {
-            heap.check();
-            socket.checkOpen();
-            int version = account.roomVersion();
-            Route route = routes.to(to);
-            SendStatus status = route.offer(form, payload, length, envelope);
-            noteLoop(route);
-            if (status == SendStatus.QUEUED) {
-                return status;
-            }
-            if (status == null) {
-                if (!envelope.operations().isEmpty()) {
-                    socket.checkOpen();
-                    checkRdma(route, to);
+        try {
+            while (true) {
+                heap.check();
+                socket.checkOpen();
+                int socketVersion = account.roomVersion();
+                Destination destination = routes.to(to);
+                int version = destination.version();
+                Route route = routeOf(destination);
+                SendStatus status = route.offer(form, payload, length, envelope);
+                noteLoop(route);
+                if (status == SendStatus.QUEUED) {
+                    return status;
                 }
-                continue;
+                if (status == null) {
+                    if (!envelope.operations().isEmpty()) {
+                        socket.checkOpen();
+                        checkRdma(route, to);
+                    }
+                    continue;
+                }
+                if (wait == Wait.WHILE_UP && route.isPeerDown()) {
+                    return refuse(status, destination, socketVersion, timeout, Wait.NEVER);
+                }
+                if (!waited) {
+                    deadline = Deadlines.after(timeout);
+                }
+                if (timeout > 0 && !destination.equals(waitedAt)) {
+                    passTurnOn(waitedAt);
+                    waitedAt = destination;
+                }
+                if (timeout == 0 ? waited || !waiter.poll() : !awaitRoom(destination, version, deadline)) {
+                    return refuse(status, destination, socketVersion, timeout, wait);
+                }
+                waited = true;
             }
-            if (!waited) {
-                deadline = Deadlines.after(timeout);
-            }
-            if (timeout == 0 ? waited || !waiter.poll() : !awaitRoom(version, deadline)) {
-                return refuse(status, to, route, version, timeout, mustWait);
-            }
-            waited = true;
+        } finally {
+            passTurnOn(waitedAt);
         }
+    }
+
+    private static void passTurnOn(@Nullable Destination destination) {
+        if (destination != null) {
+            destination.wakeNext();
+        }
+    }
+
+    private static Route routeOf(Destination destination) {
+        return Objects.requireNonNull(destination.route);
     }
 
     /** Says where the acks that a wait needs will come. */
@@ -303,28 +405,31 @@ final class Sender {
         }
     }
 
-    private boolean awaitRoom(int version, long deadline) throws RdsInterruptedException {
+    private boolean awaitRoom(Destination destination, int version, long deadline) throws RdsInterruptedException {
         RoomChanged condition = spareCondition.getAndSet(null);
         condition = condition == null ? new RoomChanged() : condition;
+        condition.destination = destination;
         condition.since = version;
-        boolean changed = waiter.await(condition, deadline);
+        boolean changed = waiter.await(destination.senders, condition, deadline);
         spareCondition.set(condition);
         return changed;
     }
 
-    private SendStatus refuse(
-            SendStatus status, RdsAddress to, Route route, int version, long timeout, boolean mustWait)
+    private SendStatus refuse(SendStatus status, Destination destination, int socketVersion, long timeout, Wait wait)
             throws RdsTimeoutException {
-        readiness.onRefused(to, version);
+        readiness.onRefused(destination.address, socketVersion);
         if (status == SendStatus.CONGESTED) {
-            notifications.onRefusedAsCongested(to, route);
+            notifications.onRefusedAsCongested(destination);
         }
-        if (mustWait) {
-            String cause = status == SendStatus.CONGESTED ? "that port is congested" : "too much is unacknowledged";
-            throw new RdsTimeoutException(
-                    "no room to send to " + to + " within " + Waiter.describe(timeout) + ": " + cause);
+        if (wait != Wait.NEVER) {
+            throw new RdsTimeoutException("no room to send to " + destination.address + " within "
+                    + Waiter.describe(timeout) + ": " + describe(status));
         }
         return status;
+    }
+
+    private static String describe(SendStatus refusal) {
+        return refusal == SendStatus.CONGESTED ? "that port is congested" : "too much is unacknowledged";
     }
 
     private static void checkRdma(Route route, RdsAddress to) throws RdmaException {
@@ -342,11 +447,14 @@ final class Sender {
     }
 
     private final class RoomChanged implements BooleanSupplier {
+        @Nullable
+        Destination destination;
+
         int since;
 
         @Override
         public boolean getAsBoolean() {
-            return account.roomVersion() != since || account.isClosed();
+            return Objects.requireNonNull(destination).version() != since || account.isClosed();
         }
     }
 

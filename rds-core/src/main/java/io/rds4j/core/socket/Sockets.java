@@ -12,6 +12,7 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.Context;
 import io.rds4j.core.peer.LocalEndpoint;
+import io.rds4j.core.receive.CreditPool;
 import io.rds4j.core.transport.Transport;
 import java.time.Duration;
 import java.util.HashMap;
@@ -31,6 +32,7 @@ public final class Sockets {
     final Executor events;
     final Duration linger;
     final HeapShortage heap;
+    final CreditPool credit;
 
     private final BriefLock lock = new BriefLock();
     private final List<PortTable> tables = new CopyOnWriteArrayList<>();
@@ -48,6 +50,7 @@ public final class Sockets {
         this.events = events;
         this.linger = linger;
         heap = new HeapShortage(context.loops());
+        credit = new CreditPool(context.control(), context.memory());
     }
 
     /** Adds a local address, before any socket is bound. A bind may also name it as the user configured it. */
@@ -91,7 +94,7 @@ public final class Sockets {
 
     /** Has every sender that waits, or that was refused, try again. */
     public void wakeSenders() {
-        all().forEach(socket -> socket.sender.account.roomChanged());
+        all().forEach(socket -> socket.sender.wakeAll());
     }
 
     /** Closes every socket within one linger, those that are already lingering too. */
@@ -107,6 +110,7 @@ public final class Sockets {
         sockets.forEach(socket -> socket.sender.linger(deadline));
         connections.cancelAll(
                 sockets.stream().map(socket -> socket.sender.account).toList());
+        sockets.forEach(socket -> socket.sender.onCancelled());
         sockets.forEach(socket -> socket.regions.close());
         return new Losses(sockets.stream().mapToLong(CoreSocket::unconfirmed).sum() - reported, unread);
     }

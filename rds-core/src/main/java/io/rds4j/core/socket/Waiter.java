@@ -32,12 +32,17 @@ final class Waiter {
 
     /** Returns false if the deadline passes before the condition holds. */
     boolean await(BooleanSupplier condition, long deadline) throws RdsInterruptedException {
+        return await(queue, condition, deadline);
+    }
+
+    /** Waits as the other form does, but sleeps in a queue of the caller's. */
+    boolean await(WaitQueue sleepers, BooleanSupplier condition, long deadline) throws RdsInterruptedException {
         try {
             // The condition can keep holding while each attempt loses a race, and that must not outlast either.
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            return deadline - System.nanoTime() > 0 && affinity.await(queue, condition, spin, deadline);
+            return deadline - System.nanoTime() > 0 && affinity.await(sleepers, condition, spin, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new RdsInterruptedException("the wait was interrupted");

@@ -47,7 +47,7 @@ final class WriteThrough {
         Send(RdsAddress destination, Envelope original) {
             this.destination = destination;
             receipt = original.receipt();
-            envelope = new Envelope(this, original.cookie(), original.operations(), false);
+            envelope = new Envelope(this, original.cookie(), original.operations(), false, original.eager());
         }
 
         @Override

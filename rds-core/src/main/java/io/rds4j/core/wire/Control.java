@@ -73,6 +73,11 @@ public final class Control {
     /** A count, then for each port whose congestion has changed: twice its number, plus 1 if it is congested now. */
     public static final int CONGESTION = 20;
 
+    /** Grants of {@link Credit}. Unlike other frames that have a type, it carries an ack. */
+    public static final int CREDIT = 21;
+
+    public static final int CREDIT_REQUEST = 22;
+
     public static final int WRITE_FIELDS = 3;
     public static final long DONE = 0;
     public static final long DENIED = 1;

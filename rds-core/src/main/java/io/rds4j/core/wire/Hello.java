@@ -45,6 +45,12 @@ public record Hello(
     /** After the first map on a link, the node takes {@link Control#CONGESTION} frames too. */
     public static final long CONGESTION_CHANGES = 8;
 
+    /** The node gives and takes {@link Credit}. Its maps then show only the ports whose input is shut down. */
+    public static final long CREDIT = 16;
+
+    /** The features that every node of this version has. */
+    public static final long FEATURES = STREAM_RDMA | BUNDLES | CONGESTION_CHANGES | CREDIT;
+
     public static final int ACCEPTED = 0;
     public static final int NAME_IN_USE = 1;
     public static final int CLOSING = 2;
@@ -64,7 +70,7 @@ public record Hello(
     private static final ByteBuffer MAGIC = ByteBuffer.wrap("rds4j".getBytes(StandardCharsets.US_ASCII));
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
-    /** Makes a hello with the features that every node of this version has. */
+    /** Makes a hello with {@link #FEATURES}. */
     public Hello(
             UUID incarnation,
             long epoch,
@@ -73,7 +79,7 @@ public record Hello(
             int verdict,
             String name,
             @Nullable NodeAddress advertised) {
-        this(incarnation, epoch, echo, lane, verdict, name, advertised, STREAM_RDMA | BUNDLES | CONGESTION_CHANGES);
+        this(incarnation, epoch, echo, lane, verdict, name, advertised, FEATURES);
     }
 
     public Hello withSecret() {

@@ -56,13 +56,16 @@ interface DeadPeerContract {
     }
 
     @Test
-    default void emptyDatagramsFillADestinationAndThenTheSocket(Ends ends) throws Exception {
+    default void stalledDestinationsShareHalfOfTheSocket(Ends ends) throws Exception {
         NodeAddress dead = deadPort(ends).node();
         ends.sender.setSendLimit(4 * 10 * RdsSocket.DATAGRAM_OVERHEAD_BYTES);
 
+        List<Integer> queued = new ArrayList<>();
         for (int port = 7000; port < 7004; port++) {
-            assertThat(Traffic.fill(ends.sender, dead.port(port), 0)).isEqualTo(10);
+            queued.add(Traffic.fill(ends.sender, dead.port(port), 0));
         }
+
+        assertThat(queued).containsExactly(10, 5, 3, 1);
         assertThat(Traffic.fill(ends.sender, dead.port(7004), 0))
                 .as("what a full socket admits for a destination that holds nothing")
                 .isEqualTo(1);

@@ -92,8 +92,8 @@ class TablesTest {
 
         proxy.swallow(TcpProxy.Direction.TO_TARGET);
         socket.send(new byte[10], to);
-        socket.send(new byte[300_000], to);
-        Await.until("both are written", () -> proxy.swallowed(TcpProxy.Direction.TO_TARGET) >= 300_106);
+        socket.send(new byte[30_000], to);
+        Await.until("both are written", () -> proxy.swallowed(TcpProxy.Direction.TO_TARGET) >= 30_106);
         proxy.refuse();
         Await.until(
                 "it redials",
@@ -102,7 +102,7 @@ class TablesTest {
         socket.send(new byte[400_000], to);
 
         assertThat(bean.rows("RetransmitQueue", MESSAGE))
-                .containsExactly(row(lane, next, 10), row(lane, next + 1, 300_000));
+                .containsExactly(row(lane, next, 10), row(lane, next + 1, 30_000));
         assertThat(bean.rows("SendQueue", MESSAGE))
                 .containsExactly(row(lane, next + 2, 0), row(lane, next + 3, 400_000));
         assertThat(bean.item("SendQueue", "truncated")).isEqualTo(false);

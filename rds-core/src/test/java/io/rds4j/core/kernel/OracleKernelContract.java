@@ -122,14 +122,14 @@ public abstract class OracleKernelContract {
         kernel.send(0, 0, HEARTBEAT_PING | ACK_REQUIRED, NONE, NONE);
 
         kernel.readUntil(() -> kernel.heartbeatPongs.size() == 1);
-        assertThat(socket.sendSummary().pending()).isGreaterThan(100);
+        assertThat(socket.sendSummary().pending()).isGreaterThan(50);
     }
 
     @Test
     void aPongAmongRetransmissionsNeitherRepeatsNorLosesADatagram() throws Exception {
         kernel.acknowledging = false;
         for (int i = 0; i < 20; i++) {
-            socket.send(Traffic.random(60_000, i), to);
+            socket.send(Traffic.random(30_000, i), to);
         }
         kernel.readUntil(() -> kernel.delivered.size() == 2);
         kernel.drop();
@@ -143,7 +143,7 @@ public abstract class OracleKernelContract {
         assertThat(kernel.heartbeatTimeouts()).isZero();
         assertThat(kernel.delivered).hasSize(20);
         for (int i = 0; i < 20; i++) {
-            assertSameBytes(kernel.delivered.get(i).payload(), Traffic.random(60_000, i));
+            assertSameBytes(kernel.delivered.get(i).payload(), Traffic.random(30_000, i));
         }
     }
 

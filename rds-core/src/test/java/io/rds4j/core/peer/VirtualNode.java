@@ -15,13 +15,17 @@ import io.rds4j.core.identity.Policy;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.rdma.RegionTable;
+import io.rds4j.core.receive.CreditPool;
+import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.transport.Acceptor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.LinkHandler;
 import io.rds4j.core.transport.Transport;
+import io.rds4j.core.wire.Hello;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -49,9 +53,11 @@ final class VirtualNode implements Transport, Ports {
     boolean hasSocket = true;
 
     private long now;
-    private final NodeMemory memory = new NodeMemory(8 << 20);
+    private final NodeMemory memory = new NodeMemory(32 << 20);
     private final IoLoops loops = new IoLoops(() -> now, memory::newCaches, 1, false);
-    private final LocalCongestion congestion;
+    private final LocalCongestion congestion = new LocalCongestion();
+    private final LocalCongestion shutDown = new LocalCongestion();
+    private final CreditPool credit = new CreditPool(loops.control(), memory);
     final LocalEndpoint endpoint;
     final ConnectionManager manager;
 
@@ -63,10 +69,20 @@ final class VirtualNode implements Transport, Ports {
                 new Random(5),
                 () -> 1,
                 new UUID(1, 1),
-                new Policy(forgetTime.toNanos(), 10_000_000_000L, List.of(), new Keyring(List.of()), List.of()));
+                new Policy(
+                        forgetTime.toNanos(),
+                        10_000_000_000L,
+                        List.of(),
+                        new Keyring(List.of()),
+                        List.of(),
+                        Hello.FEATURES));
         manager = new ConnectionManager(context);
-        congestion = new LocalCongestion(context.resources());
-        account = new SendAccount(2, context.counters(), () -> {});
+        account = new SendAccount(
+                2,
+                context.counters(),
+                context.resources().shares(),
+                SendAccount.USUAL_LIMIT,
+                SendAccount.Listener.NONE);
         endpoint = manager.addEndpoint(
                 new LocalEndpoint.Identity("node", null, InetAddress.getLoopbackAddress(), Set.of()),
                 Stream.concat(Stream.of(this), Stream.of(fallbacks)).toList(),
@@ -78,7 +94,7 @@ final class VirtualNode implements Transport, Ports {
     }
 
     SendStatus send(String to, int length) throws RdsException {
-        return manager.route(endpoint, account, RdsAddress.parse(to))
+        return manager.route(endpoint, new Destination(RdsAddress.parse(to), account))
                 .offer(Payload.SINGLE, ByteBuffer.allocate(length), length, Envelope.PLAIN);
     }
 
@@ -168,5 +184,20 @@ final class VirtualNode implements Transport, Ports {
     @Override
     public LocalCongestion congestion() {
         return congestion;
+    }
+
+    @Override
+    public LocalCongestion shutDown() {
+        return shutDown;
+    }
+
+    @Override
+    public CreditPool credit() {
+        return credit;
+    }
+
+    @Override
+    public Inbox inbox(int port) {
+        return null;
     }
 }

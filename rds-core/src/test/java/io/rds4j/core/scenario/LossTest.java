@@ -121,6 +121,9 @@ class LossTest {
 
     @Test
     void thousandsOfSeparateRefusalsSurviveOneBreak() throws Exception {
+        // Credit would stop the sender long before, since no answer gets through.
+        pair = new Proxied(rig, rig.openWithoutCredit(Rig.dialOnly()), Rig.tcp());
+        pair.exchange();
         RdsAddress unbound = pair.proxy.address().port(5000);
         int count = 20_000;
         pair.client.setSendLimit(64 << 20);

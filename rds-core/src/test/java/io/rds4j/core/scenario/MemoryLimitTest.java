@@ -34,7 +34,7 @@ class MemoryLimitTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, SIZE, RdsSocket.MAX_DATAGRAM_BYTES})
-    void sendsStopAtTheNodesLimitAndResume(int size) throws Exception {
+    void sendsStopAtAStalledPeersShareAndResume(int size) throws Exception {
         RdsNode node = rig.open(tcp().memoryLimit(LIMIT));
         RdsSocket sender = unlimited(node);
         RdsNode dead = rig.build(tcp());
@@ -42,7 +42,7 @@ class MemoryLimitTest {
 
         int queued = Traffic.fill(sender, receiver.localAddress(), size);
 
-        assertThat(node.statistics().sendMemory()).isBetween(LIMIT / 4, LIMIT / 2);
+        assertThat(node.statistics().sendMemory()).isBetween(LIMIT / 16, LIMIT / 4);
         RdsSocket other = unlimited(node);
         Task waiting = rig.blocked(() -> other.send(new byte[RdsSocket.MAX_DATAGRAM_BYTES], receiver.localAddress()));
         dead.start();
@@ -109,7 +109,7 @@ class MemoryLimitTest {
     void atItsLimitANodeStopsReadingAndLosesNothing() throws Exception {
         RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
         RdsSocket receiver = unlimited(node);
-        RdsSocket sender = unlimited(rig.open(tcp()));
+        RdsSocket sender = unlimited(rig.openWithoutCredit(tcp()));
         int count = 500;
         // Queued before there is a link, so no congestion map can hold them back.
         for (int i = 0; i < count; i++) {
@@ -134,7 +134,7 @@ class MemoryLimitTest {
     void atItsLimitANodeStillHearsAcksAndMaps() throws Exception {
         RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
         RdsSocket full = unlimited(node);
-        RdsSocket peer = unlimited(rig.open(tcp()));
+        RdsSocket peer = unlimited(rig.openWithoutCredit(tcp()));
         peer.setReceiveLimit(1);
         int count = flood(peer, full, node);
 
@@ -151,7 +151,7 @@ class MemoryLimitTest {
     void reconnectingGetsNothingPastTheLimit() throws Exception {
         RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
         RdsSocket full = unlimited(node);
-        RdsSocket peer = unlimited(rig.open(tcp()));
+        RdsSocket peer = unlimited(rig.openWithoutCredit(tcp()));
         int count = flood(peer, full, node);
 
         for (int i = 0; i < 30; i++) {
@@ -168,10 +168,10 @@ class MemoryLimitTest {
         RdsNode node = rig.build(tcp().memoryLimit(LIMIT));
         RdsSocket full = unlimited(node);
         RdsSocket empty = bind(node);
-        RdsNode old = rig.open(tcp().name("peer"));
+        RdsNode old = rig.openWithoutCredit(tcp().name("peer"));
         flood(unlimited(old), full, node);
         old.close(Duration.ZERO);
-        RdsNode successor = rig.open(tcp().name("peer"));
+        RdsNode successor = rig.openWithoutCredit(tcp().name("peer"));
         RdsSocket peer = bind(successor);
 
         var receipt = peer.sendWithReceipt(text("first"), empty.localAddress());

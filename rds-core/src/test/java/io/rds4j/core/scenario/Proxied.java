@@ -35,7 +35,11 @@ final class Proxied {
     }
 
     Proxied(Rig rig, RdsNode.Builder clientSettings, RdsNode.Builder serverSettings) throws IOException {
-        clientNode = rig.open(clientSettings);
+        this(rig, rig.open(clientSettings), serverSettings);
+    }
+
+    Proxied(Rig rig, RdsNode clientNode, RdsNode.Builder serverSettings) throws IOException {
+        this.clientNode = clientNode;
         serverNode = rig.open(serverSettings);
         proxy = rig.proxy(serverNode);
         client = bind(clientNode);

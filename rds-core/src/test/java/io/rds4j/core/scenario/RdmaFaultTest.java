@@ -7,6 +7,7 @@ import io.rds4j.ControlMessage.RdmaArgs;
 import io.rds4j.ControlMessage.RdmaStatus;
 import io.rds4j.ControlMessage.Receipt;
 import io.rds4j.ControlMessage.ReceiptRequest;
+import io.rds4j.Datagram;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdmaFlag;
@@ -104,8 +105,8 @@ class RdmaFaultTest {
         // The write overtakes a backlog. The proxy stops at the answer to the read, long before the write's datagram
         // has its turn.
         pair.client.setSendLimit(Integer.MAX_VALUE);
-        for (int i = 0; i < 100; i++) {
-            pair.client.send(new byte[1 << 20], pair.to.node().port(1234));
+        for (int i = 0; i < 30; i++) {
+            pair.client.send(new byte[1 << 20], pair.to);
         }
         Rdma.send(
                 pair.client,
@@ -130,7 +131,11 @@ class RdmaFaultTest {
         pair.proxy.refuse();
         pair.proxy.heal();
         pair.client.send(Traffic.text("plain"), pair.to);
-        assertThat(socket.receive().text()).isEqualTo("plain");
+        Datagram afterBacklog;
+        do {
+            afterBacklog = socket.receive();
+        } while (afterBacklog.bytes().length == 1 << 20);
+        assertThat(afterBacklog.text()).isEqualTo("plain");
         assertThat(Rdma.notifications(pair.client, 2))
                 .containsExactly(new RdmaStatus(3, RdmaOutcome.DROPPED, 0), new Receipt(2, Delivery.CANCELLED));
     }

@@ -3,10 +3,11 @@ package io.rds4j.core.send;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.Delivery;
-import io.rds4j.core.buffer.Budget;
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.Counters;
+import io.rds4j.core.flow.NodeMemory;
+import io.rds4j.core.flow.Resources;
+import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
@@ -27,14 +28,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Drives a log with random steps, beside a plain list that says what it should hold. */
 class SendLogTest {
     private static final int[] SIZES = {0, 1, 64, 700, 1232, 5000, 70_000, 300_000};
-    private static final ChunkPool POOL = new ChunkPool(64 << 20);
 
     private record Entry(long sequence, int port, int length) {}
 
-    private final Budget budget = new Budget(POOL, Long.MAX_VALUE, () -> {});
-    private final OutcomeTracker outcomes = new OutcomeTracker();
-    private final SendLog log = new SendLog(budget, outcomes, 100);
-    private final SendAccount account = new SendAccount(9, new Counters(), () -> {});
+    private final NodeMemory memory = new NodeMemory(1 << 30);
+    private final Resources resources =
+            new Resources(new IoLoops(() -> 0, memory::newCaches, 1, false), memory, new Counters());
+    private final SendQueue queue = new SendQueue(resources, 100);
+    private final SendLog log = queue.log;
+    private final SendAccount account =
+            new SendAccount(9, resources.counters(), resources.shares(), 1, SendAccount.Listener.NONE);
     private final List<Entry> held = new ArrayList<>();
     private final Map<Long, Delivery> expected = new HashMap<>();
     private final Map<Long, Delivery> receipts = new HashMap<>();
@@ -53,7 +56,7 @@ class SendLogTest {
         Random random = new Random(seed);
         boolean bundling = seed % 2 == 1;
         log.setBundling(bundling);
-        IntStream.range(2, 5).forEach(port -> outcomes.add(new Flow(null, account, port)));
+        IntStream.range(2, 5).forEach(port -> queue.flow(account, port));
 
         for (int step = 0; step < 600; step++) {
             switch (random.nextInt(12)) {
@@ -70,7 +73,7 @@ class SendLogTest {
 
         assertThat(bundles > 0).isEqualTo(bundling);
         assertThat(receipts).isEqualTo(expected);
-        assertThat(budget.used()).isZero();
+        assertThat(memory.sending().used()).isZero();
     }
 
     private void append(int port, int length) {
@@ -83,7 +86,7 @@ class SendLogTest {
         account.charge(1, length + 64);
         if (hasReceipt(sequence)) {
             log.seal();
-            outcomes.owe(
+            log.outcomes.owe(
                     sequence,
                     outcome -> assertThat(receipts.put(sequence, outcome)).isNull());
         }

@@ -6,6 +6,8 @@ import io.rds4j.RdsSocket;
 import io.rds4j.TransportKind;
 import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.node.Platform;
+import io.rds4j.core.node.SystemPlatform;
+import io.rds4j.core.wire.Hello;
 import io.rds4j.spi.Builders;
 import java.io.IOException;
 import java.time.Duration;
@@ -66,6 +68,16 @@ public final class Rig implements AfterEachCallback {
         nodes.add(node);
         node.start();
         return node;
+    }
+
+    /** Opens a node that takes no credit, as those of older releases do. Only maps and the throttle hold it back. */
+    public RdsNode openWithoutCredit(RdsNode.Builder builder) throws RdsException {
+        return open(builder, new SystemPlatform() {
+            @Override
+            public long features() {
+                return Hello.FEATURES & ~Hello.CREDIT;
+            }
+        });
     }
 
     /** Builds a node and leaves it unstarted. To its peers it is dead, yet nothing else can take its address. */

@@ -93,6 +93,8 @@ final class RdsText {
             case Control.RESULT -> "rdma-result";
             case Control.OPEN -> "open";
             case Control.CONGESTION -> "congestion";
+            case Control.CREDIT -> "credit";
+            case Control.CREDIT_REQUEST -> "credit-request";
             case Control.SECRET_CHALLENGE -> "secret-challenge";
             case Control.PROOF -> "proof";
             default -> "control type=" + type;

@@ -1,0 +1,212 @@
+package io.rds4j.core.receive;
+
+import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Credit;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The credit that one link has been given, by port. A port gets an entry when the link first sends to it.
+ * The link's loop calls these methods, except that the transmitter calls {@link #hasNews} and {@link #put}.
+ */
+public final class Grants {
+    /** More entries than this are charged to the node's budget for tables. */
+    private static final int FREE_GRANTS = 8;
+
+    /** What may be sent at a time to a port that has no socket, only to be refused. A socket may bind it meanwhile. */
+    private static final int MOST_UNBOUND_BYTES = 256 << 10;
+
+    private final Ports ports;
+    private final CreditPool pool;
+    private final Runnable onNews;
+    private final IntMap<Grant> byPort = new IntMap<>();
+
+    // Guarded by the pool's lock.
+    private final Ring<Grant> untold = new Ring<>();
+    private final Ring<Grant> ended = new Ring<>();
+
+    /** Whether the link's loop is in a call, after which it transmits anyway. */
+    private boolean reading;
+
+    private volatile boolean hasNews;
+
+    /** Makes an empty table. {@code onNews} runs under any locks, and should only have the link written to. */
+    public Grants(Ports ports, Runnable onNews) {
+        this.ports = ports;
+        this.onNews = onNews;
+        pool = ports.credit();
+    }
+
+    /** Counts bytes that are now in a port's queue, and returns how many of them had no credit. */
+    long onDelivered(int port, long bytes) {
+        Grant grant = findOrAdd(port);
+        if (grant == null) {
+            return bytes;
+        }
+        if (grant.credit != null) {
+            long used = grant.used + bytes;
+            grant.used = used;
+            if (used < grant.renewAt) {
+                return 0;
+            }
+        }
+        lock();
+        try {
+            if (grant.credit == null && attach(grant) != null) {
+                grant.used = grant.used + bytes;
+            }
+            long overdrawn = Math.min(bytes, Math.max(0, grant.used - grant.granted));
+            PortCredit credit = grant.credit;
+            if (credit != null) {
+                credit.onDelivered(grant, bytes);
+            }
+            return overdrawn;
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Handles a {@link Control#CREDIT_REQUEST} frame. */
+    public void onRequests(ByteBuffer buffer, int at) throws ProtocolViolation {
+        for (int i = 0; i < Control.field(buffer, at, 0); i++) {
+            int field = 1 + i * Credit.REQUEST_FIELDS;
+            long head = Control.field(buffer, at, field);
+            int needed = Credit.bytes(buffer, at, field + 1);
+            int backlog = Credit.bytes(buffer, at, field + 2);
+            int pathBytes = Credit.bytes(buffer, at, field + 3);
+            if (needed > RdsSocket.MAX_DATAGRAM_BYTES + RdsSocket.DATAGRAM_OVERHEAD_BYTES) {
+                throw new ProtocolViolation("a request for credit needs " + needed + " bytes for one frame");
+            }
+            Grant grant = findOrAdd(Credit.port(head));
+            if (grant == null) {
+                continue; // The peer asks again after a few seconds.
+            }
+            lock();
+            try {
+                grant.needed = needed;
+                grant.backlog = backlog;
+                PortCredit credit = attach(grant);
+                if (credit != null) {
+                    credit.onRequest(grant, pathBytes, Credit.has(head, Credit.RETURNED));
+                } else {
+                    grant.told = true;
+                    long refusable = Math.max(needed, Math.min(backlog, MOST_UNBOUND_BYTES));
+                    grant.set(Credit.INITIAL_BYTES + refusable, Credit.UNBOUND);
+                }
+            } finally {
+                unlock();
+            }
+        }
+    }
+
+    public boolean hasNews() {
+        return hasNews;
+    }
+
+    /** Appends a frame of the grants that the peer has not been told of, with the ack that they count from. */
+    public void put(ByteBuffer out, long ack) {
+        pool.lock.lock();
+        try {
+            int count = Math.min(untold.size(), Credit.MOST_ENTRIES);
+            Header.setAck(out, Credit.put(out, Control.CREDIT, count, Credit.GRANT_FIELDS), ack);
+            for (int i = 0; i < count; i++) {
+                Grant grant = Objects.requireNonNull(untold.poll());
+                out.putLong(Credit.head(grant.port, grant.flags))
+                        .putLong(
+                                grant.recalled ? Math.min(grant.remaining(), Credit.INITIAL_BYTES) : grant.remaining());
+                if (grant.credit == null) {
+                    ended.add(grant.untold);
+                }
+            }
+            hasNews = !untold.isEmpty();
+        } finally {
+            pool.lock.unlock();
+        }
+    }
+
+    /** Takes back all the link's credit, since it has ended. */
+    public void close() {
+        byPort.values().forEach(this::remove);
+    }
+
+    /** Has the peer told of a grant as it then stands. Needs the pool's lock. */
+    void tell(Grant grant) {
+        if (grant.credit == null && !grant.told) {
+            ended.add(grant.untold); // The peer has never heard of the socket that has gone.
+            return;
+        }
+        grant.told = true;
+        untold.add(grant.untold);
+        hasNews = true;
+        if (!reading) {
+            onNews.run();
+        }
+    }
+
+    /** Returns the credit of the socket that has a grant's port, if one does. Needs the pool's lock. */
+    private @Nullable PortCredit attach(Grant grant) {
+        Inbox inbox = grant.credit == null ? ports.inbox(grant.port) : null;
+        if (inbox != null && inbox.credit.add(grant)) {
+            grant.untold.unlink();
+            if (grant.told) {
+                tell(grant); // What it heard last was of another socket, or of none.
+            }
+        }
+        return grant.credit;
+    }
+
+    /** Returns null if the node has no room for another entry, even after dropping those that wait for nothing. */
+    private @Nullable Grant findOrAdd(int port) {
+        Grant grant = byPort.get(port);
+        if (grant != null) {
+            return grant;
+        }
+        for (Grant gone; (gone = pool.lock.get(ended::poll)) != null; ) {
+            remove(gone);
+        }
+        if (!tryCharge()) {
+            byPort.values().stream()
+                    .filter(old -> pool.lock.get(() -> !old.waiting.isLinked() && !old.untold.isLinked()))
+                    .forEach(this::remove);
+            if (!tryCharge()) {
+                return null;
+            }
+        }
+        grant = new Grant(this, port);
+        byPort.put(port, grant);
+        return grant;
+    }
+
+    private boolean tryCharge() {
+        return byPort.size() < FREE_GRANTS || pool.tables.tryTake(Grant.BYTES);
+    }
+
+    private void remove(Grant grant) {
+        pool.lock.run(() -> {
+            PortCredit credit = grant.credit;
+            if (credit != null) {
+                credit.remove(grant);
+            }
+            grant.untold.unlink();
+        });
+        pool.tables.giveBack(byPort.size() > FREE_GRANTS ? Grant.BYTES : 0);
+        byPort.remove(grant.port);
+    }
+
+    @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
+    private void lock() {
+        pool.lock.lock();
+        reading = true;
+    }
+
+    private void unlock() {
+        reading = false;
+        pool.lock.unlock();
+    }
+}

@@ -1,0 +1,327 @@
+package io.rds4j.core.receive;
+
+import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.wire.Credit;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Shares the room in one port's queue among the links that send to it. What is unread and what is promised together pass the
+ * port's limit by at most one frame. Each link's {@linkplain Credit#INITIAL_BYTES initial credit} comes on top, so that a short
+ * datagram never has to ask. Under the pool's lock, unless a method says that it takes it.
+ */
+public final class PortCredit {
+    private static final int LEAST_WINDOW_BYTES = 64 << 10;
+
+    /** Until the node has promised this much, a link gets its first window with its first datagram. */
+    private static final int UNASKED_BYTES = 1 << 20;
+
+    /** A window holds at least this many of its link's reads, so that most need no renewal. */
+    private static final int READS_PER_WINDOW = 16;
+
+    private static final int MOST_BYTES_BETWEEN_RENEWALS = 1 << 20;
+
+    /** A link that renews within this time is busy, and its window doubles. */
+    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    final Ring.Link<PortCredit> starving = new Ring.Link<>(this);
+
+    private final CreditPool pool;
+    private final Inbox inbox;
+    private final PortRoom room;
+
+    /** Every link that has sent here. The active ones are last. */
+    private final Ring<Grant> all = new Ring<>();
+
+    /** The links that have asked for credit or been told of congestion, in the order in which they will be served. */
+    private final Ring<Grant> waiting = new Ring<>();
+
+    /** As the pool's, least recently renewed first. */
+    private final Ring<Grant> spare = new Ring<>();
+
+    private int holders;
+    private boolean closed;
+    private volatile long promised;
+
+    /** Whether any link has ever had an entry here. Until then, a change of congestion takes no lock. */
+    private volatile boolean inUse;
+
+    PortCredit(CreditPool pool, Inbox inbox, PortRoom room) {
+        this.pool = pool;
+        this.inbox = inbox;
+        this.room = room;
+    }
+
+    long promised() {
+        return promised;
+    }
+
+    /** Adopts a new grant, unless the socket has closed. */
+    boolean add(Grant grant) {
+        if (!closed) {
+            inUse = true;
+            grant.credit = this;
+            grant.granted = grant.used + Credit.INITIAL_BYTES;
+            grant.flags = 0;
+            grant.recalled = false;
+            grant.window = LEAST_WINDOW_BYTES;
+            grant.touchedAt = pool.now() - BUSY_NANOS;
+            markActive(grant);
+        }
+        return !closed;
+    }
+
+    void remove(Grant grant) {
+        detach(grant);
+        serve();
+    }
+
+    /** Renews a grant that has been used in part, unless other links wait. */
+    void onDelivered(Grant grant, long readBytes) {
+        markActive(grant);
+        recount(grant);
+        if (inbox.refusesCredit()) {
+            enqueue(grant);
+            refuse(grant);
+        } else if (!grant.told && grant.remaining() > Credit.INITIAL_BYTES / 2 && pool.promised >= UNASKED_BYTES) {
+            grant.renewAt = grant.granted - Credit.INITIAL_BYTES / 2;
+        } else if (waiting.isEmpty() && !grant.recalled) {
+            boolean busy = pool.now() - grant.touchedAt < BUSY_NANOS;
+            widen(grant, Math.max(READS_PER_WINDOW * readBytes, busy ? 2 * grant.window : 0));
+            long amount = fairAmount(grant);
+            if (amount > grant.remaining()) {
+                give(grant, amount, amount < grant.window);
+            } else {
+                grant.set(grant.remaining(), Credit.FILLING);
+                scheduleRenewal(grant);
+            }
+        } else if (grant.promised > 0 && !grant.spareInPort.isLinked()) {
+            markDue(grant);
+        }
+        serve();
+        pool.serveNext();
+    }
+
+    /** Handles a request. All that its link sent to this port before it has arrived. */
+    void onRequest(Grant grant, int pathBytes, boolean returned) {
+        if (returned) {
+            grant.recalled = false;
+            grant.granted = Math.min(grant.granted, grant.used + Credit.INITIAL_BYTES);
+            grant.flags &= ~Credit.RECALL;
+            grant.window = LEAST_WINDOW_BYTES;
+        }
+        recount(grant);
+        if (grant.recalled) {
+            return; // The request has crossed the recall, and the answer to that will repeat it.
+        }
+        room.onLongPath(pathBytes);
+        widen(grant, Math.max(pathBytes, grant.backlog > 0 ? Math.max(grant.backlog, 2 * grant.window) : 0));
+        if (grant.needed > 0 && grant.remaining() >= grant.needed) {
+            grant.link.tell(grant); // The request has crossed a renewal.
+        } else if (grant.needed > 0 || !returned) {
+            grant.flags &= ~Credit.CONGESTED;
+            enqueue(grant);
+        }
+        serve();
+        pool.serveNext();
+    }
+
+    /** Acts on a change of the port's congestion, or of its room. It takes the lock. */
+    void review() {
+        if (inUse) {
+            pool.lock.lock();
+            try {
+                serve();
+            } finally {
+                pool.lock.unlock();
+            }
+        }
+    }
+
+    /** Has {@link #retry} called soon, for a sender on this node. It takes the lock. */
+    void retrySoon() {
+        pool.lock.run(() -> pool.onStarved(this));
+    }
+
+    void retry() {
+        inbox.updateCongestion();
+        review();
+        room.wakeLocalSenders();
+    }
+
+    /** Tells every link that the socket has gone. It takes the lock. */
+    void close() {
+        pool.lock.run(() -> {
+            closed = true;
+            starving.unlink();
+            for (Grant grant; (grant = all.first()) != null; ) {
+                detach(grant);
+                grant.set(Credit.INITIAL_BYTES, Credit.UNBOUND);
+            }
+        });
+    }
+
+    /** Gives the waiting links their credit in turn, as far as there is room. */
+    void serve() {
+        if (inbox.refusesCredit()) {
+            for (Grant grant; (grant = spare.first()) != null; ) {
+                enqueue(grant);
+            }
+            // A link that has stopped sending hears of one congestion, and of no later one.
+            for (Grant grant = all.last(); grant != null && grant.active; grant = all.before(grant.ofPort)) {
+                grant.active = false;
+                enqueue(grant);
+            }
+            refuseWaiting();
+            return;
+        }
+        for (Grant grant; (grant = waiting.first()) != null; ) {
+            if (!tryServe(grant)) {
+                pool.onStarved(this);
+                return;
+            }
+        }
+    }
+
+    private boolean tryServe(Grant grant) {
+        long free = room.free() - promised;
+        if (free < 0 || (promised > 0 && free < grant.needed && grant.needed > Credit.INITIAL_BYTES)) {
+            recallIdleSince(pool.now());
+            return false;
+        }
+        if (grant.needed > Credit.INITIAL_BYTES && !isMemoryFor(grant.needed)) {
+            return false;
+        }
+        boolean idle = grant.needed == 0 && grant.window == LEAST_WINDOW_BYTES;
+        long amount = Math.max(idle ? Credit.INITIAL_BYTES : fairAmount(grant), grant.needed);
+        if (amount < grant.backlog) {
+            recallIdleSince(pool.now() - BUSY_NANOS);
+        }
+        grant.waiting.unlink();
+        give(grant, amount, !idle && amount < grant.window);
+        return true;
+    }
+
+    /** Says whether the node can promise one frame. If not, it recalls credit, or tells the links that this port must be read. */
+    private boolean isMemoryFor(int bytes) {
+        long memory = room.memoryForFrame(bytes);
+        if (memory > 0 && (pool.promised == 0 || memory - pool.promised >= bytes)) {
+            return true;
+        }
+        if (memory > 0) {
+            pool.recallSpare();
+        } else {
+            refuseWaiting();
+        }
+        return false;
+    }
+
+    /** Returns what a link should have now. Some of the room is always left for one that has yet to ask. */
+    private long fairAmount(Grant grant) {
+        long free = room.free() - promised + grant.promised;
+        int sharers = holders + waiting.size() + (grant.promised > 0 || grant.waiting.isLinked() ? 0 : 1);
+        long ofPort = Math.min(free, inbox.limit() / sharers) / 4 * 3;
+        long ofNode = (room.memory() - pool.promised + grant.promised) / 4;
+        return Math.max(Credit.INITIAL_BYTES, Math.min(grant.window, Math.min(ofPort, ofNode)));
+    }
+
+    private void give(Grant grant, long amount, boolean filling) {
+        grant.set(amount, filling ? Credit.FILLING : 0);
+        grant.touchedAt = pool.now();
+        recount(grant);
+        if (grant.promised > 0 && amount > grant.backlog) {
+            spare.moveToEnd(grant.spareInPort);
+            pool.spare.add(grant.inPool);
+        } else if (grant.promised > 0) {
+            markDue(grant);
+        }
+        grant.needed = grant.backlog = 0;
+        if (grant.active) {
+            scheduleRenewal(grant);
+        }
+    }
+
+    private static void scheduleRenewal(Grant grant) {
+        grant.renewAt = grant.used + Math.min(grant.remaining() / 4, MOST_BYTES_BETWEEN_RENEWALS);
+    }
+
+    private void widen(Grant grant, long bytes) {
+        grant.window = Math.min(Math.max(grant.window, bytes), inbox.limit());
+    }
+
+    /** Puts a link in line. What is left of its credit is too little to use, or the port is congested, so it goes back. */
+    private void enqueue(Grant grant) {
+        waiting.add(grant.waiting);
+        grant.recalled = false;
+        grant.granted = grant.used;
+        recount(grant);
+    }
+
+    /** Links join at the end, so those before the last one that has been told of the congestion have been told too. */
+    private void refuseWaiting() {
+        Grant grant = waiting.last();
+        for (; grant != null && grant.flags != Credit.CONGESTED; grant = waiting.before(grant.waiting)) {
+            refuse(grant);
+        }
+    }
+
+    private static void refuse(Grant grant) {
+        if (grant.flags != Credit.CONGESTED) {
+            grant.set(0, Credit.CONGESTED);
+        }
+    }
+
+    private void recallIdleSince(long time) {
+        for (Grant grant; (grant = spare.first()) != null && time - grant.touchedAt >= 0; ) {
+            recall(grant);
+        }
+    }
+
+    /** Asks a link for its credit. It stays promised until the answer comes, since datagrams may be on their way. */
+    void recall(Grant grant) {
+        grant.recalled = true;
+        grant.flags = Credit.RECALL | Credit.FILLING;
+        grant.link.tell(grant);
+        markDue(grant);
+    }
+
+    /** Stops counting on a link that has not used or returned its credit. */
+    void writeOff(Grant grant) {
+        grant.recalled = false;
+        grant.set(Math.min(grant.remaining(), Credit.INITIAL_BYTES), 0);
+        recount(grant);
+    }
+
+    private void markActive(Grant grant) {
+        grant.active = true;
+        all.moveToEnd(grant.ofPort);
+    }
+
+    private void markDue(Grant grant) {
+        grant.spareInPort.unlink();
+        grant.touchedAt = pool.now();
+        pool.due.moveToEnd(grant.inPool);
+    }
+
+    private void detach(Grant grant) {
+        grant.granted = grant.used;
+        grant.recalled = false;
+        recount(grant);
+        grant.waiting.unlink();
+        grant.ofPort.unlink();
+        grant.credit = null;
+    }
+
+    /** Brings the promised bytes up to date with what has arrived, and has the next delivery do so again. */
+    private void recount(Grant grant) {
+        long now = Math.max(0, grant.remaining() - Credit.INITIAL_BYTES);
+        holders += Long.signum(now) - Long.signum(grant.promised);
+        pool.promised += now - grant.promised;
+        promised = promised + now - grant.promised;
+        grant.promised = now;
+        grant.renewAt = 0;
+        if (now == 0) {
+            grant.spareInPort.unlink();
+            grant.inPool.unlink();
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.rds4j.core.send;
+
+import io.rds4j.core.concurrent.Ring;
+
+/** One port of a peer, as a lane's sending side sees it. Under the queue's lock. */
+final class RemotePort {
+    final int number;
+
+    /** The flows that have deferred datagrams. They take turns at the credit. */
+    final Ring<Flow> deferring = new Ring<>();
+
+    /** The flows to wake when the port clears or gives credit. */
+    final Ring<Flow> blocked = new Ring<>();
+
+    final Ring.Link<RemotePort> asking = new Ring.Link<>(this);
+
+    int flows;
+
+    /** What may still enter the send log. */
+    long credit;
+
+    /** What is in the send log. */
+    long inFlight;
+
+    long deferredBytes;
+
+    // What the peer last said: see the flags of Credit.
+    volatile boolean congested;
+    boolean filling;
+    boolean tracked;
+
+    /** Whether a request for credit is due or unanswered. */
+    boolean asked;
+
+    /** Whether that request was unanswered at the last heartbeat. */
+    boolean overdue;
+
+    /** Whether that request also confirms a recall. */
+    boolean returning;
+
+    /** The charge of the frame that the credit did not cover. */
+    int needed;
+
+    /** The request goes after the frames before this sequence, so the peer knows that no more will come on the old credit. */
+    long askAt;
+
+    RemotePort(int number) {
+        this.number = number;
+    }
+
+    /** Returns whether a datagram may go straight to the send log. */
+    boolean covers(int charge) {
+        return credit >= charge && deferring.isEmpty();
+    }
+}

@@ -1,0 +1,332 @@
+package io.rds4j.core.send;
+
+import io.rds4j.core.concurrent.BitMap;
+import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.wire.CongestionMap;
+import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Credit;
+import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.ProtocolViolation;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the peer's ports will take on one lane: their credit, or on a link without that feature, the congestion map. A datagram
+ * enters the send log only when its port will take it, so nothing in that log ever has to wait for a reader. Under the queue's lock.
+ */
+public final class RemotePorts {
+    private static final long UNLIMITED = Long.MAX_VALUE / 2;
+
+    private final SendQueue queue;
+
+    /** For a backlog, the ports of the lane that it waits behind. A port starts as congested if it is so there. */
+    private final @Nullable RemotePorts ahead;
+
+    /** The ports that have flows, are congested, or that the peer keeps credit for. */
+    private final IntMap<RemotePort> ports = new IntMap<>();
+
+    private final Ring<RemotePort> asking = new Ring<>();
+
+    /** Made when the peer first reports a congested port, as most never do. */
+    private volatile @Nullable BitMap map;
+
+    private int congestedInMap;
+    private int congestedByGrant;
+
+    /** What a port starts with: nothing while there is no link. */
+    private long initialCredit;
+
+    // Whether a request has been made to learn if the peer is alive, and whether a grant has come since.
+    private boolean probing;
+    private boolean answered;
+
+    RemotePorts(SendQueue queue, @Nullable RemotePorts ahead) {
+        this.queue = queue;
+        this.ahead = ahead;
+    }
+
+    /** Returns a port, for a new flow. */
+    RemotePort open(int number) {
+        RemotePort port = ports.get(number);
+        if (port == null) {
+            port = new RemotePort(number);
+            port.credit = initialCredit(port);
+            ports.put(number, port);
+            setCongested(port, ahead != null && ahead.isCongestedNumber(number));
+        }
+        port.flows++;
+        return port;
+    }
+
+    /** Called when a flow has been retired. */
+    void close(RemotePort port) {
+        port.flows--;
+        removeIfUnused(port);
+    }
+
+    /** Any thread may call this. */
+    boolean isCongested(RemotePort port) {
+        return port.congested || isInMap(port.number);
+    }
+
+    private boolean isCongestedNumber(int number) {
+        return queue.lock.get(() -> {
+            RemotePort port = ports.get(number);
+            return isInMap(number) || (port != null && port.congested);
+        });
+    }
+
+    private boolean isInMap(int number) {
+        BitMap bits = map;
+        return bits != null && bits.test(number);
+    }
+
+    boolean hasCongested() {
+        return congestedInMap + congestedByGrant > 0;
+    }
+
+    /** Counts the ports that are congested. It takes the lock. */
+    public int countCongested() {
+        return queue.lock.get(() -> {
+            int[] inBoth = {0};
+            if (congestedInMap > 0) {
+                ports.forEach(port -> inBoth[0] += port.congested && isInMap(port.number) ? 1 : 0);
+            }
+            return congestedInMap + congestedByGrant - inBoth[0];
+        });
+    }
+
+    /** Returns whether a port that has run out of credit is likely to get more at once. */
+    boolean expectsCredit(RemotePort port) {
+        return port.tracked ? !port.filling : congestedByGrant == 0;
+    }
+
+    /** Starts over for a new link, or for none. A port stays congested until the peer says otherwise. */
+    void onLink(@Nullable LinkWriter link) {
+        initialCredit = link == null ? 0 : link.takesCredit() ? Credit.INITIAL_BYTES : UNLIMITED;
+        probing = answered = false;
+        for (RemotePort port : ports.values()) {
+            port.asking.unlink();
+            port.asked = port.returning = port.tracked = port.filling = false;
+            port.credit = initialCredit(port) - port.inFlight;
+            if (initialCredit == UNLIMITED) {
+                setCongested(port, false);
+            } else if (port.congested) {
+                ask(port, 0);
+            }
+            review(port);
+        }
+    }
+
+    /** Forgets what the peer's previous incarnation said. */
+    void forget() {
+        map = null;
+        congestedInMap = 0;
+        for (RemotePort port : ports.values()) {
+            setCongested(port, false);
+            wake(port);
+            removeIfUnused(port);
+        }
+    }
+
+    /** Lets each port's datagrams and senders go on, if they can. */
+    void reviewAll() {
+        ports.values().forEach(this::review);
+    }
+
+    /** Repeats the requests that have had no answer since the last call. A peer that is out of memory for its tables drops them. */
+    void repeatRequests() {
+        ports.forEach(port -> {
+            boolean unanswered = port.asked && !port.asking.isLinked();
+            if (unanswered && port.overdue) {
+                port.asked = false;
+                ask(port, port.needed);
+            }
+            port.overdue = unanswered;
+        });
+    }
+
+    /** Has a request for credit sent, unless one is on its way. */
+    void ask(RemotePort port, int needed) {
+        if (initialCredit != Credit.INITIAL_BYTES) {
+            return;
+        }
+        if (!port.asked) {
+            port.asked = true;
+            port.askAt = queue.log.nextSequence();
+            asking.add(port.asking);
+            queue.transmitter.transmitSoon();
+        }
+        port.needed = needed;
+    }
+
+    /** Returns whether the peer has just shown that it is alive. If not, it is asked to, and the port's senders wake then. */
+    boolean probe(RemotePort port) {
+        if (answered || initialCredit == UNLIMITED || port.number == Header.PING_PORT) {
+            probing = answered = false;
+            return true;
+        }
+        probing = true;
+        ask(port, 0);
+        return false;
+    }
+
+    public boolean hasRequests() {
+        RemotePort first = asking.first();
+        return first != null && queue.log.hasSentAllBefore(first.askAt);
+    }
+
+    /** Appends a frame of the requests that are due, if there are any. */
+    public void putRequests(ByteBuffer out) {
+        for (int count = 0; count < Credit.MOST_ENTRIES && hasRequests(); count++) {
+            RemotePort port = Objects.requireNonNull(asking.poll());
+            Credit.put(out, Control.CREDIT_REQUEST, 1, Credit.REQUEST_FIELDS);
+            out.putLong(Credit.head(port.number, port.returning ? Credit.RETURNED : 0))
+                    .putLong(port.needed)
+                    .putLong(Math.min(Integer.MAX_VALUE, port.deferredBytes))
+                    .putLong(Math.min(Integer.MAX_VALUE, queue.progress.longPathBytes()));
+            port.asked = !port.returning || port.needed > 0; // A mere return gets no answer.
+            port.returning = false;
+        }
+    }
+
+    /**
+     * Applies a {@link Control#CREDIT} frame. Call it before the frame's ack, so that whoever sees a datagram delivered knows
+     * of the congestion that it caused, and again after it, since a grant counts from there. It takes the lock.
+     */
+    public void onGrants(ByteBuffer buffer, int at, boolean acked) throws ProtocolViolation {
+        queue.lock.lock();
+        try {
+            for (int i = 0; i < Control.field(buffer, at, 0); i++) {
+                long head = Control.field(buffer, at, 1 + i * Credit.GRANT_FIELDS);
+                int bytes = Credit.bytes(buffer, at, 2 + i * Credit.GRANT_FIELDS);
+                RemotePort port = ports.get(Credit.port(head));
+                if (port != null && port.number != Header.PING_PORT) {
+                    setCongested(port, Credit.has(head, Credit.CONGESTED));
+                    if (acked) {
+                        onGrant(port, head, bytes);
+                    }
+                }
+            }
+        } finally {
+            queue.lock.unlock();
+        }
+    }
+
+    private void onGrant(RemotePort port, long head, int bytes) {
+        answered = probing;
+        port.credit = bytes - port.inFlight;
+        port.filling = Credit.has(head, Credit.FILLING);
+        port.tracked = !Credit.has(head, Credit.UNBOUND);
+        port.returning |= Credit.has(head, Credit.RECALL);
+        port.asked = port.overdue = false;
+        port.asking.unlink();
+        if (port.returning) {
+            ask(port, 0);
+        }
+        review(port);
+    }
+
+    /** Applies a congestion map. It takes the lock. */
+    public void onMap(ByteBuffer buffer, int at) {
+        if (map != null || !CongestionMap.isClear(buffer, at)) {
+            queue.lock.run(() -> {
+                BitMap bits = map();
+                bits.readFrom(buffer, at + Header.BYTES);
+                congestedInMap = bits.count();
+                reviewAll();
+            });
+        }
+    }
+
+    /** Applies a {@link Control#CONGESTION} frame. It takes the lock. */
+    public void onMapChanges(ByteBuffer buffer, int at) throws ProtocolViolation {
+        queue.lock.lock();
+        try {
+            BitMap bits = map();
+            for (int i = 1; i <= Control.field(buffer, at, 0); i++) {
+                long change = Control.field(buffer, at, i);
+                int number = (char) (change >> 1);
+                if ((change & 1) != 0 && !bits.test(number)) {
+                    bits.set(number);
+                    congestedInMap++;
+                } else if ((change & 1) == 0 && bits.test(number)) {
+                    bits.clear(number);
+                    congestedInMap--;
+                }
+                RemotePort port = ports.get(number);
+                if (port != null) {
+                    review(port);
+                }
+            }
+        } finally {
+            queue.lock.unlock();
+        }
+    }
+
+    /** Acts on a change in what a port will take, or in what waits for it. */
+    void review(RemotePort port) {
+        // A port that is shutting down takes no new datagram, but may still give credit for those that were accepted.
+        if (!port.congested && initialCredit == Credit.INITIAL_BYTES && isInMap(port.number) && !queue.isStalled()) {
+            release(port);
+        }
+        if (isCongested(port)) {
+            // Flows join at the end, so those before the last stalled one have been marked already.
+            Flow flow = port.deferring.last();
+            for (; flow != null && !flow.isStalled(); flow = port.deferring.before(flow.deferring)) {
+                flow.setStalled(true);
+            }
+        } else if (!queue.isStalled()) {
+            release(port);
+            wake(port);
+        }
+        removeIfUnused(port);
+    }
+
+    /** Moves deferred datagrams to the send log, as far as the credit goes. */
+    private void release(RemotePort port) {
+        for (Flow flow; (flow = port.deferring.first()) != null; ) {
+            if (!queue.release(flow, port.credit)) {
+                ask(port, Objects.requireNonNull(flow.deferred).oldestCharge());
+                return;
+            }
+        }
+    }
+
+    /** A flow that still has deferred datagrams would be refused again. It wakes when some of those are acknowledged. */
+    private static void wake(RemotePort port) {
+        for (Flow flow; (flow = port.blocked.poll()) != null; ) {
+            if (flow.deferredBytes == 0) {
+                flow.wakeSenders();
+            }
+        }
+    }
+
+    private void setCongested(RemotePort port, boolean congested) {
+        if (port.congested != congested) {
+            port.congested = congested;
+            congestedByGrant += congested ? 1 : -1;
+        }
+    }
+
+    private long initialCredit(RemotePort port) {
+        return port.number == Header.PING_PORT && initialCredit > 0 ? UNLIMITED : initialCredit;
+    }
+
+    private void removeIfUnused(RemotePort port) {
+        if (port.flows == 0 && !port.congested && !port.tracked && !port.asked) {
+            ports.remove(port.number);
+        }
+    }
+
+    private BitMap map() {
+        BitMap bits = map;
+        if (bits == null) {
+            bits = new BitMap(CongestionMap.PORTS);
+            map = bits;
+        }
+        return bits;
+    }
+}
