@@ -15,6 +15,7 @@ import static io.rds4j.bench.endpoint.Contender.RDS4J_BUSY;
 import io.rds4j.bench.Case.Figure;
 import io.rds4j.bench.endpoint.Contender;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What the benchmark must show. */
 final class Goals {
@@ -26,7 +27,7 @@ final class Goals {
 
     private static final List<Contender> NETTY = List.of(NETTY_INSIDE, NETTY_OUTSIDE);
 
-    static final List<Goal> ALL = List.of(
+    private static final List<Goal> SPEED = List.of(
             against("64 B, against Netty and JeroMQ", BenchPlan.SMALL, 3, List.of(NETTY_INSIDE, NETTY_OUTSIDE, JEROMQ)),
             against("64 B, against Aeron backing off", BenchPlan.SMALL, 1, List.of(AERON_BACKOFF)),
             against("64 B batches, against Aeron spinning", BenchPlan.BATCHES, 1.2, List.of(AERON_SPINNING)),
@@ -67,6 +68,10 @@ final class Goals {
             against("RDMA reads, against a bare stream", BenchPlan.READS, 0.8, List.of(NIO_BATCHED)),
             beside("small call, against a round trip", BenchPlan.CALLS, 1.3, BenchPlan.TRIPS_BESIDE_CALLS),
             beside("1 MiB calls, against reads", BenchPlan.BULK_CALLS, 0.8, BenchPlan.READS_BESIDE_CALLS));
+
+    static final List<Goal> ALL = Stream.concat(
+                    SPEED.stream(), IsolationPlan.TABLES.stream().map(IsolationPlan.Table::goal))
+            .toList();
 
     private Goals() {}
 

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,6 +32,8 @@ import picocli.CommandLine.Option;
           ops/rds bench --check
           # A quick look at one table
           ops/rds bench --rounds 1 --only '^64 KiB one way'
+          # What dead peers, unread ports and long paths cost others
+          ops/rds bench --only '^isolation' --check
           # Keep the figures, and draw the headline ones
           ops/rds bench --json figures.json --chart speed.svg""")
 public final class Main implements Callable<Integer> {
@@ -130,10 +134,7 @@ public final class Main implements Callable<Integer> {
             command.addAll(List.of(Integer.toString(rounds), only.pattern(), Boolean.toString(check)));
             return runToEnd(command);
         }
-        List<Case> cases = BenchPlan.CASES.stream()
-                .filter(row -> (lab || !row.contender().needsLab())
-                        && only.matcher(row.name()).find())
-                .toList();
+        List<Case> cases = selectedCases();
         if (cases.isEmpty()) {
             return fail("--only finds no row", ExitCode.USAGE);
         }
@@ -145,6 +146,19 @@ public final class Main implements Callable<Integer> {
         return report(method, cases, measure(cases, site));
     }
 
+    /** An isolation table's rows are measured together, so one of them selects all. */
+    List<Case> selectedCases() {
+        Predicate<Case> found = row -> only.matcher(row.name()).find();
+        return Stream.concat(
+                        BenchPlan.CASES.stream()
+                                .filter(found.and(row -> lab || !row.contender().needsLab())),
+                        IsolationPlan.TABLES.stream()
+                                .map(IsolationPlan.Table::rows)
+                                .filter(rows -> rows.stream().anyMatch(found))
+                                .flatMap(List::stream))
+                .toList();
+    }
+
     private Results measure(List<Case> cases, Site site) throws IOException, InterruptedException {
         List<Case> here = new ArrayList<>(cases);
         if (here.removeIf(row -> !site.canRun(row))) {
@@ -153,12 +167,20 @@ public final class Main implements Callable<Integer> {
         List<Case> inLab =
                 cases.stream().filter(row -> row.contender().needsLab()).toList();
         here.removeAll(inLab);
+        List<IsolationPlan.Table> isolation = IsolationPlan.TABLES.stream()
+                .filter(table -> here.containsAll(table.rows()))
+                .toList();
+        isolation.forEach(table -> here.removeAll(table.rows()));
         Results results = new Results();
         Consumer<String> progress = hasTerminal() ? System.err::println : line -> {};
         if (!inLab.isEmpty()) {
             LabRun.run(rounds, inLab, site.jdk(), results, progress);
         }
         Rounds.run(rounds, here, site, results, progress);
+        for (IsolationPlan.Table table : isolation) {
+            progress.accept(table.title());
+            table.measure(site, rounds, results);
+        }
         return results;
     }
 

@@ -40,7 +40,8 @@ record Outcome(
             case ALLOCATION -> (driver.allocatedBytes + responder.allocatedBytes) / count;
             case POSTS -> (driver.posts + responder.posts) / count;
             case POLLS -> (driver.polls + responder.polls) / count;
-            case IDLE_CPU, UNSTEADY -> throw new IllegalArgumentException(metric + " is measured from outside");
+            case IDLE_CPU, CPU, WRITTEN, MEMORY, UNSTEADY ->
+                throw new IllegalArgumentException(metric + " is measured from outside");
         };
     }
 }

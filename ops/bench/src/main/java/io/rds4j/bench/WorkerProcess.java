@@ -13,10 +13,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.agrona.IoUtil;
 
-/** Starts a {@link BenchProcess} and talks to it. */
+/** Starts a {@link BenchProcess} or another worker, and talks to it. */
 final class WorkerProcess implements AutoCloseable {
     static final String FAILURE_PREFIX = "failed: ";
 
@@ -31,17 +36,24 @@ final class WorkerProcess implements AutoCloseable {
     private final Writer orders;
 
     WorkerProcess(Contender contender, Role role, int frontPort, Site site) throws IOException {
-        name = "the " + role + " of " + contender;
-        timeout = site.timeout();
+        this("the " + role + " of " + contender, site.timeout(), scratch -> {
+            List<String> command = new ArrayList<>(site.placement().prefix(role));
+            command.addAll(site.java(BenchProcess.class));
+            command.addAll(List.of(
+                    contender.name(), role.name(), site.host(), Integer.toString(frontPort), scratch.toString()));
+            return command;
+        });
+    }
+
+    /** Starts the command that is made from the path of a scratch folder. */
+    WorkerProcess(String name, Duration timeout, Function<Path, List<String>> command) throws IOException {
+        this.name = name;
+        this.timeout = timeout;
         // Aeron maps its logs from here, and wants them in memory.
         scratch = Files.isWritable(SHARED_MEMORY)
                 ? Files.createTempDirectory(SHARED_MEMORY, "rds-bench")
                 : Files.createTempDirectory("rds-bench");
-        List<String> command = new ArrayList<>(site.placement().prefix(role));
-        command.addAll(site.java(BenchProcess.class));
-        command.addAll(
-                List.of(contender.name(), role.name(), site.host(), Integer.toString(frontPort), scratch.toString()));
-        process = new ProcessBuilder(command)
+        process = new ProcessBuilder(command.apply(scratch))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         answers = process.inputReader(StandardCharsets.UTF_8);
@@ -69,6 +81,19 @@ final class WorkerProcess implements AutoCloseable {
                 .orTimeout(timeout.toSeconds(), TimeUnit.SECONDS);
     }
 
+    /** Sends its words as a line, and waits for the answer. */
+    String ask(Object... words) throws IOException, InterruptedException {
+        tell(Stream.of(words).map(String::valueOf).collect(Collectors.joining(" ")));
+        try {
+            return answer().get();
+        } catch (ExecutionException failure) {
+            String problem = failure.getCause() instanceof TimeoutException
+                    ? " stalled for " + timeout.toSeconds() + " s"
+                    : " failed";
+            throw new IOException(name + problem + " at '" + words[0] + "'", failure);
+        }
+    }
+
     private String readAnswer() {
         try {
             String line = answers.readLine();
@@ -83,6 +108,12 @@ final class WorkerProcess implements AutoCloseable {
 
     CpuTime cpuTime() throws IOException {
         return CpuTime.of(process.toHandle());
+    }
+
+    /** Returns the bytes of all its writes so far. It needs Linux. */
+    long writtenBytes() throws IOException {
+        String counts = Files.readString(Path.of("/proc", Long.toString(process.pid()), "io"));
+        return Long.parseLong(counts.replaceFirst("(?s).*wchar: (\\d+).*", "$1"));
     }
 
     @Override

@@ -30,9 +30,7 @@ class CommandTest {
                     .skip(2)
                     .map(word -> word.group().replace("'", ""))
                     .toArray(String[]::new));
-            assertThat(BenchPlan.CASES)
-                    .anyMatch(row ->
-                            parser.<Main>getCommand().only.matcher(row.name()).find());
+            assertThat(parser.<Main>getCommand().selectedCases()).isNotEmpty();
         }
     }
 

@@ -25,8 +25,9 @@ class JudgingTest {
 
     @Test
     void everyGoalHasItsRows() {
-        assertThat(Goals.ALL).allMatch(goal -> goal.isAmong(BenchPlan.CASES));
-        assertThat(BenchPlan.CASES).extracting(Case::name).doesNotHaveDuplicates();
+        List<Case> all = IsolationTest.selected("--lab");
+        assertThat(Goals.ALL).allMatch(goal -> goal.isAmong(all));
+        assertThat(all).extracting(Case::name).doesNotHaveDuplicates();
     }
 
     @Test
