@@ -30,7 +30,7 @@ final class IsolationTrial implements AutoCloseable {
     private static final int DATAGRAMS_PER_PAUSE = 64;
 
     private static final int DIAL_WARM_UP_MILLIS = 5000;
-    private static final int DIAL_WINDOW_MILLIS = 15_000;
+    private static final int DIAL_WINDOW_MILLIS = 10_000;
 
     /** The rest of a hub's peers are light ones, since 10,000 nodes would need 30,000 threads. */
     private static final int REAL_PEERS = 2000;
@@ -53,7 +53,7 @@ final class IsolationTrial implements AutoCloseable {
     }
 
     List<double[]> besideDeadPeers(int peers, int bytes) throws IOException, InterruptedException {
-        Pair pair = new Pair();
+        Pair pair = new Pair(site.placement());
         DeadPeers dead = hold(new DeadPeers(site.host(), peers));
         return alternate(true, troubled -> {
             String live = pair.open();
@@ -65,7 +65,7 @@ final class IsolationTrial implements AutoCloseable {
     }
 
     List<double[]> besideUnreadPorts(int ports, int bytes) throws IOException, InterruptedException {
-        Pair pair = new Pair();
+        Pair pair = new Pair(site.placement());
         return alternate(true, troubled -> {
             String read = pair.open();
             if (troubled) {
@@ -76,7 +76,7 @@ final class IsolationTrial implements AutoCloseable {
     }
 
     List<double[]> slowReader(int idlePeers) throws IOException, InterruptedException {
-        Pair pair = new Pair();
+        Pair pair = new Pair(site.placement());
         return alternate(false, troubled -> {
             String slow = pair.open();
             try (WorkerProcess idle = startPeers("join", pair.receiver.ask("echo"), troubled ? idlePeers : 0)) {
@@ -92,7 +92,7 @@ final class IsolationTrial implements AutoCloseable {
     }
 
     List<double[]> longPath(int bytes) throws IOException, InterruptedException {
-        Pair pair = new Pair();
+        Pair pair = new Pair(site.placement());
         pair.open();
         double limit = Double.parseDouble(pair.sender.ask("send-limit")) * 1000 / (double) ROUND_TRIP.toNanos();
         List<double[]> figures = alternate(false, ours -> {
@@ -117,7 +117,7 @@ final class IsolationTrial implements AutoCloseable {
     }
 
     List<double[]> blockedSenders(int many, int few) throws IOException, InterruptedException {
-        Pair pair = new Pair();
+        Pair pair = new Pair(Placement.unpinned("one carrier would hide the contention between senders"));
         return alternate(true, troubled -> {
             pair.sender.ask("virtual-senders", troubled ? many : few, pair.open());
             Thread.sleep(WARM_UP_MILLIS); // Nothing is read yet, so every thread blocks.
@@ -224,10 +224,13 @@ final class IsolationTrial implements AutoCloseable {
 
     /** Two processes that serve both sides of a ratio, so that both run the same compiled code. */
     private final class Pair {
-        final WorkerProcess receiver = start("the receiver", site.placement().prefix(Role.RESPONDER));
-        final WorkerProcess sender = start("the sender", site.placement().prefix(Role.DRIVER));
+        final WorkerProcess receiver;
+        final WorkerProcess sender;
 
-        Pair() throws IOException {}
+        Pair(Placement placement) throws IOException {
+            receiver = start("the receiver", placement.prefix(Role.RESPONDER));
+            sender = start("the sender", placement.prefix(Role.DRIVER));
+        }
 
         /** Replaces both nodes, and returns the receiver's address. */
         String open() throws IOException, InterruptedException {
