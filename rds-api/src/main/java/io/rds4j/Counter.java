@@ -34,7 +34,7 @@ public enum Counter {
     NAME_CONFLICTS,
     /** Times the node stopped taking a peer's datagrams, because memory was short. */
     PEERS_THROTTLED,
-    /** Peers forgotten after the forget time, or early to free memory for others. */
+    /** Peers forgotten after the forget time, or early to make room for others. Not those that cannot return. */
     PEERS_FORGOTTEN,
     /** Peers that restarted. */
     PEER_RESTARTS,
@@ -78,7 +78,7 @@ public enum Counter {
     DROPPED_TRUNCATED,
     /** Pings left unanswered because the pinger was congested or had too many answers unacknowledged. */
     DROPPED_PONGS,
-    /** Peer events dropped because listeners were 65,536 events behind. */
+    /** Peer events dropped because a listener was 65,536 events behind, counted for each such listener. */
     DROPPED_EVENTS,
     /**
      * Arriving packets that a software RDMA adapter dropped because they were cut short. A dropped packet loses no

@@ -10,7 +10,10 @@ public enum Delivery {
     NO_SUCH_PORT,
     /** Not delivered: it was cancelled, or its socket closed, or the peer restarted after its RDMA operation, before transmission began. */
     CANCELLED,
-    /** Not delivered: the peer stayed unreachable for the forget time, and transmission never began. */
+    /**
+     * Not delivered: transmission never began, and the peer stayed unreachable for the forget time, was forgotten early to
+     * make room for another, or has closed and cannot return because it has no name of its own.
+     */
     EXPIRED,
     /** Not delivered: the RDMA operation that it went with did not succeed. */
     OPERATION_FAILED,

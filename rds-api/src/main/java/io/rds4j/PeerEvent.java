@@ -16,7 +16,8 @@ public record PeerEvent(Kind kind, PeerStatus peer, Optional<NodeAddress> addres
         UP,
         /**
          * It closed, fell silent, or lost its link and had no new one within a second. Or it has never answered, and has
-         * been dialled for about the silence limit. Its datagrams stay queued.
+         * been dialled for about the silence limit. Its datagrams stay queued, unless it has closed and cannot
+         * return, because it only dials and has no name.
          */
         DOWN,
         /**

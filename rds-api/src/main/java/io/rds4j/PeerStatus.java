@@ -14,7 +14,7 @@ public interface PeerStatus {
         UP,
         /** There was a link, and it ended with no goodbye. Unlike a {@link PeerEvent}, this shows at once. */
         DOWN,
-        /** The peer has closed in good order. */
+        /** The peer has closed in good order. One that only dials and has no name cannot return, and is no longer listed. */
         LEFT
     }
 

@@ -83,7 +83,11 @@ public interface RdsNode extends AutoCloseable {
     /** Opens a selector for this node's sockets. */
     RdsSelector openSelector() throws RdsException;
 
-    /** Adds a listener. Listeners hear events in order, on the node's one event thread, which moves no datagrams. */
+    /**
+     * Adds a listener. It hears events in order and one at a time, on an event thread of the node, which moves no
+     * datagrams. It may block: other listeners, callbacks and futures then move to other threads, of which there may be
+     * 1,024, and so may run at the same time as it does.
+     */
     void addPeerListener(Consumer<PeerEvent> listener);
 
     /** Removes a listener, if it was added. */

@@ -123,7 +123,7 @@ public interface RdsSocket extends AutoCloseable {
 
     /**
      * Queues a datagram as {@link #send} does, and returns its outcome to come. The future always completes, and never
-     * exceptionally. That happens on the node's event thread, so dependent actions that block should be async.
+     * exceptionally. That happens on the node's event thread. If a dependent action blocks, other futures move to other threads.
      *
      * @throws RdsException with {@link Errno#ENOBUFS} at {@link #MAX_OPEN_RECEIPTS}
      */
@@ -203,7 +203,7 @@ public interface RdsSocket extends AutoCloseable {
      * sends until it is refused, and then calls this again. One thread at a time should do those steps for an interest.
      * A notification makes the socket readable too, until {@link #recvmsg} takes it. {@link #shutdownInput} does not.
      *
-     * <p>The callback runs on the node's event thread, and should not block. A socket keeps one for each interest, so this
+     * <p>The callback runs on the node's event thread. If it blocks, it delays only the next one for that interest. A socket keeps one for each interest, so this
      * replaces one that has not run. From the first call on, calls on that side which never wait leave all reading of links
      * to the node's threads.
      *

@@ -67,8 +67,9 @@ public final class RpcClient implements AutoCloseable {
     }
 
     /**
-     * Starts a call, and never waits for the server. The future fails with an {@link RpcException}. It completes on the
-     * client's one event thread, so dependent actions that block should be async.
+     * Starts a call, and never waits for the server. The future fails with an {@link RpcException}. It completes on an
+     * event thread of the client. A dependent action that blocks does not hold up other calls: they move to other threads,
+     * of which there may be 1,024.
      *
      * <p>Cancelling or completing the returned future itself, as {@code orTimeout} does, ends the call first. The server may still
      * run it, though a server over RDS is told, and skips a call that has not begun. Cancelling a dependent future does nothing to the call.

@@ -46,21 +46,21 @@ public record CertifiedNames(String subject, Set<String> hosts, Set<String> uris
 
     /** Returns whether a hello has no address, and the random name that a dial-only node gives itself. */
     static boolean isAnonymous(Hello hello) {
-        return hello.advertised() == null && baseName(hello).equals(Names.anonymous(hello.incarnation()));
+        return hello.advertised() == null && Names.isAnonymous(hello.name(), hello.incarnation());
     }
 
     /** Describes the first of a peer's claims that the certificate does not cover, or returns null if it covers all. */
     @Nullable
     public String unproved(Hello hello, @Nullable NodeAddress dialled) {
         NodeAddress advertised = hello.advertised();
-        NodeAddress named = parse(baseName(hello));
+        NodeAddress named = parse(Names.base(hello.name()));
         String claim;
         if (dialled != null && !covers(dialled)) {
             claim = "the host that was dialled, " + dialled.host();
         } else if (advertised != null && !covers(advertised)) {
             claim = "the host that it advertises, " + advertised.host();
         } else if ((dialled == null && isAnonymous(hello))
-                || uris.contains(baseName(hello))
+                || uris.contains(Names.base(hello.name()))
                 || (named != null && covers(named))) {
             return null;
         } else {
@@ -75,11 +75,6 @@ public record CertifiedNames(String subject, Set<String> hosts, Set<String> uris
         String host = address.host().replaceFirst("%.*|\\.$", "");
         int dot = host.indexOf('.');
         return hosts.contains(host) || (!address.isLiteral() && dot > 0 && hosts.contains("*" + host.substring(dot)));
-    }
-
-    /** Strips the "#N" that a node appends to its name for each further local address. */
-    private static String baseName(Hello hello) {
-        return hello.name().replaceFirst("#[0-9]+$", "");
     }
 
     private static Collection<List<?>> alternativeNames(X509Certificate shown) {

@@ -18,6 +18,7 @@ public final class Names {
     private static final String SYNTHETIC_DOMAIN = ".rds4j.invalid";
 
     private static final Pattern LINK_LOCAL = Pattern.compile("(fe[89ab][0-9a-f]:[^%]*)(%.*)?");
+    private static final Pattern SUFFIX = Pattern.compile("#[0-9]+$");
     private static final Pattern SCOPE = Pattern.compile("[\\w.-]+");
 
     private Names() {}
@@ -31,6 +32,16 @@ public final class Names {
     /** Returns the name of an unnamed dial-only node. Its form cannot collide with a certified name. */
     public static String anonymous(UUID incarnation) {
         return "anonymous-" + incarnation;
+    }
+
+    /** Returns whether a name is that of an unnamed dial-only node, at any of its local addresses. */
+    public static boolean isAnonymous(String name, UUID incarnation) {
+        return base(name).equals(anonymous(incarnation));
+    }
+
+    /** Returns a name without the suffix that a node adds for each local address after its first. */
+    static String base(String name) {
+        return SUFFIX.matcher(name).replaceFirst("");
     }
 
     public static boolean isSynthetic(NodeAddress address) {

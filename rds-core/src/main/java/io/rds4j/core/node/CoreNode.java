@@ -11,6 +11,7 @@ import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsStatistics;
 import io.rds4j.core.concurrent.BitFlags;
+import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
@@ -69,6 +70,7 @@ public final class CoreNode implements RdsNode {
     private final String name;
     private final Duration linger;
     private final IoLoops loops;
+    private final CallbackExecutor callbacks;
     private final Events events;
     private final Resolver resolver;
     private final @Nullable Tls tls;
@@ -94,7 +96,8 @@ public final class CoreNode implements RdsNode {
                 settings.name(), advertised == null ? Names.anonymous(incarnation) : advertised.toString());
         Counters counters = new Counters();
         loops = new IoLoops(platform::nanoTime, memory::newCaches, settings.ioThreads(), settings.busyPoll());
-        events = new Events("rds4j-events " + name, counters);
+        callbacks = new CallbackExecutor("rds4j-events " + name, true, loops.control()::newUnlockedWork);
+        events = new Events(callbacks, counters);
         resolver = platform.newResolver(name);
         context = new Context(
                 new Resources(loops, memory, counters),
@@ -111,7 +114,7 @@ public final class CoreNode implements RdsNode {
                         settings.trustedKernels(),
                         platform.features()));
         connections = new ConnectionManager(context);
-        sockets = new Sockets(context, connections, events, linger);
+        sockets = new Sockets(context, connections, callbacks, linger);
         List<NodeAddress> all = new ArrayList<>();
         for (LocalAddress local : locals) {
             // A peer keeps a connection for each of our addresses, so each needs a name of its own.
@@ -154,7 +157,7 @@ public final class CoreNode implements RdsNode {
             CoreNode node = new CoreNode(settings, platform, memory, tls, locals);
             if (node.hasThreads) {
                 node.loops.startThreads(node.name);
-                node.events.start();
+                node.callbacks.start();
                 node.publication.open(node.loops.control());
             }
             return node;
@@ -208,12 +211,12 @@ public final class CoreNode implements RdsNode {
 
     @Override
     public void addPeerListener(Consumer<PeerEvent> listener) {
-        events.listeners.add(Objects.requireNonNull(listener));
+        events.addListener(Objects.requireNonNull(listener));
     }
 
     @Override
     public void removePeerListener(Consumer<PeerEvent> listener) {
-        events.listeners.remove(listener);
+        events.removeListener(listener);
     }
 
     @Override
@@ -275,7 +278,7 @@ public final class CoreNode implements RdsNode {
         for (IoLoop loop : order) {
             wait = Math.min(wait, loop.step());
         }
-        return events.step() ? 0 : wait;
+        return callbacks.runQueued() ? 0 : wait;
     }
 
     public IoLoops loops() {
@@ -370,9 +373,10 @@ public final class CoreNode implements RdsNode {
         }
         context.control().lock().run(() -> locals.forEach(LocalAddress::close));
         loops.close();
-        events.close(Deadlines.after(THREAD_EXIT_NANOS));
+        callbacks.shutdown();
+        callbacks.awaitTermination(Deadlines.after(THREAD_EXIT_NANOS));
         if (!hasThreads) {
-            events.step();
+            callbacks.runQueued();
         }
         context.memory().pool().close();
         if (hasThreads) {

@@ -2,95 +2,92 @@ package io.rds4j.core.node;
 
 import io.rds4j.Counter;
 import io.rds4j.PeerEvent;
-import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.Heap;
-import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.concurrent.Task;
-import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.Counters;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Supplier;
 
-/** Runs listeners and completes futures on a thread of their own, so that users' code cannot stall the protocol. */
-final class Events implements Executor {
-    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
-    private static final int MAX_QUEUED_PEER_EVENTS = 1 << 16;
+/** Gives peer events to listeners. Each hears them in order and one at a time, and waits for no other. Thread-safe. */
+final class Events {
+    private static final int MAX_QUEUED_PER_LISTENER = 1 << 16;
 
-    final List<Consumer<PeerEvent>> listeners = new CopyOnWriteArrayList<>();
-
-    /** Bounded by the limit above and by each socket's limit on open receipts. */
-    private final LinkedQueue<Task> tasks = new LinkedQueue<>();
-
-    private final AtomicInteger queuedPeerEvents = new AtomicInteger();
-    private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
+    private final List<Mailbox> mailboxes = new CopyOnWriteArrayList<>();
+    private final CallbackExecutor callbacks;
     private final Counters counters;
-    private final WorkQueue queue;
-    private final WorkQueue.Work runTasks;
 
-    Events(String threadName, Counters counters) {
+    Events(CallbackExecutor callbacks, Counters counters) {
+        this.callbacks = callbacks;
         this.counters = counters;
-        queue = new WorkQueue(threadName, System::nanoTime);
-        runTasks = queue.newWork(this::runTasks);
     }
 
-    void start() {
-        queue.start();
+    /** A listener that is added twice hears each event twice, from one mailbox. */
+    synchronized void addListener(Consumer<PeerEvent> listener) {
+        mailboxes.add(mailboxes.stream()
+                .filter(mailbox -> mailbox.listener.equals(listener))
+                .findFirst()
+                .orElseGet(() -> new Mailbox(listener)));
     }
 
-    /** Does the thread's work, for a node that has none. Returns whether there was any. */
-    boolean step() {
-        boolean any = runTasks.isPending();
-        queue.runDue();
-        return any;
-    }
-
-    /** A {@link Task} is queued without allocating. */
-    @Override
-    public void execute(Runnable task) {
-        tasks.add(Task.of(task));
-        runTasks.queue();
+    synchronized void removeListener(Consumer<PeerEvent> listener) {
+        mailboxes.stream()
+                .filter(mailbox -> mailbox.listener.equals(listener))
+                .findFirst()
+                .ifPresent(mailbox -> {
+                    mailboxes.remove(mailbox);
+                    mailbox.removed = !mailboxes.contains(mailbox);
+                });
     }
 
     /** Queues an event for the listeners that are registered now. Under the control lock. */
-    void publish(PeerEvent event) {
-        List<Consumer<PeerEvent>> recipients = List.copyOf(listeners);
-        if (recipients.isEmpty()) {
-            return;
-        }
-        if (queuedPeerEvents.get() >= MAX_QUEUED_PEER_EVENTS) {
-            counters.increment(Counter.DROPPED_EVENTS);
-            return;
-        }
-        execute(() -> {
-            queuedPeerEvents.decrementAndGet();
-            recipients.stream().filter(listeners::contains).forEach(listener -> guard(() -> listener.accept(event)));
-        });
-        queuedPeerEvents.incrementAndGet();
-    }
-
-    /** Runs what is queued and ends the thread. It does not wait past the deadline for a listener that is stuck. */
-    void close(long deadline) {
-        queue.destroy(deadline);
-        faults.summarize();
-    }
-
-    private void runTasks() {
-        for (Runnable task; (task = tasks.poll()) != null; ) {
-            Heap.awaitRoom();
-            guard(task);
+    void publish(Supplier<PeerEvent> maker) {
+        if (!mailboxes.isEmpty()) {
+            PeerEvent event = maker.get();
+            mailboxes.forEach(mailbox -> mailbox.add(event));
         }
     }
 
-    private void guard(Runnable task) {
-        try {
-            task.run();
-        } catch (RuntimeException | Error failure) {
-            faults.error("A listener failed", failure);
+    /** Each event has its own task, so that events and receipts keep their order while nothing blocks. */
+    private final class Mailbox {
+        final Consumer<PeerEvent> listener;
+        volatile boolean removed;
+
+        private final Queue<Runnable> calls = new ConcurrentLinkedQueue<>();
+        private final AtomicInteger queued = new AtomicInteger();
+
+        /** The tasks that have run and whose events are not done. The one that raises it from 0 serves them all. */
+        private final AtomicInteger due = new AtomicInteger();
+
+        Mailbox(Consumer<PeerEvent> listener) {
+            this.listener = listener;
+        }
+
+        void add(PeerEvent event) {
+            if (queued.get() >= MAX_QUEUED_PER_LISTENER) {
+                counters.increment(Counter.DROPPED_EVENTS);
+                return;
+            }
+            Task task = Task.of(this::deliver); // First, so that a full heap leaves no event without its task.
+            calls.add(() -> listener.accept(event));
+            queued.incrementAndGet();
+            callbacks.execute(task);
+        }
+
+        private void deliver() {
+            for (boolean serving = due.getAndIncrement() == 0; serving; serving = due.decrementAndGet() > 0) {
+                Heap.awaitRoom();
+                Runnable call = calls.remove();
+                queued.decrementAndGet();
+                if (!removed) {
+                    callbacks.runGuarded(call);
+                }
+            }
         }
     }
 }

@@ -142,6 +142,10 @@ final class AddressTable {
         recheck.queueAfter(RECHECK_NANOS);
     }
 
+    void restore(Binding binding) {
+        bindings.put(binding.address, binding);
+    }
+
     void remove(Binding binding) {
         bindings.remove(binding.address, binding);
         watched.remove(binding);

@@ -83,8 +83,15 @@ final class Binding {
     Connection findOrAddConnection() {
         if (holder == null && seeker == null) {
             seeker = link(table.endpoint.peers.addProvisional(address, false));
+            table.restore(this); // Making room may have forgotten the last peer that kept it in the table.
             removeIfUnused();
         }
+        return connection();
+    }
+
+    /** Returns the holder, or else the seeker. */
+    @Nullable
+    Connection connection() {
         return holder != null ? holder : seeker;
     }
 
@@ -116,7 +123,8 @@ final class Binding {
         List<Flow> found = new ArrayList<>(flows(current, ports).toList());
         for (Connection former : formerHolders) {
             flows(sendQueues(former), ports)
-                    .filter(flow -> flow.wasSentTo(address) && (flow.hasOneAddress() || !former.isPresent()))
+                    .filter(flow -> flow.addresses().contains(address)
+                            && (flow.addresses().size() == 1 || !former.isPresent()))
                     .forEach(found::add);
         }
         return found;

@@ -12,6 +12,7 @@ import io.rds4j.core.flow.Throttle;
 import io.rds4j.core.identity.CertifiedNames;
 import io.rds4j.core.identity.DialTargets;
 import io.rds4j.core.identity.Epochs;
+import io.rds4j.core.identity.Names;
 import io.rds4j.core.identity.PeerHello;
 import io.rds4j.core.identity.Policy;
 import io.rds4j.core.send.Operation;
@@ -79,6 +80,9 @@ final class Connection {
     /** Whether the peer has said goodbye on one lane, and may still reconnect to send its last acks on another. */
     private boolean leaving;
 
+    /** Whether the peer only dials and has a random name, so that no later node can be the same peer. */
+    private boolean nameless;
+
     /** If the peer has a random name, the certificate that first used it. No other certificate may take the name. */
     private @Nullable CertifiedNames anonymous;
 
@@ -115,9 +119,9 @@ final class Connection {
         return name == null;
     }
 
-    /** Returns whether users see this peer: a socket has sent to it, or a handshake has finished. */
+    /** Returns whether users see this peer: a socket has sent to it or a handshake has finished, and it may return. */
     boolean isListed() {
-        return state != State.GONE && (sought || isIdentified());
+        return state != State.GONE && !hasDeparted() && (sought || isIdentified());
     }
 
     /** Returns the address that the peer's datagrams come from. Any thread may call it. */
@@ -160,6 +164,15 @@ final class Connection {
         return peerLeft;
     }
 
+    /** Returns whether the peer has said goodbye and cannot return. */
+    boolean hasDeparted() {
+        return peerLeft && nameless;
+    }
+
+    boolean isGone() {
+        return state == State.GONE;
+    }
+
     boolean canDial() {
         return state != State.GONE && endpoint.isStarted();
     }
@@ -184,6 +197,8 @@ final class Connection {
         lanes.setPeerDown(isDown());
         if (isProvisional() && !sought) {
             destroy(Delivery.CANCELLED);
+        } else {
+            endpoint.peers.review(this);
         }
     }
 
@@ -192,7 +207,8 @@ final class Connection {
         lanes.retireRoutes();
         if (isDown()) {
             // Cancel RDMA operations: their callers are waiting, and the regions have probably gone with the peer.
-            Predicate<Operation> stranded = operation -> operation.flow().wasSentTo(lost);
+            Predicate<Operation> stranded =
+                    operation -> operation.flow().addresses().contains(lost);
             lanes.all().forEach(lane -> lane.queue.operations.cancel(stranded, RdmaOutcome.CANCELLED));
         }
         if (address.equals(lost)) {
@@ -220,6 +236,10 @@ final class Connection {
         boolean known = epochs.isWith(peer.incarnation(), peer.epoch());
         if (state == State.GONE || (endpoint.isClosing() && !(known && lanes.any(Lane::owesConfirmation)))) {
             return Hello.CLOSING;
+        }
+        // Whoever took a departed peer's name would get the replies to it. No warning: it may be repeating its goodbye.
+        if (!known && (hasDeparted() || (!isIdentified() && endpoint.peers.hasDeparted(address)))) {
+            return Hello.NAME_IN_USE;
         }
         boolean sameHost = rules.yieldsToOwnHost() && lanes.any(lane -> lane.isUpWith(peer.source()));
         boolean sameHolder = anonymous == null || anonymous.equals(peer.anonymous());
@@ -257,6 +277,7 @@ final class Connection {
             peerLeft = leaving = false;
         }
         anonymous = peer.anonymous();
+        nameless = dialled == null && peer.advertised() == null && Names.isAnonymous(name(), peer.incarnation());
         lastSource = peer.source();
         lanes.fold();
         Lane lane = lanes.findOrAdd(peer.lane());
@@ -266,6 +287,7 @@ final class Connection {
         if (!isUp()) {
             setState(State.UP);
             downTimer.cancel();
+            endpoint.peers.review(this);
         }
         endpoint.manager.onLinkUp(this);
         LOG.debug("Linked to {} over {}", name, link.kind());
@@ -300,6 +322,7 @@ final class Connection {
             setState(State.DOWN);
             lanes.retireRoutes();
             endpoint.manager.onPeerDown(this);
+            endpoint.peers.review(this);
         }
     }
 
@@ -336,21 +359,29 @@ final class Connection {
         lanes.all().forEach(Lane::onHeartbeat);
     }
 
-    /** Returns whether forgetting the peer now would lose nothing. If so, its flows are retired. */
-    boolean retireIfSpent() {
-        return !isUp() && (peerLeft || !isIdentified()) && !lanes.any(lane -> !lane.retireIfIdle());
+    /** Returns whether nothing is queued for the peer. If so, its flows are retired. */
+    boolean retireIfIdle() {
+        return !lanes.any(lane -> !lane.retireIfIdle());
     }
 
+    /** Called for the goodbye on each lane, once that lane has given up what it had transmitted. */
     void onGoodbye() {
         peerLeft = leaving = true;
         lanes.retireRoutes();
+        if (nameless) {
+            lanes.all().stream().filter(lane -> !awaitsAck(lane)).forEach(lane -> lane.queue.giveUp(Delivery.EXPIRED));
+        }
         noteFailure("the peer has closed");
         reportDown();
     }
 
+    private static boolean awaitsAck(Lane lane) {
+        return lane.queue.lock.get(lane.queue.log::hasBegunFrames);
+    }
+
     /** Returns whether a closing node should still wait for this peer to confirm its last acks. */
     boolean owesConfirmation() {
-        return reportedUp && rules.confirmsGoodbye() && lanes.any(Lane::owesConfirmation);
+        return reportedUp && !isGone() && rules.confirmsGoodbye() && lanes.any(Lane::owesConfirmation);
     }
 
     void forget() {
@@ -378,9 +409,15 @@ final class Connection {
 
     private void armDownTimer() {
         long notice = reportedUp || leaving ? GRACE_NANOS : mayBeMissing() ? missingNanos() : Long.MAX_VALUE;
-        long due = Math.min(notice, context.policy().forgetNanos());
+        long due = Math.min(notice, keepNanos());
         downTimer.cancel();
         downTimer.queueAfter(downSince + due - context.control().now());
+    }
+
+    /** Returns how long the connection is kept with no link. A departed peer may reconnect only to send its last acks. */
+    private long keepNanos() {
+        long usual = context.policy().forgetNanos();
+        return hasDeparted() ? Math.min(usual, lanes.any(Connection::awaitsAck) ? GRACE_NANOS : 0) : usual;
     }
 
     private void onDownTimer() {
@@ -398,9 +435,10 @@ final class Connection {
         if (mayBeMissing() && down >= Math.min(missingNanos(), context.policy().forgetNanos())) {
             reportedMissing = true;
             lanes.setPeerDown(true);
+            endpoint.peers.review(this);
             report(PeerEvent.Kind.DOWN, null);
         }
-        if (down >= context.policy().forgetNanos()) {
+        if (down >= keepNanos()) {
             forget();
         } else {
             armDownTimer();
@@ -420,6 +458,7 @@ final class Connection {
         if (reportedUp) {
             reportedUp = false;
             lanes.setPeerDown(true);
+            endpoint.peers.review(this);
             report(PeerEvent.Kind.DOWN, null);
             endpoint.manager.onFarewell();
             endpoint.addresses.onDown(this);
@@ -427,7 +466,7 @@ final class Connection {
     }
 
     void report(PeerEvent.Kind kind, @Nullable NodeAddress about) {
-        context.events().accept(new PeerEvent(kind, status(), Optional.ofNullable(about)));
+        context.events().accept(() -> new PeerEvent(kind, status(), Optional.ofNullable(about)));
     }
 
     /** The legal moves are DOWN to UP, UP to DOWN and DOWN to GONE. */

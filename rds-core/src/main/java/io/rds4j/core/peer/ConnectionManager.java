@@ -10,12 +10,14 @@ import io.rds4j.RdsClosedException;
 import io.rds4j.RdsException;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.RetryPacer;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.dialect.Dialect;
 import io.rds4j.core.flow.Throttle;
 import io.rds4j.core.identity.Keyring;
 import io.rds4j.core.receive.Ports;
+import io.rds4j.core.send.DepartedRoute;
 import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Flow;
 import io.rds4j.core.send.Route;
@@ -54,6 +56,7 @@ public final class ConnectionManager {
     private static final long STALL_CHECK_NANOS_PER_PEER = TimeUnit.MICROSECONDS.toNanos(50);
 
     final Context context;
+    final RetryPacer redials;
     final Throttle throttle;
 
     private final BriefLock lock;
@@ -76,6 +79,7 @@ public final class ConnectionManager {
     public ConnectionManager(Context context) {
         this.context = context;
         lock = context.control().lock();
+        redials = new RetryPacer(context.control()::now, context.control()::newWork);
         throttle = new Throttle(context.memory(), context.counters());
         faults = new FaultLog(LoggerFactory.getLogger(ConnectionManager.class), context.control()::now);
         summarizeFaults = context.control().newWork(this::summarizeFaults);
@@ -140,6 +144,9 @@ public final class ConnectionManager {
                 throw new RdsClosedException("the socket is closed");
             }
             NodeAddress node = to.address.node();
+            if (from.peers.hasDeparted(node)) {
+                return new DepartedRoute(context.counters(), to);
+            }
             if (from.addresses.holderOf(node) == null
                     && node.isLiteral()
                     && !from.canReach(node.host().contains(":"))) {
@@ -160,6 +167,7 @@ public final class ConnectionManager {
     /** Cancels an account's datagrams to one destination, and returns how many. */
     public long cancel(LocalEndpoint from, SendAccount account, RdsAddress to) {
         return lock.get(() -> {
+            from.peers.onCancel(to.node());
             Binding binding = from.addresses.find(to.node());
             int key = Flow.key(account.port(), to.port());
             return binding == null
@@ -180,6 +188,7 @@ public final class ConnectionManager {
             for (Flow flow : flows) {
                 if (!flow.queue.isIdle(flow)) {
                     busy.computeIfAbsent(flow.queue, queue -> new ArrayList<>()).add(flow);
+                    endpoints.forEach(endpoint -> flow.addresses().forEach(endpoint.peers::onCancel));
                 }
             }
             busy.forEach((queue, own) -> queue.giveUp(own, Delivery.CANCELLED));
@@ -277,12 +286,25 @@ public final class ConnectionManager {
         return lock.get(() -> connections().noneMatch(Connection::owesConfirmation));
     }
 
+    /** Waits for one peer at a time, so that a confirmation does not cost a scan of all. */
     public void awaitConfirmations(long deadline) {
+        while (!isGoodbyeConfirmed()) {
+            for (Connection connection : lock.get(() -> connections().toList())) {
+                if (!awaitConfirmation(connection, deadline)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private boolean awaitConfirmation(Connection connection, long deadline) {
         while (true) {
             int seen = farewellVersion.get();
-            if (isGoodbyeConfirmed()
-                    || !farewells.awaitUninterruptibly(() -> farewellVersion.get() != seen, deadline)) {
-                break;
+            if (!lock.get(connection::owesConfirmation)) {
+                return true;
+            }
+            if (!farewells.awaitUninterruptibly(() -> farewellVersion.get() != seen, deadline)) {
+                return false;
             }
         }
     }

@@ -14,19 +14,21 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /**
  * What all of a node's connections share. The clock, the random source and the DNS resolver are injected, so that a test
  * can supply them.
  *
+ * @param events makes the event at once, or not at all if nobody listens
  * @param random used only under the control lock
  * @param firstSequence where a new lane starts numbering. It must grow across restarts, or a kernel that remembers
  *     our old numbers would drop retransmissions as duplicates.
  */
 public record Context(
         Resources resources,
-        Consumer<PeerEvent> events,
+        Consumer<Supplier<PeerEvent>> events,
         Resolver resolver,
         RandomGenerator random,
         LongSupplier firstSequence,

@@ -3,6 +3,7 @@ package io.rds4j.core.peer;
 import io.rds4j.NodeAddress;
 import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.Backoff;
+import io.rds4j.core.concurrent.RetryPacer;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.identity.Names;
 import io.rds4j.core.send.SendQueue;
@@ -20,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gets a lane a link. A round tries each address that our sockets have used for the peer, each IP address that it
  * resolves to, and each transport, in turn. A slow {@link Attempt} keeps running beside the next, so that a dead host
- * does not hide a live one. Rounds are spaced by a {@link Backoff}. Under the control lock.
+ * does not hide a live one. Rounds are spaced by a {@link Backoff}, and those that only repeat a failed one also wait for
+ * the node's {@link RetryPacer}. Under the control lock.
  */
 final class Dialer {
     /** How many rounds a new route gets even if nothing is queued. They last a few seconds. */
@@ -52,6 +54,7 @@ final class Dialer {
     private final Context context;
     private final Backoff backoff;
     private final WorkQueue.Work nextRound;
+    private final RetryPacer.Retrier retrier;
 
     private final ArrayDeque<NodeAddress> untried = new ArrayDeque<>(1);
     private final WorkQueue.Work stagger;
@@ -67,6 +70,9 @@ final class Dialer {
 
     /** Changes when a round ends, so that a look-up that outlives its round is ignored. */
     private int round;
+
+    /** Whether the next round may begin without asking the pacer. */
+    private boolean cleared;
 
     private int roundsOwed;
     /** How many more connect-back dials an unidentified host gets, if it keeps resetting the stream. */
@@ -94,6 +100,7 @@ final class Dialer {
         context = connection.context;
         backoff = new Backoff(context.random());
         nextRound = context.control().newWork(this::startRound);
+        retrier = connection.endpoint.manager.redials.newRetrier(this::onTurn);
         stagger = context.control().newWork(this::onStagger);
         notBefore = searchAt = context.control().now();
     }
@@ -105,20 +112,25 @@ final class Dialer {
 
     /** Returns whether a round is running or scheduled. */
     boolean isTrying() {
-        return isDialling() || nextRound.isPending();
+        return isDialling() || nextRound.isPending() || retrier.isWaiting();
     }
 
     /** Notes that the lane is about to be used. */
     void request() {
+        if (resting) {
+            retrier.beginOutage();
+        }
         resting = metOtherNode = false;
         connectBacks = 0;
         roundsOwed = ROUNDS_ON_REQUEST;
+        skipPacer();
         schedule();
     }
 
     /** Schedules one round because the peer has asked for the lane. The peer asks again if the round fails. */
     void onAsked() {
         askedByPeer = lane.canDial();
+        skipPacer();
         schedule();
     }
 
@@ -157,7 +169,14 @@ final class Dialer {
         backoff.reset();
         nextRound.cancel();
         notBefore = context.control().now();
+        retrier.beginOutage();
+        skipPacer();
         schedule();
+    }
+
+    /** Called when one of its attempts has made a link. */
+    void onAnswered() {
+        retrier.onSuccess();
     }
 
     /** Stops redialling just to replace the last link. */
@@ -168,7 +187,7 @@ final class Dialer {
     /** Queues a round, unless there is a link or a round already, or no way to the peer. */
     void schedule() {
         boolean reachable = !connection.targets.addresses().isEmpty() || connection.isUp();
-        if (!inRound && !nextRound.isPending() && reachable && lane.canDial()) {
+        if (!inRound && !nextRound.isPending() && !retrier.isWaiting() && reachable && lane.canDial()) {
             nextRound.queueAfter(
                     Math.max(backoff.nextNanos(), notBefore - context.control().now()));
         }
@@ -187,6 +206,8 @@ final class Dialer {
         if (worked) {
             backoff.reset();
         }
+        retrier.beginOutage();
+        skipPacer();
         schedule();
     }
 
@@ -229,6 +250,7 @@ final class Dialer {
         resting = askedPeer = askedByPeer = metOtherNode = false;
         declinedSince = OptionalLong.empty();
         nextRound.cancel();
+        retrier.cancel();
         endRound();
         connectBacks = 0;
         searchWait = 0;
@@ -241,24 +263,38 @@ final class Dialer {
         return inRound || !running.isEmpty();
     }
 
+    private void skipPacer() {
+        retrier.cancel();
+        cleared = true;
+    }
+
+    private void onTurn() {
+        cleared = true;
+        startRound();
+    }
+
     private void startRound() {
         if (inRound || !lane.canDial()) {
             return;
         }
         lane.queues().forEach(SendQueue::sampleOldestAge); // Heartbeats do this only while the peer is up.
-        if (roundsOwed > 0) {
-            roundsOwed--;
-        } else if (!keepTrying && !askedByPeer && lane.retireIfIdle()) {
+        if (roundsOwed == 0 && !keepTrying && !askedByPeer && lane.retireIfIdle()) {
             resting = true;
             backoff.reset();
             return;
         }
+        cleared = cleared || askedByPeer || retrier.acquireOrWait();
+        if (!cleared) {
+            return;
+        }
+        roundsOwed = Math.max(0, roundsOwed - 1);
         // A peer that dialled another lane may be behind a NAT, so it gets the first try.
         if (!askedByPeer && connection.lanes.askToOpen(lane.id) && !askedPeer) {
             askedPeer = true;
             nextRound.queueAfter(ACCEPTOR_WAIT_NANOS);
             return;
         }
+        cleared = false;
         // An unidentified peer may be a kernel, where a second dial would cancel the first.
         if (!connection.isIdentified() && connection.lanes.any(other -> other != lane && other.dialer.isDialling())) {
             schedule();

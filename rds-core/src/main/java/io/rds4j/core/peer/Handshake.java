@@ -65,6 +65,9 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
     private boolean ended;
     private @Nullable Runnable postponed;
     private @Nullable Offer offer;
+    /** The connection that the peer's name led to. */
+    private @Nullable Connection claimed;
+
     private KernelStreamQueue.@Nullable Waiting waiting;
     private @Nullable LaneLink established;
 
@@ -282,6 +285,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
 
     private void answer(Hello hello) {
         Connection connection = endpoint.peers.identify(endpoint.nameOf(hello, ACCEPTED_END), false);
+        claimed = connection;
         if (connection == null) {
             refuse(hello, Hello.TOO_MANY_PEERS);
             return;
@@ -394,6 +398,11 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
             return null;
         }
         Connection connection = endpoint.peers.identify(name, seeker != null && seeker.isProvisional());
+        claimed = connection;
+        if (ended) { // Making room has forgotten the peer that this link was dialled for.
+            endpoint.peers.review(Objects.requireNonNull(connection));
+            return null;
+        }
         int verdict = connection == null ? Hello.TOO_MANY_PEERS : connection.judge(peer);
         if (connection == null || verdict != Hello.ACCEPTED) {
             fail("we refused " + name + ": " + Hello.refusal(verdict), false);
@@ -421,6 +430,7 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         finish();
         if (dialled != null) {
             dialled.onAnswered(connection);
+            dialled.lane.dialer.onAnswered();
         }
         LaneLink made = connection.establish(link(), dialled, peer, rules);
         made.secret = secretCheck.proved();
@@ -504,6 +514,9 @@ final class Handshake implements LinkHandler, SecretCheck.Owner {
         if (waiting != null) {
             waiting.owner().remove(this);
             waiting = null;
+        }
+        if (claimed != null) {
+            endpoint.peers.review(claimed);
         }
         endpoint.handshakes.onEnded(this, link().remoteAddress());
     }

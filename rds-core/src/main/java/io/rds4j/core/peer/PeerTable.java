@@ -1,6 +1,7 @@
 package io.rds4j.core.peer;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.core.identity.DepartedAddresses;
 import io.rds4j.core.identity.Names;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -20,6 +21,14 @@ final class PeerTable {
     private final Set<Connection> all = new LinkedHashSet<>();
     private final Set<Connection> newlyNamed = new LinkedHashSet<>();
     private final Map<String, Connection> byName = new HashMap<>();
+    private final DepartedAddresses departed = new DepartedAddresses();
+
+    // The peers that may be forgotten to make room, each set oldest first. None of them has a link.
+    private final Set<Connection> left = new LinkedHashSet<>();
+    /** Sends do not tell the table, so a peer is taken out only when it is found to have something queued. */
+    private final Set<Connection> perhapsIdle = new LinkedHashSet<>();
+
+    private final Set<Connection> reportedDown = new LinkedHashSet<>();
 
     PeerTable(LocalEndpoint endpoint) {
         this.endpoint = endpoint;
@@ -41,11 +50,19 @@ final class PeerTable {
      */
     @Nullable
     Connection addProvisional(NodeAddress address, boolean brief) {
-        return brief || makeRoom() ? add(new Connection(endpoint, null, address)) : null;
+        if (!brief && !makeRoom()) {
+            return null;
+        }
+        Connection connection = add(new Connection(endpoint, null, address));
+        if (!brief) {
+            review(connection);
+        }
+        return connection;
     }
 
     /**
-     * Returns the connection for a peer that has given its name, or null if there are too many.
+     * Returns the connection for a peer that has given its name, or null if there are too many. A new one does
+     * not give way to others before its first {@link #review}, or handshakes would displace each other.
      *
      * @param replaces whether the connection is about to replace a provisional one
      */
@@ -64,6 +81,45 @@ final class PeerTable {
         all.remove(connection);
         newlyNamed.remove(connection);
         byName.remove(connection.name(), connection);
+        review(connection);
+        if (connection.hasDeparted()) {
+            departed.add(Names.synthetic(connection.name()));
+        }
+    }
+
+    /** Returns whether an address is that of a peer that cannot return. */
+    boolean hasDeparted(NodeAddress address) {
+        if (!Names.isSynthetic(address)) {
+            return false;
+        }
+        Connection holder = endpoint.addresses.holderOf(address);
+        return holder == null ? departed.contains(address) : holder.hasDeparted();
+    }
+
+    /** Notes whether a peer may be forgotten to make room. Call it after each change that bears on that. */
+    void review(Connection connection) {
+        boolean away = !connection.isUp() && !connection.isGone();
+        boolean down = away && connection.isDown();
+        setMember(left, connection, away && connection.hasLeft());
+        setMember(perhapsIdle, connection, down);
+        setMember(reportedDown, connection, down && (connection.isIdentified() || connection.wasReportedMissing()));
+    }
+
+    /** Called when datagrams to an address are cancelled, which may leave its peer with nothing queued. */
+    void onCancel(NodeAddress address) {
+        Binding binding = endpoint.addresses.find(address);
+        Connection connection = binding == null ? null : binding.connection();
+        if (connection != null) {
+            review(connection);
+        }
+    }
+
+    private static void setMember(Set<Connection> set, Connection connection, boolean member) {
+        if (member) {
+            set.add(connection);
+        } else {
+            set.remove(connection);
+        }
     }
 
     private Connection add(Connection connection) {
@@ -86,17 +142,30 @@ final class PeerTable {
         }
     }
 
-    /** If the table is full, forgets the oldest peer that has left or never connected, and has nothing queued. */
+    /** If the table is full, forgets a peer that has no link. Returns whether there is room. */
     private boolean makeRoom() {
         if (all.size() < MAX_PEERS) {
             return true;
         }
-        for (Connection connection : all) {
-            if (connection.retireIfSpent()) {
-                connection.forget();
-                return true;
+        Connection spare = leastNeeded();
+        if (spare != null) {
+            spare.forget();
+        }
+        return spare != null;
+    }
+
+    /** Each step of the loop undoes one {@link #review}, so the amortised cost is constant. */
+    private @Nullable Connection leastNeeded() {
+        if (!left.isEmpty()) {
+            return left.iterator().next();
+        }
+        while (!perhapsIdle.isEmpty()) {
+            Connection oldest = perhapsIdle.iterator().next();
+            perhapsIdle.remove(oldest);
+            if (oldest.retireIfIdle()) {
+                return oldest;
             }
         }
-        return false;
+        return reportedDown.isEmpty() ? null : reportedDown.iterator().next();
     }
 }

@@ -9,6 +9,7 @@ import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.ChunkSource;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.LoopAffinity;
@@ -28,6 +29,9 @@ public final class Inbox implements Ports.Run {
     public interface Visitor {
         boolean visit(RdsAddress source, int length);
     }
+
+    /** What the inboxes of one local address share. See {@link Ports}. */
+    public record Shared(LocalCongestion congestion, LocalCongestion shutDown, CreditPool credit) {}
 
     /** A total of bytes, with a count of datagrams. Storing the total publishes the count, which so needs no fence. */
     @SuppressWarnings("serial")
@@ -54,7 +58,7 @@ public final class Inbox implements Ports.Run {
     private final int port;
     private final Resources resources;
     private final LoopAffinity affinity;
-    private final Ports ports;
+    private final Shared shared;
     private final Runnable onArrival;
 
     // Running totals of payloads and overheads. The first publishes the entries; they differ by what is unread.
@@ -86,14 +90,14 @@ public final class Inbox implements Ports.Run {
     private long seenDelivered;
 
     /** Makes an empty one. {@code hasReader} says, under any locks, whether a thread or a callback waits for a datagram. */
-    public Inbox(int port, Resources resources, Ports ports, Runnable onArrival, BooleanSupplier hasReader) {
+    public Inbox(int port, Resources resources, Shared shared, Runnable onArrival, BooleanSupplier hasReader) {
         this.port = port;
         this.resources = resources;
         affinity = new LoopAffinity(resources.loops());
-        this.ports = ports;
+        this.shared = shared;
         this.onArrival = onArrival;
         room = new PortRoom(this, resources, hasReader);
-        credit = new PortCredit(ports.credit(), this, room);
+        credit = new PortCredit(shared.credit(), this, room);
     }
 
     /** Returns which loop delivers here. */
@@ -331,7 +335,7 @@ public final class Inbox implements Ports.Run {
         writeLock.run(() -> {
             if (!closed && !holdingSenders) {
                 holdingSenders = true;
-                ports.shutDown().set(port, true);
+                shared.shutDown().set(port, true);
             }
         });
         releaseIfOwed();
@@ -342,7 +346,7 @@ public final class Inbox implements Ports.Run {
     public void releaseSenders() {
         if (holdingSenders) {
             holdingSenders = false;
-            ports.shutDown().set(port, false);
+            shared.shutDown().set(port, false);
         }
         refuse();
     }
@@ -413,7 +417,7 @@ public final class Inbox implements Ports.Run {
             resources.counters().increment(Counter.CONGESTIONS);
             room.onCongested();
         }
-        ports.congestion().set(port, now);
+        shared.congestion().set(port, now);
         congested = now;
     }
 

@@ -7,6 +7,7 @@ import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Ring;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -76,14 +77,9 @@ public final class Flow {
         return queue.lock.get(() -> add(new FlowRoute(this, destination)));
     }
 
-    /** Returns whether it has been used at an address. Any thread may call this. */
-    public boolean wasSentTo(NodeAddress address) {
-        return Stream.of(routes)
-                .anyMatch(route -> route.destination.address.node().equals(address));
-    }
-
-    public boolean hasOneAddress() {
-        return routes.length == 1;
+    /** Returns the addresses at which it has been used. Any thread may call this. */
+    public List<NodeAddress> addresses() {
+        return Stream.of(routes).map(route -> route.destination.address.node()).toList();
     }
 
     boolean isIdle() {
@@ -168,7 +164,7 @@ public final class Flow {
     /** Takes on the addresses of a flow whose datagrams it has taken over, so that their senders hear of their outcomes. */
     void inheritRoutes(Flow old) {
         for (FlowRoute route : old.routes) {
-            if (!wasSentTo(route.destination.address.node())) {
+            if (!addresses().contains(route.destination.address.node())) {
                 add(new FlowRoute(this, route.destination)).retire();
             }
         }

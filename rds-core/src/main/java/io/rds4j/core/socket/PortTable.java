@@ -4,6 +4,7 @@ import io.rds4j.AddressInUseException;
 import io.rds4j.InvalidAddressException;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
+import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.flow.LocalCongestion;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.peer.ConnectionManager;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ final class PortTable implements Ports {
 
     final Context context;
     final ConnectionManager connections;
-    final Executor events;
+    final CallbackExecutor events;
     final Duration linger;
     final Sockets owner;
     final LocalEndpoint endpoint;

@@ -17,6 +17,8 @@ final class ReadyCallback extends Task {
 
     private final AtomicReference<@Nullable Waiting> waiting = new AtomicReference<>();
     private final AtomicBoolean queued = new AtomicBoolean();
+    private final AtomicInteger runs = new AtomicInteger();
+    private final Runnable runOnce = this::runOnce;
     private final CoreSocket socket;
     private final Waiter waiter;
     private final BooleanSupplier ready;
@@ -69,7 +71,14 @@ final class ReadyCallback extends Task {
         runIfDue();
     }
 
+    /** A callback that sets the next one, and then blocks, must not be overtaken by it on another thread. */
     private void runIfDue() {
+        for (boolean serving = runs.getAndIncrement() == 0; serving; serving = runs.decrementAndGet() > 0) {
+            socket.ports.events.runGuarded(runOnce);
+        }
+    }
+
+    private void runOnce() {
         Waiting due = waiting.get();
         if (due != null && (ready.getAsBoolean() || !socket.isOpen()) && take(due)) {
             onReported.run();

@@ -48,7 +48,8 @@ final class Receiver {
         this.context = context;
         owner = socket.ports.owner;
         clock = context.control()::now;
-        inbox = new Inbox(port, context.resources(), socket.ports, this::onDatagrams, socket::hasReader);
+        Inbox.Shared shared = new Inbox.Shared(socket.ports.congestion(), socket.ports.shutDown(), owner.credit);
+        inbox = new Inbox(port, context.resources(), shared, this::onDatagrams, socket::hasReader);
         waiter = new Waiter(context.loops(), inbox.affinity());
         shortBuffers = new ShortBuffers(inbox, context.counters());
         notifications = new Notifications(context.loops()::onHeapFull, () -> {

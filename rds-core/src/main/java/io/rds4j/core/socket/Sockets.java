@@ -8,6 +8,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.peer.ConnectionManager;
 import io.rds4j.core.peer.Context;
@@ -21,7 +22,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Sockets {
     final Context context;
     final ConnectionManager connections;
-    final Executor events;
+    final CallbackExecutor events;
     final Duration linger;
     final HeapShortage heap;
     final CreditPool credit;
@@ -44,7 +44,7 @@ public final class Sockets {
     volatile @Nullable WriteThrough writeThrough;
 
     /** Makes an empty set. {@code events} runs users' code away from the protocol's threads. */
-    public Sockets(Context context, ConnectionManager connections, Executor events, Duration linger) {
+    public Sockets(Context context, ConnectionManager connections, CallbackExecutor events, Duration linger) {
         this.context = context;
         this.connections = connections;
         this.events = events;

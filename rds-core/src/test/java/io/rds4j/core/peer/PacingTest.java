@@ -23,7 +23,7 @@ class PacingTest {
     private static final Duration MILLISECOND = Duration.ofMillis(1);
     private static final Duration MOMENT = Duration.ofMillis(300);
 
-    private final VirtualNode node = new VirtualNode(Duration.ofMinutes(10));
+    private final VirtualNode node = new VirtualNode(Duration.ofMinutes(10), 32 << 20);
     private ScriptedLink link;
     private long received;
 

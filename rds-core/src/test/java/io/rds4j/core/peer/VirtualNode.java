@@ -37,6 +37,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A connection manager on the test's thread, with a clock and names that the test sets and a transport that fails until it is given a link. */
@@ -48,20 +49,30 @@ final class VirtualNode implements Transport, Ports {
     /** What the next dial gets. */
     ScriptedLink nextLink;
 
+    /** What a dial gets if there is no {@link #nextLink}. Null refuses it. */
+    Function<InetAddress, ScriptedLink> listeners = remote -> null;
+
     TransportKind kind = TransportKind.IB;
     int nodePort = 1;
     boolean hasSocket = true;
 
     private long now;
-    private final NodeMemory memory = new NodeMemory(32 << 20);
-    private final IoLoops loops = new IoLoops(() -> now, memory::newCaches, 1, false);
+    private final NodeMemory memory;
+    private final IoLoops loops;
     private final LocalCongestion congestion = new LocalCongestion();
     private final LocalCongestion shutDown = new LocalCongestion();
-    private final CreditPool credit = new CreditPool(loops.control(), memory);
+    private final CreditPool credit;
     final LocalEndpoint endpoint;
     final ConnectionManager manager;
 
     VirtualNode(Duration forgetTime, Transport... fallbacks) {
+        this(forgetTime, 8 << 20, fallbacks);
+    }
+
+    VirtualNode(Duration forgetTime, long memoryLimit, Transport... fallbacks) {
+        memory = new NodeMemory(memoryLimit);
+        loops = new IoLoops(() -> now, memory::newCaches, 1, false);
+        credit = new CreditPool(loops.control(), memory);
         Context context = new Context(
                 new Resources(loops, memory, new Counters()),
                 event -> {},
@@ -129,10 +140,10 @@ final class VirtualNode implements Transport, Ports {
     @Override
     public Link connect(InetAddress remote, int nodePort, int typeOfService, LinkHandler handler) throws IOException {
         dialled.add(remote);
-        if (nextLink == null) {
+        ScriptedLink link = nextLink != null ? nextLink : listeners.apply(remote);
+        if (link == null) {
             throw new IOException("refused");
         }
-        ScriptedLink link = nextLink;
         nextLink = null;
         link.handler = handler;
         link.lock = manager.context.control().lock();

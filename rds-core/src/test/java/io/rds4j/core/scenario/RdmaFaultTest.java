@@ -130,7 +130,7 @@ class RdmaFaultTest {
         pair.proxy.retarget(successor.address());
         pair.proxy.refuse();
         pair.proxy.heal();
-        pair.client.send(Traffic.text("plain"), pair.to);
+        rig.start(() -> pair.client.send(Traffic.text("plain"), pair.to));
         Datagram afterBacklog;
         do {
             afterBacklog = socket.receive();

@@ -17,6 +17,7 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.TransportKind;
+import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.testing.Authority;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Events;
@@ -164,7 +165,9 @@ class TlsTest {
         RdsSocket socket = bind(server);
         RdsNode client = rig.open(dialOnly().tls(CA.context("client")));
         RdsAddress back = Traffic.pass(bind(client), socket.localAddress(), socket);
-        client.close();
+        Events events = Events.of(server);
+        ((CoreNode) client).kill();
+        events.await(PeerEvent.Kind.DOWN);
         var queued = socket.sendWithReceipt(text("for the client"), back);
 
         SSLSocket thief = connect(CA.context("thief"), server);

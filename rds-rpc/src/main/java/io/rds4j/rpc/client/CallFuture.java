@@ -2,6 +2,7 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
@@ -16,6 +17,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
 
     private final CallTable calls;
     private final Work retry;
+    private final Task completion = Task.of(this::tryFinish);
 
     /** Held while the result is decoded, which may write to the caller's buffers. Lock order: this, then the client's. */
     private final BriefLock finishing = new BriefLock();
@@ -33,13 +35,9 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
         retry = calls.newWork(this::onEnded);
     }
 
-    /** Schedules completion on the event thread, after the call has ended. A full heap only delays it. */
+    /** Schedules completion on an event thread, after the call has ended. A full heap only delays it. */
     void onEnded() {
-        try {
-            calls.events.execute(this::tryFinish);
-        } catch (OutOfMemoryError full) {
-            retry.queueAfter(Heap.RETRY_NANOS);
-        }
+        calls.events.execute(completion);
     }
 
     private void tryFinish() {

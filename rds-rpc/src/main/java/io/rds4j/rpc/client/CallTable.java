@@ -2,7 +2,7 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
@@ -22,7 +22,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -41,7 +40,6 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     final ClientCarrier carrier;
     final StagingMemory staging;
     final Random random = new Random();
-    final ExecutorService events = Threads.onDemand("rds4j-rpc-events", 1);
 
     private final BriefLock lock;
     private final ChunkLimits limits;
@@ -56,6 +54,9 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private final Map<RdsAddress, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
 
     private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
+
+    /** Completes futures. It has no thread before the first async call. */
+    final CallbackExecutor events = new CallbackExecutor("rds4j-rpc-events", false, timers::newWork);
 
     /** The deadlines of async calls. One work item serves them all, so that a call that ends in time wakes no thread. */
     private final TimerWheel<ClientCall<?>> deadlines = new TimerWheel<>();
@@ -183,6 +184,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         lock.lock();
         try {
             CallQueue queue = admit(call);
+            events.start();
             CallFuture<R> future = new CallFuture<>(this, call);
             attachFuture(call, future);
             queue.add(call);

@@ -15,8 +15,8 @@ final class RoomWatch {
     private final Work retry;
     private final Runnable onRoom = this::onRoom;
 
-    /** Only the node's event thread uses it. */
-    private long nextRetry = System.nanoTime();
+    /** Two event threads may race for it, which at worst brings one retry early. */
+    private volatile long nextRetry = System.nanoTime();
 
     RoomWatch(RdsSocket socket, Work retry) {
         this.socket = socket;

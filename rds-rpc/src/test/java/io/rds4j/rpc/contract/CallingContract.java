@@ -64,6 +64,26 @@ public abstract class CallingContract extends Ends {
     }
 
     @Test
+    void aDependentActionThatBlocksHoldsUpNoOtherCall() throws Exception {
+        CompletableFuture<Integer> answer = new CompletableFuture<>();
+        CompletableFuture<Void> blocked = new CompletableFuture<>();
+        CompletableFuture<Void> release = new CompletableFuture<>();
+        RdsAddress server = serve(Store.server().handle(HOLD, (number, caller) -> answer.join()));
+        RpcClient client = client();
+        CompletableFuture<Void> action = client.callAsync(server, HOLD, 1).thenRun(() -> {
+            blocked.complete(null);
+            release.join();
+        });
+        answer.complete(1);
+        Await.result(blocked);
+
+        assertThat(Await.result(client.callAsync(server, INCREMENT, 1))).isEqualTo(2);
+
+        release.complete(null);
+        Await.result(action);
+    }
+
+    @Test
     void bulkItemsOfEverySizeRoundTrip() throws Exception {
         RdsAddress server = serve(Store.server());
         RpcClient client = client();

@@ -1,7 +1,6 @@
 package io.rds4j.trials.fences;
 
 import io.rds4j.Delivery;
-import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.flow.Counters;
 import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.flow.Resources;
@@ -9,7 +8,6 @@ import io.rds4j.core.loop.Burst;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.loop.LoopMemory;
-import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Flow;
 import io.rds4j.core.send.LinkWriter;
 import io.rds4j.core.send.RdmaExecutor;
@@ -28,9 +26,11 @@ final class Lane implements LinkWriter {
     private static final Counters COUNTERS = new Counters();
 
     final IoLoops loops = new IoLoops(() -> Burst.QUIET_NANOS, () -> CACHES, 1, false);
-    final SendQueue queue = new SendQueue(new Resources(loops, MEMORY, COUNTERS), 1);
+    private final Resources resources = new Resources(loops, MEMORY, COUNTERS);
+    final SendQueue queue = new SendQueue(resources, 1);
 
-    private final Flow flow = queue.flow(new SendAccount(9, COUNTERS, () -> {}), 7);
+    private final Flow flow = queue.flow(
+            new SendAccount(9, COUNTERS, resources.shares(), SendAccount.USUAL_LIMIT, SendAccount.Listener.NONE), 7);
 
     /** Only the in-transmit bit guards it. */
     private final StringBuilder written = new StringBuilder();
@@ -41,7 +41,7 @@ final class Lane implements LinkWriter {
     }
 
     void send(char letter) {
-        flow.offer(Payload.SINGLE, ByteBuffer.wrap(new byte[] {(byte) letter}), 1, Envelope.PLAIN);
+        flow.offer(ByteBuffer.wrap(new byte[] {(byte) letter}));
     }
 
     /** Runs what is queued on the loops, frees the log, and returns the letters that were written. */
@@ -74,6 +74,11 @@ final class Lane implements LinkWriter {
 
     @Override
     public boolean takesBundles() {
+        return false;
+    }
+
+    @Override
+    public boolean takesCredit() {
         return false;
     }
 

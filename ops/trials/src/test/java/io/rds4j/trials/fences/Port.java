@@ -11,6 +11,7 @@ import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.loop.LoopMemory;
+import io.rds4j.core.receive.CreditPool;
 import io.rds4j.core.receive.Inbox;
 import java.nio.ByteBuffer;
 import java.util.concurrent.ThreadLocalRandom;
@@ -30,7 +31,7 @@ final class Port implements ChunkSource {
     final WaitQueue readers = new WaitQueue();
     final Inbox inbox;
 
-    private final LocalCongestion congestion;
+    private final LocalCongestion congestion = new LocalCongestion();
     private final AtomicInteger chunks = new AtomicInteger();
     private final ByteBuffer sent = ByteBuffer.allocate(PAYLOAD_BYTES);
     private final ByteBuffer read = ByteBuffer.allocate(PAYLOAD_BYTES);
@@ -42,8 +43,9 @@ final class Port implements ChunkSource {
     Port() {
         IoLoops loops = new IoLoops(() -> 0, () -> new LoopMemory(this, this, this), 1, false);
         Resources resources = new Resources(loops, MEMORY, COUNTERS);
-        congestion = new LocalCongestion(resources);
-        inbox = new Inbox(NUMBER, resources, congestion, readers::wakeOne);
+        Inbox.Shared shared =
+                new Inbox.Shared(congestion, new LocalCongestion(), new CreditPool(loops.control(), MEMORY));
+        inbox = new Inbox(NUMBER, resources, shared, readers::wakeOne, readers::hasSleepers);
     }
 
     void deliver() {

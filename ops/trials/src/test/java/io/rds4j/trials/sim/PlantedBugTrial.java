@@ -40,7 +40,7 @@ class PlantedBugTrial {
             a failure gets no receipt | send/SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
             a sender has no limit | send/SendAccount | return destinationBytes == 0 | return true | past the limit
             a restart is not reported | peer/Connection | report(PeerEvent.Kind.RESTARTED, null); | '' | not told of each restart
-            a peer is forgotten early | peer/Connection | down >= context.policy().forgetNanos() | !reportedUp | EXPIRED for no reason
+            a peer is forgotten early | peer/Connection | down >= keepNanos() | !reportedUp | EXPIRED for no reason
             """)
     void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
         assertCaught("runFixed", name, right, wrong, symptoms);
