@@ -69,15 +69,13 @@ class DrainIT extends Commands {
         Run serve = rds("serve --bind 127.0.0.1@0 --echo 7 --linger 300ms --metrics 127.0.0.1:0");
         fillBacklog(serve);
         // An echo that had arrived and was not yet acknowledged would count on both sides.
-        Await.until(
-                "no echo is on its way",
-                () -> Http.get("http://" + serve.metricsAddress() + "/metrics")
-                                .body()
-                                .lines()
-                                .filter(line -> line.matches(
-                                        "rds4j_datagrams_pending.* 0.0|rds4j_ports_congested.*remote.* 1.0"))
-                                .count()
-                        == 2);
+        Await.until("no echo is on its way", () -> {
+            String page =
+                    Http.get("http://" + serve.metricsAddress() + "/metrics").body();
+            return figure(page, "rds4j_ports_congested.*remote") == 1
+                    && figure(page, "rds4j_datagrams_sent_total") - figure(page, "rds4j_datagrams_pending")
+                            == received();
+        });
         serve.terminate();
         assertThat(serve.failure(1))
                 .contains("gave up the echo of " + Terminal.number(2_000 - received()) + " datagrams", "0.3 s");
@@ -197,6 +195,13 @@ class DrainIT extends Commands {
         } catch (IOException failure) {
             return failure.getMessage().equals("the store says: it is stopping");
         }
+    }
+
+    private static double figure(String page, String series) {
+        return page.lines()
+                .filter(line -> line.matches(series + ".*"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+                .sum();
     }
 
     private long received() {

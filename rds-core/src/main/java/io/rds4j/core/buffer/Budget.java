@@ -114,6 +114,11 @@ public final class Budget implements ChunkSource {
         onChange.run();
     }
 
+    /** Counts memory that is held outside the pool, or with a negative count, that no longer is. */
+    public void charge(long bytes) {
+        charged.addAndGet(bytes);
+    }
+
     void uncharge(Chunk chunk) {
         charged.addAndGet(-chunk.capacity());
     }

@@ -21,6 +21,10 @@ public final class BriefLock {
     private static final int YIELDS = 2;
 
     private static final long MOST_PARK_NANOS = 1_000_000;
+
+    /** The timeout of a thread that is not first doubles up to this, or thousands of them would keep the cores busy. */
+    private static final long MOST_QUEUE_NANOS = 64 * MOST_PARK_NANOS;
+
     private static final int FREE = 0;
     private static final int TAKEN = 1;
     private static final int OWNED = 2;
@@ -125,7 +129,8 @@ public final class BriefLock {
 
     private void park() {
         boolean interrupted = false;
-        boolean queued = joinWaiters();
+        long timeoutNanos = MOST_PARK_NANOS;
+        boolean queued = joinWaiters(timeoutNanos);
         while (true) {
             interrupted |= Thread.interrupted();
             if (queued) {
@@ -137,7 +142,8 @@ public final class BriefLock {
             if (queued) {
                 LockSupport.parkNanos(this, MOST_PARK_NANOS);
             } else {
-                queued = joinWaiters();
+                timeoutNanos = Math.min(2 * timeoutNanos, MOST_QUEUE_NANOS);
+                queued = joinWaiters(timeoutNanos);
             }
         }
         if (queued) {
@@ -151,10 +157,10 @@ public final class BriefLock {
 
     /** Waits to be first. A platform thread times out, since the one ahead may be a virtual thread with no carrier. */
     @SuppressWarnings("LockNotBeforeTry") // The caller unlocks.
-    private boolean joinWaiters() {
+    private boolean joinWaiters(long timeoutNanos) {
         try {
             if (!Threads.isVirtual()) {
-                return waiters.tryLock(MOST_PARK_NANOS, TimeUnit.NANOSECONDS);
+                return waiters.tryLock(timeoutNanos, TimeUnit.NANOSECONDS);
             }
             waiters.lock();
             return true;

@@ -1,5 +1,7 @@
 package io.rds4j.core.concurrent;
 
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +87,15 @@ public final class Ring<T> {
     /** Returns the element before one that is here, or null for the first. */
     public @Nullable T before(Link<T> link) {
         return link == first ? null : link.previous.element;
+    }
+
+    /** Returns a copy of the elements, in order. */
+    public List<T> toList() {
+        List<T> all = new ArrayList<>(size);
+        for (Link<T> link = first; link != null && all.size() < size; link = link.next) {
+            all.add(link.element);
+        }
+        return all;
     }
 
     /** Removes the first element and returns it, or returns null if there is none. */

@@ -186,6 +186,9 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
      */
     public final boolean checkSilence(int usualLimit, int factor) {
         link.onHeartbeat();
+        if (receiveState.grants != null) {
+            receiveState.grants.trim();
+        }
         if (link.isReading()) {
             silentHeartbeats = answersChallenges() ? silentHeartbeats + 1 : 0;
         } else {

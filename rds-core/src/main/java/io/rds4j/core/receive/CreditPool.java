@@ -1,6 +1,7 @@
 package io.rds4j.core.receive;
 
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.flow.MetadataBudget;
@@ -14,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  * a grant, and only locks that guard one small class are taken under it.
  */
 public final class CreditPool {
-    /** A link that neither uses nor returns its credit for this long loses it, if others wait. Its peer may be frozen. */
+    /** A link that does not return recalled credit for this long loses it, if others wait. Its peer may be frozen. */
     private static final long WRITE_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final long LEAST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -24,16 +25,19 @@ public final class CreditPool {
 
     final BriefLock lock = new BriefLock();
 
-    /** Grants beyond what their links have waiting, which can be recalled. */
+    /** Grants that can be recalled, least recently renewed first. */
     final Ring<Grant> spare = new Ring<>();
 
-    /** Grants that are about to be used or returned, oldest first. */
-    final Ring<Grant> due = new Ring<>();
+    /** Grants that have been recalled, oldest first. */
+    final Ring<Grant> recalled = new Ring<>();
 
     /** The heap that links' tables of grants may take. */
     final MetadataBudget tables;
 
     long promised;
+
+    /** When a link last found no room for an entry. */
+    volatile long tablesFullAt;
 
     /** Ports that are not congested, and yet have senders that they cannot serve. */
     private final Ring<PortCredit> starved = new Ring<>();
@@ -44,6 +48,7 @@ public final class CreditPool {
     public CreditPool(IoLoop control, NodeMemory memory) {
         tables = new MetadataBudget(Math.max(LEAST_TABLE_BYTES, memory.limit() / 16));
         this.control = control;
+        tablesFullAt = control.now() - Deadlines.FOREVER / 2;
         retry = control.newUnlockedWork(this::retry);
     }
 
@@ -65,15 +70,19 @@ public final class CreditPool {
         }
     }
 
-    void recallSpare() {
-        for (Grant grant; (grant = spare.first()) != null; ) {
+    /** Recalls those of some grants, oldest first, that have not been renewed for a while. A link first hears of its grant. */
+    void recall(Ring<Grant> grants, long idleNanos) {
+        for (Grant grant; (grant = grants.first()) != null; ) {
+            if (now() - grant.touchedAt < (grant.untold.isLinked() ? LEAST_RETRY_NANOS : idleNanos)) {
+                return;
+            }
             Objects.requireNonNull(grant.credit).recall(grant);
         }
     }
 
     private void retry() {
         int count = lock.get(() -> {
-            for (Grant grant; (grant = due.first()) != null && now() - grant.touchedAt >= WRITE_OFF_NANOS; ) {
+            for (Grant grant; (grant = recalled.first()) != null && now() - grant.touchedAt >= WRITE_OFF_NANOS; ) {
                 Objects.requireNonNull(grant.credit).writeOff(grant);
             }
             return starved.size();

@@ -29,6 +29,9 @@ final class Grant {
     /** The total that may arrive. */
     long granted;
 
+    /** The highest that total has been. A link that keeps the rules stays within it, whatever has been taken back since. */
+    long mostGranted;
+
     /** What the port and the pool count as promised to it. Bytes that have arrived since the last renewal are among them. */
     long promised;
 
@@ -53,6 +56,9 @@ final class Grant {
     /** Whether the link has been told anything, and so remembers the port. */
     boolean told;
 
+    /** Whether it only carries one answer, and is in no table. */
+    boolean oneOff;
+
     Grant(Grants link, int port) {
         this.link = link;
         this.port = port;
@@ -65,6 +71,7 @@ final class Grant {
     /** Sets what may arrive from now on, and has the link told. */
     void set(long bytes, int newFlags) {
         granted = used + bytes;
+        mostGranted = Math.max(mostGranted, granted);
         flags = newFlags;
         link.tell(this);
     }

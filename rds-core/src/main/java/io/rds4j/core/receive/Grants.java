@@ -9,6 +9,7 @@ import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,9 @@ public final class Grants {
     /** What may be sent at a time to a port that has no socket, only to be refused. A socket may bind it meanwhile. */
     private static final int MOST_UNBOUND_BYTES = 256 << 10;
 
+    /** How many answers may be on their way for requests that the node has no room to remember. */
+    private static final int MOST_ONE_OFF_GRANTS = 256;
+
     private final Ports ports;
     private final CreditPool pool;
     private final Runnable onNews;
@@ -30,17 +34,21 @@ public final class Grants {
     // Guarded by the pool's lock.
     private final Ring<Grant> untold = new Ring<>();
     private final Ring<Grant> ended = new Ring<>();
+    private final Supplier<@Nullable Grant> pollEnded = ended::poll;
 
     /** Whether the link's loop is in a call, after which it transmits anyway. */
     private boolean reading;
 
     private volatile boolean hasNews;
 
+    private long trimmedAt;
+
     /** Makes an empty table. {@code onNews} runs under any locks, and should only have the link written to. */
     public Grants(Ports ports, Runnable onNews) {
         this.ports = ports;
         this.onNews = onNews;
         pool = ports.credit();
+        trimmedAt = pool.now();
     }
 
     /** Counts bytes that are now in a port's queue, and returns how many of them had no credit. */
@@ -61,7 +69,7 @@ public final class Grants {
             if (grant.credit == null && attach(grant) != null) {
                 grant.used = grant.used + bytes;
             }
-            long overdrawn = Math.min(bytes, Math.max(0, grant.used - grant.granted));
+            long overdrawn = Math.min(bytes, Math.max(0, grant.used - grant.mostGranted));
             PortCredit credit = grant.credit;
             if (credit != null) {
                 credit.onDelivered(grant, bytes);
@@ -85,7 +93,8 @@ public final class Grants {
             }
             Grant grant = findOrAdd(Credit.port(head));
             if (grant == null) {
-                continue; // The peer asks again after a few seconds.
+                answerOnce(Credit.port(head), needed, backlog);
+                continue;
             }
             lock();
             try {
@@ -95,14 +104,45 @@ public final class Grants {
                 if (credit != null) {
                     credit.onRequest(grant, pathBytes, Credit.has(head, Credit.RETURNED));
                 } else {
-                    grant.told = true;
-                    long refusable = Math.max(needed, Math.min(backlog, MOST_UNBOUND_BYTES));
-                    grant.set(Credit.INITIAL_BYTES + refusable, Credit.UNBOUND);
+                    giveUntracked(grant, needed, backlog);
                 }
             } finally {
                 unlock();
             }
         }
+    }
+
+    /** Answers with no entry, if the port has room. If not, the peer asks again after a few seconds. */
+    private void answerOnce(int port, int needed, int backlog) {
+        Grant grant = new Grant(this, port);
+        Inbox inbox = ports.inbox(port);
+        lock();
+        try {
+            if (untold.size() < MOST_ONE_OFF_GRANTS && (inbox == null || inbox.credit.hasRoomFor(needed))) {
+                grant.oneOff = true;
+                giveUntracked(grant, needed, inbox == null ? backlog : 0);
+            }
+        } finally {
+            unlock();
+        }
+    }
+
+    private static void giveUntracked(Grant grant, int needed, int backlog) {
+        grant.told = true;
+        grant.set(Credit.INITIAL_BYTES + Math.max(needed, Math.min(backlog, MOST_UNBOUND_BYTES)), Credit.UNTRACKED);
+    }
+
+    /** Runs at each heartbeat. If the node's tables have been full since the last, it drops the entries that hold and await nothing. */
+    public void trim() {
+        removeEnded();
+        if (pool.tablesFullAt - trimmedAt >= 0) {
+            for (Grant grant : byPort.values()) {
+                if (pool.lock.get(() -> grant.promised == 0 && !grant.waiting.isLinked() && !grant.untold.isLinked())) {
+                    remove(grant);
+                }
+            }
+        }
+        trimmedAt = pool.now();
     }
 
     public boolean hasNews() {
@@ -120,7 +160,7 @@ public final class Grants {
                 out.putLong(Credit.head(grant.port, grant.flags))
                         .putLong(
                                 grant.recalled ? Math.min(grant.remaining(), Credit.INITIAL_BYTES) : grant.remaining());
-                if (grant.credit == null) {
+                if (grant.credit == null && !grant.oneOff) {
                     ended.add(grant.untold);
                 }
             }
@@ -161,30 +201,26 @@ public final class Grants {
         return grant.credit;
     }
 
-    /** Returns null if the node has no room for another entry, even after dropping those that wait for nothing. */
+    /** Returns null if the node has no room for another entry. */
     private @Nullable Grant findOrAdd(int port) {
         Grant grant = byPort.get(port);
         if (grant != null) {
             return grant;
         }
-        for (Grant gone; (gone = pool.lock.get(ended::poll)) != null; ) {
-            remove(gone);
-        }
-        if (!tryCharge()) {
-            byPort.values().stream()
-                    .filter(old -> pool.lock.get(() -> !old.waiting.isLinked() && !old.untold.isLinked()))
-                    .forEach(this::remove);
-            if (!tryCharge()) {
-                return null;
-            }
+        removeEnded();
+        if (byPort.size() >= FREE_GRANTS && !pool.tables.tryTake(Grant.BYTES)) {
+            pool.tablesFullAt = pool.now();
+            return null;
         }
         grant = new Grant(this, port);
         byPort.put(port, grant);
         return grant;
     }
 
-    private boolean tryCharge() {
-        return byPort.size() < FREE_GRANTS || pool.tables.tryTake(Grant.BYTES);
+    private void removeEnded() {
+        for (Grant gone; (gone = pool.lock.get(pollEnded)) != null; ) {
+            remove(gone);
+        }
     }
 
     private void remove(Grant grant) {

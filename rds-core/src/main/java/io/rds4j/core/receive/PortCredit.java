@@ -23,6 +23,9 @@ public final class PortCredit {
     /** A link that renews within this time is busy, and its window doubles. */
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    /** Credit that is not renewed for this long goes to another port that needs it. */
+    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
     final Ring.Link<PortCredit> starving = new Ring.Link<>(this);
 
     private final CreditPool pool;
@@ -55,12 +58,18 @@ public final class PortCredit {
         return promised;
     }
 
+    /** Returns whether a frame could be promised now, to a link that does not wait its turn. */
+    boolean hasRoomFor(int bytes) {
+        return closed || (!inbox.refusesCredit() && room.free() >= promised && room.memoryForFrame(bytes) > 0);
+    }
+
     /** Adopts a new grant, unless the socket has closed. */
     boolean add(Grant grant) {
         if (!closed) {
             inUse = true;
             grant.credit = this;
             grant.granted = grant.used + Credit.INITIAL_BYTES;
+            grant.mostGranted = Math.max(grant.mostGranted, grant.granted);
             grant.flags = 0;
             grant.recalled = false;
             grant.window = LEAST_WINDOW_BYTES;
@@ -86,16 +95,15 @@ public final class PortCredit {
             grant.renewAt = grant.granted - Credit.INITIAL_BYTES / 2;
         } else if (waiting.isEmpty() && !grant.recalled) {
             boolean busy = pool.now() - grant.touchedAt < BUSY_NANOS;
+            markSpare(grant); // In use, so not among the idle ones that its renewal may recall.
             widen(grant, Math.max(READS_PER_WINDOW * readBytes, busy ? 2 * grant.window : 0));
             long amount = fairAmount(grant);
-            if (amount > grant.remaining()) {
+            if (amount > grant.remaining() && room.free() >= promised) {
                 give(grant, amount, amount < grant.window);
             } else {
                 grant.set(grant.remaining(), Credit.FILLING);
                 scheduleRenewal(grant);
             }
-        } else if (grant.promised > 0 && !grant.spareInPort.isLinked()) {
-            markDue(grant);
         }
         serve();
         pool.serveNext();
@@ -155,7 +163,7 @@ public final class PortCredit {
             starving.unlink();
             for (Grant grant; (grant = all.first()) != null; ) {
                 detach(grant);
-                grant.set(Credit.INITIAL_BYTES, Credit.UNBOUND);
+                grant.set(Credit.INITIAL_BYTES, Credit.UNTRACKED);
             }
         });
     }
@@ -185,7 +193,7 @@ public final class PortCredit {
     private boolean tryServe(Grant grant) {
         long free = room.free() - promised;
         if (free < 0 || (promised > 0 && free < grant.needed && grant.needed > Credit.INITIAL_BYTES)) {
-            recallIdleSince(pool.now());
+            pool.recall(spare, 0);
             return false;
         }
         if (grant.needed > Credit.INITIAL_BYTES && !isMemoryFor(grant.needed)) {
@@ -194,7 +202,7 @@ public final class PortCredit {
         boolean idle = grant.needed == 0 && grant.window == LEAST_WINDOW_BYTES;
         long amount = Math.max(idle ? Credit.INITIAL_BYTES : fairAmount(grant), grant.needed);
         if (amount < grant.backlog) {
-            recallIdleSince(pool.now() - BUSY_NANOS);
+            pool.recall(spare, BUSY_NANOS);
         }
         grant.waiting.unlink();
         give(grant, amount, !idle && amount < grant.window);
@@ -208,7 +216,7 @@ public final class PortCredit {
             return true;
         }
         if (memory > 0) {
-            pool.recallSpare();
+            pool.recall(pool.spare, 0);
         } else {
             refuseWaiting();
         }
@@ -221,19 +229,16 @@ public final class PortCredit {
         int sharers = holders + waiting.size() + (grant.promised > 0 || grant.waiting.isLinked() ? 0 : 1);
         long ofPort = Math.min(free, inbox.limit() / sharers) / 4 * 3;
         long ofNode = (room.memory() - pool.promised + grant.promised) / 4;
+        if (ofNode < Math.min(grant.window, ofPort)) {
+            pool.recall(pool.spare, IDLE_NANOS);
+        }
         return Math.max(Credit.INITIAL_BYTES, Math.min(grant.window, Math.min(ofPort, ofNode)));
     }
 
     private void give(Grant grant, long amount, boolean filling) {
         grant.set(amount, filling ? Credit.FILLING : 0);
-        grant.touchedAt = pool.now();
         recount(grant);
-        if (grant.promised > 0 && amount > grant.backlog) {
-            spare.moveToEnd(grant.spareInPort);
-            pool.spare.add(grant.inPool);
-        } else if (grant.promised > 0) {
-            markDue(grant);
-        }
+        markSpare(grant);
         grant.needed = grant.backlog = 0;
         if (grant.active) {
             scheduleRenewal(grant);
@@ -270,25 +275,27 @@ public final class PortCredit {
         }
     }
 
-    private void recallIdleSince(long time) {
-        for (Grant grant; (grant = spare.first()) != null && time - grant.touchedAt >= 0; ) {
-            recall(grant);
-        }
-    }
-
     /** Asks a link for its credit. It stays promised until the answer comes, since datagrams may be on their way. */
     void recall(Grant grant) {
         grant.recalled = true;
         grant.flags = Credit.RECALL | Credit.FILLING;
         grant.link.tell(grant);
-        markDue(grant);
+        grant.spareInPort.unlink();
+        grant.touchedAt = pool.now();
+        pool.recalled.moveToEnd(grant.inPool);
     }
 
-    /** Stops counting on a link that has not used or returned its credit. */
+    /**
+     * Stops counting on a link that has not returned its credit. Others in the line may be frozen too, and each would hold it up as
+     * long. So all are sent away with the initial credit, and the live ones ask again.
+     */
     void writeOff(Grant grant) {
         grant.recalled = false;
         grant.set(Math.min(grant.remaining(), Credit.INITIAL_BYTES), 0);
         recount(grant);
+        for (Grant next; !inbox.refusesCredit() && room.free() >= 0 && (next = waiting.poll()) != null; ) {
+            give(next, Credit.INITIAL_BYTES, true);
+        }
     }
 
     private void markActive(Grant grant) {
@@ -296,10 +303,12 @@ public final class PortCredit {
         all.moveToEnd(grant.ofPort);
     }
 
-    private void markDue(Grant grant) {
-        grant.spareInPort.unlink();
+    private void markSpare(Grant grant) {
         grant.touchedAt = pool.now();
-        pool.due.moveToEnd(grant.inPool);
+        if (grant.promised > 0) {
+            spare.moveToEnd(grant.spareInPort);
+            pool.spare.moveToEnd(grant.inPool);
+        }
     }
 
     private void detach(Grant grant) {

@@ -82,10 +82,11 @@ final class Admission {
         RemotePort port = flow.port;
         boolean awaitsCredit = !congested && !queue.isStalled();
         Standing standing = awaitsCredit && queue.ports.expectsCredit(port) ? Standing.UNPROVEN : Standing.STALLED;
-        // An operation's datagram must be in the send log, so it can wait for credit only with its sender.
+        // An operation's datagram must be in the send log. If its flow has nothing pending, it goes there without
+        // credit.
         boolean waitsWithSender = awaitsCredit
-                && (!envelope.operations().isEmpty()
-                        || (standing == Standing.STALLED && port.tracked && flow.pendingBytes > 0));
+                && flow.pendingBytes > 0
+                && (!envelope.operations().isEmpty() || (standing == Standing.STALLED && port.tracked));
         if (!envelope.eager() && (congested || waitsWithSender)) {
             return refuse(flow, length, congested);
         }

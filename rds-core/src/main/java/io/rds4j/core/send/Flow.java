@@ -23,7 +23,8 @@ public final class Flow {
     final SendAccount account;
     final RemotePort port;
 
-    // Its places among its port's flows, and among those that wait for the node's memory.
+    // Its places among its lane's and its port's flows, and among those that wait for the node's memory.
+    final Ring.Link<Flow> inLane = new Ring.Link<>(this);
     final Ring.Link<Flow> deferring = new Ring.Link<>(this);
     final Ring.Link<Flow> blocked = new Ring.Link<>(this);
     final Ring.Link<Runnable> forRoom;

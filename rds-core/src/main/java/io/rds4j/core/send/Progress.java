@@ -113,7 +113,8 @@ final class Progress {
         return now - watchedSince >= period();
     }
 
-    private long period() {
+    /** Returns how long an answer may take before the peer counts as stalled. */
+    long period() {
         return Math.max(LEAST_PERIOD_NANOS, 4 * Math.min(lastRoundTrip, 2 * leastRoundTrip));
     }
 }

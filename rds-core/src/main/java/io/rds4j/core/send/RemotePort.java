@@ -12,7 +12,13 @@ final class RemotePort {
     /** The flows to wake when the port clears or gives credit. */
     final Ring<Flow> blocked = new Ring<>();
 
+    final Ring.Link<RemotePort> inLane = new Ring.Link<>(this);
     final Ring.Link<RemotePort> asking = new Ring.Link<>(this);
+
+    final Ring.Link<RemotePort> waking = new Ring.Link<>(this);
+
+    /** How many of the blocked flows have yet to be woken for the last change. */
+    int toWake;
 
     int flows;
 
@@ -32,8 +38,11 @@ final class RemotePort {
     /** Whether a request for credit is due or unanswered. */
     boolean asked;
 
-    /** Whether that request was unanswered at the last heartbeat. */
-    boolean overdue;
+    /** When that request was sent. */
+    long askedAt;
+
+    /** Whether its answer has taken so long that the port counts as stalled. */
+    boolean late;
 
     /** Whether that request also confirms a recall. */
     boolean returning;

@@ -3,6 +3,8 @@ package io.rds4j.core.send;
 import io.rds4j.core.concurrent.BitMap;
 import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.CongestionMap;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.Credit;
@@ -10,6 +12,7 @@ import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +22,13 @@ import org.jspecify.annotations.Nullable;
 public final class RemotePorts {
     private static final long UNLIMITED = Long.MAX_VALUE / 2;
 
+    /** Blocked flows wake this many at a time, for as long as they leave credit unused. */
+    private static final int FLOWS_PER_WAKING = 16;
+
+    private static final long WAKING_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
     private final SendQueue queue;
+    private final IoLoop control;
 
     /** For a backlog, the ports of the lane that it waits behind. A port starts as congested if it is so there. */
     private final @Nullable RemotePorts ahead;
@@ -27,7 +36,18 @@ public final class RemotePorts {
     /** The ports that have flows, are congested, or that the peer keeps credit for. */
     private final IntMap<RemotePort> ports = new IntMap<>();
 
+    /** The same, oldest first, so that deferred datagrams leave in about the order in which they were sent. */
+    private final Ring<RemotePort> inOrder = new Ring<>();
+
+    // The ports whose requests for credit have yet to be sent, await an answer, or have long done so. Each is oldest
+    // first.
     private final Ring<RemotePort> asking = new Ring<>();
+    private final Ring<RemotePort> unanswered = new Ring<>();
+    private final Ring<RemotePort> late = new Ring<>();
+
+    private final Ring<RemotePort> waking = new Ring<>();
+    private WorkQueue.@Nullable Work wakeMore;
+    private long lastHeartbeatAt;
 
     /** Made when the peer first reports a congested port, as most never do. */
     private volatile @Nullable BitMap map;
@@ -42,7 +62,8 @@ public final class RemotePorts {
     private boolean probing;
     private boolean answered;
 
-    RemotePorts(SendQueue queue, @Nullable RemotePorts ahead) {
+    RemotePorts(SendQueue queue, @Nullable RemotePorts ahead, IoLoop control) {
+        this.control = control;
         this.queue = queue;
         this.ahead = ahead;
     }
@@ -54,6 +75,7 @@ public final class RemotePorts {
             port = new RemotePort(number);
             port.credit = initialCredit(port);
             ports.put(number, port);
+            inOrder.add(port.inLane);
             setCongested(port, ahead != null && ahead.isCongestedNumber(number));
         }
         port.flows++;
@@ -100,16 +122,17 @@ public final class RemotePorts {
 
     /** Returns whether a port that has run out of credit is likely to get more at once. */
     boolean expectsCredit(RemotePort port) {
-        return port.tracked ? !port.filling : congestedByGrant == 0;
+        return !port.late && (port.tracked ? !port.filling : congestedByGrant == 0 && late.isEmpty());
     }
 
     /** Starts over for a new link, or for none. A port stays congested until the peer says otherwise. */
     void onLink(@Nullable LinkWriter link) {
         initialCredit = link == null ? 0 : link.takesCredit() ? Credit.INITIAL_BYTES : UNLIMITED;
         probing = answered = false;
-        for (RemotePort port : ports.values()) {
+        lastHeartbeatAt = queue.loop().now();
+        for (RemotePort port : inOrder.toList()) {
             port.asking.unlink();
-            port.asked = port.returning = port.tracked = port.filling = false;
+            port.asked = port.late = port.returning = port.tracked = port.filling = false;
             port.credit = initialCredit(port) - port.inFlight;
             if (initialCredit == UNLIMITED) {
                 setCongested(port, false);
@@ -124,7 +147,7 @@ public final class RemotePorts {
     void forget() {
         map = null;
         congestedInMap = 0;
-        for (RemotePort port : ports.values()) {
+        for (RemotePort port : inOrder.toList()) {
             setCongested(port, false);
             wake(port);
             removeIfUnused(port);
@@ -133,19 +156,26 @@ public final class RemotePorts {
 
     /** Lets each port's datagrams and senders go on, if they can. */
     void reviewAll() {
-        ports.values().forEach(this::review);
+        inOrder.toList().forEach(this::review);
     }
 
-    /** Repeats the requests that have had no answer since the last call. A peer that is out of memory for its tables drops them. */
-    void repeatRequests() {
-        ports.forEach(port -> {
-            boolean unanswered = port.asked && !port.asking.isLinked();
-            if (unanswered && port.overdue) {
-                port.asked = false;
-                ask(port, port.needed);
-            }
-            port.overdue = unanswered;
-        });
+    /** Counts the ports that have waited this long for credit as stalled. Returns whether others still wait. */
+    boolean findLate(long now, long nanos) {
+        for (RemotePort port; (port = unanswered.first()) != null && now - port.askedAt >= nanos; ) {
+            port.late = true;
+            late.add(port.asking);
+            markStalled(port);
+        }
+        return !unanswered.isEmpty();
+    }
+
+    /** Repeats the requests that were sent before the last call. A peer that is out of memory for its tables may drop them. */
+    void repeatRequests(long now) {
+        for (RemotePort port; (port = late.first()) != null && port.askedAt - lastHeartbeatAt < 0; ) {
+            port.asked = false;
+            ask(port, port.needed);
+        }
+        lastHeartbeatAt = now;
     }
 
     /** Has a request for credit sent, unless one is on its way. */
@@ -189,6 +219,10 @@ public final class RemotePorts {
                     .putLong(Math.min(Integer.MAX_VALUE, queue.progress.longPathBytes()));
             port.asked = !port.returning || port.needed > 0; // A mere return gets no answer.
             port.returning = false;
+            if (port.asked) {
+                port.askedAt = queue.loop().now();
+                unanswered.add(port.asking);
+            }
         }
     }
 
@@ -219,9 +253,9 @@ public final class RemotePorts {
         answered = probing;
         port.credit = bytes - port.inFlight;
         port.filling = Credit.has(head, Credit.FILLING);
-        port.tracked = !Credit.has(head, Credit.UNBOUND);
+        port.tracked = !Credit.has(head, Credit.UNTRACKED);
         port.returning |= Credit.has(head, Credit.RECALL);
-        port.asked = port.overdue = false;
+        port.asked = port.late = false;
         port.asking.unlink();
         if (port.returning) {
             ask(port, 0);
@@ -273,16 +307,20 @@ public final class RemotePorts {
             release(port);
         }
         if (isCongested(port)) {
-            // Flows join at the end, so those before the last stalled one have been marked already.
-            Flow flow = port.deferring.last();
-            for (; flow != null && !flow.isStalled(); flow = port.deferring.before(flow.deferring)) {
-                flow.setStalled(true);
-            }
+            markStalled(port);
         } else if (!queue.isStalled()) {
             release(port);
             wake(port);
         }
         removeIfUnused(port);
+    }
+
+    /** Flows join at the end, so those before the last stalled one have been marked already. */
+    private static void markStalled(RemotePort port) {
+        Flow flow = port.deferring.last();
+        for (; flow != null && !flow.isStalled(); flow = port.deferring.before(flow.deferring)) {
+            flow.setStalled(true);
+        }
     }
 
     /** Moves deferred datagrams to the send log, as far as the credit goes. */
@@ -295,11 +333,33 @@ public final class RemotePorts {
         }
     }
 
+    private void wake(RemotePort port) {
+        port.toWake = port.blocked.size();
+        wakeSome(port);
+    }
+
     /** A flow that still has deferred datagrams would be refused again. It wakes when some of those are acknowledged. */
-    private static void wake(RemotePort port) {
-        for (Flow flow; (flow = port.blocked.poll()) != null; ) {
+    private void wakeSome(RemotePort port) {
+        int woken = 0;
+        for (Flow flow; woken < FLOWS_PER_WAKING && port.toWake-- > 0 && (flow = port.blocked.poll()) != null; ) {
             if (flow.deferredBytes == 0) {
                 flow.wakeSenders();
+                woken++;
+            }
+        }
+        if (port.toWake > 0 && !port.blocked.isEmpty()) {
+            waking.add(port.waking);
+            wakeMore = wakeMore != null ? wakeMore : control.newUnlockedWork(() -> queue.lock.run(this::wakeMore));
+            wakeMore.queueAfter(WAKING_PAUSE_NANOS);
+        }
+    }
+
+    /** A port whose credit has run out, or that is congested again, will get another grant, and goes on waking then. */
+    private void wakeMore() {
+        for (int left = waking.size(); left > 0; left--) {
+            RemotePort port = Objects.requireNonNull(waking.poll());
+            if (!isCongested(port) && !port.asked) {
+                wakeSome(port);
             }
         }
     }
@@ -316,7 +376,8 @@ public final class RemotePorts {
     }
 
     private void removeIfUnused(RemotePort port) {
-        if (port.flows == 0 && !port.congested && !port.tracked && !port.asked) {
+        if (port.flows == 0 && !port.congested && !port.tracked && !port.asked && port.inLane.isLinked()) {
+            port.inLane.unlink();
             ports.remove(port.number);
         }
     }

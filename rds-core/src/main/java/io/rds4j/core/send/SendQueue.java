@@ -8,6 +8,7 @@ import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.Header;
@@ -58,6 +59,7 @@ public final class SendQueue {
     private final @Nullable SendQueue ahead;
 
     private final IntMap<Flow> flows = new IntMap<>();
+    private final Ring<Flow> inOrder = new Ring<>();
     private final Admission admission;
 
     private boolean linked;
@@ -80,7 +82,8 @@ public final class SendQueue {
         deferredChunks =
                 new MeteredChunks(resources.shares(), resources.memory().sending());
         log = new SendLog(logChunks, new OutcomeTracker(flows::get, false), firstSequence);
-        ports = new RemotePorts(this, ahead == null ? null : ahead.ports);
+        ports = new RemotePorts(
+                this, ahead == null ? null : ahead.ports, resources.loops().control());
         admission = new Admission(this, resources.shares());
         progress = new Progress(resources.loops().control()::now);
         operations = new OperationQueue(this, resources.counters());
@@ -317,14 +320,14 @@ public final class SendQueue {
                 setStalled(true);
                 flows.forEach(Flow::wakeSenders);
             }
-            return !stalled && !log.isEmpty();
+            return ports.findLate(loop().now(), progress.period()) || (!stalled && !log.isEmpty());
         });
     }
 
     /** Runs at each heartbeat while the lane has a link. */
     public void onHeartbeat() {
         checkProgress();
-        lock.run(ports::repeatRequests);
+        lock.run(() -> ports.repeatRequests(loop().now()));
     }
 
     private void setStalled(boolean now) {
@@ -405,7 +408,9 @@ public final class SendQueue {
     private List<Flow> deferredFlows() {
         return deferredChunks.bytes() == 0
                 ? List.of()
-                : flows.values().stream().filter(flow -> flow.deferredBytes > 0).toList();
+                : inOrder.toList().stream()
+                        .filter(flow -> flow.deferredBytes > 0)
+                        .toList();
     }
 
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this queue's lock. */
@@ -426,6 +431,7 @@ public final class SendQueue {
             if (flow == null) {
                 flow = new Flow(this, account, ports.open(port));
                 flows.put(flow.key(), flow);
+                inOrder.add(flow.inLane);
                 account.add(flow);
             }
             return flow;
@@ -453,7 +459,7 @@ public final class SendQueue {
 
     /** Gives up everything, as {@link #giveUp(Collection, Delivery)} does. */
     public void giveUp(Delivery unbegun) {
-        giveUp(lock.get(flows::values), unbegun);
+        giveUp(lock.get(inOrder::toList), unbegun);
     }
 
     /**
@@ -520,7 +526,7 @@ public final class SendQueue {
             if (!log.isEmpty() || deferredChunks.bytes() > 0 || !operations.isEmpty() || ports.hasCongested()) {
                 return false;
             }
-            flows.values().forEach(this::retire);
+            inOrder.toList().forEach(this::retire);
             return true;
         });
     }
@@ -528,7 +534,7 @@ public final class SendQueue {
     /** Makes senders ask for their routes again. What the flows hold stays. */
     public void retireRoutes() {
         lock.run(() -> {
-            for (Flow flow : flows.values()) {
+            for (Flow flow : inOrder.toList()) {
                 flow.retireRoutes();
                 if (flow.isIdle()) {
                     retire(flow);
@@ -539,9 +545,10 @@ public final class SendQueue {
 
     /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
     private void retire(Flow flow) {
-        if (flow.equals(flows.get(flow.key()))) {
+        if (flow.inLane.isLinked()) {
             flow.retired = true;
             flows.remove(flow.key());
+            flow.inLane.unlink();
             flow.blocked.unlink();
             resources.shares().forRoom.remove(flow.forRoom);
             resources.shares().forStalledRoom.remove(flow.forStalledRoom);
@@ -556,7 +563,7 @@ public final class SendQueue {
         // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
         List<Flow> all = lock.get(() -> {
             flows.forEach(flow -> flow.retired = true);
-            return flows.values();
+            return inOrder.toList();
         });
         giveUp(all, unbegun);
         lock.run(() -> all.forEach(this::retire));
@@ -566,7 +573,7 @@ public final class SendQueue {
     /** Takes over everything from a queue that has no link, and nothing that was transmitted. */
     public void absorb(SendQueue other) {
         other.lock.run(() -> lock.run(() -> {
-            List<Flow> taken = other.flows.values();
+            List<Flow> taken = other.inOrder.toList();
             for (Flow old : taken) {
                 Flow flow = flow(old.account, old.port.number);
                 flow.inheritRoutes(old);

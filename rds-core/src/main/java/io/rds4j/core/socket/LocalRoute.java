@@ -50,7 +50,8 @@ final class LocalRoute implements Route {
     private final Ring.Link<Runnable> forRoom = new Ring.Link<>(this::wake);
     private final Ring.Link<Runnable> forPort = new Ring.Link<>(this::wake);
     private final BriefLock waitLock = BriefLock.innermost();
-    private @Nullable Waiters portWaiters;
+    private volatile @Nullable Waiters portWaiters;
+    private volatile boolean woken;
 
     private final BriefLock lock = new BriefLock();
     private final ArrayDeque<Deferred> deferred = new ArrayDeque<>(0);
@@ -98,6 +99,7 @@ final class LocalRoute implements Route {
             Delivery outcome = send(form, payload, length, envelope, operated);
             count(length);
             account.record(1, outcome, envelope.receipt());
+            passTurnOn();
         }
         if (!envelope.operations().isEmpty()) {
             owner.wake();
@@ -107,19 +109,22 @@ final class LocalRoute implements Route {
 
     private <T> @Nullable SendStatus defer(
             Payload<T> form, T payload, int length, Envelope envelope, SendStatus refusal) {
-        Deferred waiting = new Deferred(ByteBuffer.allocate(length), envelope);
+        int charge = length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         return lock.get(() -> {
             if (retired || account.isClosed()) {
                 return null;
             }
-            if (!account.admits(Standing.STALLED, deferredBytes, 0, waiting.charge(), Long.MAX_VALUE)) {
+            if (!account.admits(Standing.STALLED, deferredBytes, 0, charge, Long.MAX_VALUE)
+                    || !resources
+                            .shares()
+                            .admitsDeferred(Standing.STALLED, deferredBytes == 0, deferredBytes, charge)) {
                 return refusal;
             }
+            Deferred waiting = new Deferred(ByteBuffer.allocate(length), envelope);
             deferred.add(waiting);
             form.moveTo(payload, length, waiting.payload, 0);
-            account.charge(1, waiting.charge());
-            account.addStalled(waiting.charge());
-            deferredBytes = deferredBytes + waiting.charge();
+            account.charge(1, charge);
+            addDeferred(charge);
             count(length);
             handOver.queue();
             return SendStatus.QUEUED;
@@ -131,6 +136,7 @@ final class LocalRoute implements Route {
             for (Deferred next;
                     (next = deferred.peek()) != null && admit(next.payload.capacity()) == SendStatus.QUEUED; ) {
                 settleOldest(send(Payload.SINGLE, next.payload, next.payload.capacity(), next.envelope, true));
+                passTurnOn();
             }
         });
     }
@@ -155,13 +161,31 @@ final class LocalRoute implements Route {
 
     private void settleOldest(Delivery outcome) {
         Deferred oldest = deferred.remove();
-        deferredBytes = deferredBytes - oldest.charge();
-        account.addStalled(-oldest.charge());
+        addDeferred(-oldest.charge());
         account.settle(1, oldest.charge(), outcome, oldest.envelope.receipt());
         owner.wake();
     }
 
+    private void addDeferred(long bytes) {
+        deferredBytes = deferredBytes + bytes;
+        resources.memory().sending().charge(bytes);
+        resources.shares().addStalled(bytes);
+        account.addStalled(bytes);
+    }
+
+    /** The port wakes one waiter, and each that gets through wakes the next. */
+    private void passTurnOn() {
+        if (woken) {
+            woken = false;
+            Waiters others = portWaiters;
+            if (others != null) {
+                others.onRelease();
+            }
+        }
+    }
+
     private void wake() {
+        woken = true;
         if (deferredBytes > 0) {
             handOver.queue();
         }
@@ -324,8 +348,9 @@ final class LocalRoute implements Route {
     private void waitFor(@Nullable Waiters waiters) {
         waitLock.lock();
         try {
-            if (portWaiters != null && !portWaiters.equals(waiters)) {
-                portWaiters.remove(forPort);
+            Waiters before = portWaiters;
+            if (before != null && !before.equals(waiters)) {
+                before.remove(forPort);
             }
             portWaiters = waiters;
             if (waiters != null) {

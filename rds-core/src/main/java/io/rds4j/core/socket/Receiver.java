@@ -224,7 +224,7 @@ final class Receiver {
             }
         }
         if (mustWait && isAtEndOfInput()) {
-            socket.checkReadable();
+            socket.checkOpen();
             throw new RdsClosedException(
                     "the input of " + socket.localAddress() + " is shut down, and all has been read");
         }

@@ -23,8 +23,8 @@ public final class Credit {
     /** The port had no room for a full window. */
     public static final int FILLING = 4;
 
-    /** No socket has the port, and no more grants will come unasked. */
-    public static final int UNBOUND = 8;
+    /** No more grants will come unasked: no socket has the port, or the node has no room to remember the link. */
+    public static final int UNTRACKED = 8;
 
     /** A request has three more fields: the next frame's charge, all bytes that wait, and the window that a long path needs. */
     public static final int REQUEST_FIELDS = 4;

@@ -6,6 +6,7 @@ import static io.rds4j.core.testing.Rig.bind;
 import static io.rds4j.core.testing.Traffic.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.ControlMessage.PortGone;
 import io.rds4j.ControlMessage.Receipt;
 import io.rds4j.ControlMessage.ReceiptRequest;
 import io.rds4j.Counter;
@@ -24,6 +25,7 @@ import io.rds4j.SendSummary;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -225,6 +227,67 @@ interface DeadPeerContract {
 
         closing.join();
         Traffic.expect(late, 0, 5);
+    }
+
+    @Test
+    default void aSendThatWaitsWhileUpEndsWhenThePeerGoesDown(Ends ends) throws Exception {
+        ends.congest();
+        ends.sender.setDestinationLimit(1);
+        ends.sender.sendAsync(text("fills the destination"), ends.to);
+        Task plain = ends.rig.blocked(() -> ends.sender.send(text("waits on"), ends.to));
+        ends.receiver.shutdownInput(Duration.ZERO); // So that closing frees nothing before the goodbye.
+        ByteBuffer payload = text("refused");
+        Task whileUp = ends.rig.blocked(
+                () -> assertThat(ends.sender.sendWhileUp(payload, ends.to)).isNotEqualTo(SendStatus.QUEUED));
+
+        ends.far.close(Duration.ZERO);
+
+        whileUp.join();
+        assertThat(payload.position()).isZero();
+        assertThat(plain.isDone()).isFalse();
+    }
+
+    @Test
+    default void aSendThatWaitsWhileUpQueuesWhatFitsForAPeerThatIsDown(Ends ends) throws Exception {
+        RdsNode dead = ends.rig.build(ends.newNode());
+        RdsAddress gone = dead.address().port(7000);
+        dead.close();
+        ends.sender.setDestinationLimit(3 * 1024);
+        ByteBuffer payload = ByteBuffer.allocate(1024 - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
+
+        List<SendStatus> statuses = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            statuses.add(ends.sender.sendWhileUp(payload.clear(), gone));
+        }
+
+        assertThat(statuses).containsExactly(SendStatus.QUEUED, SendStatus.QUEUED, SendStatus.QUEUED, SendStatus.FULL);
+    }
+
+    @Test
+    default void anAsyncCloseDeliversToAPeerThatComesUpLater(Ends ends) throws Exception {
+        RdsNode dead = ends.rig.build(ends.newNode());
+        RdsSocket late = bind(dead, 7000);
+        Traffic.send(ends.sender, late.localAddress(), 0, 5);
+
+        var closed = ends.sender.closeAsync();
+
+        assertThat(closed).isNotDone();
+        dead.start();
+        assertThat(Await.result(closed).allDelivered()).isTrue();
+        Traffic.expect(late, 0, 5);
+    }
+
+    @Test
+    default void thePortMonitorReportsAPeerThatIsForgotten(Ends ends) throws Exception {
+        RdsSocket socket = bind(ends.rig.open(ends.newNode().forgetTime(Duration.ofMillis(200))));
+        RdsAddress dead = deadPort(ends);
+        socket.setPortMonitor(true);
+
+        Traffic.send(socket, dead, 0, 5);
+
+        IncomingMessage message = new IncomingMessage();
+        socket.recvmsg(message);
+        assertThat(message.controls()).containsExactly(new PortGone(dead, Delivery.EXPIRED));
     }
 
     private static RdsAddress deadPort(Ends ends) throws RdsException {

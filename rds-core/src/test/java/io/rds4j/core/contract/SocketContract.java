@@ -18,6 +18,7 @@ public abstract class SocketContract
                 ReceivingContract,
                 WaitingContract,
                 CongestionContract,
+                ServingContract,
                 ReceiptContract,
                 SelectorContract,
                 PollContract,

@@ -33,8 +33,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Returns datagrams to their senders, on one thread and without ever waiting for one of them.
  *
- * <p>Without a per-client limit, four dead clients would fill the socket's send limit. So each client may have only a
- * small window in flight, which receipts free. Its other echoes wait in its own backlog.
+ * <p>A client may be much further behind than a socket would queue for it. So each has a small window in flight, which
+ * receipts free, and its other echoes wait in its own backlog.
  */
 final class EchoService {
     private static final Logger LOG = LoggerFactory.getLogger(EchoService.class);
