@@ -1,5 +1,7 @@
 package io.rds4j.trials.release;
 
+import io.rds4j.SendStatus;
+
 import io.rds4j.ControlMessage.RdmaDest;
 import io.rds4j.Counter;
 import io.rds4j.Datagram;
@@ -68,6 +70,9 @@ public final class Partner {
             case "stream" -> streams.addAll(List.of(start(this::send), start(this::receive)));
             case "finish" -> finish();
             case "retransmissions" -> node.statistics().get(Counter.RETRANSMISSIONS);
+            case "lower-limit" -> lowerLimit();
+            case "congest" -> congest();
+            case "take" -> socket.receive().bytes().length;
             case "use-region" -> useRegion();
             case "call" -> call();
             case "close" -> close();
@@ -123,6 +128,17 @@ public final class Partner {
             stream.get();
         }
         return socket.drain(TIMEOUT).count(Delivery.DELIVERED);
+    }
+
+    private int lowerLimit() {
+        socket.setReceiveLimit(1);
+        return socket.receiveLimit();
+    }
+
+    /** Waits for the other side's port to clear, congests it, and returns what becomes of one more send. */
+    private SendStatus congest() throws Exception {
+        socket.sendWithReceipt(ByteBuffer.allocate(0), hello.source()).get();
+        return socket.trySend(ByteBuffer.allocate(0), hello.source());
     }
 
     private boolean useRegion() throws Exception {

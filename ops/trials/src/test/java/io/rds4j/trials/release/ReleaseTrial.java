@@ -1,5 +1,7 @@
 package io.rds4j.trials.release;
 
+import io.rds4j.SendStatus;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.TransportKind;
@@ -40,7 +42,7 @@ class ReleaseTrial {
     /** A node that does not listen makes every link itself. Where both listen, their dials cross after each reset. */
     @ParameterizedTest(name = "{0}: the release listens: {1}, today's listens: {2}")
     @CsvSource({"TCP,false,true", "TCP,true,false", "TCP,true,true", "IB,false,true", "IB,true,false", "IB,true,true"})
-    void bothWaysEachDatagramComesOnceThroughResetsAndRegionsAndCallsWork(
+    void bothWaysEachDatagramComesOnceThroughResetsAndCongestionRegionsAndCallsWork(
             TransportKind kind, boolean oldListens, boolean todaysListens) throws Exception {
         Path jdk = Path.of(System.getProperty("java.home"));
         // Of two class paths, the JVM takes the last.
@@ -60,6 +62,11 @@ class ReleaseTrial {
             assertThat(List.of(old.ask("retransmissions"), todays.ask("retransmissions")))
                     .as("the resets caught datagrams in flight")
                     .isNotEqualTo(List.of("0", "0"));
+            expect(both, "lower-limit", 1);
+            expect(both, "congest", SendStatus.CONGESTED);
+            expect(both, "take", 0);
+            expect(both, "congest", SendStatus.CONGESTED);
+            expect(both, "take", 0);
             expect(both, "use-region", true);
             expect(both, "call", true);
             expect(both, "close", "closed");
