@@ -18,6 +18,10 @@ final class Flow {
     /** The charge of those that are reported delivered and that nobody has read. */
     long deliveredUnread;
 
+    // Whether a receipt has said that its port is gone, and whether the port monitor has.
+    boolean goneByReceipt;
+    boolean goneByMonitor;
+
     Flow(Socket from, Slot to) {
         this.from = from;
         this.to = to;

@@ -1,13 +1,13 @@
 package io.rds4j.trials.sim;
 
+import io.rds4j.ControlMessage;
+import io.rds4j.IncomingMessage;
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.SendSummary;
 import io.rds4j.TransportKind;
-import io.rds4j.core.node.CoreNode;
-import io.rds4j.spi.Builders;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -72,8 +72,7 @@ final class Host {
         if (world.plan.secret()) {
             builder.clusterSecret(new byte[32]);
         }
-        incarnation = new Incarnation(
-                this, incarnations.size(), CoreNode.create(Builders.read(builder), world.platform), world.now());
+        incarnation = new Incarnation(this, incarnations.size(), world.create(builder), world.now());
         incarnations.add(incarnation);
         world.note("starts", incarnation);
         promises.onStart(incarnation);
@@ -89,11 +88,23 @@ final class Host {
         real.setSendLimit(world.plan.bulky() ? 1 << 30 : 1 + world.anySize(20));
         real.setSendTimeout(Duration.ZERO);
         real.setPath(world.random.nextInt(3) == 0 ? world.random.nextInt(3) : 0);
-        slot.socket = new Socket(incarnation, slot, real);
+        real.setPortMonitor(true);
+        int destinationLimit = world.random.nextBoolean() ? 0 : 1 + world.anySize(world.plan.bulky() ? 23 : 18);
+        if (destinationLimit > 0) {
+            real.setDestinationLimit(destinationLimit);
+        }
+        slot.socket = new Socket(incarnation, slot, real, destinationLimit);
         incarnation.sockets.add(slot.socket);
     }
 
     void read(Slot slot, int most) throws RdsException {
+        IncomingMessage next = new IncomingMessage().timeout(Duration.ZERO);
+        List<ControlMessage.Incoming> notifications = new ArrayList<>();
+        while (slot.socket.real.recvmsg(next.peek(true)) && next.isNotification()) {
+            slot.socket.real.recvmsg(next.peek(false));
+            notifications.addAll(next.controls());
+        }
+        promises.onNotifications(slot.socket, notifications);
         ByteBuffer buffer = promises.readBuffer;
         for (int i = 0; i < most; i++) {
             var source = slot.socket.real.tryReceive(buffer.clear());

@@ -24,6 +24,7 @@ final class Message {
     final int unboundSpells;
 
     boolean wantsReceipt;
+    boolean async;
     boolean cancelled;
     boolean arrived;
     Delivery outcome;

@@ -5,7 +5,6 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
 import io.rds4j.core.node.CoreNode;
-import io.rds4j.spi.Builders;
 import io.rds4j.testkit.net.NameServer;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -215,7 +214,7 @@ final class Moves {
         if (roce != null) {
             builder.adapter(roce.adapter);
         }
-        CoreNode node = CoreNode.create(Builders.read(builder), world.platform);
+        CoreNode node = world.create(builder);
         Run run = new Run(runs.size(), pod, node, world.random.nextInt(4) == 0 ? 1 : 0);
         pod.run = run;
         runs.add(run);

@@ -2,6 +2,7 @@ package io.rds4j.trials.sim;
 
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 
@@ -12,6 +13,7 @@ import java.util.SplittableRandom;
  * @param bulky whether datagrams are large and limits high, so that the nodes' own memory runs out
  * @param ioThreads how many I/O loops each node spreads its lanes over
  * @param secret whether nodes at fixed addresses have a cluster secret
+ * @param olderPercent how many of the nodes that start lack the credit feature
  */
 record Plan(
         int nodes,
@@ -20,6 +22,7 @@ record Plan(
         boolean bulky,
         int ioThreads,
         boolean secret,
+        int olderPercent,
         Set<Fault> faults,
         Duration forgetTime,
         Duration mostDelay,
@@ -50,6 +53,7 @@ record Plan(
                 bulky,
                 seed % 3 == 0 ? 1 : 3,
                 seed % 4 == 3,
+                List.of(0, 0, 0, 50, 50, 50, 100).get(Math.floorMod(seed, 7)),
                 faults,
                 random.nextInt(5) == 0 ? Duration.ofSeconds(2 + random.nextInt(15)) : Duration.ofDays(1),
                 Duration.ofNanos(1000L << random.nextInt(16)),

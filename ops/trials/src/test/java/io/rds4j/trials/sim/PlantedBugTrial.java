@@ -36,9 +36,9 @@ class PlantedBugTrial {
             the last duplicate is taken | dialect/Rds4jDialect | sequence < receiveState.next | sequence < receiveState.next - 1 | arrived twice
             a restarted peer gets resends | peer/Lane | queue.forgetTransmitted();\\n        queue.setLacksRdma | queue.setLacksRdma | arrived twice, arrived
             a new link gets no map | dialect/Dialect | congestion.version() - 1 | congestion.version() | in vain, more unread bytes
-            a sender ignores the map | send/SendQueue | if (isCongested(flow.port)) { | if (false) { | more unread bytes
+            a sender ignores the map | send/RemotePorts | return bits != null && bits.test(number); | return false; | more unread bytes
             a failure gets no receipt | send/SendAccount | if (receipt != null) { | if (receipt != null && outcome == Delivery.DELIVERED) { | never got its receipt
-            a sender has no limit | send/SendAccount | return destinationBytes == 0 | return true | past the limit
+            a sender has no limit | send/SendAccount | if (pending == 0) { | if (true) { | past the limit
             a restart is not reported | peer/Connection | report(PeerEvent.Kind.RESTARTED, null); | '' | not told of each restart
             a peer is forgotten early | peer/Connection | down >= keepNanos() | !reportedUp | EXPIRED for no reason
             """)
@@ -61,6 +61,21 @@ class PlantedBugTrial {
     void isCaughtAmongMovingAddresses(String bug, String name, String right, String wrong, String symptoms)
             throws Exception {
         assertCaught("runMoving", name, right, wrong, symptoms);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '#', textBlock = """
+            stalled destinations take a socket's whole limit # send/SendAccount # most / 2 - stuck # 2L * most - stuck # socket's stalled
+            stalled destinations take a node's whole limit # flow/SendShares # return held == 0 || # return true || # node's stalled, healthy pair
+            a sender ignores credit # send/Admission # || !flow.port.covers(charge) # '' # unread bytes
+            idle credit is never recalled # receive/PortCredit # && time - grant.touchedAt >= 0 # && time == 1 # healthy pair
+            a grant waits for the next heartbeat # receive/Grants # onNews.run(); # '' # healthy pair
+            a grant is recalled before it can be used # receive/PortCredit # grant.needed > 0 && grant.promised > 0 # false # healthy pair, in vain
+            a grant wakes no sender # send/RemotePorts # if (flow.deferredBytes == 0) { # if (false) { # healthy pair, in vain
+            """)
+    void isCaughtAmongStalledParties(String bug, String name, String right, String wrong, String symptoms)
+            throws Exception {
+        assertCaught("runIsolated", name, right, wrong, symptoms);
     }
 
     private void assertCaught(String scenario, String name, String right, String wrong, String symptoms)

@@ -1,5 +1,6 @@
 package io.rds4j.trials.sim;
 
+import io.rds4j.ControlMessage;
 import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.PeerEvent;
@@ -9,6 +10,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.RdsStatistics;
 import io.rds4j.SendStatus;
 import io.rds4j.SendSummary;
+import io.rds4j.core.buffer.ChunkPool;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +23,9 @@ final class Promises {
 
     /** What may be taken past a limit: the read in progress, in chunks that it fills only in part. */
     private static final long SLACK_BYTES = 3 << 20;
+
+    /** With credit, that is one frame's chunk. */
+    private static final long SLACK_WITH_CREDIT_BYTES = 5 << 18;
 
     /** What was on its way when a route was blocked, and the simulator's own longest step. */
     private static final long LATENESS_NANOS = Duration.ofMillis(400).toNanos();
@@ -53,21 +58,28 @@ final class Promises {
 
     void onSend(Message message, SendStatus status) {
         Flow flow = message.flow;
-        world.note("sends " + status, message);
+        world.note((message.async ? "sends async " : "sends ") + status, message);
         if (status == SendStatus.QUEUED) {
-            // The map goes before the ack of the datagram that congests the port.
+            // The map or the grant goes before the ack of the datagram that congests the port.
             world.check(
-                    flow.deliveredUnread <= flow.to.receiveLimit || world.plan.forgets(),
+                    flow.deliveredUnread <= flow.to.receiveLimit || message.async || world.plan.forgets(),
                     () -> message + " was accepted, though its sender knows of more unread bytes than the limit");
             checkSendLimit(message);
             messages.add(message);
             flow.from.sent.add(message);
             flow.unsettled.add(message);
         } else if (status == SendStatus.FULL && flow.unsettled.isEmpty()) {
+            // A lane that is not known to move may hold what is free in half the send memory, so its own bytes count
+            // twice.
+            long wanted = 2 * flow.from.incarnation.node.statistics().sendMemory() + chunkFor(message);
             world.check(
-                    flow.from.incarnation.node.statistics().sendMemory() > HALF_MEMORY / 2,
+                    wanted > HALF_MEMORY / 2,
                     () -> message + " was held back, though nothing is pending for its destination");
         }
+    }
+
+    private static long chunkFor(Message message) {
+        return Math.max(2L * message.charge(), 2 * ChunkPool.BULK_BYTES);
     }
 
     private void checkSendLimit(Message message) {
@@ -84,7 +96,27 @@ final class Promises {
                 .filter(other -> other.wantsReceipt && !other.cancelled)
                 .mapToLong(Message::charge)
                 .sum();
-        return held == 0 || held + message.charge() <= message.flow.from.real.sendLimit() / 4;
+        Socket from = message.flow.from;
+        return held == 0
+                || (held < from.real.sendLimit()
+                        && (from.destinationLimit == 0 || held + message.charge() <= from.destinationLimit));
+    }
+
+    /** Takes all the notifications that a socket had. */
+    void onNotifications(Socket socket, List<ControlMessage.Incoming> notifications) {
+        for (ControlMessage.Incoming notification : notifications) {
+            world.note("is notified", socket + " of " + notification);
+            Flow flow = socket.flows.values().stream()
+                    .filter(each -> notification instanceof ControlMessage.PortGone gone
+                            && gone.destination().equals(each.to.address)
+                            && (gone.outcome() == Delivery.EXPIRED ? world.plan.forgets() : each.to.unboundSpells > 1))
+                    .findFirst()
+                    .orElseThrow(() -> new AssertionError(socket + " got " + notification + " for no reason"));
+            flow.goneByMonitor = true;
+        }
+        for (Flow flow : socket.flows.values()) {
+            world.check(flow.goneByMonitor || !flow.goneByReceipt, () -> "the port monitor missed " + flow);
+        }
     }
 
     void onArrival(Slot slot, RdsAddress source, ByteBuffer bytes) {
@@ -113,6 +145,7 @@ final class Promises {
         Flow flow = message.flow;
         world.note("receipt " + outcome, message);
         message.outcome = outcome;
+        flow.goneByReceipt |= outcome == Delivery.NO_SUCH_PORT || outcome == Delivery.EXPIRED;
         checkReceiptIsTrue(message);
         boolean excused = switch (outcome) {
             case DELIVERED -> true;
@@ -179,8 +212,9 @@ final class Promises {
         RdsStatistics statistics = incarnation.node.statistics();
         world.check(
                 statistics.sendMemory() <= HALF_MEMORY, () -> incarnation + " holds too much to send: " + statistics);
+        long slack = world.plan.olderPercent() > 0 ? SLACK_BYTES : SLACK_WITH_CREDIT_BYTES;
         world.check(
-                statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + SLACK_BYTES,
+                statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + slack,
                 () -> incarnation + " holds too much unread: " + statistics);
         world.check(statistics.get(Counter.PROTOCOL_ERRORS) == 0, () -> incarnation + " saw the protocol broken");
         world.check(statistics.get(Counter.CONNECTS) < MOST_LINKS, () -> incarnation + " makes links without end");

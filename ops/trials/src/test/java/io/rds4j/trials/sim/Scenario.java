@@ -3,7 +3,7 @@ package io.rds4j.trials.sim;
 import io.rds4j.RdsException;
 import java.time.Duration;
 
-/** One half of a seed: real nodes on one thread, and the steps in which their virtual time passes. */
+/** One part of a seed: real nodes on one thread, and the steps in which their virtual time passes. */
 abstract class Scenario {
     private static final long SHORTEST_STEP_NANOS = 2_000;
     private static final long LONGEST_STEP_NANOS = Duration.ofMillis(20).toNanos();

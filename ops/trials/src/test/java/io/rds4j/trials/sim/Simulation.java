@@ -9,7 +9,7 @@ import java.util.function.BiFunction;
 import org.slf4j.event.Level;
 
 /**
- * Runs a seed: first a cluster whose nodes stay where they are, and then one whose addresses move. Each method throws an
+ * Runs a seed: a cluster whose nodes stay where they are, one whose addresses move, and one in which some parties are stalled. Each method throws an
  * error that says how to replay the seed if a promise is broken. The trace may be null.
  */
 public final class Simulation {
@@ -21,9 +21,11 @@ public final class Simulation {
     public static Result run(long seed, PrintStream trace) {
         Result fixed = runFixed(seed, trace);
         Result moving = runMoving(seed, trace);
+        Result isolated = runIsolated(seed, trace);
         Map<String, Long> counts = new TreeMap<>(fixed.counts());
         moving.counts().forEach((what, count) -> counts.put("moving: " + what, count));
-        return new Result(31 * fixed.digest() + moving.digest(), counts);
+        isolated.counts().forEach((what, count) -> counts.put("isolated: " + what, count));
+        return new Result(31 * (31 * fixed.digest() + moving.digest()) + isolated.digest(), counts);
     }
 
     public static Result runFixed(long seed, PrintStream trace) {
@@ -32,6 +34,10 @@ public final class Simulation {
 
     public static Result runMoving(long seed, PrintStream trace) {
         return run(seed, trace, MovingCluster::new);
+    }
+
+    public static Result runIsolated(long seed, PrintStream trace) {
+        return run(seed, trace, (world, roce) -> new IsolatedCluster(world));
     }
 
     private static Result run(long seed, PrintStream trace, BiFunction<World, Roce, Scenario> scenario) {

@@ -7,7 +7,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 class SimulationTrial {
-    private static final int SEEDS = 150;
+    private static final int SEEDS = 100;
 
     @Test
     void theFixedSeedsKeepEveryPromiseAndMeetEveryKindOfFault() {
@@ -24,12 +24,17 @@ class SimulationTrial {
                 .containsKeys("counted DUPLICATES", "counted PEERS_THROTTLED", "counted PEERS_FORGOTTEN")
                 .containsKeys("moving: makes SWAP", "moving: makes INHERIT", "moving: makes RENAME")
                 .containsKeys("moving: makes FALSE_CLAIM", "moving: makes DNS_LAG", "moving: makes DNS_FAILURE")
-                .containsKeys("moving: hears ADDRESS_GAINED", "moving: reaches a replacement");
+                .containsKeys("moving: hears ADDRESS_GAINED", "moving: reaches a replacement")
+                .containsKeys("makes a node", "makes a node without credit", "sends async FULL", "is notified")
+                .containsKeys("isolated: makes DEAD", "isolated: makes FROZEN", "isolated: makes CUT_OFF")
+                .containsKeys("isolated: replies to a client", "isolated: closes without waiting")
+                .containsKeys("isolated: ends a burst", "isolated: finds a port full")
+                .containsKeys("isolated: adds to a stalled destination", "isolated: wakes by CONGESTION_UPDATE");
     }
 
     @Test
     void aSeedReplaysExactly() {
-        for (long seed = 0; seed < 25; seed++) {
+        for (long seed = 0; seed < 15; seed++) {
             assertThat(Simulation.run(seed, null)).as("seed %d", seed).isEqualTo(Simulation.run(seed, null));
         }
     }

@@ -11,10 +11,14 @@ final class Socket {
     final Incarnation incarnation;
     final Slot slot;
     final RdsSocket real;
+    /** 0 if it has none. */
+    final int destinationLimit;
+
     final List<Message> sent = new ArrayList<>();
     final Map<Slot, Flow> flows = new LinkedHashMap<>();
 
-    Socket(Incarnation incarnation, Slot slot, RdsSocket real) {
+    Socket(Incarnation incarnation, Slot slot, RdsSocket real, int destinationLimit) {
+        this.destinationLimit = destinationLimit;
         this.incarnation = incarnation;
         this.slot = slot;
         this.real = real;

@@ -4,6 +4,7 @@ import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.SendStatus;
+import java.nio.ByteBuffer;
 
 /** What the applications do. */
 final class Workload {
@@ -29,7 +30,11 @@ final class Workload {
             counters.add(slot.socket, to.socket);
         } else if (choice < (world.plan.bulky() ? 17 : 11)) {
             for (int left = 1 + world.anySize(4); left > 0; left--) {
-                send(slot.socket.flowTo(to), anySize(), world.random.nextInt(3) > 0);
+                if (world.random.nextInt(4) == 0) {
+                    sendAsync(slot.socket.flowTo(to), anySize());
+                } else {
+                    send(slot.socket.flowTo(to), anySize(), world.random.nextInt(3) > 0);
+                }
             }
         } else if (!slot.unread) {
             host.read(slot, 1 + world.anySize(8));
@@ -56,6 +61,17 @@ final class Workload {
                     message, refused.getMessage().contains("congested") ? SendStatus.CONGESTED : SendStatus.FULL);
             return null;
         }
+    }
+
+    private void sendAsync(Flow flow, int size) throws RdsException {
+        Message message = promises.next(flow, size);
+        message.wantsReceipt = message.async = true;
+        ByteBuffer payload = message.payload();
+        var receipt = flow.from.real.sendAsync(payload, flow.to.address);
+        boolean refused = receipt.isCompletedExceptionally();
+        world.check(payload.remaining() == (refused ? size : 0), () -> message + " left its buffer as " + payload);
+        promises.onSend(message, refused ? SendStatus.FULL : SendStatus.QUEUED);
+        var unused = receipt.thenAccept(outcome -> promises.onReceipt(message, outcome));
     }
 
     private int anySize() {

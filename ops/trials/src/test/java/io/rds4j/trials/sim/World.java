@@ -1,11 +1,15 @@
 package io.rds4j.trials.sim;
 
 import io.rds4j.NodeAddress;
+import io.rds4j.RdsException;
+import io.rds4j.RdsNode;
 import io.rds4j.core.identity.Resolver;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.IoLoops;
 import io.rds4j.core.loop.LoadBalancer;
 import io.rds4j.core.node.CoreNode;
+import io.rds4j.core.wire.Hello;
+import io.rds4j.spi.Builders;
 import io.rds4j.testkit.net.Conditions;
 import io.rds4j.testkit.net.MemoryPlatform;
 import io.rds4j.testkit.net.StreamNetwork;
@@ -38,6 +42,9 @@ final class World implements Conditions {
     /** Whether the network has stopped making faults of its own. */
     boolean calm;
 
+    /** If not 0, every write takes this long, streams are wide and never cut, and look-ups take no time, so that a rate can be expected. */
+    long steadyDelayNanos;
+
     /** A hash of all that has been noted. */
     long digest;
 
@@ -51,6 +58,7 @@ final class World implements Conditions {
     private final Set<CoreNode> busy = new HashSet<>();
     private final long start;
     private long now;
+    private long features;
     private AssertionError failure;
 
     private record LookUp(long due, Runnable finish) {}
@@ -69,6 +77,17 @@ final class World implements Conditions {
 
     void advance(long nanos) {
         now += nanos;
+    }
+
+    /** Makes a node, which may be an older one if the plan has those. */
+    CoreNode create(RdsNode.Builder builder) throws RdsException {
+        return create(builder, random.nextInt(100) < plan.olderPercent());
+    }
+
+    CoreNode create(RdsNode.Builder builder, boolean older) throws RdsException {
+        features = older ? Hello.FEATURES & ~Hello.CREDIT : Hello.FEATURES;
+        note(older ? "makes a node without credit" : "makes a node", "");
+        return CoreNode.create(Builders.read(builder), platform);
     }
 
     /** Gives out the answers of the look-ups whose time has come. */
@@ -156,18 +175,24 @@ final class World implements Conditions {
 
     @Override
     public int window() {
+        if (steadyDelayNanos > 0) {
+            return 16 << 20;
+        }
         return plan.bulky() ? (64 << 10) + anySize(21) : 2048 + anySize(18);
     }
 
     @Override
     public long lifetimeBytes() {
-        boolean doomed = !calm && plan.faults().contains(Plan.Fault.CUT) && random.nextInt(8) == 0;
+        boolean doomed =
+                !calm && steadyDelayNanos == 0 && plan.faults().contains(Plan.Fault.CUT) && random.nextInt(8) == 0;
         return doomed ? 1 + anySize(16) : Long.MAX_VALUE;
     }
 
     @Override
     public long delayNanos() {
-        return random.nextLong(plan.mostDelay().toNanos());
+        return steadyDelayNanos > 0
+                ? steadyDelayNanos
+                : random.nextLong(plan.mostDelay().toNanos());
     }
 
     @Override
@@ -197,7 +222,7 @@ final class World implements Conditions {
             return (address, callback) -> {
                 List<InetAddress> found = names().lookUp(address);
                 found.forEach(ip -> onLookUp.accept(address, ip));
-                long wait = address.isLiteral() || calm ? 0 : 1000L * anySize(18);
+                long wait = address.isLiteral() || calm || steadyDelayNanos > 0 ? 0 : 1000L * anySize(18);
                 lookUps.add(new LookUp(now + wait, () -> callback.accept(found)));
             };
         }
@@ -205,6 +230,11 @@ final class World implements Conditions {
         @Override
         public RandomGenerator newRandom() {
             return random.split();
+        }
+
+        @Override
+        public long features() {
+            return features;
         }
 
         @Override
