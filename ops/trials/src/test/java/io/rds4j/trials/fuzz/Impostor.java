@@ -24,6 +24,7 @@ final class Impostor {
     private long incarnation = 1;
 
     boolean handshakes;
+    long features = Hello.FEATURES;
 
     /** The highest sequence that the node has sent. */
     long heard;
@@ -86,8 +87,8 @@ final class Impostor {
         }
 
         private ByteBuffer hello(long epoch, LaneId on) {
-            Hello hello =
-                    new Hello(new UUID(0, incarnation), epoch, 0, on, Hello.ACCEPTED, HOST, NodeAddress.parse(HOST));
+            Hello hello = new Hello(
+                    new UUID(0, incarnation), epoch, 0, on, Hello.ACCEPTED, HOST, NodeAddress.parse(HOST), features);
             ByteBuffer out = ByteBuffer.allocate(Hello.MAX_WRITTEN_BYTES);
             hello.put(out);
             return out.flip();

@@ -20,7 +20,9 @@ import io.rds4j.core.testing.Rdma;
 import io.rds4j.core.testing.ScriptedDialer;
 import io.rds4j.core.testing.Traffic;
 import io.rds4j.core.wire.Control;
+import io.rds4j.core.wire.Credit;
 import io.rds4j.core.wire.Header;
+import io.rds4j.core.wire.Hello;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -52,7 +54,8 @@ final class NodeTarget implements FuzzTarget {
         NODE_SENDS,
         NODE_USES_RDMA,
         NODE_RECEIVES,
-        ACK
+        ACK,
+        CREDIT
     }
 
     private final ByteBuffer guarded = ByteBuffer.allocateDirect(3 * REGION_BYTES);
@@ -75,7 +78,9 @@ final class NodeTarget implements FuzzTarget {
             cookie =
                     Rdma.open(socket, guarded.slice(REGION_BYTES, REGION_BYTES)).cookie();
             impostor = new Impostor(stage);
-            impostor.handshakes = script.next() % 2 == 1;
+            int kind = script.next();
+            impostor.handshakes = (kind & 1) != 0;
+            impostor.features = (kind & 2) == 0 ? Hello.FEATURES : Hello.FEATURES & ~Hello.CREDIT;
             sequence = 0;
             for (int acts = 0; acts < MOST_ACTS && script.hasMore(); acts++) {
                 perform(script.oneOf(Act.values()), script);
@@ -98,6 +103,7 @@ final class NodeTarget implements FuzzTarget {
             case BYTES -> impostor.write(script.bytes((int) script.number(2)));
             case DATAGRAM -> impostor.write(datagram(script));
             case CONTROL -> impostor.write(control(script));
+            case CREDIT -> impostor.write(credit(script));
             case MAP -> impostor.write(Frame.map((char) script.near(PORT)).bytes());
             case ACK ->
                 impostor.write(Frame.of(0, 0, 0, Frame.UNSEQUENCED, new byte[0])
@@ -105,9 +111,19 @@ final class NodeTarget implements FuzzTarget {
                         .bytes());
             case HANG_UP -> impostor.hangUp(script.next() % 2 == 0);
             case WAIT -> stage.pass(Duration.ofMillis(50L * script.next()));
-            case NODE_SENDS -> socket.trySend(ByteBuffer.allocate(script.next()), theirs);
+            case NODE_SENDS -> send(theirs, script.next());
             case NODE_USES_RDMA -> useRdma(socket.remote(theirs, cookie), script.next());
             case NODE_RECEIVES -> socket.recvmsg(new IncomingMessage(ByteBuffer.allocate(64)).timeout(Duration.ZERO));
+        }
+    }
+
+    /** The longer ones need more credit than a link starts with. */
+    private void send(RdsAddress to, int how) throws RdsException {
+        ByteBuffer payload = ByteBuffer.allocate(how < 0x80 ? how : 40 * how);
+        if (how % 2 == 0) {
+            var unused = socket.sendAsync(payload, to);
+        } else {
+            socket.trySend(payload, to);
         }
     }
 
@@ -140,7 +156,7 @@ final class NodeTarget implements FuzzTarget {
     }
 
     private byte[] control(Script script) {
-        int type = script.next() % 20;
+        int type = script.next() % (Control.CREDIT_REQUEST + 2);
         int fields = script.next() % 8;
         int data = (int) script.near(9_000) & 0x3FFF;
         ByteBuffer out = Control.put(ByteBuffer.allocate(Control.frameBytes(fields) + data), type, fields, data);
@@ -149,6 +165,24 @@ final class NodeTarget implements FuzzTarget {
             out.putLong(script.near(Cookies.key(cookie), Cookies.address(cookie), impostor.heard, sequence));
         }
         Arrays.fill(out.array(), out.position(), out.limit(), (byte) 0x55);
+        return out.array();
+    }
+
+    /** Returns grants or requests whose count, ports, flags and amounts may be anything, but are often plausible. */
+    private byte[] credit(Script script) {
+        boolean grants = script.next() % 2 == 0;
+        int fieldsEach = grants ? Credit.GRANT_FIELDS : Credit.REQUEST_FIELDS;
+        int entries = script.next() % 4;
+        ByteBuffer out = ByteBuffer.allocate(Control.frameBytes(1 + entries * fieldsEach));
+        Control.put(out, grants ? Control.CREDIT : Control.CREDIT_REQUEST, 1 + entries * fieldsEach);
+        Header.setAck(out, 0, script.near(impostor.heard));
+        out.putLong(script.near(entries));
+        for (int i = 0; i < entries; i++) {
+            out.putLong(script.near(PORT) << Byte.SIZE | script.next());
+            for (int field = 1; field < fieldsEach; field++) {
+                out.putLong(script.near(Credit.INITIAL_BYTES, RdsSocket.MAX_DATAGRAM_BYTES, Integer.MAX_VALUE));
+            }
+        }
         return out.array();
     }
 
@@ -164,7 +198,7 @@ final class NodeTarget implements FuzzTarget {
                 .isOne();
     }
 
-    /** Each is the size of reads, whether to complete the handshake, and then acts by their numbers, with their choices. */
+    /** Each is the size of reads, whether to complete the handshake and to offer credit, and then acts by their numbers, with their choices. */
     @Override
     public List<byte[]> seeds() {
         byte[] hello = ScriptedDialer.hello("raw", new UUID(1, 2), LaneId.FIRST, NodeAddress.parse("10.0.0.2"));
@@ -173,7 +207,14 @@ final class NodeTarget implements FuzzTarget {
         String read = "03 0b 03 0000 0000 0200 0300 0008";
         String add = "03 0d 04 0000 0000 0200 0300 0001 0000";
         String answer = "03 0f 00 0007 0000 03 10 02 0000 0000 0000 0000";
+        String grant = "0b 00 01 0200 0200 0200 %02x %s";
+        String request = "0b 01 01 0200 0200 0200 %02x %s 0400 0400";
+        String credit = "07ff 07fe" + grant.formatted(Credit.CONGESTED, "0000") + grant.formatted(0, "0400")
+                + grant.formatted(Credit.RECALL, "0200") + request.formatted(0, "0300") + datagram
+                + request.formatted(Credit.RETURNED, "0000") + "09" + grant.formatted(0xff, "01 ffffffffffffffff");
         return Stream.of(
+                        "00 01 0000" + credit,
+                        "00 03 0000" + credit,
                         "00 00 0000 01" + "%04x".formatted(hello.length)
                                 + HexFormat.of().formatHex(hello),
                         "00 00 0000 040000" + datagram + "0705 09 0600 0500",
