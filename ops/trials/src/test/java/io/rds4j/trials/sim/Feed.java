@@ -15,7 +15,7 @@ import java.util.function.ToLongFunction;
 /** Numbered datagrams from a {@link Source} to a {@link Sink}. */
 final class Feed {
     /** A peer that has fallen silent is known to be stalled after two heartbeats. */
-    private static final long NOTICE_NANOS = Duration.ofMillis(2500).toNanos();
+    private static final long NOTICE_NANOS = Duration.ofMillis(4500).toNanos();
 
     enum Wait {
         NOTHING,

@@ -61,7 +61,7 @@ final class IsolatedCluster extends Scenario {
             runRound();
             pass(1000L * world.anySize(world.random.nextInt(4) == 0 ? 23 : 16));
             if (world.random.nextInt(4) == 0) {
-                pass(Duration.ofSeconds(3).toNanos());
+                pass(Duration.ofSeconds(5).toNanos());
                 // A program may try again unasked, and must then find the shares as firm.
                 feeds.stream().filter(feed -> !feed.isHealthy()).forEach(feed -> feed.wake(feed.waitsFor));
             }
