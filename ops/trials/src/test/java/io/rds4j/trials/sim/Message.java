@@ -25,6 +25,13 @@ final class Message {
 
     boolean wantsReceipt;
     boolean async;
+
+    /** How many links its node had lost when it was sent. */
+    long disconnects;
+
+    /** Whether it is part of its flow's {@link Flow#deliveredUnread}. */
+    boolean knownUnread;
+
     boolean cancelled;
     boolean arrived;
     Delivery outcome;

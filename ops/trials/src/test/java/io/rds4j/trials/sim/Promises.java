@@ -27,6 +27,9 @@ final class Promises {
     /** With credit, that is one frame's chunk. */
     private static final long SLACK_WITH_CREDIT_BYTES = 5 << 18;
 
+    /** Deferred datagrams are copied to a chunk of the send log before their own is freed, whatever the limit. */
+    private static final long COPY_BYTES = 2 * ChunkPool.BULK_BYTES;
+
     /** What was on its way when a route was blocked, and the simulator's own longest step. */
     private static final long LATENESS_NANOS = Duration.ofMillis(400).toNanos();
 
@@ -65,6 +68,7 @@ final class Promises {
                     flow.deliveredUnread <= flow.to.receiveLimit || message.async || world.plan.forgets(),
                     () -> message + " was accepted, though its sender knows of more unread bytes than the limit");
             checkSendLimit(message);
+            message.disconnects = disconnects(flow);
             messages.add(message);
             flow.from.sent.add(message);
             flow.unsettled.add(message);
@@ -76,6 +80,10 @@ final class Promises {
                     wanted > HALF_MEMORY / 2,
                     () -> message + " was held back, though nothing is pending for its destination");
         }
+    }
+
+    private static long disconnects(Flow flow) {
+        return flow.from.incarnation.node.statistics().get(Counter.DISCONNECTS);
     }
 
     private static long chunkFor(Message message) {
@@ -137,7 +145,7 @@ final class Promises {
         message.arrived = true;
         flow.lastArrived = id;
         slot.socket.incarnation.heardFrom.add(flow.from.incarnation);
-        flow.deliveredUnread -= message.outcome == Delivery.DELIVERED ? message.charge() : 0;
+        flow.deliveredUnread -= message.knownUnread ? message.charge() : 0;
         checkReceiptIsTrue(message);
     }
 
@@ -159,7 +167,10 @@ final class Promises {
         world.check(excused, () -> message + " ended as " + outcome + " for no reason");
         if (outcome == Delivery.DELIVERED) {
             flow.workedAt = world.now();
-            flow.deliveredUnread += message.arrived ? 0 : message.charge();
+            // A new link repeats the map. It does not repeat a grant that was lost with the old one.
+            message.knownUnread =
+                    !message.arrived && (world.plan.olderPercent() == 100 || message.disconnects == disconnects(flow));
+            flow.deliveredUnread += message.knownUnread ? message.charge() : 0;
         }
         // Outcomes come in order, so this settles those before it that asked for no receipt.
         while (!flow.unsettled.isEmpty() && flow.unsettled.getFirst().id <= message.id) {
@@ -211,7 +222,8 @@ final class Promises {
     void afterStep(Incarnation incarnation) {
         RdsStatistics statistics = incarnation.node.statistics();
         world.check(
-                statistics.sendMemory() <= HALF_MEMORY, () -> incarnation + " holds too much to send: " + statistics);
+                statistics.sendMemory() <= HALF_MEMORY + COPY_BYTES,
+                () -> incarnation + " holds too much to send: " + statistics);
         long slack = world.plan.olderPercent() > 0 ? SLACK_BYTES : SLACK_WITH_CREDIT_BYTES;
         world.check(
                 statistics.receiveMemory() <= HALF_MEMORY + HALF_MEMORY / 4 + slack,
