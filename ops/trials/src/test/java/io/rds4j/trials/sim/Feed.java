@@ -172,7 +172,7 @@ final class Feed {
     }
 
     long charge() {
-        return size + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
+        return (long) size + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
     }
 
     /** Says where it stands, for a failure. */
