@@ -211,7 +211,7 @@ public abstract sealed class Dialect implements LinkHandler, LinkWriter permits 
         SendStatus status =
                 sending.used() > sending.limit() / 2 && !parts.pongs().isDrained() ? SendStatus.FULL : null;
         while (status == null) { // The control thread may retire the flow meanwhile.
-            status = queue.flow(parts.pongs(), port).offer(EMPTY.duplicate());
+            status = queue.flows.findOrAdd(parts.pongs(), port).offer(EMPTY.duplicate());
         }
         if (status != SendStatus.QUEUED) {
             counters.increment(Counter.DROPPED_PONGS);

@@ -6,6 +6,7 @@ import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.loop.LoopMemory;
 import io.rds4j.spi.NodeSettings;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A node's limits on queued datagrams, and how full its receive queues are. Thread-safe. */
 public final class NodeMemory {
@@ -21,7 +22,7 @@ public final class NodeMemory {
     private final MetadataBudget metadata;
     private final BriefLock levelLock = new BriefLock();
     private volatile Level level = Level.NORMAL;
-    private volatile int highPeriod;
+    private final AtomicInteger highPeriod = new AtomicInteger();
     private volatile boolean filling;
     private volatile Runnable onLevelChange = () -> {};
     private volatile Runnable onShortage = () -> {};
@@ -90,7 +91,7 @@ public final class NodeMemory {
 
     /** Returns a number that changes each time the receive queues pass the high-water mark. */
     public int highPeriod() {
-        return highPeriod;
+        return highPeriod.get();
     }
 
     /** Returns whether receive queues have taken a quarter of their limit. */
@@ -119,7 +120,7 @@ public final class NodeMemory {
             levelLock.lock();
             try {
                 Level next = dueLevel();
-                highPeriod = highPeriod + (level == Level.NORMAL && next != Level.NORMAL ? 1 : 0);
+                highPeriod.addAndGet(level == Level.NORMAL && next != Level.NORMAL ? 1 : 0);
                 level = next;
             } finally {
                 levelLock.unlock();

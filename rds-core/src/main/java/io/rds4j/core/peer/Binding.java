@@ -102,12 +102,12 @@ final class Binding {
         connection.seekAt(address);
         Lane lane = connection.lanes.forSocket(account, port);
         lane.dialer.request();
-        Flow flow = lane.queue.flow(account, port);
+        Flow flow = lane.queue.flows.findOrAdd(account, port);
         if (connection == holder && (!connection.isPresent() || inDoubt)) {
             if (connection.isUp()) {
                 probe(lane.id); // The holder has a link, so it will not dial this address itself.
             }
-            flow = backlog.behind(lane).flow(account, port);
+            flow = backlog.behind(lane).flows.findOrAdd(account, port);
         }
         return flow.route(to);
     }
@@ -131,7 +131,7 @@ final class Binding {
     }
 
     private static Stream<Flow> flows(Stream<SendQueue> queues, int ports) {
-        return queues.flatMap(queue -> Stream.ofNullable(queue.findFlow(ports)));
+        return queues.flatMap(queue -> Stream.ofNullable(queue.flows.find(ports)));
     }
 
     private static Stream<SendQueue> sendQueues(Connection peer) {
@@ -349,7 +349,7 @@ final class Binding {
         holder = null;
         inDoubt = false;
         heir = backlog.isEmpty() ? null : previous;
-        backlog.queues().forEach(SendQueue::retireRoutes);
+        backlog.queues().forEach(queue -> queue.flows.retireRoutes());
         takeFrom(previous);
         checkBacklog();
         review();

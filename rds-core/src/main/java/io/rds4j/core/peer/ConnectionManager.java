@@ -186,13 +186,13 @@ public final class ConnectionManager {
                     .toList();
             Map<SendQueue, List<Flow>> busy = new LinkedHashMap<>();
             for (Flow flow : flows) {
-                if (!flow.queue.isIdle(flow)) {
+                if (!flow.queue.flows.isIdle(flow)) {
                     busy.computeIfAbsent(flow.queue, queue -> new ArrayList<>()).add(flow);
                     endpoints.forEach(endpoint -> flow.addresses().forEach(endpoint.peers::onCancel));
                 }
             }
             busy.forEach((queue, own) -> queue.giveUp(own, Delivery.CANCELLED));
-            flows.forEach(flow -> flow.queue.retireIfIdle(flow));
+            flows.forEach(flow -> flow.queue.flows.retireIfIdle(flow));
         });
     }
 

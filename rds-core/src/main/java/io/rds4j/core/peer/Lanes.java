@@ -62,7 +62,7 @@ final class Lanes {
     Lane forSocket(SendAccount account, int port) throws RdsException {
         int key = Flow.key(account.port(), port);
         for (Lane lane : all) {
-            if (lane.queue.findFlow(key) != null) {
+            if (lane.queue.flows.find(key) != null) {
                 return lane;
             }
         }
@@ -119,7 +119,7 @@ final class Lanes {
 
     /** Makes every socket ask for its route again before its next send. */
     void retireRoutes() {
-        all.forEach(lane -> lane.queue.retireRoutes());
+        all.forEach(lane -> lane.queue.flows.retireRoutes());
     }
 
     /** Says whether the peer is known to be down, which ends the sends that wait only while it is up. */

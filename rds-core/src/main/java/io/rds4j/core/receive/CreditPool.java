@@ -18,6 +18,9 @@ public final class CreditPool {
     /** A link that does not return recalled credit for this long loses it, if others wait. Its peer may be frozen. */
     private static final long WRITE_OFF_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+    /** The time that a sender has to wake and use what it asked for. Recalling that at once would starve it. */
+    private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private static final long LEAST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long RETRY_NANOS_PER_PORT = TimeUnit.MICROSECONDS.toNanos(100);
 
@@ -70,10 +73,10 @@ public final class CreditPool {
         }
     }
 
-    /** Recalls those of some grants, oldest first, that have not been renewed for a while. A link first hears of its grant. */
+    /** Recalls those of some grants, oldest first, that have not been renewed for a while. */
     void recall(Ring<Grant> grants, long idleNanos) {
         for (Grant grant; (grant = grants.first()) != null; ) {
-            if (now() - grant.touchedAt < (grant.untold.isLinked() ? LEAST_RETRY_NANOS : idleNanos)) {
+            if (now() - grant.touchedAt < Math.max(idleNanos, grant.unused ? FRESH_NANOS : 0)) {
                 return;
             }
             Objects.requireNonNull(grant.credit).recall(grant);

@@ -50,6 +50,9 @@ final class Grant {
 
     boolean recalled;
 
+    /** Whether it answers a request, and nothing has arrived since. */
+    boolean unused;
+
     /** Whether the link has sent to the port since it last heard of congestion there. */
     boolean active;
 

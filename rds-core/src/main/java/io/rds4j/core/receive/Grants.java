@@ -67,7 +67,8 @@ public final class Grants {
         lock();
         try {
             if (grant.credit == null && attach(grant) != null) {
-                grant.used = grant.used + bytes;
+                long before = grant.used;
+                grant.used = before + bytes;
             }
             long overdrawn = Math.min(bytes, Math.max(0, grant.used - grant.mostGranted));
             PortCredit credit = grant.credit;

@@ -23,7 +23,7 @@ public final class PortCredit {
     /** A link that renews within this time is busy, and its window doubles. */
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    /** Credit that is not renewed for this long goes to another port that needs it. */
+    /** Credit that is not renewed for this long gives way to a link whose window is cut short. */
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     final Ring.Link<PortCredit> starving = new Ring.Link<>(this);
@@ -86,6 +86,7 @@ public final class PortCredit {
 
     /** Renews a grant that has been used in part, unless other links wait. */
     void onDelivered(Grant grant, long readBytes) {
+        grant.unused = false;
         markActive(grant);
         recount(grant);
         if (inbox.refusesCredit()) {
@@ -125,8 +126,12 @@ public final class PortCredit {
         widen(grant, Math.max(pathBytes, grant.backlog > 0 ? Math.max(grant.backlog, 2 * grant.window) : 0));
         if (grant.needed > 0 && grant.remaining() >= grant.needed) {
             grant.link.tell(grant); // The request has crossed a renewal.
+            grant.needed = grant.backlog = 0;
         } else if (grant.needed > 0 || !returned) {
-            grant.flags &= ~Credit.CONGESTED;
+            if (grant.flags == Credit.CONGESTED) {
+                grant.flags = 0;
+                grant.waiting.unlink(); // It joins at the end, where those that have yet to be refused are looked for.
+            }
             enqueue(grant);
         }
         serve();
@@ -199,7 +204,7 @@ public final class PortCredit {
         if (grant.needed > Credit.INITIAL_BYTES && !isMemoryFor(grant.needed)) {
             return false;
         }
-        boolean idle = grant.needed == 0 && grant.window == LEAST_WINDOW_BYTES;
+        boolean idle = grant.needed == 0 && grant.window <= LEAST_WINDOW_BYTES;
         long amount = Math.max(idle ? Credit.INITIAL_BYTES : fairAmount(grant), grant.needed);
         if (amount < grant.backlog) {
             pool.recall(spare, BUSY_NANOS);
@@ -231,6 +236,8 @@ public final class PortCredit {
         long ofNode = (room.memory() - pool.promised + grant.promised) / 4;
         if (ofNode < Math.min(grant.window, ofPort)) {
             pool.recall(pool.spare, IDLE_NANOS);
+        } else if (ofPort < grant.window) {
+            pool.recall(spare, IDLE_NANOS);
         }
         return Math.max(Credit.INITIAL_BYTES, Math.min(grant.window, Math.min(ofPort, ofNode)));
     }
@@ -239,8 +246,9 @@ public final class PortCredit {
         grant.set(amount, filling ? Credit.FILLING : 0);
         recount(grant);
         markSpare(grant);
+        grant.unused = grant.needed > 0;
         grant.needed = grant.backlog = 0;
-        if (grant.active) {
+        if (grant.active && !grant.unused) {
             scheduleRenewal(grant);
         }
     }
@@ -290,6 +298,7 @@ public final class PortCredit {
      * long. So all are sent away with the initial credit, and the live ones ask again.
      */
     void writeOff(Grant grant) {
+        grant.window = LEAST_WINDOW_BYTES;
         grant.recalled = false;
         grant.set(Math.min(grant.remaining(), Credit.INITIAL_BYTES), 0);
         recount(grant);

@@ -2,11 +2,9 @@ package io.rds4j.core.send;
 
 import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
-import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.flow.SendShares;
 import io.rds4j.core.flow.Standing;
 import io.rds4j.core.wire.Credit;
-import io.rds4j.core.wire.Header;
 
 /**
  * Decides whether a lane takes a datagram, and where it goes. It asks the port, then the socket, then the node. After a refusal
@@ -82,17 +80,14 @@ final class Admission {
         RemotePort port = flow.port;
         boolean awaitsCredit = !congested && !queue.isStalled();
         Standing standing = awaitsCredit && queue.ports.expectsCredit(port) ? Standing.UNPROVEN : Standing.STALLED;
-        // An operation's datagram must be in the send log. If its flow has nothing pending, it goes there without
-        // credit.
+        // An operation's datagram must be in the send log. A flow's only datagram goes there without credit.
         boolean waitsWithSender = awaitsCredit
                 && flow.pendingBytes > 0
                 && (!envelope.operations().isEmpty() || (standing == Standing.STALLED && port.tracked));
         if (!envelope.eager() && (congested || waitsWithSender)) {
             return refuse(flow, length, congested);
         }
-        if (standing == Standing.STALLED) {
-            flow.setStalled(true);
-        }
+        flow.setStalled(standing == Standing.STALLED);
         if (!fitsDeferred(flow, uncharged, length, standing, envelope.eager())) {
             shares.forStalledRoom.add(flow.forStalledRoom);
             if (!fitsDeferred(flow, uncharged, length, standing, envelope.eager())) {
@@ -110,9 +105,7 @@ final class Admission {
                 : fitsSocket(flow, uncharged, charge, eager))) {
             return false;
         }
-        int size = flow.deferred == null
-                ? ChunkPool.nextSize(null, Header.BYTES + length)
-                : flow.deferred.nextChunkSize(length);
+        int size = flow.deferredLog().nextChunkSize(length);
         long held = queue.deferredChunks.bytes() + queue.logChunks.stalledBytes();
         return size == 0 || shares.admitsDeferred(standing, pending == 0, held, size);
     }

@@ -25,14 +25,14 @@ public final class Flow {
 
     // Its places among its lane's and its port's flows, and among those that wait for the node's memory.
     final Ring.Link<Flow> inLane = new Ring.Link<>(this);
-    final Ring.Link<Flow> deferring = new Ring.Link<>(this);
+    private final Ring.Link<Flow> deferring = new Ring.Link<>(this);
+    private final Ring.Link<Flow> notStalled = new Ring.Link<>(this);
     final Ring.Link<Flow> blocked = new Ring.Link<>(this);
     final Ring.Link<Runnable> forRoom;
     final Ring.Link<Runnable> forStalledRoom;
 
     /** Made when it is first needed. */
-    @Nullable
-    SendLog deferred;
+    private @Nullable SendLog deferred;
 
     /** Payloads and overheads, in both logs. */
     long pendingBytes;
@@ -83,18 +83,25 @@ public final class Flow {
         return Stream.of(routes).map(route -> route.destination.address.node()).toList();
     }
 
-    boolean isIdle() {
-        return pendingBytes == 0 && operations == 0;
+    SendLog deferredLog() {
+        if (deferred == null) {
+            deferred = new SendLog(queue.deferredChunks, new OutcomeTracker(key -> this, true), 1);
+        }
+        if (deferred.isBundling() != queue.log.isBundling()) {
+            deferred.setBundling(queue.log.isBundling());
+        }
+        return deferred;
     }
 
-    boolean isStalled() {
-        return stalled;
+    boolean isIdle() {
+        return pendingBytes == 0 && operations == 0;
     }
 
     void setStalled(boolean now) {
         if (stalled != now) {
             stalled = now;
             account.addStalled(now ? pendingBytes : -pendingBytes);
+            relink();
         }
     }
 
@@ -104,6 +111,7 @@ public final class Flow {
         if (inDeferred) {
             deferredBytes += bytes;
             port.deferredBytes += bytes;
+            relink();
         } else {
             port.inFlight += bytes;
             queue.inFlight += bytes;
@@ -120,6 +128,21 @@ public final class Flow {
         port.inFlight += bytes;
         port.credit -= bytes;
         queue.inFlight += bytes;
+        deferring.unlink(); // Its next turn comes after the others'.
+        relink();
+    }
+
+    private void relink() {
+        if (deferredBytes == 0) {
+            deferring.unlink();
+        } else {
+            port.deferring.add(deferring);
+        }
+        if (deferredBytes == 0 || stalled) {
+            notStalled.unlink();
+        } else {
+            port.notStalled.add(notStalled);
+        }
     }
 
     /** Gives datagrams their outcome. End with {@link #onSettled}. */

@@ -73,7 +73,7 @@ public final class OperationQueue {
     /** Takes over the operations of a send queue that has no link, whose datagrams have just been taken over. */
     void adopt(OperationQueue other, LongUnaryOperator renumber) {
         for (Operation operation : other.waiting) {
-            Flow flow = queue.flow(operation.flow().account, operation.flow().port.number);
+            Flow flow = queue.flows.findOrAdd(operation.flow().account, operation.flow().port.number);
             flow.operations++;
             operation.flow = flow;
             operation.sequence = renumber.applyAsLong(operation.sequence);

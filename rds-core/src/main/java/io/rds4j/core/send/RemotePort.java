@@ -9,6 +9,9 @@ final class RemotePort {
     /** The flows that have deferred datagrams. They take turns at the credit. */
     final Ring<Flow> deferring = new Ring<>();
 
+    /** Those among them that do not count as stalled. */
+    final Ring<Flow> notStalled = new Ring<>();
+
     /** The flows to wake when the port clears or gives credit. */
     final Ring<Flow> blocked = new Ring<>();
 

@@ -315,10 +315,8 @@ public final class RemotePorts {
         removeIfUnused(port);
     }
 
-    /** Flows join at the end, so those before the last stalled one have been marked already. */
     private static void markStalled(RemotePort port) {
-        Flow flow = port.deferring.last();
-        for (; flow != null && !flow.isStalled(); flow = port.deferring.before(flow.deferring)) {
+        for (Flow flow; (flow = port.notStalled.first()) != null; ) {
             flow.setStalled(true);
         }
     }
@@ -327,7 +325,7 @@ public final class RemotePorts {
     private void release(RemotePort port) {
         for (Flow flow; (flow = port.deferring.first()) != null; ) {
             if (!queue.release(flow, port.credit)) {
-                ask(port, Objects.requireNonNull(flow.deferred).oldestCharge());
+                ask(port, flow.deferredLog().oldestCharge());
                 return;
             }
         }

@@ -130,7 +130,7 @@ public final class SendAccount {
 
     /** Retires its flows that have nothing pending. */
     public void retireIdleFlows() {
-        flows().forEach(flow -> flow.queue.retireIfIdle(flow));
+        flows().forEach(flow -> flow.queue.flows.retireIfIdle(flow));
     }
 
     void add(Flow flow) {
@@ -247,7 +247,7 @@ public final class SendAccount {
         }
         long active = heldBytes() + uncharged - stuck;
         if (standing == Standing.UNPROVEN) {
-            return FairShare.allows(pending, bytes, most / 2 - Math.min(stuck, most / 8 * 3) - active);
+            return FairShare.allows(pending, bytes, most / 2 - Math.min(stuck, most / 8 * 3L) - active);
         }
         long free = most - Math.min(stuck, most / 2) - active;
         return FairShare.allows(Math.min(pending, ROOM_TO_GROW * Math.max(0, active - pending)), 1, free);

@@ -4,6 +4,7 @@ import io.rds4j.Delivery;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.flow.QueueAgeSampler;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Credit;
 import io.rds4j.core.wire.Header;

@@ -8,7 +8,7 @@ import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.IntMap;
-import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.flow.Progress;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.wire.Header;
@@ -16,11 +16,9 @@ import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +39,7 @@ public final class SendQueue {
     public final Transmitter transmitter;
     public final OperationQueue operations;
     public final RemotePorts ports;
+    public final FlowTable flows;
 
     final Progress progress;
     final MeteredChunks logChunks;
@@ -58,8 +57,6 @@ public final class SendQueue {
     /** For a backlog, the queue that it waits behind. Its lock comes after this one's. */
     private final @Nullable SendQueue ahead;
 
-    private final IntMap<Flow> flows = new IntMap<>();
-    private final Ring<Flow> inOrder = new Ring<>();
     private final Admission admission;
 
     private boolean linked;
@@ -81,7 +78,8 @@ public final class SendQueue {
         logChunks = new MeteredChunks(resources.shares(), resources.memory().sending());
         deferredChunks =
                 new MeteredChunks(resources.shares(), resources.memory().sending());
-        log = new SendLog(logChunks, new OutcomeTracker(flows::get, false), firstSequence);
+        flows = new FlowTable(this, resources.shares());
+        log = new SendLog(logChunks, new OutcomeTracker(flows::find, false), firstSequence);
         ports = new RemotePorts(
                 this, ahead == null ? null : ahead.ports, resources.loops().control());
         admission = new Admission(this, resources.shares());
@@ -116,7 +114,7 @@ public final class SendQueue {
             if (verdict.status != SendStatus.QUEUED) {
                 return verdict.status;
             }
-            SendLog target = verdict == Admission.Verdict.TO_LOG ? log : deferredLog(flow);
+            SendLog target = verdict == Admission.Verdict.TO_LOG ? log : flow.deferredLog();
             if (plain) {
                 appendAndCharge(target, flow, form, source, length);
             } else {
@@ -139,7 +137,7 @@ public final class SendQueue {
     }
 
     private boolean hasRoomFor(Flow flow, List<Operation> more) {
-        long waiting = ahead == null ? 0 : ahead.measure(flow.key(), same -> same.operations);
+        long waiting = ahead == null ? 0 : ahead.flows.measure(flow.key(), same -> same.operations);
         return flow.operations + waiting + more.size() <= RdsSocket.MAX_PENDING_OPERATIONS;
     }
 
@@ -226,43 +224,26 @@ public final class SendQueue {
             flow.port.credit -= charge;
             return;
         }
-        flow.add(charge, true);
         if (flow.port.deferring.isEmpty() && !stalled && !ports.isCongested(flow.port)) {
             ports.ask(flow.port, charge);
         }
-        flow.port.deferring.add(flow.deferring);
-    }
-
-    private SendLog deferredLog(Flow flow) {
-        SendLog deferred = flow.deferred;
-        if (deferred == null) {
-            deferred = flow.deferred = new SendLog(deferredChunks, new OutcomeTracker(key -> flow, true), 1);
-        }
-        if (deferred.isBundling() != log.isBundling()) {
-            deferred.setBundling(log.isBundling());
-        }
-        return deferred;
+        flow.add(charge, true);
     }
 
     /** Moves some of a flow's deferred datagrams to the send log. Returns false if the credit does not cover the oldest frame. */
     boolean release(Flow flow, long credit) {
-        long charge = Objects.requireNonNull(flow.deferred).moveOldestTo(log, credit);
+        long charge = flow.deferredLog().moveOldestTo(log, credit);
         if (charge == 0) {
             return false;
         }
         flow.onReleased(charge);
-        if (flow.deferredBytes == 0) {
-            flow.deferring.unlink();
-        } else {
-            flow.port.deferring.moveToEnd(flow.deferring);
-        }
         askPeerForAck = true;
         transmitter.transmitSoon();
         return true;
     }
 
     /** Puts a flow's deferred datagrams in the send log with no credit, since an operation's datagram must follow them there. */
-    private void releaseAll(Flow flow) {
+    void releaseAll(Flow flow) {
         while (flow.deferredBytes > 0) {
             release(flow, Long.MAX_VALUE);
         }
@@ -373,7 +354,9 @@ public final class SendQueue {
 
     public long pendingBytes() {
         return lock.get(() -> inFlight
-                + deferredFlows().stream().mapToLong(flow -> flow.deferredBytes).sum());
+                + flows.deferring().stream()
+                        .mapToLong(flow -> flow.deferredBytes)
+                        .sum());
     }
 
     /** Returns the oldest datagram's age in nanoseconds. Each call dates the datagrams that have come since the last. */
@@ -381,8 +364,8 @@ public final class SendQueue {
         return lock.get(() -> {
             long now = loop().now();
             long age = log.sampleOldestAge(now);
-            for (Flow flow : deferredFlows()) {
-                age = Math.max(age, Objects.requireNonNull(flow.deferred).sampleOldestAge(now));
+            for (Flow flow : flows.deferring()) {
+                age = Math.max(age, flow.deferredLog().sampleOldestAge(now));
             }
             return age;
         });
@@ -396,8 +379,8 @@ public final class SendQueue {
         lock.run(() -> {
             log.visit(transmitted, visitorForShift.apply(0));
             long next = log.nextSequence();
-            for (Flow flow : transmitted ? List.<Flow>of() : deferredFlows()) {
-                SendLog deferred = Objects.requireNonNull(flow.deferred);
+            for (Flow flow : transmitted ? List.<Flow>of() : flows.deferring()) {
+                SendLog deferred = flow.deferredLog();
                 long shift = next - deferred.oldestSequence();
                 deferred.visit(false, visitorForShift.apply(shift));
                 next = deferred.nextSequence() + shift;
@@ -405,37 +388,11 @@ public final class SendQueue {
         });
     }
 
-    private List<Flow> deferredFlows() {
-        return deferredChunks.bytes() == 0
-                ? List.of()
-                : inOrder.toList().stream()
-                        .filter(flow -> flow.deferredBytes > 0)
-                        .toList();
-    }
-
     /** Returns, once, whether a sender has asked for a prompt ack. Needs this queue's lock. */
     public boolean takeAskPeerForAck() {
         boolean wanted = askPeerForAck;
         askPeerForAck = false;
         return wanted;
-    }
-
-    /** Returns the flow between two ports, if there is one. */
-    public @Nullable Flow findFlow(int key) {
-        return lock.get(() -> flows.get(key));
-    }
-
-    public Flow flow(SendAccount account, int port) {
-        return lock.get(() -> {
-            Flow flow = flows.get(Flow.key(account.port(), port));
-            if (flow == null) {
-                flow = new Flow(this, account, ports.open(port));
-                flows.put(flow.key(), flow);
-                inOrder.add(flow.inLane);
-                account.add(flow);
-            }
-            return flow;
-        });
     }
 
     /** Settles every frame up to a sequence that the peer named. */
@@ -459,7 +416,7 @@ public final class SendQueue {
 
     /** Gives up everything, as {@link #giveUp(Collection, Delivery)} does. */
     public void giveUp(Delivery unbegun) {
-        giveUp(lock.get(inOrder::toList), unbegun);
+        giveUp(lock.get(flows::all), unbegun);
     }
 
     /**
@@ -477,8 +434,7 @@ public final class SendQueue {
             }
             for (Flow flow : chosen) {
                 if (flow.deferredBytes > 0) {
-                    removed += Objects.requireNonNull(flow.deferred).remove((sequence, key, begun) -> unbegun);
-                    flow.deferring.unlink();
+                    removed += flow.deferredLog().remove((sequence, key, begun) -> unbegun);
                 }
             }
             if (chosen.stream().anyMatch(flow -> flow.operations > 0)) {
@@ -506,56 +462,15 @@ public final class SendQueue {
         lock.run(ports::forget);
     }
 
-    public boolean isIdle(Flow flow) {
-        return lock.get(flow::isIdle);
-    }
-
-    /** Retires a flow unless it holds something, or a sender may be waiting for its port to clear. */
-    public void retireIfIdle(Flow flow) {
-        lock.run(() -> {
-            if (flow.pendingBytes == 0
-                    && (flow.account.isClosed() || (flow.operations == 0 && !ports.isCongested(flow.port)))) {
-                retire(flow);
-            }
-        });
-    }
-
     /** Retires every flow if nothing here needs the peer, so that the next send has to announce itself. */
     public boolean retireIfIdle() {
         return lock.get(() -> {
             if (!log.isEmpty() || deferredChunks.bytes() > 0 || !operations.isEmpty() || ports.hasCongested()) {
                 return false;
             }
-            inOrder.toList().forEach(this::retire);
+            flows.all().forEach(flows::retire);
             return true;
         });
-    }
-
-    /** Makes senders ask for their routes again. What the flows hold stays. */
-    public void retireRoutes() {
-        lock.run(() -> {
-            for (Flow flow : inOrder.toList()) {
-                flow.retireRoutes();
-                if (flow.isIdle()) {
-                    retire(flow);
-                }
-            }
-        });
-    }
-
-    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
-    private void retire(Flow flow) {
-        if (flow.inLane.isLinked()) {
-            flow.retired = true;
-            flows.remove(flow.key());
-            flow.inLane.unlink();
-            flow.blocked.unlink();
-            resources.shares().forRoom.remove(flow.forRoom);
-            resources.shares().forStalledRoom.remove(flow.forStalledRoom);
-            ports.close(flow.port);
-            flow.account.remove(flow);
-            flow.retireRoutes();
-        }
     }
 
     /** Gives up every frame and retires every flow. The link must be detached. */
@@ -563,57 +478,27 @@ public final class SendQueue {
         // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
         List<Flow> all = lock.get(() -> {
             flows.forEach(flow -> flow.retired = true);
-            return inOrder.toList();
+            return flows.all();
         });
         giveUp(all, unbegun);
-        lock.run(() -> all.forEach(this::retire));
+        lock.run(() -> all.forEach(flows::retire));
         publishCounts();
     }
 
     /** Takes over everything from a queue that has no link, and nothing that was transmitted. */
     public void absorb(SendQueue other) {
         other.lock.run(() -> lock.run(() -> {
-            List<Flow> taken = other.inOrder.toList();
-            for (Flow old : taken) {
-                Flow flow = flow(old.account, old.port.number);
-                flow.inheritRoutes(old);
-                if (old.pendingBytes > old.deferredBytes) {
-                    releaseAll(flow);
-                }
-            }
+            flows.prepareToAbsorb(other.flows);
             long first = log.nextSequence();
             boolean empty = other.log.isEmpty();
             long shift = log.adopt(other.log);
             askPeerForAck |= other.askPeerForAck;
             operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
-            taken.forEach(old -> takeOverLogged(old, flow(old.account, old.port.number)));
-            for (Flow old : taken) {
-                takeOverDeferred(old, flow(old.account, old.port.number));
-                other.retire(old);
-            }
+            flows.absorb(other.flows);
         }));
         other.publishCounts();
         setLacksRdma(lacksRdma);
         transmitter.transmit();
-    }
-
-    private void takeOverLogged(Flow old, Flow flow) {
-        long logged = old.pendingBytes - old.deferredBytes;
-        flow.setStalled(stalled || flow.isStalled());
-        flow.add(logged, false);
-        flow.port.credit -= logged;
-        old.add(-logged, false);
-    }
-
-    private void takeOverDeferred(Flow old, Flow flow) {
-        while (old.deferredBytes > 0) {
-            long charge = Objects.requireNonNull(old.deferred).moveOldestTo(deferredLog(flow), Long.MAX_VALUE);
-            flow.add(charge, true);
-            flow.port.deferring.add(flow.deferring);
-            old.add(-charge, true);
-        }
-        old.deferring.unlink();
-        ports.review(flow.port);
     }
 
     /** Adds this queue's sends to the node's counters. They are kept here so that a send pays no atomic for them. */
@@ -627,13 +512,6 @@ public final class SendQueue {
 
     /** Returns what a backlog's flow has in the queue that it waits behind. */
     long bytesAhead(Flow flow) {
-        return ahead == null ? 0 : ahead.measure(flow.key(), same -> same.pendingBytes);
-    }
-
-    private long measure(int key, ToLongFunction<Flow> amount) {
-        return lock.get(() -> {
-            Flow flow = flows.get(key);
-            return flow == null ? 0L : amount.applyAsLong(flow);
-        });
+        return ahead == null ? 0 : ahead.flows.measure(flow.key(), same -> same.pendingBytes);
     }
 }

@@ -8,6 +8,7 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WaitQueue;
 import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.core.flow.Progress;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.Burst;
 import io.rds4j.core.loop.IoLoop;

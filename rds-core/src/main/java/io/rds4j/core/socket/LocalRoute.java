@@ -167,7 +167,8 @@ final class LocalRoute implements Route {
     }
 
     private void addDeferred(long bytes) {
-        deferredBytes = deferredBytes + bytes;
+        long before = deferredBytes;
+        deferredBytes = before + bytes;
         resources.memory().sending().charge(bytes);
         resources.shares().addStalled(bytes);
         account.addStalled(bytes);

@@ -283,7 +283,7 @@ final class Sender implements SendAccount.Listener {
     /** Returns whether a closed account has nothing pending, and no send that began before the close can add to it. */
     boolean isDrainedForGood() {
         return account.isDrained()
-                && account.flows().stream().allMatch(flow -> flow.queue.isIdle(flow))
+                && account.flows().stream().allMatch(flow -> flow.queue.flows.isIdle(flow))
                 && routes.isLocallyDrained();
     }
 

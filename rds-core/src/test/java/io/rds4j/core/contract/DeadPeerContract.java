@@ -233,7 +233,8 @@ interface DeadPeerContract {
     default void aSendThatWaitsWhileUpEndsWhenThePeerGoesDown(Ends ends) throws Exception {
         ends.congest();
         ends.sender.setDestinationLimit(1);
-        ends.sender.sendAsync(text("fills the destination"), ends.to);
+        assertThat(ends.sender.sendAsync(text("fills the destination"), ends.to))
+                .isNotDone();
         Task plain = ends.rig.blocked(() -> ends.sender.send(text("waits on"), ends.to));
         ends.receiver.shutdownInput(Duration.ZERO); // So that closing frees nothing before the goodbye.
         ByteBuffer payload = text("refused");

@@ -108,7 +108,7 @@ interface ServingContract {
     @Test
     default void anAsyncCloseReturnsAtOnceAndStillDeliversWhatIsPending(Ends ends) throws Exception {
         ends.congest();
-        ends.sender.sendAsync(text("pending"), ends.to);
+        var receipt = ends.sender.sendAsync(text("pending"), ends.to);
         Task sending = ends.rig.blocked(() -> ends.sender.send(text("waits"), ends.to));
         Task receiving = ends.rig.blocked(ends.sender::receive);
 
@@ -122,6 +122,7 @@ interface ServingContract {
         assertThat(closed).isNotDone();
         ends.relieve();
         assertThat(ends.receiver.receive().text()).isEqualTo("pending");
+        assertThat(Await.result(receipt)).isEqualTo(Delivery.DELIVERED);
         assertThat(Await.result(closed).allDelivered()).isTrue();
         Traffic.pass(bind(ends.near, ends.sender.localAddress().port()), ends.to, ends.receiver);
     }
@@ -146,7 +147,7 @@ interface ServingContract {
         RdsSocket other = bind(ends.near);
         List<CompletableFuture<SendSummary>> closes = new ArrayList<>();
         for (RdsSocket socket : List.of(ends.sender, other)) {
-            socket.sendAsync(text("given up"), ends.to);
+            assertThat(socket.sendAsync(text("given up"), ends.to)).isNotDone();
             closes.add(socket.closeAsync());
         }
 

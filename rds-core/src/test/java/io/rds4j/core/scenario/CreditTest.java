@@ -178,6 +178,33 @@ class CreditTest {
     }
 
     @Test
+    void aFullTableOfGrantsStopsNoPort() throws Exception {
+        RdsNode node = rig.open(tcp().memoryLimit(64 << 20));
+        List<RdsSocket> ports = new ArrayList<>();
+        for (int i = 0; i < 2_000; i++) {
+            ports.add(bind(node));
+        }
+        for (int peer = 0; peer < 7; peer++) { // 14,000 pairs, where 4 MiB hold 13,107.
+            RdsSocket socket = bind(rig.open(tcp()));
+            for (RdsSocket port : ports) {
+                socket.send(new byte[0], port.localAddress());
+            }
+            Traffic.drain(socket);
+        }
+        RdsSocket late = bind(rig.open(tcp()));
+        for (RdsSocket unread : ports.subList(0, 20)) {
+            unread.setReceiveLimit(1);
+            assertThat(Traffic.outcome(late, "finds it congested", unread.localAddress()))
+                    .isEqualTo(Delivery.DELIVERED);
+        }
+        RdsSocket read = bind(node);
+
+        late.send(new byte[100_000], read.localAddress());
+
+        assertThat(read.receive().bytes()).hasSize(100_000);
+    }
+
+    @Test
     void brokenLinksGetNothingMoreIntoACongestedPort() throws Exception {
         RdsNode node = rig.open(tcp());
         RdsSocket unread = bind(node);
@@ -186,7 +213,8 @@ class CreditTest {
         unread.setReceiveLimit(1);
         assertThat(Traffic.outcome(socket, "congests", unread.localAddress())).isEqualTo(Delivery.DELIVERED);
         for (int i = 0; i < 100; i++) {
-            socket.sendAsync(ByteBuffer.wrap(Traffic.numbered(0, i)), unread.localAddress());
+            assertThat(socket.sendAsync(ByteBuffer.wrap(Traffic.numbered(0, i)), unread.localAddress()))
+                    .isNotDone();
         }
 
         for (int i = 0; i < 10; i++) {

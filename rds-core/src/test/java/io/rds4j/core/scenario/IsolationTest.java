@@ -10,11 +10,14 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.node.CoreNode;
+import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.core.testing.Traffic;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -82,6 +85,36 @@ class IsolationTest {
 
         assertThat(node.statistics().sendMemory()).isBetween(MEMORY / 16, MEMORY / 4 + (1 << 20));
         passTheLargest(bind(node), bind(rig.open(tcp())));
+        closeAtOnce(node);
+    }
+
+    @Test
+    void asyncSendsToUnreadPortsOfTheSameNodeKeepToItsShareToo() throws Exception {
+        RdsNode node = rig.open(tcp().memoryLimit(MEMORY));
+        for (int i = 0; i < 30; i++) {
+            RdsSocket unread = bind(node);
+            unread.setReceiveLimit(1);
+            RdsSocket socket = bind(node);
+            while (!socket.sendAsync(ByteBuffer.allocate(60_000), unread.localAddress())
+                    .isCompletedExceptionally()) {}
+        }
+
+        assertThat(node.statistics().pendingDatagrams() * 60_000).isBetween(MEMORY / 16, MEMORY / 4);
+        assertThat(node.statistics().sendMemory()).isBetween(MEMORY / 16, MEMORY / 4);
+    }
+
+    @Test
+    void frozenPeersThatOnlyOweCreditAreFoundToBeStalled() throws Exception {
+        RdsNode node = rig.open(dialOnly().silenceLimit(Duration.ofHours(1)));
+        RdsSocket socket = bind(node);
+        for (int i = 0; i < 8; i++) {
+            Proxied frozen = new Proxied(rig, node, tcp());
+            frozen.exchange();
+            frozen.proxy.freeze();
+            socket.send(new byte[RdsSocket.MAX_DATAGRAM_BYTES], frozen.to);
+        }
+
+        Await.until("a live peer has its window", () -> windowOfANewPeer(socket) >= socket.sendLimit() / 17);
         closeAtOnce(node);
     }
 
@@ -162,6 +195,7 @@ class IsolationTest {
         Traffic.pass(socket, to, reader);
         proxy.freeze();
         long window = Traffic.fill(socket, to, 10_000) * (10_000L + OVERHEAD);
+        socket.cancelSentTo(to);
         proxy.heal();
         return window;
     }

@@ -56,7 +56,7 @@ class SendLogTest {
         Random random = new Random(seed);
         boolean bundling = seed % 2 == 1;
         log.setBundling(bundling);
-        IntStream.range(2, 5).forEach(port -> queue.flow(account, port));
+        IntStream.range(2, 5).forEach(port -> queue.flows.findOrAdd(account, port));
 
         for (int step = 0; step < 600; step++) {
             switch (random.nextInt(12)) {

@@ -29,7 +29,7 @@ final class Lane implements LinkWriter {
     private final Resources resources = new Resources(loops, MEMORY, COUNTERS);
     final SendQueue queue = new SendQueue(resources, 1);
 
-    private final Flow flow = queue.flow(
+    private final Flow flow = queue.flows.findOrAdd(
             new SendAccount(9, COUNTERS, resources.shares(), SendAccount.USUAL_LIMIT, SendAccount.Listener.NONE), 7);
 
     /** Only the in-transmit bit guards it. */

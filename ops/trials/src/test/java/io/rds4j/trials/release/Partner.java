@@ -1,7 +1,5 @@
 package io.rds4j.trials.release;
 
-import io.rds4j.SendStatus;
-
 import io.rds4j.ControlMessage.RdmaDest;
 import io.rds4j.Counter;
 import io.rds4j.Datagram;
@@ -12,6 +10,7 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.RegionOption;
 import io.rds4j.RemoteBuffer;
+import io.rds4j.SendStatus;
 import io.rds4j.TransportKind;
 import io.rds4j.rpc.Carrier;
 import io.rds4j.rpc.Procedure;

@@ -1,9 +1,8 @@
 package io.rds4j.trials.release;
 
-import io.rds4j.SendStatus;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.SendStatus;
 import io.rds4j.TransportKind;
 import io.rds4j.trials.Child;
 import java.io.File;

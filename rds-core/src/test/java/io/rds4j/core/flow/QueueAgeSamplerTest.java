@@ -1,4 +1,4 @@
-package io.rds4j.core.send;
+package io.rds4j.core.flow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

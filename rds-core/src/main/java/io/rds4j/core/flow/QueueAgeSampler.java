@@ -1,4 +1,4 @@
-package io.rds4j.core.send;
+package io.rds4j.core.flow;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,7 +7,7 @@ import java.util.List;
  * Tells the age of a send log's oldest datagram from occasional looks at the log, so that no send has to read the clock.
  * A datagram is as old as the first look that found it.
  */
-final class QueueAgeSampler {
+public final class QueueAgeSampler {
     static final int MOST = 64;
 
     /** Every sequence below {@code next} had been used at that time. */
@@ -15,8 +15,11 @@ final class QueueAgeSampler {
 
     private final List<Sample> samples = new ArrayList<>(0);
 
+    /** Makes one that has seen nothing. */
+    public QueueAgeSampler() {}
+
     /** Takes note of a log that holds the sequences from {@code oldest} to before {@code next}, and returns the age. */
-    long look(long oldest, long next, long nowNanos) {
+    public long look(long oldest, long next, long nowNanos) {
         samples.removeIf(sample -> sample.next() <= oldest);
         if (oldest >= next) {
             return 0;

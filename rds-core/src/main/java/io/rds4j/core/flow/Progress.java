@@ -1,4 +1,4 @@
-package io.rds4j.core.send;
+package io.rds4j.core.flow;
 
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
  * What a link's acks show: whether its peer is moving, and the window that its path needs. One frame at a time is timed, so a
  * send reads no clock. Under the queue's lock.
  */
-final class Progress {
+public final class Progress {
     /** Acks count as evidence for about this long, and a lane is stalled after this long with none. Long paths get more. */
     private static final long LEAST_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -43,18 +43,18 @@ final class Progress {
     private long watched;
     private long watchedSince;
 
-    Progress(LongSupplier clock) {
+    public Progress(LongSupplier clock) {
         this.clock = clock;
     }
 
     /** Forgets the last link, since the next may take another path. */
-    void reset() {
+    public void reset() {
         inPeriod = inLastPeriod = timed = leastRoundTrip = lastRoundTrip = pathBytes = watched = 0;
         bytesPerNano = 0;
     }
 
     /** Takes note of the first frame of a write. */
-    void onTransmitting(long sequence) {
+    public void onTransmitting(long sequence) {
         if (timed == 0) {
             timed = sequence;
             timedAt = clock.getAsLong();
@@ -62,7 +62,7 @@ final class Progress {
         }
     }
 
-    void onAck(long through, long bytes, boolean empty) {
+    public void onAck(long through, long bytes, boolean empty) {
         long now = clock.getAsLong();
         if (now - periodStart > period()) {
             inLastPeriod = now - lastAckAt > period() ? 0 : inPeriod;
@@ -83,17 +83,17 @@ final class Progress {
     }
 
     /** Returns twice the path's bandwidth-delay product, so that a window which holds the rate down doubles each round trip. */
-    long pathBytes() {
+    public long pathBytes() {
         return pathBytes;
     }
 
     /** Returns {@link #pathBytes} for a long path, and otherwise 0. */
-    long longPathBytes() {
+    public long longPathBytes() {
         return leastRoundTrip >= LONG_PATH_NANOS ? pathBytes : 0;
     }
 
     /** Returns whether recent acks are evidence that this much would be acknowledged soon too. */
-    boolean vouchesFor(long bytes) {
+    public boolean vouchesFor(long bytes) {
         if (wasIdle) {
             wasIdle = false;
             if (clock.getAsLong() - lastAckAt > period()) {
@@ -104,7 +104,7 @@ final class Progress {
     }
 
     /** Returns whether earlier calls, for more than a period, have found this same oldest frame. */
-    boolean isStuckAt(long oldestSequence) {
+    public boolean isStuckAt(long oldestSequence) {
         long now = clock.getAsLong();
         if (oldestSequence != watched) {
             watched = oldestSequence;
@@ -114,7 +114,7 @@ final class Progress {
     }
 
     /** Returns how long an answer may take before the peer counts as stalled. */
-    long period() {
+    public long period() {
         return Math.max(LEAST_PERIOD_NANOS, 4 * Math.min(lastRoundTrip, 2 * leastRoundTrip));
     }
 }
