@@ -408,7 +408,6 @@ public final class CoreNode implements RdsNode {
 
     private void onMemoryLevelChange() {
         sockets.onMemoryLevelChange();
-        context.resources().shares().forRoom.onRelease(); // Senders to this node's own ports wait there too.
         connections.onMemoryLevelChange();
     }
 }

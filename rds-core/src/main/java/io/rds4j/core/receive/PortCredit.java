@@ -124,7 +124,7 @@ public final class PortCredit {
         }
         room.onLongPath(pathBytes);
         widen(grant, Math.max(pathBytes, grant.backlog > 0 ? Math.max(grant.backlog, 2 * grant.window) : 0));
-        if (grant.needed > 0 && grant.remaining() >= grant.needed) {
+        if (grant.needed > 0 && grant.remaining() >= grant.needed && (grant.told || !room.isExhausted())) {
             grant.link.tell(grant); // The request has crossed a renewal.
             grant.needed = grant.backlog = 0;
         } else if (grant.needed > 0 || !returned) {
@@ -152,6 +152,7 @@ public final class PortCredit {
 
     /** Has {@link #retry} called soon, for a sender on this node. It takes the lock. */
     void retrySoon() {
+        room.onStarved();
         pool.lock.run(() -> pool.onStarved(this));
     }
 
@@ -189,6 +190,7 @@ public final class PortCredit {
         }
         for (Grant grant; (grant = waiting.first()) != null; ) {
             if (!tryServe(grant)) {
+                room.onStarved();
                 pool.onStarved(this);
                 return;
             }
@@ -201,7 +203,7 @@ public final class PortCredit {
             pool.recall(spare, 0);
             return false;
         }
-        if (grant.needed > Credit.INITIAL_BYTES && !isMemoryFor(grant.needed)) {
+        if (room.needsMemory(grant.needed) && !isMemoryFor(grant.needed)) {
             return false;
         }
         boolean idle = grant.needed == 0 && grant.window <= LEAST_WINDOW_BYTES;
@@ -221,7 +223,7 @@ public final class PortCredit {
             return true;
         }
         if (memory > 0) {
-            pool.recall(pool.spare, 0);
+            pool.recall(pool.spare, inbox.isEmpty() || room.isBeingRead() ? 0 : IDLE_NANOS);
         } else {
             refuseWaiting();
         }
@@ -246,6 +248,7 @@ public final class PortCredit {
         grant.set(amount, filling ? Credit.FILLING : 0);
         recount(grant);
         markSpare(grant);
+        room.onGranted();
         grant.unused = grant.needed > 0;
         grant.needed = grant.backlog = 0;
         if (grant.active && !grant.unused) {

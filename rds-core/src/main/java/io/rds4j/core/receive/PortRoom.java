@@ -1,5 +1,6 @@
 package io.rds4j.core.receive;
 
+import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.flow.Resources;
@@ -41,7 +42,9 @@ public final class PortRoom {
     private volatile long takenBeforeHigh;
     private volatile int highPeriod;
 
-    /** Whether a long datagram has been turned away, though the port is empty. */
+    private volatile long takenAtLastGrant;
+
+    /** Whether a sender has been turned away, though the port is not congested. */
     private volatile boolean starved;
 
     /** Whether a reader has looked for it since. */
@@ -96,7 +99,7 @@ public final class PortRoom {
             return limit;
         }
         long earned = GROWTH * takenWhileHigh();
-        return earned == 0 ? 0 : Math.max(0, Math.min(Math.min(limit, earned), below(READ_SIXTEENTHS)));
+        return earned == 0 ? 0 : Math.max(0, Math.min(Math.min(limit, earned), forReading()));
     }
 
     /** Returns how much more may be queued, which is negative while the port is congested. */
@@ -106,7 +109,31 @@ public final class PortRoom {
 
     /** Returns the bytes that the node could promise this port and others. Chunks may take twice their bytes. */
     long memory() {
-        return below(isBeingRead() ? READ_SIXTEENTHS : inbox.isEmpty() ? EMPTY_SIXTEENTHS : ANY_SIXTEENTHS) / 2;
+        return (isBeingRead() ? forReading() : below(inbox.isEmpty() ? EMPTY_SIXTEENTHS : ANY_SIXTEENTHS)) / 2;
+    }
+
+    /** Initial credit is not counted, so very many unread ports can take what is kept for readers. A little is then found above it. */
+    private long forReading() {
+        long least = Math.min(memory.receiving().currentLimit() / 32, below(AWAITED_SIXTEENTHS - 1));
+        return Math.max(below(READ_SIXTEENTHS), least);
+    }
+
+    /** Returns whether a datagram of this charge needs {@link #memoryForFrame}. A short one does only if memory is nearly gone. */
+    boolean needsMemory(int charge) {
+        return charge > Credit.INITIAL_BYTES || (charge > 0 && isExhausted());
+    }
+
+    boolean isExhausted() {
+        return memory.isHigh() && below(READ_SIXTEENTHS) <= 0;
+    }
+
+    /** Takes note that senders wait for credit, so that an idle reader has them served. */
+    void onStarved() {
+        starved = true;
+    }
+
+    void onGranted() {
+        takenAtLastGrant = inbox.departures();
     }
 
     /** As {@link #memory}, for one frame. A reader that waits at an empty port gets that even past the node's limit, since it takes it at once. */
@@ -115,7 +142,6 @@ public final class PortRoom {
         if (free < bytes && inbox.isEmpty()) {
             boolean awaited = expected || hasReader.getAsBoolean();
             free = awaited ? below(AWAITED_SIXTEENTHS) : free;
-            starved = free <= 0;
             expected = false;
         }
         return free;
@@ -123,7 +149,9 @@ public final class PortRoom {
 
     /** Says whether a sender on this node may queue a datagram, though the port is not congested. If not, it is woken later. */
     public boolean takesLocal(int length) {
-        if (!memory.isHigh() || length <= Credit.INITIAL_BYTES || !inbox.isEmpty() || memoryForFrame(length) > 0) {
+        if (!memory.isHigh()
+                || !needsMemory(length + RdsSocket.DATAGRAM_OVERHEAD_BYTES)
+                || memoryForFrame(length) > 0) {
             return true;
         }
         inbox.credit.retrySoon();
@@ -166,8 +194,8 @@ public final class PortRoom {
         }
     }
 
-    private boolean isBeingRead() {
-        return memory.isHigh() && takenWhileHigh() > 0;
+    boolean isBeingRead() {
+        return memory.isHigh() ? takenWhileHigh() > 0 : inbox.departures() != takenAtLastGrant;
     }
 
     private long takenWhileHigh() {

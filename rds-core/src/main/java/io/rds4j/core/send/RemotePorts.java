@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class RemotePorts {
     private static final long UNLIMITED = Long.MAX_VALUE / 2;
 
+    /** With this many congested, a new port asks even for its first bytes, or ever more unread ports would each take those. */
+    private static final int MANY_CONGESTED_PORTS = 256;
+
     /** Blocked flows wake this many at a time, for as long as they leave credit unused. */
     private static final int FLOWS_PER_WAKING = 16;
 
@@ -370,7 +373,10 @@ public final class RemotePorts {
     }
 
     private long initialCredit(RemotePort port) {
-        return port.number == Header.PING_PORT && initialCredit > 0 ? UNLIMITED : initialCredit;
+        if (port.number == Header.PING_PORT && initialCredit > 0) {
+            return UNLIMITED;
+        }
+        return initialCredit == Credit.INITIAL_BYTES && congestedByGrant >= MANY_CONGESTED_PORTS ? 0 : initialCredit;
     }
 
     private void removeIfUnused(RemotePort port) {

@@ -46,8 +46,7 @@ final class LocalRoute implements Route {
     private final RdsAddress destination;
     private final Ports destinationPorts;
 
-    // Its places among the senders that wait for the port, and for the node's memory.
-    private final Ring.Link<Runnable> forRoom = new Ring.Link<>(this::wake);
+    // Its place among the senders that wait for the port.
     private final Ring.Link<Runnable> forPort = new Ring.Link<>(this::wake);
     private final BriefLock waitLock = BriefLock.innermost();
     private volatile @Nullable Waiters portWaiters;
@@ -312,7 +311,6 @@ final class LocalRoute implements Route {
     private void retire() {
         retired = true;
         waitFor(null);
-        resources.shares().forRoom.remove(forRoom);
         owner.wake();
     }
 
@@ -332,17 +330,14 @@ final class LocalRoute implements Route {
             return SendStatus.QUEUED;
         }
         waitFor(inbox.room.localSenders());
-        if (resources.memory().isFull()) {
-            resources.shares().forRoom.add(forRoom);
-        }
         return judge(inbox, length);
     }
 
-    private SendStatus judge(Inbox inbox, int length) {
+    private static SendStatus judge(Inbox inbox, int length) {
         if (inbox.isCongested()) {
             return SendStatus.CONGESTED;
         }
-        return resources.memory().isFull() || !inbox.room.takesLocal(length) ? SendStatus.FULL : SendStatus.QUEUED;
+        return inbox.room.takesLocal(length) ? SendStatus.QUEUED : SendStatus.FULL;
     }
 
     /** Moves to the waiters of the socket that has the port now, or with null leaves them. */

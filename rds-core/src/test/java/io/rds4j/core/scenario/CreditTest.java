@@ -177,6 +177,30 @@ class CreditTest {
         assertThat(idle.server.receive().bytes()).hasSize(200_000);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theInitialCreditOfThousandsOfUnreadPortsDoesNotFillTheNode(boolean oneNode) throws Exception {
+        RdsNode node = rig.open(tcp().memoryLimit(8 << 20));
+        RdsSocket socket = bind(oneNode ? node : rig.open(tcp()));
+        RdsSocket read = bind(node);
+        RdsSocket marker = bind(node);
+        for (int i = 0; i < 3_000; i++) {
+            socket.trySend(ByteBuffer.allocate(4_000), bind(node).localAddress());
+            if (i % 50 == 0) {
+                Task reading = rig.start(marker::receive);
+                socket.send(new byte[0], marker.localAddress());
+                reading.join();
+            }
+        }
+
+        Task sending = rig.start(() -> Traffic.send(socket, read.localAddress(), 0, 1_000));
+
+        Traffic.expect(read, 0, 1_000);
+        sending.join();
+        assertThat(node.statistics().receiveMemory()).isBetween(3L << 20, 5L << 20);
+        assertThat(node.statistics().get(Counter.PEERS_THROTTLED)).isZero();
+    }
+
     @Test
     void aFullTableOfGrantsStopsNoPort() throws Exception {
         RdsNode node = rig.open(tcp().memoryLimit(64 << 20));

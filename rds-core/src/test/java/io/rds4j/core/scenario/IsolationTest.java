@@ -179,7 +179,7 @@ class IsolationTest {
         for (Task sender : senders) {
             sender.join();
         }
-        assertThat(waits.get()).as("waking all each time would take 45,000").isLessThan(20 * count);
+        assertThat(waits.get()).as("waking all each time would take 45,000").isLessThan(20L * count);
     }
 
     private static long waits(Thread thread) {
