@@ -62,8 +62,7 @@ public final class Progress {
         }
     }
 
-    public void onAck(long through, long bytes, boolean empty) {
-        long now = clock.getAsLong();
+    public void onAck(long through, long bytes, boolean empty, long now) {
         if (now - periodStart > period()) {
             inLastPeriod = now - lastAckAt > period() ? 0 : inPeriod;
             inPeriod = 0;

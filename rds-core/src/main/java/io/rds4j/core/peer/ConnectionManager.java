@@ -72,6 +72,7 @@ public final class ConnectionManager {
     private final WorkQueue.Work onCongestion;
     private final WorkQueue.Work onShutDown;
     private final WorkQueue.Work findStalledLanes;
+    private final AtomicInteger stallChecksLeft = new AtomicInteger();
     private volatile long stallCheckNanos = LEAST_STALL_CHECK_NANOS;
     private final WaitQueue farewells = new WaitQueue();
     private final AtomicInteger farewellVersion = new AtomicInteger();
@@ -85,9 +86,9 @@ public final class ConnectionManager {
         summarizeFaults = context.control().newWork(this::summarizeFaults);
         heartbeat = context.control().newWork(this::heartbeat);
         onCongestion = context.control().newWork(this::onCongestion);
-        onShutDown = context.control().newWork(() -> forEachLinkedQueue(queue -> queue.transmitter.transmitSoon()));
+        onShutDown = context.control().newWork(() -> linked.forEach(ConnectionManager::transmitSoon));
         findStalledLanes = context.control().newWork(this::findStalledLanes);
-        context.resources().shares().whenPressed(() -> findStalledLanes.queueAfter(stallCheckNanos));
+        context.resources().shares().whenPressed(this::onPressure);
     }
 
     /** Adds a local address. Its transports are tried in the order given. */
@@ -358,18 +359,29 @@ public final class ConnectionManager {
         throttle.review();
     }
 
+    /** A stall shows only at a second look, by when a sender that is blocked asks for no more. */
+    private void onPressure() {
+        stallChecksLeft.lazySet(2);
+        findStalledLanes.queueAfter(stallCheckNanos);
+    }
+
     /** Heartbeats look too, but a frozen peer should not count against senders that are short of room until then. */
     private void findStalledLanes() {
         stallCheckNanos = Math.max(LEAST_STALL_CHECK_NANOS, linked.size() * STALL_CHECK_NANOS_PER_PEER);
-        boolean[] suspect = {false};
-        forEachLinkedQueue(queue -> suspect[0] |= queue.checkProgress());
-        if (suspect[0]) {
+        boolean suspect = false;
+        for (Connection connection : linked) {
+            List<Lane> lanes = connection.lanes.all();
+            for (int i = 0; i < lanes.size(); i++) { // No iterator: steady traffic should make no garbage.
+                suspect |= lanes.get(i).queue.checkProgress();
+            }
+        }
+        if (suspect && stallChecksLeft.getAndDecrement() > 0) {
             findStalledLanes.queueAfter(stallCheckNanos);
         }
     }
 
-    private void forEachLinkedQueue(Consumer<SendQueue> action) {
-        linked.forEach(connection -> connection.lanes.all().forEach(lane -> action.accept(lane.queue)));
+    private static void transmitSoon(Connection connection) {
+        connection.lanes.all().forEach(lane -> lane.queue.transmitter.transmitSoon());
     }
 
     void onLaneUp(Lane lane, boolean takesCredit) {

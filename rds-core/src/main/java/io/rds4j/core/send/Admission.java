@@ -40,12 +40,24 @@ final class Admission {
             return judgeDeferred(flow, uncharged, length, envelope, congested);
         }
         flow.setStalled(false);
-        if (!fitsSocket(flow, uncharged, charge, envelope.eager())) {
-            shares.onPressure();
+        if (!flow.account.hasAmpleRoom(flow.pendingBytes, uncharged, charge)
+                && !fitsSocket(flow, uncharged, charge, envelope.eager())) {
+            onSocketFull(flow);
             return Verdict.FULL; // It has datagrams pending, whose acks will wake it.
         }
         int size = queue.log.nextChunkSize(length);
-        if (size == 0 || fitsNode(flow, size, charge)) {
+        return size == 0 ? Verdict.TO_LOG : judgeChunk(flow, size, charge);
+    }
+
+    /** Other destinations that hold the room may have stalled unnoticed. */
+    private void onSocketFull(Flow flow) {
+        if (flow.account.isSharedWithOthers(flow.pendingBytes)) {
+            shares.onPressure();
+        }
+    }
+
+    private Verdict judgeChunk(Flow flow, int size, int charge) {
+        if (fitsNode(flow, size, charge)) {
             return Verdict.TO_LOG;
         }
         shares.onPressure();
@@ -116,7 +128,7 @@ final class Admission {
             return Verdict.CONGESTED;
         }
         if (!queue.isStalled()) {
-            shares.onPressure();
+            onSocketFull(flow);
             if (flow.port.deferring.isEmpty()) {
                 queue.ports.ask(flow.port, length + RdsSocket.DATAGRAM_OVERHEAD_BYTES);
             }

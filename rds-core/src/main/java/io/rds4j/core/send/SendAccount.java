@@ -71,6 +71,9 @@ public final class SendAccount {
     /** 0 unless the program has set one. */
     private volatile int destinationLimit;
 
+    /** What any destination that is not stalled may hold, if the socket has room. */
+    private volatile int usualWindow;
+
     private volatile boolean closed;
 
     /** The flows that are not retired. Guarded by the outcome lock. */
@@ -80,6 +83,7 @@ public final class SendAccount {
 
     public SendAccount(int port, Counters counters, SendShares shares, int limit, Listener listener) {
         this.limit = limit;
+        usualWindow = limit / DESTINATION_SHARE;
         this.port = port;
         this.counters = counters;
         this.shares = shares;
@@ -96,10 +100,16 @@ public final class SendAccount {
 
     public void setLimit(int bytes) {
         limit = bytes;
+        updateUsualWindow();
     }
 
     public void setDestinationLimit(int bytes) {
         destinationLimit = bytes;
+        updateUsualWindow();
+    }
+
+    private void updateUsualWindow() {
+        outcomeLock.run(() -> usualWindow = Math.min(limit / DESTINATION_SHARE, destinationLimit > 0 ? destinationLimit : limit));
     }
 
     /** Chooses the lane. It cannot change once it is used, or datagrams on two lanes could pass each other. */
@@ -253,11 +263,20 @@ public final class SendAccount {
         return FairShare.allows(Math.min(pending, ROOM_TO_GROW * Math.max(0, active - pending)), 1, free);
     }
 
+    /** A quicker test than {@link #admits}, which implies that it admits an unproven destination. */
+    boolean hasAmpleRoom(long pending, long uncharged, int bytes) {
+        long after = pending + bytes;
+        return after <= usualWindow && heldBytes() + uncharged + after <= limit >> 1;
+    }
+
+    /** Returns whether other destinations hold bytes that do not count as stalled. */
+    boolean isSharedWithOthers(long pending) {
+        return heldBytes() - stalled.get() > pending;
+    }
+
     /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */
     boolean isPressed(long pending) {
-        int own = destinationLimit;
-        int usual = limit / DESTINATION_SHARE;
-        return pending >= (own > 0 ? Math.min(own, usual) : usual) / 2 || heldBytes() - stalled.get() >= usual;
+        return pending >= usualWindow >> 1 || heldBytes() - stalled.get() >= limit >> 2;
     }
 
     /** Takes note of pending bytes that have become stalled, or with a negative count, that no longer are. */

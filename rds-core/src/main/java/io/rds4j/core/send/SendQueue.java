@@ -156,7 +156,7 @@ public final class SendQueue {
             flow.wakeSenders();
             throw failure;
         }
-        askPeerForAck |= flow.account.isPressed(flow.pendingBytes);
+        askPeerForAck = askPeerForAck || flow.account.isPressed(flow.pendingBytes);
     }
 
     /** A datagram with a receipt, an extension or an operation gets a frame to itself. */
@@ -203,7 +203,7 @@ public final class SendQueue {
             // The caller must learn how many were queued. It sends the next one by itself.
         } finally {
             flow.account.charge(next - from, bytes);
-            askPeerForAck |= flow.account.isPressed(flow.pendingBytes);
+            askPeerForAck = askPeerForAck || flow.account.isPressed(flow.pendingBytes);
             bulky = next > from && isWorthAWrite((int) (bytes / (next - from)) - RdsSocket.DATAGRAM_OVERHEAD_BYTES);
             lock.unlock();
         }
@@ -295,14 +295,17 @@ public final class SendQueue {
 
     /** Counts the lane as stalled if its oldest frame has not moved for a while, going by earlier calls. Returns whether a later call could. */
     public boolean checkProgress() {
-        return lock.get(() -> {
+        lock.lock();
+        try {
             resumeIfEmpty();
             if (!stalled && !log.isEmpty() && progress.isStuckAt(log.oldestSequence())) {
                 setStalled(true);
                 flows.forEach(Flow::wakeSenders);
             }
             return ports.findLate(loop().now(), progress.period()) || (!stalled && !log.isEmpty());
-        });
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Runs at each heartbeat while the lane has a link. */
@@ -395,7 +398,7 @@ public final class SendQueue {
         return wanted;
     }
 
-    /** Settles every frame up to a sequence that the peer named. */
+    /** Settles every frame up to a sequence that the peer named. Under the loop's lock. */
     public void acknowledge(long through, Delivery outcome) throws ProtocolViolation {
         lock.lock();
         try {
@@ -406,7 +409,7 @@ public final class SendQueue {
             long before = inFlight;
             log.release(through, outcome);
             if (inFlight < before) {
-                progress.onAck(through, before - inFlight, log.isEmpty());
+                progress.onAck(through, before - inFlight, log.isEmpty(), loop().pollStartNanos());
                 resume();
             }
         } finally {

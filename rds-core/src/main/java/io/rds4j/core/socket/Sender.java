@@ -344,6 +344,18 @@ final class Sender implements SendAccount.Listener {
     private <T> SendStatus queue(Payload<T> form, T payload, RdsAddress to, Envelope envelope, long timeout, Wait wait)
             throws RdsException {
         int length = checkLength(form.length(payload));
+        heap.check();
+        socket.checkOpen();
+        Route route = routeOf(routes.to(to));
+        SendStatus status = route.offer(form, payload, length, envelope);
+        noteLoop(route);
+        return status == SendStatus.QUEUED ? status : retry(form, payload, length, to, envelope, timeout, wait);
+    }
+
+    /** Tries again, now with the versions that a wait needs, and waits as it may. */
+    private <T> SendStatus retry(
+            Payload<T> form, T payload, int length, RdsAddress to, Envelope envelope, long timeout, Wait wait)
+            throws RdsException {
         Destination waitedAt = null;
         boolean waited = false;
         long deadline = 0;

@@ -58,6 +58,6 @@ class ProgressTest {
     private void roundTrip(long bytes, long nanos) {
         progress.onTransmitting(++sequence);
         now += nanos;
-        progress.onAck(sequence, bytes, true);
+        progress.onAck(sequence, bytes, true, now);
     }
 }
