@@ -1,7 +1,6 @@
 package io.rds4j.core.concurrent;
 
 import java.lang.invoke.VarHandle;
-import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +17,7 @@ public final class WaitQueue {
     /** One entry is kept for the usual lone sleeper, so that waiting makes no garbage. */
     private @Nullable Sleeper spare;
 
-    private volatile boolean occupied;
+    private volatile int count;
 
     private static final class Sleeper {
         final Ring.Link<Sleeper> link = new Ring.Link<>(this);
@@ -83,7 +82,7 @@ public final class WaitQueue {
     }
 
     public boolean hasSleepers() {
-        return occupied;
+        return count > 0;
     }
 
     /** Wakes the oldest sleeper, which tests its condition before it checks its deadline or interrupt status. */
@@ -97,18 +96,23 @@ public final class WaitQueue {
 
     private void wake(boolean all) {
         VarHandle.fullFence(); // The caller's change must be visible before we conclude that nobody sleeps.
-        if (!occupied) {
-            return;
+        // Unparked outside the lock: a woken thread may take this one's core, and would then spin for the lock.
+        for (int left = all ? count : Math.min(1, count); left > 0; left--) {
+            LockSupport.unpark(takeOldest());
         }
+    }
+
+    private @Nullable Thread takeOldest() {
         lock.lock();
         try {
-            for (int left = all ? sleepers.size() : Math.min(1, sleepers.size()); left > 0; left--) {
-                Sleeper oldest = Objects.requireNonNull(sleepers.poll());
-                Thread thread = oldest.thread;
-                oldest.thread = null;
-                LockSupport.unpark(thread);
+            Sleeper oldest = sleepers.poll();
+            count = sleepers.size();
+            if (oldest == null) {
+                return null;
             }
-            occupied = !sleepers.isEmpty();
+            Thread thread = oldest.thread;
+            oldest.thread = null;
+            return thread;
         } finally {
             lock.unlock();
         }
@@ -121,7 +125,7 @@ public final class WaitQueue {
             spare = null;
             sleeper.thread = Thread.currentThread();
             sleepers.add(sleeper.link);
-            occupied = true;
+            count = sleepers.size();
             return sleeper;
         } finally {
             lock.unlock();
@@ -134,7 +138,7 @@ public final class WaitQueue {
             sleeper.link.unlink();
             sleeper.thread = null;
             spare = sleeper;
-            occupied = !sleepers.isEmpty();
+            count = sleepers.size();
         } finally {
             lock.unlock();
         }

@@ -109,7 +109,8 @@ public final class SendAccount {
     }
 
     private void updateUsualWindow() {
-        outcomeLock.run(() -> usualWindow = Math.min(limit / DESTINATION_SHARE, destinationLimit > 0 ? destinationLimit : limit));
+        outcomeLock.run(() ->
+                usualWindow = Math.min(limit / DESTINATION_SHARE, destinationLimit > 0 ? destinationLimit : limit));
     }
 
     /** Chooses the lane. It cannot change once it is used, or datagrams on two lanes could pass each other. */
