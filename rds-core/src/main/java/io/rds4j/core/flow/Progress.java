@@ -17,7 +17,11 @@ public final class Progress {
     /** A shorter round trip is no reason for a port to raise its limit. */
     private static final long LONG_PATH_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
+    private static final int LONG_WRITE_BYTES = 4 << 10;
+    private static final int SHORT_WRITES_PER_TIMING = 16;
+
     private final LongSupplier clock;
+    private int shortWrites;
     private long acked;
     private long lastAckAt;
 
@@ -50,12 +54,12 @@ public final class Progress {
     /** Forgets the last link, since the next may take another path. */
     public void reset() {
         inPeriod = inLastPeriod = timed = leastRoundTrip = lastRoundTrip = pathBytes = watched = 0;
-        bytesPerNano = 0;
+        bytesPerNano = shortWrites = 0;
     }
 
-    /** Takes note of the first frame of a write. */
-    public void onTransmitting(long sequence) {
-        if (timed == 0) {
+    /** Takes note of the first frame of a write. Few short writes are timed, since they do not fill a window. */
+    public void onTransmitting(long sequence, int bytes) {
+        if (timed == 0 && (bytes >= LONG_WRITE_BYTES || shortWrites++ % SHORT_WRITES_PER_TIMING == 0)) {
             timed = sequence;
             timedAt = clock.getAsLong();
             ackedBeforeTimed = acked;

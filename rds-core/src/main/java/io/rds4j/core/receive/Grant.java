@@ -1,6 +1,7 @@
 package io.rds4j.core.receive;
 
 import io.rds4j.core.concurrent.Ring;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** The credit that one link has for one port. Under the {@link CreditPool}'s lock, but for what the link's loop counts. */
@@ -21,7 +22,7 @@ final class Grant {
     final Ring.Link<Grant> untold = new Ring.Link<>(this);
 
     /** The total that has arrived. Only the link's loop writes it. */
-    volatile long used;
+    final AtomicLong used = new AtomicLong();
 
     /** The total at which the loop takes the lock, to renew the grant. */
     volatile long renewAt;
@@ -68,12 +69,12 @@ final class Grant {
     }
 
     long remaining() {
-        return Math.max(0, granted - used);
+        return Math.max(0, granted - used.get());
     }
 
     /** Sets what may arrive from now on, and has the link told. */
     void set(long bytes, int newFlags) {
-        granted = used + bytes;
+        granted = used.get() + bytes;
         mostGranted = Math.max(mostGranted, granted);
         flags = newFlags;
         link.tell(this);

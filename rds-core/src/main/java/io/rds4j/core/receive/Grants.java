@@ -58,8 +58,8 @@ public final class Grants {
             return bytes;
         }
         if (grant.credit != null) {
-            long used = grant.used + bytes;
-            grant.used = used;
+            long used = grant.used.getPlain() + bytes;
+            grant.used.setRelease(used);
             if (used < grant.renewAt) {
                 return 0;
             }
@@ -67,10 +67,9 @@ public final class Grants {
         lock();
         try {
             if (grant.credit == null && attach(grant) != null) {
-                long before = grant.used;
-                grant.used = before + bytes;
+                grant.used.addAndGet(bytes);
             }
-            long overdrawn = Math.min(bytes, Math.max(0, grant.used - grant.mostGranted));
+            long overdrawn = Math.min(bytes, Math.max(0, grant.used.get() - grant.mostGranted));
             PortCredit credit = grant.credit;
             if (credit != null) {
                 credit.onDelivered(grant, bytes);

@@ -68,7 +68,7 @@ public final class PortCredit {
         if (!closed) {
             inUse = true;
             grant.credit = this;
-            grant.granted = grant.used + Credit.INITIAL_BYTES;
+            grant.granted = grant.used.get() + Credit.INITIAL_BYTES;
             grant.mostGranted = Math.max(grant.mostGranted, grant.granted);
             grant.flags = 0;
             grant.recalled = false;
@@ -114,7 +114,7 @@ public final class PortCredit {
     void onRequest(Grant grant, int pathBytes, boolean returned) {
         if (returned) {
             grant.recalled = false;
-            grant.granted = Math.min(grant.granted, grant.used + Credit.INITIAL_BYTES);
+            grant.granted = Math.min(grant.granted, grant.used.get() + Credit.INITIAL_BYTES);
             grant.flags &= ~Credit.RECALL;
             grant.window = LEAST_WINDOW_BYTES;
         }
@@ -257,7 +257,7 @@ public final class PortCredit {
     }
 
     private static void scheduleRenewal(Grant grant) {
-        grant.renewAt = grant.used + Math.min(grant.remaining() / 4, MOST_BYTES_BETWEEN_RENEWALS);
+        grant.renewAt = grant.used.get() + Math.min(grant.remaining() / 4, MOST_BYTES_BETWEEN_RENEWALS);
     }
 
     private void widen(Grant grant, long bytes) {
@@ -268,7 +268,7 @@ public final class PortCredit {
     private void enqueue(Grant grant) {
         waiting.add(grant.waiting);
         grant.recalled = false;
-        grant.granted = grant.used;
+        grant.granted = grant.used.get();
         recount(grant);
     }
 
@@ -324,7 +324,7 @@ public final class PortCredit {
     }
 
     private void detach(Grant grant) {
-        grant.granted = grant.used;
+        grant.granted = grant.used.get();
         grant.recalled = false;
         recount(grant);
         grant.waiting.unlink();

@@ -35,8 +35,8 @@ final class Admission {
     /** Judges a datagram. {@code uncharged} is what the flow has queued and its account has not been charged yet. */
     Verdict judge(Flow flow, long uncharged, int length, Envelope envelope) {
         int charge = length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
-        boolean congested = queue.ports.isCongested(flow.port);
-        if (congested || queue.isStalled() || !flow.port.covers(charge)) {
+        boolean congested = flow.port.isCongested();
+        if (congested || flow.queue.isStalled() || !flow.port.covers(charge)) {
             return judgeDeferred(flow, uncharged, length, envelope, congested);
         }
         flow.setStalled(false);
@@ -45,13 +45,14 @@ final class Admission {
             onSocketFull(flow);
             return Verdict.FULL; // It has datagrams pending, whose acks will wake it.
         }
-        int size = queue.log.nextChunkSize(length);
+        int size = flow.queue.log.nextChunkSize(length);
         return size == 0 ? Verdict.TO_LOG : judgeChunk(flow, size, charge);
     }
 
     /** Other destinations that hold the room may have stalled unnoticed. */
     private void onSocketFull(Flow flow) {
         if (flow.account.isSharedWithOthers(flow.pendingBytes)) {
+            flow.account.onCrowdedOut(flow);
             shares.onPressure();
         }
     }

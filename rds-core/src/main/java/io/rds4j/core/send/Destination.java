@@ -21,6 +21,9 @@ public final class Destination {
     /** Whether the congestion monitor follows it. */
     public volatile boolean watched;
 
+    /** The destination that its socket last sent to after this one. It is only a guess, so races are harmless. */
+    public @Nullable Destination successor;
+
     private final AtomicInteger version = new AtomicInteger();
 
     public Destination(RdsAddress address, SendAccount account) {
@@ -47,8 +50,10 @@ public final class Destination {
 
     /** Passes the turn on. A thread that has waited here calls it when it leaves, with or without room. */
     public void wakeNext() {
-        version.incrementAndGet();
-        senders.wakeOne();
+        version.incrementAndGet(); // A full fence, so a sleeper that this misses sees the new version.
+        if (senders.hasSleepers()) {
+            senders.wakeOne();
+        }
     }
 
     /** Tells the socket's port monitor of an outcome, if that shows the port to be gone. */

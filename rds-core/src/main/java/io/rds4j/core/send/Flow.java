@@ -157,12 +157,13 @@ public final class Flow {
     }
 
     void onSettled(boolean acknowledged) {
-        if (queue.ports.isCongested(port)) {
+        if (port.isCongested()) {
             port.blocked.add(blocked); // The monitor needs to hear when it clears.
         } else if (acknowledged) {
             setStalled(false);
         }
         wakeSenders();
+        account.wakeCrowdedOut();
     }
 
     /** Any thread may call this, with any locks. */

@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 final class FlowRoute implements Route {
     final Destination destination;
     private final Flow flow;
+    private final SendQueue queue;
 
     /** Written under the queue's lock. */
     private volatile boolean retired;
 
     FlowRoute(Flow flow, Destination destination) {
         this.flow = flow;
+        queue = flow.queue;
         this.destination = destination;
     }
 
@@ -28,27 +30,27 @@ final class FlowRoute implements Route {
 
     @Override
     public <T> @Nullable SendStatus offer(Payload<T> form, T source, int length, Envelope envelope) {
-        return flow.queue.offer(flow, this, form, source, length, envelope);
+        return queue.offer(flow, this, form, source, length, envelope);
     }
 
     @Override
     public int offerAll(ByteBuffer[] payloads, int from, int to) {
-        return flow.queue.offerAll(flow, this, payloads, from, to);
+        return queue.offerAll(flow, this, payloads, from, to);
     }
 
     @Override
     public boolean lacksRdma() {
-        return flow.queue.lacksRdma();
+        return queue.lacksRdma();
     }
 
     @Override
     public boolean isPeerDown() {
-        return flow.queue.isPeerDown();
+        return queue.isPeerDown();
     }
 
     @Override
     public boolean watchCongestion() {
-        return !retired && flow.queue.ports.isCongested(flow.port);
+        return !retired && flow.port.isCongested();
     }
 
     @Override
@@ -58,6 +60,6 @@ final class FlowRoute implements Route {
 
     @Override
     public IoLoop loop() {
-        return flow.queue.loop();
+        return queue.loop();
     }
 }

@@ -24,12 +24,12 @@ public final class FlowTable {
 
     /** Returns the flow between two ports, if there is one. */
     public @Nullable Flow find(int key) {
-        queue.lock.lock();
-        try {
-            return byKey.get(key);
-        } finally {
-            queue.lock.unlock();
-        }
+        return queue.lock.<@Nullable Flow>get(() -> get(key));
+    }
+
+    @Nullable
+    Flow get(int key) {
+        return byKey.get(key);
     }
 
     public Flow findOrAdd(SendAccount account, int port) {
@@ -76,7 +76,7 @@ public final class FlowTable {
     public void retireIfIdle(Flow flow) {
         queue.lock.run(() -> {
             if (flow.pendingBytes == 0
-                    && (flow.account.isClosed() || (flow.operations == 0 && !queue.ports.isCongested(flow.port)))) {
+                    && (flow.account.isClosed() || (flow.operations == 0 && !flow.port.isCongested()))) {
                 retire(flow);
             }
         });

@@ -38,6 +38,9 @@ final class RemotePort {
     boolean filling;
     boolean tracked;
 
+    /** Its bit in the peer's map. */
+    volatile boolean inMap;
+
     /** Whether a request for credit is due or unanswered. */
     boolean asked;
 
@@ -58,6 +61,11 @@ final class RemotePort {
 
     RemotePort(int number) {
         this.number = number;
+    }
+
+    /** Any thread may call this. */
+    boolean isCongested() {
+        return congested || inMap;
     }
 
     /** Returns whether a datagram may go straight to the send log. */

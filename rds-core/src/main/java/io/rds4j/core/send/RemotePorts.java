@@ -53,7 +53,7 @@ public final class RemotePorts {
     private long lastHeartbeatAt;
 
     /** Made when the peer first reports a congested port, as most never do. */
-    private volatile @Nullable BitMap map;
+    private @Nullable BitMap map;
 
     private int congestedInMap;
     private int congestedByGrant;
@@ -77,6 +77,7 @@ public final class RemotePorts {
         if (port == null) {
             port = new RemotePort(number);
             port.credit = initialCredit(port);
+            port.inMap = isInMap(number);
             ports.put(number, port);
             inOrder.add(port.inLane);
             setCongested(port, ahead != null && ahead.isCongestedNumber(number));
@@ -89,11 +90,6 @@ public final class RemotePorts {
     void close(RemotePort port) {
         port.flows--;
         removeIfUnused(port);
-    }
-
-    /** Any thread may call this. */
-    boolean isCongested(RemotePort port) {
-        return port.congested || isInMap(port.number);
     }
 
     private boolean isCongestedNumber(int number) {
@@ -117,7 +113,7 @@ public final class RemotePorts {
         return queue.lock.get(() -> {
             int[] inBoth = {0};
             if (congestedInMap > 0) {
-                ports.forEach(port -> inBoth[0] += port.congested && isInMap(port.number) ? 1 : 0);
+                ports.forEach(port -> inBoth[0] += port.congested && port.inMap ? 1 : 0);
             }
             return congestedInMap + congestedByGrant - inBoth[0];
         });
@@ -152,6 +148,7 @@ public final class RemotePorts {
         congestedInMap = 0;
         for (RemotePort port : inOrder.toList()) {
             setCongested(port, false);
+            port.inMap = false;
             wake(port);
             removeIfUnused(port);
         }
@@ -268,7 +265,7 @@ public final class RemotePorts {
 
     /** Applies a congestion map. It takes the lock. */
     public void onMap(ByteBuffer buffer, int at) {
-        if (map != null || !CongestionMap.isClear(buffer, at)) {
+        if (congestedInMap > 0 || !CongestionMap.isClear(buffer, at)) {
             queue.lock.run(() -> {
                 BitMap bits = map();
                 bits.readFrom(buffer, at + Header.BYTES);
@@ -305,11 +302,12 @@ public final class RemotePorts {
 
     /** Acts on a change in what a port will take, or in what waits for it. */
     void review(RemotePort port) {
+        port.inMap = isInMap(port.number);
         // A port that is shutting down takes no new datagram, but may still give credit for those that were accepted.
-        if (!port.congested && initialCredit == Credit.INITIAL_BYTES && isInMap(port.number) && !queue.isStalled()) {
+        if (!port.congested && initialCredit == Credit.INITIAL_BYTES && port.inMap && !queue.isStalled()) {
             release(port);
         }
-        if (isCongested(port)) {
+        if (port.isCongested()) {
             markStalled(port);
         } else if (!queue.isStalled()) {
             release(port);
@@ -359,7 +357,7 @@ public final class RemotePorts {
     private void wakeMore() {
         for (int left = waking.size(); left > 0; left--) {
             RemotePort port = Objects.requireNonNull(waking.poll());
-            if (!isCongested(port) && !port.asked) {
+            if (!port.isCongested() && !port.asked) {
                 wakeSome(port);
             }
         }

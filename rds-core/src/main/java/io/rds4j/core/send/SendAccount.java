@@ -79,6 +79,9 @@ public final class SendAccount {
     /** The flows that are not retired. Guarded by the outcome lock. */
     private final Set<Flow> flows = new LinkedHashSet<>();
 
+    /** The last flow that others' bytes kept out. Any ack wakes it, where the rest wait for their own. */
+    private volatile @Nullable Flow crowdedOut;
+
     final AtomicLong pendingOperations = new AtomicLong();
 
     public SendAccount(int port, Counters counters, SendShares shares, int limit, Listener listener) {
@@ -273,6 +276,19 @@ public final class SendAccount {
     /** Returns whether other destinations hold bytes that do not count as stalled. */
     boolean isSharedWithOthers(long pending) {
         return heldBytes() - stalled.get() > pending;
+    }
+
+    void onCrowdedOut(Flow flow) {
+        crowdedOut = flow;
+    }
+
+    /** Called when a flow's datagrams have ended. */
+    void wakeCrowdedOut() {
+        Flow flow = crowdedOut;
+        if (flow != null) {
+            crowdedOut = null;
+            flow.wakeSenders();
+        }
     }
 
     /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */

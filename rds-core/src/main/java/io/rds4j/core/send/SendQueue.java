@@ -79,7 +79,7 @@ public final class SendQueue {
         deferredChunks =
                 new MeteredChunks(resources.shares(), resources.memory().sending());
         flows = new FlowTable(this, resources.shares());
-        log = new SendLog(logChunks, new OutcomeTracker(flows::find, false), firstSequence);
+        log = new SendLog(logChunks, new OutcomeTracker(flows::get, false), firstSequence);
         ports = new RemotePorts(
                 this, ahead == null ? null : ahead.ports, resources.loops().control());
         admission = new Admission(this, resources.shares());
@@ -224,7 +224,7 @@ public final class SendQueue {
             flow.port.credit -= charge;
             return;
         }
-        if (flow.port.deferring.isEmpty() && !stalled && !ports.isCongested(flow.port)) {
+        if (flow.port.deferring.isEmpty() && !stalled && !flow.port.isCongested()) {
             ports.ask(flow.port, charge);
         }
         flow.add(charge, true);

@@ -344,7 +344,7 @@ public final class Transmitter {
         }
         boolean mustSpread = !current.takesBundles() && log.hasUnsentBundles();
         ByteBuffer frames = log.claim(mustSpread);
-        progress.onTransmitting(Header.sequence(frames, frames.position()));
+        progress.onTransmitting(Header.sequence(frames, frames.position()), frames.remaining());
         if (mustSpread && Bundle.count(frames, frames.position()) > 1) {
             return spread(frames, current);
         }

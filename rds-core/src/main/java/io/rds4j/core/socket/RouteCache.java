@@ -51,17 +51,29 @@ final class RouteCache {
     }
 
     /** Returns a destination that has a route. That may have been retired since. */
-    @SuppressWarnings("ReferenceEquality") // A short cut only.
     Destination to(RdsAddress address) throws RdsException {
-        Destination entry = last;
-        if (entry == null || entry.address != address || !isRouted(entry)) {
+        Destination before = last;
+        if (before != null && leadsTo(before, address)) {
+            return before;
+        }
+        // A publisher goes through its subscribers in the same order each time, which saves the look-up.
+        Destination entry = before == null ? null : before.successor;
+        if (entry == null || !leadsTo(entry, address)) {
             entry = entries.get(address);
             if (entry == null || !isRouted(entry)) {
                 entry = route(address);
             }
-            last = entry;
+            if (before != null) {
+                before.successor = entry;
+            }
         }
+        last = entry;
         return entry;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A short cut only.
+    private static boolean leadsTo(Destination entry, RdsAddress address) {
+        return entry.address == address && isRouted(entry);
     }
 
     /** Wakes every thread that waits for room. */
@@ -100,6 +112,7 @@ final class RouteCache {
         try {
             if (entries.size() >= sweepAt) {
                 account.retireIdleFlows();
+                entries.values().forEach(entry -> entry.successor = null);
                 entries.values().removeIf(entry -> entry.route == null || entry.route.retireIfUnused());
                 sweepAt = Math.max(SWEEP_SIZE, 2 * entries.size());
             }

@@ -87,7 +87,9 @@ final class Sender implements SendAccount.Listener {
         notifications.checkWatched(destination);
         socket.signalWritable();
         if (account.isDrained()) {
-            waiter.queue.wakeAll();
+            if (waiter.queue.hasSleepers()) { // The account has just been changed atomically, which is fence enough.
+                waiter.queue.wakeAll();
+            }
             socket.onDrained();
         }
     }

@@ -56,7 +56,7 @@ class ProgressTest {
     }
 
     private void roundTrip(long bytes, long nanos) {
-        progress.onTransmitting(++sequence);
+        progress.onTransmitting(++sequence, (int) bytes);
         now += nanos;
         progress.onAck(sequence, bytes, true, now);
     }
