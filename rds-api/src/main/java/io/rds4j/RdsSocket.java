@@ -91,20 +91,21 @@ public interface RdsSocket extends AutoCloseable {
     SendStatus trySend(ByteBuffer payload, RdsAddress destination) throws RdsException;
 
     /**
-     * Queues a datagram, waiting up to the send timeout for room, but only while the peer is up. A peer counts as down from
-     * {@link PeerEvent.Kind#DOWN} until it is up again, and one that was never reached, once a dial to it has failed. If there
-     * is room, the datagram is queued for such a peer too. A peer that is up and does not read still makes this wait.
+     * Queues a datagram, waiting up to the send timeout for room, but only while the peer is up. A peer is down from {@link
+     * PeerEvent.Kind#DOWN} until it is up again. One that was never reached is down as soon as a dial to it has failed. If there is
+     * room, the datagram is queued for a peer that is down too. A peer that is up and does not read still makes this wait.
      *
-     * @return {@link SendStatus#QUEUED}, unless the peer is down and there is no room
+     * @return {@link SendStatus#QUEUED}; or {@code FULL} or {@code CONGESTED} if the peer is down and there is no room, or if it
+     *     can never return
      */
     SendStatus sendWhileUp(ByteBuffer payload, RdsAddress destination) throws RdsException;
 
     /**
      * Queues a datagram, and returns its outcome to come. It never waits, and keeps its order with every other send. Unlike
-     * {@link #trySend} it queues for a congested port too, and for a destination that is moving, up to the whole {@linkplain
-     * #setSendLimit send limit}. One that is stalled gets its usual share. {@link #setDestinationLimit} lowers both.
+     * {@link #trySend} it queues for a congested port too. A destination that keeps up may hold the whole {@linkplain
+     * #setSendLimit send limit}, and a stalled one up to a quarter of it. {@link #setDestinationLimit} lowers both.
      *
-     * <p>Beyond that bound nothing is taken from the buffer, {@link Counter#SEND_OVERFLOWED} counts it, and the future that
+     * <p>Beyond that bound nothing is taken from the buffer, {@link Counter#SEND_OVERFLOWED} counts it, the socket logs the first, and the future that
      * comes back has already failed, with an {@link RdsException} of {@link Errno#ENOBUFS}. A later send may find room again, so
      * a sender that must leave no gap checks for that. Otherwise the future completes as that of {@link #sendWithReceipt} does.
      *
@@ -312,7 +313,8 @@ public interface RdsSocket extends AutoCloseable {
 
     /**
      * Sets the most that any one destination may hold unacknowledged, in place of a window that follows its round trip. Its
-     * share of the {@linkplain #setSendLimit send limit} still applies, and so does the rule for one that holds nothing.
+     * share of the {@linkplain #setSendLimit send limit} still applies. A destination that holds nothing still admits one datagram
+     * of any size. What is in the receiver's queue has been acknowledged, and does not count.
      *
      * @throws IllegalArgumentException if it is not positive
      */
@@ -385,8 +387,9 @@ public interface RdsSocket extends AutoCloseable {
      * Closes without waiting and without giving up anything. From now on sends fail, waits end, and new datagrams are refused as
      * {@link Delivery#NO_SUCH_PORT}. What is pending goes on to its outcome, and what is unread can still be taken, as after {@link
      * #shutdownInput}. When neither is left, the port is freed and its regions are closed, and a warning is logged as by {@link
-     * #close()}. A peer that is down can delay that for the forget time, and a port that is not read for as long as it lives.
-     * Another {@code close}, of the socket or the node, gives up the rest.
+     * #close()}. A peer that is down can delay that for the forget time, and a destination that nobody reads can delay it for
+     * ever. Another {@code close}, of the socket or the node, gives up the rest, so keep the node open until the future is done.
+     * Calls other than receives and closes throw {@link RdsClosedException}.
      *
      * @return the summary, once nothing is pending; if nothing is unread, the port is free by then. It completes as the future of
      *     {@link #sendWithReceipt} does.

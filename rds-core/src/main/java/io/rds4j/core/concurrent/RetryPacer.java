@@ -15,7 +15,7 @@ import java.util.function.LongSupplier;
  * end, and to the longest waiter, so that none starves. Not thread-safe.
  */
 public final class RetryPacer {
-    private static final int RETRIES_PER_SECOND = 300;
+    private static final int RETRIES_PER_SECOND = 200;
     private static final long NANOS_PER_RETRY = TimeUnit.SECONDS.toNanos(1) / RETRIES_PER_SECOND;
     private static final int BURST = 512;
 

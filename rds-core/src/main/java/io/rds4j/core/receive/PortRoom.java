@@ -1,6 +1,7 @@
 package io.rds4j.core.receive;
 
 import io.rds4j.RdsSocket;
+import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.flow.NodeMemory;
 import io.rds4j.core.flow.Resources;
@@ -26,6 +27,7 @@ public final class PortRoom {
     // How far each kind of port may fill the memory.
     private static final int ANY_SIXTEENTHS = 12;
     private static final int EMPTY_SIXTEENTHS = 13;
+    private static final int LONG_SIXTEENTHS = 14;
     private static final int READ_SIXTEENTHS = 15;
     private static final int AWAITED_SIXTEENTHS = 19;
 
@@ -139,6 +141,11 @@ public final class PortRoom {
     /** As {@link #memory}, for one frame. A reader that waits at an empty port gets that even past the node's limit, since it takes it at once. */
     long memoryForFrame(int bytes) {
         long free = memory();
+        // In a small node, one long frame that stays unread could take all that is kept for readers.
+        int chunk = ChunkPool.nextSize(null, bytes);
+        if (memory.isFilling() && chunk > memory.receiving().currentLimit() / 64 && below(LONG_SIXTEENTHS) < chunk) {
+            free = 0;
+        }
         if (free < bytes && inbox.isEmpty()) {
             boolean awaited = expected || hasReader.getAsBoolean();
             free = awaited ? below(AWAITED_SIXTEENTHS) : free;

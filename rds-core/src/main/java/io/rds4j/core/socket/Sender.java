@@ -21,6 +21,7 @@ import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.loop.LoopAffinity;
 import io.rds4j.core.peer.Context;
+import io.rds4j.core.send.DepartedRoute;
 import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Route;
@@ -36,6 +37,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The sending half of a socket. Thread-safe.
@@ -50,6 +53,8 @@ final class Sender implements SendAccount.Listener {
         FOR_ROOM
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
+
     final SendAccount account;
     final WriteReadiness readiness;
     final Waiter waiter;
@@ -62,6 +67,7 @@ final class Sender implements SendAccount.Listener {
     private final LoopAffinity affinity;
     private final HeapShortage heap;
     private final Sockets owner;
+    private final AtomicBoolean warnedOfOverflow = new AtomicBoolean();
     private volatile long timeoutNanos = Deadlines.FOREVER;
 
     /** One condition object for the usual lone waiter, so that back-pressure makes no garbage. */
@@ -234,6 +240,13 @@ final class Sender implements SendAccount.Listener {
         }
         if (status != SendStatus.QUEUED) {
             context.counters().increment(Counter.SEND_OVERFLOWED);
+            if (!warnedOfOverflow.getAndSet(true)) {
+                LOG.warn(
+                        "sendAsync on {} had no room for a datagram to {}: {}. This socket's further refusals are only counted.",
+                        socket.localAddress(),
+                        to,
+                        describe(status));
+            }
             return CompletableFuture.failedFuture(
                     new RdsException(Errno.ENOBUFS, "no room to send to " + to + ": " + describe(status)));
         }
@@ -349,6 +362,10 @@ final class Sender implements SendAccount.Listener {
         heap.check();
         socket.checkOpen();
         Route route = routeOf(routes.to(to));
+        if (wait == Wait.WHILE_UP && route instanceof DepartedRoute) {
+            return SendStatus
+                    .FULL; // It would take everything, so a loop that sends while the peer is up would never end.
+        }
         SendStatus status = route.offer(form, payload, length, envelope);
         noteLoop(route);
         return status == SendStatus.QUEUED ? status : retry(form, payload, length, to, envelope, timeout, wait);

@@ -160,6 +160,7 @@ class DepartureTest {
         assertThat(serving.peers()).isEmpty();
         assertThat(Await.result(server.sendWithReceipt(ByteBuffer.allocate(1), client)))
                 .isEqualTo(Delivery.EXPIRED);
+        assertThat(server.sendWhileUp(ByteBuffer.allocate(1), client)).isEqualTo(SendStatus.FULL);
         assertThat(server.sendBatch(new ByteBuffer[] {ByteBuffer.allocate(1), ByteBuffer.allocate(1)}, 0, 2, client))
                 .isEqualTo(2);
         assertThat(Rdma.outcome(server.remote(client, new RdmaCookie(0)).fetchAndAddAsync(0, 1)))

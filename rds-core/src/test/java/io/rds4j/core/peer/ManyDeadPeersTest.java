@@ -28,7 +28,7 @@ class ManyDeadPeersTest {
 
         node.pass(Duration.ofSeconds(15));
 
-        assertThat(node.dialled).hasSizeLessThanOrEqualTo(15 * 300 + 30);
+        assertThat(node.dialled).hasSizeLessThanOrEqualTo(15 * 200 + 20);
         assertThat(new HashSet<>(node.dialled)).hasSize(MANY);
     }
 

@@ -113,10 +113,10 @@ class CreditTest {
         for (int i = 0; i < 8; i++) {
             socket.send(new byte[RdsSocket.MAX_DATAGRAM_BYTES], bind(node).localAddress());
         }
-        Await.until("the memory has filled", () -> node.statistics().receiveMemory() >= 4 << 20);
+        Await.until("the memory has filled", () -> node.statistics().receiveMemory() >= 3 << 20);
         RdsSocket reader = bind(node);
 
-        socket.send(new byte[100_000], reader.localAddress());
+        socket.send(new byte[RdsSocket.MAX_DATAGRAM_BYTES], reader.localAddress());
 
         if (kind.equals("selector")) {
             RdsSelector selector = node.openSelector();

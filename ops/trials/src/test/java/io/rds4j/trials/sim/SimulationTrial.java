@@ -43,4 +43,9 @@ class SimulationTrial {
     void aPartitionIsNoticedOnALinkThatWasWaitingForFrameMemory() {
         assertThat(Simulation.runFixed(2586, null).counts()).containsKeys("partitions", "hears DOWN");
     }
+
+    @Test
+    void longFramesThatStayUnreadLeaveASmallNodeRoomForAReader() {
+        assertThat(Simulation.runIsolated(901, null).counts()).containsKeys("stops reading", "ends a burst");
+    }
 }
