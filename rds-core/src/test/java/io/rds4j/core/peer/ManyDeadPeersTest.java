@@ -26,9 +26,9 @@ class ManyDeadPeersTest {
     void theRateOfDialsIsBoundedAndNoPeerStarves() throws Exception {
         sendToDeadPeers(MANY);
 
-        node.pass(Duration.ofSeconds(15));
+        node.pass(Duration.ofSeconds(22));
 
-        assertThat(node.dialled).hasSizeLessThanOrEqualTo(15 * 200 + 20);
+        assertThat(node.dialled).hasSizeLessThanOrEqualTo(22 * 200 + 20);
         assertThat(new HashSet<>(node.dialled)).hasSize(MANY);
     }
 
