@@ -45,7 +45,12 @@ record Plan(
     static Plan draw(long seed, SplittableRandom random) {
         Set<Fault> faults = EnumSet.allOf(Fault.class);
         faults.removeIf(fault -> random.nextInt(5) < 2);
-        boolean bulky = random.nextInt(10) == 0;
+        int olderPercent = List.of(0, 0, 0, 50, 50, 50, 100).get(Math.floorMod(seed, 7));
+        // Only nodes without credit can overrun a receiver, so theirs are the seeds that reach the throttle.
+        boolean bulky = random.nextInt(10) == 0 || olderPercent == 100;
+        if (olderPercent == 100) {
+            faults.add(Fault.SLOW_READER);
+        }
         return new Plan(
                 2 + random.nextInt(3),
                 bulky ? 100 + random.nextInt(200) : 100 + random.nextInt(700),
@@ -53,7 +58,7 @@ record Plan(
                 bulky,
                 seed % 3 == 0 ? 1 : 3,
                 seed % 4 == 3,
-                List.of(0, 0, 0, 50, 50, 50, 100).get(Math.floorMod(seed, 7)),
+                olderPercent,
                 faults,
                 random.nextInt(5) == 0 ? Duration.ofSeconds(2 + random.nextInt(15)) : Duration.ofDays(1),
                 Duration.ofNanos(1000L << random.nextInt(16)),
