@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class SimulationTrial {
     private static final int SEEDS = 100;
 
     @Test
+    @Timeout(value = 5, unit = TimeUnit.MINUTES) // It computes for about a minute, on a machine that may be shared.
     void theFixedSeedsKeepEveryPromiseAndMeetEveryKindOfFault() {
         Map<String, Long> totals = new TreeMap<>();
         for (long seed = 0; seed < SEEDS; seed++) {
