@@ -91,9 +91,15 @@ final class Capture {
     Set<String> assertReadable(String source) throws Exception {
         tcpdump.stop();
         String tshark = "tshark -n -r - <capture.pcap 2>>tshark.log ";
-        String faults = "-Y '_ws.malformed || _ws.expert.severity >= error || !infiniband'";
-        assertThat(lab.start(Lab.HOST, tshark + faults).succeed())
+        String faults = "-Y '(_ws.malformed || _ws.expert.severity >= error || !infiniband)";
+        assertThat(lab.start(Lab.HOST, tshark + "--disable-protocol rpcordma " + faults + "'")
+                        .succeed())
                 .as("faulty packets")
+                .isEmpty();
+        // An empty datagram alone in a SEND is a bare header, which tshark can take for a cut RPC over RDMA.
+        assertThat(lab.start(Lab.HOST, tshark + faults + " && !(udp.length == 72)'")
+                        .succeed())
+                .as("packets that tshark's defaults call faulty")
                 .isEmpty();
         assertThat(decode()).anyMatch(line -> line.contains(source));
 
