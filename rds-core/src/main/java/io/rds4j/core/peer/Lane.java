@@ -213,11 +213,16 @@ final class Lane {
         connection.onGoodbye();
     }
 
-    /** Starts our own goodbye. The link must not be closed here, since a dialect may be in the middle of a read. */
+    /**
+     * Starts our own goodbye. The loop's lock makes it wait for a read in progress, whose datagrams a reader may have taken
+     * before their ack is known. The link must not be closed here, since this thread may itself be reading it.
+     */
     void sayGoodbye() {
-        if (current != null && !current.dialect.sayGoodbye()) {
-            onGoodbyeConfirmed();
-        }
+        withLink(dialect -> {
+            if (!dialect.sayGoodbye()) {
+                onGoodbyeConfirmed();
+            }
+        });
     }
 
     void onGoodbyeConfirmed() {

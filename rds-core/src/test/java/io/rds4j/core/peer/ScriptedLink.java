@@ -28,6 +28,7 @@ final class ScriptedLink implements Link {
 
     boolean outputEnded;
     boolean full;
+    boolean movable;
     TransportKind kind = TransportKind.IB;
     InetAddress remote = InetAddress.getLoopbackAddress();
 
@@ -113,6 +114,7 @@ final class ScriptedLink implements Link {
 
     @Override
     public boolean moveTo(IoLoop loop) {
-        return false;
+        lock = movable ? loop.lock() : lock;
+        return movable;
     }
 }
