@@ -10,6 +10,12 @@ import java.util.concurrent.atomic.AtomicLong;
  * is always there for what moves. Within its part, each lane has its {@link FairShare}. Thread-safe.
  */
 public final class SendShares {
+    /**
+     * A peer that dies keeps what it had in flight. Once such peers have taken the stalled past their half, a lane gets only this
+     * part of what is free, or a few more deaths would each halve the rest.
+     */
+    private static final int SCARCE_PARTS = 32;
+
     /** Woken when memory comes free that was not stalled. */
     public final Waiters forRoom;
 
@@ -54,7 +60,7 @@ public final class SendShares {
         long limit = budget.currentLimit();
         long used = budget.used();
         long free = standing == Standing.MOVING
-                ? limit - used
+                ? (limit - used) / (stalled.get() > limit / 2 ? SCARCE_PARTS : 1)
                 : limit / 2 - used + Math.max(0, stalled.get() - limit / 16 * 7);
         return used == 0 || FairShare.allows(laneBytes, size, free);
     }
