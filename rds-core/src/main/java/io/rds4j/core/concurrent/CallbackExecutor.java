@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -118,12 +119,22 @@ public final class CallbackExecutor implements Executor {
     }
 
     /** Runs users' code here and now, and logs what it throws. */
-    public void runGuarded(Runnable task) {
+    private void runGuarded(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error failure) {
             faults.error("A listener failed", failure);
         }
+    }
+
+    /** Returns an action whose every call runs {@code step} once, and never two at a time: a call that finds one running leaves its run to that thread. */
+    public Runnable oneAtATime(Runnable step) {
+        AtomicInteger due = new AtomicInteger();
+        return () -> {
+            for (boolean serving = due.getAndIncrement() == 0; serving; serving = due.decrementAndGet() > 0) {
+                runGuarded(step);
+            }
+        };
     }
 
     private boolean wakeIdle() {

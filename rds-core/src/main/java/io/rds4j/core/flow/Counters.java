@@ -23,6 +23,12 @@ public final class Counters {
         add(counter, 1);
     }
 
+    /** Counts a datagram that enters no send queue, which would count it. */
+    public void countSent(int length) {
+        increment(Counter.DATAGRAMS_SENT);
+        add(Counter.BYTES_SENT, length);
+    }
+
     public Map<Counter, Long> snapshot() {
         Map<Counter, Long> snapshot = new EnumMap<>(Counter.class);
         for (Counter counter : Counter.values()) {

@@ -7,6 +7,7 @@ import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.flow.Counters;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,20 +30,20 @@ final class Events {
 
     /** A listener that is added twice hears each event twice, from one mailbox. */
     synchronized void addListener(Consumer<PeerEvent> listener) {
-        mailboxes.add(mailboxes.stream()
-                .filter(mailbox -> mailbox.listener.equals(listener))
-                .findFirst()
-                .orElseGet(() -> new Mailbox(listener)));
+        mailboxes.add(find(listener).orElseGet(() -> new Mailbox(listener)));
     }
 
     synchronized void removeListener(Consumer<PeerEvent> listener) {
-        mailboxes.stream()
+        find(listener).ifPresent(mailbox -> {
+            mailboxes.remove(mailbox);
+            mailbox.removed = !mailboxes.contains(mailbox);
+        });
+    }
+
+    private Optional<Mailbox> find(Consumer<PeerEvent> listener) {
+        return mailboxes.stream()
                 .filter(mailbox -> mailbox.listener.equals(listener))
-                .findFirst()
-                .ifPresent(mailbox -> {
-                    mailboxes.remove(mailbox);
-                    mailbox.removed = !mailboxes.contains(mailbox);
-                });
+                .findFirst();
     }
 
     /** Queues an event for the listeners that are registered now. Under the control lock. */
@@ -58,11 +59,9 @@ final class Events {
         final Consumer<PeerEvent> listener;
         volatile boolean removed;
 
-        private final Queue<Runnable> calls = new ConcurrentLinkedQueue<>();
+        private final Queue<PeerEvent> events = new ConcurrentLinkedQueue<>();
         private final AtomicInteger queued = new AtomicInteger();
-
-        /** The tasks that have run and whose events are not done. The one that raises it from 0 serves them all. */
-        private final AtomicInteger due = new AtomicInteger();
+        private final Runnable deliver = callbacks.oneAtATime(this::deliverOldest);
 
         Mailbox(Consumer<PeerEvent> listener) {
             this.listener = listener;
@@ -73,20 +72,18 @@ final class Events {
                 counters.increment(Counter.DROPPED_EVENTS);
                 return;
             }
-            Task task = Task.of(this::deliver); // First, so that a full heap leaves no event without its task.
-            calls.add(() -> listener.accept(event));
+            Task task = Task.of(deliver); // First, so that a full heap leaves no event without its task.
+            events.add(event);
             queued.incrementAndGet();
             callbacks.execute(task);
         }
 
-        private void deliver() {
-            for (boolean serving = due.getAndIncrement() == 0; serving; serving = due.decrementAndGet() > 0) {
-                Heap.awaitRoom();
-                Runnable call = calls.remove();
-                queued.decrementAndGet();
-                if (!removed) {
-                    callbacks.runGuarded(call);
-                }
+        private void deliverOldest() {
+            Heap.awaitRoom();
+            PeerEvent event = events.remove();
+            queued.decrementAndGet();
+            if (!removed) {
+                listener.accept(event);
             }
         }
     }

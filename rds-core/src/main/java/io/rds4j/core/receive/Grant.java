@@ -46,7 +46,7 @@ final class Grant {
     int needed;
     int backlog;
 
-    /** What the link is told next, or was told last: see {@link Credit}. */
+    /** What the link is told next, or was told last: see {@link io.rds4j.core.wire.Credit}. */
     int flags;
 
     boolean recalled;

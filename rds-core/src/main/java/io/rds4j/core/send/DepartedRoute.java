@@ -1,6 +1,5 @@
 package io.rds4j.core.send;
 
-import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.SendStatus;
@@ -32,8 +31,7 @@ public final class DepartedRoute implements Route {
         }
         if (!envelope.silent()) {
             form.consume(payload);
-            counters.increment(Counter.DATAGRAMS_SENT);
-            counters.add(Counter.BYTES_SENT, length);
+            counters.countSent(length);
             destination.onOutcome(Delivery.EXPIRED);
             account.record(1, Delivery.EXPIRED, envelope.receipt());
         }

@@ -42,6 +42,9 @@ public final class Flow {
     /** RDMA operations that have not ended. */
     int operations;
 
+    /** Those that have not started. */
+    final Ring<Operation> waitingOperations = new Ring<>();
+
     boolean retired;
 
     /** Whether its bytes count as stalled in its socket. */

@@ -2,6 +2,7 @@ package io.rds4j.core.send;
 
 import io.rds4j.Counter;
 import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.flow.Counters;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
@@ -16,6 +17,10 @@ public final class Operation implements RdmaChannel.Listener {
     }
 
     public final RdmaRequest request;
+
+    // Its places among its lane's and its flow's operations, until it starts.
+    final Ring.Link<Operation> inLane = new Ring.Link<>(this);
+    final Ring.Link<Operation> inFlow = new Ring.Link<>(this);
 
     private final Completion completion;
 
@@ -69,7 +74,7 @@ public final class Operation implements RdmaChannel.Listener {
 
     /** Cancels a silent operation unless it has begun, and returns whether it did. Needs the control lock. */
     public boolean withdraw() {
-        return flow != null && flow.queue.operations.cancel(other -> other == this, RdmaOutcome.CANCELLED);
+        return flow != null && flow.queue.operations.withdraw(this);
     }
 
     /** Breaks the link of an operation that has begun, which soon ends it. Needs the control lock. */

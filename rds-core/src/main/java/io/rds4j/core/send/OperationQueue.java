@@ -2,11 +2,13 @@ package io.rds4j.core.send;
 
 import io.rds4j.Delivery;
 import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.flow.Counters;
 import io.rds4j.core.transport.RdmaChannel;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
@@ -22,8 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class OperationQueue {
     private final SendQueue queue;
     private final Counters counters;
-    private ArrayDeque<Operation> waiting = new ArrayDeque<>(0);
-    private int waitingCapacity;
+    private final Ring<Operation> waiting = new Ring<>();
     private final ArrayDeque<Operation> started = new ArrayDeque<>(0);
 
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
@@ -41,21 +42,11 @@ public final class OperationQueue {
         return waiting.isEmpty() && started.isEmpty();
     }
 
-    /** Makes room in advance, so that {@link #add} allocates nothing. */
-    void reserve(int count) {
-        if (count > 0 && waiting.size() + count > waitingCapacity) {
-            ArrayDeque<Operation> larger = new ArrayDeque<>(2 * (waiting.size() + count));
-            larger.addAll(waiting);
-            waiting = larger;
-            waitingCapacity = 2 * (waiting.size() + count);
-        }
-    }
-
+    /** It allocates nothing. */
     void add(Flow flow, Envelope envelope, long sequence) {
         Operation previous = null;
         for (int i = 0; i < envelope.operations().size(); i++) {
             Operation operation = envelope.operations().get(i);
-            operation.flow = flow;
             operation.sequence = sequence;
             operation.hasDatagram = !envelope.silent();
             if (previous != null) {
@@ -63,28 +54,39 @@ public final class OperationQueue {
                 previous.holdsDatagram = operation.holdsDatagram = operation.fenced = true;
             }
             previous = operation;
-            flow.operations++;
             flow.account.pendingOperations.incrementAndGet();
-            waiting.add(operation);
+            enqueue(operation, flow);
         }
         moveBarrier();
+    }
+
+    private void enqueue(Operation operation, Flow flow) {
+        operation.flow = flow;
+        flow.operations++;
+        flow.waitingOperations.add(operation.inFlow);
+        waiting.add(operation.inLane);
+    }
+
+    private static void dequeue(Operation operation) {
+        operation.inFlow.unlink();
+        operation.inLane.unlink();
+    }
+
+    private Operation oldestWaiting() {
+        return Objects.requireNonNull(waiting.first());
     }
 
     /** Takes over the operations of a send queue that has no link, whose datagrams have just been taken over. */
     void adopt(OperationQueue other, LongUnaryOperator renumber) {
-        for (Operation operation : other.waiting) {
-            Flow flow = queue.flows.findOrAdd(operation.flow().account, operation.flow().port.number);
-            flow.operations++;
-            operation.flow = flow;
+        for (Operation operation; (operation = other.waiting.first()) != null; ) {
+            enqueue(operation, queue.flows.findOrAdd(operation.flow().account, operation.flow().port.number));
             operation.sequence = renumber.applyAsLong(operation.sequence);
-            waiting.add(operation);
         }
-        other.waiting.clear();
         moveBarrier();
     }
 
     public void markBeforeDown() {
-        queue.lock.run(() -> waiting.forEach(operation -> operation.beforeDown = true));
+        queue.lock.run(() -> waiting.toList().forEach(operation -> operation.beforeDown = true));
     }
 
     /** Retransmissions go first, or operations that keep failing the link would keep every datagram from arriving. */
@@ -94,7 +96,7 @@ public final class OperationQueue {
                 && !waiting.isEmpty()
                 && (started.isEmpty()
                         || (started.getLast().issued
-                                && !waiting.getFirst().fenced
+                                && !oldestWaiting().fenced
                                 && started.size() < RdmaChannel.MAX_IN_FLIGHT));
     }
 
@@ -106,7 +108,8 @@ public final class OperationQueue {
             if (!canStart()) {
                 return null;
             }
-            started.add(waiting.removeFirst());
+            started.add(oldestWaiting());
+            dequeue(started.getLast());
             return started.getLast();
         } finally {
             queue.lock.unlock();
@@ -147,25 +150,39 @@ public final class OperationQueue {
             }
             settle(operation, outcome, oldValue);
             Operation follower = operation.follower;
-            if (outcome != RdmaOutcome.SUCCESS && follower != null && waiting.remove(follower)) {
+            if (outcome != RdmaOutcome.SUCCESS && follower != null && follower.inLane.isLinked()) {
                 settle(follower, RdmaOutcome.CANCELLED, 0);
             }
             moveBarrier();
         });
     }
 
-    /**
-     * Ends some of the operations that have not started, and returns whether there were any. Their datagrams end as {@code
-     * OPERATION_FAILED}, unless the caller has given them up already.
-     */
-    public boolean cancel(Predicate<Operation> which, RdmaOutcome outcome) {
-        if (queue.lock.get(() -> waiting.stream().noneMatch(which))) {
+    /** Ends some of the operations that have not started. Their datagrams end as {@code OPERATION_FAILED}. */
+    public void cancel(Predicate<Operation> which, RdmaOutcome outcome) {
+        cancel(queue.lock.get(() -> waiting.toList().stream().filter(which).toList()), outcome);
+    }
+
+    /** Cancels an operation unless it has started or ended, and returns whether it did. */
+    boolean withdraw(Operation operation) {
+        return queue.lock.get(operation.inLane::isLinked) && cancel(List.of(operation), RdmaOutcome.CANCELLED);
+    }
+
+    private boolean cancel(List<Operation> chosen, RdmaOutcome outcome) {
+        if (chosen.isEmpty()) {
             return false;
         }
         // With the transmitter shut out, so that it can neither start one nor send its datagram meanwhile.
-        boolean any = queue.transmitter.whileHalted(() -> cancelHalted(which, outcome));
+        boolean any = queue.transmitter.whileHalted(() -> cancelHalted(chosen, outcome));
         queue.transmitter.transmit();
         return any;
+    }
+
+    /** Cancels the operations that have not started, of a flow whose datagrams have been given up. The transmitter is halted. */
+    void giveUp(Flow flow) {
+        for (Operation operation; (operation = flow.waitingOperations.first()) != null; ) {
+            settle(operation, RdmaOutcome.CANCELLED, 0);
+        }
+        moveBarrier();
     }
 
     /** Gives up what was meant for the peer's previous incarnation: the next has neither those regions nor what was written to them. */
@@ -179,13 +196,14 @@ public final class OperationQueue {
             if (!sequences.isEmpty()) {
                 queue.log.remove((sequence, ports, begun) -> sequences.contains(sequence) ? Delivery.CANCELLED : null);
             }
-            return cancelHalted(operation -> true, RdmaOutcome.CANCELLED);
+            return cancelHalted(waiting.toList(), RdmaOutcome.CANCELLED);
         });
     }
 
-    boolean cancelHalted(Predicate<Operation> which, RdmaOutcome outcome) {
-        List<Operation> chosen = waiting.stream().filter(which).toList();
-        waiting.removeIf(which);
+    private boolean cancelHalted(List<Operation> candidates, RdmaOutcome outcome) {
+        List<Operation> chosen = candidates.stream()
+                .filter(operation -> operation.inLane.isLinked())
+                .toList();
         Set<Long> sequences = chosen.stream()
                 .filter(operation -> operation.hasDatagram)
                 .map(operation -> operation.sequence)
@@ -201,13 +219,14 @@ public final class OperationQueue {
 
     private void settle(Operation operation, RdmaOutcome outcome, long oldValue) {
         Flow flow = operation.flow();
+        dequeue(operation);
         flow.operations--;
         flow.account.settleOperation(outcome, () -> operation.report(counters, outcome, oldValue));
         flow.wakeSenders();
     }
 
     private void moveBarrier() {
-        long barrier = waiting.isEmpty() ? Long.MAX_VALUE : waiting.getFirst().sequence;
+        long barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
         for (Operation operation : started) {
             if (!operation.issued || (operation.hasDatagram && operation.holdsDatagram)) {
                 barrier = operation.sequence;

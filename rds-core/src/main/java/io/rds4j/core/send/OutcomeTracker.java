@@ -26,14 +26,13 @@ final class OutcomeTracker {
     private int runCount;
     private long runBytes;
 
-    private static final class OwedReceipt {
-        long sequence;
+    static final class OwedReceipt {
+        private long sequence;
 
-        @Nullable
-        Consumer<Delivery> receiver;
+        /** Null once it has been sent out of turn. */
+        private @Nullable Consumer<Delivery> receiver;
 
-        @Nullable
-        OwedReceipt next;
+        private @Nullable OwedReceipt next;
     }
 
     /** Makes one whose {@code flows} gives the flow for a frame's ports. */
@@ -67,8 +66,21 @@ final class OutcomeTracker {
         }
     }
 
+    /** Returns the receipt owed for a frame, if any. {@code previous} is the last that was found, for the frames in order. */
+    @Nullable
+    OwedReceipt find(long sequence, @Nullable OwedReceipt previous) {
+        OwedReceipt owed =
+                previous == null || oldest == null || previous.sequence < oldest.sequence ? oldest : previous.next;
+        return owed != null && owed.sequence == sequence ? owed : null;
+    }
+
     /** Settles the log's oldest frame that has not been settled or {@linkplain #keep kept}. End with {@link #flush}. */
     void settle(ByteBuffer buffer, int at, Delivery outcome) {
+        settle(buffer, at, outcome, isOwed(buffer, at) ? removeOldest() : null);
+    }
+
+    /** Settles any frame, given its receipt. If the frame stays in the log, {@link #skip} it when its turn comes. */
+    void settle(ByteBuffer buffer, int at, Delivery outcome, @Nullable OwedReceipt owed) {
         int key = Header.ports(buffer, at);
         Flow flow = runFlow;
         if (flow == null || flow.key() != key || outcome != runOutcome) {
@@ -78,8 +90,9 @@ final class OutcomeTracker {
         }
         int count = Bundle.count(buffer, at);
         int bytes = SendLog.charge(buffer, at);
-        if (isOwed(buffer, at)) {
-            flow.settle(1, bytes, deferred, outcome, removeOldest().receiver);
+        if (owed != null) {
+            flow.settle(1, bytes, deferred, outcome, owed.receiver);
+            owed.receiver = null;
         } else {
             runCount += count;
             runBytes += bytes;
@@ -90,6 +103,13 @@ final class OutcomeTracker {
     void keep(ByteBuffer buffer, int at) {
         if (isOwed(buffer, at)) {
             append(removeOldest());
+        }
+    }
+
+    /** Passes over a frame that was settled out of turn, and is leaving. */
+    void skip(ByteBuffer buffer, int at) {
+        if (isOwed(buffer, at)) {
+            removeOldest();
         }
     }
 

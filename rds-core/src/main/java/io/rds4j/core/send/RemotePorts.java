@@ -58,8 +58,8 @@ public final class RemotePorts {
     private int congestedInMap;
     private int congestedByGrant;
 
-    /** What a port starts with: nothing while there is no link. */
-    private long initialCredit;
+    private boolean linked;
+    private boolean takesCredit;
 
     // Whether a request has been made to learn if the peer is alive, and whether a grant has come since.
     private boolean probing;
@@ -126,14 +126,15 @@ public final class RemotePorts {
 
     /** Starts over for a new link, or for none. A port stays congested until the peer says otherwise. */
     void onLink(@Nullable LinkWriter link) {
-        initialCredit = link == null ? 0 : link.takesCredit() ? Credit.INITIAL_BYTES : UNLIMITED;
+        linked = link != null;
+        takesCredit = link != null && link.takesCredit();
         probing = answered = false;
         lastHeartbeatAt = queue.loop().now();
         for (RemotePort port : inOrder.toList()) {
             port.asking.unlink();
             port.asked = port.late = port.returning = port.tracked = port.filling = false;
             port.credit = initialCredit(port) - port.inFlight;
-            if (initialCredit == UNLIMITED) {
+            if (isUnlimited()) {
                 setCongested(port, false);
             } else if (port.congested) {
                 ask(port, 0);
@@ -180,7 +181,7 @@ public final class RemotePorts {
 
     /** Has a request for credit sent, unless one is on its way. */
     void ask(RemotePort port, int needed) {
-        if (initialCredit != Credit.INITIAL_BYTES) {
+        if (!takesCredit) {
             return;
         }
         if (!port.asked) {
@@ -194,7 +195,7 @@ public final class RemotePorts {
 
     /** Returns whether the peer has just shown that it is alive. If not, it is asked to, and the port's senders wake then. */
     boolean probe(RemotePort port) {
-        if (answered || initialCredit == UNLIMITED || port.number == Header.PING_PORT) {
+        if (answered || isUnlimited() || port.number == Header.PING_PORT) {
             probing = answered = false;
             return true;
         }
@@ -208,7 +209,7 @@ public final class RemotePorts {
         return first != null && queue.log.hasSentAllBefore(first.askAt);
     }
 
-    /** Appends a frame of the requests that are due, if there are any. */
+    /** Appends a frame for each request that is due. */
     public void putRequests(ByteBuffer out) {
         for (int count = 0; count < Credit.MOST_ENTRIES && hasRequests(); count++) {
             RemotePort port = Objects.requireNonNull(asking.poll());
@@ -304,7 +305,7 @@ public final class RemotePorts {
     void review(RemotePort port) {
         port.inMap = isInMap(port.number);
         // A port that is shutting down takes no new datagram, but may still give credit for those that were accepted.
-        if (!port.congested && initialCredit == Credit.INITIAL_BYTES && port.inMap && !queue.isStalled()) {
+        if (!port.congested && takesCredit && port.inMap && !queue.isStalled()) {
             release(port);
         }
         if (port.isCongested()) {
@@ -370,11 +371,16 @@ public final class RemotePorts {
         }
     }
 
+    /** Returns whether there is a link that has only the congestion map. */
+    private boolean isUnlimited() {
+        return linked && !takesCredit;
+    }
+
     private long initialCredit(RemotePort port) {
-        if (port.number == Header.PING_PORT && initialCredit > 0) {
+        if (isUnlimited() || (linked && port.number == Header.PING_PORT)) {
             return UNLIMITED;
         }
-        return initialCredit == Credit.INITIAL_BYTES && congestedByGrant >= MANY_CONGESTED_PORTS ? 0 : initialCredit;
+        return linked && congestedByGrant < MANY_CONGESTED_PORTS ? Credit.INITIAL_BYTES : 0;
     }
 
     private void removeIfUnused(RemotePort port) {

@@ -4,11 +4,14 @@ import io.rds4j.Delivery;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.flow.MeteredChunks;
 import io.rds4j.core.flow.QueueAgeSampler;
 import io.rds4j.core.wire.Bundle;
 import io.rds4j.core.wire.Credit;
 import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * queue's lock; the transmitter reads its claimed run without it.
  *
  * <p>A flow's deferred datagrams are in a log too. That one is never transmitted, and its sequences only order its frames.
+ *
+ * <p>A frame that is given up may stay as a tombstone until the log is packed. Neither the head nor the cursor rests on one.
  */
 public final class SendLog {
     /** Picks the frames to remove. */
@@ -35,6 +40,9 @@ public final class SendLog {
     /** A fuller chunk passes from one log to another as it is. Less is copied, so that it can share a write. */
     private static final int LEAST_MOVED_BYTES = 16 << 10;
 
+    /** The flags of a tombstone. No frame that is transmitted has them. */
+    private static final int TOMBSTONE = 0x80;
+
     final OutcomeTracker outcomes;
 
     private final MeteredChunks chunks;
@@ -50,6 +58,8 @@ public final class SendLog {
     private boolean bundling;
 
     private long lastBundled;
+    private @Nullable FrameIndex index;
+    private long tombstoneCharge;
 
     // The last frame takes more datagrams between these ports up to this offset, which is 0 once it is sealed.
     private int openPorts;
@@ -233,6 +243,9 @@ public final class SendLog {
 
     /** Moves in every frame of a log that has transmitted none of them. Returns what was added to each one's sequence. */
     long adopt(SendLog other) {
+        if (other.index != null || other.tombstoneCharge > 0 || other.headAt > 0) {
+            other.remove((sequence, ports, begun) -> null);
+        }
         long shift = nextSequence - other.oldestSequence();
         while (other.head != null) {
             other.moveFirstChunkTo(this, shift);
@@ -297,31 +310,48 @@ public final class SendLog {
         outcomes.moveReceiptsTo(target.outcomes, target.nextSequence - 1 - shift, shift);
     }
 
-    /** Hands the transmitter the frames from the cursor to the barrier or the end of its chunk, or only one. They count as begun at once; {@link #takeBackUnwritten} undoes that. */
+    /** Hands the transmitter the frames from the cursor to the barrier, a tombstone or the end of its chunk, or only one. They count as begun at once; {@link #takeBackUnwritten} undoes that. */
     ByteBuffer claim(boolean oneFrame) {
         seal();
         Chunk chunk = Objects.requireNonNull(cursor);
         pinned = chunk;
         claimAt = cursorAt;
-        claimLastAt = oneFrame ? cursorAt : chunk == tail ? lastFrameAt : frameAround(chunk, cursorAt, chunk.end - 1);
-        if (Header.sequence(chunk.bytes, claimLastAt) >= barrier) {
-            claimLastAt = lastBeforeBarrier(chunk);
-        }
+        claimLastAt = oneFrame ? cursorAt : lastOfRun(chunk);
         int end = claimLastAt + Header.frameBytes(chunk.bytes, claimLastAt);
         begunBeforeClaim = begun;
         begun = Math.max(begun, Header.sequence(chunk.bytes, claimLastAt));
         claimed = Math.max(claimed, begun);
-        cursor = end < chunk.end ? chunk : chunk.next;
-        cursorAt = end < chunk.end ? end : 0;
+        advanceCursor(chunk, end);
         return chunk.view(claimAt, end);
     }
 
-    private int lastBeforeBarrier(Chunk chunk) {
-        int at = claimAt;
-        while (Header.sequence(chunk.bytes, at + Header.frameBytes(chunk.bytes, at)) < barrier) {
-            at += Header.frameBytes(chunk.bytes, at);
+    private int lastOfRun(Chunk chunk) {
+        if (chunk == tail && tombstoneCharge == 0 && Header.sequence(chunk.bytes, lastFrameAt) < barrier) {
+            return lastFrameAt;
+        }
+        int at = cursorAt;
+        for (int next;
+                (next = at + Header.frameBytes(chunk.bytes, at)) < chunk.end
+                        && Header.sequence(chunk.bytes, next) < barrier
+                        && !isTombstone(chunk, next); ) {
+            at = next;
         }
         return at;
+    }
+
+    /** Puts the cursor on the first frame, from a place on, that is no tombstone. */
+    private void advanceCursor(Chunk from, int at) {
+        for (cursor = from, cursorAt = at; cursor != null; cursor = cursor.next, cursorAt = 0) {
+            for (; cursorAt < cursor.end; cursorAt += Header.frameBytes(cursor.bytes, cursorAt)) {
+                if (!isTombstone(cursor, cursorAt)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private boolean isTombstone(Chunk chunk, int at) {
+        return tombstoneCharge > 0 && Header.flags(chunk.bytes, at) == TOMBSTONE;
     }
 
     /** Returns where the last frame of the run just claimed starts. */
@@ -351,7 +381,8 @@ public final class SendLog {
         int at = transmitted ? headAt : cursorAt;
         for (Chunk chunk = transmitted ? head : cursor; chunk != null; chunk = chunk.next, at = 0) {
             for (; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
-                if ((transmitted && chunk == cursor && at == cursorAt) || !visitor.visit(chunk.bytes, at)) {
+                if ((transmitted && chunk == cursor && at == cursorAt)
+                        || !(isTombstone(chunk, at) || visitor.visit(chunk.bytes, at))) {
                     return;
                 }
             }
@@ -377,8 +408,24 @@ public final class SendLog {
         while (head != null && Header.sequence(head.bytes, headAt) <= through) {
             outcomes.settle(head.bytes, headAt, outcome);
             dropOldest();
+            dropTombstones();
         }
         outcomes.flush();
+        dropIndexIfOutdated();
+    }
+
+    private void dropTombstones() {
+        while (head != null && isTombstone(head, headAt)) {
+            tombstoneCharge -= charge(head.bytes, headAt);
+            outcomes.skip(head.bytes, headAt);
+            dropOldest();
+        }
+    }
+
+    private void dropIndexIfOutdated() {
+        if (index != null && index.isOutdated(oldestSequence())) {
+            index = null;
+        }
     }
 
     private void dropOldest() {
@@ -404,6 +451,9 @@ public final class SendLog {
         cursorAt = headAt;
         for (Chunk chunk = head; chunk != null; chunk = chunk.next) {
             for (int at = chunk == head ? headAt : 0; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {
+                if (isTombstone(chunk, at)) {
+                    continue;
+                }
                 boolean repeat = Header.sequence(chunk.bytes, at) <= begun;
                 // An old ack must not reach a peer that has restarted, nor come before the refusals that it covers.
                 Header.setAck(chunk.bytes, at, 0);
@@ -415,9 +465,48 @@ public final class SendLog {
     }
 
     /**
-     * Settles the frames that a filter picks and packs the rest, so that cancelled frames hold no memory and the
-     * transmitter never has to skip one. Nothing may be pinned. Returns how many datagrams were removed.
+     * Settles all of some flows' frames, and returns how many datagrams they held. Those that had begun are {@code UNKNOWN}.
+     * The log is packed only once that frees half of it, so the cost follows what is given up. Nothing may be pinned.
+     *
+     * @param chosenCharge the charge of those frames
+     * @param wholeCharge the charge of every frame that has not been settled
      */
+    long giveUp(Collection<Flow> chosen, Delivery unbegun, long chosenCharge, long wholeCharge) {
+        if (tombstoneCharge + chosenCharge >= wholeCharge - chosenCharge) {
+            IntMap<Flow> byKey = new IntMap<>();
+            chosen.forEach(flow -> byKey.put(flow.key(), flow));
+            return remove((sequence, key, begun) -> byKey.get(key) == null ? null : begun ? Delivery.UNKNOWN : unbegun);
+        }
+        seal();
+        FrameIndex frames = index = index != null ? index : new FrameIndex(outcomes, nextSequence);
+        frames.update(Objects.requireNonNull(head), headAt);
+        long removed = 0;
+        for (Flow flow : chosen) {
+            for (FrameIndex.Entry frame; (frame = frames.poll(flow.key())) != null; ) {
+                removed += frame.sequence < oldestSequence() ? 0 : bury(frame, unbegun);
+            }
+        }
+        outcomes.flush();
+        if (cursor != null) {
+            advanceCursor(cursor, cursorAt);
+        }
+        dropTombstones();
+        dropIndexIfOutdated();
+        return removed;
+    }
+
+    private int bury(FrameIndex.Entry frame, Delivery unbegun) {
+        ByteBuffer bytes = frame.chunk.bytes;
+        if (isTombstone(frame.chunk, frame.at)) {
+            return 0; // It is older than this index.
+        }
+        outcomes.settle(bytes, frame.at, frame.sequence <= begun ? Delivery.UNKNOWN : unbegun, frame.receipt);
+        Header.setFlags(bytes, frame.at, TOMBSTONE);
+        tombstoneCharge += charge(bytes, frame.at);
+        return Bundle.count(bytes, frame.at);
+    }
+
+    /** Settles the frames that a filter picks, and packs the rest. Nothing may be pinned. Returns how many datagrams were removed. */
     long remove(Filter filter) {
         long firstUnsent = cursor == null ? Long.MAX_VALUE : Header.sequence(cursor.bytes, cursorAt);
         long removed = 0;
@@ -425,6 +514,7 @@ public final class SendLog {
         int at = headAt;
         head = tail = cursor = null;
         headAt = 0;
+        index = null;
         while (chunk != null) {
             Chunk following = chunk.next;
             int end = chunk.end;
@@ -434,7 +524,9 @@ public final class SendLog {
                 int size = Header.frameBytes(chunk.bytes, at);
                 long sequence = Header.sequence(chunk.bytes, at);
                 Delivery outcome = filter.outcome(sequence, Header.ports(chunk.bytes, at), sequence <= begun);
-                if (outcome == null) {
+                if (isTombstone(chunk, at)) {
+                    outcomes.skip(chunk.bytes, at);
+                } else if (outcome == null) {
                     outcomes.keep(chunk.bytes, at);
                     repack(chunk, at, size, sequence >= firstUnsent);
                 } else {
@@ -449,6 +541,7 @@ public final class SendLog {
             chunk = following;
             at = 0;
         }
+        tombstoneCharge = 0;
         outcomes.flush();
         return removed;
     }

@@ -7,7 +7,7 @@ import io.rds4j.RdsSocket;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.flow.MeteredChunks;
 import io.rds4j.core.flow.Progress;
 import io.rds4j.core.flow.Resources;
 import io.rds4j.core.loop.IoLoop;
@@ -162,7 +162,6 @@ public final class SendQueue {
     /** A datagram with a receipt, an extension or an operation gets a frame to itself. */
     private <T> void appendApart(SendLog target, Flow flow, Payload<T> form, T source, int length, Envelope envelope) {
         target.outcomes.reserveReceipt(); // Nothing may run out of heap once the datagram is in the log.
-        operations.reserve(envelope.operations().size());
         if (!envelope.operations().isEmpty() && !envelope.silent()) {
             releaseAll(flow);
         }
@@ -424,25 +423,20 @@ public final class SendQueue {
 
     /**
      * Gives up some flows' datagrams, and returns how many. Those that had not begun get {@code unbegun}. Operations that had
-     * not begun are cancelled. The send log is searched only if they have frames there.
+     * not begun are cancelled.
      */
     public long giveUp(Collection<Flow> chosen, Delivery unbegun) {
-        IntMap<Flow> byKey = new IntMap<>();
-        chosen.forEach(flow -> byKey.put(flow.key(), flow));
         long count = transmitter.whileHalted(() -> {
-            long removed = 0;
-            if (chosen.stream().anyMatch(flow -> flow.pendingBytes > flow.deferredBytes)) {
-                removed = log.remove(
-                        (sequence, key, begun) -> byKey.get(key) == null ? null : begun ? Delivery.UNKNOWN : unbegun);
-            }
+            long logged = chosen.stream()
+                    .mapToLong(flow -> flow.pendingBytes - flow.deferredBytes)
+                    .sum();
+            long removed = logged == 0 ? 0 : log.giveUp(chosen, unbegun, logged, inFlight);
             for (Flow flow : chosen) {
                 if (flow.deferredBytes > 0) {
                     removed += flow.deferredLog().remove((sequence, key, begun) -> unbegun);
                 }
             }
-            if (chosen.stream().anyMatch(flow -> flow.operations > 0)) {
-                operations.cancelHalted(operation -> byKey.get(operation.flow().key()) != null, RdmaOutcome.CANCELLED);
-            }
+            chosen.forEach(operations::giveUp);
             chosen.stream().filter(flow -> !flow.retired).forEach(flow -> ports.review(flow.port));
             resumeIfEmpty();
             return removed;

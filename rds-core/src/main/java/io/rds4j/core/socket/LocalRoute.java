@@ -96,7 +96,7 @@ final class LocalRoute implements Route {
         boolean operated = envelope.operations().isEmpty() || operate(envelope.operations());
         if (!envelope.silent()) {
             Delivery outcome = send(form, payload, length, envelope, operated);
-            count(length);
+            resources.counters().countSent(length);
             account.record(1, outcome, envelope.receipt());
             passTurnOn();
         }
@@ -124,7 +124,7 @@ final class LocalRoute implements Route {
             form.moveTo(payload, length, waiting.payload, 0);
             account.charge(1, charge);
             addDeferred(charge);
-            count(length);
+            resources.counters().countSent(length);
             handOver.queue();
             return SendStatus.QUEUED;
         });
@@ -190,11 +190,6 @@ final class LocalRoute implements Route {
             handOver.queue();
         }
         owner.wake();
-    }
-
-    private void count(int length) {
-        resources.counters().increment(Counter.DATAGRAMS_SENT);
-        resources.counters().add(Counter.BYTES_SENT, length);
     }
 
     /** Carries out each operation until one is refused, and returns whether none was. */

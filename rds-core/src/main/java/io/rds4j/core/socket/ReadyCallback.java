@@ -17,8 +17,10 @@ final class ReadyCallback extends Task {
 
     private final AtomicReference<@Nullable Waiting> waiting = new AtomicReference<>();
     private final AtomicBoolean queued = new AtomicBoolean();
-    private final AtomicInteger runs = new AtomicInteger();
-    private final Runnable runOnce = this::runOnce;
+
+    /** A callback that sets the next one, and then blocks, must not be overtaken by it on another thread. */
+    private final Runnable runIfDue;
+
     private final CoreSocket socket;
     private final Waiter waiter;
     private final BooleanSupplier ready;
@@ -29,6 +31,7 @@ final class ReadyCallback extends Task {
         this.waiter = waiter;
         this.ready = ready;
         this.onReported = onReported;
+        runIfDue = socket.ports.events.oneAtATime(this::runOnce);
     }
 
     void set(Runnable callback) throws RdsClosedException {
@@ -61,21 +64,14 @@ final class ReadyCallback extends Task {
     /** Ignores {@link #queued}: the thread that set it may reach the event thread only after that has ended. */
     void onClosed() {
         if (waiting.get() != null) {
-            socket.ports.events.execute(this::runIfDue);
+            socket.ports.events.execute(runIfDue);
         }
     }
 
     @Override
     public void run() {
         queued.set(false);
-        runIfDue();
-    }
-
-    /** A callback that sets the next one, and then blocks, must not be overtaken by it on another thread. */
-    private void runIfDue() {
-        for (boolean serving = runs.getAndIncrement() == 0; serving; serving = runs.decrementAndGet() > 0) {
-            socket.ports.events.runGuarded(runOnce);
-        }
+        runIfDue.run();
     }
 
     private void runOnce() {

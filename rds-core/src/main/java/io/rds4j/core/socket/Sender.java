@@ -363,8 +363,8 @@ final class Sender implements SendAccount.Listener {
         socket.checkOpen();
         Route route = routeOf(routes.to(to));
         if (wait == Wait.WHILE_UP && route instanceof DepartedRoute) {
-            return SendStatus
-                    .FULL; // It would take everything, so a loop that sends while the peer is up would never end.
+            // It would take everything, so a loop that sends while the peer is up would never end.
+            return SendStatus.FULL;
         }
         SendStatus status = route.offer(form, payload, length, envelope);
         noteLoop(route);

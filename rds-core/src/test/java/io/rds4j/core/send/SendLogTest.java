@@ -22,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -42,12 +43,13 @@ class SendLogTest {
     private final Map<Long, Delivery> expected = new HashMap<>();
     private final Map<Long, Delivery> receipts = new HashMap<>();
     private final TreeSet<Long> frameEnds = new TreeSet<>(List.of(Long.MIN_VALUE));
+    private int ports;
     private int bundles;
     private long begun;
     private long sentOnLink;
 
     static LongStream seeds() {
-        return LongStream.range(0, 40);
+        return LongStream.range(0, 80);
     }
 
     @ParameterizedTest
@@ -56,24 +58,58 @@ class SendLogTest {
         Random random = new Random(seed);
         boolean bundling = seed % 2 == 1;
         log.setBundling(bundling);
-        IntStream.range(2, 5).forEach(port -> queue.flows.findOrAdd(account, port));
+        ports = seed % 4 < 2 ? 3 : 12;
+        IntStream.range(2, 2 + ports).forEach(port -> queue.flows.findOrAdd(account, port));
 
         for (int step = 0; step < 600; step++) {
             switch (random.nextInt(12)) {
                 case 0, 1, 2 -> transmit(random);
                 case 3 -> acknowledge(frameEnds.floor(begun - random.nextInt(4)));
-                case 4 -> cancel(2 + random.nextInt(3));
+                case 4 -> cancel(2 + random.nextInt(ports));
                 case 5 -> reconnect();
-                default -> append(2 + random.nextInt(3), SIZES[random.nextInt(1 + random.nextInt(SIZES.length))]);
+                default -> append(2 + random.nextInt(ports), SIZES[random.nextInt(1 + random.nextInt(SIZES.length))]);
             }
             assertThat(account.pending()).isEqualTo(held.size());
+            assertThat(visited()).isEqualTo(held.size());
             assertThat(log.hasUnsent()).isEqualTo(held.stream().anyMatch(entry -> entry.sequence() > sentOnLink));
         }
-        IntStream.range(2, 5).forEach(this::cancel);
+        IntStream.range(2, 2 + ports).forEach(this::cancel);
 
         assertThat(bundles > 0).isEqualTo(bundling);
         assertThat(receipts).isEqualTo(expected);
         assertThat(memory.sending().used()).isZero();
+    }
+
+    @Test
+    void givingUpManyFlowsOneByOneSearchesTheLogOnlyAFewTimes() {
+        int flows = 20_000;
+        for (int port = 2; port < 2 + flows; port++) {
+            append(port, 100);
+        }
+        long memoryInUse = memory.sending().used();
+        int packings = 0;
+
+        for (int port = 1 + flows; port >= 2; port--) {
+            Flow flow = queue.flows.findOrAdd(account, port);
+            assertThat(log.giveUp(List.of(flow), Delivery.CANCELLED, flow.pendingBytes, queue.inFlight))
+                    .isOne();
+            long now = memory.sending().used();
+            if (now != memoryInUse) {
+                assertThat(port - 2).as("flows left at a packing").isLessThanOrEqualTo(flows >> ++packings);
+            }
+            memoryInUse = now;
+        }
+
+        assertThat(receipts).hasSize(flows / 5);
+        assertThat(memoryInUse).isZero();
+    }
+
+    private int visited() {
+        int[] count = {0};
+        for (boolean transmitted : List.of(true, false)) {
+            log.visit(transmitted, (bytes, at) -> (count[0] += Bundle.count(bytes, at)) > 0);
+        }
+        return count[0];
     }
 
     private void append(int port, int length) {
@@ -84,6 +120,7 @@ class SendLogTest {
         }
         long sequence = log.append(9, port, Payload.SINGLE, ByteBuffer.wrap(payload), length);
         account.charge(1, length + 64);
+        queue.flows.findOrAdd(account, port).add(length + 64, false);
         if (hasReceipt(sequence)) {
             log.seal();
             log.outcomes.owe(
@@ -142,8 +179,9 @@ class SendLogTest {
     }
 
     private void cancel(int port) {
-        log.remove((sequence, ports, started) ->
-                ports != Flow.key(9, port) ? null : started ? Delivery.UNKNOWN : Delivery.CANCELLED);
+        Flow flow = queue.flows.findOrAdd(account, port);
+        assertThat(log.giveUp(List.of(flow), Delivery.CANCELLED, flow.pendingBytes, queue.inFlight))
+                .isEqualTo(held.stream().filter(entry -> entry.port() == port).count());
         settle(
                 entry -> entry.port() == port,
                 entry -> entry.sequence() <= begun ? Delivery.UNKNOWN : Delivery.CANCELLED);

@@ -1,33 +1,32 @@
-package io.rds4j.core.send;
+package io.rds4j.core.flow;
 
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkSource;
-import io.rds4j.core.flow.SendShares;
 
 /** Counts the send memory that some logs hold, and tells the node how much of it is stalled. Under the queue's lock. */
-final class MeteredChunks implements ChunkSource {
+public final class MeteredChunks implements ChunkSource {
     private final SendShares shares;
 
     /** The node's budget, or a cache in front of it. */
-    ChunkSource source;
+    public ChunkSource source;
 
     private long bytes;
     private boolean stalled = true;
 
-    MeteredChunks(SendShares shares, ChunkSource source) {
+    public MeteredChunks(SendShares shares, ChunkSource source) {
         this.shares = shares;
         this.source = source;
     }
 
-    long bytes() {
+    public long bytes() {
         return bytes;
     }
 
-    long stalledBytes() {
+    public long stalledBytes() {
         return stalled ? bytes : 0;
     }
 
-    void setStalled(boolean now) {
+    public void setStalled(boolean now) {
         if (stalled != now) {
             stalled = now;
             shares.addStalled(now ? bytes : -bytes);
@@ -50,7 +49,7 @@ final class MeteredChunks implements ChunkSource {
     }
 
     /** Takes note of a chunk that has passed to another's logs. */
-    void moveTo(MeteredChunks other, Chunk chunk) {
+    public void moveTo(MeteredChunks other, Chunk chunk) {
         other.add(chunk.capacity());
         add(-chunk.capacity());
     }
