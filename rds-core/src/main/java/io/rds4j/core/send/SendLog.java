@@ -478,7 +478,8 @@ public final class SendLog {
             return remove((sequence, key, begun) -> byKey.get(key) == null ? null : begun ? Delivery.UNKNOWN : unbegun);
         }
         seal();
-        FrameIndex frames = index = index != null ? index : new FrameIndex(outcomes, nextSequence);
+        FrameIndex frames = index != null ? index : new FrameIndex(outcomes, nextSequence);
+        index = frames;
         frames.update(Objects.requireNonNull(head), headAt);
         long removed = 0;
         for (Flow flow : chosen) {
