@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A pooled block of memory. Its holder owns every field, and says which thread may touch which. */
 public final class Chunk {
+    private static final int CACHE_LINE_BYTES = 64;
+    private static final int STRETCH_BYTES = 16 * CACHE_LINE_BYTES;
+
     private static final int BYTES_PER_REFERENCE = 64;
     private static final Object[] NONE = {};
 
@@ -70,5 +73,20 @@ public final class Chunk {
         end = 0;
         borrowers = 0;
         next = null;
+    }
+
+    /**
+     * Moves the end past a short append, and each time that enters a new stretch, writes to the whole of the next. A sender that
+     * appends to many chunks in turn defeats the processor's prefetcher, and would otherwise wait for each cache line by itself.
+     */
+    public void extendTo(int newEnd) {
+        if ((end ^ newEnd) >= STRETCH_BYTES) {
+            int from = (newEnd | (STRETCH_BYTES - 1)) + 1;
+            int to = Math.min(capacity(), from + STRETCH_BYTES);
+            for (int at = from; at < to; at += CACHE_LINE_BYTES) {
+                bytes.put(at, (byte) 0);
+            }
+        }
+        end = newEnd;
     }
 }

@@ -70,6 +70,6 @@ final class RemotePort {
 
     /** Returns whether a datagram may go straight to the send log. */
     boolean covers(int charge) {
-        return credit >= charge && deferring.isEmpty();
+        return credit >= charge && deferredBytes == 0;
     }
 }

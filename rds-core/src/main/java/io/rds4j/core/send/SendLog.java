@@ -194,7 +194,7 @@ public final class SendLog {
         int at = chunk.end + Bundle.PREFIX_BYTES;
         form.moveTo(source, length, chunk.bytes, at);
         chunk.bytes.putChar(chunk.end, (char) length);
-        chunk.end = at + length;
+        chunk.extendTo(at + length);
         Bundle.update(chunk.bytes, lastFrameAt, chunk.end, nextSequence, ++openCount, openFirstLength);
         lastBundled = nextSequence;
         return nextSequence++;
