@@ -36,7 +36,7 @@ final class Admission {
     Verdict judge(Flow flow, long uncharged, int length, Envelope envelope) {
         int charge = length + RdsSocket.DATAGRAM_OVERHEAD_BYTES;
         boolean congested = flow.port.isCongested();
-        if (congested || flow.queue.isStalled() || !flow.port.covers(charge)) {
+        if (!flow.port.covers(charge) || congested || flow.queue.isStalled()) {
             return judgeDeferred(flow, uncharged, length, envelope, congested);
         }
         flow.setStalled(false);

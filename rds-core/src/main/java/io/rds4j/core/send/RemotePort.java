@@ -68,8 +68,11 @@ final class RemotePort {
         return congested || inMap;
     }
 
-    /** Returns whether a datagram may go straight to the send log. */
+    /**
+     * Returns whether a datagram may go straight to the send log: the credit covers it, and nothing is deferred. It is one test,
+     * since a branch that only a broken link takes would then make the JIT discard the whole send path.
+     */
     boolean covers(int charge) {
-        return credit >= charge && deferredBytes == 0;
+        return Math.min(credit - charge, -deferredBytes) >= 0;
     }
 }

@@ -221,8 +221,12 @@ public final class SendQueue {
         if (target.equals(log)) {
             flow.add(charge, false);
             flow.port.credit -= charge;
-            return;
+        } else {
+            onDeferred(flow, charge);
         }
+    }
+
+    private void onDeferred(Flow flow, int charge) {
         if (flow.port.deferring.isEmpty() && !stalled && !flow.port.isCongested()) {
             ports.ask(flow.port, charge);
         }

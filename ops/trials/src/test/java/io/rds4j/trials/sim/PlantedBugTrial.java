@@ -67,7 +67,7 @@ class PlantedBugTrial {
     @CsvSource(delimiter = '#', textBlock = """
             stalled destinations take a socket's whole limit # send/SendAccount # most / 2 - stuck # 2L * most - stuck # socket's stalled
             stalled destinations take a node's whole limit # flow/SendShares # return held == 0 || # return true || # node's stalled, healthy pair
-            a sender ignores credit # send/Admission # || !flow.port.covers(charge) # '' # unread bytes
+            a sender ignores credit # send/Admission # !flow.port.covers(charge) || # '' # unread bytes
             idle credit is never recalled # receive/CreditPool # Objects.requireNonNull(grant.credit).recall(grant); # return; # healthy pair
             a grant waits for the next heartbeat # receive/Grants # onNews.run(); # '' # healthy pair
             a grant is recalled before it can be used # receive/PortCredit # grant.unused = grant.needed > 0; # '' # healthy pair, in vain
