@@ -59,9 +59,11 @@ public final class SendShares {
         }
         long limit = budget.currentLimit();
         long used = budget.used();
-        long free = standing == Standing.MOVING
-                ? (limit - used) / (stalled.get() > limit / 2 ? SCARCE_PARTS : 1)
-                : limit / 2 - used + Math.max(0, stalled.get() - limit / 16 * 7);
+        long stuck = stalled.get();
+        if (stuck > limit / 2 && laneBytes >= (limit - used) / SCARCE_PARTS) {
+            return false; // Whatever the chunk's size, so that short datagrams cannot keep a long one out.
+        }
+        long free = standing == Standing.MOVING ? limit - used : limit / 2 - used + Math.max(0, stuck - limit / 16 * 7);
         return used == 0 || FairShare.allows(laneBytes, size, free);
     }
 

@@ -44,9 +44,9 @@ final class FrameIndex {
         return oldestSequence >= usefulBefore;
     }
 
-    /** Adds the frames that have come since the last call. If it throws, a later call goes on from there. */
+    /** Adds the frames that have come since the last call. If it throws, the index is of no further use. */
     void update(Chunk head, int headAt) {
-        Entry last = newest != null && newest.sequence >= Header.sequence(head.bytes, headAt) ? newest : null;
+        Entry last = newest;
         int at = last == null ? headAt : last.at + Header.frameBytes(last.chunk.bytes, last.at);
         for (Chunk chunk = last == null ? head : last.chunk; chunk != null; chunk = chunk.next, at = 0) {
             for (; at < chunk.end; at += Header.frameBytes(chunk.bytes, at)) {

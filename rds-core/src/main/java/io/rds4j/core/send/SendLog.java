@@ -4,6 +4,7 @@ import io.rds4j.Delivery;
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.Payload;
+import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.flow.MeteredChunks;
 import io.rds4j.core.flow.QueueAgeSampler;
@@ -472,15 +473,12 @@ public final class SendLog {
      * @param wholeCharge the charge of every frame that has not been settled
      */
     long giveUp(Collection<Flow> chosen, Delivery unbegun, long chosenCharge, long wholeCharge) {
-        if (tombstoneCharge + chosenCharge >= wholeCharge - chosenCharge) {
+        FrameIndex frames = tombstoneCharge + chosenCharge < wholeCharge - chosenCharge ? tryIndex() : null;
+        if (frames == null) {
             IntMap<Flow> byKey = new IntMap<>();
             chosen.forEach(flow -> byKey.put(flow.key(), flow));
             return remove((sequence, key, begun) -> byKey.get(key) == null ? null : begun ? Delivery.UNKNOWN : unbegun);
         }
-        seal();
-        FrameIndex frames = index != null ? index : new FrameIndex(outcomes, nextSequence);
-        index = frames;
-        frames.update(Objects.requireNonNull(head), headAt);
         long removed = 0;
         for (Flow flow : chosen) {
             for (FrameIndex.Entry frame; (frame = frames.poll(flow.key())) != null; ) {
@@ -494,6 +492,19 @@ public final class SendLog {
         dropTombstones();
         dropIndexIfOutdated();
         return removed;
+    }
+
+    /** Returns the index, up to date. If the heap has no room for it, drops it and returns null. */
+    private @Nullable FrameIndex tryIndex() {
+        seal();
+        try {
+            index = index != null ? index : new FrameIndex(outcomes, nextSequence);
+            index.update(Objects.requireNonNull(head), headAt);
+            index = Heap.hasRoom() ? index : null;
+        } catch (OutOfMemoryError full) {
+            index = null;
+        }
+        return index;
     }
 
     private int bury(FrameIndex.Entry frame, Delivery unbegun) {

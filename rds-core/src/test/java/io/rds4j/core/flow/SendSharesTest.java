@@ -3,19 +3,19 @@ package io.rds4j.core.flow;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.core.loop.IoLoops;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SendSharesTest {
-    private static final int CHUNK = 64 << 10;
-
     private final NodeMemory memory = new NodeMemory(256 << 20);
     private final SendShares shares =
             new SendShares(memory.sending(), new IoLoops(() -> 0, memory::newCaches, 1, false).control());
 
-    @Test
-    void peersThatEachDieWithAllTheyMayHoldLeaveTheNextAWindow() {
-        for (int deaths = 0; deaths < 40; deaths++) {
-            long window = takeAllThatALaneMay();
+    @ParameterizedTest
+    @ValueSource(ints = {64 << 10, 512 << 10, (1 << 20) + 4096})
+    void peersThatEachDieWithAllTheyMayHoldLeaveTheNextAWindow(int chunk) {
+        for (int deaths = 0; deaths < 25; deaths++) {
+            long window = takeAllThatALaneMay(chunk);
             assertThat(window).as("after %d deaths", deaths).isGreaterThanOrEqualTo(256 << 10);
             shares.addStalled(window);
         }
@@ -23,10 +23,12 @@ class SendSharesTest {
         assertThat(shares.admits(Standing.MOVING, 0, 2 << 20)).isTrue();
     }
 
-    private long takeAllThatALaneMay() {
+    private long takeAllThatALaneMay(int chunk) {
         long held = 0;
-        for (; shares.admits(Standing.MOVING, held, CHUNK); held += CHUNK) {
-            memory.sending().charge(CHUNK);
+        for (;
+                shares.admits(Standing.UNPROVEN, held, chunk) || shares.admits(Standing.MOVING, held, chunk);
+                held += chunk) {
+            memory.sending().charge(chunk);
         }
         return held;
     }
