@@ -23,7 +23,7 @@ public final class IntMap<V> {
         return (V) values[slot(key)];
     }
 
-    /** Adds a key, or replaces its value. */
+    /** Adds a key that is absent. */
     public void put(int key, V value) {
         if ((size + 1) * 2 > keys.length) {
             int[] oldKeys = keys;
@@ -35,7 +35,7 @@ public final class IntMap<V> {
                 place(oldKeys[i], oldValues[i]);
             }
         }
-        size += get(key) == null ? 1 : 0;
+        size++;
         place(key, value);
     }
 

@@ -2,6 +2,7 @@ package io.rds4j.core.send;
 
 import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.concurrent.LinkedQueue;
 import io.rds4j.core.wire.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -11,14 +12,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class FrameIndex {
     /** A frame's place. Its chunk is valid only while the log still has that sequence. */
-    static final class Entry {
+    static final class Entry extends LinkedQueue.Node<Entry> {
         final Chunk chunk;
         final int at;
         final long sequence;
         final OutcomeTracker.@Nullable OwedReceipt receipt;
-
-        /** The flow's next frame. Its newest leads back to its oldest. */
-        private Entry next = this;
 
         private Entry(Chunk chunk, int at, long sequence, OutcomeTracker.@Nullable OwedReceipt receipt) {
             this.chunk = chunk;
@@ -28,7 +26,7 @@ final class FrameIndex {
         }
     }
 
-    private final IntMap<Entry> newestByKey = new IntMap<>();
+    private final IntMap<LinkedQueue<Entry>> byKey = new IntMap<>();
     private final OutcomeTracker outcomes;
     private final long usefulBefore;
     private @Nullable Entry newest;
@@ -60,12 +58,12 @@ final class FrameIndex {
         OutcomeTracker.OwedReceipt receipt = outcomes.find(sequence, newestReceipt);
         Entry entry = new Entry(chunk, at, sequence, receipt);
         int key = Header.ports(chunk.bytes, at);
-        Entry before = newestByKey.get(key);
-        newestByKey.put(key, entry);
-        if (before != null) {
-            entry.next = before.next;
-            before.next = entry;
+        LinkedQueue<Entry> frames = byKey.get(key);
+        if (frames == null) {
+            frames = new LinkedQueue<>();
+            byKey.put(key, frames);
         }
+        frames.add(entry);
         newest = entry;
         newestReceipt = receipt == null ? newestReceipt : receipt;
     }
@@ -73,15 +71,7 @@ final class FrameIndex {
     /** Forgets a flow's oldest frame and returns it, or returns null if it has none. */
     @Nullable
     Entry poll(int key) {
-        Entry last = newestByKey.get(key);
-        if (last == null) {
-            return null;
-        }
-        Entry oldest = last.next;
-        last.next = oldest.next;
-        if (oldest.equals(last)) {
-            newestByKey.remove(key);
-        }
-        return oldest;
+        LinkedQueue<Entry> frames = byKey.get(key);
+        return frames == null ? null : frames.poll();
     }
 }

@@ -293,7 +293,7 @@ public final class SendAccount {
 
     /** Says whether a sender may soon have to wait, so that an ack should not be delayed. */
     boolean isPressed(long pending) {
-        return pending >= usualWindow >> 1 || heldBytes() - stalled.get() >= limit >> 2;
+        return pending >= usualWindow >> 1 || heldBytes() - stalled.get() >= limit / DESTINATION_SHARE;
     }
 
     /** Takes note of pending bytes that have become stalled, or with a negative count, that no longer are. */

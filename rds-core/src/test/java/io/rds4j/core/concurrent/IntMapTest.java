@@ -20,7 +20,7 @@ class IntMapTest {
         for (int step = 0; step < 500; step++) {
             int key = (random.nextInt(12) - 6) << 16 | random.nextInt(6);
             assertThat(map.get(key)).isEqualTo(model.get(key));
-            if (random.nextBoolean() && model.remove(key) != null) {
+            if (model.remove(key) != null) {
                 map.remove(key);
             } else {
                 map.put(key, step);
