@@ -30,6 +30,9 @@ public final class MeteredChunks implements ChunkSource {
         if (stalled != now) {
             stalled = now;
             shares.addStalled(now ? bytes : -bytes);
+            if (now && bytes > 0) {
+                shares.forRoom.onRelease();
+            }
         }
     }
 

@@ -16,7 +16,12 @@ public final class SendShares {
      */
     private static final int SCARCE_PARTS = 32;
 
-    /** Woken when memory comes free that was not stalled. */
+    private static final int RESERVE_PARTS = 8;
+
+    /** The reserve is this much less, so that a small node, which has no room for one, can still pass the longest datagram. */
+    private static final int RESERVE_DISCOUNT_BYTES = 1 << 20;
+
+    /** Woken when memory comes free that was not stalled, or a lane stalls, which opens part of the reserve. */
     public final Waiters forRoom;
 
     /** Woken when stalled bytes leave, of the node or of any socket. */
@@ -52,7 +57,8 @@ public final class SendShares {
     /** Says whether a lane that has a link, and whose send log holds {@code laneBytes}, may take a chunk for that log. */
     public boolean admits(Standing standing, long laneBytes, int size) {
         if (standing == Standing.MOVING && laneBytes == 0) {
-            return budget.isWithinLimit(size) || budget.hasRoom(size); // Even while the JVM is short of memory.
+            int needed = size + reserve(budget.limit());
+            return budget.isWithinLimit(needed) || budget.hasRoom(needed); // Even while the JVM is short of memory.
         }
         if (!budget.hasRoom(size)) {
             return false;
@@ -63,8 +69,16 @@ public final class SendShares {
         if (stuck > limit / 2 && laneBytes >= (limit - used) / SCARCE_PARTS) {
             return false; // Whatever the chunk's size, so that short datagrams cannot keep a long one out.
         }
-        long free = standing == Standing.MOVING ? limit - used : limit / 2 - used + Math.max(0, stuck - limit / 16 * 7);
+        long free = standing == Standing.MOVING
+                ? limit - used - reserve(limit)
+                : limit / 2 - used + Math.max(0, stuck - limit / 16 * 7);
         return used == 0 || FairShare.allows(laneBytes, size, free);
+    }
+
+    /** Returns what moving lanes must leave free. Their peers may all die at once, and the others then still have this. */
+    private int reserve(long limit) {
+        long bytes = (limit - stalled.get()) / RESERVE_PARTS - RESERVE_DISCOUNT_BYTES;
+        return (int) Math.max(0, Math.min(bytes, Integer.MAX_VALUE / 2));
     }
 
     /** Takes note of chunks that have become stalled, or with a negative count, that no longer are. */
