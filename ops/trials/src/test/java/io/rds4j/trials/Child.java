@@ -2,6 +2,8 @@ package io.rds4j.trials;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Threads;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -16,10 +18,13 @@ import java.util.stream.Stream;
 /** A JVM of ours that answers each line with a line, and ends with its input. It has 256 MiB, heap and direct together. */
 public final class Child implements AutoCloseable {
     private static final long TIMEOUT_SECONDS = 180;
+    private static final int MOST_ERROR_CHARS = 20_000;
 
     private final Process process;
     private final BufferedReader answers;
     private final Writer orders;
+    private final Thread relay;
+    private final StringBuffer firstErrors = new StringBuffer();
 
     public interface Service {
         Object answer(String[] words) throws Exception;
@@ -46,7 +51,7 @@ public final class Child implements AutoCloseable {
         process = new ProcessBuilder(command).start();
         answers = process.inputReader(UTF_8);
         orders = process.outputWriter(UTF_8);
-        Thread relay = new Thread(() -> process.errorReader(UTF_8).lines().forEach(System.err::println));
+        relay = new Thread(() -> process.errorReader(UTF_8).lines().forEach(this::onError));
         relay.setDaemon(true);
         relay.start();
     }
@@ -75,9 +80,18 @@ public final class Child implements AutoCloseable {
         String answer = answers.readLine();
         answered.complete(null);
         if (answer == null) {
-            throw new IOException("process " + process.pid() + " ended or hung before it answered '" + order + "'");
+            Threads.join(relay, Deadlines.after(TimeUnit.SECONDS.toNanos(1)));
+            throw new IOException(
+                    "process " + process.pid() + " ended or hung before it answered '" + order + "'\n" + firstErrors);
         }
         return answer;
+    }
+
+    private void onError(String line) {
+        System.err.println(line);
+        if (firstErrors.length() < MOST_ERROR_CHARS) {
+            firstErrors.append(line).append('\n');
+        }
     }
 
     public boolean isAlive() {

@@ -283,10 +283,13 @@ final class Connection {
         Lane lane = lanes.findOrAdd(peer.lane());
         lane.dialer.stop();
         LaneLink next = new LaneLink(lane, link, dialled != null, peer);
-        lane.start(next);
-        if (!isUp()) {
-            setState(State.UP);
+        boolean first = !isUp();
+        if (first) {
+            setState(State.UP); // Before the lane has its link, or a repair would not find that link.
             downTimer.cancel();
+        }
+        lane.start(next);
+        if (first) {
             endpoint.peers.review(this);
         }
         endpoint.manager.onLinkUp(this);

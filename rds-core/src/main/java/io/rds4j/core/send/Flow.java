@@ -182,6 +182,12 @@ public final class Flow {
         }
     }
 
+    /** Takes no more datagrams. Its routes end with it, or a refused sender would come straight back to it. */
+    void retire() {
+        retired = true;
+        retireRoutes();
+    }
+
     /** Makes its socket ask for its route again before the next send. */
     void retireRoutes() {
         for (FlowRoute route : routes) {

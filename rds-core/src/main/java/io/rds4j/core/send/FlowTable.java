@@ -4,6 +4,7 @@ import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.flow.SendShares;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +40,8 @@ public final class FlowTable {
                 flow = new Flow(queue, account, queue.ports.open(port));
                 byKey.put(flow.key(), flow);
                 inOrder.add(flow.inLane);
-                account.add(flow);
             }
+            account.add(flow); // Each time, since a full heap may have cut the last call short.
             return flow;
         });
     }
@@ -94,10 +95,10 @@ public final class FlowTable {
         });
     }
 
-    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. */
+    /** Takes a flow out of use. Whoever waits on it wakes and asks for a new route. It allocates nothing. */
     void retire(Flow flow) {
         if (flow.inLane.isLinked()) {
-            flow.retired = true;
+            flow.retire();
             byKey.remove(flow.key());
             flow.inLane.unlink();
             flow.blocked.unlink();
@@ -105,24 +106,27 @@ public final class FlowTable {
             shares.forStalledRoom.remove(flow.forStalledRoom);
             queue.ports.close(flow.port);
             flow.account.remove(flow);
-            flow.retireRoutes();
         }
     }
 
-    /** Makes the flows that will take over another table's. What they have deferred must go ahead of that queue's send log. */
-    void prepareToAbsorb(FlowTable other) {
-        for (Flow old : other.all()) {
-            Flow flow = successor(old);
+    /**
+     * Makes the flows that will take over another table's, and returns that table's. What they have deferred must go ahead of that
+     * queue's send log.
+     */
+    Flow[] prepareToAbsorb(FlowTable other) {
+        Flow[] taken = other.all().toArray(Flow[]::new);
+        for (Flow old : taken) {
+            Flow flow = findOrAdd(old.account, old.port.number);
             flow.inheritRoutes(old);
             if (old.pendingBytes > old.deferredBytes) {
                 queue.releaseAll(flow);
             }
         }
+        return taken;
     }
 
     /** Takes over another table's flows, whose send log has just been appended to this queue's. */
-    void absorb(FlowTable other) {
-        List<Flow> taken = other.all();
+    void absorb(FlowTable other, Flow[] taken) {
         for (Flow old : taken) {
             Flow flow = successor(old);
             long logged = old.pendingBytes - old.deferredBytes;
@@ -145,7 +149,8 @@ public final class FlowTable {
         }
     }
 
-    private Flow successor(Flow old) {
-        return findOrAdd(old.account, old.port.number);
+    /** Returns the flow that {@link #prepareToAbsorb} made for another table's. */
+    Flow successor(Flow old) {
+        return Objects.requireNonNull(byKey.get(old.key()));
     }
 }

@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +28,8 @@ public final class OperationQueue {
 
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
     private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
+
+    private long barrier = Long.MAX_VALUE;
 
     /** Whether there is a link that the peer is known to use. One that may yet lose a simultaneous connect would drop what it was given. */
     public boolean open;
@@ -57,7 +58,7 @@ public final class OperationQueue {
             flow.account.pendingOperations.incrementAndGet();
             enqueue(operation, flow);
         }
-        moveBarrier();
+        onEnqueued();
     }
 
     private void enqueue(Operation operation, Flow flow) {
@@ -76,13 +77,16 @@ public final class OperationQueue {
         return Objects.requireNonNull(waiting.first());
     }
 
-    /** Takes over the operations of a send queue that has no link, whose datagrams have just been taken over. */
-    void adopt(OperationQueue other, LongUnaryOperator renumber) {
+    /**
+     * Takes over the operations of a send queue that has no link. Its send log, which may have been empty, has just been appended to
+     * this queue's from the sequence {@code first} on.
+     */
+    void adopt(OperationQueue other, long first, boolean logWasEmpty, long shift) {
         for (Operation operation; (operation = other.waiting.first()) != null; ) {
-            enqueue(operation, queue.flows.findOrAdd(operation.flow().account, operation.flow().port.number));
-            operation.sequence = renumber.applyAsLong(operation.sequence);
+            enqueue(operation, queue.flows.successor(operation.flow()));
+            operation.sequence = logWasEmpty ? first : Math.max(first, operation.sequence + shift);
         }
-        moveBarrier();
+        onEnqueued();
     }
 
     public void markBeforeDown() {
@@ -226,7 +230,7 @@ public final class OperationQueue {
     }
 
     private void moveBarrier() {
-        long barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
+        barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
         for (Operation operation : started) {
             if (!operation.issued || (operation.hasDatagram && operation.holdsDatagram)) {
                 barrier = operation.sequence;
@@ -234,5 +238,13 @@ public final class OperationQueue {
             }
         }
         queue.log.setBarrier(barrier);
+    }
+
+    /** Moves the barrier for operations that have just been queued, with no allocation. */
+    private void onEnqueued() {
+        if (!waiting.isEmpty()) {
+            barrier = Math.min(barrier, oldestWaiting().sequence);
+            queue.log.setBarrier(barrier);
+        }
     }
 }

@@ -151,8 +151,14 @@ public final class SendAccount {
         outcomeLock.run(() -> flows.add(flow));
     }
 
+    /** It allocates nothing. */
     void remove(Flow flow) {
-        outcomeLock.run(() -> flows.remove(flow));
+        outcomeLock.lock();
+        try {
+            flows.remove(flow);
+        } finally {
+            outcomeLock.unlock();
+        }
     }
 
     public long pending() {

@@ -478,7 +478,7 @@ public final class SendQueue {
     public void destroy(Delivery unbegun) {
         // Flows close first: a datagram that slipped in after the last frame was settled would be lost.
         List<Flow> all = lock.get(() -> {
-            flows.forEach(flow -> flow.retired = true);
+            flows.forEach(Flow::retire);
             return flows.all();
         });
         giveUp(all, unbegun);
@@ -489,13 +489,13 @@ public final class SendQueue {
     /** Takes over everything from a queue that has no link, and nothing that was transmitted. */
     public void absorb(SendQueue other) {
         other.lock.run(() -> lock.run(() -> {
-            flows.prepareToAbsorb(other.flows);
+            Flow[] taken = flows.prepareToAbsorb(other.flows);
             long first = log.nextSequence();
             boolean empty = other.log.isEmpty();
-            long shift = log.adopt(other.log);
+            long shift = log.adopt(other.log); // From here until the flows have counted these, nothing allocates.
             askPeerForAck |= other.askPeerForAck;
-            operations.adopt(other.operations, sequence -> empty ? first : Math.max(first, sequence + shift));
-            flows.absorb(other.flows);
+            operations.adopt(other.operations, first, empty, shift);
+            flows.absorb(other.flows, taken);
         }));
         other.publishCounts();
         setLacksRdma(lacksRdma);

@@ -122,9 +122,7 @@ public final class Cramped {
         RdsSocket sender = bind(node);
         RdsSocket receiver = bind(builder().open());
         pass(sender, receiver, 100, 100);
-        Set<Thread> threads = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().matches("rds4j-(control|events|io-)[0-9.]* .*"))
-                .collect(Collectors.toSet());
+        Set<String> threads = nodeThreads();
         AtomicBoolean stop = new AtomicBoolean();
         AtomicInteger received = new AtomicInteger();
         FutureTask<Integer> sending = start(() -> sendEveryWay(sender, receiver.localAddress(), stop));
@@ -156,11 +154,19 @@ public final class Cramped {
                         == Delivery.DELIVERED,
                 "it redials");
         check(sender.drain(TIMEOUT).allDelivered(), "nothing failed");
-        check(threads.size() >= 6 && threads.stream().allMatch(Thread::isAlive), "every thread lives");
+        check(threads.size() >= 6 && nodeThreads().containsAll(threads), "every thread lives");
+    }
+
+    /** By name, since a thread for callbacks may hand its place to another. */
+    private static Set<String> nodeThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.matches("rds4j-(control|events|io-)[0-9.]* .*"))
+                .collect(Collectors.toSet());
     }
 
     /** It allocates nothing itself, so any error is the library's. */
-    private static int sendEveryWay(RdsSocket socket, RdsAddress to, AtomicBoolean stop) throws RdsException {
+    static int sendEveryWay(RdsSocket socket, RdsAddress to, AtomicBoolean stop) throws RdsException {
         ByteBuffer payload = ByteBuffer.allocate(100);
         ByteBuffer[] batch = {payload};
         int sent = 0;
@@ -223,7 +229,7 @@ public final class Cramped {
         return payload;
     }
 
-    private static FutureTask<Integer> start(Callable<Integer> work) {
+    static FutureTask<Integer> start(Callable<Integer> work) {
         FutureTask<Integer> task = new FutureTask<>(work);
         Thread thread = new Thread(task);
         thread.setDaemon(true);

@@ -55,6 +55,10 @@ final class PostedSends {
             if (request.fetches() && parameters.readsOut() == 0) {
                 throw new IOException("the peer serves no READs or atomics");
             }
+            int slot = (int) ((end + i) % ring.length);
+            if (ring[slot] == null) {
+                ring[slot] = new Request(); // Before any is added, since the heap may be full.
+            }
         }
         for (int i = 0; i < requests.size(); i++) {
             add(requests.get(i), parameters);
@@ -62,12 +66,7 @@ final class PostedSends {
     }
 
     private void add(WorkRequest from, ConnectionParameters parameters) {
-        int slot = (int) (end++ % ring.length);
-        Request request = ring[slot];
-        if (request == null) {
-            request = new Request();
-            ring[slot] = request;
-        }
+        Request request = get(end++);
         request.copyFrom(from);
         request.firstPsn = nextPsn;
         nextPsn += parameters.packets(from.length);
