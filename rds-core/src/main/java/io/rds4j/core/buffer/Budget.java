@@ -1,5 +1,6 @@
 package io.rds4j.core.buffer;
 
+import io.rds4j.core.concurrent.Threads;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -128,6 +129,10 @@ public final class Budget implements ChunkSource {
     }
 
     private long currentLimit(long wanted, Runnable shortage) {
+        return Threads.isVirtual() ? Threads.pinned(() -> measure(wanted, shortage)) : measure(wanted, shortage);
+    }
+
+    private long measure(long wanted, Runnable shortage) {
         long fair = fairShare();
         if (fair < limit && wanted > fair / 2) {
             ChunkPool.reclaim();

@@ -1,6 +1,7 @@
 package io.rds4j.core.buffer;
 
 import io.rds4j.RdsSocket;
+import io.rds4j.core.concurrent.Threads;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -79,7 +80,7 @@ public final class ChunkPool implements ChunkSource, AutoCloseable {
     public Chunk take(int size) {
         int index = sizeIndex(size);
         Chunk chunk = free.poll(index);
-        return chunk != null ? chunk : obtain(index);
+        return chunk != null ? chunk : Threads.isVirtual() ? Threads.pinned(() -> obtain(index)) : obtain(index);
     }
 
     @Override

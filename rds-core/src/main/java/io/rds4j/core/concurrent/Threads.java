@@ -10,6 +10,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes and ends a node's own threads. */
@@ -87,6 +88,15 @@ public final class Threads {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /**
+     * Runs JDK code that takes a monitor. From JDK 24 a virtual thread gives up its carrier to wait for one, and whoever needs a lock
+     * that it holds, or that monitor, would then wait for a free carrier. A native frame on its stack keeps it mounted, and walking the
+     * stack is the one way to get such a frame without native code. That costs a virtual thread a few microseconds, and allocates.
+     */
+    public static <T extends @Nullable Object> T pinned(Supplier<T> action) {
+        return isVirtual() ? StackWalker.getInstance().walk(frames -> action.get()) : action.get();
     }
 
     /** Returns whether the caller is a virtual thread, which Java 17 bytecode cannot ask directly. */

@@ -9,6 +9,7 @@ import io.rds4j.core.concurrent.WorkQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,6 +50,10 @@ final class PollerThread {
     private final Idleness ofPoller;
     private final Idleness ofWork = new Idleness(false);
     private volatile Poller poller = new NoPoller();
+    private final Supplier<Boolean> wakeup = () -> {
+        poller.wakeup();
+        return true;
+    };
     private volatile @Nullable Thread thread;
     private long naps;
     private long napUntil;
@@ -126,7 +131,11 @@ final class PollerThread {
 
     void endAwait() {
         if (flags.testAndClear(AWAITING)) {
-            poller.wakeup();
+            try {
+                Threads.pinned(wakeup);
+            } catch (OutOfMemoryError full) {
+                poller.wakeup();
+            }
         }
     }
 

@@ -33,4 +33,11 @@ class VirtualThreadTrial {
                     .isPositive();
         }
     }
+
+    @Test
+    void aSenderThatWaitsForAMonitorOfTheJdkKeepsItsCarrier() throws Exception {
+        try (Child child = new Child(Jdks.jdk25(), ONE_CARRIER, MonitorHog.class)) {
+            assertThat(child.ask("send")).isEqualTo("kept");
+        }
+    }
 }
