@@ -31,6 +31,9 @@ public final class CallbackExecutor implements Executor {
     /** A thread that begins fewer tasks in a window spends over a millisecond on each. */
     private static final int SLOW_TASKS_PER_WINDOW = 100;
 
+    /** What fills the heap may be the queued tasks themselves, which only running them frees. */
+    private static final long MOST_HEAP_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
     private final String threadName;
     private final boolean spins;
     private final WorkQueue.Work watchdog;
@@ -42,6 +45,9 @@ public final class CallbackExecutor implements Executor {
 
     private volatile boolean started;
     private volatile boolean shutDown;
+
+    /** Whether the heap has stayed full for the longest wait, so that all that is queued runs regardless. */
+    private volatile boolean flushing;
 
     /** Guards the fields below, and taking from the queue. */
     private final BriefLock lock = new BriefLock();
@@ -118,6 +124,17 @@ public final class CallbackExecutor implements Executor {
         faults.summarize();
     }
 
+    /** Waits, before users' code runs, until the heap has room or has stayed full for five seconds. */
+    public void awaitHeap() {
+        if (!Heap.hasRoom()) {
+            for (long since = System.nanoTime(); !flushing && !Heap.hasRoom(); Heap.pause()) {
+                if (System.nanoTime() - since >= MOST_HEAP_WAIT_NANOS) {
+                    flushing = true;
+                }
+            }
+        }
+    }
+
     /** Runs users' code here and now, and logs what it throws. */
     private void runGuarded(Runnable task) {
         try {
@@ -150,6 +167,7 @@ public final class CallbackExecutor implements Executor {
             if (task == null) {
                 blockedTicks = windowTicks = 0;
                 begunInWindow = begunBeforeDoubling = 0;
+                flushing = false;
             } else {
                 begunInWindow++;
             }
@@ -277,7 +295,7 @@ public final class CallbackExecutor implements Executor {
 
         private boolean runNext() {
             Thread.interrupted(); // A task may leave the status set, and park would then never block.
-            Heap.awaitRoom();
+            awaitHeap();
             Task task = poll();
             if (task != null) {
                 inTask = true;

@@ -19,13 +19,20 @@ public final class Heap {
     private static final int RESERVE_BYTES =
             (int) Math.max(1 << 20, Math.min(32 << 20, 2 * Long.highestOneBit(RUNTIME.maxMemory() / 2048 - 1))) - 64;
 
-    /** Failing to renew the reserve costs full collections, so attempts take at most a fifth of the time. */
+    /** Failing to renew the reserve costs full collections, so in a lasting shortage attempts take at most a fifth of the time. */
     private static final int PAUSE_PER_ATTEMPT = 4;
+
+    /**
+     * The first pause of a shortage is at most this, and each later one twice the last. An attempt also waits out other threads'
+     * collections, so its time can say little of what the next will cost.
+     */
+    private static final long FIRST_PAUSE_NANOS = 50 * RETRY_NANOS;
 
     private static final AtomicLong nextAttemptAt = new AtomicLong(System.nanoTime());
     private static volatile SoftReference<byte[]> reserve = new SoftReference<>(null);
     private static volatile boolean full;
     private static volatile long usedWhenFull;
+    private static volatile long lastPauseNanos;
 
     static {
         // The JVM may allocate when it first links a call, so make these calls while there is room.
@@ -56,7 +63,7 @@ public final class Heap {
         long start = System.nanoTime();
         if (full && usedWhenFull - used() < 2L * RESERVE_BYTES) {
             long due = nextAttemptAt.get();
-            if (start - due < 0 || !nextAttemptAt.compareAndSet(due, start + 50 * RETRY_NANOS)) {
+            if (start - due < 0 || !nextAttemptAt.compareAndSet(due, start + FIRST_PAUSE_NANOS)) {
                 return false;
             }
         }
@@ -66,7 +73,10 @@ public final class Heap {
             return true;
         } catch (OutOfMemoryError stillFull) {
             long now = System.nanoTime();
-            nextAttemptAt.set(now + RETRY_NANOS + PAUSE_PER_ATTEMPT * (now - start));
+            long most = Math.max(FIRST_PAUSE_NANOS, full ? 2 * lastPauseNanos : 0);
+            long pause = Math.min(most, RETRY_NANOS + PAUSE_PER_ATTEMPT * (now - start));
+            lastPauseNanos = pause;
+            nextAttemptAt.set(now + pause);
             usedWhenFull = used();
             full = true;
             return false;

@@ -3,7 +3,6 @@ package io.rds4j.core.node;
 import io.rds4j.Counter;
 import io.rds4j.PeerEvent;
 import io.rds4j.core.concurrent.CallbackExecutor;
-import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.flow.Counters;
 import java.util.List;
@@ -79,7 +78,7 @@ final class Events {
         }
 
         private void deliverOldest() {
-            Heap.awaitRoom();
+            callbacks.awaitHeap();
             PeerEvent event = events.remove();
             queued.decrementAndGet();
             if (!removed) {

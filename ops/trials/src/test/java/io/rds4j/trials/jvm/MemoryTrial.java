@@ -54,6 +54,13 @@ class MemoryTrial {
     }
 
     @Test
+    void callbacksThatFillTheHeapStillRun() throws Exception {
+        List<String> options = List.of("-Xmx32m", "-XX:+UseSerialGC");
+
+        assertThat(Program.run(Program.THIS_JDK, options, CallbackPile.class)).endsWith("done\n");
+    }
+
+    @Test
     void aJvmsFirstWorkCanBeQueuedOnAFullHeap() throws Exception {
         List<String> options = List.of("-Xmx32m", "-XX:+UseSerialGC");
 
