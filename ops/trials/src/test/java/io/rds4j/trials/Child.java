@@ -11,6 +11,8 @@ import java.io.Writer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -18,13 +20,13 @@ import java.util.stream.Stream;
 /** A JVM of ours that answers each line with a line, and ends with its input. It has 256 MiB, heap and direct together. */
 public final class Child implements AutoCloseable {
     private static final long TIMEOUT_SECONDS = 180;
-    private static final int MOST_ERROR_CHARS = 20_000;
+    private static final int MOST_ERROR_LINES = 300;
 
     private final Process process;
     private final BufferedReader answers;
     private final Writer orders;
     private final Thread relay;
-    private final StringBuffer firstErrors = new StringBuffer();
+    private final Queue<String> firstErrors = new ArrayBlockingQueue<>(MOST_ERROR_LINES);
 
     public interface Service {
         Object answer(String[] words) throws Exception;
@@ -81,17 +83,15 @@ public final class Child implements AutoCloseable {
         answered.complete(null);
         if (answer == null) {
             Threads.join(relay, Deadlines.after(TimeUnit.SECONDS.toNanos(1)));
-            throw new IOException(
-                    "process " + process.pid() + " ended or hung before it answered '" + order + "'\n" + firstErrors);
+            throw new IOException("process " + process.pid() + " ended or hung before it answered '" + order + "'\n"
+                    + String.join("\n", firstErrors));
         }
         return answer;
     }
 
     private void onError(String line) {
         System.err.println(line);
-        if (firstErrors.length() < MOST_ERROR_CHARS) {
-            firstErrors.append(line).append('\n');
-        }
+        firstErrors.offer(line);
     }
 
     public boolean isAlive() {

@@ -18,6 +18,13 @@ public final class Threads {
     private static final long IDLE_SECONDS = 5;
     private static final @Nullable MethodHandle IS_VIRTUAL = findIsVirtual();
 
+    static {
+        if (IS_VIRTUAL != null) {
+            // A class that is first used on a full heap stays broken, so have the JDK's stack walker ready now.
+            var unused = StackWalker.getInstance().walk(frames -> isVirtual());
+        }
+    }
+
     private Threads() {}
 
     public static Thread daemon(String name, Runnable body) {
@@ -103,6 +110,8 @@ public final class Threads {
     public static boolean isVirtual() {
         try {
             return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+        } catch (OutOfMemoryError full) {
+            return false; // The JVM may allocate for a call through a handle.
         } catch (Throwable impossible) {
             throw new AssertionError(impossible);
         }

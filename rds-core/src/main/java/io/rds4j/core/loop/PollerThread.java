@@ -50,10 +50,7 @@ final class PollerThread {
     private final Idleness ofPoller;
     private final Idleness ofWork = new Idleness(false);
     private volatile Poller poller = new NoPoller();
-    private final Supplier<Boolean> wakeup = () -> {
-        poller.wakeup();
-        return true;
-    };
+    private final Supplier<Boolean> wakePoller = this::wakePoller;
     private volatile @Nullable Thread thread;
     private long naps;
     private long napUntil;
@@ -132,11 +129,16 @@ final class PollerThread {
     void endAwait() {
         if (flags.testAndClear(AWAITING)) {
             try {
-                Threads.pinned(wakeup);
+                Threads.pinned(wakePoller);
             } catch (OutOfMemoryError full) {
-                poller.wakeup();
+                wakePoller();
             }
         }
+    }
+
+    private boolean wakePoller() {
+        poller.wakeup();
+        return true;
     }
 
     private void unpark() {

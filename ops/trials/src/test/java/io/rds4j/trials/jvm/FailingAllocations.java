@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -25,7 +26,7 @@ public final class FailingAllocations extends ClassLoader {
     private static final AtomicBoolean ARMED = new AtomicBoolean();
 
     private static volatile Thread spared;
-    private static volatile Throwable last = new Throwable("none has failed");
+    private static final AtomicReference<Throwable> LAST = new AtomicReference<>();
 
     private FailingAllocations() {
         super(FailingAllocations.class.getClassLoader());
@@ -60,7 +61,7 @@ public final class FailingAllocations extends ClassLoader {
     }
 
     public static Throwable lastFailure() {
-        return last;
+        return LAST.get();
     }
 
     /** The rewritten classes call this. A class that fails to initialize stays broken, so initializers are spared. */
@@ -74,7 +75,7 @@ public final class FailingAllocations extends ClassLoader {
                 && ARMED.getAndSet(false)) {
             FAILED.add(place);
             OutOfMemoryError full = new OutOfMemoryError("on purpose");
-            last = full;
+            LAST.set(full);
             throw full;
         }
     }
