@@ -23,7 +23,7 @@ public final class Heap {
     private static final int PAUSE_PER_ATTEMPT = 4;
 
     /**
-     * The first pause of a shortage is at most this, and each later one twice the last. An attempt also waits out other threads'
+     * The first pause of a shortage is at most this, and each later one at most twice the last. An attempt also waits out other threads'
      * collections, so its time can say little of what the next will cost.
      */
     private static final long FIRST_PAUSE_NANOS = 50 * RETRY_NANOS;

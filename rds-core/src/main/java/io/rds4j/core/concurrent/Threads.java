@@ -101,6 +101,7 @@ public final class Threads {
      * Runs JDK code that takes a monitor. From JDK 24 a virtual thread gives up its carrier to wait for one, and whoever needs a lock
      * that it holds, or that monitor, would then wait for a free carrier. A native frame on its stack keeps it mounted, and walking the
      * stack is the one way to get such a frame without native code. That costs a virtual thread a few microseconds, and allocates.
+     * A caller whose action captures values asks {@link #isVirtual} first, so that a platform thread allocates nothing.
      */
     public static <T extends @Nullable Object> T pinned(Supplier<T> action) {
         return isVirtual() ? StackWalker.getInstance().walk(frames -> action.get()) : action.get();

@@ -29,8 +29,6 @@ public final class OperationQueue {
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
     private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
 
-    private long barrier = Long.MAX_VALUE;
-
     /** Whether there is a link that the peer is known to use. One that may yet lose a simultaneous connect would drop what it was given. */
     public boolean open;
 
@@ -230,7 +228,7 @@ public final class OperationQueue {
     }
 
     private void moveBarrier() {
-        barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
+        long barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
         for (Operation operation : started) {
             if (!operation.issued || (operation.hasDatagram && operation.holdsDatagram)) {
                 barrier = operation.sequence;
@@ -243,8 +241,7 @@ public final class OperationQueue {
     /** Moves the barrier for operations that have just been queued, with no allocation. */
     private void onEnqueued() {
         if (!waiting.isEmpty()) {
-            barrier = Math.min(barrier, oldestWaiting().sequence);
-            queue.log.setBarrier(barrier);
+            queue.log.lowerBarrier(oldestWaiting().sequence);
         }
     }
 }

@@ -138,6 +138,10 @@ public final class SendLog {
         barrier = sequence;
     }
 
+    void lowerBarrier(long sequence) {
+        barrier = Math.min(barrier, sequence);
+    }
+
     /** Returns whether a frame is ready to go. */
     public boolean hasUnsent() {
         return cursor != null && Header.sequence(cursor.bytes, cursorAt) < barrier;
