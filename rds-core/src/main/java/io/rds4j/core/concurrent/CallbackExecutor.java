@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs users' code, so that a task which blocks delays no other. While none blocks, one thread runs the tasks in order.
  * A watchdog, which ticks only while tasks wait, doubles the threads when they are held up. A thread that finds no task
- * ends if another is idle already. Thread-safe.
+ * ends if another is idle already, but the first thread takes that one's place. Thread-safe.
  */
 public final class CallbackExecutor implements Executor {
     private static final Logger LOG = LoggerFactory.getLogger(CallbackExecutor.class);
@@ -274,6 +274,7 @@ public final class CallbackExecutor implements Executor {
 
         private final SpinPolicy spin = new SpinPolicy(false);
         private final int followers;
+        private final boolean first = !started;
 
         Runner(int followers) {
             this.followers = followers;
@@ -308,7 +309,9 @@ public final class CallbackExecutor implements Executor {
         /** Returns false if this thread should end. */
         @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone; nothing depends on it.
         private boolean awaitTask() {
-            if (!idle.compareAndSet(null, thread)) {
+            if (first) {
+                LockSupport.unpark(idle.getAndSet(thread));
+            } else if (!idle.compareAndSet(null, thread)) {
                 return false;
             }
             // Checked only now, so that whoever queues or shuts down later wakes us.

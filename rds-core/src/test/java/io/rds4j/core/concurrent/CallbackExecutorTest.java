@@ -59,6 +59,24 @@ class CallbackExecutorTest {
     }
 
     @Test
+    void theFirstThreadOutlivesThoseThatStoodInForIt() throws Exception {
+        CompletableFuture<Thread> first = new CompletableFuture<>();
+        executor.start();
+        execute(() -> {
+            first.complete(Thread.currentThread());
+            release.join();
+        });
+        Thread original = Await.result(first);
+        awaitAnotherTask();
+
+        release.complete(null);
+
+        Await.until(
+                "one is left", () -> threads.stream().filter(Thread::isAlive).count() <= 1);
+        assertThat(original.isAlive()).isTrue();
+    }
+
+    @Test
     void aTaskThatHangsWithoutParkingHoldsUpNoOther() throws Exception {
         executor.start();
         execute(() -> {

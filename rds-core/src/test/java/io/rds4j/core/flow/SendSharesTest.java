@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SendSharesTest {
@@ -17,9 +18,9 @@ class SendSharesTest {
             new SendShares(memory.sending(), new IoLoops(() -> 0, memory::newCaches, 1, false).control());
 
     @ParameterizedTest
-    @ValueSource(ints = {64 << 10, 512 << 10, (1 << 20) + 4096})
-    void peersThatEachDieWithAllTheyMayHoldLeaveTheNextAWindow(int chunk) {
-        for (int deaths = 0; deaths < 25; deaths++) {
+    @CsvSource({"65536, 40", "524288, 40", "1052672, 25"})
+    void peersThatEachDieWithAllTheyMayHoldLeaveTheNextAWindow(int chunk, int peers) {
+        for (int deaths = 0; deaths < peers; deaths++) {
             long window = takeAllThatALaneMay(chunk);
             assertThat(window).as("after %d deaths", deaths).isGreaterThanOrEqualTo(256 << 10);
             shares.addStalled(window);

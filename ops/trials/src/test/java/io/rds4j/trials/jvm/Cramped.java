@@ -122,7 +122,9 @@ public final class Cramped {
         RdsSocket sender = bind(node);
         RdsSocket receiver = bind(builder().open());
         pass(sender, receiver, 100, 100);
-        Set<String> threads = nodeThreads();
+        Set<Thread> threads = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().matches("rds4j-(control|events|io-)[0-9.]* .*"))
+                .collect(Collectors.toSet());
         AtomicBoolean stop = new AtomicBoolean();
         AtomicInteger received = new AtomicInteger();
         FutureTask<Integer> sending = start(() -> sendEveryWay(sender, receiver.localAddress(), stop));
@@ -154,15 +156,7 @@ public final class Cramped {
                         == Delivery.DELIVERED,
                 "it redials");
         check(sender.drain(TIMEOUT).allDelivered(), "nothing failed");
-        check(threads.size() >= 6 && nodeThreads().containsAll(threads), "every thread lives");
-    }
-
-    /** By name, since a thread for callbacks may hand its place to another. */
-    private static Set<String> nodeThreads() {
-        return Thread.getAllStackTraces().keySet().stream()
-                .map(Thread::getName)
-                .filter(name -> name.matches("rds4j-(control|events|io-)[0-9.]* .*"))
-                .collect(Collectors.toSet());
+        check(threads.size() >= 6 && threads.stream().allMatch(Thread::isAlive), "every thread lives");
     }
 
     /** It allocates nothing itself, so any error is the library's. */
