@@ -60,6 +60,13 @@ public enum Counter {
     RDMA_FAILED,
     /** The bytes of the reads and writes that succeeded. */
     RDMA_BYTES,
+    /**
+     * The bytes that were read from this node's regions, counted as they leave, even if the read later fails. It leaves
+     * out atomics, and what a kernel's device serves, which the node cannot see.
+     */
+    REGION_BYTES_READ,
+    /** The bytes that were written to this node's regions, counted as they are stored. It leaves out the same. */
+    REGION_BYTES_WRITTEN,
     /** Calls that gave an RDMA adapter a chain of sends or of receives. On a device, each is one native call. */
     VERBS_POSTS,
     /**

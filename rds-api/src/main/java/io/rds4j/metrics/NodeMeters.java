@@ -22,6 +22,8 @@ final class NodeMeters {
     private static final Name LINK_ERRORS = new Name("link.errors", "Links refused or ended for a fault of the peer's");
     private static final Name OPERATIONS =
             new Name("rdma.operations", "Reads, writes and atomics of this node's sockets");
+    private static final Name SERVED =
+            new Name("rdma.served", BaseUnits.BYTES, "What was read from and written to this node's regions");
     private static final Name VERBS = new Name("verbs.calls", "Calls to RDMA adapters");
     private static final Name PACKETS =
             new Name("packets.dropped", "Packets that the soft adapter dropped, and their senders repeat");
@@ -88,6 +90,8 @@ final class NodeMeters {
             case RDMA_FAILED -> new Series(OPERATIONS, "outcome", "failure");
             case RDMA_BYTES ->
                 new Series(new Name("rdma.transferred", BaseUnits.BYTES, "What successful reads and writes moved"));
+            case REGION_BYTES_READ -> new Series(SERVED, "operation", "read");
+            case REGION_BYTES_WRITTEN -> new Series(SERVED, "operation", "write");
             case VERBS_POSTS -> new Series(VERBS, "call", "post");
             case VERBS_POLLS -> new Series(VERBS, "call", "poll");
             case DROPPED_NO_SUCH_PORT -> new Series(DROPPED, "reason", "no_such_port");

@@ -18,7 +18,8 @@ final class EmulatedRdma implements RdmaExecutor {
 
     EmulatedRdma(Link link, LaneParts parts) {
         initiator = new RdmaInitiator(parts.queue());
-        responder = new RdmaResponder(parts.queue().lock, parts.ports().regions());
+        responder = new RdmaResponder(
+                parts.queue().lock, parts.ports().regions(), parts.resources().counters());
         out = new RdmaFrameWriter(link, parts.queue());
     }
 

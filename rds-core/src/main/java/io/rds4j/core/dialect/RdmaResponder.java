@@ -1,8 +1,10 @@
 package io.rds4j.core.dialect;
 
+import io.rds4j.Counter;
 import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.MappedFiles;
+import io.rds4j.core.flow.Counters;
 import io.rds4j.core.rdma.CoreRegion;
 import io.rds4j.core.rdma.RegionTable;
 import io.rds4j.core.transport.Atomic;
@@ -34,15 +36,17 @@ final class RdmaResponder {
 
     private final BriefLock lock;
     private final RegionTable regions;
+    private final Counters counters;
 
     /** Guarded by the queue's lock. */
     private final ArrayDeque<Answer> answers = new ArrayDeque<>(0);
 
     private boolean writeRefused;
 
-    RdmaResponder(BriefLock queueLock, RegionTable regions) {
+    RdmaResponder(BriefLock queueLock, RegionTable regions, Counters counters) {
         this.lock = queueLock;
         this.regions = regions;
+        this.counters = counters;
     }
 
     /** Handles a request's frame. Returns false if it is the last frame of a refused write or atomic. */
@@ -90,6 +94,7 @@ final class RdmaResponder {
             try {
                 region.slice(address, count).put(0, buffer, at + Control.frameBytes(Control.WRITE_FIELDS), count);
                 MappedFiles.raiseFault();
+                counters.add(Counter.REGION_BYTES_WRITTEN, count);
             } finally {
                 region.leave();
             }
@@ -124,7 +129,7 @@ final class RdmaResponder {
         }
     }
 
-    private static void putData(RdmaFrameWriter out, Answer answer, CoreRegion region) {
+    private void putData(RdmaFrameWriter out, Answer answer, CoreRegion region) {
         if (!region.enter()) {
             answer.done = false;
             return;
@@ -135,6 +140,7 @@ final class RdmaResponder {
             ByteBuffer data = region.slice(answer.address, count);
             answer.address += count;
             answer.bytesLeft -= count;
+            counters.add(Counter.REGION_BYTES_READ, count);
             out.put(Control.DATA, count);
             if (uncopied) {
                 out.attach(data, region);

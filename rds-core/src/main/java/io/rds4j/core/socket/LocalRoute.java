@@ -14,7 +14,6 @@ import io.rds4j.core.flow.Resources;
 import io.rds4j.core.flow.Standing;
 import io.rds4j.core.flow.Waiters;
 import io.rds4j.core.loop.IoLoop;
-import io.rds4j.core.rdma.RegionTable;
 import io.rds4j.core.receive.Inbox;
 import io.rds4j.core.receive.Ports;
 import io.rds4j.core.send.Destination;
@@ -194,7 +193,6 @@ final class LocalRoute implements Route {
 
     /** Carries out each operation until one is refused, and returns whether none was. */
     private boolean operate(List<Operation> operations) {
-        RegionTable regions = destinationPorts.regions();
         boolean going = true;
         for (int i = 0; i < operations.size(); i++) {
             Operation operation = operations.get(i);
@@ -204,9 +202,18 @@ final class LocalRoute implements Route {
             }
             going = operation.request instanceof RdmaRequest.Update update
                     ? update(operation, update)
-                    : record(operation, regions.transfer((RdmaRequest.Transfer) operation.request), 0);
+                    : transfer(operation, (RdmaRequest.Transfer) operation.request);
         }
         return going;
+    }
+
+    private boolean transfer(Operation operation, RdmaRequest.Transfer transfer) {
+        boolean done = destinationPorts.regions().transfer(transfer);
+        Counter served = transfer.isRead() ? Counter.REGION_BYTES_READ : Counter.REGION_BYTES_WRITTEN;
+        resources
+                .counters()
+                .add(served, transfer.local().length() - transfer.local().remaining());
+        return record(operation, done, 0);
     }
 
     private boolean update(Operation operation, RdmaRequest.Update update) {

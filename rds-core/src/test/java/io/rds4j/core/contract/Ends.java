@@ -48,6 +48,10 @@ final class Ends {
         Traffic.pass(sender, to, receiver);
     }
 
+    boolean hasKernelDevice() {
+        return suite.hasKernelDevice();
+    }
+
     int volume(int usual) {
         return Math.max(2, suite.volume(usual));
     }

@@ -12,6 +12,7 @@ import io.rds4j.ControlMessage.RdmaArgs;
 import io.rds4j.ControlMessage.RdmaDest;
 import io.rds4j.ControlMessage.RdmaMap;
 import io.rds4j.ControlMessage.ReceiveLatency;
+import io.rds4j.Counter;
 import io.rds4j.Datagram;
 import io.rds4j.Errno;
 import io.rds4j.IncomingMessage;
@@ -243,5 +244,23 @@ interface RegionContract {
                 () -> Rdma.send(ends.sender, ends.to, "", new RdmaDest(region.cookie())));
         assertThat(region.isOpen()).isTrue();
         ends.assertUnharmed();
+    }
+
+    @Test
+    default void anOwnerCountsTheBytesThatItServes(Ends ends) throws Exception {
+        int size = (1 << 20) + 1;
+        RemoteBuffer remote = ends.sender.remote(
+                ends.to, Rdma.open(ends.receiver, Rdma.direct(size, 1)).cookie());
+
+        remote.read(0, ByteBuffer.allocateDirect(size));
+        remote.read(5, ByteBuffer.allocate(10));
+        remote.write(0, ByteBuffer.allocateDirect(100_000));
+        Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> remote.read(size, ByteBuffer.allocate(1)));
+        ends.settle();
+        Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> remote.write(size, ByteBuffer.allocate(1)));
+
+        boolean seen = !ends.hasKernelDevice();
+        assertThat(ends.far.statistics().get(Counter.REGION_BYTES_READ)).isEqualTo(seen ? size + 10 : 0);
+        assertThat(ends.far.statistics().get(Counter.REGION_BYTES_WRITTEN)).isEqualTo(seen ? 100_000 : 0);
     }
 }

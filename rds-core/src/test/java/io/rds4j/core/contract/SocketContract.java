@@ -56,6 +56,11 @@ public abstract class SocketContract
         return false;
     }
 
+    /** Returns whether a kernel's device moves the bytes, unseen by the nodes. */
+    protected boolean hasKernelDevice() {
+        return false;
+    }
+
     /** Scales a count of datagrams or rounds. A slow machine returns less, such as a tenth. */
     protected int volume(int usual) {
         return usual;

@@ -167,6 +167,8 @@ class BeanTest {
                         "rdma_succeeded",
                         "rdma_failed",
                         "rdma_bytes",
+                        "region_bytes_read",
+                        "region_bytes_written",
                         "dropped_unread",
                         "dropped_truncated",
                         "dropped_pongs",

@@ -78,6 +78,9 @@ class MetricsTest {
             await(8_192, "far", "rdma.registered", "use", "regions");
             await(1, "near", "rdma.operations", "outcome", "success");
             await(512, "near", "rdma.transferred");
+            sender.remote(receiver.localAddress(), region.cookie()).write(0, ByteBuffer.allocate(100));
+            await(512, "far", "rdma.served", "operation", "read");
+            await(100, "far", "rdma.served", "operation", "write");
         }
         receiver.close();
 

@@ -319,6 +319,8 @@ final class IbTransport implements AdapterWatch.Connections {
     Map<Counter, Long> counts() {
         Map<Counter, Long> counts = drops.read();
         calls.addTo(counts);
+        counts.put(Counter.REGION_BYTES_READ, domain.bytesRead());
+        counts.put(Counter.REGION_BYTES_WRITTEN, domain.bytesWritten());
         return counts;
     }
 

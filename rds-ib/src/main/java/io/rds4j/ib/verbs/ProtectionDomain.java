@@ -29,6 +29,16 @@ public interface ProtectionDomain extends VerbsObject {
         return Long.MAX_VALUE;
     }
 
+    /** Returns the bytes that peers' READs have taken from its regions, or 0 if the device does not tell. */
+    default long bytesRead() {
+        return 0;
+    }
+
+    /** Returns the bytes that peers' WRITEs have stored in its regions, or 0 if the device does not tell. */
+    default long bytesWritten() {
+        return 0;
+    }
+
     /** Throws unless this buffer can be registered with these rights. */
     static void checkRights(ByteBuffer memory, int rights) {
         boolean writable = (rights & MemoryRegion.LOCAL_WRITE) != 0;

@@ -11,6 +11,11 @@ class ContractSuite extends RemoteSocketContract {
     }
 
     @Override
+    protected boolean hasKernelDevice() {
+        return true;
+    }
+
+    @Override
     protected int volume(int usual) {
         return usual / 10;
     }

@@ -33,6 +33,9 @@ final class PendingResponses {
         long firstPsn;
         long endPsn;
 
+        /** The first response that has never been sent, so that a retransmission is not counted. */
+        long unsentPsn;
+
         // The responses still owed, the first of their run, and the bytes that they carry.
         long pendingPsn;
         long pendingEndPsn;
@@ -117,7 +120,7 @@ final class PendingResponses {
         countMessage();
         Fetch fetch = at(count++);
         fetch.msn = msn;
-        fetch.firstPsn = psn;
+        fetch.firstPsn = fetch.unsentPsn = psn;
         fetch.endPsn = psn + packets;
         fetch.repeated = false;
         schedule(fetch, psn, packets);
@@ -212,6 +215,10 @@ final class PendingResponses {
                         ? writer.send(parameters.peer())
                         : writer.send(parameters.peer(), region, region.offsetOf(fetch.pendingAddress), bytes))) {
             return false;
+        }
+        if (fetch.pendingPsn >= fetch.unsentPsn) {
+            fetch.unsentPsn = fetch.pendingPsn + 1;
+            queuePair.config.domain().read.add(bytes);
         }
         fetch.pendingAddress += bytes;
         fetch.pendingBytes -= bytes;

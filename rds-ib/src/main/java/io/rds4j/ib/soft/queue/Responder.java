@@ -153,6 +153,7 @@ final class Responder {
                 return false;
             }
             packet.copyPayload(region, region.offsetOf(writeAddress) + received);
+            domain.written.add(headers.payloadLength);
         }
         return true;
     }
