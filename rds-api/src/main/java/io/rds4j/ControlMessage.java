@@ -117,7 +117,8 @@ public sealed interface ControlMessage {
      * After a failure, any of the destination bytes may have changed. A device moves large direct buffers with no copy.
      *
      * @param direction which way the bytes go
-     * @param buffers from 1 to {@link RdsSocket#MAX_RDMA_BUFFERS}, none of them empty
+     * @param buffers from 1 to {@link RdsSocket#MAX_RDMA_BUFFERS}, any of which may be empty. With no bytes at all, an
+     *     RDMA adapter reports success whatever the cookie.
      */
     record RdmaArgs(
             Direction direction,

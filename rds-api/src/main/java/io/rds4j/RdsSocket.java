@@ -226,8 +226,8 @@ public interface RdsSocket extends AutoCloseable {
      * position does not move, and its memory stays reachable while a peer can touch it. With a device this pins the memory,
      * which takes time in proportion to its size.
      *
-     * @param buffer a direct buffer, which may map a file
-     * @throws RdsException with {@link Errno#EINVAL} for a buffer that is empty, on the heap, or of an arena that can be
+     * @param buffer a direct buffer, which may map a file, and may have no bytes remaining
+     * @throws RdsException with {@link Errno#EINVAL} for a buffer that is on the heap or of an arena that can be
      *     closed, for no right, for a read-only buffer with a right to change it, or for a mapped file with {@link
      *     RegionOption#ATOMIC}; with {@link Errno#ENOBUFS} at {@link #MAX_REGIONS}; with {@link Errno#ENOMEM} if the device refuses
      */

@@ -19,7 +19,8 @@ public interface Region extends AutoCloseable {
     boolean isOpen();
 
     /**
-     * Ends the region. When this returns no peer can touch it, and operations that were in progress on it fail. It does
+     * Ends the region. When this returns no peer can touch it or see what is then written to its bytes. Operations that
+     * had bytes left to move fail with {@link RdmaOutcome#REMOTE_ERROR}, which on TCP and loopback affects nothing else. It does
      * not wait for a peer.
      */
     @Override

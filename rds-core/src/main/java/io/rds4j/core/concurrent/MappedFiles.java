@@ -2,12 +2,18 @@ package io.rds4j.core.concurrent;
 
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
+import org.slf4j.LoggerFactory;
 
 /**
  * Accessing a mapping whose file has shrunk, or whose disk is full, raises an {@link InternalError} asynchronously. By
  * then bad bytes may have been acked, or the error may interrupt an unlock. This class raises the error at once.
  */
 public final class MappedFiles {
+    private static final FaultLog FAULTS = new FaultLog(LoggerFactory.getLogger(MappedFiles.class), System::nanoTime);
+
+    /** Never read. A copy to it is an access that the compiler cannot remove. */
+    private static final byte[] LAST_BYTE = new byte[1];
+
     /** Not a constant, so that the allocation stays a call into the JVM. */
     @SuppressWarnings("FieldCanBeFinal")
     private static volatile int none = 0;
@@ -30,5 +36,24 @@ public final class MappedFiles {
     public static void raiseFault() {
         // The JVM raises the error on return from a runtime call, and allocating a nested array is such a call.
         byte[][] unused = new byte[none][none];
+    }
+
+    /** Returns false if a buffer maps a file that no longer reaches its limit. */
+    public static boolean isBacked(ByteBuffer buffer) {
+        try {
+            if (buffer.isDirect() && buffer.limit() > 0) {
+                buffer.get(buffer.limit() - 1, LAST_BYTE);
+                raiseFault();
+            }
+            return true;
+        } catch (InternalError fault) {
+            logFault(fault);
+            return false;
+        }
+    }
+
+    /** Tells of a fault that was caught. */
+    public static void logFault(InternalError fault) {
+        FAULTS.warn("An RDMA operation failed because a mapped file has shrunk or cannot be read", fault.toString());
     }
 }

@@ -61,6 +61,17 @@ public final class Ring<T> {
         }
     }
 
+    /** Inserts an element that is in no list after another, or at the front if that is null or not here. */
+    public void addAfter(@Nullable Link<T> previous, Link<T> link) {
+        Link<T> front = first;
+        boolean leads = previous == null || previous.ring != this;
+        if (previous != null && !leads) {
+            first = previous.next; // The ring is turned, so that its end is the place.
+        }
+        moveToEnd(link);
+        first = leads ? link : front;
+    }
+
     /** Makes an element the last, wherever it was. */
     public void moveToEnd(Link<T> link) {
         link.unlink();

@@ -1,5 +1,6 @@
 package io.rds4j.core.dialect;
 
+import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.RdmaExecutor;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.wire.Control;
@@ -17,7 +18,7 @@ final class EmulatedRdma implements RdmaExecutor {
     private boolean answersFirst;
 
     EmulatedRdma(Link link, LaneParts parts) {
-        initiator = new RdmaInitiator(parts.queue());
+        initiator = new RdmaInitiator(link, parts.queue());
         responder = new RdmaResponder(
                 parts.queue().lock, parts.ports().regions(), parts.resources().counters());
         out = new RdmaFrameWriter(link, parts.queue());
@@ -53,6 +54,11 @@ final class EmulatedRdma implements RdmaExecutor {
         return present >= head && Control.matches(buffer, at, Control.DATA)
                 ? initiator.divertData(buffer, at, present - head)
                 : null;
+    }
+
+    @Override
+    public boolean abandon(Operation operation) {
+        return initiator.abandon(operation);
     }
 
     @Override

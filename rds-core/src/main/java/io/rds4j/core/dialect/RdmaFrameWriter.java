@@ -30,7 +30,6 @@ final class RdmaFrameWriter {
     private static final int BATCH_BYTES = 64 << 10;
     private final Link link;
     private final SendQueue queue;
-    private final byte[] lastByte = new byte[1];
     private @Nullable Chunk chunk;
     private int written;
     private @Nullable ByteBuffer tail;
@@ -78,8 +77,14 @@ final class RdmaFrameWriter {
     void copy(ByteBuffer data) {
         Chunk into = open();
         into.end += data.limit();
-        into.bytes.put(into.end - data.limit(), data, 0, data.limit());
-        MappedFiles.raiseFault();
+        try {
+            into.bytes.put(into.end - data.limit(), data, 0, data.limit());
+            MappedFiles.raiseFault();
+        } catch (InternalError fault) {
+            MappedFiles.logFault(fault);
+            spoiled = true;
+            into.bytes.put(into.end - data.limit(), new byte[data.limit()]);
+        }
     }
 
     /** Ends the batch with data that is not copied. Data in a region is read only while the region is open. */
@@ -88,7 +93,7 @@ final class RdmaFrameWriter {
         tailRegion = region;
     }
 
-    /** Returns and clears whether a region closed before all its data was sent, so that zeros were sent instead. */
+    /** Returns and clears whether a region closed or lost its file before all its data was sent, so that zeros were sent instead. */
     boolean takeSpoiled() {
         boolean was = spoiled;
         spoiled = false;
@@ -111,17 +116,15 @@ final class RdmaFrameWriter {
         }
     }
 
+    /** A mapping is checked first: one that has shrunk would only fail the write, which looks like a full link. */
     private boolean flushTail(ByteBuffer data) {
         CoreRegion region = tailRegion;
         if (region == null) {
-            writeInPlace(data);
-        } else if (region.enter()) {
-            try {
-                writeInPlace(data);
-            } finally {
-                region.leave();
+            if (!MappedFiles.isBacked(data)) {
+                throw new InternalError("the source of an RDMA write maps a file that has shrunk");
             }
-        } else {
+            link.write(data);
+        } else if (!writeFrom(region, data)) {
             spoiled = true;
             ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
             attach(zeros, null);
@@ -130,11 +133,20 @@ final class RdmaFrameWriter {
         return !data.hasRemaining();
     }
 
-    /** Touches the last byte first: a shrunken mapping would only fail the write, which looks like a full link. */
-    private void writeInPlace(ByteBuffer data) {
-        data.get(data.limit() - 1, lastByte);
-        MappedFiles.raiseFault();
-        link.write(data);
+    /** Returns false, having written nothing, if the region has closed or lost its file. */
+    private boolean writeFrom(CoreRegion region, ByteBuffer data) {
+        if (!region.enter()) {
+            return false;
+        }
+        try {
+            boolean backed = MappedFiles.isBacked(data);
+            if (backed) {
+                link.write(data);
+            }
+            return backed;
+        } finally {
+            region.leave();
+        }
     }
 
     void release() {

@@ -4,16 +4,20 @@ import io.rds4j.RdmaOutcome;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.transport.Atomic;
+import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.core.transport.Scatter;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Sends operations as control frames, and takes the answers, which come in the same order. */
 final class RdmaInitiator {
+    private final Link link;
     private final SendQueue queue;
 
     /** The operations that are fully framed and await an answer. Guarded by the queue's lock. */
@@ -22,7 +26,11 @@ final class RdmaInitiator {
     /** The write that is going out in pieces. Guarded by the in-transmit bit. */
     private @Nullable Operation writing;
 
-    RdmaInitiator(SendQueue queue) {
+    /** The unanswered reads whose data is discarded. Guarded by the loop's lock. */
+    private final Set<Operation> abandoned = new HashSet<>(0);
+
+    RdmaInitiator(Link link, SendQueue queue) {
+        this.link = link;
         this.queue = queue;
     }
 
@@ -75,9 +83,10 @@ final class RdmaInitiator {
 
     private static boolean putWrite(RdmaFrameWriter out, RdmaRequest.Transfer write) {
         Scatter data = write.local();
-        ByteBuffer part = data.current();
-        boolean uncopied = part.isDirect() && part.remaining() >= RdmaFrameWriter.LEAST_UNCOPIED_BYTES;
-        int count = out.fit(Control.WRITE_FIELDS, uncopied ? part.remaining() : data.remaining(), uncopied);
+        boolean uncopied = data.remaining() > 0
+                && data.current().isDirect()
+                && data.current().remaining() >= RdmaFrameWriter.LEAST_UNCOPIED_BYTES;
+        int count = out.fit(Control.WRITE_FIELDS, uncopied ? data.current().remaining() : data.remaining(), uncopied);
         out.put(
                 Control.WRITE,
                 count,
@@ -94,7 +103,12 @@ final class RdmaInitiator {
 
     void onData(ByteBuffer buffer, int at) throws ProtocolViolation {
         int count = Control.dataBytes(buffer, at, 0);
-        destination(count).fillFrom(buffer, at + Control.frameBytes(0), count);
+        Scatter local = destination(count);
+        if (isOldestAbandoned()) {
+            local.skip(count);
+        } else {
+            local.fillFrom(buffer, at + Control.frameBytes(0), count);
+        }
     }
 
     /** Copies the data that has arrived and returns a buffer for the rest, if one direct buffer can hold it all. */
@@ -102,11 +116,29 @@ final class RdmaInitiator {
     ByteBuffer divertData(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
         int count = Control.dataBytes(buffer, at, 0);
         Scatter local = destination(count);
-        if (!local.current().isDirect() || local.current().remaining() < count) {
+        if (isOldestAbandoned()
+                || !local.current().isDirect()
+                || local.current().remaining() < count) {
             return null;
         }
         local.fillFrom(buffer, at + Control.frameBytes(0), present);
         return local.take(count - present);
+    }
+
+    /** See {@link io.rds4j.core.send.RdmaExecutor#abandon}. */
+    boolean abandon(Operation operation) {
+        if (!operation.isRead() || !unanswered.contains(operation)) {
+            return false;
+        }
+        if (operation.equals(unanswered.getFirst())) {
+            link.discardDiverted();
+        }
+        abandoned.add(operation);
+        return true;
+    }
+
+    private boolean isOldestAbandoned() throws ProtocolViolation {
+        return !abandoned.isEmpty() && abandoned.contains(oldest());
     }
 
     private Scatter destination(int count) throws ProtocolViolation {
@@ -131,7 +163,9 @@ final class RdmaInitiator {
         queue.lock.run(unanswered::removeFirst);
         queue.operations.end(
                 operation,
-                refused ? RdmaOutcome.REMOTE_ERROR : RdmaOutcome.SUCCESS,
+                abandoned.remove(operation)
+                        ? RdmaOutcome.DROPPED
+                        : refused ? RdmaOutcome.REMOTE_ERROR : RdmaOutcome.SUCCESS,
                 operation.request instanceof RdmaRequest.Update ? oldValue : 0);
         return refused && !operation.isRead();
     }

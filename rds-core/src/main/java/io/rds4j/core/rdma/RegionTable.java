@@ -59,7 +59,8 @@ public final class RegionTable {
 
     private CoreRegion addUnderFreeKey(SocketRegions owner, ByteBuffer bytes, Set<RegionOption> options)
             throws RdsException {
-        Registration registration = register(bytes, options);
+        // A device takes no empty memory, and needs none: it checks no key for an empty transfer.
+        Registration registration = bytes.hasRemaining() ? register(bytes, options) : null;
         RdmaCookie cookie = registration == null
                 ? Cookies.of(random.nextInt(), bytes.alignmentOffset(0, PAGE_BYTES))
                 : Cookies.of(registration.key(), registration.address());
@@ -152,6 +153,6 @@ public final class RegionTable {
                 region.leave();
             }
         }
-        return local.remaining() == 0;
+        return region != null && local.remaining() == 0;
     }
 }

@@ -61,9 +61,6 @@ public final class SocketRegions {
         if (!buffer.isDirect()) {
             throw new RdsException(Errno.EINVAL, "a region needs a direct buffer, as from ByteBuffer.allocateDirect");
         }
-        if (!buffer.hasRemaining()) {
-            throw new RdsException(Errno.EINVAL, "a region is a buffer's remaining bytes, and this one has none");
-        }
         if (!changes && !options.contains(RegionOption.READ)) {
             throw new RdsException(Errno.EINVAL, "a region needs at least one of READ, WRITE and ATOMIC");
         }

@@ -14,6 +14,11 @@ public final class Operation implements RdmaChannel.Listener {
     /** Told the outcome once, under locks. */
     public interface Completion {
         void onEnded(RdmaOutcome outcome, long oldValue);
+
+        /** Asked each time that a silent read is dropped. After true the read waits to start again, and has not ended. */
+        default boolean onReadDropped() {
+            return false;
+        }
     }
 
     public final RdmaRequest request;
@@ -43,6 +48,9 @@ public final class Operation implements RdmaChannel.Listener {
     boolean hasDatagram;
     boolean issued;
 
+    /** Whether its flow was given up, or its peer restarted, after it had started. */
+    boolean orphaned;
+
     /** The atomic that was sent with it. */
     @Nullable
     Operation follower;
@@ -63,6 +71,16 @@ public final class Operation implements RdmaChannel.Listener {
         return Objects.requireNonNull(flow);
     }
 
+    /** Readies a dropped operation to start again, and returns whether it is to. */
+    boolean rewind() {
+        if (!isRead() || hasDatagram || orphaned || flow().retired || !completion.onReadDropped()) {
+            return false;
+        }
+        ((RdmaRequest.Transfer) request).local().rewind();
+        issued = false;
+        return true;
+    }
+
     /** Counts the outcome and reports it. */
     public void report(Counters counters, RdmaOutcome outcome, long oldValue) {
         counters.increment(outcome == RdmaOutcome.SUCCESS ? Counter.RDMA_SUCCEEDED : Counter.RDMA_FAILED);
@@ -75,6 +93,11 @@ public final class Operation implements RdmaChannel.Listener {
     /** Cancels a silent operation unless it has begun, and returns whether it did. Needs the control lock. */
     public boolean withdraw() {
         return flow != null && flow.queue.operations.withdraw(this);
+    }
+
+    /** Frees the buffers of an operation that has begun, if its link can spare them, and returns whether it did. Needs the control lock. */
+    public boolean abandon() {
+        return flow().queue.transmitter.abandon(this);
     }
 
     /** Breaks the link of an operation that has begun, which soon ends it. Needs the control lock. */

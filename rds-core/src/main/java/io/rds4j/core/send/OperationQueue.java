@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue's RDMA operations. They are kept beside the send log, since none is ever sent again. They start in order, whatever
+ * A queue's RDMA operations. They are kept beside the send log, since only a silent read is ever sent again. They start in order, whatever
  * datagrams wait, and hold back later datagrams by the log's barrier.
  *
  * <p>The queue's lock guards the lists. Whatever ends an operation needs the control lock or the loop's, and takes the queue's itself.
@@ -28,6 +28,9 @@ public final class OperationQueue {
 
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
     private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
+
+    /** The last read that went back to waiting since an operation started. The next goes behind it, which keeps their order. */
+    private @Nullable Operation lastRequeued;
 
     /** Whether there is a link that the peer is known to use. One that may yet lose a simultaneous connect would drop what it was given. */
     public boolean open;
@@ -110,6 +113,7 @@ public final class OperationQueue {
             if (!canStart()) {
                 return null;
             }
+            lastRequeued = null;
             started.add(oldestWaiting());
             dequeue(started.getLast());
             return started.getLast();
@@ -136,6 +140,9 @@ public final class OperationQueue {
 
     /** Ends an operation that has started. */
     public void end(Operation operation, RdmaOutcome outcome, long oldValue) {
+        if (outcome == RdmaOutcome.DROPPED && queue.lock.get(() -> requeue(operation))) {
+            return;
+        }
         if (outcome != RdmaOutcome.SUCCESS && operation.hasDatagram) {
             // A peer takes nothing that follows an operation which it refuses.
             Delivery ifBegun = outcome == RdmaOutcome.REMOTE_ERROR ? Delivery.OPERATION_FAILED : Delivery.UNKNOWN;
@@ -157,6 +164,20 @@ public final class OperationQueue {
             }
             moveBarrier();
         });
+    }
+
+    /** Puts a read that is to be repeated ahead of the operations that have not started. It holds back no more datagrams than they do. */
+    private boolean requeue(Operation read) {
+        if (!read.rewind()) {
+            return false;
+        }
+        started.remove(read);
+        read.sequence = waiting.isEmpty() ? queue.log.nextSequence() : oldestWaiting().sequence;
+        read.flow().waitingOperations.add(read.inFlow);
+        waiting.addAfter(lastRequeued == null ? null : lastRequeued.inLane, read.inLane);
+        lastRequeued = read;
+        moveBarrier();
+        return true;
     }
 
     /** Ends some of the operations that have not started. Their datagrams end as {@code OPERATION_FAILED}. */
@@ -181,6 +202,7 @@ public final class OperationQueue {
 
     /** Cancels the operations that have not started, of a flow whose datagrams have been given up. The transmitter is halted. */
     void giveUp(Flow flow) {
+        started.forEach(operation -> operation.orphaned |= flow.equals(operation.flow));
         for (Operation operation; (operation = flow.waitingOperations.first()) != null; ) {
             settle(operation, RdmaOutcome.CANCELLED, 0);
         }
@@ -192,6 +214,7 @@ public final class OperationQueue {
         queue.transmitter.whileHalted(() -> {
             Set<Long> sequences = new HashSet<>(succeeded);
             succeeded.clear();
+            started.forEach(operation -> operation.orphaned = true);
             started.stream()
                     .filter(operation -> operation.hasDatagram)
                     .forEach(operation -> sequences.add(operation.sequence));
@@ -221,6 +244,9 @@ public final class OperationQueue {
 
     private void settle(Operation operation, RdmaOutcome outcome, long oldValue) {
         Flow flow = operation.flow();
+        if (operation.equals(lastRequeued)) {
+            lastRequeued = operation.inLane.isLinked() ? waiting.before(operation.inLane) : null;
+        }
         dequeue(operation);
         flow.operations--;
         flow.account.settleOperation(outcome, () -> operation.report(counters, outcome, oldValue));

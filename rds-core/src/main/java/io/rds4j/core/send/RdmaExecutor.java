@@ -33,6 +33,14 @@ public interface RdmaExecutor {
         return null;
     }
 
+    /**
+     * Lets an operation that has begun run on without its caller's buffers, and returns whether it can. It then ends as dropped.
+     * Under the loop's lock, the bit and the queue's lock.
+     */
+    default boolean abandon(Operation operation) {
+        return false;
+    }
+
     /** Lets go of the link, which gets no more writes. Under the loop's lock, but neither the bit nor the queue's lock. */
     default void close() {}
 }

@@ -123,6 +123,14 @@ public final class Transmitter {
         return flags.test(IN_TRANSMIT);
     }
 
+    /** See {@link RdmaExecutor#abandon}. Needs the control lock. */
+    boolean abandon(Operation operation) {
+        return exclusively(() -> {
+            LinkWriter current = writer;
+            return current != null && current.rdma().abandon(operation);
+        });
+    }
+
     /** Breaks the link, if there is one. Needs the control lock. */
     void resetLink() {
         loop.lock().run(() -> {

@@ -30,6 +30,11 @@ final class HeapShortage {
         }
     }
 
+    /** Returns whether an error came from {@link #check}, so that nothing was begun. */
+    boolean foresaw(OutOfMemoryError error) {
+        return foreseen.equals(error);
+    }
+
     /**
      * Waits for the heap to have room, or throws as a send does.
      *

@@ -55,9 +55,6 @@ final class Requests {
             throw new RdsException(Errno.EINVAL, "an RDMA needs a buffer");
         }
         for (ByteBuffer buffer : buffers) {
-            if (!buffer.hasRemaining()) {
-                throw new RdsException(Errno.EINVAL, "a buffer of an RDMA has no bytes remaining");
-            }
             if (read && buffer.isReadOnly()) {
                 throw new RdsException(Errno.EINVAL, "an RDMA read cannot fill a read-only buffer");
             }

@@ -69,6 +69,9 @@ public interface Link {
         return null;
     }
 
+    /** Discards the rest of a frame that is being {@linkplain LinkHandler#divert diverted}. A link that diverts must have it. */
+    default void discardDiverted() {}
+
     /** Stops or resumes reading, so that the peer is held back. Frames that were already read may still come. */
     void setReading(boolean reading);
 

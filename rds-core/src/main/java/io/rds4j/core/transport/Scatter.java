@@ -12,11 +12,13 @@ public final class Scatter {
     private long remaining;
     private int index;
 
-    /** Takes views of the remaining bytes, and leaves the buffers themselves as they are. None may be empty. */
+    /** Takes views of the remaining bytes, and leaves the buffers themselves as they are. */
     public Scatter(List<ByteBuffer> buffers) {
         parts = new ArrayList<>(buffers.size());
         for (ByteBuffer buffer : buffers) {
-            parts.add(buffer.slice());
+            if (buffer.hasRemaining()) {
+                parts.add(buffer.slice());
+            }
             remaining += buffer.remaining();
         }
         length = remaining;
@@ -30,7 +32,7 @@ public final class Scatter {
         return remaining;
     }
 
-    /** Returns the buffer that has the next byte, for reading its position, limit and kind. */
+    /** Returns the buffer that has the next byte, which there must be, for reading its position, limit and kind. */
     public ByteBuffer current() {
         return parts.get(index);
     }
@@ -45,6 +47,20 @@ public final class Scatter {
             index++;
         }
         return piece;
+    }
+
+    /** Goes back to the first byte. */
+    public void rewind() {
+        parts.forEach(ByteBuffer::rewind);
+        remaining = length;
+        index = 0;
+    }
+
+    /** Moves past bytes without touching them. */
+    public void skip(int count) {
+        for (int done = 0; done < count; ) {
+            done += take(count - done).limit();
+        }
     }
 
     /** Copies bytes in at the position, and advances it. */

@@ -9,8 +9,10 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
+import io.rds4j.TransportKind;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Traffic;
+import java.util.Optional;
 
 /** A sending socket on the near node and a receiving one on the far node. On loopback the two are one node. */
 final class Ends {
@@ -46,6 +48,11 @@ final class Ends {
     /** Returns once a link works, as it may not just after a device has refused an operation. No datagram may be waiting. */
     void settle() throws Exception {
         Traffic.pass(sender, to, receiver);
+    }
+
+    /** Returns whether operations go through an RDMA adapter. The nodes must be linked. */
+    boolean hasAdapter() {
+        return near.peers().stream().anyMatch(peer -> peer.transport().equals(Optional.of(TransportKind.IB)));
     }
 
     boolean hasKernelDevice() {

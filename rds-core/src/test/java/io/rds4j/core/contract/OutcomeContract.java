@@ -9,15 +9,18 @@ import io.rds4j.ControlMessage.RdmaArgs;
 import io.rds4j.ControlMessage.RdmaStatus;
 import io.rds4j.ControlMessage.Receipt;
 import io.rds4j.ControlMessage.ReceiptRequest;
+import io.rds4j.Counter;
 import io.rds4j.Delivery;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdmaCookie;
+import io.rds4j.RdmaException;
 import io.rds4j.RdmaFlag;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.RdsTimeoutException;
+import io.rds4j.RegionOption;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.SendStatus;
 import io.rds4j.core.testing.Await;
@@ -27,6 +30,9 @@ import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.Traffic;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,11 +40,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Operations when links break and peers are away. */
 interface OutcomeContract {
@@ -219,5 +228,118 @@ interface OutcomeContract {
             assertThat(Rdma.outcome(read)).isIn(RdmaOutcome.SUCCESS, RdmaOutcome.DROPPED, RdmaOutcome.CANCELLED);
         }
         assertThat(ends.sender.sendSummary().pendingOperations()).isZero();
+    }
+
+    @Test
+    default void readsOutliveBrokenLinks(Ends ends) throws Exception {
+        int size = 200_000;
+        int count = 20;
+        ByteBuffer memory = Rdma.direct(size * count, 1);
+        RemoteBuffer remote =
+                ends.sender.remote(ends.to, Rdma.open(ends.receiver, memory).cookie());
+        ends.settle();
+        AtomicBoolean done = new AtomicBoolean();
+        Task blocking = ends.rig.start(() -> {
+            while (!done.get()) {
+                ByteBuffer copy = ByteBuffer.allocate(size + 9).position(4).limit(size + 4);
+                remote.read(1, copy);
+                assertThat(copy.position()).isEqualTo(size + 4);
+                Rdma.assertBytes(copy.slice(4, size), memory.slice(1, size));
+            }
+        });
+
+        for (RdsNode breaker : List.of(ends.near, ends.far, ends.near)) {
+            ByteBuffer copy = ByteBuffer.allocateDirect(size * count);
+            List<CompletableFuture<Void>> reads = new ArrayList<>();
+            for (int i = 0; i < count; i++) {
+                reads.add(remote.readAsync((long) i * size, copy.slice(i * size, size)));
+            }
+            breaker.resetConnections();
+            for (CompletableFuture<Void> read : reads) {
+                assertThat(Rdma.outcome(read)).isEqualTo(RdmaOutcome.SUCCESS);
+            }
+            Rdma.assertBytes(copy, memory);
+            ends.settle();
+        }
+        done.set(true);
+        blocking.join();
+
+        assertThat(ends.near.statistics().get(Counter.DISCONNECTS)).isPositive();
+        assertThat(ends.sender.sendSummary().failedOperations()).isZero();
+    }
+
+    @Test
+    @Tag("atomics")
+    default void anOperationThatWaitsPastItsOwnDeadlineNeverHappens(Ends ends) throws Exception {
+        RdsNode late = ends.rig.build(ends.newNode());
+        RdsSocket owner = Rig.bind(late);
+        ByteBuffer word = Rdma.direct(8, 1).putLong(0, 0);
+        RemoteBuffer remote =
+                ends.sender.remote(owner.localAddress(), Rdma.open(owner, word).cookie());
+        RemoteBuffer hasty = remote.withTimeout(Await.BRIEFLY);
+        ByteBuffer buffer = Rdma.direct(8, 2);
+        ends.sender.setSendTimeout(Duration.ZERO);
+        CompletableFuture<Long> patient = remote.fetchAndAddAsync(0, 0);
+        ends.sender.setSendTimeout(null);
+
+        assertThatThrownBy(() -> hasty.write(0, buffer)).isInstanceOf(RdsTimeoutException.class);
+        for (Callable<CompletableFuture<?>> call : RemoteBufferContract.everyAsyncCall(hasty, 0, buffer)) {
+            assertThat(Rdma.failure(call.call()))
+                    .isInstanceOf(RdsTimeoutException.class)
+                    .hasMessageContaining("never began");
+            assertThat(buffer.position()).isZero();
+        }
+
+        late.start();
+        assertThat(Await.result(patient)).isZero();
+        assertThat(remote.fetchAndAdd(0, 0)).isZero();
+    }
+
+    @Test
+    default void aReadThatEndsAtItsDeadlineLeavesItsBufferAlone(Ends ends) throws Exception {
+        int size = 4 << 20;
+        RemoteBuffer remote = ends.sender.remote(
+                ends.to, Rdma.open(ends.receiver, Rdma.direct(size, 1)).cookie());
+        ByteBuffer buffer = ByteBuffer.allocateDirect(size);
+        ByteBuffer reused = Rdma.direct(size, 2);
+        ends.settle();
+
+        Throwable failure =
+                Rdma.failure(remote.withTimeout(Duration.ofMillis(1)).readAsync(0, buffer));
+        assertThat(failure == null || failure instanceof RdsTimeoutException)
+                .as("%s", failure)
+                .isTrue();
+        assertThat(buffer.position()).isEqualTo(failure == null ? size : 0);
+        buffer.put(0, reused, 0, size);
+        remote.read(0, ByteBuffer.allocate(1));
+
+        Rdma.assertBytes(buffer, reused);
+    }
+
+    /** Repeating such a read would break one link after another. */
+    @Test
+    default void aReadOfOrIntoAFileThatHasShrunkFails(Ends ends, @TempDir Path directory) throws Exception {
+        int size = 100_000;
+        ByteBuffer gone;
+        try (FileChannel file = FileChannel.open(
+                directory.resolve("file"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE)) {
+            gone = file.map(FileChannel.MapMode.READ_WRITE, 0, size);
+            file.truncate(0);
+        }
+        RemoteBuffer sound = ends.sender.remote(
+                ends.to, Rdma.open(ends.receiver, Rdma.direct(size, 1)).cookie());
+        if (!ends.hasKernelDevice()) { // It refuses to make such a region.
+            RemoteBuffer shrunk = ends.sender.remote(
+                    ends.to, ends.receiver.getRegion(gone, RegionOption.READ).cookie());
+            Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> shrunk.read(0, ByteBuffer.allocate(100)));
+            Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> shrunk.read(0, ByteBuffer.allocate(size)));
+        }
+
+        assertThatThrownBy(() -> sound.read(0, gone)).isInstanceOf(RdmaException.class);
+
+        ends.settle();
     }
 }

@@ -276,7 +276,6 @@ interface RefusalContract {
         refuse(ends, Errno.EFAULT, "multiple of 8", read, FetchAndAdd.of(own, 4, 1));
         refuse(ends, Errno.EINVAL, "negative", RdmaArgs.read(own, -1, local));
         refuse(ends, Errno.EINVAL, "needs a buffer", RdmaArgs.read(own, 0));
-        refuse(ends, Errno.EINVAL, "no bytes", RdmaArgs.write(own, 0, local, ByteBuffer.allocate(0)));
         refuse(ends, Errno.EINVAL, "read-only", RdmaArgs.read(own, 0, local.asReadOnlyBuffer()));
         refuse(
                 ends,

@@ -11,6 +11,7 @@ import io.rds4j.ControlMessage;
 import io.rds4j.ControlMessage.RdmaArgs;
 import io.rds4j.ControlMessage.RdmaDest;
 import io.rds4j.ControlMessage.RdmaMap;
+import io.rds4j.ControlMessage.RdmaStatus;
 import io.rds4j.ControlMessage.ReceiveLatency;
 import io.rds4j.Counter;
 import io.rds4j.Datagram;
@@ -19,6 +20,7 @@ import io.rds4j.IncomingMessage;
 import io.rds4j.OutgoingMessage;
 import io.rds4j.RdmaCookie;
 import io.rds4j.RdmaException;
+import io.rds4j.RdmaFlag;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.RdsClosedException;
 import io.rds4j.RdsSocket;
@@ -37,7 +39,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -210,7 +214,6 @@ interface RegionContract {
         RdsSocket socket = ends.receiver;
         ByteBuffer memory = Rdma.direct(8, 1);
         Rdma.assertRefusedWith(Errno.EINVAL, "direct", () -> socket.getRegion(ByteBuffer.allocate(8), READ));
-        Rdma.assertRefusedWith(Errno.EINVAL, "has none", () -> socket.getRegion(memory.slice(0, 0), READ));
         Rdma.assertRefusedWith(Errno.EINVAL, "at least one of", () -> socket.getRegion(memory, USE_ONCE));
         Rdma.assertRefusedWith(Errno.EINVAL, "read-only", () -> socket.getRegion(memory.asReadOnlyBuffer(), ATOMIC));
         socket.close();
@@ -262,5 +265,109 @@ interface RegionContract {
         boolean seen = !ends.hasKernelDevice();
         assertThat(ends.far.statistics().get(Counter.REGION_BYTES_READ)).isEqualTo(seen ? size + 10 : 0);
         assertThat(ends.far.statistics().get(Counter.REGION_BYTES_WRITTEN)).isEqualTo(seen ? 100_000 : 0);
+    }
+
+    @Test
+    default void aRegionAndATransferMayBeEmpty(Ends ends) throws Exception {
+        OutgoingMessage offer = new OutgoingMessage().to(ends.sender.localAddress());
+        ends.receiver.sendmsg(offer.with(new RdmaMap(ByteBuffer.allocateDirect(0), READ, WRITE)));
+        RdmaCookie mapped = ends.sender.receive().cookie().orElseThrow();
+        Region spent = Rdma.open(ends.receiver, Rdma.direct(8, 1).position(8));
+        Region full = Rdma.open(ends.receiver, Rdma.direct(8, 1));
+
+        for (RdmaCookie cookie : List.of(mapped, spent.cookie(), full.cookie())) {
+            RemoteBuffer remote = ends.sender.remote(ends.to, cookie);
+            remote.read(0, ByteBuffer.allocate(0));
+            remote.write(0, ByteBuffer.allocateDirect(0));
+            assertThat(Rdma.outcome(remote.readAsync(0, ByteBuffer.allocateDirect(0))))
+                    .isEqualTo(RdmaOutcome.SUCCESS);
+            assertThat(Rdma.outcome(remote.writeAsync(0, ByteBuffer.allocate(0))))
+                    .isEqualTo(RdmaOutcome.SUCCESS);
+        }
+        ByteBuffer none = ByteBuffer.allocate(0);
+        ByteBuffer copy = ByteBuffer.allocate(8);
+        Rdma.send(
+                ends.sender,
+                ends.to,
+                "all",
+                RdmaArgs.read(full.cookie(), 0, none, copy, none).with(1, RdmaFlag.NOTIFY));
+        assertThat(Rdma.notifications(ends.sender, 1)).containsExactly(new RdmaStatus(1, RdmaOutcome.SUCCESS, 0));
+        assertThat(ends.receiver.receive().text()).isEqualTo("all");
+        Rdma.assertBytes(copy, full.buffer());
+        Region once = ends.receiver.getRegion(ByteBuffer.allocateDirect(0), READ, USE_ONCE);
+        Rdma.send(ends.sender, ends.to, "none", RdmaArgs.read(once.cookie(), 0, none));
+        assertThat(ends.receiver.receive().text()).isEqualTo("none");
+        assertThat(once.isOpen()).isFalse();
+        ends.assertUnharmed();
+
+        RemoteBuffer empty = ends.sender.remote(ends.to, spent.cookie());
+        if (!ends.hasAdapter()) {
+            RemoteBuffer stale = ends.sender.remote(ends.to, once.cookie());
+            Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> stale.read(0, none));
+            Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> empty.write(1, none));
+        }
+        Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> empty.read(0, ByteBuffer.allocate(1)));
+    }
+
+    /** An adapter ends the link when it refuses an operation, so there a bystander's write may be dropped. */
+    @Test
+    default void aCloseUnderATransferFailsOnlyThatTransfer(Ends ends) throws Exception {
+        int most = ends.hasKernelDevice() ? 2 << 20 : 15 << 20;
+        ByteBuffer memory = ByteBuffer.allocateDirect(most);
+        ByteBuffer local = ByteBuffer.allocateDirect(most);
+        ByteBuffer zeros = ByteBuffer.allocateDirect(most);
+        ByteBuffer later = Rdma.direct(most, 1);
+        ByteBuffer steady = Rdma.direct(100_000, 2);
+        RemoteBuffer bystander = Rig.bind(ends.near)
+                .remote(ends.to, Rdma.open(ends.receiver, steady).cookie());
+        ends.settle();
+        boolean linkHolds = !ends.hasAdapter();
+
+        for (int round = 0; round < 8; round++) {
+            boolean reading = round % 2 == 0;
+            boolean midway = round % 4 < 2 && !ends.hasKernelDevice();
+            int size = round < 4 ? most : 1 << 20;
+            Counter served = reading ? Counter.REGION_BYTES_READ : Counter.REGION_BYTES_WRITTEN;
+            long before = ends.far.statistics().get(served);
+            Region region =
+                    Rdma.open(ends.receiver, memory.put(0, zeros, 0, size).slice(0, size));
+            RemoteBuffer remote = Rig.bind(ends.near).remote(ends.to, region.cookie());
+            List<CompletableFuture<Void>> transfers = new ArrayList<>();
+            Task user = ends.rig.start(() -> {
+                for (int i = 0; i < 4; i++) {
+                    transfers.add(
+                            reading
+                                    ? remote.readAsync(0, local.slice(0, size))
+                                    : remote.writeAsync(0, zeros.slice(0, size)));
+                }
+            });
+            Await.until("bytes move", () -> !midway || ends.far.statistics().get(served) > before);
+
+            region.close();
+            memory.put(0, later, 0, size);
+            ByteBuffer copy = ByteBuffer.allocateDirect(steady.capacity());
+            CompletableFuture<Void> read = bystander.readAsync(0, copy);
+            CompletableFuture<Void> write = bystander.writeAsync(0, Rdma.direct(steady.capacity(), 2));
+            Traffic.send(ends.sender, ends.to, 0, 20);
+            user.join();
+
+            for (CompletableFuture<Void> transfer : transfers) {
+                assertThat(Rdma.outcome(transfer))
+                        .isIn(
+                                RdmaOutcome.SUCCESS,
+                                RdmaOutcome.REMOTE_ERROR,
+                                linkHolds || reading ? RdmaOutcome.SUCCESS : RdmaOutcome.DROPPED);
+            }
+            assertThat(Rdma.outcome(read)).isEqualTo(RdmaOutcome.SUCCESS);
+            assertThat(Rdma.outcome(write))
+                    .isIn(RdmaOutcome.SUCCESS, linkHolds ? RdmaOutcome.SUCCESS : RdmaOutcome.DROPPED);
+            Traffic.expect(ends.receiver, 0, 20);
+            Rdma.assertBytes(copy, steady);
+            Rdma.assertBytes(memory.slice(0, size), later.slice(0, size));
+            Rdma.assertBytes(local, zeros);
+        }
+        if (linkHolds) {
+            ends.assertUnharmed();
+        }
     }
 }

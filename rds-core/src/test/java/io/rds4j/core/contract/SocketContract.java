@@ -27,6 +27,7 @@ public abstract class SocketContract
                 ClosingContract,
                 RegionContract,
                 OperationContract,
+                RemoteBufferContract,
                 RefusalContract {
     @RegisterExtension
     final Rig rig = new Rig();

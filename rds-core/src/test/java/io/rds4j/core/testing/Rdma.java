@@ -74,8 +74,12 @@ public final class Rdma {
     }
 
     public static RdmaOutcome outcome(CompletableFuture<?> future) throws Exception {
-        return Await.result(future.handle((value, failure) -> failure == null
-                ? RdmaOutcome.SUCCESS
-                : ((RdmaException) (failure instanceof RdmaException ? failure : failure.getCause())).outcome()));
+        return Await.result(future.handle(
+                (value, failure) -> failure == null ? RdmaOutcome.SUCCESS : ((RdmaException) failure).outcome()));
+    }
+
+    /** Returns what a future's dependents are given when it fails, or null if it succeeds. */
+    public static Throwable failure(CompletableFuture<?> future) throws Exception {
+        return Await.result(future.handle((value, failure) -> failure));
     }
 }

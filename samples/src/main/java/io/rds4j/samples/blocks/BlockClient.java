@@ -106,18 +106,15 @@ public final class BlockClient {
         return new Result(size, checksum.value());
     }
 
-    /**
-     * rds4j never retries an operation that a broken link interrupted. These are idempotent, so the client retries
-     * them.
-     */
+    /** rds4j repeats a read that a broken link interrupted, but never a write. These writes are idempotent, so the client does. */
     private static void copy(RemoteBuffer window, int at, ByteBuffer step, boolean fetching) throws RdsException {
+        if (fetching) {
+            window.read(at, step.duplicate());
+            return;
+        }
         for (int tries = 1; ; tries++) {
             try {
-                if (fetching) {
-                    window.read(at, step.duplicate());
-                } else {
-                    window.write(at, step.duplicate());
-                }
+                window.write(at, step.duplicate());
                 return;
             } catch (RdmaException failure) {
                 if (failure.outcome() != RdmaOutcome.DROPPED || tries == MAX_TRIES) {

@@ -123,6 +123,12 @@ final class FrameReader {
         return true;
     }
 
+    void discardDiverted() {
+        if (diverted != null) {
+            diverted = ByteBuffer.allocate(diverted.remaining());
+        }
+    }
+
     boolean isWaiting() {
         return waiting;
     }

@@ -126,6 +126,11 @@ final class StreamLink implements Link, ByteStream.Listener {
     }
 
     @Override
+    public void discardDiverted() {
+        reader.discardDiverted();
+    }
+
+    @Override
     public void onRds4jPeer(int typeOfService) {
         if (typeOfService != 0) {
             stream.setTypeOfService(typeOfService);

@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft.queue;
 
+import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.ib.packet.Opcode;
 import io.rds4j.ib.packet.TransportHeaders;
 import io.rds4j.ib.soft.engine.ConnectionParameters;
@@ -200,6 +201,16 @@ final class PendingResponses {
     }
 
     private boolean sendData(Fetch fetch) {
+        try {
+            return sendFromRegion(fetch);
+        } catch (InternalError fault) {
+            MappedFiles.logFault(fault);
+            onRegionClosed(fetch);
+            return true;
+        }
+    }
+
+    private boolean sendFromRegion(Fetch fetch) {
         int bytes = Math.min(fetch.pendingBytes, parameters.mtu());
         SoftRegion region =
                 queuePair.config.domain().grant(fetch.key, fetch.pendingAddress, bytes, MemoryRegion.REMOTE_READ);

@@ -64,6 +64,13 @@ public final class OneSidedOperations implements RdmaChannel {
                 owner.pollSoon();
                 return false;
             }
+            if (request instanceof RdmaRequest.Transfer transfer
+                    && transfer.local().length() == 0) {
+                // The peer's device would check nothing and move nothing.
+                job.outcome = RdmaOutcome.SUCCESS;
+                owner.pollSoon();
+                return true;
+            }
             return issue(job);
         }
     }
