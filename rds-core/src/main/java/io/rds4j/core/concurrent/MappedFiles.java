@@ -54,6 +54,6 @@ public final class MappedFiles {
 
     /** Tells of a fault that was caught. */
     public static void logFault(InternalError fault) {
-        FAULTS.warn("An RDMA operation failed because a mapped file has shrunk or cannot be read", fault.toString());
+        FAULTS.warn("An RDMA operation failed because a mapped file has shrunk or its disk is full", fault.toString());
     }
 }

@@ -123,7 +123,7 @@ final class RdmaFrameWriter {
             if (!MappedFiles.isBacked(data)) {
                 throw new InternalError("the source of an RDMA write maps a file that has shrunk");
             }
-            link.write(data);
+            writeInPlace(data);
         } else if (!writeFrom(region, data)) {
             spoiled = true;
             ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
@@ -141,12 +141,17 @@ final class RdmaFrameWriter {
         try {
             boolean backed = MappedFiles.isBacked(data);
             if (backed) {
-                link.write(data);
+                writeInPlace(data);
             }
             return backed;
         } finally {
             region.leave();
         }
+    }
+
+    private void writeInPlace(ByteBuffer data) {
+        link.write(data);
+        MappedFiles.raiseFault(); // TLS reads the data from Java, and the file may have shrunk since the check.
     }
 
     void release() {

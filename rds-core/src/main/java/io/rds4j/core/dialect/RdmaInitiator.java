@@ -1,6 +1,7 @@
 package io.rds4j.core.dialect;
 
 import io.rds4j.RdmaOutcome;
+import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.transport.Atomic;
@@ -119,6 +120,11 @@ final class RdmaInitiator {
         if (isOldestAbandoned()
                 || !local.current().isDirect()
                 || local.current().remaining() < count) {
+            return null;
+        }
+        // TLS would fill it from Java, where a mapping's fault is raised at any later point, even after the read's
+        // success.
+        if (link.peerCertificate() != null && MappedFiles.isMapping(local.current())) {
             return null;
         }
         local.fillFrom(buffer, at + Control.frameBytes(0), present);

@@ -259,6 +259,10 @@ final class CoreRemoteBuffer implements RemoteBuffer {
             } catch (RdsException failure) {
                 restorePosition();
                 throw failure;
+            } catch (RuntimeException | Error unexpected) { // The wait polls a loop.
+                giveUp();
+                restorePosition();
+                throw unexpected;
             }
         }
 

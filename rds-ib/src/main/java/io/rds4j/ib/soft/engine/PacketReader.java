@@ -1,5 +1,6 @@
 package io.rds4j.ib.soft.engine;
 
+import io.rds4j.core.concurrent.MappedFiles;
 import io.rds4j.ib.packet.DropReason;
 import io.rds4j.ib.packet.RoceV2Icrc;
 import io.rds4j.ib.packet.TransportHeaders;
@@ -94,6 +95,17 @@ public final class PacketReader {
         } else {
             header.put(offset, (byte) 0x60).putShort(offset + 4, (short) udpBytes);
             header.put(offset + 6, UDP).put(offset + 8, sourceIp).put(offset + 24, localIp);
+        }
+    }
+
+    /** Copies the payload to memory that may map a file, and returns false if the file could not take it. */
+    public boolean tryCopyPayload(SoftRegion target, int offset) {
+        try {
+            copyPayload(target, offset);
+            return true;
+        } catch (InternalError fault) {
+            MappedFiles.logFault(fault);
+            return false;
         }
     }
 }

@@ -222,8 +222,9 @@ final class Requester {
         } else {
             if (atomic) {
                 request.region().putWord(request.offset, packet.headers.original);
-            } else {
-                packet.copyPayload(request.region(), request.offset + done);
+            } else if (!packet.tryCopyPayload(request.region(), request.offset + done)) {
+                fail(CompletionStatus.LOCAL_PROTECTION_ERROR);
+                return;
             }
             if (segments.onAnswered(oldest) && oldest < next) {
                 fetches--;

@@ -152,7 +152,10 @@ final class Responder {
                 refuse(Syndrome.ACCESS_ERROR, "a WRITE with a wrong key, range or right");
                 return false;
             }
-            packet.copyPayload(region, region.offsetOf(writeAddress) + received);
+            if (!packet.tryCopyPayload(region, region.offsetOf(writeAddress) + received)) {
+                refuse(Syndrome.ACCESS_ERROR, "a WRITE to a mapped file that has shrunk or is full");
+                return false;
+            }
             domain.written.add(headers.payloadLength);
         }
         return true;
