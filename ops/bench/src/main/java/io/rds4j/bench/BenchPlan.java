@@ -115,6 +115,7 @@ final class BenchPlan {
         all.addAll(List.of(LAB_SMALL, LAB_SMALL.by(BARE_DISNI), LAB_LARGE, LAB_LARGE.by(BARE_DISNI)));
         all.addAll(List.of(READS, brief(READS.by(NIO_BATCHED)), CALLS, TRIPS_BESIDE_CALLS));
         all.addAll(List.of(BULK_CALLS, READS_BESIDE_CALLS));
+        all.addAll(RpcPlan.cases());
         return List.copyOf(all);
     }
 

@@ -14,6 +14,7 @@ import static io.rds4j.bench.endpoint.Contender.RDS4J_BUSY;
 
 import io.rds4j.bench.Case.Figure;
 import io.rds4j.bench.endpoint.Contender;
+import io.rds4j.bench.rpc.CodecShape;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -67,7 +68,17 @@ final class Goals {
             against("soft adapter, against bare UDP", BenchPlan.SOFT_LARGE, 0.5, List.of(BARE_UDP)),
             against("RDMA reads, against a bare stream", BenchPlan.READS, 0.8, List.of(NIO_BATCHED)),
             beside("small call, against a round trip", BenchPlan.CALLS, 1.3, BenchPlan.TRIPS_BESIDE_CALLS),
-            beside("1 MiB calls, against reads", BenchPlan.BULK_CALLS, 0.8, BenchPlan.READS_BESIDE_CALLS));
+            beside("1 MiB calls, against reads", BenchPlan.BULK_CALLS, 0.8, BenchPlan.READS_BESIDE_CALLS),
+            against("64 callers, against gRPC", RpcPlan.CALLERS, 5, RpcPlan.GRPC),
+            beside("64 callers, against one", RpcPlan.CALLERS, 1, RpcPlan.ONE_CALLER),
+            against("1,000 virtual callers, against gRPC", RpcPlan.VIRTUAL, 5, RpcPlan.GRPC),
+            beside("1,000 virtual callers, against one", RpcPlan.VIRTUAL, 1, RpcPlan.ONE_CALLER),
+            against("1,000 asynchronous, against gRPC", RpcPlan.ASYNC, 8, RpcPlan.GRPC),
+            against("1 MiB argument, against gRPC", RpcPlan.ARGUMENT, 2.5, RpcPlan.GRPC),
+            against("1 MiB result, against gRPC", RpcPlan.RESULT, 2.5, RpcPlan.GRPC),
+            against("1,000 records, against gRPC", RpcPlan.LIST, 2, RpcPlan.GRPC),
+            againstProtobuf("XDR list, against protobuf", CodecShape.LIST),
+            againstProtobuf("XDR record, against protobuf", CodecShape.RECORD));
 
     static final List<Goal> ALL = Stream.concat(
                     SPEED.stream(), IsolationPlan.TABLES.stream().map(IsolationPlan.Table::goal))
@@ -87,6 +98,10 @@ final class Goals {
 
     private static Goal beside(String label, Case row, double ratio, Case baseline) {
         return new Goal(label, row.headline(), ratio, List.of(baseline.headline()));
+    }
+
+    private static Goal againstProtobuf(String label, CodecShape shape) {
+        return beside(label, RpcPlan.xdr(shape), 1.5, RpcPlan.protobuf(shape));
     }
 
     private static Goal noAllocation(String label, Case row) {

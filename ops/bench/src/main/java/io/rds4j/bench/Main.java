@@ -23,7 +23,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "rds bench",
         sortOptions = false,
-        description = "Measure rds4j beside bare sockets, Netty, JeroMQ, JGroups and Aeron. Takes about half an hour.",
+        description =
+                "Measure rds4j beside bare sockets, Netty, JeroMQ, JGroups, Aeron and gRPC. Takes about 45 minutes.",
         versionProvider = Main.Version.class,
         footer = """
 
@@ -34,6 +35,8 @@ import picocli.CommandLine.Option;
           ops/rds bench --rounds 1 --only '^64 KiB one way'
           # What dead peers, unread ports and long paths cost others
           ops/rds bench --only '^isolation' --check
+          # Calls beside gRPC's, and XDR beside protobuf
+          ops/rds bench --only '^RPC' --check
           # Keep the figures, and draw the headline ones
           ops/rds bench --json figures.json --chart speed.svg""")
 public final class Main implements Callable<Integer> {
@@ -141,7 +144,10 @@ public final class Main implements Callable<Integer> {
         checkWritable(json);
         checkWritable(chart);
         String method = rounds + " shuffled rounds on loopback, Java " + site.version() + ", two processes "
-                + placement.description();
+                + placement.description()
+                + (cases.stream().anyMatch(row -> row.contender().isService())
+                        ? "; the RPC tables are never pinned"
+                        : "");
         System.out.println(method);
         return report(method, cases, measure(cases, site));
     }

@@ -3,6 +3,8 @@ package io.rds4j.bench;
 /** A kind of figure. */
 enum Metric {
     RATE("M datagrams/s"),
+    CALL_RATE("thousand calls/s"),
+    VALUE_RATE("thousand values/s"),
     BANDWIDTH("MB/s"),
     MEDIAN("us, median"),
     P99("us, p99"),
@@ -24,6 +26,6 @@ enum Metric {
     }
 
     boolean moreIsBetter() {
-        return this == RATE || this == BANDWIDTH;
+        return this == RATE || this == CALL_RATE || this == VALUE_RATE || this == BANDWIDTH;
     }
 }

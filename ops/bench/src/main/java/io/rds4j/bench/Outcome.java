@@ -33,6 +33,7 @@ record Outcome(
         double count = driver.count + responder.count;
         return switch (metric) {
             case RATE -> driver.count * 1e3 / driver.nanos;
+            case CALL_RATE, VALUE_RATE -> driver.count * 1e6 / driver.nanos;
             case BANDWIDTH -> driver.count * 1e3 / driver.nanos * row.bytes();
             case MEDIAN -> timed.medianNanos / 1e3;
             case P99 -> timed.p99Nanos / 1e3;

@@ -63,7 +63,7 @@ final class SenderThreads {
         }
     }
 
-    private static ExecutorService virtualThreads() throws IOException {
+    static ExecutorService virtualThreads() throws IOException {
         try {
             return (ExecutorService)
                     Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);

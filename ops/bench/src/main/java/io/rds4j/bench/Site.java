@@ -57,7 +57,7 @@ record Site(Path jdk, Placement placement, String host, boolean emulated) {
     }
 
     boolean canRun(Case row) {
-        return row.workload() != Workload.VIRTUAL_THREADS
+        return !row.workload().needsVirtualThreads()
                 || version().feature() >= SenderThreads.FIRST_JAVA_WITH_VIRTUAL_THREADS;
     }
 

@@ -2,9 +2,13 @@ package io.rds4j.bench;
 
 import io.rds4j.bench.endpoint.Endpoint;
 import io.rds4j.bench.endpoint.Role;
+import io.rds4j.bench.endpoint.ServiceEndpoint;
+import io.rds4j.bench.rpc.CallLoad;
+import io.rds4j.bench.rpc.CodecShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.concurrent.Executors;
 
 /** The measured loops, which are the same for every contender. */
 final class Traffic {
@@ -30,6 +34,9 @@ final class Traffic {
     /** Plays one role of a workload, and returns how many messages, reads or calls it made. The driver decides when it ends. */
     long run(Role role, Workload workload, int bytes, long nanos) throws IOException {
         long endNanos = System.nanoTime() + nanos;
+        if (endpoint instanceof ServiceEndpoint end) {
+            return role == Role.DRIVER ? call(new CallLoad(end.service(), endNanos), workload, bytes, endNanos) : 0;
+        }
         if (workload == Workload.FETCH) {
             return remote.fetch(role, endNanos);
         }
@@ -44,6 +51,21 @@ final class Traffic {
             // The clock stops only when the responder has checked every message.
         }
         return conversation.sent() - before;
+    }
+
+    private static long call(CallLoad load, Workload workload, int shape, long endNanos) throws IOException {
+        return switch (workload) {
+            case ECHO -> load.echo();
+            case ECHO_THREADS -> load.echoFrom(64, Executors.newCachedThreadPool());
+            case ECHO_VIRTUAL_THREADS -> load.echoFrom(1000, SenderThreads.virtualThreads());
+            case ECHO_ASYNC -> load.echoAsync(1000);
+            case PUT -> load.put();
+            case GET -> load.get();
+            case LIST -> load.list();
+            case XDR -> CodecShape.ALL.get(shape).runXdr(endNanos);
+            case PROTOBUF -> CodecShape.ALL.get(shape).runProtobuf(endNanos);
+            default -> throw new IllegalArgumentException(workload + " needs datagrams");
+        };
     }
 
     private void send(Workload workload, int bytes, long endNanos) throws IOException {

@@ -37,7 +37,8 @@ final class WorkerProcess implements AutoCloseable {
 
     WorkerProcess(Contender contender, Role role, int frontPort, Site site) throws IOException {
         this("the " + role + " of " + contender, site.timeout(), scratch -> {
-            List<String> command = new ArrayList<>(site.placement().prefix(role));
+            List<String> command = new ArrayList<>(
+                    contender.isService() ? List.of() : site.placement().prefix(role));
             command.addAll(site.java(BenchProcess.class));
             command.addAll(List.of(
                     contender.name(), role.name(), site.host(), Integer.toString(frontPort), scratch.toString()));

@@ -24,6 +24,28 @@ enum Workload {
     CALL,
     /** The driver passes one direct buffer as a call's argument, again and again. */
     BULK_CALLS,
+    /** One thread makes small blocking calls of a service. */
+    ECHO,
+    /** The same from 64 threads. */
+    ECHO_THREADS,
+    /** The same from 1,000 virtual threads. */
+    ECHO_VIRTUAL_THREADS,
+    /** The same with 1,000 asynchronous calls in flight. */
+    ECHO_ASYNC,
+    /** One thread makes calls with a large argument. */
+    PUT,
+    /** One thread makes calls with a large result. */
+    GET,
+    /** One thread makes calls whose result is a list of records. */
+    LIST,
+    /** The driver encodes and decodes a value. In place of a size, its case has the index of a shape. */
+    XDR,
+    /** As {@link #XDR}, with protobuf. */
+    PROTOBUF,
     /** Nothing, after traffic to each peer. */
-    IDLE
+    IDLE;
+
+    boolean needsVirtualThreads() {
+        return this == VIRTUAL_THREADS || this == ECHO_VIRTUAL_THREADS;
+    }
 }

@@ -2,6 +2,8 @@ package io.rds4j.bench.endpoint;
 
 import io.rds4j.RdsNode;
 import io.rds4j.TransportKind;
+import io.rds4j.bench.rpc.GrpcService;
+import io.rds4j.bench.rpc.RdsService;
 import java.io.IOException;
 
 /** What is measured. Each has its own pair of processes. */
@@ -15,6 +17,7 @@ public enum Contender {
     RDS4J_READS("rds4j"),
     RDS4J_SOFT("rds4j, soft adapter"),
     RDS4J_DISNI("rds4j, DiSNI"),
+    RDS4J_RPC("rds4j"),
     NIO_BLOCKING("bare NIO, blocking"),
     NIO_SPINNING("bare NIO, spinning"),
     NIO_BATCHED("bare NIO, batched"),
@@ -26,7 +29,9 @@ public enum Contender {
     JGROUPS("JGroups"),
     JGROUPS_PROXIED("JGroups"),
     AERON_BACKOFF("Aeron UDP, backing off"),
-    AERON_SPINNING("Aeron UDP, spinning");
+    AERON_SPINNING("Aeron UDP, spinning"),
+    GRPC("gRPC"),
+    GRPC_DIRECT("gRPC, direct executor");
 
     public final String label;
 
@@ -36,6 +41,11 @@ public enum Contender {
 
     public boolean isProxied() {
         return this == RDS4J_PROXIED || this == JGROUPS_PROXIED;
+    }
+
+    /** Its processes are never pinned, since a service's threads share a machine's cores. */
+    public boolean isService() {
+        return this == RDS4J_RPC || this == GRPC || this == GRPC_DIRECT;
     }
 
     public boolean needsLab() {
@@ -61,6 +71,12 @@ public enum Contender {
             case JGROUPS, JGROUPS_PROXIED -> new JGroupsEndpoint(setup);
             case AERON_BACKOFF -> new AeronEndpoint(setup, false);
             case AERON_SPINNING -> new AeronEndpoint(setup, true);
+            case RDS4J_RPC ->
+                new ServiceEndpoint(
+                        setup.role(),
+                        new RdsService(tcp().address(setup.host() + "@0").open()));
+            case GRPC, GRPC_DIRECT ->
+                new ServiceEndpoint(setup.role(), new GrpcService(setup.host(), this == GRPC_DIRECT));
         };
     }
 
