@@ -2,12 +2,16 @@ package io.rds4j.rpc.marshal;
 
 import io.rds4j.rpc.chunk.Padding;
 import io.rds4j.rpc.chunk.RdmaChunk;
+import io.rds4j.rpc.spi.XdrProvider.BytesReader;
 import io.rds4j.rpc.spi.XdrProvider.Nesting;
 import io.rds4j.rpc.xdr.XdrDecoder;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,7 +22,15 @@ import org.jspecify.annotations.Nullable;
  * refers to pooled memory, except through {@link GuardedBytes}. A READ that fails is an {@link UncheckedIOException}.
  */
 public final class ChunkDecoder extends Nesting implements XdrDecoder {
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
     private final ByteBuffer in;
+
+    /** The buffer's array, if it has one. It is faster to read. */
+    private final byte @Nullable [] array;
+
+    private final int arrayOffset;
     private final boolean pooled;
     private final int threshold;
     private final List<RdmaChunk> reads;
@@ -35,6 +47,18 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         this(message, false, 0, List.of(), null, List.of());
     }
 
+    /** Makes a stream of a whole array. It needs no slice, which would be a tenth of the cost of a small value. */
+    ChunkDecoder(byte[] message) {
+        in = ByteBuffer.wrap(message);
+        array = message;
+        arrayOffset = 0;
+        pooled = false;
+        threshold = 0;
+        reads = List.of();
+        fetcher = null;
+        results = List.of();
+    }
+
     private ChunkDecoder(
             ByteBuffer message,
             boolean pooled,
@@ -43,6 +67,8 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
             @Nullable ChunkFetcher fetcher,
             List<ResultSlot> results) {
         this.in = message.slice();
+        this.array = in.hasArray() ? in.array() : null;
+        this.arrayOffset = in.hasArray() ? in.arrayOffset() : 0;
         this.pooled = pooled;
         this.threshold = threshold;
         this.reads = reads;
@@ -69,14 +95,15 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     @Override
     public long getLong() {
         need(position, 8);
-        position += 8;
-        return in.getLong(position - 8);
+        int at = position;
+        position = at + 8;
+        return array != null ? (long) LONG.get(array, arrayOffset + at) : in.getLong(at);
     }
 
     @Override
     public int peekInt() {
         need(position, 4);
-        return in.getInt(position);
+        return array != null ? (int) INT.get(array, arrayOffset + position) : in.getInt(position);
     }
 
     @Override
@@ -89,6 +116,16 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         byte[] bytes = block.rest().array();
         passChunk(position, length);
         return bytes;
+    }
+
+    /** As {@link #getFixed}, but a reader makes a value of the bytes, where they are if it can. */
+    <T> T readFixed(int length, BytesReader<T> reader) {
+        if (array == null || nextChunkOffset() == position) {
+            return reader.read(getFixed(length), 0, length);
+        }
+        int at = arrayOffset + position;
+        skip(length);
+        return reader.read(array, at, length);
     }
 
     /** Gets a length and its bytes, from the stream, a read chunk or a write chunk. */
@@ -252,8 +289,12 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     private void need(int offset, long count) {
         if (count > in.limit() - offset) {
-            throw new XdrException("the message ends at " + in.limit() + ", within " + count + " bytes at " + offset);
+            throw cutOff(offset, count);
         }
+    }
+
+    private XdrException cutOff(int offset, long count) {
+        return new XdrException("the message ends at " + in.limit() + ", within " + count + " bytes at " + offset);
     }
 
     private static void checkNotNegative(int length) {

@@ -25,6 +25,12 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final int FIRST_CAPACITY = 192;
 
+    /** Above this, the JDK's vectorized conversion makes up for the array that it allocates. */
+    private static final int SHORT_CHARS = 40;
+
+    /** The most that a wrong guess of a message's length can waste. */
+    private static final int MAX_EXPECTED_BYTES = 256 << 10;
+
     private final int maxLength;
     private final int threshold;
     private final int inlineCapacity;
@@ -87,9 +93,45 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     @Override
     public void putFixed(ByteBuffer source) {
         int count = source.remaining();
-        int at = advance(Padding.padded(count));
+        int at = advancePadded(count);
         source.get(source.position(), bytes, at, count);
-        Arrays.fill(bytes, at + count, position, (byte) 0);
+    }
+
+    void putFixed(byte[] source) {
+        int at = advancePadded(source.length);
+        System.arraycopy(source, 0, bytes, at, source.length);
+    }
+
+    /** Puts a length and a text, if the text is short and ASCII and the array has room at its end. Otherwise nothing changes. */
+    boolean tryPutShortAscii(String text) {
+        int count = text.length();
+        long end = position + 4 + Padding.padded(count);
+        if (count > SHORT_CHARS || position != length || end > bytes.length || end + movedBytes > maxLength) {
+            return false;
+        }
+        byte[] target = bytes;
+        int at = position + 4;
+        // The array holds zeros after the stream's end. They are the padding, or must be put back.
+        for (int i = 0; i < count; i++) {
+            char each = text.charAt(i);
+            if (each >= 0x80) {
+                Arrays.fill(target, at, at + i, (byte) 0);
+                return false;
+            }
+            target[at + i] = (byte) each;
+        }
+        INT.set(target, position, count);
+        position = (int) end;
+        length = position;
+        return true;
+    }
+
+    /** Makes room for about this many more bytes, as far as the limits allow. */
+    void expect(long count) {
+        long end = Math.min(maxLength - movedBytes, position + Math.min(count, MAX_EXPECTED_BYTES));
+        if (end > bytes.length) {
+            grow(end);
+        }
     }
 
     /** Puts a length, and then bytes that may move to a chunk together with their padding. */
@@ -162,6 +204,10 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return overflowed;
     }
 
+    byte[] toByteArray() {
+        return Arrays.copyOf(bytes, length);
+    }
+
     void copyInlineTo(ByteBuffer target) {
         target.put(bytes, 0, length);
     }
@@ -200,6 +246,15 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return moved.size() < maxMoved && (count >= threshold || position + Padding.padded(count) > inlineCapacity);
     }
 
+    /** As {@link #advance}, with zeroed padding after the bytes, which the caller then writes. */
+    private int advancePadded(int count) {
+        int at = advance(Padding.padded(count));
+        if (count > 0) {
+            INT.set(bytes, position - 4, 0);
+        }
+        return at;
+    }
+
     /** Advances the position and returns the old one. It may replace the array. */
     private int advance(long count) {
         int at = position;
@@ -207,9 +262,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         if (end > length) {
             checkCapacity(end);
             if (end > bytes.length) {
-                int capacity = (int) Math.min(maxLength, Math.max(end + 64, 2L * bytes.length));
-                beforeGrowing.accept(capacity);
-                bytes = Arrays.copyOf(bytes, capacity);
+                grow(end);
             }
             length = (int) end;
         }
@@ -217,10 +270,20 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return at;
     }
 
+    private void grow(long end) {
+        int capacity = (int) Math.min(maxLength, Math.max(end + 64, 2L * bytes.length));
+        beforeGrowing.accept(capacity);
+        bytes = Arrays.copyOf(bytes, capacity);
+    }
+
     private void checkCapacity(long end) {
         if (end + movedBytes > maxLength) {
-            overflowed = true;
-            throw new XdrException("the message exceeds the limit of " + maxLength + " bytes");
+            throw overflow();
         }
+    }
+
+    private XdrException overflow() {
+        overflowed = true;
+        return new XdrException("the message exceeds the limit of " + maxLength + " bytes");
     }
 }

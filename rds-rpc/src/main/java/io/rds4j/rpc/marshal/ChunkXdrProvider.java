@@ -16,14 +16,12 @@ public final class ChunkXdrProvider implements XdrProvider<XdrEncoder, XdrDecode
     public byte[] encode(Consumer<XdrEncoder> writer) {
         ChunkEncoder out = new ChunkEncoder(ChunkLimits.LARGEST_MESSAGE);
         writer.accept(out);
-        byte[] bytes = new byte[out.length()];
-        out.inline().get(bytes);
-        return bytes;
+        return out.toByteArray();
     }
 
     @Override
     public XdrDecoder decoder(byte[] bytes) {
-        return new ChunkDecoder(ByteBuffer.wrap(bytes));
+        return new ChunkDecoder(bytes);
     }
 
     @Override
@@ -44,6 +42,26 @@ public final class ChunkXdrProvider implements XdrProvider<XdrEncoder, XdrDecode
     @Override
     public ByteBuffer bytesOfDeferred(DeferredBytes bytes) {
         return ours(DeferredBlock.class, bytes).rest();
+    }
+
+    @Override
+    public void putFixed(XdrEncoder out, byte[] bytes) {
+        ours(ChunkEncoder.class, out).putFixed(bytes);
+    }
+
+    @Override
+    public boolean tryPutShortAscii(XdrEncoder out, String text) {
+        return ours(ChunkEncoder.class, out).tryPutShortAscii(text);
+    }
+
+    @Override
+    public void expect(XdrEncoder out, long bytes) {
+        ours(ChunkEncoder.class, out).expect(bytes);
+    }
+
+    @Override
+    public <T> T readFixed(XdrDecoder in, int length, BytesReader<T> reader) {
+        return ours(ChunkDecoder.class, in).readFixed(length, reader);
     }
 
     @Override
@@ -73,9 +91,13 @@ public final class ChunkXdrProvider implements XdrProvider<XdrEncoder, XdrDecode
 
     private static <T> T ours(Class<T> type, Object value) {
         if (!type.isInstance(value)) {
-            throw new XdrException(
-                    value.getClass().getName() + " implements an interface that only rds-rpc may implement");
+            throw foreign(value);
         }
         return type.cast(value);
+    }
+
+    private static XdrException foreign(Object value) {
+        return new XdrException(
+                value.getClass().getName() + " implements an interface that only rds-rpc may implement");
     }
 }

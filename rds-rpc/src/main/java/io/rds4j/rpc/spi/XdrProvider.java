@@ -21,6 +21,14 @@ public interface XdrProvider<E, D, P, F> {
 
     ByteBuffer bytesOfDeferred(F bytes);
 
+    void putFixed(E out, byte[] bytes);
+
+    boolean tryPutShortAscii(E out, String text);
+
+    void expect(E out, long bytes);
+
+    <T> T readFixed(D in, int length, BytesReader<T> reader);
+
     void putBulk(E out, ByteBuffer bytes);
 
     int wordAt(E out, int offset);
@@ -30,6 +38,11 @@ public interface XdrProvider<E, D, P, F> {
     P getPooled(D in, int maxLength);
 
     F getDeferred(D in, int maxLength);
+
+    /** Makes a value from a range of an array, which it must neither keep nor change. */
+    interface BytesReader<T> {
+        T read(byte[] bytes, int offset, int length);
+    }
 
     /** The base of both streams, in which a recursive codec counts how deep it is. */
     abstract class Nesting {

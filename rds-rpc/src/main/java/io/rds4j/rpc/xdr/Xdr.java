@@ -1,12 +1,14 @@
 package io.rds4j.rpc.xdr;
 
+import static io.rds4j.rpc.xdr.ArrayElements.decodeAll;
+import static io.rds4j.rpc.xdr.ArrayElements.encodeAll;
 import static io.rds4j.rpc.xdr.FunctionCodec.STREAMS;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.rds4j.rpc.xdr.Lengths.atMost;
+import static io.rds4j.rpc.xdr.Lengths.exactly;
+import static io.rds4j.rpc.xdr.Lengths.requireNotNegative;
 
 import io.rds4j.rpc.chunk.Padding;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -39,17 +41,27 @@ public final class Xdr {
             new FunctionCodec<>(FunctionCodec.WORD, XdrEncoder::putInt, XdrDecoder::getInt);
 
     /** From 0 to 2<sup>32</sup> - 1. */
-    public static final XdrCodec<Long> UNSIGNED_INT = INT.map(Integer::toUnsignedLong, Xdr::unsignedWord);
+    public static final XdrCodec<Long> UNSIGNED_INT = new FunctionCodec<>(
+            FunctionCodec.WORD,
+            (out, value) -> out.putInt(unsignedWord(value)),
+            in -> Integer.toUnsignedLong(in.getInt()));
 
     /** A hyper, signed or not. For an unsigned one, use {@link Long}'s unsigned methods. */
     public static final XdrCodec<Long> HYPER =
             new FunctionCodec<>(XdrSize.of(8), XdrEncoder::putLong, XdrDecoder::getLong);
 
-    public static final XdrCodec<Boolean> BOOL = INT.map(Xdr::bool, value -> value ? 1 : 0);
+    public static final XdrCodec<Boolean> BOOL =
+            new FunctionCodec<>(FunctionCodec.WORD, (out, value) -> out.putInt(value ? 1 : 0), Xdr::bool);
 
-    public static final XdrCodec<Float> FLOAT = INT.map(Float::intBitsToFloat, Float::floatToRawIntBits);
+    public static final XdrCodec<Float> FLOAT = new FunctionCodec<>(
+            FunctionCodec.WORD,
+            (out, value) -> out.putInt(Float.floatToRawIntBits(value)),
+            in -> Float.intBitsToFloat(in.getInt()));
 
-    public static final XdrCodec<Double> DOUBLE = HYPER.map(Double::longBitsToDouble, Double::doubleToRawLongBits);
+    public static final XdrCodec<Double> DOUBLE = new FunctionCodec<>(
+            XdrSize.of(8),
+            (out, value) -> out.putLong(Double.doubleToRawLongBits(value)),
+            in -> Double.longBitsToDouble(in.getLong()));
 
     private Xdr() {}
 
@@ -84,7 +96,7 @@ public final class Xdr {
                 XdrSize.of(Padding.padded(length)),
                 (out, value) -> {
                     exactly(length, value.length, "bytes");
-                    out.putFixed(ByteBuffer.wrap(value));
+                    STREAMS.putFixed(out, value);
                 },
                 in -> in.getFixed(length));
     }
@@ -96,14 +108,15 @@ public final class Xdr {
                 XdrSize.of(4 + Padding.padded(maxLength)),
                 (out, value) -> {
                     out.putInt(atMost(maxLength, value.length, "bytes"));
-                    out.putFixed(ByteBuffer.wrap(value));
+                    STREAMS.putFixed(out, value);
                 },
                 in -> in.getFixed(atMost(maxLength, in.getInt(), "bytes")));
     }
 
     /** {@code string<maxBytes>} in UTF-8. Anything malformed is refused; for such text use {@link #opaque}. */
     public static XdrCodec<String> string(int maxBytes) {
-        return opaque(maxBytes).map(Xdr::text, Xdr::utf8);
+        requireNotNegative(maxBytes);
+        return new StringCodec(maxBytes);
     }
 
     /**
@@ -176,7 +189,7 @@ public final class Xdr {
                         element.encode(out, value.get());
                     }
                 },
-                in -> BOOL.decode(in) ? Optional.of(element.decode(in)) : Optional.empty());
+                in -> bool(in) ? Optional.of(element.decode(in)) : Optional.empty());
     }
 
     /** A pointer to a struct that ends with a pointer to the next. The element leaves that out. Any length is safe. */
@@ -194,7 +207,7 @@ public final class Xdr {
                 },
                 in -> {
                     List<T> values = new ArrayList<>();
-                    while (BOOL.decode(in)) {
+                    while (bool(in)) {
                         atMost(maxCount, values.size() + 1, "elements");
                         values.add(element.decode(in));
                     }
@@ -230,7 +243,8 @@ public final class Xdr {
         return (int) value;
     }
 
-    private static boolean bool(int word) {
+    private static boolean bool(XdrDecoder in) {
+        int word = in.getInt();
         if (word >>> 1 != 0) {
             throw new XdrException(word + " is not a bool");
         }
@@ -244,24 +258,6 @@ public final class Xdr {
         }
     }
 
-    private static <T> void encodeAll(XdrEncoder out, XdrCodec<T> element, List<T> values) {
-        for (T value : values) {
-            element.encode(out, value);
-        }
-    }
-
-    private static <T> List<T> decodeAll(XdrDecoder in, XdrCodec<T> element, int count) {
-        if (count > in.remaining() / 4) {
-            throw new XdrException(count + " elements cannot be in the " + in.remaining() + " bytes that remain");
-        }
-        // Not sized by the count: nested arrays could each claim the same bytes.
-        List<T> values = new ArrayList<>();
-        for (int i = 0; i < count; i++) {
-            values.add(element.decode(in));
-        }
-        return Collections.unmodifiableList(values);
-    }
-
     private static void putBulk(XdrEncoder out, ByteBuffer bytes, int max) {
         atMost(max, bytes.remaining(), "bytes");
         STREAMS.putBulk(out, bytes);
@@ -269,51 +265,5 @@ public final class Xdr {
 
     private static XdrSize bulkSize(int max) {
         return new XdrSize(4 + Padding.padded(max), 4, 1, max);
-    }
-
-    // The JDK's fast conversions replace malformed input with a marker, so only then is a strict check needed.
-
-    private static String text(byte[] bytes) {
-        String text = new String(bytes, UTF_8);
-        try {
-            return text.indexOf(0xfffd) < 0
-                    ? text
-                    : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        } catch (CharacterCodingException e) {
-            throw new XdrException("a string is not UTF-8", e);
-        }
-    }
-
-    private static byte[] utf8(String text) {
-        byte[] bytes = text.getBytes(UTF_8);
-        for (byte b : bytes) {
-            if (b == '?') {
-                if (!UTF_8.newEncoder().canEncode(CharBuffer.wrap(text))) {
-                    throw new XdrException("a string has half of a surrogate pair");
-                }
-                break;
-            }
-        }
-        return bytes;
-    }
-
-    private static void requireNotNegative(int limit) {
-        if (limit < 0) {
-            throw new IllegalArgumentException("a length or count must not be negative: " + limit);
-        }
-    }
-
-    /** Checks an unsigned length or count. */
-    private static int atMost(int max, int count, String unit) {
-        if (Integer.compareUnsigned(count, max) > 0) {
-            throw new XdrException(Integer.toUnsignedString(count) + " " + unit + " exceed the limit of " + max);
-        }
-        return count;
-    }
-
-    private static void exactly(int expected, int count, String unit) {
-        if (count != expected) {
-            throw new XdrException(count + " " + unit + " where the type has exactly " + expected);
-        }
     }
 }

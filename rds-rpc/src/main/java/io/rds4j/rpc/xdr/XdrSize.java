@@ -42,6 +42,11 @@ public record XdrSize(long whole, long inline, int bulkItems, int bulkLength) {
                 Math.max(bulkLength, other.bulkLength));
     }
 
+    /** A recursive type never is. */
+    boolean isBounded() {
+        return whole != Long.MAX_VALUE;
+    }
+
     XdrSize times(int count) {
         int items = (int) Math.min(Integer.MAX_VALUE, (long) bulkItems * count);
         return new XdrSize(product(whole, count), product(inline, count), items, bulkLength);

@@ -45,7 +45,8 @@ public final class XdrUnion<T> implements XdrCodec<T> {
 
     @Override
     public void encode(XdrEncoder out, T value) {
-        for (Arm<? extends T> arm : arms) {
+        for (int i = 0; i < arms.size(); i++) {
+            Arm<? extends T> arm = arms.get(i);
             if (arm.type.isInstance(value)) {
                 int start = out.position();
                 arm.encode(out, value);
@@ -80,7 +81,8 @@ public final class XdrUnion<T> implements XdrCodec<T> {
     }
 
     private @Nullable Arm<? extends T> find(@Nullable Integer discriminant) {
-        for (Arm<? extends T> arm : arms) {
+        for (int i = 0; i < arms.size(); i++) {
+            Arm<? extends T> arm = arms.get(i);
             if (Objects.equals(arm.discriminant, discriminant)) {
                 return arm;
             }

@@ -69,6 +69,15 @@ class StreamTest {
     }
 
     @Test
+    void aStringMayComeInAChunk() throws IOException {
+        ChunkDecoder in = decoder("7 2 9", read(8, "6162"));
+
+        assertThat(Xdr.string(2).decode(in)).isEqualTo("ab");
+        assertThat(in.getInt()).isEqualTo(9);
+        in.finish();
+    }
+
+    @Test
     void aChunkThatIsTooShortOrTooBigIsNotRead() throws IOException {
         ChunkDecoder shorter = decoder("7 5 4", read(8, "01020304"), read(16, "05060708"));
         fails(shorter, () -> shorter.getBulk(99), "too short");

@@ -53,7 +53,7 @@ public record RandomType<T>(XdrCodec<T> codec, Supplier<T> values) {
         return new RandomType<>(
                 Xdr.union(Either.class)
                         .arm(-1, Left.class, Xdr.record(Left.class, other.codec))
-                        .arm(7, Right.class, Xdr.record(Right.class, one.codec, other.codec)),
+                        .arm(7, Right.class, RecordCodecTest.Form.COMPILED.of(Right.class, one.codec, other.codec)),
                 () -> random.nextInt(4) == 0
                         ? new Left(other.values.get())
                         : new Right(one.values.get(), other.values.get()));

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.rpc.marshal.ChunkEncoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -81,9 +83,23 @@ class XdrTest {
     void sequences() {
         same(Xdr.fixedArray(Xdr.INT, 2), List.of(1, 2), "00000001 00000002");
         same(Xdr.array(Xdr.HYPER, 2), List.of(7L), "00000001 00000000 00000007");
+        same(Xdr.array(Xdr.DOUBLE, 2), List.of(-0.0), "00000001 80000000 00000000");
         same(Xdr.optional(Xdr.INT), Optional.of(7), "00000001 00000007");
         same(Xdr.optional(Xdr.INT), Optional.empty(), "00000000");
         same(Xdr.linkedList(Xdr.INT, 2), List.of(7, 8), "00000001 00000007 00000001 00000008 00000000");
+    }
+
+    @Test
+    void aGuessOfAnArraysLengthStaysWithinTheLimitsAndSmall() {
+        List<byte[]> uneven = new ArrayList<>(Collections.nCopies(10_000, new byte[0]));
+        Collections.fill(uneven.subList(0, 16), new byte[996]);
+        int length = 4 + 4 * 10_000 + 16 * 996;
+        for (int limit : new int[] {length, HUGE}) {
+            ChunkEncoder out = new ChunkEncoder(limit);
+            out.beforeGrowing(capacity -> assertThat(capacity).isLessThanOrEqualTo(Math.min(limit, 300_000)));
+            Xdr.array(Xdr.opaque(HUGE), HUGE).encode(out, uneven);
+            assertThat(out.length()).isEqualTo(length);
+        }
     }
 
     @Test
