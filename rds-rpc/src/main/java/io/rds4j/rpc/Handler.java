@@ -13,8 +13,11 @@ public interface Handler<A extends @Nullable Object, R extends @Nullable Object>
      * answer many calls at once. It is read after the handler returns and before this thread runs another, so replace a shared
      * value rather than change it in place.
      *
-     * @throws Exception which the server logs. The caller learns only {@link RpcException.Reason#SYSTEM_ERROR}, so put the
-     *     failures that it should tell apart in the result.
+     * <p>While it waits in a call of rds4j's, such as an {@link RpcClient}'s, it does not count against {@link
+     * RpcServer.Builder#maxHandlers}.
+     *
+     * @throws RefusedException to tell the caller why it has done nothing
+     * @throws Exception which the server logs. The caller learns only {@link RpcException.Reason#SYSTEM_ERROR}.
      */
     R handle(A arguments, Caller caller) throws Exception;
 }

@@ -16,6 +16,7 @@ public final class Procedure<A extends @Nullable Object, R extends @Nullable Obj
     private final XdrCodec<A> arguments;
     private final XdrCodec<R> result;
     private final Kind kind;
+    private final String name;
 
     enum Kind {
         PLAIN,
@@ -24,6 +25,18 @@ public final class Procedure<A extends @Nullable Object, R extends @Nullable Obj
     }
 
     Procedure(Program program, int number, XdrCodec<A> arguments, XdrCodec<R> result, Kind kind) {
+        this(
+                program,
+                number,
+                arguments,
+                result,
+                kind,
+                Integer.toUnsignedString(program.number()) + "." + Integer.toUnsignedString(program.version()) + "."
+                        + Integer.toUnsignedString(number));
+    }
+
+    private Procedure(Program program, int number, XdrCodec<A> arguments, XdrCodec<R> result, Kind kind, String name) {
+        this.name = name;
         this.program = program;
         this.number = number;
         this.arguments = Objects.requireNonNull(arguments, "arguments");
@@ -44,7 +57,24 @@ public final class Procedure<A extends @Nullable Object, R extends @Nullable Obj
         if (isOneWay()) {
             throw new IllegalStateException(this + " is one-way, and so cannot be idempotent");
         }
-        return new Procedure<>(program, number, arguments, result, Kind.IDEMPOTENT);
+        return new Procedure<>(program, number, arguments, result, Kind.IDEMPOTENT, name);
+    }
+
+    /**
+     * Returns a copy that has a name in metrics and traces. The name is not sent.
+     *
+     * @throws IllegalArgumentException if it is blank
+     */
+    public Procedure<A, R> named(String newName) {
+        if (newName.isBlank()) {
+            throw new IllegalArgumentException("the name of " + this + " is blank");
+        }
+        return new Procedure<>(program, number, arguments, result, kind, newName);
+    }
+
+    /** Returns the name that {@link #named} gave it, or else its program, version and number, as in {@code 100003.3.6}. */
+    public String name() {
+        return name;
     }
 
     public boolean isIdempotent() {

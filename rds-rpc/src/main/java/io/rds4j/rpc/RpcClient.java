@@ -2,11 +2,14 @@ package io.rds4j.rpc;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
-import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.rpc.spi.CallSettings;
 import io.rds4j.rpc.spi.ClientProvider;
 import io.rds4j.rpc.spi.Providers;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -26,16 +29,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RpcClient implements AutoCloseable {
     private final ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> calls;
-    private final Credential credential;
-    private final long timeoutNanos;
+    private final CallSettings<Credential> settings;
 
     private RpcClient(
-            ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> calls,
-            Credential credential,
-            long timeoutNanos) {
+            ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> calls, CallSettings<Credential> settings) {
         this.calls = calls;
-        this.credential = credential;
-        this.timeoutNanos = timeoutNanos;
+        this.settings = settings;
     }
 
     /**
@@ -62,8 +61,7 @@ public final class RpcClient implements AutoCloseable {
     @SuppressWarnings({"unchecked", "NullAway"}) // The procedure's own codec decoded the result.
     public <A extends @Nullable Object, R extends @Nullable Object> R call(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
-        return (R) calls.call(
-                server, procedure, arguments, timeoutNanos(options), credential(options), options.resultBuffers);
+        return (R) calls.call(server, procedure, arguments, options.over(settings));
     }
 
     /**
@@ -71,8 +69,8 @@ public final class RpcClient implements AutoCloseable {
      * event thread of the client. A dependent action that blocks does not hold up other calls: they move to other threads,
      * of which there may be 1,024.
      *
-     * <p>Cancelling or completing the returned future itself, as {@code orTimeout} does, ends the call first. The server may still
-     * run it, though a server over RDS is told, and skips a call that has not begun. Cancelling a dependent future does nothing to the call.
+     * <p>Cancelling or completing the returned future itself, as {@code orTimeout} does, ends the call first. A call that has not been
+     * transmitted then never runs. Any other may, though a server over RDS is told, and skips a call that has not begun. Cancelling a dependent future does nothing to the call.
      */
     public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
             RdsAddress server, Procedure<A, R> procedure, A arguments) {
@@ -83,21 +81,13 @@ public final class RpcClient implements AutoCloseable {
     @SuppressWarnings("unchecked") // The procedure's own codec decodes the result.
     public <A extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> callAsync(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) {
-        return (CompletableFuture<R>) calls.callAsync(
-                server, procedure, arguments, timeoutNanos(options), credential(options), options.resultBuffers);
-    }
-
-    private long timeoutNanos(CallOptions options) {
-        return options.timeout == null ? timeoutNanos : Deadlines.nanos(options.timeout);
-    }
-
-    private Credential credential(CallOptions options) {
-        return options.credential == null ? credential : options.credential;
+        return (CompletableFuture<R>) calls.callAsync(server, procedure, arguments, options.over(settings));
     }
 
     /**
      * Fails every call in flight as {@link RpcException.Reason#CLOSED}, and frees the client's port and connections. Over TCP it
      * first waits for servers to read the one-way calls that have ended. After 5 s or an interrupt it logs a warning instead.
+     * Over RDS on RDMA it waits up to 1 s for transfers to end. Closing the node of a client over RDS closes the client too.
      */
     @Override
     public void close() {
@@ -110,6 +100,9 @@ public final class RpcClient implements AutoCloseable {
         private long timeoutNanos = BuilderChecks.nanos(BuilderChecks.DEFAULT_TIMEOUT);
         private int maxMessageBytes = BuilderChecks.DEFAULT_MESSAGE_BYTES;
         private int maxCalls = 1 << 16;
+
+        private boolean failFast;
+        private final List<Interceptor> interceptors = new ArrayList<>();
 
         private Builder() {}
 
@@ -138,14 +131,33 @@ public final class RpcClient implements AutoCloseable {
         }
 
         /**
+         * Sets whether a call fails as soon as its server's node is known to be down, rather than wait for it. It then fails as {@link
+         * RpcException.Reason#UNREACHABLE}, or as {@link RpcException.Reason#LOST} if it may have run. Such a call does not wait for a
+         * server that is restarting either. Off by default.
+         */
+        public Builder failFast(boolean on) {
+            failFast = on;
+            return this;
+        }
+
+        /** Adds an interceptor, which sees every call. */
+        public Builder intercept(Interceptor interceptor) {
+            interceptors.add(Objects.requireNonNull(interceptor));
+            return this;
+        }
+
+        /**
          * Opens a client. It sends nothing yet, and its threads are daemons.
          *
          * @throws io.rds4j.NoDeviceException if the carrier needs an RDMA device that cannot be had
          */
         public RpcClient open(Carrier carrier) throws RdsException {
-            ClientProvider<Procedure<?, ?>, Credential, RpcException> provider = Providers.load(ClientProvider.class);
+            ClientProvider<Procedure<?, ?>, Credential, Interceptor, RpcException> provider =
+                    Providers.load(ClientProvider.class);
             try {
-                return new RpcClient(provider.open(carrier.spec, maxMessageBytes, maxCalls), credential, timeoutNanos);
+                return new RpcClient(
+                        provider.open(carrier.spec, maxMessageBytes, maxCalls, List.copyOf(interceptors)),
+                        new CallSettings<>(timeoutNanos, credential, List.of(), Map.of(), failFast));
             } catch (IOException failure) {
                 throw carrier.explain("cannot open an RPC client", failure);
             }

@@ -2,6 +2,7 @@ package io.rds4j.rpc;
 
 import io.rds4j.Errno;
 import io.rds4j.RdsException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A call ended without a result. Its buffers are the caller's again, and no peer can touch them. */
@@ -41,7 +42,11 @@ public final class RpcException extends RdsException {
         /** The calling thread was interrupted. Its interrupt status is still set. */
         INTERRUPTED,
         /** The client is closed. */
-        CLOSED
+        CLOSED,
+        /** The handler or an interceptor threw a {@link RefusedException}, which {@link #refusal} returns. */
+        REFUSED,
+        /** The call's future was cancelled, or its client gave it up. Only an {@link Interceptor} sees this. */
+        CANCELLED
     }
 
     private final Reason reason;
@@ -59,9 +64,16 @@ public final class RpcException extends RdsException {
         return reason;
     }
 
-    /** Returns false only if the handler has not run for this call and never will, so that it is safe to make it again. */
+    /** Returns false only if the handler has refused this call, or has not run for it and never will. It is then safe to make it again. */
     public boolean mayHaveRun() {
         return mayHaveRun;
+    }
+
+    /** Returns the refusal, if the reason is {@link Reason#REFUSED}. */
+    public Optional<RefusedException> refusal() {
+        return reason == Reason.REFUSED && getCause() instanceof RefusedException refusal
+                ? Optional.of(refusal)
+                : Optional.empty();
     }
 
     private static @Nullable Errno errno(Reason reason) {

@@ -2,6 +2,7 @@ package io.rds4j.rpc;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsException;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.spi.CarrierSpec;
 import io.rds4j.rpc.spi.Providers;
 import io.rds4j.rpc.spi.RpcbindLocation;
@@ -9,9 +10,12 @@ import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.spi.ServerProvider;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class RpcServer implements AutoCloseable {
+    private static final long USUAL_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final ServerProvider.Server server;
 
     private RpcServer(ServerProvider.Server server) {
@@ -45,16 +51,26 @@ public final class RpcServer implements AutoCloseable {
     }
 
     /**
-     * Stops taking calls, and waits up to two seconds for those in progress to be answered. Then it frees its port and
-     * interrupts the handlers that still run. An interrupt ends the wait early, and stays set. A handler that wants its
-     * own reply sent must close from another thread.
-     *
-     * <p>A server that is registered with rpcbind first removes its entries, which takes up to five seconds if rpcbind
-     * hangs.
+     * Closes as {@link #close(Duration)} does with two seconds, but calls that wait for a handler may still begin in that time.
      */
     @Override
     public void close() {
-        server.closer().run();
+        server.close(USUAL_GRACE_NANOS, true);
+    }
+
+    /**
+     * Closes in good order. Calls whose handlers have not begun are turned away as not run, now and as they come, and an {@link RpcClient}
+     * sends those again until their deadlines. The others get up to {@code grace} to finish and be answered. Then the server tells its
+     * clients that it has gone, which takes up to a second more, frees its port, and cancels and interrupts the handlers that still run.
+     *
+     * <p>An interrupt ends the waits early, and stays set. A handler that wants its own reply sent must close from another thread. A
+     * server that is registered with rpcbind first removes its entries, which takes up to five seconds if rpcbind hangs. A second
+     * close waits for the first, and may shorten it.
+     *
+     * <p>Closing the node of a server over RDS closes the server too, with no grace.
+     */
+    public void close(Duration grace) {
+        server.close(Deadlines.nanos(Objects.requireNonNull(grace)), false);
     }
 
     @Override
@@ -64,7 +80,8 @@ public final class RpcServer implements AutoCloseable {
 
     /** Collects a server's handlers and settings. Not thread-safe. Setters throw {@link IllegalArgumentException} for bad values. */
     public static final class Builder {
-        private final Map<Procedure<?, ?>, Handler<?, ?>> handlers = new LinkedHashMap<>();
+        private final Map<Procedure<?, ?>, ServerProvider.Served> handlers = new LinkedHashMap<>();
+        private final List<Interceptor> interceptors = new ArrayList<>();
         private Predicate<Caller> admission = caller -> true;
         private int maxMessageBytes = BuilderChecks.DEFAULT_MESSAGE_BYTES;
         private int maxHandlers = 64;
@@ -78,12 +95,28 @@ public final class RpcServer implements AutoCloseable {
         /** Adds the one handler of a procedure. A server may have many programs and versions. */
         public <A extends @Nullable Object, R extends @Nullable Object> Builder handle(
                 Procedure<A, R> procedure, Handler<A, R> handler) {
+            return add(procedure, handler, false);
+        }
+
+        /** As {@link #handle}, for a handler that returns its result later. A call that waits for its result holds no thread. */
+        public <A extends @Nullable Object, R extends @Nullable Object> Builder handleAsync(
+                Procedure<A, R> procedure, AsyncHandler<A, R> handler) {
+            return add(procedure, handler, true);
+        }
+
+        private Builder add(Procedure<?, ?> procedure, Object handler, boolean async) {
             if (handlers.keySet().stream()
                     .anyMatch(other -> other.number() == procedure.number()
                             && other.program().equals(procedure.program()))) {
                 throw new IllegalArgumentException(procedure + " already has a handler");
             }
-            handlers.put(procedure, Objects.requireNonNull(handler, "handler"));
+            handlers.put(procedure, new ServerProvider.Served(Objects.requireNonNull(handler, "handler"), async));
+            return this;
+        }
+
+        /** Adds an interceptor, which sees every call that {@link #admit} would be asked about. */
+        public Builder intercept(Interceptor interceptor) {
+            interceptors.add(Objects.requireNonNull(interceptor));
             return this;
         }
 
@@ -102,7 +135,10 @@ public final class RpcServer implements AutoCloseable {
             return this;
         }
 
-        /** Sets the most handlers that run at once, 64 by default. One client may use three quarters of them. */
+        /**
+         * Sets the most handlers that run at once, 64 by default. One client may use three quarters of them. A handler that waits in a
+         * call of rds4j's does not count, and goes on at once when its wait ends, so more may run for a time.
+         */
         public Builder maxHandlers(int count) {
             maxHandlers = BuilderChecks.positive("handlers", count);
             return this;
@@ -172,9 +208,15 @@ public final class RpcServer implements AutoCloseable {
                 throw new IllegalArgumentException(
                         "only a TCP server can register with rpcbind, not one over " + carrier);
             }
-            ServerProvider<Procedure<?, ?>, Handler<?, ?>, Caller> provider = Providers.load(ServerProvider.class);
+            ServerProvider<Procedure<?, ?>, Credential, Caller, Interceptor> provider =
+                    Providers.load(ServerProvider.class);
             try {
-                return new RpcServer(provider.open(carrier.spec, port, limits, handlers, admission, rpcbind));
+                return new RpcServer(provider.open(
+                        carrier.spec,
+                        port,
+                        limits,
+                        new ServerProvider.Service<>(handlers, admission, List.copyOf(interceptors), Caller::new),
+                        rpcbind));
             } catch (IOException failure) {
                 throw carrier.explain("cannot serve RPC at port " + port, failure);
             }

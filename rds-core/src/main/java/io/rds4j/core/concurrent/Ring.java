@@ -87,6 +87,16 @@ public final class Ring<T> {
         }
     }
 
+    /** Makes an element the first, wherever it was. */
+    public void moveToFront(Link<T> link) {
+        moveToEnd(link);
+        first = link;
+    }
+
+    public boolean contains(Link<T> link) {
+        return link.ring == this;
+    }
+
     public @Nullable T first() {
         return first == null ? null : first.element;
     }

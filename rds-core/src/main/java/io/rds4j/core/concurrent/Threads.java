@@ -7,6 +7,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -58,23 +59,17 @@ public final class Threads {
 
     /** Makes an executor whose threads exist only while there is work. After shutdown it drops what it is given. */
     public static ExecutorService onDemand(String name, int maxThreads) {
-        return onDemand(name, maxThreads, maxThreads, new TaskQueue());
+        return onDemand(body -> daemon(name, body), maxThreads, maxThreads, new TaskQueue());
     }
 
     /** Makes such an executor with no queue: a task gets an idle or a new thread. The caller limits the tasks. */
-    public static ExecutorService onDemand(String name) {
-        return onDemand(name, 0, Integer.MAX_VALUE, new HandOff());
+    public static ExecutorService onDemand(ThreadFactory threads) {
+        return onDemand(threads, 0, Integer.MAX_VALUE, new HandOff());
     }
 
-    private static ExecutorService onDemand(String name, int core, int max, BlockingQueue<Runnable> tasks) {
+    private static ExecutorService onDemand(ThreadFactory threads, int core, int max, BlockingQueue<Runnable> tasks) {
         ThreadPoolExecutor executor = new ThreadPoolExecutor(
-                core,
-                max,
-                IDLE_SECONDS,
-                TimeUnit.SECONDS,
-                tasks,
-                body -> daemon(name, body),
-                new ThreadPoolExecutor.DiscardPolicy());
+                core, max, IDLE_SECONDS, TimeUnit.SECONDS, tasks, threads, new ThreadPoolExecutor.DiscardPolicy());
         executor.allowCoreThreadTimeOut(true);
         return executor;
     }

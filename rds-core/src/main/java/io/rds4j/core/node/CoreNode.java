@@ -114,7 +114,7 @@ public final class CoreNode implements RdsNode {
                         settings.trustedKernels(),
                         platform.features()));
         connections = new ConnectionManager(context);
-        sockets = new Sockets(context, connections, callbacks, linger);
+        sockets = new Sockets(context, connections, callbacks, linger, hasThreads);
         List<NodeAddress> all = new ArrayList<>();
         for (LocalAddress local : locals) {
             // A peer keeps a connection for each of our addresses, so each needs a name of its own.

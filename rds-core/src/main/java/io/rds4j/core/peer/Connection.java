@@ -6,6 +6,7 @@ import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
 import io.rds4j.PeerStatus;
 import io.rds4j.RdmaOutcome;
+import io.rds4j.TransportKind;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.dialect.Dialect;
 import io.rds4j.core.flow.Throttle;
@@ -18,6 +19,7 @@ import io.rds4j.core.identity.Policy;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.SendAccount;
 import io.rds4j.core.transport.Link;
+import io.rds4j.core.transport.SocketServices.Reach;
 import io.rds4j.core.wire.Header;
 import io.rds4j.core.wire.Hello;
 import java.net.InetAddress;
@@ -158,6 +160,18 @@ final class Connection {
         return isProvisional()
                 ? bindings.stream().anyMatch(Binding::hasChangedHands)
                 : isDown() && rules.allowsSecondDial();
+    }
+
+    Reach reach() {
+        if (peerLeft) {
+            return Reach.LEFT;
+        }
+        Lane up = lanes.anyUp();
+        LaneLink current = up == null ? null : up.current();
+        if (current == null) {
+            return lanes.isPeerDown() ? Reach.DOWN : Reach.LINKING;
+        }
+        return current.link.kind() == TransportKind.IB ? Reach.UP_ON_RDMA : Reach.UP;
     }
 
     boolean hasLeft() {

@@ -26,6 +26,7 @@ import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.transport.Link;
 import io.rds4j.core.transport.SecretException;
 import io.rds4j.core.transport.SecretFailure;
+import io.rds4j.core.transport.SocketServices.Reach;
 import io.rds4j.core.transport.Transport;
 import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.core.wire.ProtocolViolation;
@@ -169,14 +170,28 @@ public final class ConnectionManager {
     public long cancel(LocalEndpoint from, SendAccount account, RdsAddress to) {
         return lock.get(() -> {
             from.peers.onCancel(to.node());
-            Binding binding = from.addresses.find(to.node());
-            int key = Flow.key(account.port(), to.port());
-            return binding == null
-                    ? 0L
-                    : binding.flows(key).stream()
-                            .mapToLong(flow -> flow.queue.giveUp(List.of(flow), Delivery.CANCELLED))
-                            .sum();
+            return flows(from, account, to).stream()
+                    .mapToLong(flow -> flow.queue.giveUp(List.of(flow), Delivery.CANCELLED))
+                    .sum();
         });
+    }
+
+    /** Returns the flows that hold what a socket has sent to a destination. Needs the control lock. */
+    public List<Flow> flows(LocalEndpoint from, SendAccount account, RdsAddress to) {
+        Binding binding = from.addresses.find(to.node());
+        return binding == null ? List.of() : binding.flows(Flow.key(account.port(), to.port()));
+    }
+
+    public Reach reach(LocalEndpoint from, NodeAddress node) {
+        return localPorts(node) != null
+                ? Reach.UP
+                : lock.get(() -> {
+                    Binding binding = from.addresses.find(node);
+                    Connection connection = binding == null ? null : binding.connection();
+                    return connection != null
+                            ? connection.reach()
+                            : from.peers.hasDeparted(node) ? Reach.LEFT : Reach.NOBODY;
+                });
     }
 
     /** Cancels everything that closed accounts have pending, with one pass over each send queue. */

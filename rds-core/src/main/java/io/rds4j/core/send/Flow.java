@@ -2,13 +2,17 @@ package io.rds4j.core.send;
 
 import io.rds4j.Delivery;
 import io.rds4j.NodeAddress;
+import io.rds4j.RdmaOutcome;
 import io.rds4j.SendStatus;
 import io.rds4j.core.buffer.Payload;
 import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.wire.Bundle;
+import io.rds4j.core.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +88,28 @@ public final class Flow {
     /** Returns the addresses at which it has been used. Any thread may call this. */
     public List<NodeAddress> addresses() {
         return Stream.of(routes).map(route -> route.destination.address.node()).toList();
+    }
+
+    /** As {@link SocketServices#editUnsent}. It takes the lock. */
+    public boolean editUnsent(Predicate<ByteBuffer> editor) {
+        return queue.lock.get(() -> (pendingBytes > deferredBytes && editUnsent(queue.log, editor))
+                || (deferredBytes > 0 && editUnsent(deferredLog(), editor)));
+    }
+
+    private boolean editUnsent(SendLog log, Predicate<ByteBuffer> editor) {
+        boolean[] edited = {false};
+        log.visit(false, (bytes, at) -> {
+            edited[0] = Header.ports(bytes, at) == key()
+                    && Header.sequence(bytes, at) > log.begun()
+                    && !Bundle.visit(bytes, at, (sequence, from, length) -> !editor.test(bytes.slice(from, length)));
+            return !edited[0];
+        });
+        return edited[0];
+    }
+
+    /** Cancels its operations that have not started. Needs the control lock. */
+    public void cancelOperations() {
+        queue.operations.cancel(operation -> equals(operation.flow()), RdmaOutcome.CANCELLED);
     }
 
     SendLog deferredLog() {

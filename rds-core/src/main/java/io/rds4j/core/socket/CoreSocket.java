@@ -23,7 +23,11 @@ import io.rds4j.core.concurrent.BitFlags;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Task;
+import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.rdma.SocketRegions;
+import io.rds4j.core.send.Flow;
+import io.rds4j.core.transport.SocketServices;
+import io.rds4j.core.transport.SocketServices.Reach;
 import io.rds4j.core.wire.LaneId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,11 +38,12 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A bound port: its two halves, its options and its closing. */
-final class CoreSocket implements RdsSocket {
+final class CoreSocket implements RdsSocket, SocketServices.Provider {
     /** A close of any kind has begun. */
     private static final int CLOSING = 0;
 
@@ -58,6 +63,8 @@ final class CoreSocket implements RdsSocket {
     private volatile CoreSelector.Watch[] watches = {};
     private volatile @Nullable RdsAddress remote;
     private final AtomicReference<@Nullable AsyncClose> asyncClose = new AtomicReference<>();
+
+    private final AtomicReference<@Nullable Task> onClosing = new AtomicReference<>();
 
     CoreSocket(PortTable ports, RdsAddress address) {
         this.ports = ports;
@@ -380,6 +387,10 @@ final class CoreSocket implements RdsSocket {
         sender.close();
         onReadable.onClosed();
         onWritable.onClosed();
+        Task told = onClosing.getAndSet(null);
+        if (told != null) {
+            ports.events.execute(told);
+        }
     }
 
     /** Returns how many datagrams it discarded. */
@@ -469,6 +480,58 @@ final class CoreSocket implements RdsSocket {
             throw new IllegalArgumentException("a limit must be positive, not " + bytes);
         }
         return bytes;
+    }
+
+    @Override
+    public SocketServices services() {
+        return new Services();
+    }
+
+    private final class Services implements SocketServices {
+        private final IoLoop control = ports.context.control();
+
+        @Override
+        public Reach reach(RdsAddress destination) {
+            return ports.connections.reach(ports.endpoint, destination.node());
+        }
+
+        @Override
+        public boolean editUnsent(RdsAddress destination, Predicate<ByteBuffer> editor) {
+            return control.lock().get(() -> flows(destination).stream().anyMatch(flow -> flow.editUnsent(editor)));
+        }
+
+        @Override
+        public void cancelOperations(RdsAddress destination) {
+            control.lock().run(() -> flows(destination).forEach(Flow::cancelOperations));
+        }
+
+        private List<Flow> flows(RdsAddress destination) {
+            return ports.connections.flows(ports.endpoint, sender.account, destination);
+        }
+
+        @Override
+        public void discardSentTo(RdsAddress destination) {
+            control.lock().run(() -> sender.cancel(destination));
+        }
+
+        @Override
+        public void onClosing(Runnable action) {
+            onClosing.set(Task.of(action));
+            if (!isOpen() && onClosing.getAndSet(null) != null) {
+                action.run();
+            }
+        }
+
+        @Override
+        public @Nullable Stepper stepper() {
+            return ports.owner.hasThreads
+                    ? null
+                    : new Stepper(
+                            control::now,
+                            control::newUnlockedWork,
+                            ports.events,
+                            control.lock().get(() -> ports.context.random().nextLong()));
+        }
     }
 
     /** Ends a {@link #closeAsync} on the event thread, once that loses nothing. */

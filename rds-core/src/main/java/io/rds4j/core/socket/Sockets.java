@@ -37,6 +37,7 @@ public final class Sockets {
     private final BriefLock lock = new BriefLock();
     private final List<PortTable> tables = new CopyOnWriteArrayList<>();
     private final Map<NodeAddress, PortTable> byAlias = new HashMap<>();
+    final boolean hasThreads;
     private final Set<CoreSelector> selectors = ConcurrentHashMap.newKeySet();
     private boolean closed;
 
@@ -44,7 +45,13 @@ public final class Sockets {
     volatile @Nullable WriteThrough writeThrough;
 
     /** Makes an empty set. {@code events} runs users' code away from the protocol's threads. */
-    public Sockets(Context context, ConnectionManager connections, CallbackExecutor events, Duration linger) {
+    public Sockets(
+            Context context,
+            ConnectionManager connections,
+            CallbackExecutor events,
+            Duration linger,
+            boolean hasThreads) {
+        this.hasThreads = hasThreads;
         this.context = context;
         this.connections = connections;
         this.events = events;

@@ -2,6 +2,7 @@ package io.rds4j.rpc.bootstrap;
 
 import io.rds4j.NoDeviceException;
 import io.rds4j.rpc.Credential;
+import io.rds4j.rpc.Interceptor;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.client.CallTable;
@@ -12,12 +13,14 @@ import io.rds4j.rpc.spi.CarrierSpec;
 import io.rds4j.rpc.spi.ClientProvider;
 import io.rds4j.rpc.tcp.TcpClient;
 import java.io.IOException;
+import java.util.List;
 
 /** Opens clients. Only the RDMA branch loads classes that need {@code rds-ib}. */
-public final class ClientFactory implements ClientProvider<Procedure<?, ?>, Credential, RpcException> {
+public final class ClientFactory implements ClientProvider<Procedure<?, ?>, Credential, Interceptor, RpcException> {
     @Override
-    public CallTable open(CarrierSpec spec, int maxMessageBytes, int maxCalls) throws IOException {
-        return CallTable.start(openCarrier(spec), maxMessageBytes, maxCalls);
+    public CallTable open(CarrierSpec spec, int maxMessageBytes, int maxCalls, List<Interceptor> interceptors)
+            throws IOException {
+        return CallTable.start(openCarrier(spec), maxMessageBytes, maxCalls, interceptors);
     }
 
     private static ClientCarrier openCarrier(CarrierSpec spec) throws IOException {

@@ -72,6 +72,20 @@ public record TransportHeader(
         }
     }
 
+    /** Makes the message at index 0 a DONE, which is retired, and which a server drops with no answer. */
+    public static void makeVoid(ByteBuffer message) {
+        message.putInt(4, VERSION).putInt(12, PROC_DONE);
+    }
+
+    /** Returns whether an unvalidated message, at the buffer's position, has a read list. */
+    public static boolean hasReads(ByteBuffer message) {
+        return message.remaining() >= MIN_BYTES && message.getInt(message.position() + 16) != 0;
+    }
+
+    public static boolean isVoid(ByteBuffer message) {
+        return message.limit() >= MIN_BYTES && message.getInt(4) == VERSION && message.getInt(12) == PROC_DONE;
+    }
+
     /** Returns the bytes that {@link #write} puts. */
     public int length() {
         if (kind.isError()) {

@@ -4,7 +4,6 @@ import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.TimerWheel;
-import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -16,7 +15,6 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     final TimerWheel.Timer<ClientCall<?>> timer;
 
     private final CallTable calls;
-    private final Work retry;
     private final Task completion = Task.of(this::tryFinish);
 
     /** Held while the result is decoded, which may write to the caller's buffers. Lock order: this, then the client's. */
@@ -32,19 +30,19 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
         this.calls = calls;
         this.call = call;
         timer = new TimerWheel.Timer<>(call);
-        retry = calls.newWork(this::onEnded);
     }
 
     /** Schedules completion on an event thread, after the call has ended. A full heap only delays it. */
     void onEnded() {
-        calls.events.execute(completion);
+        calls.scheduler.tell(completion);
     }
 
     private void tryFinish() {
         try {
             finish();
         } catch (OutOfMemoryError full) {
-            retry.queueAfter(Heap.RETRY_NANOS);
+            Heap.pause();
+            onEnded();
         }
     }
 
@@ -72,13 +70,18 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
         } catch (RpcException | RuntimeException | Error thrown) {
             failure = thrown;
         }
+        if (ended != null) {
+            ended.report(result, failure);
+        }
     }
 
     private void abandon() {
         finishing.run(() -> {
             if (call != null) {
-                calls.abandon(call);
+                ClientCall<R> given = call;
+                calls.abandon(given);
                 call = null;
+                given.reportCancelled();
             }
         });
     }

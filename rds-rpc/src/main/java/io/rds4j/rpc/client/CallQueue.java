@@ -3,43 +3,48 @@ package io.rds4j.rpc.client;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsClosedException;
 import io.rds4j.core.concurrent.Backoff;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.TransportHeader;
+import io.rds4j.rpc.marshal.OfferedReply;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The calls to one server. It sends them within the link's window, replaces a broken link, and resends idempotent calls. */
+/** The calls to one server. It sends them within the link's window, replaces a broken link, and resends the calls that it safely can. */
 public final class CallQueue {
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long MAX_REDIAL_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_REDIAL_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long MAX_RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
 
-    /** Above any link's window. It bounds the xids that are kept for a link whose window is unlimited. */
-    private static final int MAX_ABANDONED = 1024;
+    /** How long new calls wait for a port to be bound, after its server has closed in good order or its node has come back. */
+    private static final long RESTART_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** @param depth how deep in handlers its calls are made */
+    record Key(RdsAddress server, int depth) {}
+
+    final Key key;
     final StagingMemory.Share staging;
-
     private final CallTable calls;
-    private final RdsAddress server;
-    private final Set<ClientCall<?>> waiting = new LinkedHashSet<>();
-    private final Set<ClientCall<?>> sent = new LinkedHashSet<>();
+    private final Ring<ClientCall<?>> waiting = new Ring<>();
 
-    /** The inline bytes, by xid, of calls that were given up and still hold a slot in the window. */
-    private final Map<Integer, Integer> abandoned = new HashMap<>();
+    /** Calls that wait for staging memory, which others overtake. */
+    private final Ring<ClientCall<?>> starved = new Ring<>();
 
-    private long abandonedBytes;
+    private final Ring<ClientCall<?>> sent = new Ring<>();
+    private final AbandonedCalls abandoned = new AbandonedCalls();
 
     /** Links that were replaced, each with the calls that still await replies on it. */
-    private final Map<ServerLink, Set<ClientCall<?>>> retired = new HashMap<>();
+    private final Map<ServerLink, Ring<ClientCall<?>>> retired = new HashMap<>();
 
     private final Work retry;
     private final Work redial;
@@ -51,18 +56,25 @@ public final class CallQueue {
     private @Nullable ClientCall<?> oneWay;
 
     private @Nullable String lastBreak;
-
+    private int inWindow;
+    private int callCount;
+    private long callBytes;
+    private int failFastCalls;
+    private long restartDeadline;
+    private boolean hasHadOneWay;
+    private boolean mayFeedStarved;
     private boolean awaitingRedial;
     private boolean sending;
     private boolean closed;
 
-    CallQueue(CallTable calls, RdsAddress server) {
+    CallQueue(CallTable calls, Key key) {
         this.calls = calls;
-        this.server = server;
-        retryBackoff = new Backoff(calls.random, FIRST_PAUSE_NANOS, MAX_RETRY_PAUSE_NANOS);
-        redialBackoff = new Backoff(calls.random, FIRST_PAUSE_NANOS, MAX_REDIAL_PAUSE_NANOS);
+        this.key = key;
+        retryBackoff = new Backoff(calls.scheduler.random, FIRST_PAUSE_NANOS, MAX_RETRY_PAUSE_NANOS);
+        redialBackoff = new Backoff(calls.scheduler.random, FIRST_PAUSE_NANOS, MAX_REDIAL_PAUSE_NANOS);
         staging = calls.staging.new Share();
-        retry = calls.newWork(this::sendWaiting);
+        restartDeadline = calls.now();
+        retry = calls.newWork(this::retry);
         redial = calls.newWork(() -> {
             awaitingRedial = false;
             sendWaiting();
@@ -74,24 +86,67 @@ public final class CallQueue {
     }
 
     public RdsAddress server() {
-        return server;
+        return key.server;
+    }
+
+    public int depth() {
+        return key.depth;
     }
 
     public @Nullable ServerLink link() {
         return link;
     }
 
-    /** Returns the calls that await their replies. */
-    public Collection<ClientCall<?>> sent() {
-        return sent;
+    /** Returns a copy of the calls that await their replies. */
+    public List<ClientCall<?>> sent() {
+        return sent.toList();
     }
 
-    boolean isIdle() {
-        return waiting.isEmpty() && sent.isEmpty() && retired.isEmpty();
+    public boolean hasSent() {
+        return !sent.isEmpty();
+    }
+
+    public boolean isSent(ClientCall<?> call) {
+        return sent.contains(call.place);
+    }
+
+    /** Returns how many calls are in flight that the server has not said it has begun. */
+    public int inWindow() {
+        return inWindow;
+    }
+
+    public boolean hasUnsent() {
+        return !waiting.isEmpty() || !starved.isEmpty();
+    }
+
+    public boolean isIdle() {
+        return callCount == 0;
+    }
+
+    boolean hasHadOneWay() {
+        return hasHadOneWay;
+    }
+
+    long callCount() {
+        return callCount;
+    }
+
+    long callBytes() {
+        return callBytes;
+    }
+
+    void count(int more, long moreBytes) {
+        callCount += more;
+        callBytes += moreBytes;
+    }
+
+    boolean hasEarlierStarved(ClientCall<?> call) {
+        return !starved.isEmpty() && !call.equals(starved.first());
     }
 
     void add(ClientCall<?> call) {
-        waiting.add(call);
+        hasHadOneWay |= call.isOneWay();
+        waiting.add(call.place);
         sendWaiting();
     }
 
@@ -102,9 +157,7 @@ public final class CallQueue {
         }
         sending = true;
         try {
-            while (!waiting.isEmpty() && !awaitingRedial && advance()) {
-                retryBackoff.reset();
-            }
+            while (hasUnsent() && !awaitingRedial && advance()) {}
         } catch (OutOfMemoryError full) {
             retryLater();
         } finally {
@@ -117,12 +170,18 @@ public final class CallQueue {
             link = calls.carrier.open(this);
         }
         int window = link.window();
-        if (window > 0 && link.isBlockedBy(abandoned.size(), abandonedBytes)) {
+        if (window > 0 && link.isBlockedBy(abandoned.size(), abandoned.bytes())) {
             return tryReplace(link);
         }
-        return sent.size() + abandoned.size() < window
-                && oneWay == null
-                && send(link, waiting.iterator().next());
+        ClientCall<?> next = mayFeedStarved && !starved.isEmpty() ? starved.first() : waiting.first();
+        if (next == null || inWindow + abandoned.size() >= window || oneWay != null) {
+            return false;
+        }
+        if (calls.results.isBacklogged()) {
+            retryLater();
+            return false;
+        }
+        return send(link, next);
     }
 
     /** The server may never answer the abandoned calls, and only a new connection makes it take others. */
@@ -131,8 +190,12 @@ public final class CallQueue {
             return false;
         }
         if (!sent.isEmpty()) {
-            retired.put(blocked, new LinkedHashSet<>(sent));
-            sent.clear();
+            Ring<ClientCall<?>> left = new Ring<>();
+            retired.put(blocked, left);
+            for (ClientCall<?> call; (call = sent.first()) != null; ) {
+                unlist(call);
+                left.add(call.place);
+            }
             link = null;
         }
         dropLink();
@@ -140,27 +203,63 @@ public final class CallQueue {
     }
 
     private boolean send(ServerLink over, ClientCall<?> call) {
+        if (call.nanosLeft() <= 0) {
+            calls.timeOut(call);
+            return true;
+        }
+        boolean wasStarved = starved.contains(call.place);
+        // It counts as sent first, because a link may answer at once, and a sent call must never look unsent.
+        sent.add(call.place);
+        call.inWindow = true;
+        inWindow++;
+        call.attempts++;
+        call.deliveries++;
         try {
-            sent.add(call); // Before the send: adding can fail on a full heap, and a sent call must never look unsent.
             if (!over.send(call)) {
-                sent.remove(call);
-                if (call.awaitsMemory()) {
-                    retryLater();
-                }
-                return false;
+                unsend(call);
+                call.attempts--;
+                return putBack(call, wasStarved);
             }
-            waiting.remove(call);
-            call.deliveries++;
             oneWay = call.isOneWay() && !over.keepsOrder() ? call : null;
+            if (wasStarved) {
+                retryBackoff.reset();
+            }
         } catch (OutOfMemoryError full) {
-            waiting.remove(call);
-            call.deliveries++; // It may have been sent.
             calls.end(call, CallTable.NO_HEAP);
         } catch (IOException | RuntimeException failure) {
-            sent.remove(call);
+            unsend(call);
             calls.fail(call, reasonFor(failure), String.valueOf(failure.getMessage()), failure);
         }
         return true;
+    }
+
+    /** Returns whether the calls behind it may go on. */
+    private boolean putBack(ClientCall<?> call, boolean wasStarved) {
+        if (wasStarved) {
+            starved.moveToFront(call.place);
+            mayFeedStarved = !call.awaitsMemory();
+        } else if (call.awaitsMemory() && !call.isOneWay()) {
+            mayFeedStarved &= !starved.isEmpty();
+            starved.add(call.place);
+        } else {
+            waiting.moveToFront(call.place);
+        }
+        if (call.awaitsMemory()) {
+            retryLater();
+        }
+        return call.awaitsMemory() && !call.isOneWay();
+    }
+
+    private void unsend(ClientCall<?> call) {
+        unlist(call);
+        call.deliveries--;
+    }
+
+    private void unlist(ClientCall<?> call) {
+        call.place.unlink();
+        inWindow -= call.inWindow ? 1 : 0;
+        call.inWindow = false;
+        oneWay = call.equals(oneWay) ? null : oneWay;
     }
 
     private static Reason reasonFor(Exception failure) {
@@ -170,21 +269,57 @@ public final class CallQueue {
         return failure instanceof RdsClosedException ? Reason.CLOSED : Reason.BAD_CALL;
     }
 
-    /** Memory comes from the collector and from any client in the JVM, and nothing announces it. */
+    /** Memory comes back from other threads and from any client in the JVM, and nothing announces it. */
     private void retryLater() {
         if (!retry.isPending()) {
             retry.queueAfter(retryBackoff.nextNanos());
         }
     }
 
+    private void retry() {
+        ClientCall<?> first = waiting.first();
+        if (!starved.isEmpty() || (first != null && first.awaitsMemory())) {
+            calls.shedMemoryFor(this);
+            if (link != null && abandoned.size() > 0 && sent.isEmpty() && staging.isUsed()) {
+                dropLink(); // The calls that hold the memory may never be answered.
+            }
+        }
+        onMemoryFreed();
+        if (!hasUnsent()) {
+            retryBackoff.reset();
+        }
+    }
+
+    /** Called when one of its calls has freed staging memory. */
+    public void onMemoryFreed() {
+        mayFeedStarved = true;
+        sendWaiting();
+    }
+
+    void shedMemory() {
+        if (staging.isUsed() && link != null && link.isStalled()) {
+            link.shedMemory();
+        }
+    }
+
+    /** Fails a call to make room for another server's, and returns false if it has none to spare. */
+    boolean evictNewest(String problem) {
+        ClientCall<?> newest = !waiting.isEmpty() ? waiting.last() : starved.last();
+        newest = newest == null && link != null && link.isStalled() ? sent.last() : newest;
+        if (newest != null) {
+            calls.fail(newest, Reason.BUSY, problem + ", and this server had the most", null);
+        }
+        return newest != null;
+    }
+
     /** Takes ownership of a reply from a link. Returns false, and drops the reply, if no call awaits it. */
-    public boolean onReply(ServerLink from, TransportHeader header, ByteBuffer body) {
-        return onAnswer(from, header.xid(), new ClientCall.Reply(header, body));
+    public boolean onReply(ServerLink from, TransportHeader header, ByteBuffer body, @Nullable OfferedReply fetched) {
+        return onAnswer(from, header.xid(), new ClientCall.Reply(header, body, fetched));
     }
 
     /** Called when a link has discarded a reply. */
-    public void onBadReply(ServerLink from, int xid, String problem) {
-        onAnswer(from, xid, new ClientCall.Failure(Reason.BAD_REPLY, problem, null));
+    public void onBadReply(ServerLink from, int xid, Reason reason, String problem) {
+        onAnswer(from, xid, new ClientCall.Failure(reason, problem, null));
     }
 
     /** Called when a one-way call has been written to a link that sends no reply for it. */
@@ -193,58 +328,134 @@ public final class CallQueue {
     }
 
     private boolean onAnswer(ServerLink from, int xid, ClientCall.Ending ending) {
-        ClientCall<?> call = calls.find(xid);
-        if (!from.equals(link)) {
-            if (call == null || !retired.getOrDefault(from, Set.of()).contains(call)) {
-                return false;
-            }
-            calls.end(call, ending);
-            return true;
-        }
-        if (call != null && sent.remove(call)) {
+        ClientCall<?> call = sentOver(from, xid);
+        if (call != null) {
+            unlist(call);
             redialBackoff.reset();
             lastBreak = null;
             calls.end(call, ending);
-            return true;
+        } else if (from.equals(link)) {
+            abandoned.remove(xid);
+            onMemoryFreed();
         }
-        Integer bytes = abandoned.remove(xid);
-        abandonedBytes -= bytes == null ? 0 : bytes;
-        sendWaiting();
-        return false;
+        return call != null;
+    }
+
+    /** Returns the call that awaits a reply on a link, if one does. */
+    public @Nullable ClientCall<?> sentOver(ServerLink over, int xid) {
+        ClientCall<?> call = calls.find(xid);
+        Ring<ClientCall<?>> ring = over.equals(link) ? sent : retired.get(over);
+        return call != null && ring != null && ring.contains(call.place) ? call : null;
+    }
+
+    /** Called when the server has begun a call that may take long. It then leaves the window. */
+    public void onBegun(ClientCall<?> call) {
+        if (call.inWindow) {
+            call.inWindow = false;
+            inWindow--;
+        }
     }
 
     /** Called when a sent call will get no reply. It may have run. */
     public void onLost(ClientCall<?> call, String problem) {
-        if (sent.remove(call)) {
-            repeatOrFail(call, problem);
-        }
-    }
-
-    private void repeatOrFail(ClientCall<?> call, String problem) {
+        unlist(call);
         if (call.procedure.isIdempotent()) {
             lastBreak = problem;
-            call.withdraw();
+            call.revoke();
             add(call);
         } else {
             calls.fail(call, Reason.LOST, problem, null);
         }
     }
 
-    /**
-     * Called when the latest attempt did not reach a handler. A resent call stays in flight, since an earlier attempt may
-     * have run.
-     */
-    public void onRefused(ClientCall<?> call, Reason reason, String problem) {
-        if (call.deliveries == 1 && sent.remove(call)) {
-            call.deliveries = 0;
-            calls.fail(call, reason, problem, null);
+    /** Called when a sent call's latest attempt has not run and never will. The call waits again, until {@link #sendWaiting}. */
+    public void onNotRun(ClientCall<?> call) {
+        unsend(call);
+        call.revoke();
+        waiting.moveToFront(call.place);
+    }
+
+    /** As {@link #onNotRun}, for a call that has too little time left to be worth sending. */
+    public void onTooLate(ClientCall<?> call) {
+        unsend(call);
+        call.revoke();
+    }
+
+    /** Called when a sent call's latest attempt was refused at a limit. */
+    public void onBusy(ClientCall<?> call, String problem) {
+        unsend(call);
+        calls.fail(call, Reason.BUSY, problem, null);
+    }
+
+    /** Called when the server has said, at a time, that it is closing. Calls that had begun by then wait for the next server. */
+    public void onServerClosing(long when) {
+        lastBreak = "the server has closed";
+        expectServer(when);
+        unsent().forEach(call -> call.awaitsRestart |= call.deadline - call.timeoutNanos() - when <= 0);
+    }
+
+    /** Called when the port may be unbound only because its server was starting at a time. */
+    public void expectServer(long when) {
+        restartDeadline = when + RESTART_NANOS;
+    }
+
+    /** Called when nothing has the port. It fails the calls that do not wait for a server to return. */
+    public void onUnreachable(String problem) {
+        lastBreak = problem;
+        boolean restarting = restartDeadline - calls.now() > 0;
+        failAll(
+                unsent(),
+                call -> call.failsFast() || !(restarting || call.awaitsRestart || call.deliveries > 0),
+                problem);
+    }
+
+    public boolean hasFailFastCalls() {
+        return failFastCalls > 0;
+    }
+
+    /** Fails the calls that do not wait for a server that is down or closing, and with {@code sentToo}, those in flight. */
+    public void failFast(String problem, boolean sentToo) {
+        if (hasFailFastCalls()) {
+            failAll(unsent(), ClientCall::failsFast, problem);
+            failAll(sentToo ? sent() : List.of(), ClientCall::failsFast, problem);
         }
+    }
+
+    private void failAll(List<ClientCall<?>> some, Predicate<ClientCall<?>> which, String problem) {
+        boolean wasSending = sending;
+        sending = true; // Otherwise each call that ends would send one that is about to fail.
+        try {
+            for (ClientCall<?> call : some) {
+                if (which.test(call)) {
+                    giveUp(call);
+                    calls.fail(call, call.deliveries == 0 ? Reason.UNREACHABLE : Reason.LOST, problem, null);
+                }
+            }
+        } finally {
+            sending = wasSending;
+        }
+    }
+
+    private List<ClientCall<?>> unsent() {
+        List<ClientCall<?>> all = starved.toList();
+        all.addAll(waiting.toList());
+        return all;
+    }
+
+    /** Called for the {@link LastWords} of a connection, which then ends. */
+    public void onLastWords(ServerLink from, Set<Integer> begun) {
+        List<ClientCall<?>> unanswered = (from.equals(link) ? sent : retired.getOrDefault(from, new Ring<>())).toList();
+        Collections.reverse(unanswered);
+        unanswered.stream().filter(call -> !begun.contains(call.xid())).forEach(this::onNotRun);
+        onServerClosing(calls.now());
+        onClosed(from, "the server closed");
     }
 
     /** Called when a link has broken, or could not connect. */
     public void onClosed(ServerLink from, String reason) {
         if (!from.equals(link)) {
             dropRetired(from, "the connection broke: " + reason);
+            sendWaiting();
             return;
         }
         boolean wasConnected = from.window() > 0;
@@ -253,14 +464,12 @@ public final class CallQueue {
         lastBreak = problem;
         awaitingRedial = true;
         try {
-            for (ClientCall<?> call : List.copyOf(waiting)) {
-                if (!wasConnected && call.deliveries == 0) {
-                    calls.fail(call, Reason.UNREACHABLE, problem, null);
-                }
+            if (!wasConnected) {
+                onUnreachable(problem);
             }
-            List.copyOf(sent).forEach(call -> onLost(call, problem));
+            sent().forEach(call -> onLost(call, problem));
         } finally {
-            awaitingRedial = !waiting.isEmpty();
+            awaitingRedial = hasUnsent();
             if (awaitingRedial) {
                 redial.queueAfter(redialBackoff.nextNanos());
             }
@@ -274,7 +483,7 @@ public final class CallQueue {
         awaitingRedial = true; // Keeps calls from being sent while the lost ones are handled.
         try {
             String problem = "the connection was closed, since the JVM's heap was full";
-            List.copyOf(sent).forEach(call -> onLost(call, problem));
+            sent().forEach(call -> onLost(call, problem));
             List.copyOf(retired.keySet()).forEach(old -> dropRetired(old, problem));
         } finally {
             awaitingRedial = wasAwaiting;
@@ -282,73 +491,89 @@ public final class CallQueue {
         sendWaiting();
     }
 
-    void onEnded(ClientCall<?> call) {
-        oneWay = call.equals(oneWay) ? null : oneWay;
+    void onAdmitted(ClientCall<?> call) {
+        failFastCalls += call.failsFast() ? 1 : 0;
+    }
+
+    /** Takes a call that is about to end out of the queue. One in flight is withdrawn if it can be. */
+    void giveUp(ClientCall<?> call) {
         try {
-            if (!waiting.remove(call) && sent.remove(call)) {
-                abandon(call);
+            if (isSent(call) && link != null) {
+                if (link.giveUp(call)) {
+                    call.deliveries--;
+                } else if (link.countsAbandoned()) {
+                    abandoned.add(call);
+                }
             } else if (!retired.isEmpty()) {
-                leaveRetired(call);
+                for (Map.Entry<ServerLink, Ring<ClientCall<?>>> old : retired.entrySet()) {
+                    call.deliveries -=
+                            old.getValue().contains(call.place) && old.getKey().giveUp(call) ? 1 : 0;
+                }
+            }
+        } catch (OutOfMemoryError full) {
+            if (link != null && link.countsAbandoned()) {
+                calls.recover();
+            }
+        }
+        unlist(call);
+    }
+
+    void onEnded(ClientCall<?> call) {
+        failFastCalls -= call.failsFast() ? 1 : 0;
+        try {
+            if (!retired.isEmpty()) {
+                retired.keySet().stream()
+                        .filter(old -> Objects.requireNonNull(retired.get(old)).isEmpty())
+                        .toList()
+                        .forEach(old -> dropRetired(old, ""));
             }
         } catch (OutOfMemoryError full) {
             calls.recover();
         }
+        mayFeedStarved |=
+                call.itemBytes > 0 || call.ownBytes > calls.carrier.profile().inlineBytes();
         sendWaiting();
     }
 
-    private void abandon(ClientCall<?> call) {
-        if (link != null && link.countsAbandoned() && abandoned.size() < MAX_ABANDONED) {
-            abandoned.put(call.key, call.inlineLength());
-            abandonedBytes += call.inlineLength();
-        }
-    }
-
-    private void leaveRetired(ClientCall<?> call) {
-        for (Map.Entry<ServerLink, Set<ClientCall<?>>> old : retired.entrySet()) {
-            if (old.getValue().remove(call) && old.getValue().isEmpty()) {
-                dropRetired(old.getKey(), "");
-                return;
-            }
-        }
-    }
-
     private void dropRetired(ServerLink old, String problem) {
-        Set<ClientCall<?>> lost = retired.remove(old);
+        Ring<ClientCall<?>> lost = retired.remove(old);
         if (lost != null) {
             old.close();
-            lost.stream().filter(call -> !call.hasEnded()).forEach(call -> repeatOrFail(call, problem));
+            lost.toList().forEach(call -> onLost(call, problem));
         }
     }
 
     /** Returns the likely cause of a call's timeout, to append to its message. */
     String explainDelay(ClientCall<?> call) {
-        if (lastBreak != null) {
-            return " (" + lastBreak + ")";
-        }
-        if (!waiting.contains(call)) {
-            return "";
-        }
-        if (oneWay != null) {
-            return " (an earlier one-way call has not ended)";
+        String trouble = lastBreak != null || link == null ? lastBreak : link.trouble();
+        if (trouble != null) {
+            return " (" + trouble + ")";
         }
         if (call.awaitsMemory()) {
             return " (no direct memory for its chunks; see -XX:MaxDirectMemorySize)";
         }
-        return link == null || link.window() == 0 ? " (not connected yet)" : " (no room to send it)";
+        if (!waiting.contains(call.place)) {
+            return "";
+        }
+        return oneWay != null ? " (an earlier one-way call has not ended)" : " (no room to send it)";
     }
 
     private void dropLink() {
         ServerLink old = link;
         link = null;
-        abandoned.clear();
-        abandonedBytes = 0;
         if (old != null) {
             old.close();
         }
+        abandoned.clear();
+    }
+
+    /** Sends nothing more. */
+    void stop() {
+        closed = true;
     }
 
     void close() {
-        closed = true;
+        stop();
         dropLink();
         retired.keySet().forEach(ServerLink::close);
         retired.clear();

@@ -2,25 +2,25 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.BriefLock;
-import io.rds4j.core.concurrent.CallbackExecutor;
+import io.rds4j.core.concurrent.IntMap;
 import io.rds4j.core.concurrent.TimerWheel;
-import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Credential;
+import io.rds4j.rpc.Interceptor;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.spi.CallSettings;
 import io.rds4j.rpc.spi.ClientProvider;
 import io.rds4j.rpc.support.FullHeap;
-import java.nio.ByteBuffer;
-import java.util.HashMap;
+import io.rds4j.rpc.support.HandlerThread;
+import io.rds4j.rpc.support.Scheduler;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,55 +30,65 @@ import org.jspecify.annotations.Nullable;
 /** All calls of one client. It admits each call, and ends it exactly once. */
 public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, Credential, RpcException> {
     static final int MAX_SERVERS = 4096;
-
-    private static final String IS_CLOSED = "the client is closed";
     static final ClientCall.Failure NO_HEAP = new ClientCall.Failure(Reason.BUSY, FullHeap.REASON, null);
+    private static final ClientCall.Failure CANCELLED =
+            new ClientCall.Failure(Reason.CANCELLED, "it was cancelled", null);
+
+    public final Scheduler scheduler;
+    public final ResultMemory results;
 
     /** Made in advance, for when the heap is too full to make an exception. */
     final RpcException heapWasFull = new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
 
     final ClientCarrier carrier;
     final StagingMemory staging;
-    final Random random = new Random();
-
+    final ChunkLimits limits;
+    final List<Interceptor> interceptors;
     private final BriefLock lock;
-    private final ChunkLimits limits;
-    private final int maxCalls;
 
     /** Starts at random, so that a restarted client does not accept replies to its predecessor. */
-    private final AtomicInteger xids = new AtomicInteger(random.nextInt());
+    private final AtomicInteger xids;
 
-    private final Map<Integer, ClientCall<?>> byXid = new HashMap<>();
+    private final IntMap<ClientCall<?>> byXid = new IntMap<>();
 
     /** The least recently used comes first. */
-    private final Map<RdsAddress, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<CallQueue.Key, CallQueue> queues = new LinkedHashMap<>(16, 0.75f, true);
 
-    private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
-
-    /** Completes futures. It has no thread before the first async call. */
-    final CallbackExecutor events = new CallbackExecutor("rds4j-rpc-events", false, timers::newWork);
+    private final CallLimits held;
+    private @Nullable CallQueue lastQueue;
 
     /** The deadlines of async calls. One work item serves them all, so that a call that ends in time wakes no thread. */
     private final TimerWheel<ClientCall<?>> deadlines = new TimerWheel<>();
 
-    private final Work expiry = newWork(this::expire);
+    private final Work expiry;
     private long expiryDue;
     private int asyncCalls;
-    private final Work recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));
+    private final Work recovery;
 
-    private boolean closed;
+    // While replies are handled in a batch, the calls that end are told only after the lock has been released.
+    private boolean batching;
+    private @Nullable ClientCall<?> firstToTell;
+    private @Nullable ClientCall<?> lastToTell;
 
-    private CallTable(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
+    private @Nullable String whyClosed;
+
+    private CallTable(ClientCarrier carrier, int maxMessageBytes, int maxCalls, List<Interceptor> interceptors) {
         this.carrier = carrier;
-        this.maxCalls = maxCalls;
+        this.interceptors = interceptors;
         lock = carrier.lock();
         limits = carrier.profile().limits(maxMessageBytes);
         staging = new StagingMemory(maxMessageBytes);
+        results = new ResultMemory(maxMessageBytes);
+        held = new CallLimits(maxCalls, queues.values());
+        scheduler = new Scheduler(carrier.stepper());
+        xids = new AtomicInteger(scheduler.random.nextInt());
+        expiry = newWork(this::expire);
+        recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));
     }
 
-    public static CallTable start(ClientCarrier carrier, int maxMessageBytes, int maxCalls) {
-        CallTable calls = new CallTable(carrier, maxMessageBytes, maxCalls);
-        calls.timers.start();
+    public static CallTable start(
+            ClientCarrier carrier, int maxMessageBytes, int maxCalls, List<Interceptor> interceptors) {
+        CallTable calls = new CallTable(carrier, maxMessageBytes, maxCalls, interceptors);
         carrier.start(calls);
         return calls;
     }
@@ -86,17 +96,24 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     /** Takes the lock. */
     @Override
     public @Nullable Object call(
-            RdsAddress server,
-            Procedure<?, ?> procedure,
-            @Nullable Object arguments,
-            long timeoutNanos,
-            Credential credential,
-            List<ByteBuffer> results)
+            RdsAddress server, Procedure<?, ?> procedure, @Nullable Object arguments, CallSettings<Credential> settings)
             throws RpcException {
+        ClientCall<?> call = null;
         try {
-            return perform(create(server, procedure, timeoutNanos).encode(arguments, credential, results));
-        } catch (OutOfMemoryError full) {
-            throw heapWasFull;
+            try {
+                call = new ClientCall<>(this, Objects.requireNonNull(server, "server"), procedure, settings);
+                call.prepare(arguments);
+                Object result = perform(call);
+                call.report(result, null);
+                return result;
+            } catch (OutOfMemoryError full) {
+                throw heapWasFull;
+            }
+        } catch (RpcException | RuntimeException | Error failure) {
+            if (call != null) {
+                call.report(null, failure);
+            }
+            throw failure;
         }
     }
 
@@ -106,26 +123,32 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             RdsAddress server,
             Procedure<?, ?> procedure,
             @Nullable Object arguments,
-            long timeoutNanos,
-            Credential credential,
-            List<ByteBuffer> results) {
+            CallSettings<Credential> settings) {
+        ClientCall<?> call = new ClientCall<>(this, Objects.requireNonNull(server, "server"), procedure, settings);
+        RpcException refusal;
         try {
-            return begin(create(server, procedure, timeoutNanos).encode(arguments, credential, results));
-        } catch (RpcException refusal) {
-            return CompletableFuture.failedFuture(refusal);
+            call.prepare(arguments);
+            return begin(call);
+        } catch (RpcException failure) {
+            refusal = failure;
         } catch (OutOfMemoryError full) {
-            return CompletableFuture.failedFuture(heapWasFull);
+            refusal = heapWasFull;
+        } catch (RuntimeException | Error failure) {
+            call.report(null, failure);
+            throw failure;
         }
-    }
-
-    private <R extends @Nullable Object> ClientCall<R> create(
-            RdsAddress server, Procedure<?, R> procedure, long nanos) {
-        return new ClientCall<>(nextXid(), Objects.requireNonNull(server, "server"), procedure, nanos, limits, carrier);
+        call.report(null, refusal);
+        return CompletableFuture.failedFuture(refusal);
     }
 
     /** Needs no lock. */
     public int nextXid() {
         return xids.incrementAndGet();
+    }
+
+    /** Needs no lock. */
+    public long now() {
+        return scheduler.now();
     }
 
     private <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
@@ -136,22 +159,36 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         call.waiter = caller;
         lock.lock();
         try {
-            admit(call).add(call);
+            if (admit(call)) {
+                call.queue().add(call);
+                carrier.onBegun(call);
+            }
         } catch (OutOfMemoryError full) {
             throw withdrawAfter(full, call);
         } finally {
             lock.unlock();
         }
         try {
-            carrier.await(call);
+            try {
+                tellMaker(call, true);
+            } finally {
+                carrier.await(call); // The carrier may count on this thread to read.
+            }
         } catch (OutOfMemoryError full) {
             // The call ends below.
         } finally {
             if (!call.hasEnded()) {
                 stopWaiting(call);
             }
+            tellMaker(call, false);
         }
         return call.take();
+    }
+
+    private static void tellMaker(ClientCall<?> call, boolean blocked) {
+        if (call.maker != null) {
+            call.maker.onBlocked(blocked);
+        }
     }
 
     private void stopWaiting(ClientCall<?> call) {
@@ -175,43 +212,55 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         if (call.queue != null) {
             detachFuture(call);
             end(call, NO_HEAP);
-            call.withdraw();
+            call.release();
         }
         return call.exception(Reason.BUSY, call.deliveries > 0, FullHeap.REASON, full);
     }
 
     private <R extends @Nullable Object> CompletableFuture<R> begin(ClientCall<R> call) throws RpcException {
+        CallFuture<R> future = new CallFuture<>(this, call);
         lock.lock();
         try {
-            CallQueue queue = admit(call);
-            events.start();
-            CallFuture<R> future = new CallFuture<>(this, call);
-            attachFuture(call, future);
-            queue.add(call);
-            carrier.onFuture();
-            return future;
+            if (admit(call)) {
+                scheduler.startEvents();
+                attachFuture(call, future);
+                call.queue().add(call);
+                carrier.onBegun(call);
+                return future;
+            }
         } catch (OutOfMemoryError full) {
             throw withdrawAfter(full, call);
         } finally {
             lock.unlock();
         }
+        return CompletableFuture.completedFuture(call.take()); // It was refused, so this throws.
     }
 
     private <R extends @Nullable Object> void attachFuture(ClientCall<R> call, CallFuture<R> future) {
         call.future = future;
         asyncCalls++;
-        long now = System.nanoTime();
-        deadlines.set(future.timer, now, call.deadline - now);
+        if (call.maker != null) {
+            call.maker.countCalls(1);
+        }
+        long began = call.deadline - call.timeoutNanos();
+        deadlines.set(future.timer, began, call.timeoutNanos());
         if (!expiry.isPending() || call.deadline - expiryDue < 0) {
-            scheduleExpiry(now);
+            scheduleExpiry(now());
         }
     }
 
     private void detachFuture(ClientCall<?> call) {
-        if (call.future != null) {
-            deadlines.cancel(call.future.timer);
+        if (call.future != null && !call.hasEnded()) {
+            stopTimer(call, call.future);
             call.future = null;
-            asyncCalls--;
+        }
+    }
+
+    private void stopTimer(ClientCall<?> call, CallFuture<?> future) {
+        deadlines.cancel(future.timer);
+        asyncCalls--;
+        if (call.maker != null) {
+            call.maker.countCalls(-1);
         }
     }
 
@@ -223,7 +272,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     }
 
     private void expire() {
-        for (ClientCall<?> call; (call = deadlines.poll(System.nanoTime())) != null; ) {
+        for (ClientCall<?> call; (call = deadlines.poll(now())) != null; ) {
             try {
                 timeOut(call);
             } catch (OutOfMemoryError full) {
@@ -231,42 +280,77 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             }
         }
         if (asyncCalls > 0) {
-            scheduleExpiry(System.nanoTime());
+            scheduleExpiry(now());
         }
     }
 
-    private CallQueue admit(ClientCall<?> call) throws RpcException {
-        if (closed) {
-            throw call.exception(Reason.CLOSED, false, IS_CLOSED, null);
+    /** Returns false if it has ended the call, at a limit. */
+    private boolean admit(ClientCall<?> call) throws RpcException {
+        if (whyClosed != null) {
+            throw call.exception(Reason.CLOSED, false, whyClosed, null);
         }
-        if (call.timeoutNanos == 0) {
+        if (call.timeoutNanos() == 0) {
             throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
         }
         // Xids wrap after 2^32 calls, and a call with a long deadline may still have this one.
-        if (byXid.size() >= maxCalls || byXid.containsKey(call.key)) {
-            throw call.exception(Reason.BUSY, false, "the client has " + byXid.size() + " calls; see maxCalls", null);
+        if (byXid.get(call.xid()) != null) {
+            throw call.exception(Reason.BUSY, false, "an earlier call still has its xid", null);
         }
-        CallQueue queue = queues.get(call.server);
+        CallQueue queue = queueFor(call);
+        byXid.put(call.xid(), call);
+        call.queue = queue;
+        queue.onAdmitted(call);
+        String problem = held.add(call);
+        if (problem != null) {
+            fail(call, Reason.BUSY, problem, null);
+        }
+        return problem == null;
+    }
+
+    /** Only one queue can keep calls in order behind one-way ones. */
+    private CallQueue queueFor(ClientCall<?> call) throws RpcException {
+        int depth =
+                call.maker == null || call.isOneWay() ? 0 : Math.min(call.maker.depth() + 1, HandlerThread.MAX_DEPTH);
+        CallQueue main = depth == 0 ? null : queues.get(new CallQueue.Key(call.server, 0));
+        if (main != null && main.hasHadOneWay()) {
+            return main;
+        }
+        if (lastQueue != null
+                && lastQueue.depth() == depth
+                && lastQueue.server().equals(call.server)) {
+            return lastQueue;
+        }
+        CallQueue.Key key = new CallQueue.Key(call.server, depth);
+        CallQueue queue = queues.get(key);
         if (queue == null) {
             if (queues.size() == MAX_SERVERS && !dropIdleQueue()) {
                 throw call.exception(Reason.BUSY, false, "the client has calls to " + MAX_SERVERS + " servers", null);
             }
-            queue = new CallQueue(this, call.server);
-            queues.put(call.server, queue);
+            queue = new CallQueue(this, key);
+            queues.put(key, queue);
         }
-        call.queue = queue;
-        byXid.put(call.key, call);
+        lastQueue = queue;
         return queue;
     }
 
     private boolean dropIdleQueue() {
+        lastQueue = null;
         Optional<CallQueue> idle =
                 queues.values().stream().filter(CallQueue::isIdle).findFirst();
         idle.ifPresent(queue -> {
-            queues.remove(queue.server());
+            queues.remove(queue.key);
             queue.close();
         });
         return idle.isPresent();
+    }
+
+    /** Takes back what it can of the staging memory that stalled servers hold. */
+    void shedMemoryFor(CallQueue starved) {
+        for (CallQueue queue : queues.values()) {
+            if (!queue.equals(starved)) {
+                queue.shedMemory();
+            }
+        }
     }
 
     public int maxMessageBytes() {
@@ -278,26 +362,26 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return byXid.get(xid);
     }
 
-    /** Returns whether any async call is in progress. */
-    public boolean hasFutures() {
-        return asyncCalls > 0;
+    public boolean isClosed() {
+        return whyClosed != null;
+    }
+
+    public boolean hasCalls() {
+        return byXid.size() > 0;
     }
 
     /** Makes a work item whose action runs under the lock. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
-        return timers.newWork(() -> lock.run(action));
+        return scheduler.newWork(() -> lock.run(action));
     }
 
-    /**
-     * Schedules the replacement of every connection, since a full heap may have left one inconsistent. Needs no lock or
-     * heap.
-     */
+    /** Schedules the replacement of every connection, since a full heap may have left one inconsistent. Needs no lock or heap. */
     public void recover() {
         recovery.queue();
     }
 
-    private void timeOut(ClientCall<?> call) {
-        long millis = TimeUnit.NANOSECONDS.toMillis(call.timeoutNanos);
+    void timeOut(ClientCall<?> call) {
+        long millis = TimeUnit.NANOSECONDS.toMillis(call.timeoutNanos());
         fail(
                 call,
                 Reason.TIMEOUT,
@@ -309,8 +393,8 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     void abandon(ClientCall<?> call) {
         lock.run(() -> {
             detachFuture(call);
-            fail(call, Reason.CLOSED, "it was cancelled", null);
-            call.withdraw();
+            end(call, CANCELLED);
+            call.release();
         });
     }
 
@@ -323,45 +407,82 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         if (call.hasEnded()) {
             return;
         }
-        byXid.remove(call.key);
+        call.queue().giveUp(call);
+        byXid.remove(call.xid());
+        held.remove(call);
+        if (call.future != null) {
+            stopTimer(call, call.future);
+        }
         call.end(ending);
-        CallFuture<?> future = call.future;
-        if (future != null) {
-            detachFuture(call);
-            future.onEnded();
-        } else if (!Thread.currentThread().equals(call.waiter)) {
-            LockSupport.unpark(call.waiter);
+        if (!batching) {
+            tell(call);
+        } else if (lastToTell == null) {
+            firstToTell = lastToTell = call;
+        } else {
+            lastToTell = lastToTell.nextToTell = call;
         }
         try {
             carrier.onEnded(call);
         } catch (OutOfMemoryError full) {
-            // The server is not told that the call was given up.
+            // Its caller is woken by the next datagram, or at its deadline.
         }
         call.queue().onEnded(call);
     }
 
-    /** Fails every call, as when the carrier has stopped. */
-    public void failAll(String problem) {
-        queues.values().forEach(CallQueue::close);
-        queues.clear();
-        List.copyOf(byXid.values()).forEach(call -> fail(call, Reason.CLOSED, problem, null));
+    private static void tell(ClientCall<?> call) {
+        if (call.future != null) {
+            call.future.onEnded();
+        } else if (!Thread.currentThread().equals(call.waiter)) {
+            LockSupport.unpark(call.waiter);
+        }
+    }
+
+    /**
+     * Takes the lock and runs an action. It wakes the callers whose calls have ended only after it has released the lock, since a woken
+     * thread may take this one's core.
+     */
+    public void inBatch(Runnable action) {
+        ClientCall<?> next;
+        lock.lock();
+        try {
+            batching = true;
+            action.run();
+        } finally {
+            batching = false;
+            next = firstToTell;
+            firstToTell = lastToTell = null;
+            lock.unlock();
+            for (ClientCall<?> call; (call = next) != null; ) {
+                next = call.nextToTell;
+                call.nextToTell = null;
+                tell(call);
+            }
+        }
     }
 
     /** Takes the lock. */
     @Override
     public void close() {
+        close("the client is closed");
+    }
+
+    /** Takes the lock. */
+    public void close(String why) {
         lock.lock();
         try {
-            if (closed) {
+            if (whyClosed != null) {
                 return;
             }
-            closed = true;
-            failAll(IS_CLOSED);
+            whyClosed = why;
+            queues.values().forEach(CallQueue::stop);
+            byXid.values().forEach(call -> fail(call, Reason.CLOSED, why, null));
+            queues.values().forEach(CallQueue::close);
+            queues.clear();
+            lastQueue = null;
         } finally {
             lock.unlock();
         }
         carrier.close();
-        timers.destroy(System.nanoTime());
-        events.shutdown();
+        scheduler.close();
     }
 }

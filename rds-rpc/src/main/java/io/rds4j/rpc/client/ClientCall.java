@@ -2,45 +2,52 @@ package io.rds4j.rpc.client;
 
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.DirectMemory;
-import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.Program;
+import io.rds4j.rpc.RefusedException;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
-import io.rds4j.rpc.chunk.ChunkException;
-import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkDecoder;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.marshal.LocalMemory;
+import io.rds4j.rpc.marshal.OfferedReply;
 import io.rds4j.rpc.marshal.OutgoingCall;
 import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.FailureDetail;
 import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.spi.CallSettings;
 import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.FullHeap;
+import io.rds4j.rpc.support.HandlerThread;
+import io.rds4j.rpc.support.InterceptedCall;
+import io.rds4j.rpc.support.MemoryLimits;
 import io.rds4j.rpc.xdr.XdrCodec;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One call. The calling side encodes it before it begins, and takes its result after it has ended, both without the lock.
- */
-public final class ClientCall<R extends @Nullable Object> implements LocalMemory {
-    /** How long a call waits for direct memory when no other call holds any. Later calls wait behind it. */
+/** One call. The calling side encodes it before it begins, and takes its result after it has ended, both without the lock. */
+public final class ClientCall<R extends @Nullable Object> {
+    /** How long a call waits for direct memory when no other call holds any. */
     private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** How a call ended. */
     sealed interface Ending {}
 
-    record Reply(TransportHeader header, ByteBuffer body) implements Ending {}
+    record Reply(
+            TransportHeader header,
+            ByteBuffer body,
+            @Nullable OfferedReply fetched) implements Ending {}
 
     record Failure(Reason reason, String problem, @Nullable Throwable cause) implements Ending {}
 
@@ -49,13 +56,16 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
     /** The end of a one-way call that gets no reply. */
     static final Ending WRITTEN = new Written();
 
-    /** The xid, boxed once, so that ending the call allocates nothing. */
-    final Integer key;
-
     final RdsAddress server;
     final Procedure<?, R> procedure;
-    final long timeoutNanos;
+    final CallSettings<Credential> settings;
     final long deadline;
+
+    /** The handler that has made it. */
+    final HandlerThread.@Nullable Served maker = HandlerThread.served();
+
+    /** Its place among its queue's calls. */
+    final Ring.Link<ClientCall<?>> place = new Ring.Link<>(this);
 
     /** When the call ends, either the waiter is woken or the future is completed. */
     @Nullable
@@ -64,59 +74,115 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
     @Nullable
     CallFuture<R> future;
 
+    /** The next of the ended calls that have yet to be told. */
+    @Nullable
+    ClientCall<?> nextToTell;
+
     @Nullable
     CallQueue queue;
 
-    /** How many times it was sent and may have been run. */
+    int attempts;
+
+    /** The number of attempts that may have run, or may yet. */
     int deliveries;
 
+    boolean inWindow;
+
+    /** Whether a closing server has turned it away, so that it waits for the next one. */
+    boolean awaitsRestart;
+
+    // What it holds of the heap, as CallLimits counts it.
+    List<ByteBuffer> heapItems = List.of();
+    int ownBytes;
+    long itemBytes;
+    int countedItems;
+
+    /** What its link knows of its latest attempt. */
+    public @Nullable Object transit;
+
+    private final CallTable calls;
     private final int xid;
-    private final int maxMessageBytes;
-    private final ClientCarrier carrier;
     private final OutgoingCall outgoing;
     private final ChunkEncoder encoder;
-    private final BorrowedBuffers staged = new BorrowedBuffers();
-
+    private Map<String, String> headers;
+    private @Nullable InterceptedCall intercepted;
     private StagingMemory.@Nullable Exhausted shortage;
     private long shortageDeadline;
+    private int arrivedBytes;
     private volatile @Nullable Ending ending;
 
-    ClientCall(
-            int xid,
-            RdsAddress server,
-            Procedure<?, R> procedure,
-            long timeoutNanos,
-            ChunkLimits limits,
-            ClientCarrier carrier) {
-        this.xid = xid;
-        key = xid;
+    ClientCall(CallTable calls, RdsAddress server, Procedure<?, R> procedure, CallSettings<Credential> settings) {
+        this.calls = calls;
         this.server = server;
         this.procedure = procedure;
-        this.timeoutNanos = timeoutNanos;
-        this.carrier = carrier;
-        maxMessageBytes = limits.maxMessage();
-        deadline = Deadlines.after(timeoutNanos);
-        outgoing = new OutgoingCall(xid, limits, this);
-        encoder = outgoing.encoder(carrier.profile().inlineBytes());
+        this.settings = settings;
+        xid = calls.nextXid();
+        headers = settings.headers();
+        deadline = calls.now() + settings.timeoutNanos();
+        outgoing = new OutgoingCall(xid, calls.limits);
+        encoder = outgoing.encoder(calls.carrier.profile().inlineBytes());
     }
 
+    /** Shows the call to the interceptors, and encodes it. */
     @SuppressWarnings({"unchecked", "NullAway"}) // RpcClient takes only arguments of the procedure's type.
-    ClientCall<R> encode(@Nullable Object arguments, Credential credential, List<ByteBuffer> resultBuffers)
-            throws RpcException {
+    void prepare(@Nullable Object arguments) throws RpcException {
+        if (!calls.interceptors.isEmpty()) {
+            intercept(arguments);
+        }
+        if (!settings.headers().isEmpty() && !calls.carrier.hasHeaders()) {
+            throw exception(Reason.BAD_CALL, false, "only calls over RDS can have headers", null);
+        }
         try {
-            new CallHeader(CallHeader.Target.of(procedure), credential).write(encoder, xid);
+            new CallHeader(CallHeader.Target.of(procedure), settings.credential()).write(encoder, xid);
             ((XdrCodec<@Nullable Object>) procedure.arguments()).encode(encoder, arguments);
-            for (ByteBuffer buffer : resultBuffers) {
-                outgoing.offerResult(buffer);
+            for (int i = 0; i < settings.results().size(); i++) {
+                outgoing.offerResult(settings.results().get(i));
             }
+            heapItems = outgoing.heapItems();
         } catch (XdrException | IllegalArgumentException | UncheckedIOException bad) {
             String hint = encoder.overflowed() ? "; see maxMessageBytes" : "";
             throw exception(Reason.BAD_CALL, false, bad.getMessage() + hint, bad);
         } catch (OutOfMemoryError full) {
             throw exception(Reason.BUSY, false, FullHeap.REASON, full);
         }
+        ownBytes = MemoryLimits.CALL_OVERHEAD_BYTES + encoder.inline().capacity();
+        for (int i = 0; i < heapItems.size(); i++) {
+            itemBytes += heapItems.get(i).remaining();
+        }
         outgoing.expect(ReplyHeader.USUAL_MAX_BYTES, procedure.result().size());
-        return this;
+    }
+
+    private void intercept(@Nullable Object arguments) throws RpcException {
+        intercepted = new InterceptedCall(procedure, server, arguments, null, headers);
+        try {
+            intercepted.begin(calls.interceptors);
+            headers = intercepted.headers();
+        } catch (RefusedException refusal) {
+            throw exception(Reason.REFUSED, false, "an interceptor refused it: " + refusal.getMessage(), refusal);
+        } catch (RuntimeException failure) {
+            throw exception(Reason.BAD_CALL, false, "an interceptor failed: " + failure, failure);
+        }
+    }
+
+    /** Tells the interceptors of the end. */
+    void report(@Nullable Object result, @Nullable Throwable failure) {
+        if (intercepted != null) {
+            intercepted.end(
+                    result,
+                    failure == null || failure instanceof RpcException
+                            ? (RpcException) failure
+                            : exception(
+                                    hasEnded() ? Reason.BAD_REPLY : Reason.BAD_CALL,
+                                    deliveries > 0,
+                                    failure.toString(),
+                                    failure));
+        }
+    }
+
+    void reportCancelled() {
+        if (intercepted != null) {
+            intercepted.end(null, exception(Reason.CANCELLED, deliveries > 0, "it was cancelled", null));
+        }
     }
 
     public int xid() {
@@ -131,13 +197,30 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return procedure.isOneWay();
     }
 
-    /** Returns how many times it has been sent. */
-    public int attempt() {
-        return deliveries;
+    public boolean failsFast() {
+        return settings.failFast();
     }
 
-    public RdsAddress server() {
-        return server;
+    public boolean isAsync() {
+        return waiter == null;
+    }
+
+    /** Returns how many times it has been sent. */
+    public int attempts() {
+        return attempts;
+    }
+
+    public Map<String, String> headers() {
+        return headers;
+    }
+
+    /** Returns its deadline, on the client's clock. */
+    public long deadline() {
+        return deadline;
+    }
+
+    public long timeoutNanos() {
+        return settings.timeoutNanos();
     }
 
     /** Returns the queue of a call that has begun. */
@@ -151,18 +234,18 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
     }
 
     /** As {@link OutgoingCall#writeTo}, but returns false if it must wait for memory. */
-    public boolean writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
+    public boolean writeTo(ServerLink link, ByteBuffer send, int credits, int replyLimit) throws IOException {
         try {
-            outgoing.writeTo(send, credits, replyLimit);
+            outgoing.writeTo(send, credits, replyLimit, new Loan(link));
             shortage = null;
             return true;
         } catch (StagingMemory.Exhausted now) {
             if (!now.heldByCalls && (shortage == null || shortage.heldByCalls)) {
-                // Only a collection can free memory now. The JDK also collects before it refuses a buffer.
+                // No call holds any, so it is the application's. The JDK also collects before it refuses a buffer.
                 DirectMemory.onDiscarded();
                 DirectMemory.requestCollection();
-                shortageDeadline = Deadlines.after(SHORTAGE_NANOS);
-            } else if (!now.heldByCalls && shortageDeadline - System.nanoTime() < 0) {
+                shortageDeadline = calls.now() + SHORTAGE_NANOS;
+            } else if (!now.heldByCalls && shortageDeadline - calls.now() < 0) {
                 throw now;
             }
             shortage = now;
@@ -174,33 +257,28 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return shortage != null;
     }
 
-    @Override
-    public int largestOffer() {
-        return queue().staging.largestOffer();
+    /** Returns whether the server can reach any of its memory. */
+    public boolean isExposed() {
+        return outgoing.isExposed();
     }
 
-    @Override
-    public ByteBuffer allocate(int length) throws IOException {
-        return queue().staging.allocate(length, staged);
+    /** Returns whether its reply depends on the handles that it has now. */
+    public boolean offersRoom() {
+        return outgoing.offersRoom();
     }
 
-    @Override
-    public void freeAll() {
-        queue().staging.freeAll(staged);
-    }
-
-    @Override
-    public Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
-        return carrier.expose(buffer, writable);
+    /** As {@link OutgoingCall#detach}. The result must be run under the lock. */
+    public @Nullable Runnable detachHandles() {
+        return outgoing.detach();
     }
 
     /** Revokes its handles and frees its staging memory. It can then be written again. */
-    public void withdraw() {
+    public void revoke() {
         outgoing.close();
     }
 
     public long nanosLeft() {
-        return deadline - System.nanoTime();
+        return deadline - calls.now();
     }
 
     /** Returns whether the calling thread should keep waiting. Only that thread may ask. */
@@ -208,13 +286,11 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         return ending == null && !Thread.currentThread().isInterrupted() && nanosLeft() > 0;
     }
 
-    /** Parks the calling thread, which may wake spuriously. */
+    /** Parks the calling thread for as long as it should wait. */
     public void park() {
-        LockSupport.parkNanos(this, nanosLeft());
-    }
-
-    public boolean hasReply() {
-        return ending instanceof Reply;
+        while (isAwaited()) {
+            LockSupport.parkNanos(this, nanosLeft());
+        }
     }
 
     boolean hasEnded() {
@@ -223,8 +299,28 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
 
     /** The handles are revoked first, because the caller may reuse its buffers as soon as it sees the ending. */
     void end(Ending how) {
-        outgoing.revoke();
+        if (how instanceof Reply && outgoing.offersRoom()) {
+            outgoing.revoke();
+        } else {
+            outgoing.close();
+        }
+        if (how instanceof Reply reply) {
+            int bytes = reply.fetched == null ? reply.body.capacity() : reply.fetched.length();
+            if (bytes > ResultMemory.UNCOUNTED_BYTES) {
+                arrivedBytes = bytes;
+                calls.results.countArrived(bytes);
+            }
+        }
         ending = how;
+    }
+
+    /** Frees all that an ended call holds. Idempotent. */
+    void release() {
+        outgoing.close();
+        if (arrivedBytes > 0) {
+            calls.results.countArrived(-arrivedBytes);
+            arrivedBytes = 0;
+        }
     }
 
     /** Returns the result of a call that has ended, and frees what it borrowed. */
@@ -239,37 +335,52 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
             Failure failure = (Failure) Objects.requireNonNull(ending);
             throw exception(failure.reason, deliveries > 0, failure.problem, failure.cause);
         } finally {
-            outgoing.close();
+            release();
         }
     }
 
     private R decode(Reply reply) throws RpcException {
         checkTransport(reply.header);
         try {
-            ChunkDecoder in = outgoing.reply(reply.header, reply.body);
+            ChunkDecoder in = outgoing.reply(reply.header, reply.body, reply.fetched);
             ReplyHeader header = ReplyHeader.read(in);
             if (header.status() != ReplyHeader.Status.SUCCESS) {
-                boolean ran = deliveries > 1 || header.status() == ReplyHeader.Status.SYSTEM_ERR;
-                throw exception(header.reason(), ran, header.describe(), null);
+                throw failureOf(
+                        header, header.status() == ReplyHeader.Status.SYSTEM_ERR ? FailureDetail.read(in) : null);
             }
             R result = procedure.result().decode(in);
             in.finish();
             return result;
-        } catch (ChunkException | XdrException bad) {
-            throw exception(Reason.BAD_REPLY, true, "the reply cannot be decoded: " + bad.getMessage(), bad);
+        } catch (RpcException failure) {
+            throw failure;
+        } catch (IOException | XdrException bad) {
+            Reason reason = outgoing.overflowedBuffer() ? Reason.CHUNK_ERROR : Reason.BAD_REPLY;
+            throw exception(reason, true, "the reply cannot be decoded: " + bad.getMessage(), bad);
         } catch (OutOfMemoryError full) {
             throw exception(Reason.BUSY, true, "the JVM's heap has no room for its result", full);
         }
     }
 
+    private RpcException failureOf(ReplyHeader header, @Nullable FailureDetail detail) {
+        if (detail == null) {
+            return exception(
+                    header.reason(),
+                    deliveries > 1 || header.status() == ReplyHeader.Status.SYSTEM_ERR,
+                    header.describe(),
+                    null);
+        }
+        if (detail.kind() != FailureDetail.Kind.REFUSED) {
+            return exception(detail.kind().reason, true, detail.text(), null);
+        }
+        String problem = "the server refused it with code " + detail.code() + ": " + detail.text();
+        return exception(Reason.REFUSED, deliveries > 1, problem, new RefusedException(detail.code(), detail.text()));
+    }
+
     private void checkTransport(TransportHeader header) throws RpcException {
         if (header.kind() == TransportHeader.Kind.ERR_CHUNK) {
-            String problem = "the server could not use its chunks, as when the arguments are above the server's limit"
-                    + " or the result does not fit the room offered";
-            if (largestOffer()
-                    < Math.min(maxMessageBytes, procedure.result().size().whole())) {
-                problem += ", which -XX:MaxDirectMemorySize keeps to " + largestOffer() + " bytes";
-            }
+            String problem =
+                    "the server could not use its chunks: the call is above the server's maxMessageBytes, or the result is above "
+                            + outgoing.describeRoom();
             throw exception(Reason.CHUNK_ERROR, true, problem, null);
         }
         if (header.kind() == TransportHeader.Kind.ERR_VERS) {
@@ -279,19 +390,57 @@ public final class ClientCall<R extends @Nullable Object> implements LocalMemory
         }
     }
 
-    /** Uses the xid, because a new object's identity hash costs a call into the JVM. */
-    @Override
-    public int hashCode() {
-        return xid;
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return this == other;
-    }
-
     RpcException exception(Reason reason, boolean mayHaveRun, String problem, @Nullable Throwable cause) {
         return new RpcException(
                 reason, mayHaveRun, "the call of " + procedure + " at " + server + " failed: " + problem, cause);
+    }
+
+    /** The staging memory of one attempt, which may outlive the call. */
+    private final class Loan implements LocalMemory {
+        private final ServerLink link;
+        private @Nullable BorrowedBuffers buffers;
+
+        Loan(ServerLink link) {
+            this.link = link;
+        }
+
+        @Override
+        public int largestOffer() {
+            return calls.staging.largestOffer;
+        }
+
+        /** A copy can stay exposed after the call is given up. It is made only if there is room for it. */
+        @Override
+        public boolean exposesInPlace(long bytes) {
+            return !link.isBrokenByStaleHandles()
+                    || bytes > 2L * largestOffer()
+                    || (shortage != null && !shortage.heldByCalls);
+        }
+
+        @Override
+        public boolean fetchesReplies() {
+            return link.fetchesReplies();
+        }
+
+        @Override
+        public ByteBuffer allocate(int length) throws IOException {
+            if (queue().hasEarlierStarved(ClientCall.this)) {
+                throw new StagingMemory.Exhausted(true);
+            }
+            buffers = buffers == null ? new BorrowedBuffers() : buffers;
+            return queue().staging.allocate(length, buffers);
+        }
+
+        @Override
+        public void freeAll() {
+            if (buffers != null) {
+                queue().staging.freeAll(buffers);
+            }
+        }
+
+        @Override
+        public Exposure expose(ByteBuffer buffer, boolean writable) throws IOException {
+            return calls.carrier.expose(buffer, writable);
+        }
     }
 }

@@ -1,16 +1,27 @@
 package io.rds4j.rpc.client;
 
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.transport.SocketServices;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.marshal.LocalMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** What a client needs of its carrier. */
 public interface ClientCarrier {
     BriefLock lock();
 
     CarrierProfile profile();
+
+    /** Returns the stepper of its node, if that has no threads. */
+    default SocketServices.@Nullable Stepper stepper() {
+        return null;
+    }
+
+    default boolean hasHeaders() {
+        return false;
+    }
 
     void start(CallTable calls);
 
@@ -22,13 +33,11 @@ public interface ClientCarrier {
 
     /** Waits until a call has ended, its deadline has passed or the thread is interrupted. Called without the lock. */
     default void await(ClientCall<?> call) {
-        while (call.isAwaited()) {
-            call.park();
-        }
+        call.park();
     }
 
-    /** Called when an async call has begun. */
-    default void onFuture() {}
+    /** Called when a call has begun. */
+    default void onBegun(ClientCall<?> call) {}
 
     /** Called when a call has ended. */
     default void onEnded(ClientCall<?> call) {}

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.client;
 
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** A carrier's path to one server. It reports to its {@link CallQueue}. */
 public interface ServerLink {
@@ -10,9 +11,7 @@ public interface ServerLink {
     /** Returns whether a call that was given up keeps its slot in the window until its reply comes. */
     boolean countsAbandoned();
 
-    /**
-     * Returns whether the calls that were given up, by their number or inline bytes, may keep the server from taking more.
-     */
+    /** Returns whether the calls that were given up, by their number or inline bytes, may keep the server from taking more. */
     default boolean isBlockedBy(int abandonedCalls, long abandonedBytes) {
         return abandonedCalls >= window();
     }
@@ -30,6 +29,16 @@ public interface ServerLink {
         return false;
     }
 
+    /** Returns whether a server that uses a revoked handle would break a connection that other calls need. */
+    default boolean isBrokenByStaleHandles() {
+        return false;
+    }
+
+    /** As {@link LocalMemory#fetchesReplies}. */
+    default boolean fetchesReplies() {
+        return false;
+    }
+
     /**
      * Sends a call, or returns false if there is no capacity for it now. Unless the call lacks memory, the link then calls
      * {@link CallQueue#sendWaiting} when there may be, or reports that it has closed.
@@ -37,6 +46,24 @@ public interface ServerLink {
      * @throws IOException if this call cannot be sent at all
      */
     boolean send(ClientCall<?> call) throws IOException;
+
+    /** Gives up a call that it has sent, and returns true if the server will never get it. */
+    default boolean giveUp(ClientCall<?> call) {
+        return false;
+    }
+
+    /** Returns whether the server has not answered for so long that its calls should not keep what others need. */
+    default boolean isStalled() {
+        return false;
+    }
+
+    /** Frees the staging memory that it can, since calls to another server wait for some. Only a stalled link is asked. */
+    default void shedMemory() {}
+
+    /** Returns why its calls wait, if it knows. */
+    default @Nullable String trouble() {
+        return window() == 0 ? "not connected yet" : null;
+    }
 
     /** Closes the link. The queue ignores what the link reports after this. */
     void close();

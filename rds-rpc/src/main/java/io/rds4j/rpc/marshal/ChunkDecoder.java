@@ -31,7 +31,6 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     private final byte @Nullable [] array;
 
     private final int arrayOffset;
-    private final boolean pooled;
     private final int threshold;
     private final List<RdmaChunk> reads;
     private final @Nullable ChunkFetcher fetcher;
@@ -44,7 +43,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     /** Makes a stream of a buffer's remaining bytes, with no chunks. The buffer's position stays. */
     public ChunkDecoder(ByteBuffer message) {
-        this(message, false, 0, List.of(), null, List.of());
+        this(message, 0, List.of(), null, List.of());
     }
 
     /** Makes a stream of a whole array. It needs no slice, which would be a tenth of the cost of a small value. */
@@ -52,7 +51,6 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         in = ByteBuffer.wrap(message);
         array = message;
         arrayOffset = 0;
-        pooled = false;
         threshold = 0;
         reads = List.of();
         fetcher = null;
@@ -61,7 +59,6 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     private ChunkDecoder(
             ByteBuffer message,
-            boolean pooled,
             int threshold,
             List<RdmaChunk> reads,
             @Nullable ChunkFetcher fetcher,
@@ -69,7 +66,6 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
         this.in = message.slice();
         this.array = in.hasArray() ? in.array() : null;
         this.arrayOffset = in.hasArray() ? in.arrayOffset() : 0;
-        this.pooled = pooled;
         this.threshold = threshold;
         this.reads = reads;
         this.fetcher = fetcher;
@@ -77,12 +73,14 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     }
 
     static ChunkDecoder forCall(ByteBuffer message, int threshold, List<RdmaChunk> reads, ChunkFetcher fetcher) {
-        return new ChunkDecoder(message, false, threshold, reads, fetcher, List.of());
+        return new ChunkDecoder(message, threshold, reads, fetcher, List.of());
     }
 
-    /** If {@code pooled}, the message's memory is reused after the call, so views of it must be copies. */
-    static ChunkDecoder forReply(ByteBuffer message, boolean pooled, int threshold, List<ResultSlot> results) {
-        return new ChunkDecoder(message, pooled, threshold, List.of(), null, results);
+    static ChunkDecoder forReply(
+            ByteBuffer message, int threshold, @Nullable OfferedReply offered, List<ResultSlot> results) {
+        return offered == null
+                ? new ChunkDecoder(message, threshold, List.of(), null, results)
+                : new ChunkDecoder(message, threshold, offered.lists.reads(), offered.fetcher, results);
     }
 
     @Override
@@ -146,7 +144,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     /** As {@link #getBulk}, but an argument expires with its call, and so its read chunk can go into pooled memory. */
     GuardedBytes getPooled(int max) {
-        if (fetcher == null) {
+        if (fetcher == null || nextResult < results.size()) {
             return GuardedBytes.lasting(getBulk(max));
         }
         int length = peekLength(max);
@@ -167,11 +165,12 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
     /** As {@link #getBulk}, but a read chunk is not fetched yet. */
     DeferredBlock getDeferred(int max) {
         int length = peekLength(max);
-        DeferredBlock block = blockAt(position + 4, length);
+        DeferredBlock block = nextResult < results.size() ? null : blockAt(position + 4, length);
         if (block == null) {
             return DeferredBlock.local(getBulk(max));
         }
         passChunk(position + 4, length);
+        Objects.requireNonNull(fetcher).defer();
         return block;
     }
 
@@ -209,8 +208,7 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
                 || nextChunkOffset() <= position + length) {
             return Optional.empty();
         }
-        ByteBuffer view =
-                pooled ? ByteBuffer.allocate(length).put(0, in, position, length) : in.slice(position, length);
+        ByteBuffer view = in.slice(position, length);
         position += length;
         return Optional.of(view.asReadOnlyBuffer());
     }
@@ -230,9 +228,13 @@ public final class ChunkDecoder extends Nesting implements XdrDecoder {
 
     private ByteBuffer getResult(ResultSlot slot, int at, int length) {
         ByteBuffer result;
+        DeferredBlock block = slot.isOffered() ? null : blockAt(at, length);
         if (slot.isOffered()) {
             result = slot.take(length);
             position = at;
+        } else if (block != null) {
+            result = slot.adopt(block.rest());
+            passChunk(at, length);
         } else {
             need(at, Padding.padded(length));
             result = slot.deliver(in.slice(at, length));

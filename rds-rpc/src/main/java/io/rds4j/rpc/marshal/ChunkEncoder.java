@@ -73,6 +73,12 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return new ChunkEncoder(limits.maxMessage(), limits.threshold(), 0, 0, writeChunks);
     }
 
+    /** As {@link #forReply}, but other items move to read chunks if they would take the stream past {@code inlineCapacity}. */
+    static ChunkEncoder forOfferedReply(ChunkLimits limits, List<RdmaChunk> writeChunks, int inlineCapacity) {
+        return new ChunkEncoder(
+                limits.maxMessage(), inlineCapacity, inlineCapacity, limits.maxReadChunks() - 1, writeChunks);
+    }
+
     /** Sets a listener that is called with each new capacity before it is allocated. The listener may block. */
     public void beforeGrowing(IntConsumer listener) {
         beforeGrowing = listener;
@@ -240,8 +246,9 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         if (count == 0) {
             return false;
         }
-        if (bulkItems < writeChunks.size()) {
-            return !writeChunks.get(bulkItems).segments().isEmpty();
+        if (bulkItems < writeChunks.size()
+                && !writeChunks.get(bulkItems).segments().isEmpty()) {
+            return true;
         }
         return moved.size() < maxMoved && (count >= threshold || position + Padding.padded(count) > inlineCapacity);
     }

@@ -35,7 +35,7 @@ abstract class DeferredBlock implements DeferredBytes {
         return new DeferredBlock(length) {
             @Override
             void copy(int from, ByteBuffer into) throws IOException {
-                fetcher.readForHandler(chunk, from, into);
+                fetcher.read(chunk, from, into);
             }
 
             @Override

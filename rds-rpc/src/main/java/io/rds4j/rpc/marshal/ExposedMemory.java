@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The handles and the staging memory of one call. The memory is freed only after every handle is revoked. */
+/** The handles and the staging memory of one attempt at a call. The memory is freed only after every handle is revoked. */
 final class ExposedMemory {
     private final LocalMemory memory;
 
@@ -17,21 +17,28 @@ final class ExposedMemory {
         this.memory = memory;
     }
 
-    ByteBuffer allocate(int length) throws IOException {
-        return memory.allocate(length);
+    List<ByteBuffer> allocate(int length) throws IOException {
+        return Blocks.allocate(length, memory::allocate);
     }
 
-    List<Segment> expose(ByteBuffer buffer, boolean writable) throws IOException {
-        live.ensureCapacity(live.size() + 1);
-        LocalMemory.Exposure exposure = memory.expose(buffer, writable);
-        live.add(exposure);
-        return exposure.segments();
+    List<Segment> expose(List<ByteBuffer> buffers, boolean writable) throws IOException {
+        List<Segment> segments = new ArrayList<>();
+        for (ByteBuffer buffer : buffers) {
+            live.ensureCapacity(live.size() + 1);
+            LocalMemory.Exposure exposure = memory.expose(buffer, writable);
+            live.add(exposure);
+            segments.addAll(exposure.segments());
+        }
+        return segments;
     }
 
-    /** Exposes bytes to be read. A heap buffer may move, so it is copied. */
-    List<Segment> exposeSource(ByteBuffer bytes) throws IOException {
-        int length = bytes.remaining();
-        return expose(bytes.isDirect() ? bytes : allocate(length).put(0, bytes, bytes.position(), length), false);
+    /** Exposes bytes to be read. A heap buffer may move, so it is always copied. */
+    List<Segment> exposeSource(ByteBuffer bytes, boolean inPlace) throws IOException {
+        return expose(inPlace && bytes.isDirect() ? List.of(bytes) : Blocks.copyOf(bytes, memory::allocate), false);
+    }
+
+    boolean isLive() {
+        return !live.isEmpty();
     }
 
     void revoke() {

@@ -2,7 +2,10 @@ package io.rds4j.rpc.marshal;
 
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.Padding;
 import io.rds4j.rpc.chunk.RdmaChunk;
+import io.rds4j.rpc.chunk.ReadSegment;
+import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.chunk.TransportHeader.Kind;
@@ -12,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +39,7 @@ public final class IncomingCall implements AutoCloseable {
         this.body = body;
         this.limits = limits;
         this.memory = memory;
-        fetcher = new ChunkFetcher(memory);
+        fetcher = new ChunkFetcher(memory, lists);
     }
 
     /** Makes all the checks of a message that need no RDMA. The call and its handler then own the buffer. */
@@ -67,44 +71,96 @@ public final class IncomingCall implements AutoCloseable {
         return !header.reads().isEmpty();
     }
 
-    /** Returns a decoder for the RPC message. For a long call it first fetches the message. */
+    /** Whether the client's handles may still be needed, once the arguments have been decoded. */
+    public boolean needsHandles() {
+        return !fetcher.hasFetchedAll() || !header.writes().isEmpty() || header.reply() != null;
+    }
+
+    /** Whether some argument stops working at {@link #close}. */
+    public boolean lends() {
+        return fetcher.lends();
+    }
+
+    /** Returns a new decoder for the RPC message. For a long call it first fetches the message. */
     public ChunkDecoder decoder() throws IOException {
         return ChunkDecoder.forCall(base(), limits.threshold(), lists.reads(), fetcher);
     }
 
-    /** Starts the RPC reply, and discards any earlier one. */
-    public ChunkEncoder encoder() {
-        reply = ChunkEncoder.forReply(limits, header.writes());
+    /** Starts the RPC reply, and discards any earlier one. {@code inlineLimit} is the size of the largest SEND. */
+    public ChunkEncoder encoder(int inlineLimit) {
+        reply = memory.offersReplies()
+                ? ChunkEncoder.forOfferedReply(limits, header.writes(), inlineLimit - TransportHeader.MIN_BYTES)
+                : ChunkEncoder.forReply(limits, header.writes());
         return reply;
     }
 
     /**
-     * Writes the reply's chunks, and puts its SEND in a buffer, whose remaining bytes are the inline limit.
+     * Hands the reply's chunks to the memory, and returns its SEND.
      *
      * @throws ChunkException before any WRITE, if the reply does not fit what the client offered
      */
-    public void writeReply(ByteBuffer send, int credits) throws IOException {
+    public ByteBuffer writeReply(int inlineLimit, int credits) throws IOException {
         ChunkEncoder rpc = Objects.requireNonNull(reply);
         RdmaChunk offered = header.reply();
-        boolean inline = TransportHeader.length(0, header.writes(), offered) + rpc.length() <= send.remaining();
+        List<Moved> unplaced = rpc.moved().isEmpty() ? List.of() : unplaced(rpc.moved());
+        int readSegments = unplaced.size() * Blocks.MAX_BLOCKS;
+        boolean inline = TransportHeader.length(readSegments, header.writes(), offered) + rpc.length() <= inlineLimit;
+        List<ReadSegment> reads = List.of();
         List<RdmaChunk> writes = List.of();
         // RFC 8166, section 4.3.3: an offer is echoed even if it is not used.
         RdmaChunk replyChunk = inline && offered != null ? offered.filled(0) : null;
-        if (!inline || !header.writes().isEmpty()) {
+        if (!inline || !header.writes().isEmpty() || !unplaced.isEmpty()) {
             List<Transfer> transfers = new ArrayList<>();
             writes = placeResults(rpc.moved(), transfers);
-            if (!inline) {
-                replyChunk = placeMessage(rpc, send.remaining(), transfers);
+            if (!inline && !memory.offersReplies()) {
+                replyChunk = placeMessage(rpc, inlineLimit, transfers);
+            } else if (!inline) {
+                unplaced = Stream.concat(Stream.of(new Moved(0, 0, rpc.inline())), unplaced.stream())
+                        .toList();
             }
             if (!transfers.isEmpty()) {
                 memory.write(transfers);
             }
+            reads = offer(unplaced);
         }
-        TransportHeader.message(header.xid(), credits, inline ? Kind.MSG : Kind.NOMSG, List.of(), writes, replyChunk)
-                .write(send);
+        TransportHeader answer = TransportHeader.message(
+                header.xid(), credits, inline ? Kind.MSG : Kind.NOMSG, reads, writes, replyChunk);
+        ByteBuffer send = ByteBuffer.allocate(answer.length() + (inline ? rpc.length() : 0));
+        answer.write(send);
         if (inline) {
             rpc.copyInlineTo(send);
         }
+        return send.flip();
+    }
+
+    /** Returns the items that have no write chunk, at their positions in a message that lacks the others. */
+    private List<Moved> unplaced(List<Moved> moved) {
+        List<Moved> rest = new ArrayList<>();
+        int placedBytes = 0;
+        for (Moved item : moved) {
+            if (isPlaced(item)) {
+                placedBytes += (int) Padding.padded(item.bytes().remaining());
+            } else {
+                rest.add(new Moved(item.index(), item.position() - placedBytes, item.bytes()));
+            }
+        }
+        return rest;
+    }
+
+    private boolean isPlaced(Moved item) {
+        return item.index() < header.writes().size()
+                && !header.writes().get(item.index()).segments().isEmpty();
+    }
+
+    private List<ReadSegment> offer(List<Moved> parts) throws IOException {
+        List<ReadSegment> reads = new ArrayList<>();
+        List<List<Segment>> segments = parts.isEmpty()
+                ? List.of()
+                : memory.offer(parts.stream().map(Moved::bytes).toList());
+        for (int i = 0; i < parts.size(); i++) {
+            ReadSegment.addAll(parts.get(i).position(), segments.get(i), reads);
+        }
+        return reads;
     }
 
     /** Frees the pooled arguments. Idempotent. */
@@ -130,7 +186,8 @@ public final class IncomingCall implements AutoCloseable {
     }
 
     /** Returns the echo of every write chunk. An empty result also uses up its chunk, as RFC 8166 requires. */
-    private List<RdmaChunk> placeResults(List<Moved> results, List<Transfer> transfers) throws ChunkException {
+    private List<RdmaChunk> placeResults(List<Moved> moved, List<Transfer> transfers) throws ChunkException {
+        List<Moved> results = moved.stream().filter(this::isPlaced).toList();
         List<RdmaChunk> echoes = new ArrayList<>();
         int next = 0;
         for (RdmaChunk chunk : header.writes()) {

@@ -24,6 +24,16 @@ public interface LocalMemory {
         return Integer.MAX_VALUE;
     }
 
+    /** Returns whether the caller's own direct buffers, of so many bytes together, may be exposed. If not, they are copied. */
+    default boolean exposesInPlace(long bytes) {
+        return true;
+    }
+
+    /** Returns whether the client fetches a long reply, so that the call need offer no room for it. */
+    default boolean fetchesReplies() {
+        return false;
+    }
+
     /**
      * A buffer that the server can reach.
      *

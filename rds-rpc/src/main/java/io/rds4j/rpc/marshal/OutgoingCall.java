@@ -4,7 +4,6 @@ import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.ChunkLimits;
 import io.rds4j.rpc.chunk.RdmaChunk;
 import io.rds4j.rpc.chunk.ReadSegment;
-import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.chunk.TransportHeader.Kind;
 import io.rds4j.rpc.marshal.ChunkEncoder.Moved;
@@ -14,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +26,6 @@ public final class OutgoingCall implements AutoCloseable {
 
     private final int xid;
     private final ChunkLimits limits;
-    private final LocalMemory memory;
 
     private @Nullable ChunkEncoder message;
     private List<ResultSlot> results = List.of();
@@ -34,15 +33,17 @@ public final class OutgoingCall implements AutoCloseable {
     private XdrSize resultSize = XdrSize.of(0);
 
     // What the latest writeTo offered.
+    private @Nullable LocalMemory memory;
     private @Nullable ExposedMemory exposures;
     private List<RdmaChunk> writes = List.of();
     private @Nullable RdmaChunk replyChunk;
-    private @Nullable ByteBuffer replyBuffer;
+    private List<ByteBuffer> replyBuffer = List.of();
+    private boolean inPlace;
+    private boolean exposesCallers;
 
-    public OutgoingCall(int xid, ChunkLimits limits, LocalMemory memory) {
+    public OutgoingCall(int xid, ChunkLimits limits) {
         this.xid = xid;
         this.limits = limits;
-        this.memory = memory;
     }
 
     /** Starts the RPC message, whose first word is the xid. {@code inlineLimit} is the size of the largest SEND. */
@@ -75,10 +76,18 @@ public final class OutgoingCall implements AutoCloseable {
      *
      * @param replyLimit the largest SEND that can come back
      */
-    public void writeTo(ByteBuffer send, int credits, int replyLimit) throws IOException {
+    public void writeTo(ByteBuffer send, int credits, int replyLimit, LocalMemory local) throws IOException {
         close();
+        memory = local;
         try {
-            offerForReply(replyLimit);
+            long directBytes = directBytes();
+            inPlace = directBytes == 0 || local.exposesInPlace(directBytes);
+            exposesCallers = inPlace && directBytes > 0;
+            if (!local.fetchesReplies()) {
+                offerForReply(replyLimit);
+            } else if (exposesCallers) {
+                offerSlots(slot -> slot.directBytes() > 0);
+            }
             writeCall(Objects.requireNonNull(message), send, credits);
         } catch (IOException | RuntimeException | Error e) {
             close();
@@ -86,25 +95,94 @@ public final class OutgoingCall implements AutoCloseable {
         }
     }
 
+    private long directBytes() {
+        long bytes = 0;
+        List<Moved> moved = Objects.requireNonNull(message).moved();
+        for (int i = 0; i < moved.size(); i++) {
+            bytes += moved.get(i).bytes().isDirect() ? moved.get(i).bytes().remaining() : 0;
+        }
+        for (int i = 0; i < results.size(); i++) {
+            bytes += results.get(i).directBytes();
+        }
+        return bytes;
+    }
+
+    /** Returns the heap buffers that the message refers to. */
+    public List<ByteBuffer> heapItems() {
+        List<Moved> moved = Objects.requireNonNull(message).moved();
+        return moved.isEmpty()
+                ? List.of()
+                : moved.stream()
+                        .map(Moved::bytes)
+                        .filter(bytes -> !bytes.isDirect())
+                        .toList();
+    }
+
+    /** Returns whether the server can reach any memory. */
+    public boolean isExposed() {
+        return exposures != null && exposures.isLive();
+    }
+
+    /** Returns whether the server was offered room for its reply. */
+    public boolean offersRoom() {
+        return !writes.isEmpty() || replyChunk != null;
+    }
+
+    /** Returns whether decoding failed because a result was longer than the caller's buffer, on a carrier that has chunks. */
+    public boolean overflowedBuffer() {
+        return limits.threshold() > 0 && results.stream().anyMatch(slot -> slot.overflowed);
+    }
+
+    /** Names what limits the result. */
+    public String describeRoom() {
+        if (results.stream().anyMatch(ResultSlot::isCallers)) {
+            return "the size of its buffer";
+        }
+        if (largestOffer() < Math.min(limits.maxMessage(), resultSize.whole()) && offersRoom()) {
+            return "the " + largestOffer() + " bytes that -XX:MaxDirectMemorySize leaves room for";
+        }
+        return resultSize.whole() < limits.maxMessage()
+                ? "the " + resultSize.whole() + " bytes that the client's codec allows"
+                : "the client's maxMessageBytes of " + limits.maxMessage();
+    }
+
+    /**
+     * Parts the call from its handles, which stay valid until the result is run. Returns null, and does nothing, if there are none or
+     * some are of the caller's own buffers.
+     */
+    public @Nullable Runnable detach() {
+        if (exposures == null || !exposures.isLive() || exposesCallers) {
+            return null;
+        }
+        Runnable release = exposures::release;
+        exposures = null;
+        return release;
+    }
+
     /**
      * Revokes every handle, checks a reply against the offer, and returns its RPC message, which lasts until {@link #close}.
      *
      * @param body what follows the header
+     * @param offered its read chunks, if they have been fetched
      */
-    public ChunkDecoder reply(TransportHeader header, ByteBuffer body) throws ChunkException {
+    public ChunkDecoder reply(TransportHeader header, ByteBuffer body, @Nullable OfferedReply offered)
+            throws IOException {
         revoke();
         if (header.kind().isError()) {
             throw ChunkException.drop("the server answered " + header.kind());
         }
-        if (!header.reads().isEmpty()) {
+        if (!header.reads().isEmpty() && offered == null) {
             throw ChunkException.drop("a reply has a read list");
         }
         checkWrites(header.writes());
-        ByteBuffer rpc = rpcMessage(header, body);
+        RdmaChunk whole = offered == null ? null : offered.lists.call();
+        ByteBuffer rpc = offered == null || whole == null
+                ? rpcMessage(header, body)
+                : offered.fetcher.fetch(whole, 0, whole.length());
         if (header.xid() != xid || rpc.remaining() < 4 || rpc.getInt(rpc.position()) != xid) {
             throw ChunkException.drop("the reply does not have its call's xid");
         }
-        return ChunkDecoder.forReply(rpc, header.kind() == Kind.NOMSG, limits.threshold(), results);
+        return ChunkDecoder.forReply(rpc, limits.threshold(), offered, results);
     }
 
     /** Revokes every handle. */
@@ -119,13 +197,14 @@ public final class OutgoingCall implements AutoCloseable {
     public void close() {
         if (exposures != null) {
             exposures.release();
-            for (int i = 0; i < results.size(); i++) {
-                results.get(i).withdraw();
-            }
-            writes = List.of();
-            replyChunk = null;
-            replyBuffer = null;
+            exposures = null;
         }
+        for (int i = 0; i < results.size(); i++) {
+            results.get(i).withdraw();
+        }
+        writes = List.of();
+        replyChunk = null;
+        replyBuffer = List.of();
     }
 
     /** A server sends its reply whether or not we can take it, so offer a chunk for everything that might not fit inline. */
@@ -158,22 +237,27 @@ public final class OutgoingCall implements AutoCloseable {
         while (staged && results.size() < items) {
             addResult(new ResultSlot(null, length));
         }
+        return offerSlots(ResultSlot::wantsChunk) == items;
+    }
+
+    /** Returns how many it offered. */
+    private int offerSlots(Predicate<ResultSlot> which) throws IOException {
         List<RdmaChunk> chunks = new ArrayList<>();
         int offered = 0;
-        for (int i = 0; i < Math.min(results.size(), items); i++) {
+        for (int i = 0; i < Math.min(results.size(), resultSize.bulkItems()); i++) {
             ResultSlot slot = results.get(i);
-            if (slot.wantsChunk()) {
+            if (which.test(slot)) {
                 // An empty chunk keeps later results at their index.
                 // Linux refuses a list that ends in one.
                 while (chunks.size() < i) {
                     chunks.add(RdmaChunk.EMPTY);
                 }
-                chunks.add(slot.offer(exposures(), largestOffer()));
+                chunks.add(slot.offer(exposures(), largestOffer(), inPlace));
                 offered++;
             }
         }
         writes = chunks;
-        return offered == items;
+        return offered;
     }
 
     private void writeCall(ChunkEncoder rpc, ByteBuffer send, int credits) throws IOException {
@@ -185,7 +269,7 @@ public final class OutgoingCall implements AutoCloseable {
         if (!moved.isEmpty() && (mayFit || keepItems)) {
             reads = new ArrayList<>();
             for (Moved item : moved) {
-                addReads(item.position(), exposures().exposeSource(item.bytes()), reads);
+                ReadSegment.addAll(item.position(), exposures().exposeSource(item.bytes(), inPlace), reads);
             }
         }
         if (mayFit && TransportHeader.length(reads.size(), writes, replyChunk) + rpc.length() <= send.remaining()) {
@@ -194,15 +278,15 @@ public final class OutgoingCall implements AutoCloseable {
             rpc.copyInlineTo(send);
             return;
         }
-        keepItems &= TransportHeader.length(reads.size() + 1, writes, replyChunk) <= send.remaining();
-        ByteBuffer base = exposures().allocate(keepItems ? rpc.length() : rpc.wholeLength());
-        if (keepItems) {
-            rpc.copyInlineTo(base.slice());
-        } else {
+        keepItems &= TransportHeader.length(reads.size() + Blocks.count(rpc.length()), writes, replyChunk)
+                <= send.remaining();
+        ByteBuffer base = rpc.inline();
+        if (!keepItems && !moved.isEmpty()) {
+            base = ByteBuffer.allocate(rpc.wholeLength());
             rpc.copyWholeTo(base);
         }
         List<ReadSegment> all = new ArrayList<>();
-        addReads(0, exposures().expose(base, false), all);
+        ReadSegment.addAll(0, exposures().exposeSource(base, false), all);
         if (keepItems) {
             all.addAll(reads);
         }
@@ -228,12 +312,12 @@ public final class OutgoingCall implements AutoCloseable {
         if (echo == null) {
             return body;
         }
-        if (replyChunk == null || replyBuffer == null) {
+        if (replyChunk == null) {
             throw ChunkException.drop("the reply has a reply chunk that was not offered");
         }
         int length = replyChunk.checkEcho(echo);
         if (header.kind() == Kind.NOMSG) {
-            return replyBuffer.slice(0, length);
+            return Blocks.drain(replyBuffer, ByteBuffer.allocate(length));
         }
         if (length > 0) {
             throw ChunkException.drop("the reply is both inline and in the reply chunk");
@@ -242,7 +326,7 @@ public final class OutgoingCall implements AutoCloseable {
     }
 
     private int largestOffer() {
-        return Math.min(limits.maxMessage(), memory.largestOffer());
+        return Math.min(limits.maxMessage(), Objects.requireNonNull(memory).largestOffer());
     }
 
     private void addResult(ResultSlot slot) {
@@ -254,14 +338,8 @@ public final class OutgoingCall implements AutoCloseable {
 
     private ExposedMemory exposures() {
         if (exposures == null) {
-            exposures = new ExposedMemory(memory);
+            exposures = new ExposedMemory(Objects.requireNonNull(memory));
         }
         return exposures;
-    }
-
-    private static void addReads(int position, List<Segment> segments, List<ReadSegment> reads) {
-        for (Segment segment : segments) {
-            reads.add(new ReadSegment(position, segment));
-        }
     }
 }

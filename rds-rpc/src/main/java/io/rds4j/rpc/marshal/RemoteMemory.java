@@ -1,5 +1,6 @@
 package io.rds4j.rpc.marshal;
 
+import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -13,18 +14,29 @@ public interface RemoteMemory {
     /** Takes back every buffer that {@link #allocatePooled} has lent. */
     void freePooled();
 
-    /**
-     * Fills the buffers and waits for the last, within the connection's depth and a time limit. If it fails, they may be
-     * written to until {@link #awaitSettled} has returned.
-     */
+    /** Fills the buffers and waits for the last. However it ends, nothing writes to them afterwards. */
     void read(List<Transfer> transfers) throws IOException;
 
-    /** Waits, through interrupts, until the operations of a failed transfer have ended, as they do with their link. */
-    default void awaitSettled() {}
+    /** Returns whether a decoder that needs a chunk should stop, rather than wait. It is run again when the chunk has come. */
+    default boolean suspends() {
+        return false;
+    }
 
-    /**
-     * Writes the buffers, so that they land before the reply. It is called at most once for a reply. A carrier that does not
-     * wait here must wait before it closes the call.
-     */
+    /** Notes the READs that must end before the next decoding, and returns the exception that stops this one. */
+    default RuntimeException suspend(List<Transfer> transfers) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Has the buffers written, so that they land before the reply. It does not read them after it returns, and is called once for a reply. */
     void write(List<Transfer> transfers) throws IOException;
+
+    /** Returns whether the client fetches the parts of a reply that have no other place. */
+    default boolean offersReplies() {
+        return false;
+    }
+
+    /** Lets the client read a copy of each buffer. */
+    default List<List<Segment>> offer(List<ByteBuffer> parts) throws IOException {
+        throw new UnsupportedOperationException();
+    }
 }

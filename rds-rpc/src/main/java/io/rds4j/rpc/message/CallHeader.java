@@ -42,7 +42,7 @@ public record CallHeader(Target target, Credential credential) {
     }
 
     /** Reads a header. Returns null if the message is not a call, and so gets no answer. */
-    public static @Nullable CallHeader read(XdrDecoder in) throws CallRefusedException {
+    public static @Nullable CallHeader read(XdrDecoder in) throws CallRejectedException {
         ReplyHeader ifMalformed = ReplyHeader.GARBAGE_ARGUMENTS;
         try {
             in.skip(Integer.BYTES);
@@ -50,7 +50,7 @@ public record CallHeader(Target target, Credential credential) {
                 return null;
             }
             if (in.getInt() != RPC_VERSION) {
-                throw new CallRefusedException(ReplyHeader.RPC_MISMATCH);
+                throw new CallRejectedException(ReplyHeader.RPC_MISMATCH);
             }
             Target target = new Target(in.getInt(), in.getInt(), in.getInt());
             ifMalformed = ReplyHeader.BAD_CREDENTIAL;
@@ -59,7 +59,7 @@ public record CallHeader(Target target, Credential credential) {
             Auth.skipVerifier(in);
             return new CallHeader(target, credential);
         } catch (XdrException malformed) {
-            throw new CallRefusedException(ifMalformed);
+            throw new CallRejectedException(ifMalformed);
         }
     }
 }

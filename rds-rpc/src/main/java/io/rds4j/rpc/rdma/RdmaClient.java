@@ -16,10 +16,12 @@ import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.client.ServerResolver;
 import io.rds4j.rpc.marshal.LocalMemory;
+import io.rds4j.rpc.message.LastWords;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -111,11 +113,17 @@ public final class RdmaClient implements ClientCarrier {
         }
 
         @Override
+        public boolean isBrokenByStaleHandles() {
+            return true;
+        }
+
+        @Override
         public boolean send(ClientCall<?> call) throws IOException {
             ByteBuffer message = ByteBuffer.allocate(VerbsConnection.OURS.inlineLimitTo(theirs));
             // A call that is not sent on a failed connection has not run, and so can go on the next one.
             if (!channel.isWorking()
-                    || !call.writeTo(message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
+                    || !call.writeTo(
+                            this, message, VerbsConnection.CREDITS, theirs.inlineLimitTo(VerbsConnection.OURS))) {
                 return false;
             }
             channel.send(message.flip(), -1);
@@ -127,10 +135,13 @@ public final class RdmaClient implements ClientCarrier {
             channel.repost(slot);
             try {
                 TransportHeader header = TransportHeader.read(message);
-                if (credits > 0) {
+                Set<Integer> begun = LastWords.read(message);
+                if (credits > 0 && begun != null) {
+                    queue.onLastWords(this, begun);
+                } else if (credits > 0) {
                     credits = (int)
                             Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(header.credits())));
-                    queue.onReply(this, header, message);
+                    queue.onReply(this, header, message, null);
                 }
             } catch (ChunkException bad) {
                 LOG.debug("A message from {} was dropped: {}", queue.server(), bad.getMessage());

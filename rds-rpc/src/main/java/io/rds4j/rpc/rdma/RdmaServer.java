@@ -10,18 +10,20 @@ import io.rds4j.ib.verbs.DeviceContext;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.RpcPrivateData;
 import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.server.BegunCalls;
 import io.rds4j.rpc.server.CallDispatcher;
+import io.rds4j.rpc.server.ClientAccount;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ReplyChannel;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
-import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
-import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +41,8 @@ public final class RdmaServer implements ServerCarrier {
     private final ConnectionTable<Connection> connections;
     private final RdsAddress address;
     private @Nullable CallDispatcher dispatcher;
+    private boolean listening = true;
+    private boolean saidGoodbye;
 
     public RdmaServer(@Nullable String adapter, NodeAddress local, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
@@ -80,8 +84,9 @@ public final class RdmaServer implements ServerCarrier {
     private void onRequest(CmEndpoint request, byte[] privateData) {
         Connection connection =
                 new Connection(Hosts.address(request.remoteAddress(), 0), RpcPrivateData.read(privateData));
-        if (!connections.tryFreeSlot()) {
-            LOG.debug("{} is at its limit of connections, and refused {}", address, connection.source.node());
+        if (!listening || !connections.tryFreeSlot()) {
+            LOG.debug(
+                    "{} is closing or at its limit of connections, and refused {}", address, connection.source.node());
             request.reject(new byte[0]);
             request.close();
             return;
@@ -95,17 +100,38 @@ public final class RdmaServer implements ServerCarrier {
     }
 
     @Override
-    public void close(long deadline) {
-        CloseWait.await(
-                loop.lock, () -> connections.all().stream().noneMatch(each -> each.channel.hasUnsent()), deadline);
+    public void stopListening() {
+        loop.lock.run(() -> listening = false);
+    }
+
+    @Override
+    public BooleanSupplier flush() {
+        return () -> loop.lock.get(() -> connections.all().stream().noneMatch(each -> each.channel.hasUnsent()));
+    }
+
+    @Override
+    public BooleanSupplier sayGoodbye() {
+        loop.lock.run(() -> {
+            saidGoodbye = true;
+            connections.all().forEach(Connection::sayGoodbye);
+        });
+        return () -> loop.lock.get(
+                () -> connections.all().stream().allMatch(each -> each.established && !each.channel.hasUnsent()));
+    }
+
+    @Override
+    public void close() {
         loop.close();
     }
 
     private final class Connection implements VerbsConnection.Owner, ConnectionTable.Member {
         final VerbsConnection channel = new VerbsConnection(loop, this);
+        final ClientAccount account = new ClientAccount(0);
+        final BegunCalls begun = new BegunCalls();
         final RdsAddress source;
         final int inlineBytes;
         int calls;
+        boolean established;
         volatile @Nullable String whyClosed;
 
         Connection(RdsAddress source, RpcPrivateData theirs) {
@@ -114,7 +140,19 @@ public final class RdmaServer implements ServerCarrier {
         }
 
         @Override
-        public void onEstablished(byte[] privateData) {}
+        public void onEstablished(byte[] privateData) {
+            established = true;
+            if (saidGoodbye) {
+                sayGoodbye();
+            }
+        }
+
+        void sayGoodbye() {
+            ByteBuffer lastWords = begun.seal(VerbsConnection.CREDITS);
+            if (established) {
+                channel.send(lastWords, -1);
+            }
+        }
 
         @Override
         public void onMessage(ByteBuffer message, int slot) {
@@ -128,7 +166,7 @@ public final class RdmaServer implements ServerCarrier {
             LOG.debug("The connection from {} ended: {}", source.node(), reason);
             whyClosed = reason;
             connections.remove(this);
-            Objects.requireNonNull(dispatcher).dropUnwanted(this);
+            Objects.requireNonNull(dispatcher).dropUnwanted(account);
         }
 
         @Override
@@ -147,7 +185,7 @@ public final class RdmaServer implements ServerCarrier {
         private final int slot;
 
         Request(Connection connection, int slot) {
-            super(connection.source, connection, connection.inlineBytes);
+            super(connection.source, connection.account, connection.begun, connection.inlineBytes);
             this.connection = connection;
             this.slot = slot;
         }
@@ -158,19 +196,26 @@ public final class RdmaServer implements ServerCarrier {
         }
 
         @Override
-        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
-            ResultLatch<Boolean> outcome = new ResultLatch<>();
-            loop.lock.run(() -> connection.channel.transfer(transfers, read, outcome::set));
-            if (!Boolean.TRUE.equals(outcome.await(limits.transferNanos()))) {
-                // Only destroying the queue pair makes the device release the buffers.
-                loop.lock.run(() -> connection.close("a transfer did not end in time"));
-                throw new IOException("the connection ended: " + connection.whyClosed);
-            }
+        public void transfer(List<Transfer> transfers, boolean read, Consumer<@Nullable IOException> onEnded) {
+            // Only destroying the queue pair makes the device release the buffers.
+            Work timeout = Objects.requireNonNull(dispatcher)
+                    .newWork(() -> loop.lock.run(() -> connection.close("a transfer did not end in time")));
+            IOException ended = new IOException("its connection ended");
+            loop.lock.run(() -> {
+                timeout.queueAfter(limits.transferNanos());
+                connection.channel.transfer(transfers, read, done -> {
+                    timeout.cancel();
+                    onEnded.accept(done ? null : ended);
+                });
+            });
         }
 
         @Override
         public void reply(ByteBuffer message) {
-            end(() -> connection.channel.send(message, slot));
+            end(() -> {
+                connection.channel.send(message, slot);
+                onAnswered();
+            });
         }
 
         @Override

@@ -1,16 +1,15 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.IncomingMessage;
-import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
-import io.rds4j.core.concurrent.Threads;
-import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;
-import io.rds4j.rpc.support.FullHeap;
-import java.util.concurrent.ExecutorService;
+import io.rds4j.rpc.support.Scheduler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -32,7 +31,14 @@ final class CallReader {
     private final Work watch;
     private final FaultLog faults = new FaultLog(LOG, System::nanoTime);
     private final String failed;
-    private final ExecutorService threads = Threads.onDemand("rds4j-rpc-reader");
+    private final Scheduler.Pool threads;
+    private final boolean hasThreads;
+
+    /** The quick calls that the reader runs before it takes the next datagram. */
+    private final ArrayDeque<Runnable> quickCalls = new ArrayDeque<>();
+
+    /** The reader, while it handles what it has read. A thread only compares it with itself, so it need not be volatile. */
+    private @Nullable Thread dispatching;
 
     /** Odd while the reader runs a call. The thread that makes it even again decides which thread reads next. */
     private final AtomicLong turn = new AtomicLong();
@@ -43,7 +49,9 @@ final class CallReader {
     /** The value of {@link #turn} when the watchdog was last scheduled. */
     private volatile long seen;
 
-    CallReader(RdsServer server, RdsSocket socket, WorkQueue timers) {
+    CallReader(RdsServer server, RdsSocket socket, Scheduler timers) {
+        threads = timers.newPool("rds4j-rpc-reader");
+        hasThreads = timers.hasThreads();
         this.server = server;
         restart = timers.newWork(this::start);
         watch = timers.newWork(this::check);
@@ -52,6 +60,10 @@ final class CallReader {
     }
 
     void start() {
+        if (!hasThreads) {
+            datagrams.whenReadable(this::readWhatIsThere);
+            return;
+        }
         try {
             threads.execute(this::read);
         } catch (OutOfMemoryError noThread) {
@@ -59,48 +71,63 @@ final class CallReader {
         }
     }
 
+    private void readWhatIsThere() {
+        try {
+            while (datagrams.read(Duration.ZERO)) {
+                while (dispatchOne()) {}
+            }
+        } catch (IOException closed) {
+            // The server hears of that by itself.
+        }
+    }
+
     private void read() {
         reader = Thread.currentThread();
         while (true) {
             try {
-                IncomingMessage message = datagrams.receive(null);
-                FullHeap.await(threads);
-                Runnable quick = take(message);
-                if (quick != null && !run(quick)) {
-                    return;
+                Runnable quick = quickCalls.poll();
+                if (quick != null) {
+                    if (!run(quick)) {
+                        return;
+                    }
+                } else if (!dispatchOne()) {
+                    datagrams.read(null);
+                    threads.awaitHeap();
                 }
             } catch (RdsInterruptedException leftByAHandler) {
                 Thread.interrupted();
-            } catch (RdsException closed) {
-                FullHeap.await(threads);
-                server.onSocketClosed();
+            } catch (IOException closed) {
                 return;
             } catch (RuntimeException | Error failure) {
                 faults.error(failed, failure);
                 Heap.pause();
-                FullHeap.await(threads);
+                threads.awaitHeap();
             }
         }
     }
 
-    private @Nullable Runnable take(IncomingMessage message) {
-        if (message.isNotification()) {
-            takeStatuses(message);
-            return null;
+    /** Returns false if nothing is left of what has been read. Notifications stay until they are handled, since each comes once. */
+    private boolean dispatchOne() {
+        dispatching = hasThreads ? Thread.currentThread() : null;
+        try {
+            if (!datagrams.notifications.isEmpty()) {
+                server.transfers.onNotifications(datagrams.notifications);
+                datagrams.notifications = List.of();
+                return true;
+            }
+            DatagramReader.Arrival arrival = datagrams.arrivals.poll();
+            if (arrival != null) {
+                server.onDatagram(arrival.source(), arrival.payload());
+            }
+            return arrival != null;
+        } finally {
+            dispatching = null;
         }
-        return server.onDatagram(message.source(), datagrams.payload());
     }
 
-    /** Retries on a full heap, because each status is delivered once and a handler waits for it. */
-    private void takeStatuses(IncomingMessage message) {
-        while (!threads.isShutdown()) {
-            try {
-                server.onStatuses(message.controls());
-                return;
-            } catch (OutOfMemoryError full) {
-                Heap.pause();
-            }
-        }
+    /** As {@link ServerCarrier#tryRunSoon}. */
+    boolean tryRunSoon(Runnable task) {
+        return Thread.currentThread().equals(dispatching) && quickCalls.add(task);
     }
 
     /** Returns whether this thread is still the reader. */
@@ -138,7 +165,7 @@ final class CallReader {
         }
     }
 
-    /** Called before a call waits for an RDMA status. If the call runs on the reading thread, another thread takes over. */
+    /** Called before a call waits. If the call runs on the reading thread, another thread takes over. */
     void beforeWaiting() {
         long now = turn.get();
         if (Thread.currentThread().equals(reader)) {
@@ -154,6 +181,6 @@ final class CallReader {
 
     /** Interrupts the handlers that run on reader threads. The socket must be closed. */
     void close() {
-        threads.shutdownNow();
+        threads.close();
     }
 }

@@ -1,60 +1,101 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.ControlMessage;
+import io.rds4j.DatagramView;
 import io.rds4j.IncomingMessage;
-import io.rds4j.RdsException;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsClosedException;
+import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayDeque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a socket into one reused buffer, and defines the sizes that clients and servers share. */
+/** Reads a socket in batches, and defines the sizes that clients and servers share. One thread may use it at a time. */
 final class DatagramReader {
+    /** The longest call, and the longest reply outside a session. */
     static final int INLINE_BYTES = 64 << 10;
 
-    /** The most calls that a client has in flight to one server. The header's credits repeat it, and are ignored. */
+    /** The longest reply in a session. Copying that much costs less than fetching it. */
+    static final int SESSION_REPLY_BYTES = 128 << 10;
+
+    /** The most calls that a client has in flight to one server, until they have begun. The header's credits repeat it, and are ignored. */
     static final int WINDOW = 128;
 
     /** Below this, copying an item costs less than the round trip that would fetch it. */
     private static final int THRESHOLD_BYTES = 32 << 10;
 
+    private static final int BATCH = 64;
+
     static final CarrierProfile PROFILE =
             new CarrierProfile(INLINE_BYTES, WINDOW, THRESHOLD_BYTES, ChunkLimits.MAX_CHUNKS);
 
+    record Arrival(RdsAddress source, ByteBuffer payload) {}
+
+    /** The datagrams that have been read and not yet handled. */
+    final ArrayDeque<Arrival> arrivals = new ArrayDeque<>(BATCH);
+
+    /** The notifications that have been read. Whoever has handled them empties this. */
+    List<ControlMessage.Incoming> notifications = List.of();
+
     private final RdsSocket socket;
-    private final ByteBuffer buffer = ByteBuffer.allocate(INLINE_BYTES);
-    private final IncomingMessage incoming = new IncomingMessage(buffer);
+    private final IncomingMessage look = new IncomingMessage().peek(true);
+    private final IncomingMessage notes = new IncomingMessage().timeout(Duration.ZERO);
+    private final DatagramView.Handler keep = this::keep;
 
     DatagramReader(RdsSocket socket) {
         this.socket = socket;
     }
 
     /**
-     * Empties a socket that is about to close, so that it does not warn of lost datagrams. None of them matters: they are
-     * notices, replies to ended calls, and calls whose clients will learn that they are lost. Notifications stay for the
-     * reader.
+     * Empties a socket that is about to close, so that it does not warn of lost datagrams. None of them matters: they are notices,
+     * replies to ended calls, and calls whose clients will learn what became of them. Notifications stay for the reader.
      */
     static void discardUnread(RdsSocket socket) {
         try {
             socket.shutdownInput(Duration.ZERO);
-            ByteBuffer nowhere = ByteBuffer.allocate(INLINE_BYTES);
-            while (socket.tryReceive(nowhere.clear()) != null) {}
-        } catch (RdsException closedOrNotOurs) {
+            socket.poll(datagram -> {}, Integer.MAX_VALUE);
+        } catch (IOException closed) {
             // The close goes on.
         }
     }
 
-    /** Waits for notifications or a datagram. The result lasts until the next receive. */
-    IncomingMessage receive(@Nullable Duration timeout) throws RdsException {
-        buffer.clear();
-        socket.recvmsg(incoming.timeout(timeout));
-        return incoming;
+    /** Waits for notifications or datagrams, and reads some. Returns false if the timeout is zero and there are none. */
+    boolean read(@Nullable Duration timeout) throws IOException {
+        if (!socket.recvmsg(look.timeout(timeout))) {
+            return false;
+        }
+        if (!look.isNotification()) {
+            socket.poll(keep, BATCH);
+        } else if (socket.recvmsg(notes)) {
+            notifications = notes.controls();
+        }
+        return true;
     }
 
-    /** Returns a copy of the datagram. A truncated one is returned empty, so that it is dropped as malformed. */
-    ByteBuffer payload() {
-        return ByteBuffer.wrap(Arrays.copyOf(buffer.array(), incoming.isTruncated() ? 0 : incoming.length()));
+    /** What is too short for an xid, or too long for any message, is dropped. */
+    private void keep(DatagramView datagram) {
+        if (datagram.length() >= Integer.BYTES && datagram.length() <= SESSION_REPLY_BYTES) {
+            byte[] bytes = new byte[datagram.length()];
+            datagram.get(0, bytes, 0, bytes.length);
+            arrivals.add(new Arrival(datagram.source(), ByteBuffer.wrap(bytes)));
+        }
+    }
+
+    /** On a node with no threads, has a step taken whenever the socket is readable, until it is closed. */
+    void whenReadable(Runnable step) {
+        try {
+            socket.onReady(RdsSelector.Interest.READ, () -> {
+                step.run();
+                whenReadable(step);
+            });
+        } catch (RdsClosedException closed) {
+            // Its owner hears of that by itself.
+        }
     }
 }

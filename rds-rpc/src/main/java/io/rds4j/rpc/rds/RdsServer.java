@@ -1,52 +1,71 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.ControlMessage;
 import io.rds4j.RdsAddress;
-import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
-import io.rds4j.core.concurrent.WorkQueue;
+import io.rds4j.SendSummary;
+import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.core.transport.SocketServices;
+import io.rds4j.core.transport.SocketServices.Reach;
 import io.rds4j.rpc.chunk.CarrierProfile;
-import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.server.CallDispatcher;
-import io.rds4j.rpc.server.ReplyChannel;
+import io.rds4j.rpc.server.ClientAccount;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A server's one socket, for all clients. */
 public final class RdsServer implements ServerCarrier {
-    private static final Logger LOG = LoggerFactory.getLogger(RdsServer.class);
+    private static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private record Key(RdsAddress source, int xid) {}
+    /** A session is forgotten after one to two of these with no datagram. A client says hello again well before. */
+    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
-    private final RdsSocket socket;
+    /** At this many sessions, those with no calls are forgotten at once. */
+    private static final int MAX_SESSIONS = 1 << 16;
 
-    private final WorkQueue timers = new WorkQueue("rds4j-rpc-timers", System::nanoTime);
-    private final CallReader reader;
-    private final ReplySender replies;
-    private final ChunkTransfers operations;
+    final RdsSocket socket;
+    final long transferNanos;
 
-    /** A call is removed only after its reply is in the socket, so that the answer to a probe cannot overtake the reply. */
-    private final Map<Key, Request> requests = new ConcurrentHashMap<>();
+    @SuppressWarnings("NullAway.Init") // These are made by start.
+    CallReader reader;
+
+    @SuppressWarnings("NullAway.Init")
+    Outbox outbox;
+
+    @SuppressWarnings("NullAway.Init")
+    ChunkTransfers transfers;
+
+    @SuppressWarnings("NullAway.Init")
+    private Work sweep;
+
+    @SuppressWarnings("NullAway.Init")
+    private Work expiry;
+
+    private final SocketServices services;
+    private final Map<RdsAddress, ClientSession> sessions = new ConcurrentHashMap<>();
+
+    /** The sessions that may have calls. */
+    private final Set<ClientSession> busy = Collections.synchronizedSet(new LinkedHashSet<>());
 
     private @Nullable CallDispatcher dispatcher;
+    private volatile boolean closing;
 
     public RdsServer(RdsSocket socket, ServerLimits limits) {
         this.socket = socket;
-
-        reader = new CallReader(this, socket, timers);
-        replies = new ReplySender(socket, timers, limits.transferNanos());
-        operations = new ChunkTransfers(socket, limits.transferNanos());
+        services = SocketServices.of(socket);
+        transferNanos = limits.transferNanos();
     }
 
     @Override
@@ -60,151 +79,176 @@ public final class RdsServer implements ServerCarrier {
     }
 
     @Override
+    public SocketServices.@Nullable Stepper stepper() {
+        return services.stepper();
+    }
+
+    @Override
     public void start(CallDispatcher started) {
         dispatcher = started;
-        timers.start();
+        outbox = new Outbox(socket, started.scheduler, transferNanos);
+        transfers = new ChunkTransfers(socket, services, started.scheduler);
+        reader = new CallReader(this, socket, started.scheduler);
+        sweep = started.newWork(this::sweep);
+        expiry = started.newWork(this::expire);
         reader.start();
+        services.onClosing(() -> {
+            if (!closing) {
+                started.close(0, false);
+            }
+        });
     }
 
-    /** Handles a datagram, and returns a quick call for the reading thread to run, or null. */
-    @Nullable
-    Runnable onDatagram(RdsAddress source, ByteBuffer datagram) {
-        if (datagram.remaining() < Integer.BYTES) {
-            return null;
-        }
-        Key key = new Key(source, datagram.getInt(0));
+    CallDispatcher dispatcher() {
+        return Objects.requireNonNull(dispatcher);
+    }
+
+    long now() {
+        return dispatcher().scheduler.now();
+    }
+
+    @Override
+    public boolean tryRunSoon(Runnable task) {
+        return reader.tryRunSoon(task);
+    }
+
+    /** Only the reader calls it. */
+    void onDatagram(RdsAddress source, ByteBuffer datagram) {
+        int xid = datagram.getInt(0);
+        int mark = SessionWire.markOf(datagram);
         Notice notice = Notice.of(datagram);
-        if (notice == null) {
-            Request request = new Request(key);
-            requests.putIfAbsent(key, request);
-            return Objects.requireNonNull(dispatcher).submitUnlessQuick(datagram, request);
-        }
-        if (notice == Notice.PROBE && !requests.containsKey(key)) {
-            Notice.UNKNOWN.trySend(socket, key.xid, Notice.attemptOf(datagram), source);
-        } else if (notice == Notice.CANCELLED) {
-            cancel(key);
-        }
-        return null;
-    }
-
-    private void cancel(Key key) {
-        Request request = requests.remove(key);
-        if (request != null) {
-            request.givenUp = true;
-            Objects.requireNonNull(dispatcher).dropUnwanted(key.source);
+        if (notice != null) {
+            onNotice(notice, xid, Notice.attemptOf(datagram), source);
+        } else if (mark == SessionWire.CALL) {
+            onCall(xid, SessionWire.Prefix.read(datagram), datagram, source);
+        } else if (mark == SessionWire.HELLO) {
+            onHello(SessionWire.Hello.read(datagram), source);
+        } else if (datagram.limit() <= DatagramReader.INLINE_BYTES && !TransportHeader.isVoid(datagram)) {
+            submit(sessionOf(source), xid, null, datagram);
         }
     }
 
-    void onStatuses(List<ControlMessage.Incoming> controls) {
-        for (ControlMessage.Incoming control : controls) {
-            if (control instanceof ControlMessage.RdmaStatus status) {
-                operations.onStatus(status);
-            }
+    private void onHello(SessionWire.@Nullable Hello hello, RdsAddress source) {
+        if (hello == null) {
+            return;
+        }
+        // The session is made first, so that a close which has not begun by now will say goodbye to it.
+        ClientSession session = sessionOf(source);
+        session.greet(hello.client(), dispatcher().scheduler.random).forEach(orphan -> orphan.giveUp(false));
+        if (dispatcher().isClosing()) {
+            outbox.send(Notice.CLOSING, hello.xid(), Notice.NO_ATTEMPT, source);
+        } else {
+            outbox.send(new SessionWire.Welcome(hello.xid(), session.token(), now()).write(), source);
         }
     }
 
-    void onSocketClosed() {
-        operations.onSocketClosed();
+    private void onCall(int xid, SessionWire.@Nullable Prefix prefix, ByteBuffer message, RdsAddress source) {
+        ClientSession session = sessions.get(source);
+        if (prefix == null) {
+            return;
+        }
+        if (session == null || session.token() == 0 || session.token() != prefix.token() || !session.tryUse()) {
+            outbox.send(Notice.NO_SESSION, xid, prefix.attempt(), source);
+        } else {
+            submit(session, xid, prefix, message);
+        }
     }
 
-    /**
-     * Gives up all of a client's calls, since each would hold a handler until its timeout. A live client learns of it by
-     * probing.
-     */
-    private void giveUp(RdsAddress client) {
-        LOG.debug("Giving up the calls of {}, since a transfer did not end in time", client);
-        for (Request request : requests.values()) {
-            if (request.key.source.equals(client)) {
-                request.givenUp = true;
-                request.drop();
-            }
-        }
-        Objects.requireNonNull(dispatcher).dropUnwanted(client);
+    private void submit(ClientSession session, int xid, SessionWire.@Nullable Prefix prefix, ByteBuffer message) {
+        ClientAccount account = session.account(prefix == null ? 0 : prefix.depth());
+        RdsRequest request = new RdsRequest(this, session, account, xid, prefix, TransportHeader.hasReads(message));
         try {
-            socket.cancelSentTo(client);
-        } catch (RdsException closed) {
-            // Closing has cancelled everything.
+            if (session.add(request)) {
+                busy.add(session);
+                sweep.queueAfter(SWEEP_NANOS);
+            }
+            dispatcher().submit(message, request);
+        } catch (OutOfMemoryError full) {
+            request.drop();
+            throw full;
+        }
+    }
+
+    private void onNotice(Notice notice, int xid, int attempt, RdsAddress source) {
+        ClientSession session = sessions.get(source);
+        RdsRequest request = session == null ? null : session.find(xid);
+        if (notice == Notice.PROBE && (request == null || !request.onProbe())) {
+            outbox.send(Notice.UNKNOWN, xid, attempt, source);
+        } else if (notice == Notice.CANCELLED && request != null) {
+            request.giveUp(attempt != Notice.NO_ATTEMPT);
+        } else if (notice == Notice.CANCELLED && attempt != Notice.NO_ATTEMPT) {
+            outbox.send(Notice.RELEASED, xid, attempt, source);
+        }
+    }
+
+    private ClientSession sessionOf(RdsAddress source) {
+        if (sessions.size() >= MAX_SESSIONS && !sessions.containsKey(source)) {
+            sessions.values().removeIf(session -> session.tryForget(true));
+        }
+        expiry.queueAfter(IDLE_NANOS);
+        ClientSession session = sessions.get(source);
+        if (session == null || !session.tryUse()) {
+            session = new ClientSession(source);
+            sessions.put(source, session);
+        }
+        return session;
+    }
+
+    private void expire() {
+        sessions.values().removeIf(session -> session.tryForget(false));
+        if (!sessions.isEmpty()) {
+            expiry.queueAfter(IDLE_NANOS);
+        }
+    }
+
+    private void sweep() {
+        for (ClientSession session : busy.toArray(ClientSession[]::new)) {
+            busy.remove(session);
+            List<RdsRequest> requests = session.watch();
+            if (!requests.isEmpty()) {
+                busy.add(session);
+                sweep.queueAfter(SWEEP_NANOS);
+                Reach reach = services.reach(session.source);
+                requests.forEach(request -> request.check(reach, SWEEP_NANOS));
+            }
         }
     }
 
     @Override
-    public void close(long deadline) {
-        replies.flush(deadline);
-        DatagramReader.discardUnread(socket);
-        socket.close(Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
-        operations.onSocketClosed();
-        reader.close();
-        timers.destroy(System.nanoTime());
+    public BooleanSupplier flush() {
+        long[] target = {-1};
+        return () -> {
+            SendSummary summary = socket.sendSummary();
+            long settled = summary.outcomes().values().stream()
+                    .mapToLong(Long::longValue)
+                    .sum();
+            if (target[0] < 0 && outbox.isEmpty()) {
+                target[0] = settled + summary.pending(); // Later datagrams only turn calls away.
+            }
+            return !socket.isOpen() || (target[0] >= 0 && settled >= target[0]);
+        };
     }
 
-    private final class Request extends ReplyChannel implements ChunkTransfers.Owner {
-        final Key key;
-        volatile boolean givenUp;
-        private @Nullable CompletableFuture<Void> stragglers;
-
-        Request(Key key) {
-            super(key.source, key.source, DatagramReader.INLINE_BYTES);
-            this.key = key;
-        }
-
-        @Override
-        public RdsAddress source() {
-            return key.source;
-        }
-
-        @Override
-        public boolean isWanted() {
-            return !givenUp && socket.isOpen();
-        }
-
-        @Override
-        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
-            reader.beforeWaiting();
-            operations.perform(this, transfers, read);
-        }
-
-        @Override
-        public void onStalled() {
-            giveUp(key.source);
-        }
-
-        @Override
-        public void onStraggler(CompletableFuture<Void> ended) {
-            stragglers = stragglers == null ? ended : CompletableFuture.allOf(stragglers, ended);
-        }
-
-        @Override
-        @SuppressWarnings("FutureReturnValueIgnored") // Neither the future nor the action fails.
-        public void whenSettled(Runnable action) {
-            if (stragglers == null) {
-                action.run();
-            } else {
-                stragglers.thenRun(action);
+    /** A client that has no link is not waited for. */
+    @Override
+    public BooleanSupplier sayGoodbye() {
+        for (ClientSession session : sessions.values()) {
+            SessionWire.Goodbye goodbye = session.seal(now());
+            if (goodbye.token() != 0 && services.reach(session.source).isUp()) {
+                session.requests().forEach(RdsRequest::onGoodbye);
+                outbox.send(goodbye.write(), session.source);
             }
         }
+        return flush();
+    }
 
-        @Override
-        public void reply(ByteBuffer message) {
-            if (!givenUp) {
-                replies.send(message, key.source, this::drop);
-            }
-        }
-
-        @Override
-        public void drop() {
-            requests.remove(key, this);
-        }
-
-        /** The client's next probe finds that the call is gone. */
-        @Override
-        public void abort() {
-            drop();
-        }
-
-        @Override
-        public void refuse() {
-            Notice.BUSY.trySend(socket, key.xid, Notice.NO_ATTEMPT, key.source);
-            drop();
-        }
+    @Override
+    public void close() {
+        closing = true;
+        DatagramReader.discardUnread(socket);
+        socket.close(Duration.ZERO);
+        sessions.values().forEach(session -> session.requests().forEach(request -> request.giveUp(false)));
+        transfers.onSocketClosed();
+        reader.close();
     }
 }

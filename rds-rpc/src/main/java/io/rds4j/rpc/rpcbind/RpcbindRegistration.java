@@ -6,7 +6,7 @@ import io.rds4j.core.concurrent.ExitLog;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcException.Reason;
-import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.message.CallRejectedException;
 import io.rds4j.rpc.spi.RpcbindLocation;
 import io.rds4j.rpc.tcp.BlockingClient;
 import java.io.IOException;
@@ -53,13 +53,13 @@ public final class RpcbindRegistration {
                     .flatMap(program -> RpcbindEntry.of(program, listener).stream())
                     .toList());
             return registration;
-        } catch (IOException | CallRefusedException failure) {
+        } catch (IOException | CallRejectedException failure) {
             registration.close();
             throw new RdsException(null, "cannot register with rpcbind: " + failure.getMessage(), failure);
         }
     }
 
-    private synchronized void register(List<RpcbindEntry> wanted) throws IOException, CallRefusedException {
+    private synchronized void register(List<RpcbindEntry> wanted) throws IOException, CallRejectedException {
         try (BlockingClient client = Rpcbind.connect(rpcbind)) {
             List<RpcbindEntry> stale = new ArrayList<>();
             for (RpcbindEntry held : client.call(Rpcbind.DUMP)) {
@@ -94,7 +94,7 @@ public final class RpcbindRegistration {
             client.call(held.program().ping());
         } catch (ConnectException nobodyListens) {
             return;
-        } catch (CallRefusedException refusal) {
+        } catch (CallRejectedException refusal) {
             Reason reason = refusal.reply().reason();
             if (reason == Reason.PROGRAM_UNAVAILABLE || reason == Reason.VERSION_MISMATCH) {
                 return;
@@ -154,7 +154,7 @@ public final class RpcbindRegistration {
                     warn("it keeps " + held + remedy(held));
                 }
             }
-        } catch (IOException | CallRefusedException failure) {
+        } catch (IOException | CallRejectedException failure) {
             warn(String.valueOf(failure.getMessage()));
         }
         entries.clear();

@@ -1,80 +1,209 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Deadlines;
+import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
+import io.rds4j.rpc.marshal.Blocks;
+import io.rds4j.rpc.marshal.LocalMemory;
 import io.rds4j.rpc.marshal.RemoteMemory;
 import io.rds4j.rpc.support.BorrowedBuffers;
+import io.rds4j.rpc.support.HandlerThread;
 import io.rds4j.rpc.support.ResultLatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One call's RDMA, and the memory that its pooled arguments are fetched into. */
+/** One call's RDMA, the memory that its pooled arguments are fetched into, and the copy of its reply's chunks. */
 final class CallMemory implements RemoteMemory {
+    /** Ends a step of a call that has to wait. The step is taken again later. */
+    static final class Suspended extends RuntimeException {
+        private static final long serialVersionUID = 1;
+        static final Suspended INSTANCE = new Suspended();
+
+        private Suspended() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** The JVM has no direct memory for a reply that is to be fetched. */
+    static final class NoDirectMemory extends IOException {
+        private static final long serialVersionUID = 1;
+    }
+
+    private final ServerCall call;
     private final ReplyChannel channel;
 
-    private final BorrowedBuffers buffers = new BorrowedBuffers();
+    // Each is made when it is first needed.
+    private @Nullable BorrowedBuffers pooled;
+    private @Nullable BorrowedBuffers staged;
+    private List<LocalMemory.Exposure> exposures = List.of();
 
-    private boolean failed;
+    private List<Transfer> due = List.of();
+    private long stagedBytes;
+    private boolean decoding;
+    private volatile boolean failed;
 
-    CallMemory(ReplyChannel channel) {
+    CallMemory(ServerCall call, ReplyChannel channel) {
+        this.call = call;
         this.channel = channel;
     }
 
-    /** Falls back to the heap when direct memory is short, so that a wait for it never holds a handler slot. */
+    /** Falls back to the heap when direct memory is short, so that it never waits. */
     @Override
-    public ByteBuffer allocatePooled(int length) throws IOException {
-        if (failed) {
-            throw new IOException("an earlier transfer of the call failed");
-        }
-        ByteBuffer pooled = buffers.tryTake(length);
-        return pooled == null ? ByteBuffer.allocate(length) : pooled;
+    public ByteBuffer allocatePooled(int length) {
+        pooled = pooled == null ? new BorrowedBuffers() : pooled;
+        ByteBuffer direct = pooled.tryTake(length);
+        return direct == null ? ByteBuffer.allocate(length) : direct;
     }
 
-    /** A failed transfer may still write to the buffers, so they then stay until {@link #freeWhenSettled}. */
     @Override
     public void freePooled() {
-        if (!failed) {
-            buffers.releaseAll();
+        if (pooled != null) {
+            pooled.releaseAll();
         }
+    }
+
+    void setDecoding(boolean now) {
+        decoding = now;
+    }
+
+    @Override
+    public boolean suspends() {
+        return decoding;
+    }
+
+    @Override
+    public RuntimeException suspend(List<Transfer> transfers) {
+        due = transfers;
+        return Suspended.INSTANCE;
+    }
+
+    boolean hasTransfersDue() {
+        return !due.isEmpty();
+    }
+
+    /** Starts the transfers that decoding or encoding has asked for. */
+    void startTransfers(boolean read, Consumer<@Nullable IOException> onEnded) {
+        List<Transfer> transfers = due;
+        due = List.of();
+        channel.transfer(transfers, read, onEnded);
     }
 
     @Override
     public void read(List<Transfer> transfers) throws IOException {
-        transfer(transfers, true);
-    }
-
-    @Override
-    public void write(List<Transfer> transfers) throws IOException {
-        transfer(transfers, false);
-    }
-
-    @Override
-    public void awaitSettled() {
-        ResultLatch<Boolean> settled = new ResultLatch<>();
-        channel.whenSettled(() -> settled.set(true));
-        settled.await(Deadlines.FOREVER);
-    }
-
-    private void transfer(List<Transfer> transfers, boolean read) throws IOException {
+        ResultLatch<Optional<IOException>> outcome = new ResultLatch<>();
+        HandlerThread.Served waiting = HandlerThread.served();
+        channel.transfer(
+                transfers, true, failure -> outcome.set(failure == null ? Optional.empty() : Optional.of(failure)));
+        Optional<IOException> failure;
         try {
-            channel.transfer(transfers, read);
-        } catch (IOException | RuntimeException | Error failure) {
+            if (waiting != null) {
+                waiting.onBlocked(true);
+            }
+        } finally {
+            failure = Objects.requireNonNull(outcome.await(Deadlines.FOREVER));
+            if (waiting != null) {
+                waiting.onBlocked(false);
+            }
+        }
+        if (failure.isPresent()) {
             failed = true;
-            throw failure;
+            throw new IOException(failure.get().getMessage(), failure.get());
         }
     }
 
-    /** Returns whether a transfer has failed. That is blamed on the client, and not on the handler. */
+    /** Returns whether a handler's read has failed. That is blamed on the client, and not on the handler. */
     boolean hasFailed() {
         return failed;
     }
 
-    /** Frees the buffers of an ended call that {@linkplain #hasFailed failed}, once no transfer can touch them. */
-    void freeWhenSettled(Runnable then) {
-        channel.whenSettled(() -> {
-            buffers.releaseAll();
-            then.run();
-        });
+    /** The result is copied, so that the handler's thread need not wait for the client. */
+    @Override
+    public void write(List<Transfer> transfers) throws IOException {
+        reserve(transfers.stream()
+                .mapToLong(transfer -> transfer.local().remaining())
+                .sum());
+        List<Transfer> copies = new ArrayList<>();
+        for (Transfer transfer : transfers) {
+            int at = 0;
+            for (ByteBuffer block : Blocks.copyOf(transfer.local(), this::allocateForWrite)) {
+                copies.add(new Transfer(transfer.remote().slice(at, block.limit()), block));
+                at += block.limit();
+            }
+        }
+        due = copies;
+    }
+
+    private ByteBuffer allocateForWrite(int length) {
+        ByteBuffer direct = tryStage(length);
+        return direct == null ? ByteBuffer.allocate(length) : direct;
+    }
+
+    @Override
+    public boolean offersReplies() {
+        return channel.offersReplies();
+    }
+
+    @Override
+    public List<List<Segment>> offer(List<ByteBuffer> parts) throws IOException {
+        reserve(parts.stream().mapToLong(ByteBuffer::remaining).sum());
+        exposures = new ArrayList<>();
+        List<List<Segment>> all = new ArrayList<>();
+        for (ByteBuffer part : parts) {
+            List<Segment> segments = new ArrayList<>();
+            for (ByteBuffer block : Blocks.copyOf(part, this::allocateForOffer)) {
+                exposures.add(channel.expose(block));
+                segments.addAll(exposures.get(exposures.size() - 1).segments());
+            }
+            all.add(segments);
+        }
+        return all;
+    }
+
+    private ByteBuffer allocateForOffer(int length) throws NoDirectMemory {
+        ByteBuffer direct = tryStage(length);
+        if (direct == null) {
+            throw new NoDirectMemory();
+        }
+        return direct;
+    }
+
+    private @Nullable ByteBuffer tryStage(int length) {
+        staged = staged == null ? new BorrowedBuffers() : staged;
+        return staged.tryTake(length);
+    }
+
+    private void reserve(long bytes) {
+        stagedBytes += bytes;
+        call.growReply(stagedBytes);
+    }
+
+    boolean hasOffer() {
+        return !exposures.isEmpty();
+    }
+
+    long stagedBytes() {
+        return stagedBytes;
+    }
+
+    /** Frees the copy of the reply, which no transfer may be using. It allocates nothing. */
+    void freeReply() {
+        while (!exposures.isEmpty()) {
+            try {
+                exposures.remove(exposures.size() - 1).revoker().run();
+            } catch (OutOfMemoryError full) {
+                // A region revokes access before it allocates, so the handle is already invalid.
+            }
+        }
+        if (staged != null) {
+            staged.releaseAll();
+        }
+        due = List.of();
+        stagedBytes = 0;
     }
 }

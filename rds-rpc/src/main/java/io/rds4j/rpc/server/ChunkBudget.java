@@ -1,31 +1,32 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.buffer.FairShare;
-import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.core.concurrent.Ring;
+import io.rds4j.rpc.support.HandlerThread;
 import io.rds4j.rpc.support.MemoryLimits;
-import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares a server's memory for chunks among its clients, and queues the calls that wait for it. A call reserves all that
- * it may need at once, so that no call holds memory while it waits for more. The monitor of {@link HandlerScheduler}
- * guards it.
+ * Shares a server's memory for chunks among its clients, and queues the calls that wait for it. A call reserves all that it may need
+ * at once, so that no call holds memory while it waits for more. One call that is made deeper in handlers always gets in, since the others
+ * may be waiting for it. The monitor of {@link HandlerScheduler} guards it.
  */
 final class ChunkBudget {
-    private record Waiter(ServerCall call, Work timeout) {}
-
     /** A queue for each client, served round-robin. No queue is empty. */
-    private final Map<ClientAccount, ArrayDeque<Waiter>> waiters = new LinkedHashMap<>();
+    private final Map<ClientAccount, Ring<ServerCall>> waiters = new LinkedHashMap<>();
 
     private final long allBytes;
+
+    /** What the calls of each depth hold. */
+    private final long[] heldBytes = new long[HandlerThread.MAX_DEPTH + 1];
+
     private long freeBytes;
 
     ChunkBudget(int maxMessageBytes) {
-        allBytes = MemoryLimits.forServer(maxMessageBytes);
+        allBytes = MemoryLimits.forFetching(maxMessageBytes);
         freeBytes = allBytes;
     }
 
@@ -34,25 +35,38 @@ final class ChunkBudget {
         return call.chunkBytes == 0 || (waiters.isEmpty() && reserve(call));
     }
 
+    /** The only call of its depth may exceed the budget, so that any call fits. */
     private boolean reserve(ServerCall call) {
-        ClientAccount account = call.account();
-        // The only call may exceed the budget, so that any call fits.
-        if (freeBytes < allBytes && !FairShare.allows(account.reservedBytes, call.chunkBytes, freeBytes)) {
+        ClientAccount account = call.account;
+        if (heldBytes[account.depth] > 0 && !FairShare.allows(account.reservedBytes, call.chunkBytes, freeBytes)) {
             return false;
         }
-        account.reservedBytes += call.chunkBytes;
-        freeBytes -= call.chunkBytes;
+        count(call, call.chunkBytes);
+        call.holdsChunks = true;
         return true;
     }
 
+    /** Idempotent. */
     void release(ServerCall call) {
-        call.account().reservedBytes -= call.chunkBytes;
-        freeBytes += call.chunkBytes;
+        if (call.holdsChunks) {
+            call.holdsChunks = false;
+            count(call, -call.chunkBytes);
+        }
     }
 
-    /** Queues a call until there is memory for it. The timeout is cancelled when the call leaves the queue. */
-    void add(ServerCall call, Work timeout) {
-        waiters.computeIfAbsent(call.account(), unused -> new ArrayDeque<>()).add(new Waiter(call, timeout));
+    private void count(ServerCall call, long bytes) {
+        call.account.reservedBytes += bytes;
+        heldBytes[call.account.depth] += bytes;
+        freeBytes -= bytes;
+    }
+
+    boolean hasWaitersBeside(ClientAccount account) {
+        return waiters.size() > (waiters.containsKey(account) ? 1 : 0);
+    }
+
+    /** Queues a call until there is memory for it. */
+    void add(ServerCall call) {
+        waiters.computeIfAbsent(call.account, unused -> new Ring<>()).add(call.place);
     }
 
     /** Returns a call that has waited and now has its memory, if there is one. */
@@ -61,44 +75,34 @@ final class ChunkBudget {
         if (waiters.isEmpty()) {
             return null;
         }
-        for (Map.Entry<ClientAccount, ArrayDeque<Waiter>> turn : waiters.entrySet()) {
-            if (reserve(turn.getValue().element().call)) {
-                return endTurn(turn.getKey(), turn.getValue());
+        int leastDepth = 0;
+        for (Map.Entry<ClientAccount, Ring<ServerCall>> turn : waiters.entrySet()) {
+            ClientAccount account = turn.getKey();
+            ServerCall first = Objects.requireNonNull(turn.getValue().first());
+            if (account.depth >= leastDepth && reserve(first)) {
+                endTurn(first, turn.getValue());
+                return first;
             }
-            if (turn.getKey().reservedBytes == 0) {
-                break; // Otherwise small calls could starve a large one.
+            if (account.reservedBytes == 0) {
+                leastDepth = Math.max(leastDepth, account.depth + 1); // Otherwise small calls could starve a large one.
             }
         }
         return null;
     }
 
-    private ServerCall endTurn(ClientAccount account, ArrayDeque<Waiter> queue) {
-        Waiter first = queue.remove();
-        first.timeout.cancel();
-        waiters.remove(account);
+    private void endTurn(ServerCall call, Ring<ServerCall> queue) {
+        call.place.unlink();
+        waiters.remove(call.account);
         if (!queue.isEmpty()) {
-            waiters.put(account, queue);
+            waiters.put(call.account, queue);
         }
-        return first.call;
     }
 
-    /** Moves some of a client's waiting calls to a list. */
-    void remove(ClientAccount account, Predicate<ServerCall> which, List<ServerCall> removed) {
-        ArrayDeque<Waiter> queue = waiters.get(account);
-        if (queue == null) {
-            return;
-        }
-        for (int left = queue.size(); left > 0; left--) {
-            Waiter waiter = queue.remove();
-            if (which.test(waiter.call)) {
-                waiter.timeout.cancel();
-                removed.add(waiter.call);
-            } else {
-                queue.add(waiter);
-            }
-        }
-        if (queue.isEmpty()) {
-            waiters.remove(account);
+    /** Takes a waiting call out of its queue. */
+    void remove(ServerCall call) {
+        call.place.unlink();
+        if (Objects.requireNonNull(waiters.get(call.account)).isEmpty()) {
+            waiters.remove(call.account);
         }
     }
 }

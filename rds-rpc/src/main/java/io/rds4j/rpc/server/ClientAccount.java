@@ -1,35 +1,51 @@
 package io.rds4j.rpc.server;
 
-/** One client's calls and memory at a server. The monitor of {@link HandlerScheduler} guards it. */
-final class ClientAccount extends IntrusiveQueue.Member<ClientAccount> {
-    final Object client;
+import io.rds4j.core.concurrent.Ring;
+
+/** One client's calls and memory at a server. The monitor of {@link HandlerScheduler} guards it, unless a field says otherwise. */
+public final class ClientAccount {
+    /** While this much of its replies waits to be sent, no more of its calls run. */
+    private static final int MAX_UNSENT_BYTES = 256 << 10;
+
+    /** How deep in handlers the client makes these calls. */
+    final int depth;
+
+    // Its places among the clients that have calls, and among those whose turn is to come.
+    final Ring.Link<ClientAccount> member = new Ring.Link<>(this);
+    final Ring.Link<ClientAccount> turn = new Ring.Link<>(this);
+    final Ring<ServerCall> calls = new Ring<>();
 
     /** Calls that have their memory, and wait for a handler slot. */
-    final IntrusiveQueue<ServerCall> ready = new IntrusiveQueue<>();
+    final Ring<ServerCall> ready = new Ring<>();
 
+    /** The calls that hold slots. */
     int running;
 
     /** The number of running calls whose replies wait for memory. */
     int parked;
 
-    /** The calls that wait for memory or for a slot, and their inline bytes. */
+    /** The calls that have not had a slot yet, and their inline bytes. */
     int waiting;
 
     long waitingBytes;
 
+    /** The inline bytes of the calls whose results are to come from a stage. */
+    long pendingBytes;
+
     /** Its part of the {@link ChunkBudget}. */
     long reservedBytes;
 
-    ClientAccount(Object client) {
-        this.client = client;
+    // Its part of the ReplyBudget, whose monitor guards it, and how much of that waits for the client.
+    long replyBytes;
+    long sentBytes;
+
+    volatile long unsentBytes;
+
+    public ClientAccount(int depth) {
+        this.depth = depth;
     }
 
-    void countWaiting(ServerCall call, int change) {
-        waiting += change;
-        waitingBytes += (long) change * call.heldBytes;
-    }
-
-    boolean isEmpty() {
-        return running == 0 && waiting == 0 && reservedBytes == 0;
+    boolean isBackedUp() {
+        return unsentBytes >= MAX_UNSENT_BYTES;
     }
 }

@@ -1,7 +1,11 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.rpc.AsyncHandler;
+import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.Handler;
 import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.xdr.XdrEncoder;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -10,26 +14,59 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
     /** About what it costs to wake another thread and be woken by it. */
     private static final long QUICK_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
+    /** One slow call may only have lost its core. */
+    private static final int SLOW_CALLS = 2;
+
     final Procedure<A, R> procedure;
-    final Handler<A, R> handler;
+
+    /** Whether the handler's result is a stage. */
+    final boolean async;
+
+    /** Its handlers that wait in a call of ours. The monitor of {@link HandlerScheduler} guards it. */
+    int blocked;
+
+    private final Handler<A, ? extends @Nullable Object> handler;
 
     /** Only a hint, so races are harmless. */
-    private boolean quick;
+    private int slowCalls = SLOW_CALLS;
 
-    public HandlerBinding(Procedure<A, R> procedure, Handler<A, R> handler) {
+    private HandlerBinding(Procedure<A, R> procedure, Handler<A, ? extends @Nullable Object> handler, boolean async) {
         this.procedure = procedure;
         this.handler = handler;
+        this.async = async;
     }
 
-    /** Returns whether its last call was too short to be worth a thread of its own. */
+    public HandlerBinding(Procedure<A, R> procedure, Handler<A, R> handler) {
+        this(procedure, handler, false);
+    }
+
+    public static <A extends @Nullable Object, R extends @Nullable Object> HandlerBinding<A, R> async(
+            Procedure<A, R> procedure, AsyncHandler<A, R> handler) {
+        Handler<A, Object> starter = (arguments, caller) ->
+                Objects.requireNonNull(handler.handle(arguments, caller), "the handler returned no stage");
+        return new HandlerBinding<>(procedure, starter, true);
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The procedure's own codec decoded them.
+    @Nullable
+    Object handle(@Nullable Object arguments, Caller caller) throws Exception {
+        return handler.handle((A) arguments, caller);
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The builder takes only a handler with this type of result.
+    void encode(XdrEncoder out, @Nullable Object result) {
+        procedure.result().encode(out, (R) result);
+    }
+
+    /** Returns whether its latest calls were too short to be worth a thread of their own. */
     boolean isQuick() {
-        return quick;
+        return slowCalls < SLOW_CALLS;
     }
 
     void took(long nanos) {
-        boolean now = nanos < QUICK_NANOS;
-        if (quick != now) { // Writes only on a change, since many cores read this cache line.
-            quick = now;
+        int now = nanos < QUICK_NANOS ? 0 : Math.min(SLOW_CALLS, slowCalls + 1);
+        if (slowCalls != now) { // Writes only on a change, since many cores read this cache line.
+            slowCalls = now;
         }
     }
 }

@@ -1,11 +1,16 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.RdsAddress;
 import io.rds4j.rpc.Caller;
-import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.Credential;
+import io.rds4j.rpc.Interceptor;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.message.CallHeader.Target;
-import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.message.CallRejectedException;
 import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.spi.CallContext;
+import io.rds4j.rpc.spi.ServerProvider;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,8 +24,16 @@ public final class ProcedureTable {
     private final Map<Target, HandlerBinding<?, ?>> bindings = new HashMap<>();
     private final Set<HandlerBinding<?, ?>> openToAll = new HashSet<>();
     private final Predicate<Caller> admission;
+    private final ServerProvider.CallerFactory<Credential, Caller> callers;
+    final List<Interceptor> interceptors;
 
-    public ProcedureTable(List<HandlerBinding<?, ?>> handled, Predicate<Caller> admission) {
+    public ProcedureTable(
+            List<HandlerBinding<?, ?>> handled,
+            Predicate<Caller> admission,
+            List<Interceptor> interceptors,
+            ServerProvider.CallerFactory<Credential, Caller> callers) {
+        this.interceptors = interceptors;
+        this.callers = callers;
         this.admission = admission;
         handled.forEach(binding -> bindings.put(Target.of(binding.procedure), binding));
         handled.forEach(binding -> addPing(binding.procedure.program()));
@@ -35,29 +48,31 @@ public final class ProcedureTable {
         }
     }
 
+    /** Returns the binding that an unvalidated RPC message names, if there is one. */
     @Nullable
-    Procedure<?, ?> procedure(@Nullable Target target) {
-        HandlerBinding<?, ?> binding = bindings.get(target);
-        return binding == null ? null : binding.procedure;
+    HandlerBinding<?, ?> peek(ByteBuffer rpc) {
+        return bindings.get(Target.peek(rpc));
     }
 
-    boolean isQuick(@Nullable Target target) {
-        HandlerBinding<?, ?> binding = bindings.get(target);
-        return binding != null && binding.isQuick();
+    boolean intercepts(HandlerBinding<?, ?> binding) {
+        return !interceptors.isEmpty() && !openToAll.contains(binding);
     }
 
-    HandlerBinding<?, ?> find(Target target) throws CallRefusedException {
+    HandlerBinding<?, ?> find(Target target) throws CallRejectedException {
         HandlerBinding<?, ?> binding = bindings.get(target);
         if (binding == null) {
-            throw new CallRefusedException(whyMissing(target));
+            throw new CallRejectedException(whyMissing(target));
         }
         return binding;
     }
 
-    void admit(HandlerBinding<?, ?> binding, Caller caller) throws CallRefusedException {
+    Caller admit(HandlerBinding<?, ?> binding, RdsAddress source, Credential credential, CallContext context)
+            throws CallRejectedException {
+        Caller caller = callers.create(source, credential, context);
         if (!openToAll.contains(binding) && !admission.test(caller)) {
-            throw new CallRefusedException(ReplyHeader.TOO_WEAK);
+            throw new CallRejectedException(ReplyHeader.TOO_WEAK);
         }
+        return caller;
     }
 
     private ReplyHeader whyMissing(Target target) {

@@ -1,7 +1,10 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.core.transport.SocketServices;
 import io.rds4j.rpc.chunk.CarrierProfile;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What a server needs of its carrier, which holds a port from the moment it is made. */
 public interface ServerCarrier {
@@ -9,9 +12,28 @@ public interface ServerCarrier {
 
     CarrierProfile profile();
 
+    /** Returns the stepper of its node, if that has no threads. */
+    default SocketServices.@Nullable Stepper stepper() {
+        return null;
+    }
+
     /** Starts passing messages to the dispatcher. */
     void start(CallDispatcher dispatcher);
 
-    /** Waits until a deadline for replies to be sent. Then it frees the port, and fails every transfer. */
-    void close(long deadline);
+    /** Has the thread that reads messages run a short task next, and returns false unless that is this thread. */
+    default boolean tryRunSoon(Runnable task) {
+        return false;
+    }
+
+    /** Takes no more connections. */
+    default void stopListening() {}
+
+    /** Returns a condition that holds once the messages so far have left. */
+    BooleanSupplier flush();
+
+    /** Lets no more calls begin, and tells each client which of its calls have not. Returns a condition as {@link #flush} does. */
+    BooleanSupplier sayGoodbye();
+
+    /** Frees the port, and fails every transfer. */
+    void close();
 }

@@ -2,34 +2,22 @@ package io.rds4j.rpc.spi;
 
 import io.rds4j.RdsAddress;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Opens clients. The type parameters are {@code Procedure}, {@code Credential} and {@code RpcException}. */
-public interface ClientProvider<P, C, X extends Exception> {
-    Client<P, C, X> open(CarrierSpec carrier, int maxMessageBytes, int maxCalls) throws IOException;
+/** Opens clients. The type parameters are {@code Procedure}, {@code Credential}, {@code Interceptor} and {@code RpcException}. */
+public interface ClientProvider<P, C, I, X extends Exception> {
+    Client<P, C, X> open(CarrierSpec carrier, int maxMessageBytes, int maxCalls, List<I> interceptors)
+            throws IOException;
 
     /** The implementation of an {@code RpcClient}, which checks the types of arguments and results. */
     interface Client<P, C, X extends Exception> {
         @Nullable
-        Object call(
-                RdsAddress server,
-                P procedure,
-                @Nullable Object arguments,
-                long timeoutNanos,
-                C credential,
-                List<ByteBuffer> results)
-                throws X;
+        Object call(RdsAddress server, P procedure, @Nullable Object arguments, CallSettings<C> settings) throws X;
 
         CompletableFuture<?> callAsync(
-                RdsAddress server,
-                P procedure,
-                @Nullable Object arguments,
-                long timeoutNanos,
-                C credential,
-                List<ByteBuffer> results);
+                RdsAddress server, P procedure, @Nullable Object arguments, CallSettings<C> settings);
 
         void close();
     }

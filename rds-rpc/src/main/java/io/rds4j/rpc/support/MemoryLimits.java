@@ -14,6 +14,12 @@ public final class MemoryLimits {
     /** The limit on a server's inline calls, except over TCP. Its queued replies over RDS have the same limit again. */
     public static final long INLINE_BYTES = Math.max(MIN_BYTES, Math.min(DEFAULT_BYTES, HEAP_BYTES / 4));
 
+    /** About what a call's own objects take, on top of its bytes. */
+    public static final int CALL_OVERHEAD_BYTES = 512;
+
+    /** The heap that a client's calls may hold from their beginning to their end. */
+    public static final long CLIENT_CALL_BYTES = HEAP_BYTES / 4;
+
     private MemoryLimits() {}
 
     /** Returns the heap for a TCP server's calls and replies, with the copies that decode and encode them. */
@@ -31,9 +37,14 @@ public final class MemoryLimits {
         return Math.min(defaultForChunks(maxMessageBytes), DirectMemory.limit() / 2);
     }
 
-    /** Returns the heap into which a server fetches chunks. */
-    public static long forServer(int maxMessageBytes) {
+    /** Returns the heap into which a server fetches arguments, or a client results. */
+    public static long forFetching(int maxMessageBytes) {
         return Math.min(defaultForChunks(maxMessageBytes), HEAP_BYTES / 4);
+    }
+
+    /** Returns the memory for a server's replies, from their encoding until their clients have them. TCP has its own. */
+    public static long forReplies(int maxMessageBytes) {
+        return Math.min(forFetching(maxMessageBytes), DirectMemory.limit() / 4);
     }
 
     private static long defaultForChunks(int maxMessageBytes) {

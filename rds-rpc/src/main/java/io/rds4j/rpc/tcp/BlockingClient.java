@@ -5,7 +5,7 @@ import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.marshal.ChunkDecoder;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.CallHeader;
-import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.message.CallRejectedException;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.XdrException;
 import java.io.Closeable;
@@ -62,13 +62,13 @@ public final class BlockingClient implements Closeable {
     /** Calls a procedure that has no arguments. */
     @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
     public <R extends @Nullable Object> R call(Procedure<@Nullable Void, R> procedure)
-            throws IOException, CallRefusedException {
+            throws IOException, CallRejectedException {
         return call(procedure, null);
     }
 
-    /** Returns a call's result. Any reply but success is a {@link CallRefusedException}. */
+    /** Returns a call's result. Any reply but success is a {@link CallRejectedException}. */
     public <A extends @Nullable Object, R extends @Nullable Object> R call(Procedure<A, R> procedure, A arguments)
-            throws IOException, CallRefusedException {
+            throws IOException, CallRejectedException {
         ChunkEncoder out = new ChunkEncoder(MAX_MESSAGE_BYTES);
         out.putInt(0);
         new CallHeader(CallHeader.Target.of(procedure), Credential.NONE).write(out, ++xid);
@@ -82,7 +82,7 @@ public final class BlockingClient implements Closeable {
             ChunkDecoder in = new ChunkDecoder(new Reply().read());
             ReplyHeader header = ReplyHeader.read(in);
             if (header.status() != ReplyHeader.Status.SUCCESS) {
-                throw new CallRefusedException(header);
+                throw new CallRejectedException(header);
             }
             return procedure.result().decode(in);
         } catch (XdrException bad) {

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -126,6 +127,25 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     /** Drops the queued messages but the first, which may be half written. */
     void discardQueued() {
         discardBeyond(1);
+    }
+
+    /** Drops every queued message, the newest first. A peer takes no record that is half written. */
+    void discardAll() {
+        discardBeyond(0);
+    }
+
+    /** Drops a call's message if none of it has been written, and returns whether it did. */
+    boolean withdraw(int xid) {
+        int start = TransportHeader.MIN_BYTES - Integer.BYTES;
+        for (Iterator<Queued> messages = unwritten.iterator(); messages.hasNext(); ) {
+            Queued queued = messages.next();
+            if (queued.bytes.position() == start && queued.bytes.getInt(TransportHeader.MIN_BYTES) == xid) {
+                messages.remove();
+                queued.receipt.onDequeued(false);
+                return true;
+            }
+        }
+        return false;
     }
 
     private void discardBeyond(int kept) {

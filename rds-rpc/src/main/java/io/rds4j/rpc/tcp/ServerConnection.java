@@ -6,9 +6,12 @@ import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.ReplyHeader;
+import io.rds4j.rpc.server.BegunCalls;
 import io.rds4j.rpc.server.CallDispatcher;
+import io.rds4j.rpc.server.ClientAccount;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ReplyChannel;
+import io.rds4j.rpc.server.ReplyRoom;
 import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.MemoryLimits;
@@ -17,6 +20,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,6 +51,9 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private final CallOrder order = new CallOrder();
     private final MessageMemory.Share share = new MessageMemory.Share();
     private final StallDetector stalls = new StallDetector();
+    private final ClientAccount account = new ClientAccount(0);
+    private final BegunCalls begun = new BegunCalls();
+    private final int maxSuspended;
     private final Runnable onMemory;
 
     /** The memory of the record being read. */
@@ -61,6 +68,9 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private int calls;
 
     private long callBytes;
+
+    /** Those calls that have begun and wait for something else. They do not keep others from being read. */
+    private int suspended;
 
     /** The unwritten replies that hold some of the server's memory. */
     private int countedReplies;
@@ -86,6 +96,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         this.connections = connections;
         this.memory = memory;
         maxCalls = Math.max(RecordStream.CALLS_IN_FLIGHT, Math.min(MAX_CALLS, limits.maxCalls() / 2));
+        maxSuspended = Math.max(0, limits.maxCalls() / 2 - maxCalls);
         onMemory = () -> loop.execute(this::resume);
         reading = memory.new Claim(share, onMemory);
         source = Hosts.address(
@@ -167,7 +178,10 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
                 stream.resetAtClose();
             }
         }
-        stream.setReading(next == null && !awaitsMemory && calls < maxCalls && callBytes < MAX_CALL_BYTES);
+        stream.setReading(next == null
+                && !awaitsMemory
+                && calls - Math.min(suspended, maxSuspended) < maxCalls
+                && callBytes < MAX_CALL_BYTES);
     }
 
     /** Makes the periodic check, and returns whether the connection has stalled while it holds memory. */
@@ -180,7 +194,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     @Override
     public void onUnwritable() {
         clientGone = true;
-        dispatcher.dropUnwanted(this);
+        dispatcher.dropUnwanted(account);
     }
 
     @Override
@@ -193,13 +207,18 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
             next.request.claim.release();
             next = null;
         }
-        dispatcher.dropUnwanted(this);
+        dispatcher.dropUnwanted(account);
         LOG.debug("The connection from {} ended: {}", source, reason);
     }
 
     @Override
     public boolean isIdle() {
         return calls == 0;
+    }
+
+    void sayGoodbye() {
+        ByteBuffer lastWords = begun.seal(RecordStream.CALLS_IN_FLIGHT);
+        stream.write(lastWords, written -> {});
     }
 
     /** Only a reset tells a client that its one-way calls may not have run. */
@@ -221,7 +240,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         return RecordStream.frame(rpc.inline());
     }
 
-    private final class Request extends ReplyChannel.OnConnection implements RecordStream.Receipt {
+    private final class Request extends ReplyChannel.OnConnection implements RecordStream.Receipt, ReplyRoom {
         private final MessageMemory.Claim claim;
         private final int bytes;
         private final boolean oneWay;
@@ -232,8 +251,12 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         /** The size of the reply, or 0 if there is none. */
         private int replyBytes;
 
+        // The loop's lock guards these.
+        private boolean counted;
+        private boolean ended;
+
         Request(MessageMemory.Claim claim, int bytes, boolean oneWay, boolean outlivesConnection) {
-            super(ServerConnection.this.source, ServerConnection.this, RecordStream.INLINE_BYTES);
+            super(ServerConnection.this.source, account, begun, RecordStream.INLINE_BYTES);
             this.claim = claim;
             this.bytes = bytes;
             this.oneWay = oneWay;
@@ -246,7 +269,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         }
 
         @Override
-        public void transfer(List<Transfer> transfers, boolean read) {
+        public void transfer(List<Transfer> transfers, boolean read, Consumer<@Nullable IOException> onEnded) {
             throw new IllegalStateException("TCP has no chunks");
         }
 
@@ -256,13 +279,34 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         }
 
         @Override
-        public boolean tryGrowReply(int capacity) {
-            return capacity <= RecordReader.UNCOUNTED_BYTES || claim.tryGrowReply(bytes, capacity);
+        public boolean mayBeTurnedAway() {
+            return !outlivesConnection;
         }
 
         @Override
-        public void growReply(int capacity) {
-            claim.growReply(bytes, capacity);
+        public void onSuspended() {
+            loop.execute(() -> {
+                if (!counted && !ended) {
+                    counted = true;
+                    suspended++;
+                    advance();
+                }
+            });
+        }
+
+        @Override
+        public ReplyRoom replyRoom() {
+            return this;
+        }
+
+        @Override
+        public boolean tryGrow(long capacity) {
+            return capacity <= RecordReader.UNCOUNTED_BYTES || claim.tryGrowReply(bytes, (int) capacity);
+        }
+
+        @Override
+        public void grow(long capacity) {
+            claim.growReply(bytes, (int) capacity);
         }
 
         /** TCP has no transport header, so an error in one is sent as GARBAGE_ARGS. */
@@ -279,6 +323,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
                 countedReplies += claim.isUsed() ? 1 : 0;
                 end();
                 stream.write(reply, this);
+                onAnswered();
             } catch (OutOfMemoryError full) {
                 claim.release();
                 throw full;
@@ -305,12 +350,17 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         public void drop() {
             claim.release();
             loop.execute(() -> {
+                if (oneWay) {
+                    onAnswered();
+                }
                 end();
                 endCall();
             });
         }
 
         private void end() {
+            ended = true;
+            suspended -= counted ? 1 : 0;
             order.onEnded(oneWay);
             callBytes -= bytes;
             advance();

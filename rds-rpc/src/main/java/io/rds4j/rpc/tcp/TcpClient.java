@@ -5,6 +5,7 @@ import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Program;
+import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.client.CallQueue;
@@ -17,6 +18,7 @@ import io.rds4j.rpc.marshal.ChunkDecoder;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.marshal.LocalMemory;
 import io.rds4j.rpc.message.CallHeader;
+import io.rds4j.rpc.message.LastWords;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.xdr.XdrException;
@@ -135,6 +137,7 @@ public final class TcpClient implements ClientCarrier {
         private final OneWayCalls oneWayCalls = new OneWayCalls();
         private long unwrittenBytes;
         private boolean connected;
+        private boolean broken;
         private boolean hasOneWay;
         private boolean warned;
         private boolean warnedOfLoss;
@@ -209,11 +212,11 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public boolean send(ClientCall<?> call) throws IOException {
-            if (unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
+            if (broken || unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
                 return false;
             }
             ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + call.inlineLength());
-            call.writeTo(message, RecordStream.CALLS_IN_FLIGHT, Integer.MAX_VALUE);
+            call.writeTo(this, message, RecordStream.CALLS_IN_FLIGHT, Integer.MAX_VALUE);
             int xid = call.xid();
             int bytes = message.capacity();
             boolean oneWay = call.isOneWay();
@@ -224,6 +227,8 @@ public final class TcpClient implements ClientCarrier {
                 unwrittenBytes -= bytes;
                 if (written) {
                     onWritten(xid, oneWay);
+                } else if (broken) {
+                    onUnwritten(xid);
                 }
             });
             unwrittenBytes += bytes;
@@ -231,6 +236,23 @@ public final class TcpClient implements ClientCarrier {
                 tryConfirm();
             }
             return true;
+        }
+
+        private void onUnwritten(int xid) {
+            ClientCall<?> call = queue.sentOver(this, xid);
+            if (call != null) {
+                queue.onNotRun(call);
+            }
+        }
+
+        @Override
+        public void onUnwritable() {
+            broken = true;
+        }
+
+        @Override
+        public boolean giveUp(ClientCall<?> call) {
+            return !broken && Objects.requireNonNull(stream).withdraw(call.xid());
         }
 
         private void onOneWay(Program program) {
@@ -260,6 +282,15 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public void onRecord(ByteBuffer record) {
+            Set<Integer> begun = LastWords.read(record);
+            if (begun != null) {
+                // A call that is sent again must not seem to show that one-way calls before it have run.
+                if (oneWayCalls.areConfirmed()) {
+                    broken = true;
+                    queue.onLastWords(this, begun);
+                }
+                return;
+            }
             TransportHeader header = RecordStream.headerOf(record);
             boolean later = oneWayCalls.isLater(header.xid());
             ReplyHeader reply = later ? headerOf(record.duplicate()) : null;
@@ -267,7 +298,10 @@ public final class TcpClient implements ClientCarrier {
             if (reply != null && reply.status() != ReplyHeader.Status.GARBAGE_ARGS) {
                 oneWayCalls.confirm();
             }
-            if (!queue.onReply(this, header, record) && hasOneWay && !warned && !oneWayCalls.isPing(header.xid())) {
+            if (!queue.onReply(this, header, record, null)
+                    && hasOneWay
+                    && !warned
+                    && !oneWayCalls.isPing(header.xid())) {
                 warnOfFailure(headerOf(record));
             }
         }
@@ -301,6 +335,7 @@ public final class TcpClient implements ClientCarrier {
             queue.onBadReply(
                     this,
                     xid,
+                    Reason.BAD_REPLY,
                     "its reply of " + length + " bytes is above the client's maxMessageBytes of " + maxMessageBytes);
         }
 
@@ -308,6 +343,10 @@ public final class TcpClient implements ClientCarrier {
         public void onClosed(String reason) {
             if (withOneWay.remove(this) && !Objects.requireNonNull(stream).wasFinished()) {
                 warnOfLoss(reason);
+            }
+            broken = true;
+            if (stream != null) {
+                stream.discardAll();
             }
             queue.onClosed(this, reason);
         }

@@ -8,7 +8,6 @@ import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
-import io.rds4j.rpc.support.CloseWait;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
@@ -21,7 +20,9 @@ import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +46,7 @@ public final class TcpServer implements ServerCarrier {
     private @Nullable CallDispatcher dispatcher;
     private @Nullable Work stallCheck;
     private int checksSinceStall;
+    private boolean listening = true;
 
     public TcpServer(@Nullable String localHost, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
@@ -58,7 +60,7 @@ public final class TcpServer implements ServerCarrier {
             bound = (InetSocketAddress) listener.getLocalAddress();
             address = Hosts.address(local.getAddress(), bound.getPort());
             loop = new SelectorLoop("rds4j-rpc-tcp-server");
-            key = loop.register(listener, SelectionKey.OP_ACCEPT, this::onAcceptable);
+            key = loop.register(listener, SelectionKey.OP_ACCEPT, this::accept);
         } catch (IOException | RuntimeException failure) {
             listener.close();
             throw failure;
@@ -121,7 +123,8 @@ public final class TcpServer implements ServerCarrier {
         }
     }
 
-    private void onAcceptable() {
+    /** Returns whether a connection was waiting. */
+    private boolean accept() {
         SocketChannel channel;
         try {
             channel = listener.accept();
@@ -129,10 +132,10 @@ public final class TcpServer implements ServerCarrier {
             // When descriptors have run out the listener stays selected, and the loop would spin.
             LOG.warn("{} cannot accept: {}", address, failure.getMessage());
             Objects.requireNonNull(dispatcher)
-                    .newWork(() -> loop.execute(() -> key.interestOps(SelectionKey.OP_ACCEPT)))
+                    .newWork(() -> loop.execute(() -> loop.setInterests(key, SelectionKey.OP_ACCEPT)))
                     .queueAfter(PAUSE_AFTER_FAILURE_NANOS);
-            key.interestOps(0);
-            return;
+            loop.setInterests(key, 0);
+            return false;
         }
         try {
             if (channel != null && connections.tryFreeSlot()) {
@@ -144,6 +147,7 @@ public final class TcpServer implements ServerCarrier {
         } catch (IOException gone) {
             LOG.debug("A connection to {} ended at once: {}", address, gone.getMessage());
         }
+        return channel != null;
     }
 
     /**
@@ -163,9 +167,40 @@ public final class TcpServer implements ServerCarrier {
         }
     }
 
+    /** It takes the connections that have been made, since a reset would not tell their clients that nothing ran. */
     @Override
-    public void close(long deadline) {
-        CloseWait.await(loop.lock, () -> connections.all().stream().allMatch(ServerConnection::isIdle), deadline);
+    public void stopListening() {
+        loop.execute(() -> {
+            for (int left = BACKLOG; left > 0 && accept(); left--) {}
+            try {
+                listener.close();
+            } catch (IOException failure) {
+                LOG.debug("Closing the listener of {} failed: {}", address, failure.getMessage());
+            }
+            loop.execute(() -> {}); // The JDK closes a registered channel at the next select.
+            listening = false;
+        });
+    }
+
+    @Override
+    public BooleanSupplier flush() {
+        return () ->
+                loop.lock.get(() -> !listening && connections.all().stream().allMatch(ServerConnection::isIdle));
+    }
+
+    @Override
+    public BooleanSupplier sayGoodbye() {
+        CompletableFuture<Boolean> said = new CompletableFuture<>();
+        // As a task, so that it follows the replies that are queued as tasks.
+        loop.execute(() -> {
+            List.copyOf(connections.all()).forEach(ServerConnection::sayGoodbye);
+            said.complete(true);
+        });
+        return said::isDone;
+    }
+
+    @Override
+    public void close() {
         loop.lock.run(() -> connections.all().forEach(ServerConnection::resetIfBusy));
         loop.close();
     }

@@ -38,33 +38,39 @@ public abstract class ChunkingContract extends CarrierContract {
     @ParameterizedTest
     @EnumSource
     void aServerCannotTouchTheBuffersOfACallThatWasGivenUp(Ending ending) throws Exception {
-        CompletableFuture<Boolean> couldRead = new CompletableFuture<>();
+        CompletableFuture<ByteBuffer> read = new CompletableFuture<>();
         RdsAddress server = serve(Store.server().handle(SWAP, (bytes, caller) -> {
             gate.handle(0, caller);
-            couldRead.complete(canRead(bytes));
+            read.complete(tryRead(bytes));
             return Store.direct(LENGTH);
         }));
         RpcClient client = clientOf(server);
         ByteBuffer into = ByteBuffer.allocateDirect(LENGTH);
-        giveUp(ending, client, server, into);
+        ByteBuffer from = Store.direct(LENGTH);
+
+        giveUp(ending, client, server, from, into);
+        from.put(0, new byte[LENGTH]);
         gate.open();
-        assertThat(Await.result(couldRead)).isFalse();
-        // On verbs the refusal has broken the connection, which the client may not know yet.
+        // Where a refusal would break the link, the server may still read a copy.
+        assertThat(Await.result(read)).isIn(ByteBuffer.allocate(0), Store.direct(LENGTH));
         RpcClient next = ending == Ending.CLOSE ? client() : client;
-        assertThat(next.call(server, ECHO.idempotent(), Store.direct(LENGTH))).isEqualTo(Store.direct(LENGTH));
+        assertThat(next.call(server, ECHO, Store.direct(LENGTH))).isEqualTo(Store.direct(LENGTH));
         assertThat(into).isEqualTo(ByteBuffer.allocate(LENGTH));
     }
 
-    private static boolean canRead(DeferredBytes bytes) {
+    private static ByteBuffer tryRead(DeferredBytes bytes) {
+        ByteBuffer into = ByteBuffer.allocate(LENGTH);
         try {
-            return bytes.read(ByteBuffer.allocate(LENGTH)) > 0;
+            bytes.read(into);
+            return into.flip();
         } catch (IOException revoked) {
-            return false;
+            return ByteBuffer.allocate(0);
         }
     }
 
-    private void giveUp(Ending ending, RpcClient client, RdsAddress server, ByteBuffer into) throws Exception {
-        DeferredBytes bytes = DeferredBytes.of(Store.direct(LENGTH));
+    private void giveUp(Ending ending, RpcClient client, RdsAddress server, ByteBuffer from, ByteBuffer into)
+            throws Exception {
+        DeferredBytes bytes = DeferredBytes.of(from);
         CallOptions options = (ending == Ending.DEADLINE ? BRIEFLY : CallOptions.DEFAULT).withResultBuffers(into);
         if (ending == Ending.INTERRUPT) {
             Task call = rig.start(

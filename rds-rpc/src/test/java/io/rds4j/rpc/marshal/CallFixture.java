@@ -33,7 +33,7 @@ final class CallFixture {
     CallFixture(int xid, ChunkLimits limits) {
         this.xid = xid;
         this.limits = limits;
-        client = new OutgoingCall(xid, limits, memory);
+        client = new OutgoingCall(xid, limits);
     }
 
     /** Makes one for values that begin with an RPC header. */
@@ -59,7 +59,7 @@ final class CallFixture {
 
     byte[] send() throws IOException {
         ByteBuffer send = ByteBuffer.allocate(inlineLimit);
-        client.writeTo(send, asked, inlineLimit);
+        client.writeTo(send, asked, inlineLimit, memory);
         return Arrays.copyOf(send.array(), send.position());
     }
 
@@ -96,17 +96,15 @@ final class CallFixture {
     }
 
     <T> byte[] reply(XdrCodec<T> results, T value) throws IOException {
-        ChunkEncoder out = server.encoder();
+        ChunkEncoder out = server.encoder(inlineLimit);
         begin(out);
         results.encode(out, value);
-        ByteBuffer send = ByteBuffer.allocate(inlineLimit);
-        server.writeReply(send, 64);
-        return Arrays.copyOf(send.array(), send.position());
+        return server.writeReply(inlineLimit, 64).array();
     }
 
-    <T> T results(byte[] reply, XdrCodec<T> codec) throws ChunkException {
+    <T> T results(byte[] reply, XdrCodec<T> codec) throws IOException {
         ByteBuffer received = ByteBuffer.wrap(reply);
-        return decode(client.reply(TransportHeader.read(received), received), codec);
+        return decode(client.reply(TransportHeader.read(received), received, null), codec);
     }
 
     static TransportHeader header(byte[] message) throws ChunkException {

@@ -1,7 +1,7 @@
 package io.rds4j.rpc.marshal;
 
 import io.rds4j.rpc.message.CallHeader;
-import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.message.CallRejectedException;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.Xdr;
 import io.rds4j.rpc.xdr.XdrCodec;
@@ -43,7 +43,7 @@ final class Nfs {
     private static Call readCall(XdrDecoder in) {
         try {
             return new Call(in.peekInt(), CallHeader.read(in));
-        } catch (CallRefusedException refusal) {
+        } catch (CallRejectedException refusal) {
             throw new AssertionError(refusal);
         }
     }

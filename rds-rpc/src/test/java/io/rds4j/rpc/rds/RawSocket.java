@@ -10,11 +10,12 @@ import io.rds4j.RdsSocket;
 import io.rds4j.RemoteBuffer;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.rpc.chunk.Segment;
+import io.rds4j.rpc.contract.Messages;
 import io.rds4j.rpc.contract.RawPeer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
-/** A raw peer on an RDS socket. It skips probes and cancellations. */
+/** A raw peer on an RDS socket. It has no sessions, and skips probes and cancellations. */
 final class RawSocket implements RawPeer {
     final RdsSocket socket;
     RdsAddress peer;
@@ -44,7 +45,12 @@ final class RawSocket implements RawPeer {
     ByteBuffer receiveAny() throws RdsException {
         Datagram datagram = socket.receive();
         peer = datagram.source();
-        return ByteBuffer.wrap(datagram.bytes());
+        ByteBuffer message = ByteBuffer.wrap(datagram.bytes());
+        if (SessionWire.markOf(message) == SessionWire.HELLO) {
+            send(Messages.bytesOf(Messages.words(message.getInt(0), SessionWire.HELLO, 128, 4, 1, 1, 1)));
+            return receiveAny();
+        }
+        return message;
     }
 
     @Override

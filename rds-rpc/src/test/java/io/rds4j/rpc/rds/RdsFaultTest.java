@@ -133,7 +133,8 @@ class RdsFaultTest extends WireContract {
 
         // Once a later reply has been received, so has the notice.
         CompletableFuture<Integer> later = client.callAsync(server.address(), INCREMENT, 0);
-        server.send(bytesOf(inline(xid + 1, 1), success(xid + 1, 1)));
+        int laterXid = server.receive().getInt();
+        server.send(bytesOf(inline(laterXid, 1), success(laterXid, 1)));
         Await.result(later);
         assertThat(server.reaches(repeat, true)).isTrue();
         server.send(bytesOf(inline(xid, 1), success(xid, 2)));
@@ -283,7 +284,7 @@ class RdsFaultTest extends WireContract {
     }
 
     @Test
-    void callsThatWereGivenUpDoNotPileUpForANodeThatIsDown() throws Exception {
+    void callsThatWereGivenUpNeverReachANodeThatWasDown() throws Exception {
         RdsNode down = rig.build(Rig.tcp());
         RawSocket raw = rig.own(new RawSocket(down, null));
         RdsAddress server = raw.address();
@@ -293,9 +294,6 @@ class RdsFaultTest extends WireContract {
         }
         CompletableFuture<Integer> patient = client.callAsync(server, HOLD, 0);
         down.start();
-        for (int i = 0; i < 128; i++) {
-            assertThat(wordsOf(raw.receive())).endsWith(i);
-        }
         int xid = raw.receive().getInt();
         raw.send(bytesOf(inline(xid, 1), success(xid, 7)));
         assertThat(Await.result(patient)).isEqualTo(7);

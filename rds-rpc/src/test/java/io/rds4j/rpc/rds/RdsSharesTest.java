@@ -21,6 +21,7 @@ import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.contract.Ends;
 import io.rds4j.rpc.contract.Nodes;
 import io.rds4j.rpc.contract.Store;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;
 import java.nio.ByteBuffer;
@@ -35,7 +36,6 @@ class RdsSharesTest extends Ends {
     @RegisterExtension
     static final Nodes NODES = Nodes.tcp();
 
-    /** Each call offers 16 MiB for its reply. A client lends 128, and half of that for one server. */
     private static final Procedure<Integer, byte[]> ROOMY = PROGRAM.procedure(9, Xdr.INT, Xdr.opaque(16 << 20));
 
     @Override
@@ -49,16 +49,15 @@ class RdsSharesTest extends Ends {
     }
 
     @Test
-    void callsWaitForMemoryThatOthersHold() throws Exception {
+    void aResultTakesMemoryByItsSizeAndNotByItsLimit() throws Exception {
         RdsAddress server =
                 serve(Store.server().handle(ROOMY, (length, caller) -> new byte[gate.handle(length, caller)]));
         RpcClient client = client();
         List<CompletableFuture<byte[]>> calls = IntStream.range(0, 10)
                 .mapToObj(i -> client.callAsync(server, ROOMY, i))
                 .toList();
-        gate.awaitArrivals(4);
-        assertWorks(client(), server);
-        assertThat(gate.arrivals()).isEqualTo(4);
+        gate.awaitArrivals(10);
+        assertThat(BorrowedBuffers.bytesOfAllCalls()).isZero();
         gate.open();
         for (int i = 0; i < calls.size(); i++) {
             assertThat(Await.result(calls.get(i))).hasSize(i);

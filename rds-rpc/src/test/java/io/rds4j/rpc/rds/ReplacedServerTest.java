@@ -17,7 +17,6 @@ import io.rds4j.core.testing.Hosts;
 import io.rds4j.core.testing.Loopback;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.TcpProxy;
-import io.rds4j.core.testing.Traffic;
 import io.rds4j.rpc.Carrier;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException;
@@ -59,7 +58,7 @@ class ReplacedServerTest {
     void aWholeWindowOfCallsToADeadServerIsLostAndLaterCallsReachItsReplacement() throws Exception {
         TcpProxy proxy = rig.proxy(first);
         RdsAddress dispatcher = proxy.address().port(PORT);
-        Traffic.outcome(Rig.bind(clientNode), "ping", dispatcher.node().port(0));
+        assertThat(client.call(dispatcher, INCREMENT, 1)).isEqualTo(2);
         proxy.swallow(TcpProxy.Direction.TO_TARGET);
         List<CompletableFuture<Integer>> stranded = new ArrayList<>();
         for (int i = 0; i < DatagramReader.WINDOW; i++) {

@@ -13,21 +13,28 @@ import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.testing.Await;
+import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.Gate;
 import io.rds4j.rpc.spi.ServerLimits;
+import io.rds4j.rpc.support.MemoryLimits;
+import io.rds4j.rpc.support.Scheduler;
 import io.rds4j.rpc.xdr.DeferredBytes;
 import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -53,6 +60,7 @@ class CallDispatcherTest {
 
     private final Gate gate = new Gate();
     private final AtomicInteger failingStarts = new AtomicInteger();
+    private final Map<String, ClientAccount> accounts = new HashMap<>();
     private CallDispatcher dispatcher;
 
     private void start(int handlers, int calls, Duration timeout) {
@@ -64,9 +72,14 @@ class CallDispatcherTest {
                 new HandlerBinding<>(FETCH, (bytes, caller) -> bytes.length()));
         dispatcher = new CallDispatcher(
                 new NoCarrier(),
-                new ProcedureTable(bindings, caller -> true),
+                new ProcedureTable(
+                        bindings,
+                        caller -> true,
+                        List.of(),
+                        (address, credential, context) -> new Caller(address, credential)),
                 new ServerLimits(MAX_MESSAGE, handlers, calls, 1, timeout.toNanos()),
-                Executors.newCachedThreadPool(this::newHandlerThread));
+                new Scheduler(null),
+                new Scheduler.Pool(Executors.newCachedThreadPool(this::newHandlerThread)));
     }
 
     private Thread newHandlerThread(Runnable body) {
@@ -79,7 +92,7 @@ class CallDispatcherTest {
     @AfterEach
     void close() {
         gate.open();
-        dispatcher.close();
+        dispatcher.close(0, false);
     }
 
     @Test
@@ -147,7 +160,7 @@ class CallDispatcherTest {
         start(1, 1000, Await.TIMEOUT);
         List<Request> calls = large("a", HOLD_LARGE, 7);
         calls.subList(1, 6).forEach(request -> request.wanted = false);
-        dispatcher.dropUnwanted("a");
+        dispatcher.dropUnwanted(accounts.get("a"));
         assertEnds(End.DROPPED, calls.subList(1, 6));
         gate.open();
         assertEnds(End.REPLIED, List.of(calls.get(0), calls.get(6)));
@@ -155,16 +168,18 @@ class CallDispatcherTest {
     }
 
     @Test
-    void memoryStaysCountedUntilAFailedTransferHasSettled() throws Exception {
+    void aFetchHoldsItsMemoryUntilItHasEndedButNoSlot() throws Exception {
         start(1, 1000, Await.TIMEOUT);
-        List<Request> failed = large("a", FETCH, 4);
-        assertEnds(End.REPLIED, failed);
+        List<Request> fetching = large("a", FETCH, 4);
+        Runnable fail = Await.result(fetching.get(0).onSettled);
+
         Request next = large("a", HOLD_LARGE, 1).get(0);
         assertEnds(End.REPLIED, List.of(increment("a")));
+
         assertThat(gate.arrivals()).isZero();
         gate.open();
-        Await.result(failed.get(0).onSettled).run();
-        assertEnds(End.REPLIED, List.of(next));
+        fail.run();
+        assertEnds(End.REPLIED, List.of(fetching.get(0), next));
     }
 
     @Test
@@ -186,7 +201,7 @@ class CallDispatcherTest {
 
     /** The messages share their bytes, and each counts in full. */
     private List<Request> hold(String client, int count, int bytes) {
-        ByteBuffer message = ByteBuffer.allocate(bytes)
+        ByteBuffer message = ByteBuffer.allocate(Math.max(100, bytes - MemoryLimits.CALL_OVERHEAD_BYTES))
                 .put(0, bytesOf(inline(1, 1), call(1, HOLD, 1)).array());
         return IntStream.range(0, count)
                 .mapToObj(i -> submit(client, message.duplicate()))
@@ -201,7 +216,7 @@ class CallDispatcherTest {
     }
 
     private Request submit(String client, ByteBuffer message) {
-        Request request = new Request(client);
+        Request request = new Request(accounts.computeIfAbsent(client, unused -> new ClientAccount(0)));
         dispatcher.submit(message, request);
         return request;
     }
@@ -218,13 +233,13 @@ class CallDispatcherTest {
         }
     }
 
-    /** Its transfers fail, and settle when the test says. */
+    /** Its transfers fail when the test says. */
     private static final class Request extends ReplyChannel {
         final CompletableFuture<End> end = new CompletableFuture<>();
         final CompletableFuture<Runnable> onSettled = new CompletableFuture<>();
         volatile boolean wanted = true;
 
-        Request(String client) {
+        Request(ClientAccount client) {
             super(ADDRESS, client, 1024);
         }
 
@@ -234,13 +249,18 @@ class CallDispatcherTest {
         }
 
         @Override
-        public void transfer(List<Transfer> transfers, boolean read) throws IOException {
-            throw new IOException("as the test asks");
+        public void transfer(List<Transfer> transfers, boolean read, Consumer<IOException> onEnded) {
+            onSettled.complete(() -> onEnded.accept(new IOException("as the test asks")));
         }
 
         @Override
-        public void whenSettled(Runnable action) {
-            onSettled.complete(action);
+        public boolean tryBegin(int xid, boolean needsHandles) {
+            return true;
+        }
+
+        @Override
+        public void turnAway(Obstacle obstacle) {
+            refuse();
         }
 
         @Override
@@ -279,6 +299,16 @@ class CallDispatcherTest {
         public void start(CallDispatcher started) {}
 
         @Override
-        public void close(long deadline) {}
+        public BooleanSupplier flush() {
+            return () -> true;
+        }
+
+        @Override
+        public BooleanSupplier sayGoodbye() {
+            return flush();
+        }
+
+        @Override
+        public void close() {}
     }
 }

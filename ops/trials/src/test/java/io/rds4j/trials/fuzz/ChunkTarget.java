@@ -39,7 +39,7 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
         serve(input);
         try (OutgoingCall call = call(100, ByteBuffer.allocate(INLINE_BYTES))) {
             ByteBuffer message = ByteBuffer.wrap(input);
-            decode(call.reply(TransportHeader.read(message), message));
+            decode(call.reply(TransportHeader.read(message), message, null));
         } catch (ChunkException | XdrException refused) {
             // As it promises.
         }
@@ -50,10 +50,10 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
         ByteBuffer send = ByteBuffer.allocate(INLINE_BYTES);
         try (IncomingCall call = IncomingCall.accept(ByteBuffer.wrap(input), LIMITS, this)) {
             List<ByteBuffer> items = decode(call.decoder());
-            ChunkEncoder reply = call.encoder();
+            ChunkEncoder reply = call.encoder(INLINE_BYTES);
             reply.putInt(call.header().xid());
             ITEMS.encode(reply, items);
-            call.writeReply(send, 1);
+            send.put(call.writeReply(INLINE_BYTES, 1));
         } catch (ChunkException | XdrException refused) {
             assertThat(send.position()).isZero();
         }
@@ -69,13 +69,13 @@ final class ChunkTarget implements FuzzTarget, LocalMemory, RemoteMemory {
 
     /** Its xid is 0, so that a long call whose bytes are all zero is sound. */
     private OutgoingCall call(int itemBytes, ByteBuffer send) throws IOException {
-        OutgoingCall call = new OutgoingCall(0, LIMITS, this);
+        OutgoingCall call = new OutgoingCall(0, LIMITS);
         ChunkEncoder out = call.encoder(INLINE_BYTES);
         out.putInt(0);
         ITEMS.encode(out, Collections.nCopies(2, ByteBuffer.allocate(itemBytes)));
         call.offerResult(ByteBuffer.allocate(1000));
         call.expect(Integer.BYTES, ITEMS.size());
-        call.writeTo(send, 1, INLINE_BYTES);
+        call.writeTo(send, 1, INLINE_BYTES, this);
         return call;
     }
 

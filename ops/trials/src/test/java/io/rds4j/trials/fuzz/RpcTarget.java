@@ -13,7 +13,7 @@ import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkDecoder;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.message.CallHeader;
-import io.rds4j.rpc.message.CallRefusedException;
+import io.rds4j.rpc.message.CallRejectedException;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.xdr.XdrException;
 import java.nio.ByteBuffer;
@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 /** The headers of RPC and of RPC over RDMA. One that is read is written back as it came, or as one that reads the same. */
 final class RpcTarget implements FuzzTarget {
     @Override
-    public void feed(byte[] input) throws CallRefusedException {
+    public void feed(byte[] input) throws CallRejectedException {
         readCall(input);
         readReply(input);
         readTransport(input);
@@ -31,12 +31,12 @@ final class RpcTarget implements FuzzTarget {
         assertThat(RpcPrivateData.read(data.toBytes())).isEqualTo(data);
     }
 
-    private static void readCall(byte[] input) throws CallRefusedException {
+    private static void readCall(byte[] input) throws CallRejectedException {
         CallHeader.Target peeked = CallHeader.Target.peek(ByteBuffer.wrap(input));
         CallHeader call;
         try {
             call = CallHeader.read(decoder(input));
-        } catch (CallRefusedException refused) {
+        } catch (CallRejectedException refused) {
             return;
         }
         if (call != null) {

@@ -1,0 +1,41 @@
+package io.rds4j.rpc.message;
+
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last message of a server that closes a connection in good order. It lists the calls that have begun and will get no reply, so
+ * the client knows that its other unanswered calls did not run. It is a reply with xid 0 and a status of ours, which other clients drop.
+ */
+public final class LastWords {
+    private static final int REPLY = 1;
+    private static final int MARK = 0x5244_5347; // "RDSG"
+    private static final int HEAD_BYTES = 16;
+
+    private LastWords() {}
+
+    public static ByteBuffer of(Collection<Integer> begun) {
+        ByteBuffer message = ByteBuffer.allocate(HEAD_BYTES + Integer.BYTES * begun.size());
+        message.putInt(0).putInt(REPLY).putInt(MARK).putInt(begun.size());
+        begun.forEach(message::putInt);
+        return message.flip();
+    }
+
+    /** Returns the xids that an RPC message lists, or null if it is another message. */
+    public static @Nullable Set<Integer> read(ByteBuffer message) {
+        int at = message.position();
+        if (message.remaining() < HEAD_BYTES
+                || message.getInt(at + 8) != MARK
+                || message.remaining() != HEAD_BYTES + (long) Integer.BYTES * message.getInt(at + 12)) {
+            return null;
+        }
+        Set<Integer> begun = new HashSet<>();
+        for (at += HEAD_BYTES; at < message.limit(); at += Integer.BYTES) {
+            begun.add(message.getInt(at));
+        }
+        return begun;
+    }
+}
