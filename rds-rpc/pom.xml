@@ -31,6 +31,12 @@
       <artifactId>rds-ib</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- Only the metrics package needs it, and whoever has a registry has it already. -->
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>rds-ib</artifactId>
@@ -49,6 +55,15 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-brave</artifactId>
     </dependency>
   </dependencies>
 
