@@ -181,3 +181,64 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, target: b}
             exp_annotations: {summary: "A relay has dropped datagrams for b"}
+
+  - name: calls that keep failing, but not a few, nor refusals
+    interval: 15s
+    input_series:
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="put", outcome="ok"}'
+        values: 0+80x12
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="put", outcome="timeout"}'
+        values: 0+10x12
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="put", outcome="lost"}'
+        values: 0+10x12
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="get", outcome="ok"}'
+        values: 0+50x12
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="get", outcome="refused"}'
+        values: 0+49x12
+      - series: 'rds4j_rpc_client_calls_seconds_count{instance="a", procedure="get", outcome="timeout"}'
+        values: 0+1x12
+    alert_rule_test:
+      - {alertname: Rds4jCallsFailing, eval_time: 1m, exp_alerts: []}
+      - alertname: Rds4jCallsFailing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, procedure: put}
+            exp_annotations: {summary: "20% of the calls of put from a fail"}
+
+  - name: a handler that keeps throwing, but not one that refuses
+    interval: 15s
+    input_series:
+      - series: 'rds4j_rpc_server_calls_seconds_count{instance="a", procedure="put", outcome="ok"}'
+        values: 0+90x12
+      - series: 'rds4j_rpc_server_calls_seconds_count{instance="a", procedure="put", outcome="system_error"}'
+        values: 0+10x12
+      - series: 'rds4j_rpc_server_calls_seconds_count{instance="a", procedure="get", outcome="refused"}'
+        values: 0+50x12
+    alert_rule_test:
+      - {alertname: Rds4jHandlersFailing, eval_time: 1m, exp_alerts: []}
+      - alertname: Rds4jHandlersFailing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, procedure: put}
+            exp_annotations: {summary: "The handler of put on a fails 10% of its calls"}
+
+  - name: calls turned away as busy or late, but not one, nor by a restart
+    interval: 15s
+    input_series:
+      - series: 'rds4j_rpc_server_calls_rejected_total{instance="a", procedure="put", reason="busy"}'
+        values: 0 0 0 8
+      - series: 'rds4j_rpc_server_calls_rejected_total{instance="a", procedure="get", reason="busy"}'
+        values: 0 0 0 8
+      - series: 'rds4j_rpc_server_calls_rejected_total{instance="a", procedure="put", reason="timeout"}'
+        values: 0 1 1 50
+      - series: 'rds4j_rpc_server_calls_rejected_total{instance="a", procedure="put", reason="closed"}'
+        values: 0+100x3
+    alert_rule_test:
+      - {alertname: Rds4jServerOverloaded, eval_time: 30s, exp_alerts: []}
+      - alertname: Rds4jServerOverloaded
+        eval_time: 45s
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: busy}
+            exp_annotations: {summary: "a turns calls away, for the reason busy"}
+          - exp_labels: {severity: warning, instance: a, reason: timeout}
+            exp_annotations: {summary: "a turns calls away, for the reason timeout"}

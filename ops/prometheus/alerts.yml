@@ -97,3 +97,32 @@ groups:
           severity: critical
         annotations:
           summary: "A relay has dropped datagrams for {{ $labels.target }}"
+
+      # The outcomes that are left out are the program's own choice.
+      - alert: Rds4jCallsFailing
+        expr: >-
+          sum without (outcome) (rate(rds4j_rpc_client_calls_seconds_count{outcome!~"ok|refused|cancelled|interrupted|closed"}[2m]))
+          / sum without (outcome) (rate(rds4j_rpc_client_calls_seconds_count[2m])) > 0.05
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the calls of {{ $labels.procedure }} from {{ $labels.instance }} fail"
+
+      # A server's clients may have no metrics.
+      - alert: Rds4jHandlersFailing
+        expr: >-
+          sum without (outcome) (rate(rds4j_rpc_server_calls_seconds_count{outcome="system_error"}[2m]))
+          / sum without (outcome) (rate(rds4j_rpc_server_calls_seconds_count[2m])) > 0.05
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The handler of {{ $labels.procedure }} on {{ $labels.instance }} fails {{ $value | humanizePercentage }} of its calls"
+
+      - alert: Rds4jServerOverloaded
+        expr: sum without (procedure) (increase(rds4j_rpc_server_calls_rejected_total{reason=~"busy|timeout"}[5m])) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} turns calls away, for the reason {{ $labels.reason }}"

@@ -7,9 +7,13 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.rds4j.cli.metrics.Http;
+import io.rds4j.cli.metrics.MeteredCalls;
+import io.rds4j.cli.metrics.MetricsEndpoint;
 import io.rds4j.cli.metrics.Tools;
 import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.Rig;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,13 +24,17 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** A real Prometheus, with the configuration that we ship, watches two real nodes. */
+/** A real Prometheus, with the configuration that we ship, watches two real nodes and a service that makes calls. */
 @Tag("prometheus")
 class PrometheusIT extends Commands {
     private static final Path OPS = LAUNCHER.getParent();
     private static final String METRICS = " --transport tcp --metrics 127.0.0.1:0 --metrics-peers 10";
     private static final Pattern VALUE = Pattern.compile("\"value\":\\[[^,]*,\"([^\"]*)\"]");
+
+    @RegisterExtension
+    final Rig service = new Rig();
 
     private Process prometheus;
     private String api;
@@ -46,7 +54,11 @@ class PrometheusIT extends Commands {
         Run sender = rds(SEND + " --name s\"}\\nup{a=\" --to " + receiver.address() + METRICS);
         String receiving = receiver.metricsAddress();
         String sending = sender.metricsAddress();
-        startPrometheus(receiving, sending);
+        MetricsEndpoint endpoint =
+                service.own(MetricsEndpoint.open(new InetSocketAddress("127.0.0.1", 0), 0, () -> false));
+        MeteredCalls calls = service.own(new MeteredCalls(endpoint.registry()));
+        String calling = "127.0.0.1:" + endpoint.address().getPort();
+        startPrometheus(receiving, sending, calling);
 
         sender.type("0123456789\n".repeat(1_000));
 
@@ -56,7 +68,7 @@ class PrometheusIT extends Commands {
         await("rds4j_received_bytes_total{node='receiver'}", 10_000);
         await("sum(rds4j_connections{state='up', transport='tcp'})", 2);
         await("count(rds4j_peer_round_trip_seconds > 0)", 2);
-        for (String target : List.of(receiving, sending)) {
+        for (String target : List.of(receiving, sending, calling)) {
             Path page = Files.writeString(
                     folder.resolve("page"),
                     Http.get("http://" + target + "/metrics").body());
@@ -66,7 +78,10 @@ class PrometheusIT extends Commands {
         List<String> queries = dashboardQueries();
         assertThat(queries).hasSizeGreaterThan(20);
         for (String query : queries) {
-            Await.until(query + " has data", () -> query(query).stream().anyMatch(Double::isFinite));
+            Await.until(query + " has data", () -> {
+                calls.call(); // A percentile needs calls between two scrapes.
+                return query(query).stream().anyMatch(Double::isFinite);
+            });
         }
         assertThat(query("ALERTS{alertstate='firing'}")).isEmpty();
 

@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.RdsNode;
 import io.rds4j.core.testing.Rig;
+import io.rds4j.rpc.RpcException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -53,6 +56,7 @@ class MonitoringFilesTest {
         try (MetricsEndpoint endpoint =
                 MetricsEndpoint.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1, () -> false)) {
             endpoint.watch(node);
+            new MeteredCalls(endpoint.registry()).close();
             page = Http.get("http://127.0.0.1:" + endpoint.address().getPort() + "/metrics")
                     .body();
         }
@@ -62,11 +66,21 @@ class MonitoringFilesTest {
         assertThat(findIn("docs/metrics.md", "`(\\w+)`"))
                 .containsAll(find(page, "(?:reason|state|transport|outcome|call|direction|side|use)=\"(\\w+)\""));
         long series = page.lines()
-                .filter(line -> line.matches("rds4j_(?!peer_|peers_untagged).*"))
+                .filter(line -> line.matches("rds4j_(?!peer_|peers_untagged|rpc_).*"))
                 .count();
         assertThat(findIn("docs/metrics.md", "A node has (\\d+) series")).containsExactly(String.valueOf(series));
+        served.addAll(find(page, "(?m)^(rds4j_\\w+)"));
+        assertThat(served).containsAll(findIn("ops/grafana/rds4j.json", "(rds4j_\\w+)"));
         served.addAll(findIn("docs/samples.md", "`(rds4j_relay_\\w+)`"));
         assertThat(served).containsAll(findIn("ops/prometheus/alerts.yml", "(rds4j_\\w+)"));
+    }
+
+    @Test
+    void theManualListsEveryOutcomeOfACall() throws IOException {
+        assertThat(findIn("docs/metrics.md", "`(\\w+)`"))
+                .containsAll(Stream.of(RpcException.Reason.values())
+                        .map(reason -> reason.name().toLowerCase(Locale.ROOT))
+                        .toList());
     }
 
     private static Set<String> findIn(String file, String pattern) throws IOException {
