@@ -11,8 +11,8 @@ package io.rds4j.rpc.rds;
  * @param heardAt the client's clock when the answer was read
  */
 record ServerSession(long token, long clock, long heardAt) {
-    /** NTP changes the rate of each clock by at most 500 parts in a million. */
-    private static final int DRIFT_SHIFT = 10;
+    /** NTP changes the rate of each clock by at most 500 parts in a million, so two may differ by one part in this many. */
+    private static final int DRIFT_DIVISOR = 1000;
 
     boolean isPlain() {
         return token == 0;
@@ -20,7 +20,7 @@ record ServerSession(long token, long clock, long heardAt) {
 
     long toServer(long clientTime) {
         long passed = clientTime - heardAt;
-        return clock + passed - (Math.abs(passed) >> DRIFT_SHIFT);
+        return clock + passed - Math.abs(passed) / DRIFT_DIVISOR;
     }
 
     /** Returns about the latest that the client's clock can have shown at a time of the server's. */
