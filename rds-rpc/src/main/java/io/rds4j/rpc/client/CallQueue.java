@@ -63,6 +63,10 @@ public final class CallQueue {
     private long restartDeadline;
     private boolean hasHadOneWay;
     private boolean mayFeedStarved;
+
+    /** Whether the call that is being sent was the first of the starved. */
+    private boolean feeding;
+
     private boolean awaitingRedial;
     private boolean sending;
     private boolean closed;
@@ -140,8 +144,9 @@ public final class CallQueue {
         callBytes += moreBytes;
     }
 
-    boolean hasEarlierStarved(ClientCall<?> call) {
-        return !starved.isEmpty() && !call.equals(starved.first());
+    /** Returns whether the call that is being sent must leave the staging memory to others that have waited for it. */
+    boolean hasEarlierStarved() {
+        return !starved.isEmpty() && !feeding;
     }
 
     void add(ClientCall<?> call) {
@@ -208,6 +213,7 @@ public final class CallQueue {
             return true;
         }
         boolean wasStarved = starved.contains(call.place);
+        feeding = wasStarved;
         // It counts as sent first, because a link may answer at once, and a sent call must never look unsent.
         sent.add(call.place);
         call.inWindow = true;

@@ -424,7 +424,7 @@ public final class ClientCall<R extends @Nullable Object> {
 
         @Override
         public ByteBuffer allocate(int length) throws IOException {
-            if (queue().hasEarlierStarved(ClientCall.this)) {
+            if (queue().hasEarlierStarved()) {
                 throw new StagingMemory.Exhausted(true);
             }
             buffers = buffers == null ? new BorrowedBuffers() : buffers;

@@ -24,6 +24,10 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final int FIRST_CAPACITY = 192;
+    private static final int MAX_ARRAY_BYTES = Integer.MAX_VALUE - 8;
+
+    /** Room for a few more words, or for a transport header. */
+    private static final int SPARE_BYTES = 64;
 
     /** Above this, the JDK's vectorized conversion makes up for the array that it allocates. */
     private static final int SHORT_CHARS = 40;
@@ -218,6 +222,13 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         target.put(bytes, 0, length);
     }
 
+    /** Returns the inline bytes, after room for a header. It gives up its array if that is long enough, and is then of no more use. */
+    ByteBuffer takeInlineAfter(int headerBytes) {
+        byte[] whole = headerBytes + length <= bytes.length ? bytes : new byte[headerBytes + length];
+        System.arraycopy(bytes, 0, whole, headerBytes, length);
+        return ByteBuffer.wrap(whole, 0, headerBytes + length);
+    }
+
     int wholeLength() {
         return length + movedBytes;
     }
@@ -278,7 +289,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     }
 
     private void grow(long end) {
-        int capacity = (int) Math.min(maxLength, Math.max(end + 64, 2L * bytes.length));
+        int capacity = (int) Math.max(Math.min(end + SPARE_BYTES, MAX_ARRAY_BYTES), Math.min(maxLength, 2L * bytes.length));
         beforeGrowing.accept(capacity);
         bytes = Arrays.copyOf(bytes, capacity);
     }

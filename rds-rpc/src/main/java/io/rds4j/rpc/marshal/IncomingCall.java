@@ -125,12 +125,9 @@ public final class IncomingCall implements AutoCloseable {
         }
         TransportHeader answer = TransportHeader.message(
                 header.xid(), credits, inline ? Kind.MSG : Kind.NOMSG, reads, writes, replyChunk);
-        ByteBuffer send = ByteBuffer.allocate(answer.length() + (inline ? rpc.length() : 0));
+        ByteBuffer send = inline ? rpc.takeInlineAfter(answer.length()) : ByteBuffer.allocate(answer.length());
         answer.write(send);
-        if (inline) {
-            rpc.copyInlineTo(send);
-        }
-        return send.flip();
+        return send.rewind();
     }
 
     /** Returns the items that have no write chunk, at their positions in a message that lacks the others. */

@@ -98,8 +98,12 @@ public final class RdmaClient implements ClientCarrier {
         @Override
         public void onEstablished(byte[] privateData) {
             theirs = RpcPrivateData.read(privateData);
-            credits = 1;
+            grant(FirstCredits.read(privateData));
             queue.sendWaiting();
+        }
+
+        private void grant(int unsigned) {
+            credits = (int) Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(unsigned)));
         }
 
         @Override
@@ -139,8 +143,7 @@ public final class RdmaClient implements ClientCarrier {
                 if (credits > 0 && begun != null) {
                     queue.onLastWords(this, begun);
                 } else if (credits > 0) {
-                    credits = (int)
-                            Math.max(1, Math.min(VerbsConnection.CREDITS, Integer.toUnsignedLong(header.credits())));
+                    grant(header.credits());
                     queue.onReply(this, header, message, null);
                 }
             } catch (ChunkException bad) {

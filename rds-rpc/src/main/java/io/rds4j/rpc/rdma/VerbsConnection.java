@@ -77,7 +77,7 @@ final class VerbsConnection implements CmEndpoint.Handler {
         endpoint = request;
         try {
             openQueues(request);
-            request.accept(OURS.toBytes(), this);
+            request.accept(FirstCredits.append(OURS.toBytes(), CREDITS), this);
         } catch (IOException refusal) {
             request.reject(new byte[0]);
             free();

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.rpc.RpcException.Reason;
+
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.SendStatus;
@@ -321,7 +323,9 @@ final class RdsLink implements ServerLink {
         try {
             TransportHeader header = TransportHeader.read(datagram);
             greeter.onServed();
-            if (header.reads().isEmpty() || SentCall.of(call).token == 0) {
+            if (header.reads().isEmpty() && datagram.remaining() > client.calls().maxMessageBytes()) {
+                onTooLong(call, datagram.remaining());
+            } else if (header.reads().isEmpty() || SentCall.of(call).token == 0) {
                 queue.onReply(this, header, datagram, null);
             } else {
                 onReleased(call);
@@ -330,6 +334,12 @@ final class RdsLink implements ServerLink {
         } catch (ChunkException bad) {
             LOG.debug("A datagram from {} was dropped: {}", from, bad.getMessage());
         }
+    }
+
+    void onTooLong(ClientCall<?> call, int replyBytes) {
+        String problem = "its reply of " + replyBytes + " bytes is above the client's maxMessageBytes of "
+                + client.calls().maxMessageBytes();
+        queue.onBadReply(this, call.xid(), Reason.CHUNK_ERROR, problem);
     }
 
     private void onNotice(ClientCall<?> call, Notice notice, RdsAddress from) {

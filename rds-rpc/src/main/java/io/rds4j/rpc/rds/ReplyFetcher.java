@@ -68,12 +68,9 @@ final class ReplyFetcher {
 
     void add(ClientCall<?> call, RdsAddress from, TransportHeader header, ByteBuffer body) throws ChunkException {
         Fetch fetch = new Fetch(call, from, header, body, new OfferedReply(header, body).length());
-        int limit = client.calls().maxMessageBytes();
-        if (fetch.length > limit) {
-            fail(
-                    fetch,
-                    Reason.CHUNK_ERROR,
-                    "its reply of " + fetch.length + " bytes is above the client's maxMessageBytes of " + limit);
+        if (fetch.length > client.calls().maxMessageBytes()) {
+            end(fetch);
+            link.onTooLong(call, fetch.length);
             return;
         }
         SentCall.of(call).fetch = fetch;

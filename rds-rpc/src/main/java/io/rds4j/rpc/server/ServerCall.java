@@ -408,6 +408,11 @@ final class ServerCall implements HandlerThread.Served {
         return blocker instanceof WaitQueue || (blocker != null && openCalls.get() > 0);
     }
 
+    /** Lets its handler know that nobody waits for the result. */
+    void tellHandler() {
+        cancellation.cancel();
+    }
+
     /** Called when it is no longer wanted. */
     void cancel() {
         cancellation.cancel();

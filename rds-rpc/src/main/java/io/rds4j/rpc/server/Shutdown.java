@@ -105,6 +105,7 @@ final class Shutdown {
         } else {
             // Handlers hear only now, or their failures would be sent as replies.
             carrier.close();
+            handlers.calls().forEach(ServerCall::tellHandler); // An interrupt may end it.
             handlers.close();
             handlers.calls().forEach(ServerCall::cancel);
             scheduler.close();

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** The contract of every carrier. It adds the calls that fail or are given up to those that get replies. */
-public abstract class CarrierContract extends OwnershipContract {
+public abstract class CarrierContract extends RestartContract {
     static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Await.BRIEFLY);
 
     @Test

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.contract;
 
+import io.rds4j.rpc.support.BorrowedBuffers;
+
 import static io.rds4j.rpc.contract.Store.ECHO;
 import static io.rds4j.rpc.contract.Store.PROGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -101,6 +103,37 @@ public abstract class ChunkingContract extends CarrierContract {
     private boolean reachesHandler(CompletableFuture<?> call) {
         assertFails(Reason.TIMEOUT, true, call);
         return gate.arrivals() > 0;
+    }
+
+    /** Returns a number that grows when a link between the two ends breaks, on a carrier whose calls survive that. */
+    protected long brokenLinks() {
+        return 0;
+    }
+
+    @Test
+    void givingUpCallsInTheMiddleOfTheirTransfersBreaksNoLink() throws Exception {
+        RdsAddress server = serve(gated());
+        RpcClient client = clientOf(server);
+        CompletableFuture<Integer> bystander = client.callAsync(server, Store.HOLD, 5);
+        gate.awaitArrivals(1);
+        long before = brokenLinks();
+        ByteBuffer direct = Store.direct(500_000);
+        ByteBuffer heap = ByteBuffer.wrap(Store.bytes(500_000));
+        CallOptions inPlace = CallOptions.DEFAULT.withResultBuffers(ByteBuffer.allocateDirect(500_000));
+
+        for (int i = 0; i < 24; i++) {
+            CompletableFuture<ByteBuffer> call = client.callAsync(server, ECHO, i % 2 == 0 ? direct : heap, i % 3 == 0 ? inPlace : CallOptions.DEFAULT);
+            for (int turns = i % 8; turns > 0; turns--) {
+                assertWorks(client, server);
+            }
+            call.cancel(false);
+        }
+
+        assertThat(client.call(server, ECHO, direct)).isEqualTo(direct);
+        gate.open();
+        assertThat(Await.result(bystander)).isEqualTo(5);
+        assertThat(brokenLinks()).isEqualTo(before);
+        Await.until("all staging memory is back", () -> BorrowedBuffers.bytesOfAllCalls() == 0);
     }
 
     @Test

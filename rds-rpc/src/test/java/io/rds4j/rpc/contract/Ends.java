@@ -1,5 +1,11 @@
 package io.rds4j.rpc.contract;
 
+import io.rds4j.rpc.support.BorrowedBuffers;
+
+import org.junit.jupiter.api.extension.AfterEachCallback;
+
+import org.junit.jupiter.api.Order;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -25,6 +31,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Opens a test's clients and servers on one kind of carrier, and closes them after it. */
 public abstract class Ends {
+    private final long stagedBefore = BorrowedBuffers.bytesOfAllCalls();
+
+    /** It is registered first, and so runs once the nodes have closed. */
+    @RegisterExtension
+    @Order(0)
+    final AfterEachCallback noLeak =
+            test -> Await.until("all staging memory is back", () -> BorrowedBuffers.bytesOfAllCalls() <= stagedBefore);
+
     @RegisterExtension
     protected final Rig rig = new Rig();
 

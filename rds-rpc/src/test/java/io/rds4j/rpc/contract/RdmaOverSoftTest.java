@@ -17,4 +17,9 @@ class RdmaOverSoftTest extends ChunkingContract {
     protected Carrier serverCarrier() {
         return SERVERS.carrier();
     }
+
+    @Override
+    protected int pendingCalls() {
+        return 31;
+    }
 }

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.contract;
 
+import io.rds4j.Counter;
+
 import io.rds4j.rpc.Carrier;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -16,5 +18,10 @@ class RdsOverSoftTest extends ChunkingContract {
     @Override
     protected Carrier serverCarrier() {
         return Carrier.rds(NODES.far());
+    }
+
+    @Override
+    protected long brokenLinks() {
+        return NODES.near().statistics().get(Counter.DISCONNECTS);
     }
 }

@@ -20,4 +20,9 @@ class RpcOverRdmaSuite extends ChunkingContract {
     protected Carrier serverCarrier() {
         return clientCarrier();
     }
+
+    @Override
+    protected int pendingCalls() {
+        return 31;
+    }
 }

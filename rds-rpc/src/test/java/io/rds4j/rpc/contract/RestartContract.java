@@ -1,0 +1,106 @@
+package io.rds4j.rpc.contract;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.rds4j.core.testing.Await;
+import java.nio.ByteBuffer;
+import io.rds4j.rpc.CallOptions;
+import java.util.Collections;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.List;
+import io.rds4j.RdsAddress;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.RpcClient;
+import io.rds4j.rpc.RpcServer;
+import io.rds4j.core.testing.Task;
+import org.junit.jupiter.api.Test;
+
+import static io.rds4j.rpc.contract.Store.ECHO;
+import static io.rds4j.rpc.contract.Store.ECHO_WHOLE;
+import static io.rds4j.rpc.contract.Store.HOLD;
+import static io.rds4j.rpc.contract.Store.INCREMENT;
+import static io.rds4j.rpc.contract.Store.PROGRAM;
+import static io.rds4j.rpc.contract.Store.PUT;
+import static io.rds4j.rpc.contract.Store.MOST_BYTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import org.junit.jupiter.params.provider.EnumSource;
+/** Servers that close in good order, on any carrier. */
+public abstract class RestartContract extends HandlerContract {
+    @Test
+    void aClosingServerFinishesWhatHasBegunAndTheRestGoesToTheNext() throws Exception {
+        RpcServer first = open(gated().maxHandlers(1), 0);
+        RdsAddress server = first.address();
+        RpcClient client = clientOf(server);
+        CompletableFuture<Integer> begun = client.callAsync(server, HOLD, 1);
+        gate.awaitArrivals(1);
+        CompletableFuture<Integer> queued = client.callAsync(server, HOLD, 2);
+        CompletableFuture<ByteBuffer> bulky = client.callAsync(server, ECHO, Store.direct(200_000));
+
+        Task closing = rig.blocked(() -> first.close(Await.TIMEOUT));
+        CompletableFuture<Integer> late = client.callAsync(server, HOLD, 3);
+        gate.open();
+        closing.join();
+
+        assertThat(Await.result(begun)).isEqualTo(1);
+        open(Store.server().handle(HOLD, (number, caller) -> number * 100), server.port());
+        assertThat(List.of(Await.result(queued), Await.result(late))).containsExactly(200, 300);
+        assertThat(Await.result(bulky)).isEqualTo(Store.direct(200_000));
+        assertThat(gate.arrivals()).isOne();
+    }
+
+    @Test
+    void whenTheGraceRunsOutOnlyWhatHadBegunIsLost() throws Exception {
+        CompletableFuture<Boolean> told = new CompletableFuture<>();
+        RpcServer first = open(Store.server().maxHandlers(1).handle(HOLD, (number, caller) -> {
+            caller.onCancel(() -> told.complete(true));
+            return gate.handle(number, caller);
+        }), 0);
+        RdsAddress server = first.address();
+        RpcClient client = clientOf(server);
+        CompletableFuture<Integer> begun = client.callAsync(server, HOLD, 1);
+        gate.awaitArrivals(1);
+        CompletableFuture<Integer> queued = client.callAsync(server, INCREMENT, 2);
+        CompletableFuture<Integer> hasty = client.callAsync(server, INCREMENT, 2, CallOptions.DEFAULT.withFailFast(true));
+
+        first.close(Await.BRIEFLY);
+
+        assertFails(Reason.LOST, true, begun);
+        assertFails(Reason.UNREACHABLE, false, hasty);
+        assertThat(Await.result(told)).isTrue();
+        open(Store.server(), server.port());
+        assertThat(Await.result(queued)).isEqualTo(3);
+    }
+
+    @Test
+    void restartsUnderLoadFailNoCallAndRunNoneTwice() throws Exception {
+        List<Integer> ran = Collections.synchronizedList(new ArrayList<>());
+        RpcServer.Builder builder = Store.server().handle(HOLD, (number, caller) -> ran.add(number) ? number : 0);
+        RpcServer running = open(builder, 0);
+        RdsAddress server = running.address();
+        RpcClient client = clientOf(server);
+        AtomicInteger made = new AtomicInteger();
+        AtomicBoolean loading = new AtomicBoolean(true);
+        List<Task> callers = IntStream.range(0, 4).mapToObj(i -> rig.start(() -> {
+            while (loading.get()) {
+                int number = made.incrementAndGet();
+                assertThat(client.call(server, HOLD, number)).isEqualTo(number);
+            }
+        })).toList();
+
+        for (int restart = 0; restart < 5; restart++) {
+            int before = ran.size();
+            Await.until("calls are served", () -> ran.size() > before + 20 || callers.stream().anyMatch(Task::isDone));
+            running.close(Await.TIMEOUT);
+            running = open(builder, server.port());
+        }
+
+        loading.set(false);
+        for (Task caller : callers) {
+            caller.join();
+        }
+        assertThat(ran).hasSize(made.get()).doesNotHaveDuplicates();
+    }
+}
