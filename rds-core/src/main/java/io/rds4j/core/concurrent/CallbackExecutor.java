@@ -84,7 +84,17 @@ public final class CallbackExecutor implements Executor {
     /** Queues a task. It may be called under any lock, and for a {@link Task} it allocates nothing. */
     @Override
     public void execute(Runnable task) {
-        tasks.add(Task.of(task));
+        enqueue(Task.of(task));
+        signal();
+    }
+
+    /** Queues one of a batch of tasks, which {@link #signal} must follow. A thread that woke at once would take this one's core. */
+    public void enqueue(Task task) {
+        tasks.add(task);
+    }
+
+    /** Sees to it that the queued tasks run. */
+    public void signal() {
         if (!wakeIdle() && started) {
             watchdog.queueAfter(TICK_NANOS);
         }

@@ -126,7 +126,7 @@ public final class SendQueue {
         }
         if (operates) {
             transmitter.transmit(); // Its caller usually waits for it, so it is never left for a batch.
-        } else {
+        } else if (bulky || envelope.cork() == null || !envelope.cork().tryHold(transmitter.write)) {
             transmitter.onAppended(bulky);
         }
         return SendStatus.QUEUED;

@@ -41,6 +41,8 @@ public final class Transmitter {
     /** A datagram came since the last write, so the next send is likely its answer. */
     private static final int REPLY_EXPECTED = 4;
 
+    final Runnable write = this::transmit;
+
     private final BitFlags flags = new BitFlags();
     private final WaitQueue bitReleased = new WaitQueue();
     private final Resources resources;
@@ -79,7 +81,7 @@ public final class Transmitter {
         this.lock = lock;
         this.log = log;
         loop = resources.loops().control();
-        flush = loop.newUnlockedWork(this::transmit);
+        flush = loop.newUnlockedWork(write);
         flags.set(STALLED);
     }
 
@@ -89,7 +91,7 @@ public final class Transmitter {
 
     /** A flush that is queued on the old loop still runs there, which does no harm. */
     void moveTo(IoLoop next) {
-        flush = next.newUnlockedWork(this::transmit);
+        flush = next.newUnlockedWork(write);
         loop = next;
     }
 

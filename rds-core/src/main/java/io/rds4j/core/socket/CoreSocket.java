@@ -1,5 +1,7 @@
 package io.rds4j.core.socket;
 
+import io.rds4j.core.transport.Cork;
+
 import io.rds4j.Datagram;
 import io.rds4j.DatagramView;
 import io.rds4j.Delivery;
@@ -489,6 +491,11 @@ final class CoreSocket implements RdsSocket, SocketServices.Provider {
 
     private final class Services implements SocketServices {
         private final IoLoop control = ports.context.control();
+
+        @Override
+        public SendStatus trySend(ByteBuffer payload, RdsAddress destination, @Nullable Cork cork) throws RdsException {
+            return sender.trySend(Payload.SINGLE, payload, destination, cork);
+        }
 
         @Override
         public Reach reach(RdsAddress destination) {

@@ -1,5 +1,7 @@
 package io.rds4j.core.socket;
 
+import io.rds4j.core.transport.Cork;
+
 import io.rds4j.Counter;
 import io.rds4j.DatagramTooLargeException;
 import io.rds4j.Delivery;
@@ -159,8 +161,12 @@ final class Sender implements SendAccount.Listener {
     }
 
     <T> SendStatus trySend(Payload<T> form, T payload, RdsAddress to) throws RdsException {
+        return trySend(form, payload, to, null);
+    }
+
+    <T> SendStatus trySend(Payload<T> form, T payload, RdsAddress to, @Nullable Cork cork) throws RdsException {
         try {
-            return send(form, payload, to, Envelope.PLAIN, 0, Wait.NEVER);
+            return send(form, payload, to, cork == null ? Envelope.PLAIN : Envelope.corked(cork), 0, Wait.NEVER);
         } catch (OutOfMemoryError full) {
             return refuseForHeap();
         }

@@ -1,5 +1,9 @@
 package io.rds4j.core.transport;
 
+import io.rds4j.RdsException;
+
+import io.rds4j.SendStatus;
+
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.WorkQueue;
@@ -38,6 +42,9 @@ public interface SocketServices {
 
     /** The clock and the queues of a node that has no threads. They run when its owner steps it. */
     record Stepper(LongSupplier clock, Function<Runnable, WorkQueue.Work> timers, Executor tasks, long seed) {}
+
+    /** As {@link RdsSocket#trySend}. With a cork, the caller must soon call {@link Cork#uncork}. */
+    SendStatus trySend(ByteBuffer payload, RdsAddress destination, @Nullable Cork cork) throws RdsException;
 
     /** Takes the control lock. */
     Reach reach(RdsAddress destination);

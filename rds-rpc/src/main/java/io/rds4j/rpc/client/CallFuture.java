@@ -12,10 +12,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A call's result. However the future is completed, the call releases its buffers first. Thread-safe. */
 final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> {
-    final TimerWheel.Timer<ClientCall<?>> timer;
+    /** Completes it on an event thread, after the call has ended. A full heap only delays that. */
+    final Task completion = new Task() {
+        @Override
+        public void run() {
+            tryFinish();
+        }
+    };
 
     private final CallTable calls;
-    private final Task completion = Task.of(this::tryFinish);
 
     /** Held while the result is decoded, which may write to the caller's buffers. Lock order: this, then the client's. */
     private final BriefLock finishing = new BriefLock();
@@ -29,12 +34,6 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
     CallFuture(CallTable calls, ClientCall<R> call) {
         this.calls = calls;
         this.call = call;
-        timer = new TimerWheel.Timer<>(call);
-    }
-
-    /** Schedules completion on an event thread, after the call has ended. A full heap only delays it. */
-    void onEnded() {
-        calls.scheduler.tell(completion);
     }
 
     private void tryFinish() {
@@ -42,7 +41,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
             finish();
         } catch (OutOfMemoryError full) {
             Heap.pause();
-            onEnded();
+            calls.scheduler.tell(completion);
         }
     }
 

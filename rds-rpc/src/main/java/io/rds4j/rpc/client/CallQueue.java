@@ -57,6 +57,7 @@ public final class CallQueue {
 
     private @Nullable String lastBreak;
     private int inWindow;
+    private long bytesInWindow;
     private int callCount;
     private long callBytes;
     private int failFastCalls;
@@ -117,6 +118,11 @@ public final class CallQueue {
     /** Returns how many calls are in flight that the server has not said it has begun. */
     public int inWindow() {
         return inWindow;
+    }
+
+    /** Returns the heap that those calls hold. */
+    public long bytesInWindow() {
+        return bytesInWindow;
     }
 
     public boolean hasUnsent() {
@@ -208,7 +214,7 @@ public final class CallQueue {
     }
 
     private boolean send(ServerLink over, ClientCall<?> call) {
-        if (call.nanosLeft() <= 0) {
+        if (call.deadline - calls.recently() <= 0) {
             calls.timeOut(call);
             return true;
         }
@@ -216,8 +222,7 @@ public final class CallQueue {
         feeding = wasStarved;
         // It counts as sent first, because a link may answer at once, and a sent call must never look unsent.
         sent.add(call.place);
-        call.inWindow = true;
-        inWindow++;
+        setInWindow(call, true);
         call.attempts++;
         call.deliveries++;
         try {
@@ -263,8 +268,7 @@ public final class CallQueue {
 
     private void unlist(ClientCall<?> call) {
         call.place.unlink();
-        inWindow -= call.inWindow ? 1 : 0;
-        call.inWindow = false;
+        setInWindow(call, false);
         oneWay = call.equals(oneWay) ? null : oneWay;
     }
 
@@ -356,9 +360,14 @@ public final class CallQueue {
 
     /** Called when the server has begun a call that may take long. It then leaves the window. */
     public void onBegun(ClientCall<?> call) {
-        if (call.inWindow) {
-            call.inWindow = false;
-            inWindow--;
+        setInWindow(call, false);
+    }
+
+    private void setInWindow(ClientCall<?> call, boolean now) {
+        if (call.inWindow != now) {
+            call.inWindow = now;
+            inWindow += now ? 1 : -1;
+            bytesInWindow += (now ? 1 : -1) * (call.ownBytes + call.itemBytes);
         }
     }
 

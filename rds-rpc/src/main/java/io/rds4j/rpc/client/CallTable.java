@@ -1,5 +1,9 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.Deadlines;
+
+import io.rds4j.core.concurrent.Threads;
+
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.IntMap;
@@ -57,16 +61,16 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private final CallLimits held;
     private @Nullable CallQueue lastQueue;
 
-    /** The deadlines of async calls. One work item serves them all, so that a call that ends in time wakes no thread. */
+    /** The deadlines of async calls and of virtual threads. One work item serves them all, so that a call that ends in time wakes no thread. */
     private final TimerWheel<ClientCall<?>> deadlines = new TimerWheel<>();
 
     private final Work expiry;
     private long expiryDue;
-    private int asyncCalls;
     private final Work recovery;
 
     // While replies are handled in a batch, the calls that end are told only after the lock has been released.
     private boolean batching;
+    private long batchBegan;
     private @Nullable ClientCall<?> firstToTell;
     private @Nullable ClientCall<?> lastToTell;
 
@@ -151,6 +155,11 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return scheduler.now();
     }
 
+    /** Returns the time, or during a batch, when that began. */
+    public long recently() {
+        return batching ? batchBegan : now();
+    }
+
     private <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
         Thread caller = Thread.currentThread();
         if (caller.isInterrupted()) {
@@ -160,6 +169,9 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         lock.lock();
         try {
             if (admit(call)) {
+                if (Threads.isVirtual()) {
+                    startTimer(call); // A timed park would cost it more than the rest of the call.
+                }
                 call.queue().add(call);
                 carrier.onBegun(call);
             }
@@ -238,12 +250,15 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     private <R extends @Nullable Object> void attachFuture(ClientCall<R> call, CallFuture<R> future) {
         call.future = future;
-        asyncCalls++;
         if (call.maker != null) {
             call.maker.countCalls(1);
         }
-        long began = call.deadline - call.timeoutNanos();
-        deadlines.set(future.timer, began, call.timeoutNanos());
+        startTimer(call);
+    }
+
+    private void startTimer(ClientCall<?> call) {
+        call.timer = new TimerWheel.Timer<>(call);
+        deadlines.set(call.timer, call.deadline - call.timeoutNanos(), call.timeoutNanos());
         if (!expiry.isPending() || call.deadline - expiryDue < 0) {
             scheduleExpiry(now());
         }
@@ -251,15 +266,16 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     private void detachFuture(ClientCall<?> call) {
         if (call.future != null && !call.hasEnded()) {
-            stopTimer(call, call.future);
+            stopTimer(call);
             call.future = null;
         }
     }
 
-    private void stopTimer(ClientCall<?> call, CallFuture<?> future) {
-        deadlines.cancel(future.timer);
-        asyncCalls--;
-        if (call.maker != null) {
+    private void stopTimer(ClientCall<?> call) {
+        if (call.timer != null) {
+            deadlines.cancel(call.timer);
+        }
+        if (call.future != null && call.maker != null) {
             call.maker.countCalls(-1);
         }
     }
@@ -279,7 +295,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
                 end(call, NO_HEAP);
             }
         }
-        if (asyncCalls > 0) {
+        if (deadlines.nanosToNext(now()) != Deadlines.FOREVER) {
             scheduleExpiry(now());
         }
     }
@@ -410,12 +426,12 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         call.queue().giveUp(call);
         byXid.remove(call.xid());
         held.remove(call);
-        if (call.future != null) {
-            stopTimer(call, call.future);
-        }
+        stopTimer(call);
         call.end(ending);
         if (!batching) {
-            tell(call);
+            if (tell(call)) {
+                scheduler.endBatch();
+            }
         } else if (lastToTell == null) {
             firstToTell = lastToTell = call;
         } else {
@@ -429,12 +445,15 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         call.queue().onEnded(call);
     }
 
-    private static void tell(ClientCall<?> call) {
-        if (call.future != null) {
-            call.future.onEnded();
-        } else if (!Thread.currentThread().equals(call.waiter)) {
+    /** Returns whether it has queued an event. */
+    private boolean tell(ClientCall<?> call) {
+        CallFuture<?> future = call.future;
+        if (future != null) {
+            scheduler.tellInBatch(future.completion);
+        } else if (call.parked && !Thread.currentThread().equals(call.waiter)) {
             LockSupport.unpark(call.waiter);
         }
+        return future != null;
     }
 
     /**
@@ -446,16 +465,21 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         lock.lock();
         try {
             batching = true;
+            batchBegan = now();
             action.run();
         } finally {
             batching = false;
             next = firstToTell;
             firstToTell = lastToTell = null;
             lock.unlock();
+            boolean hasEvents = false;
             for (ClientCall<?> call; (call = next) != null; ) {
                 next = call.nextToTell;
                 call.nextToTell = null;
-                tell(call);
+                hasEvents |= tell(call);
+            }
+            if (hasEvents) {
+                scheduler.endBatch();
             }
         }
     }

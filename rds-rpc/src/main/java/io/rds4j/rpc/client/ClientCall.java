@@ -1,5 +1,7 @@
 package io.rds4j.rpc.client;
 
+import io.rds4j.core.concurrent.TimerWheel;
+
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.Ring;
@@ -41,6 +43,9 @@ public final class ClientCall<R extends @Nullable Object> {
     /** How long a call waits for direct memory when no other call holds any. */
     private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** Where callers share a core, a yield lets all the others run, at a third of the cost of sleeping. Elsewhere it costs little. */
+    private static final int YIELDS = Integer.getInteger("Y", 8);
+
     /** How a call ended. */
     sealed interface Ending {}
 
@@ -73,6 +78,12 @@ public final class ClientCall<R extends @Nullable Object> {
 
     @Nullable
     CallFuture<R> future;
+
+    /** Its deadline, unless its caller's thread keeps that. */
+    TimerWheel.@Nullable Timer<ClientCall<?>> timer;
+
+    /** Whether the waiter needs waking. */
+    volatile boolean parked;
 
     /** The next of the ended calls that have yet to be told. */
     @Nullable
@@ -286,10 +297,19 @@ public final class ClientCall<R extends @Nullable Object> {
         return ending == null && !Thread.currentThread().isInterrupted() && nanosLeft() > 0;
     }
 
-    /** Parks the calling thread for as long as it should wait. */
+    /** Keeps the calling thread for as long as it should wait. */
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
     public void park() {
+        for (int i = 0; i < YIELDS && timer == null && ending == null; i++) {
+            Thread.yield();
+        }
+        parked = true;
         while (isAwaited()) {
-            LockSupport.parkNanos(this, nanosLeft());
+            if (timer == null) {
+                LockSupport.parkNanos(this, nanosLeft());
+            } else {
+                LockSupport.park(this);
+            }
         }
     }
 

@@ -1,5 +1,15 @@
 package io.rds4j.rpc.rds;
 
+import java.nio.ByteBuffer;
+
+import io.rds4j.RdsException;
+
+import io.rds4j.RdsAddress;
+
+import io.rds4j.SendStatus;
+
+import io.rds4j.core.transport.Cork;
+
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.concurrent.FaultLog;
@@ -25,7 +35,13 @@ final class CallReader {
     private static final Logger LOG = LoggerFactory.getLogger(CallReader.class);
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    /** How long replies wait for more to share their write, unless a handler keeps the reader. */
+    private static final long CORK_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
+    private static final int CALLS_PER_LOOK = 4;
+
     private final RdsServer server;
+    private final Cork cork = new Cork();
     private final DatagramReader datagrams;
     private final Work restart;
     private final Work watch;
@@ -83,22 +99,32 @@ final class CallReader {
 
     private void read() {
         reader = Thread.currentThread();
+        long uncorkedAt = System.nanoTime();
+        int ran = 0;
         while (true) {
             try {
                 Runnable quick = quickCalls.poll();
                 if (quick != null) {
                     if (!run(quick)) {
+                        cork.uncork();
                         return;
                     }
+                    if (++ran % CALLS_PER_LOOK == 0 && System.nanoTime() - uncorkedAt > CORK_NANOS) {
+                        cork.uncork();
+                        uncorkedAt = System.nanoTime();
+                    }
                 } else if (!dispatchOne()) {
+                    cork.uncork();
                     datagrams.read(null);
                     threads.awaitHeap();
+                    uncorkedAt = System.nanoTime();
                 }
             } catch (RdsInterruptedException leftByAHandler) {
                 Thread.interrupted();
             } catch (IOException closed) {
                 return;
             } catch (RuntimeException | Error failure) {
+                cork.uncork();
                 faults.error(failed, failure);
                 Heap.pause();
                 threads.awaitHeap();
@@ -123,6 +149,17 @@ final class CallReader {
         } finally {
             dispatching = null;
         }
+    }
+
+    /** What the reader sends waits for the rest of its batch. */
+    SendStatus trySend(ByteBuffer message, RdsAddress to) throws RdsException {
+        Thread self = Thread.currentThread();
+        boolean corked = self.equals(reader);
+        SendStatus status = server.services.trySend(message, to, corked ? cork : null);
+        if (corked && !self.equals(reader)) {
+            cork.uncork(); // Its successor may be asleep already.
+        }
+        return status;
     }
 
     /** As {@link ServerCarrier#tryRunSoon}. */

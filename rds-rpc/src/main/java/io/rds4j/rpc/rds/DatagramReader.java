@@ -1,5 +1,7 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.rpc.chunk.TransportHeader;
+
 import io.rds4j.ControlMessage;
 import io.rds4j.DatagramView;
 import io.rds4j.IncomingMessage;
@@ -27,10 +29,18 @@ final class DatagramReader {
     /** The most calls that a client has in flight to one server, until they have begun. The header's credits repeat it, and are ignored. */
     static final int WINDOW = 128;
 
+    /** In a session the window grows to this while its calls are small, so that writes and thread switches serve more calls. */
+    static final int WIDE_WINDOW = 512;
+
+    static final int WIDE_WINDOW_BYTES = 1 << 20;
+
     /** Below this, copying an item costs less than the round trip that would fetch it. */
     private static final int THRESHOLD_BYTES = 32 << 10;
 
-    private static final int BATCH = 64;
+    // A batch is made of polls, until it has so many datagrams or bytes.
+    private static final int DATAGRAMS_PER_POLL = 64;
+    private static final int BATCH = WIDE_WINDOW / 2;
+    private static final int BATCH_BYTES = 256 << 10;
 
     static final CarrierProfile PROFILE =
             new CarrierProfile(INLINE_BYTES, WINDOW, THRESHOLD_BYTES, ChunkLimits.MAX_CHUNKS);
@@ -47,6 +57,7 @@ final class DatagramReader {
     private final IncomingMessage look = new IncomingMessage().peek(true);
     private final IncomingMessage notes = new IncomingMessage().timeout(Duration.ZERO);
     private final DatagramView.Handler keep = this::keep;
+    private int batchBytes;
 
     DatagramReader(RdsSocket socket) {
         this.socket = socket;
@@ -71,7 +82,10 @@ final class DatagramReader {
             return false;
         }
         if (!look.isNotification()) {
-            socket.poll(keep, BATCH);
+            batchBytes = 0;
+            while (socket.poll(keep, DATAGRAMS_PER_POLL) == DATAGRAMS_PER_POLL
+                    && arrivals.size() < BATCH
+                    && batchBytes < BATCH_BYTES) {}
         } else if (socket.recvmsg(notes)) {
             notifications = notes.controls();
         }
@@ -80,6 +94,7 @@ final class DatagramReader {
 
     /** What is too short for an xid, or too long for any message, is dropped. */
     private void keep(DatagramView datagram) {
+        batchBytes += datagram.length() + TransportHeader.MIN_BYTES;
         if (datagram.length() >= Integer.BYTES && datagram.length() <= SESSION_REPLY_BYTES) {
             byte[] bytes = new byte[datagram.length()];
             datagram.get(0, bytes, 0, bytes.length);

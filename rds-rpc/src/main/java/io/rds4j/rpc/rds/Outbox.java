@@ -37,6 +37,11 @@ final class Outbox {
         void onGone();
     }
 
+    /** As {@link RdsSocket#trySend}. */
+    interface Sender {
+        SendStatus trySend(ByteBuffer message, RdsAddress to) throws RdsException;
+    }
+
     private static final Receipt NOBODY = () -> {};
 
     private record Kept(ByteBuffer message, long deadline, Receipt receipt) {
@@ -50,7 +55,7 @@ final class Outbox {
         long bytes;
     }
 
-    private final RdsSocket socket;
+    private final Sender sender;
     private final Scheduler scheduler;
     private final RoomWatch room;
     private final Work expiry;
@@ -59,8 +64,8 @@ final class Outbox {
     private final Map<RdsAddress, Backlog> kept = new HashMap<>();
     private volatile long keptBytes;
 
-    Outbox(RdsSocket socket, Scheduler scheduler, long timeoutNanos) {
-        this.socket = socket;
+    Outbox(RdsSocket socket, Sender sender, Scheduler scheduler, long timeoutNanos) {
+        this.sender = sender;
         this.scheduler = scheduler;
         Runnable retry = () -> lock.run(this::retry);
         room = new RoomWatch(socket, scheduler, scheduler.newWork(retry));
@@ -88,7 +93,7 @@ final class Outbox {
     /** Returns false if it should be tried again. */
     private boolean trySend(ByteBuffer message, RdsAddress to) {
         try {
-            return socket.trySend(message, to) == SendStatus.QUEUED;
+            return sender.trySend(message, to) == SendStatus.QUEUED;
         } catch (RdsException never) {
             LOG.debug("A datagram to {} cannot be sent: {}", to, never.getMessage());
             return true;

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.core.transport.Cork;
+
 import io.rds4j.ControlMessage;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
@@ -50,6 +52,10 @@ public final class RdsClient implements ClientCarrier {
 
     /** Each call is assembled here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(SessionWire.MAX_PREFIX_BYTES + DatagramReader.INLINE_BYTES);
+
+    /** Holds back the calls that are sent while replies are handled, and is null at other times. */
+    @Nullable
+    Cork cork;
 
     /** Tells it from an earlier client that had its address. */
     long id;
@@ -119,7 +125,7 @@ public final class RdsClient implements ClientCarrier {
     public void start(CallTable started) {
         calls = started;
         id = started.scheduler.random.nextLong();
-        outbox = new Outbox(socket, started.scheduler, NOTICE_NANOS);
+        outbox = new Outbox(socket, socket::trySend, started.scheduler, NOTICE_NANOS);
         transfers = new ChunkTransfers(socket, services, started.scheduler);
         lingering = new LingeringHandles(started);
         room = new RoomWatch(socket, started.scheduler, started.newWork(this::retryRefused));

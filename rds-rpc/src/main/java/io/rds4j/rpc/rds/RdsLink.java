@@ -61,7 +61,9 @@ final class RdsLink implements ServerLink {
 
     @Override
     public int window() {
-        return DatagramReader.WINDOW;
+        return queue.bytesInWindow() < DatagramReader.WIDE_WINDOW_BYTES && hasSession()
+                ? DatagramReader.WIDE_WINDOW
+                : DatagramReader.WINDOW;
     }
 
     @Override
@@ -76,6 +78,10 @@ final class RdsLink implements ServerLink {
 
     @Override
     public boolean fetchesReplies() {
+        return hasSession();
+    }
+
+    private boolean hasSession() {
         ServerSession session = greeter.current();
         return session != null && !session.isPlain();
     }
@@ -83,7 +89,7 @@ final class RdsLink implements ServerLink {
     @Override
     public boolean send(ClientCall<?> call) throws IOException {
         ticker.queueAfter(TICK_NANOS);
-        ServerSession session = greeter.session(client.calls().now());
+        ServerSession session = greeter.session(client.calls().recently());
         if (session == null) {
             return false;
         }
@@ -106,7 +112,7 @@ final class RdsLink implements ServerLink {
         if (!call.writeTo(this, message, DatagramReader.WINDOW, DatagramReader.INLINE_BYTES)) {
             return false;
         }
-        if (client.socket.trySend(message.flip(), queue.server()) != SendStatus.QUEUED) {
+        if (client.services.trySend(message.flip(), queue.server(), client.cork) != SendStatus.QUEUED) {
             call.revoke();
             client.onRefused(this);
             return false;

@@ -36,6 +36,7 @@ public final class RdsServer implements ServerCarrier {
     private static final int MAX_SESSIONS = 1 << 16;
 
     final RdsSocket socket;
+    final SocketServices services;
     final long transferNanos;
 
     @SuppressWarnings("NullAway.Init") // These are made by start.
@@ -53,7 +54,6 @@ public final class RdsServer implements ServerCarrier {
     @SuppressWarnings("NullAway.Init")
     private Work expiry;
 
-    private final SocketServices services;
     private final Map<RdsAddress, ClientSession> sessions = new ConcurrentHashMap<>();
 
     /** The sessions that may have calls. */
@@ -86,9 +86,9 @@ public final class RdsServer implements ServerCarrier {
     @Override
     public void start(CallDispatcher started) {
         dispatcher = started;
-        outbox = new Outbox(socket, started.scheduler, transferNanos);
         transfers = new ChunkTransfers(socket, services, started.scheduler);
         reader = new CallReader(this, socket, started.scheduler);
+        outbox = new Outbox(socket, reader::trySend, started.scheduler, transferNanos);
         sweep = started.newWork(this::sweep);
         expiry = started.newWork(this::expire);
         reader.start();

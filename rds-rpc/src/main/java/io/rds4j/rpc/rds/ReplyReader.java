@@ -1,5 +1,7 @@
 package io.rds4j.rpc.rds;
 
+import io.rds4j.core.transport.Cork;
+
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.BriefLock;
@@ -21,7 +23,9 @@ final class ReplyReader {
     private final RdsClient client;
     private final BriefLock lock;
     private final DatagramReader datagrams;
+    private final Cork cork = new Cork();
     private final Runnable dispatch = this::dispatch;
+    private final Runnable dispatchAndResign = this::dispatchAndResign;
     private final ExecutorService background = Threads.onDemand("rds4j-rpc-replies", 1);
     private final Work handOverLater;
     private boolean reading;
@@ -29,8 +33,8 @@ final class ReplyReader {
     /** Whether the background thread's next task should read. A task whose submission threw may be queued all the same. */
     private boolean backgroundDue;
 
-    /** Whether the background thread should read on. It is written under the lock, by that thread alone. */
-    private boolean goesOn;
+    /** Whether the background thread has given up reading. Only that thread uses it. */
+    private boolean resigned;
 
     /** The call whose calling thread reads. */
     private volatile @Nullable ClientCall<?> leader;
@@ -45,7 +49,7 @@ final class ReplyReader {
         if (!client.calls().scheduler.hasThreads()) {
             reading = true;
             datagrams.whenReadable(() -> {
-                while (read(Duration.ZERO)) {}
+                while (read(Duration.ZERO, dispatch)) {}
             });
         }
     }
@@ -63,7 +67,7 @@ final class ReplyReader {
     void await(ClientCall<?> call) {
         if (call.equals(leader)) {
             try {
-                while (call.isAwaited() && read(Duration.ofNanos(Math.max(1, call.nanosLeft())))) {}
+                while (call.isAwaited() && read(Duration.ofNanos(Math.max(1, call.nanosLeft())), dispatch)) {}
             } finally {
                 lock.lock();
                 try {
@@ -100,18 +104,21 @@ final class ReplyReader {
         if (!due) {
             return;
         }
+        resigned = false;
         try {
-            while (read(null) && goesOn) {}
+            while (!resigned && read(null, dispatchAndResign)) {}
         } finally {
-            lock.lock();
-            reading = false;
-            handOver();
-            lock.unlock();
+            if (!resigned) {
+                lock.lock();
+                reading = false;
+                handOver();
+                lock.unlock();
+            }
         }
     }
 
     /** Reads and handles one batch. Returns false if there was none to wait for, or the socket is closed. */
-    private boolean read(@Nullable Duration timeout) {
+    private boolean read(@Nullable Duration timeout, Runnable handling) {
         try {
             if (!Heap.hasRoom()) {
                 Heap.pause();
@@ -120,14 +127,14 @@ final class ReplyReader {
             if (datagrams.notifications.isEmpty() && datagrams.arrivals.isEmpty() && !datagrams.read(timeout)) {
                 return false;
             }
-            client.calls().inBatch(dispatch);
+            client.calls().inBatch(handling);
         } catch (RdsTimeoutException | RdsInterruptedException over) {
             // The caller checks its own deadline and interrupt status.
         } catch (IOException closed) {
             client.onSocketClosed();
             return false;
         } catch (OutOfMemoryError full) {
-            goesOn = true; // A probe finds out if a reply was lost.
+            // A probe finds out if a reply was lost.
         }
         return true;
     }
@@ -137,10 +144,22 @@ final class ReplyReader {
             client.onNotifications(datagrams.notifications);
             datagrams.notifications = List.of();
         }
-        for (DatagramReader.Arrival arrival; (arrival = datagrams.arrivals.poll()) != null; ) {
-            client.onDatagram(arrival.source(), arrival.payload());
+        client.cork = cork;
+        try {
+            for (DatagramReader.Arrival arrival; (arrival = datagrams.arrivals.poll()) != null; ) {
+                client.onDatagram(arrival.source(), arrival.payload());
+            }
+        } finally {
+            client.cork = null;
+            cork.uncork();
         }
-        goesOn = client.awaitsDatagrams();
+    }
+
+    /** It resigns before any caller is told, so that a lone caller reads its next reply itself. */
+    private void dispatchAndResign() {
+        dispatch();
+        resigned = !client.awaitsDatagrams();
+        reading = !resigned;
     }
 
     /** If another thread has ended the leader's call, a dummy datagram wakes the leader, which is blocked in receive. */

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class HandlerScheduler {
     /** Twice the largest window. Together with the limit on bytes, it keeps one client from filling the server. */
-    private static final int MAX_WAITING_PER_CLIENT = 256;
+    private static final int MAX_WAITING_PER_CLIENT = 1024;
 
     /** The limit on those calls' inline bytes. The last call may exceed it, so that a call of any size can wait. */
     private static final long MAX_WAITING_BYTES_PER_CLIENT = Math.max(5 << 20, MemoryLimits.INLINE_BYTES / 4);

@@ -152,7 +152,7 @@ final class ServerCall implements HandlerThread.Served {
     }
 
     private @Nullable Runnable begin() throws IOException {
-        if (mustTurnAway()) {
+        if (chunkBytes > 0 && mustTurnAway()) {
             return turnAway();
         }
         if (fetchFailure != null) {

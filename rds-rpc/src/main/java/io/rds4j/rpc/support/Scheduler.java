@@ -1,5 +1,7 @@
 package io.rds4j.rpc.support;
 
+import io.rds4j.core.concurrent.Task;
+
 import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
@@ -59,6 +61,19 @@ public final class Scheduler {
     /** Runs users' code on an event thread. It may be called under any lock, and for a {@link Task} it allocates nothing. */
     public void tell(Runnable event) {
         (stepper == null ? events : stepper.tasks()).execute(event);
+    }
+
+    /** As {@link #tell}, for one of a batch, which {@link #endBatch} must follow. */
+    public void tellInBatch(Task event) {
+        if (stepper == null) {
+            events.enqueue(event);
+        } else {
+            tell(event);
+        }
+    }
+
+    public void endBatch() {
+        events.signal();
     }
 
     /** Makes a pool that gives each task an idle or a new {@link HandlerThread}. */

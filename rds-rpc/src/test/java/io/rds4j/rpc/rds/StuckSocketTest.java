@@ -76,7 +76,7 @@ class StuckSocketTest {
 
     @Test
     void whenTooManyBytesOfRepliesWaitTheClientWithTheMostLosesSome() {
-        Outbox outbox = new Outbox(socket(() -> SendStatus.CONGESTED), scheduler, Await.TIMEOUT.toNanos());
+        Outbox outbox = new Outbox(socket(() -> SendStatus.CONGESTED), (message, to) -> SendStatus.CONGESTED, scheduler, Await.TIMEOUT.toNanos());
         ByteBuffer reply = ByteBuffer.allocate((64 << 10) - 256);
         AtomicInteger lostByMost = new AtomicInteger();
         AtomicInteger lostByOthers = new AtomicInteger();

@@ -114,7 +114,7 @@ class CallDispatcherTest {
     @Test
     void onlySoManyCallsOfOneClientWait() throws Exception {
         start(4, 1000, Await.TIMEOUT);
-        assertThat(refused(hold("a", 3 + 256 + 5, 100))).isEqualTo(5);
+        assertThat(refused(hold("a", 3 + 1024 + 5, 100))).isEqualTo(5);
         assertEnds(End.REPLIED, List.of(increment("b")));
     }
 
