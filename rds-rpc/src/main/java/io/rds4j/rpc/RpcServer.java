@@ -146,7 +146,7 @@ public final class RpcServer implements AutoCloseable {
 
         /**
          * Sets the most calls that run or wait, 65,536 by default. One client may have three quarters of them, of which
-         * 256 may wait. A further call fails as {@link RpcException.Reason#BUSY} over RDS, and closes its connection on
+         * 1,024 may wait. A further call fails as {@link RpcException.Reason#BUSY} over RDS, and closes its connection on
          * other carriers.
          */
         public Builder maxCalls(int calls) {

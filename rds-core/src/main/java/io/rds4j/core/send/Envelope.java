@@ -1,9 +1,8 @@
 package io.rds4j.core.send;
 
-import io.rds4j.core.transport.Cork;
-
 import io.rds4j.Delivery;
 import io.rds4j.RdmaCookie;
+import io.rds4j.core.transport.Cork;
 import io.rds4j.core.transport.RdmaRequest;
 import io.rds4j.core.wire.Extensions;
 import java.nio.ByteBuffer;

@@ -1,7 +1,5 @@
 package io.rds4j.core.socket;
 
-import io.rds4j.core.transport.Cork;
-
 import io.rds4j.Datagram;
 import io.rds4j.DatagramView;
 import io.rds4j.Delivery;
@@ -28,6 +26,7 @@ import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.loop.IoLoop;
 import io.rds4j.core.rdma.SocketRegions;
 import io.rds4j.core.send.Flow;
+import io.rds4j.core.transport.Cork;
 import io.rds4j.core.transport.SocketServices;
 import io.rds4j.core.transport.SocketServices.Reach;
 import io.rds4j.core.wire.LaneId;

@@ -1,7 +1,5 @@
 package io.rds4j.core.socket;
 
-import io.rds4j.core.transport.Cork;
-
 import io.rds4j.Counter;
 import io.rds4j.DatagramTooLargeException;
 import io.rds4j.Delivery;
@@ -28,6 +26,7 @@ import io.rds4j.core.send.Destination;
 import io.rds4j.core.send.Envelope;
 import io.rds4j.core.send.Route;
 import io.rds4j.core.send.SendAccount;
+import io.rds4j.core.transport.Cork;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;

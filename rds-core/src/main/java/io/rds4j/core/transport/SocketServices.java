@@ -1,11 +1,9 @@
 package io.rds4j.core.transport;
 
-import io.rds4j.RdsException;
-
-import io.rds4j.SendStatus;
-
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.WorkQueue;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;

@@ -3,7 +3,6 @@ package io.rds4j.rpc.client;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Task;
-import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.rpc.RpcException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

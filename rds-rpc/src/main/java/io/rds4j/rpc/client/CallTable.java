@@ -1,12 +1,10 @@
 package io.rds4j.rpc.client;
 
-import io.rds4j.core.concurrent.Deadlines;
-
-import io.rds4j.core.concurrent.Threads;
-
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.BriefLock;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Credential;
@@ -46,6 +44,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     final ClientCarrier carrier;
     final StagingMemory staging;
+    final YieldPolicy yields;
     final ChunkLimits limits;
     final List<Interceptor> interceptors;
     private final BriefLock lock;
@@ -85,6 +84,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         results = new ResultMemory(maxMessageBytes);
         held = new CallLimits(maxCalls, queues.values());
         scheduler = new Scheduler(carrier.stepper());
+        yields = new YieldPolicy(now());
         xids = new AtomicInteger(scheduler.random.nextInt());
         expiry = newWork(this::expire);
         recovery = newWork(() -> List.copyOf(queues.values()).forEach(CallQueue::recover));

@@ -1,10 +1,9 @@
 package io.rds4j.rpc.client;
 
-import io.rds4j.core.concurrent.TimerWheel;
-
 import io.rds4j.RdsAddress;
 import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.Ring;
+import io.rds4j.core.concurrent.TimerWheel;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.Program;
@@ -42,9 +41,6 @@ import org.jspecify.annotations.Nullable;
 public final class ClientCall<R extends @Nullable Object> {
     /** How long a call waits for direct memory when no other call holds any. */
     private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
-
-    /** Where callers share a core, a yield lets all the others run, at a third of the cost of sleeping. Elsewhere it costs little. */
-    private static final int YIELDS = Integer.getInteger("Y", 8);
 
     /** How a call ended. */
     sealed interface Ending {}
@@ -297,11 +293,10 @@ public final class ClientCall<R extends @Nullable Object> {
         return ending == null && !Thread.currentThread().isInterrupted() && nanosLeft() > 0;
     }
 
-    /** Keeps the calling thread for as long as it should wait. */
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
-    public void park() {
-        for (int i = 0; i < YIELDS && timer == null && ending == null; i++) {
-            Thread.yield();
+    /** Keeps the calling thread for as long as it should wait. Before it sleeps, it may look for replies with a batch of its own. */
+    public void park(@Nullable Runnable look) {
+        if (timer == null && ending == null) {
+            yieldToOthers(look);
         }
         parked = true;
         while (isAwaited()) {
@@ -310,6 +305,20 @@ public final class ClientCall<R extends @Nullable Object> {
             } else {
                 LockSupport.park(this);
             }
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is for speed alone.
+    private void yieldToOthers(@Nullable Runnable look) {
+        long now = calls.now();
+        for (int i = 0; i < YieldPolicy.MAX_YIELDS && ending == null && calls.yields.allows(now); i++) {
+            long began = now;
+            Thread.yield();
+            if (ending == null && look != null) {
+                calls.inBatch(look);
+            }
+            now = calls.now();
+            calls.yields.onYielded(began, now);
         }
     }
 

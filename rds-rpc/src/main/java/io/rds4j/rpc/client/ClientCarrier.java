@@ -33,7 +33,7 @@ public interface ClientCarrier {
 
     /** Waits until a call has ended, its deadline has passed or the thread is interrupted. Called without the lock. */
     default void await(ClientCall<?> call) {
-        call.park();
+        call.park(null);
     }
 
     /** Called when a call has begun. */

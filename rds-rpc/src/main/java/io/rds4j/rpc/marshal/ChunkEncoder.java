@@ -289,7 +289,8 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     }
 
     private void grow(long end) {
-        int capacity = (int) Math.max(Math.min(end + SPARE_BYTES, MAX_ARRAY_BYTES), Math.min(maxLength, 2L * bytes.length));
+        int capacity =
+                (int) Math.max(Math.min(end + SPARE_BYTES, MAX_ARRAY_BYTES), Math.min(maxLength, 2L * bytes.length));
         beforeGrowing.accept(capacity);
         bytes = Arrays.copyOf(bytes, capacity);
     }

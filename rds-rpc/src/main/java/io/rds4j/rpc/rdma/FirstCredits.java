@@ -14,7 +14,11 @@ final class FirstCredits {
     private FirstCredits() {}
 
     static byte[] append(byte[] standard, int credits) {
-        return ByteBuffer.allocate(END).put(standard).putInt(MARK).putInt(credits).array();
+        return ByteBuffer.allocate(END)
+                .put(standard)
+                .putInt(MARK)
+                .putInt(credits)
+                .array();
     }
 
     static int read(byte[] privateData) {

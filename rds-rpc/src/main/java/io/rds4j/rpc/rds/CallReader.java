@@ -1,22 +1,17 @@
 package io.rds4j.rpc.rds;
 
-import java.nio.ByteBuffer;
-
-import io.rds4j.RdsException;
-
 import io.rds4j.RdsAddress;
-
-import io.rds4j.SendStatus;
-
-import io.rds4j.core.transport.Cork;
-
+import io.rds4j.RdsException;
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsSocket;
+import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.core.transport.Cork;
 import io.rds4j.rpc.support.Scheduler;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -1,7 +1,5 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.rpc.chunk.TransportHeader;
-
 import io.rds4j.ControlMessage;
 import io.rds4j.DatagramView;
 import io.rds4j.IncomingMessage;
@@ -11,6 +9,7 @@ import io.rds4j.RdsSelector;
 import io.rds4j.RdsSocket;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.ChunkLimits;
+import io.rds4j.rpc.chunk.TransportHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -29,7 +28,7 @@ final class DatagramReader {
     /** The most calls that a client has in flight to one server, until they have begun. The header's credits repeat it, and are ignored. */
     static final int WINDOW = 128;
 
-    /** In a session the window grows to this while its calls are small, so that writes and thread switches serve more calls. */
+    /** While a session's replies are handled, small calls may fill the window up to this, so that each write serves more of them. */
     static final int WIDE_WINDOW = 512;
 
     static final int WIDE_WINDOW_BYTES = 1 << 20;
@@ -55,6 +54,7 @@ final class DatagramReader {
 
     private final RdsSocket socket;
     private final IncomingMessage look = new IncomingMessage().peek(true);
+    private final IncomingMessage peek = new IncomingMessage().peek(true).timeout(Duration.ZERO);
     private final IncomingMessage notes = new IncomingMessage().timeout(Duration.ZERO);
     private final DatagramView.Handler keep = this::keep;
     private int batchBytes;
@@ -78,10 +78,27 @@ final class DatagramReader {
 
     /** Waits for notifications or datagrams, and reads some. Returns false if the timeout is zero and there are none. */
     boolean read(@Nullable Duration timeout) throws IOException {
-        if (!socket.recvmsg(look.timeout(timeout))) {
-            return false;
+        boolean any = await(timeout);
+        if (any) {
+            take(look);
         }
-        if (!look.isNotification()) {
+        return any;
+    }
+
+    /** As {@link #read}, but it reads nothing, so another thread may {@link #take} meanwhile. */
+    boolean await(@Nullable Duration timeout) throws IOException {
+        return socket.recvmsg(look.timeout(timeout));
+    }
+
+    /** Reads some of what has arrived, if anything has. */
+    void take() throws IOException {
+        if (socket.recvmsg(peek)) {
+            take(peek);
+        }
+    }
+
+    private void take(IncomingMessage first) throws IOException {
+        if (!first.isNotification()) {
             batchBytes = 0;
             while (socket.poll(keep, DATAGRAMS_PER_POLL) == DATAGRAMS_PER_POLL
                     && arrivals.size() < BATCH
@@ -89,7 +106,6 @@ final class DatagramReader {
         } else if (socket.recvmsg(notes)) {
             notifications = notes.controls();
         }
-        return true;
     }
 
     /** What is too short for an xid, or too long for any message, is dropped. */

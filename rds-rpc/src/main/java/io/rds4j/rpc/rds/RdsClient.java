@@ -1,7 +1,5 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.core.transport.Cork;
-
 import io.rds4j.ControlMessage;
 import io.rds4j.NodeAddress;
 import io.rds4j.PeerEvent;
@@ -14,6 +12,7 @@ import io.rds4j.RegionOption;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.IntMap;
+import io.rds4j.core.transport.Cork;
 import io.rds4j.core.transport.SocketServices;
 import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Segment;

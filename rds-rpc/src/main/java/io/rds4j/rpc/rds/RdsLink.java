@@ -1,12 +1,11 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.rpc.RpcException.Reason;
-
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.SendStatus;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.SocketServices.Reach;
+import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.ChunkException;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.client.CallQueue;
@@ -61,7 +60,7 @@ final class RdsLink implements ServerLink {
 
     @Override
     public int window() {
-        return queue.bytesInWindow() < DatagramReader.WIDE_WINDOW_BYTES && hasSession()
+        return client.cork != null && queue.bytesInWindow() < DatagramReader.WIDE_WINDOW_BYTES && hasSession()
                 ? DatagramReader.WIDE_WINDOW
                 : DatagramReader.WINDOW;
     }
@@ -329,7 +328,8 @@ final class RdsLink implements ServerLink {
         try {
             TransportHeader header = TransportHeader.read(datagram);
             greeter.onServed();
-            if (header.reads().isEmpty() && datagram.remaining() > client.calls().maxMessageBytes()) {
+            if (header.reads().isEmpty()
+                    && datagram.remaining() > client.calls().maxMessageBytes()) {
                 onTooLong(call, datagram.remaining());
             } else if (header.reads().isEmpty() || SentCall.of(call).token == 0) {
                 queue.onReply(this, header, datagram, null);

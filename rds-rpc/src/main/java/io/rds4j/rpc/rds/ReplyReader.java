@@ -1,13 +1,12 @@
 package io.rds4j.rpc.rds;
 
-import io.rds4j.core.transport.Cork;
-
 import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.core.transport.Cork;
 import io.rds4j.rpc.client.ClientCall;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the thread that reads a client's socket. A caller that finds no reader reads for all until its own call ends, so that a lone
- * call needs no second thread. A background thread then takes over for as long as there is more to wait for.
+ * call needs no second thread. A background thread then takes over for as long as there is more to wait for. Datagrams are
+ * taken and handled under the client's lock, and so in order.
  */
 final class ReplyReader {
     private final RdsClient client;
@@ -26,6 +26,7 @@ final class ReplyReader {
     private final Cork cork = new Cork();
     private final Runnable dispatch = this::dispatch;
     private final Runnable dispatchAndResign = this::dispatchAndResign;
+    private final Runnable help = this::help;
     private final ExecutorService background = Threads.onDemand("rds4j-rpc-replies", 1);
     private final Work handOverLater;
     private boolean reading;
@@ -35,6 +36,9 @@ final class ReplyReader {
 
     /** Whether the background thread has given up reading. Only that thread uses it. */
     private boolean resigned;
+
+    /** Whether some of what was read may not have been handled, as after a full heap. */
+    private volatile boolean unfinished;
 
     /** The call whose calling thread reads. */
     private volatile @Nullable ClientCall<?> leader;
@@ -80,7 +84,7 @@ final class ReplyReader {
                 }
             }
         }
-        call.park();
+        call.park(help);
     }
 
     /** Starts the background thread, if there is no reader and one is needed. */
@@ -124,7 +128,7 @@ final class ReplyReader {
                 Heap.pause();
                 return true;
             }
-            if (datagrams.notifications.isEmpty() && datagrams.arrivals.isEmpty() && !datagrams.read(timeout)) {
+            if (!unfinished && !datagrams.await(timeout)) {
                 return false;
             }
             client.calls().inBatch(handling);
@@ -139,7 +143,22 @@ final class ReplyReader {
         return true;
     }
 
+    /** Reads without waiting, in place of the background thread, which may not get a core for a while. A leader would miss its wake-up. */
+    private void help() {
+        if (leader == null && Heap.hasRoom()) {
+            dispatch();
+        }
+    }
+
     private void dispatch() {
+        unfinished = true;
+        try {
+            if (datagrams.notifications.isEmpty() && datagrams.arrivals.isEmpty()) {
+                datagrams.take();
+            }
+        } catch (IOException closed) {
+            // The next wait finds that out.
+        }
         if (!datagrams.notifications.isEmpty()) {
             client.onNotifications(datagrams.notifications);
             datagrams.notifications = List.of();
@@ -153,6 +172,7 @@ final class ReplyReader {
             client.cork = null;
             cork.uncork();
         }
+        unfinished = false;
     }
 
     /** It resigns before any caller is told, so that a lone caller reads its next reply itself. */

@@ -1,9 +1,8 @@
 package io.rds4j.rpc.support;
 
-import io.rds4j.core.concurrent.Task;
-
 import io.rds4j.core.concurrent.CallbackExecutor;
 import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue;
 import io.rds4j.core.concurrent.WorkQueue.Work;

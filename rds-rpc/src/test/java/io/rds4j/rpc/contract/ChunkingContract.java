@@ -1,7 +1,5 @@
 package io.rds4j.rpc.contract;
 
-import io.rds4j.rpc.support.BorrowedBuffers;
-
 import static io.rds4j.rpc.contract.Store.ECHO;
 import static io.rds4j.rpc.contract.Store.PROGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +11,7 @@ import io.rds4j.rpc.CallOptions;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.xdr.DeferredBytes;
 import io.rds4j.rpc.xdr.Xdr;
 import java.io.IOException;
@@ -122,7 +121,8 @@ public abstract class ChunkingContract extends CarrierContract {
         CallOptions inPlace = CallOptions.DEFAULT.withResultBuffers(ByteBuffer.allocateDirect(500_000));
 
         for (int i = 0; i < 24; i++) {
-            CompletableFuture<ByteBuffer> call = client.callAsync(server, ECHO, i % 2 == 0 ? direct : heap, i % 3 == 0 ? inPlace : CallOptions.DEFAULT);
+            CompletableFuture<ByteBuffer> call = client.callAsync(
+                    server, ECHO, i % 2 == 0 ? direct : heap, i % 3 == 0 ? inPlace : CallOptions.DEFAULT);
             for (int turns = i % 8; turns > 0; turns--) {
                 assertWorks(client, server);
             }

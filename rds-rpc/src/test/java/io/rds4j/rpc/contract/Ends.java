@@ -1,11 +1,5 @@
 package io.rds4j.rpc.contract;
 
-import io.rds4j.rpc.support.BorrowedBuffers;
-
-import org.junit.jupiter.api.extension.AfterEachCallback;
-
-import org.junit.jupiter.api.Order;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -18,6 +12,7 @@ import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.RpcServer;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
@@ -27,6 +22,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Opens a test's clients and servers on one kind of carrier, and closes them after it. */

@@ -1,37 +1,34 @@
 package io.rds4j.rpc.contract;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.rds4j.core.testing.Await;
-import java.nio.ByteBuffer;
-import io.rds4j.rpc.Caller;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import io.rds4j.rpc.Interceptor;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.rds4j.rpc.xdr.PooledBytes;
-import io.rds4j.rpc.Procedure;
+import static io.rds4j.rpc.contract.Store.HOLD;
+import static io.rds4j.rpc.contract.Store.INCREMENT;
+import static io.rds4j.rpc.contract.Store.MOST_BYTES;
+import static io.rds4j.rpc.contract.Store.PROGRAM;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.rds4j.RdsAddress;
-import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.core.testing.Await;
+import io.rds4j.rpc.Caller;
+import io.rds4j.rpc.Interceptor;
+import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RefusedException;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException;
+import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.RpcServer;
-import org.junit.jupiter.api.Test;
+import io.rds4j.rpc.xdr.PooledBytes;
 import io.rds4j.rpc.xdr.Xdr;
-
-import static io.rds4j.rpc.contract.Store.ECHO;
-import static io.rds4j.rpc.contract.Store.ECHO_WHOLE;
-import static io.rds4j.rpc.contract.Store.HOLD;
-import static io.rds4j.rpc.contract.Store.INCREMENT;
-import static io.rds4j.rpc.contract.Store.PROGRAM;
-import static io.rds4j.rpc.contract.Store.PUT;
-import static io.rds4j.rpc.contract.Store.MOST_BYTES;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+
 /** What handlers and interceptors can do, on any carrier. */
 public abstract class HandlerContract extends OwnershipContract {
     private static final Procedure<Integer, Integer> RELAY = PROGRAM.procedure(9, Xdr.INT, Xdr.INT);
@@ -52,7 +49,9 @@ public abstract class HandlerContract extends OwnershipContract {
             return result;
         }));
         RpcClient client = clientOf(server);
-        List<CompletableFuture<Integer>> calls = IntStream.range(0, pendingCalls()).mapToObj(i -> client.callAsync(server, HOLD, i)).toList();
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, pendingCalls())
+                .mapToObj(i -> client.callAsync(server, HOLD, i))
+                .toList();
         Await.until("all have begun", () -> finishers.size() == calls.size());
 
         assertWorks(client, server);
@@ -65,20 +64,24 @@ public abstract class HandlerContract extends OwnershipContract {
 
     /** Returns a number of calls that is above the window, on a carrier whose begun calls leave it. */
     protected int pendingCalls() {
-        return 300;
+        return 600;
     }
 
     @Test
     void aStageMayGiveALongResultAndItsPooledArgumentsLastUntilThen() throws Exception {
         Procedure<PooledBytes, ByteBuffer> later = PROGRAM.procedure(9, Xdr.pooled(MOST_BYTES), Xdr.bulk(MOST_BYTES));
-        RdsAddress server = serve(Store.server().handleAsync(later, (bytes, caller) -> CompletableFuture.supplyAsync(() -> {
-            gate.handle(0, caller);
-            ByteBuffer copy = ByteBuffer.allocate(bytes.length());
-            bytes.copyTo(0, copy);
-            return copy.flip();
-        })));
+        RdsAddress server = serve(Store.server()
+                .handleAsync(
+                        later,
+                        (bytes, caller) -> CompletableFuture.supplyAsync(() -> {
+                            gate.handle(0, caller);
+                            ByteBuffer copy = ByteBuffer.allocate(bytes.length());
+                            bytes.copyTo(0, copy);
+                            return copy.flip();
+                        })));
 
-        CompletableFuture<ByteBuffer> call = client().callAsync(server, later, PooledBytes.of(Store.direct(MOST_BYTES)));
+        CompletableFuture<ByteBuffer> call =
+                client().callAsync(server, later, PooledBytes.of(Store.direct(MOST_BYTES)));
         gate.awaitArrivals(1);
         gate.open();
 
@@ -92,17 +95,24 @@ public abstract class HandlerContract extends OwnershipContract {
                 .handle(HOLD, (number, caller) -> {
                     throw refusal;
                 })
-                .handleAsync(RELAY, (number, caller) -> CompletableFuture.completedFuture(number).thenApplyAsync(same -> {
-                    throw number == 0 ? refusal : new IllegalStateException("as the test asks");
-                })));
+                .handleAsync(
+                        RELAY,
+                        (number, caller) -> CompletableFuture.completedFuture(number)
+                                .thenApplyAsync(same -> {
+                                    throw number == 0 ? refusal : new IllegalStateException("as the test asks");
+                                })));
         RpcClient client = client();
 
         for (Procedure<Integer, Integer> procedure : List.of(HOLD, RELAY)) {
-            RefusedException got = assertFails(Reason.REFUSED, false, () -> client.call(server, procedure, 0)).refusal().orElseThrow();
+            RefusedException got = assertFails(Reason.REFUSED, false, () -> client.call(server, procedure, 0))
+                    .refusal()
+                    .orElseThrow();
             assertThat(got.code()).isEqualTo(-7);
             assertThat(got).hasMessage("not?primary?" + "é".repeat(188));
         }
-        assertThat(assertFails(Reason.SYSTEM_ERROR, true, () -> client.call(server, RELAY, 1)).refusal()).isEmpty();
+        assertThat(assertFails(Reason.SYSTEM_ERROR, true, () -> client.call(server, RELAY, 1))
+                        .refusal())
+                .isEmpty();
     }
 
     @ParameterizedTest
@@ -113,10 +123,15 @@ public abstract class HandlerContract extends OwnershipContract {
         RdsAddress server = serve(Store.server().maxHandlers(1).handle(RELAY, (number, caller) -> switch (wait) {
             case CALL -> out.call(backend, HOLD, number);
             case JOIN -> out.callAsync(backend, HOLD, number).join();
-            case JOIN_OF_ALL -> CompletableFuture.allOf(out.callAsync(backend, HOLD, number)).thenApply(done -> number).join();
+            case JOIN_OF_ALL ->
+                CompletableFuture.allOf(out.callAsync(backend, HOLD, number))
+                        .thenApply(done -> number)
+                        .join();
         }));
         RpcClient client = clientOf(server);
-        List<CompletableFuture<Integer>> calls = IntStream.range(0, 8).mapToObj(i -> client.callAsync(server, RELAY, i)).toList();
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 8)
+                .mapToObj(i -> client.callAsync(server, RELAY, i))
+                .toList();
         gate.awaitArrivals(8);
 
         assertWorks(client, server);
@@ -131,9 +146,13 @@ public abstract class HandlerContract extends OwnershipContract {
     void aHandlerCanCallOverTheClientWhoseWindowIsFullOfCallsToIt() throws Exception {
         RpcClient client = client();
         AtomicReference<RdsAddress> self = new AtomicReference<>();
-        self.set(serve(Store.server().maxHandlers(2).handle(RELAY, (number, caller) -> client.call(self.get(), INCREMENT, number))));
+        self.set(serve(Store.server()
+                .maxHandlers(2)
+                .handle(RELAY, (number, caller) -> client.call(self.get(), INCREMENT, number))));
 
-        List<CompletableFuture<Integer>> calls = IntStream.range(0, 300).mapToObj(i -> client.callAsync(self.get(), RELAY, i)).toList();
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 600)
+                .mapToObj(i -> client.callAsync(self.get(), RELAY, i))
+                .toList();
 
         for (int i = 0; i < calls.size(); i++) {
             assertThat(Await.result(calls.get(i))).isEqualTo(i + 1);
@@ -143,13 +162,19 @@ public abstract class HandlerContract extends OwnershipContract {
     @Test
     void aResultAboveALimitNamesIt() throws Exception {
         Procedure<Integer, ByteBuffer> get = PROGRAM.procedure(9, Xdr.INT, Xdr.bulk(500_000));
-        RdsAddress server = serve(Store.server().maxMessageBytes(400_000).handle(get, (length, caller) -> ByteBuffer.allocate(length)));
+        RdsAddress server = serve(
+                Store.server().maxMessageBytes(400_000).handle(get, (length, caller) -> ByteBuffer.allocate(length)));
         RpcClient client = client(RpcClient.builder().maxMessageBytes(100_000));
 
-        assertThat(assertFails(Reason.SYSTEM_ERROR, true, client.callAsync(server, get, 500_001))).hasMessageContaining("limit of 500000");
-        assertThat(assertFails(Reason.SYSTEM_ERROR, true, client.callAsync(server, get, 400_001))).hasMessageContainingAll("400000", "server's maxMessageBytes");
+        assertThat(assertFails(Reason.SYSTEM_ERROR, true, client.callAsync(server, get, 500_001)))
+                .hasMessageContaining("limit of 500000");
+        assertThat(assertFails(Reason.SYSTEM_ERROR, true, client.callAsync(server, get, 400_001)))
+                .hasMessageContainingAll("400000", "server's maxMessageBytes");
         for (int length : new int[] {100_001, 300_000}) {
-            assertThat(client.callAsync(server, get, length)).failsWithin(Await.TIMEOUT).withThrowableThat().withMessageContaining("client's maxMessageBytes of 100000");
+            assertThat(client.callAsync(server, get, length))
+                    .failsWithin(Await.TIMEOUT)
+                    .withThrowableThat()
+                    .withMessageContaining("client's maxMessageBytes of 100000");
         }
         assertThat(client.call(server, get, 90_000).remaining()).isEqualTo(90_000);
     }
@@ -158,8 +183,10 @@ public abstract class HandlerContract extends OwnershipContract {
     void interceptorsNestAroundACallAtBothEnds() throws Exception {
         List<String> events = new CopyOnWriteArrayList<>();
         RdsAddress server = serve(Store.server().intercept(noting("c", events)).intercept(noting("d", events)));
-        RpcClient client = client(RpcClient.builder().intercept(noting("a", events)).intercept(noting("b", events)));
-        List<String> expected = List.of("a 41", "b 41", "c 41", "d 41", "d returned", "c returned", "d 42", "c 42", "b 42", "a 42");
+        RpcClient client =
+                client(RpcClient.builder().intercept(noting("a", events)).intercept(noting("b", events)));
+        List<String> expected =
+                List.of("a 41", "b 41", "c 41", "d 41", "d returned", "c returned", "d 42", "c 42", "b 42", "a 42");
 
         assertWorks(client, server);
         assertThat(events).isEqualTo(expected);
@@ -170,7 +197,14 @@ public abstract class HandlerContract extends OwnershipContract {
 
         events.clear();
         assertFails(Reason.PROCEDURE_UNAVAILABLE, false, client.callAsync(server, HOLD, 1));
-        assertThat(events).containsExactly("a 1", "b 1", "c rejected PROCEDURE_UNAVAILABLE", "d rejected PROCEDURE_UNAVAILABLE", "b PROCEDURE_UNAVAILABLE", "a PROCEDURE_UNAVAILABLE");
+        assertThat(events)
+                .containsExactly(
+                        "a 1",
+                        "b 1",
+                        "c rejected PROCEDURE_UNAVAILABLE",
+                        "d rejected PROCEDURE_UNAVAILABLE",
+                        "b PROCEDURE_UNAVAILABLE",
+                        "a PROCEDURE_UNAVAILABLE");
     }
 
     @Test
@@ -187,7 +221,10 @@ public abstract class HandlerContract extends OwnershipContract {
         RdsAddress server = serve(gated().intercept(noting("s", events)).intercept(picky));
 
         assertFails(Reason.REFUSED, false, client().callAsync(server, HOLD, 0));
-        assertFails(Reason.REFUSED, false, client(RpcClient.builder().intercept(picky)).callAsync(server, HOLD, 0));
+        assertFails(
+                Reason.REFUSED,
+                false,
+                client(RpcClient.builder().intercept(picky)).callAsync(server, HOLD, 0));
 
         assertThat(events).containsExactly("s 0", "s returned", "s REFUSED");
         assertThat(gate.arrivals()).isZero();
@@ -198,11 +235,13 @@ public abstract class HandlerContract extends OwnershipContract {
     void aHandlerHearsThatItsClientHasClosedAndItsStageIsNoLongerAwaited() throws Exception {
         CompletableFuture<Caller> begun = new CompletableFuture<>();
         CompletableFuture<Boolean> told = new CompletableFuture<>();
-        RpcServer server = open(Store.server().handleAsync(HOLD, (number, caller) -> {
-            caller.onCancel(() -> told.complete(caller.isCancelled()));
-            begun.complete(caller);
-            return new CompletableFuture<>();
-        }), 0);
+        RpcServer server = open(
+                Store.server().handleAsync(HOLD, (number, caller) -> {
+                    caller.onCancel(() -> told.complete(caller.isCancelled()));
+                    begun.complete(caller);
+                    return new CompletableFuture<>();
+                }),
+                0);
         RpcClient client = clientOf(server.address());
         CompletableFuture<Integer> call = client.callAsync(server.address(), HOLD, 1);
         assertThat(Await.result(begun).isCancelled()).isFalse();

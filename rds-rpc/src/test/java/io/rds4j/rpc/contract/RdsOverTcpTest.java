@@ -1,7 +1,6 @@
 package io.rds4j.rpc.contract;
 
 import io.rds4j.Counter;
-
 import io.rds4j.rpc.Carrier;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

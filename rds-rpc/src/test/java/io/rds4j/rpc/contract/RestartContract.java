@@ -1,32 +1,27 @@
 package io.rds4j.rpc.contract;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.rds4j.core.testing.Await;
-import java.nio.ByteBuffer;
-import io.rds4j.rpc.CallOptions;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.rds4j.RdsAddress;
-import io.rds4j.rpc.RpcException.Reason;
-import io.rds4j.rpc.RpcClient;
-import io.rds4j.rpc.RpcServer;
-import io.rds4j.core.testing.Task;
-import org.junit.jupiter.api.Test;
-
 import static io.rds4j.rpc.contract.Store.ECHO;
-import static io.rds4j.rpc.contract.Store.ECHO_WHOLE;
 import static io.rds4j.rpc.contract.Store.HOLD;
 import static io.rds4j.rpc.contract.Store.INCREMENT;
-import static io.rds4j.rpc.contract.Store.PROGRAM;
-import static io.rds4j.rpc.contract.Store.PUT;
-import static io.rds4j.rpc.contract.Store.MOST_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import org.junit.jupiter.params.provider.EnumSource;
+
+import io.rds4j.RdsAddress;
+import io.rds4j.core.testing.Await;
+import io.rds4j.core.testing.Task;
+import io.rds4j.rpc.CallOptions;
+import io.rds4j.rpc.RpcClient;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.RpcServer;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
 /** Servers that close in good order, on any carrier. */
 public abstract class RestartContract extends HandlerContract {
     @Test
@@ -54,16 +49,19 @@ public abstract class RestartContract extends HandlerContract {
     @Test
     void whenTheGraceRunsOutOnlyWhatHadBegunIsLost() throws Exception {
         CompletableFuture<Boolean> told = new CompletableFuture<>();
-        RpcServer first = open(Store.server().maxHandlers(1).handle(HOLD, (number, caller) -> {
-            caller.onCancel(() -> told.complete(true));
-            return gate.handle(number, caller);
-        }), 0);
+        RpcServer first = open(
+                Store.server().maxHandlers(1).handle(HOLD, (number, caller) -> {
+                    caller.onCancel(() -> told.complete(true));
+                    return gate.handle(number, caller);
+                }),
+                0);
         RdsAddress server = first.address();
         RpcClient client = clientOf(server);
         CompletableFuture<Integer> begun = client.callAsync(server, HOLD, 1);
         gate.awaitArrivals(1);
         CompletableFuture<Integer> queued = client.callAsync(server, INCREMENT, 2);
-        CompletableFuture<Integer> hasty = client.callAsync(server, INCREMENT, 2, CallOptions.DEFAULT.withFailFast(true));
+        CompletableFuture<Integer> hasty =
+                client.callAsync(server, INCREMENT, 2, CallOptions.DEFAULT.withFailFast(true));
 
         first.close(Await.BRIEFLY);
 
@@ -83,16 +81,20 @@ public abstract class RestartContract extends HandlerContract {
         RpcClient client = clientOf(server);
         AtomicInteger made = new AtomicInteger();
         AtomicBoolean loading = new AtomicBoolean(true);
-        List<Task> callers = IntStream.range(0, 4).mapToObj(i -> rig.start(() -> {
-            while (loading.get()) {
-                int number = made.incrementAndGet();
-                assertThat(client.call(server, HOLD, number)).isEqualTo(number);
-            }
-        })).toList();
+        List<Task> callers = IntStream.range(0, 4)
+                .mapToObj(i -> rig.start(() -> {
+                    while (loading.get()) {
+                        int number = made.incrementAndGet();
+                        assertThat(client.call(server, HOLD, number)).isEqualTo(number);
+                    }
+                }))
+                .toList();
 
         for (int restart = 0; restart < 5; restart++) {
             int before = ran.size();
-            Await.until("calls are served", () -> ran.size() > before + 20 || callers.stream().anyMatch(Task::isDone));
+            Await.until(
+                    "calls are served",
+                    () -> ran.size() > before + 20 || callers.stream().anyMatch(Task::isDone));
             running.close(Await.TIMEOUT);
             running = open(builder, server.port());
         }

@@ -99,7 +99,8 @@ final class CallFixture {
         ChunkEncoder out = server.encoder(inlineLimit);
         begin(out);
         results.encode(out, value);
-        return server.writeReply(inlineLimit, 64).array();
+        ByteBuffer reply = server.writeReply(inlineLimit, 64);
+        return Arrays.copyOf(reply.array(), reply.limit());
     }
 
     <T> T results(byte[] reply, XdrCodec<T> codec) throws IOException {

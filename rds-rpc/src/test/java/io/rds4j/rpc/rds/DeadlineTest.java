@@ -1,42 +1,37 @@
 package io.rds4j.rpc.rds;
 
+import static io.rds4j.rpc.contract.Store.HOLD;
+import static io.rds4j.rpc.contract.Store.INCREMENT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.rds4j.PeerStatus;
+import io.rds4j.RdsAddress;
+import io.rds4j.RdsNode;
+import io.rds4j.core.node.CoreNode;
 import io.rds4j.core.testing.Await;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.ByteBuffer;
+import io.rds4j.core.testing.Rig;
+import io.rds4j.core.testing.Task;
+import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.rpc.CallOptions;
 import io.rds4j.rpc.Caller;
 import io.rds4j.rpc.Carrier;
-import java.util.concurrent.CompletableFuture;
-import io.rds4j.core.node.CoreNode;
-import java.time.Duration;
-import io.rds4j.rpc.contract.Ends;
 import io.rds4j.rpc.Interceptor;
+import io.rds4j.rpc.Procedure;
+import io.rds4j.rpc.RpcClient;
+import io.rds4j.rpc.RpcException.Reason;
+import io.rds4j.rpc.contract.Ends;
+import io.rds4j.rpc.contract.Messages;
+import io.rds4j.rpc.contract.Store;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.rds4j.rpc.contract.Messages;
-import io.rds4j.PeerStatus;
-import io.rds4j.rpc.Procedure;
-import io.rds4j.RdsAddress;
-import io.rds4j.RdsNode;
-import io.rds4j.rpc.RpcException.Reason;
-import io.rds4j.core.testing.Rig;
-import io.rds4j.rpc.RpcClient;
 import java.util.Set;
-import io.rds4j.rpc.contract.Store;
-import io.rds4j.core.testing.Task;
-import io.rds4j.core.testing.TcpProxy;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-import static io.rds4j.rpc.contract.Store.ECHO;
-import static io.rds4j.rpc.contract.Store.ECHO_WHOLE;
-import static io.rds4j.rpc.contract.Store.HOLD;
-import static io.rds4j.rpc.contract.Store.INCREMENT;
-import static io.rds4j.rpc.contract.Store.PROGRAM;
-import static io.rds4j.rpc.contract.Store.PUT;
-import static io.rds4j.rpc.contract.Store.MOST_BYTES;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import org.junit.jupiter.params.provider.EnumSource;
 /** Deadlines, headers and calls that are given up, over RDS. */
 class DeadlineTest extends Ends {
     private static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Await.BRIEFLY);
@@ -95,9 +90,11 @@ class DeadlineTest extends Ends {
         dying.send(new SessionWire.Hello(1, 2).write());
         SessionWire.Welcome welcome = SessionWire.Welcome.read(dying.receive());
         ByteBuffer call = ByteBuffer.allocate(200);
-        new SessionWire.Prefix(1, 0, false, welcome.token(), 1, welcome.clock() + Await.BRIEFLY.toNanos(), Map.of()).write(call, 5);
+        new SessionWire.Prefix(1, 0, false, welcome.token(), 1, welcome.clock() + Await.BRIEFLY.toNanos(), Map.of())
+                .write(call, 5);
 
-        dying.send(call.put(Messages.bytesOf(Messages.inline(5, 1), Messages.call(5, HOLD, 2))).flip());
+        dying.send(call.put(Messages.bytesOf(Messages.inline(5, 1), Messages.call(5, HOLD, 2)))
+                .flip());
 
         assertThat(Notice.of(dying.receive())).isEqualTo(Notice.NOT_RUN);
         assertThat(Await.result(rejected)).isEqualTo(Reason.TIMEOUT);
@@ -125,12 +122,14 @@ class DeadlineTest extends Ends {
         RdsAddress server = proxy.address().port(serve(gated()).port());
         RpcClient client = clientOf(server);
         proxy.refuse();
-        Await.until("the link is gone", () -> near.peers().stream().noneMatch(peer -> peer.state() == PeerStatus.State.UP));
+        Await.until(
+                "the link is gone", () -> near.peers().stream().noneMatch(peer -> peer.state() == PeerStatus.State.UP));
 
         CompletableFuture<Integer> before = client.callAsync(server, INCREMENT, 1);
         assertThat(client.callAsync(server, HOLD, 1).cancel(false)).isTrue();
         assertFails(Reason.TIMEOUT, false, () -> client.call(server, HOLD, 2, BRIEFLY));
-        Task interrupted = rig.blocked(() -> assertFails(Reason.INTERRUPTED, false, () -> client.call(server, HOLD, 3)));
+        Task interrupted =
+                rig.blocked(() -> assertFails(Reason.INTERRUPTED, false, () -> client.call(server, HOLD, 3)));
         interrupted.interrupt();
         interrupted.join();
         CompletableFuture<Integer> after = client.callAsync(server, INCREMENT, 2);
@@ -154,7 +153,8 @@ class DeadlineTest extends Ends {
             return Interceptor.Listener.NONE;
         }));
         String longest = "ü".repeat(4090);
-        CallOptions options = CallOptions.DEFAULT.withTimeout(Duration.ofHours(1)).withHeader("tenant", longest);
+        CallOptions options =
+                CallOptions.DEFAULT.withTimeout(Duration.ofHours(1)).withHeader("tenant", longest);
 
         CompletableFuture<Integer> call = client.callAsync(server, HOLD, 1, options);
 
@@ -164,9 +164,12 @@ class DeadlineTest extends Ends {
         assertThat(told).isNotDone();
         call.cancel(false);
         assertThat(Await.result(told)).isPositive();
-        assertThatIllegalArgumentException().isThrownBy(() -> options.withHeader("one", "more")).withMessageContaining("8192 bytes");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> options.withHeader("one", "more"))
+                .withMessageContaining("8192 bytes");
         try (RpcClient tcp = RpcClient.open(Carrier.tcp())) {
-            assertThat(assertFails(Reason.BAD_CALL, false, tcp.callAsync(server, HOLD, 1, options))).hasMessageContaining("headers");
+            assertThat(assertFails(Reason.BAD_CALL, false, tcp.callAsync(server, HOLD, 1, options)))
+                    .hasMessageContaining("headers");
         }
     }
 
@@ -194,7 +197,16 @@ class DeadlineTest extends Ends {
         RdsAddress nobody = far.address().port(4000);
         far.close();
 
-        assertFails(Reason.UNREACHABLE, false, client().callAsync(nobody, INCREMENT, 1, CallOptions.DEFAULT.withTimeout(Duration.ofDays(1)).withFailFast(true)));
+        assertFails(
+                Reason.UNREACHABLE,
+                false,
+                client().callAsync(
+                                nobody,
+                                INCREMENT,
+                                1,
+                                CallOptions.DEFAULT
+                                        .withTimeout(Duration.ofDays(1))
+                                        .withFailFast(true)));
     }
 
     @Test
@@ -203,15 +215,18 @@ class DeadlineTest extends Ends {
         RdsAddress server = serve(gated());
         RpcClient idle = clientOf(server);
         Await.result(idle.callAsync(server, INCREMENT, 1));
-        CompletableFuture<Integer> call = client().callAsync(server, HOLD, 1, CallOptions.DEFAULT.withTimeout(Duration.ofDays(1)));
+        CompletableFuture<Integer> call =
+                client().callAsync(server, HOLD, 1, CallOptions.DEFAULT.withTimeout(Duration.ofDays(1)));
         gate.awaitArrivals(1);
 
         far.close();
         assertFails(Reason.LOST, true, call);
         near.close();
 
-        Await.until("their threads have ended", () -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> thread.getName().startsWith("rds4j-rpc") && !before.contains(thread)));
+        Await.until(
+                "their threads have ended",
+                () -> Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().startsWith("rds4j-rpc") && !before.contains(thread)));
         assertFails(Reason.CLOSED, false, () -> idle.call(server, INCREMENT, 1));
     }
 }

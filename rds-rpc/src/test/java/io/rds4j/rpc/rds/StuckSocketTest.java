@@ -76,7 +76,11 @@ class StuckSocketTest {
 
     @Test
     void whenTooManyBytesOfRepliesWaitTheClientWithTheMostLosesSome() {
-        Outbox outbox = new Outbox(socket(() -> SendStatus.CONGESTED), (message, to) -> SendStatus.CONGESTED, scheduler, Await.TIMEOUT.toNanos());
+        Outbox outbox = new Outbox(
+                socket(() -> SendStatus.CONGESTED),
+                (message, to) -> SendStatus.CONGESTED,
+                scheduler,
+                Await.TIMEOUT.toNanos());
         ByteBuffer reply = ByteBuffer.allocate((64 << 10) - 256);
         AtomicInteger lostByMost = new AtomicInteger();
         AtomicInteger lostByOthers = new AtomicInteger();
@@ -100,7 +104,7 @@ class StuckSocketTest {
         RdsSocket socket = socket(() -> sends.getAndIncrement() == 0 ? SendStatus.FULL : SendStatus.QUEUED);
         AtomicInteger gone = new AtomicInteger();
 
-        new Outbox(socket, scheduler, Await.TIMEOUT.toNanos())
+        new Outbox(socket, socket::trySend, scheduler, Await.TIMEOUT.toNanos())
                 .send(ByteBuffer.allocate(8), NODE.port(1), gone::incrementAndGet);
 
         assertThat(gone).hasValue(1);

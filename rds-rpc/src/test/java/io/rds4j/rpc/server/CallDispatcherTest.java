@@ -113,7 +113,7 @@ class CallDispatcherTest {
 
     @Test
     void onlySoManyCallsOfOneClientWait() throws Exception {
-        start(4, 1000, Await.TIMEOUT);
+        start(4, 4000, Await.TIMEOUT);
         assertThat(refused(hold("a", 3 + 1024 + 5, 100))).isEqualTo(5);
         assertEnds(End.REPLIED, List.of(increment("b")));
     }
