@@ -15,7 +15,22 @@ public final class LastWords {
     private static final int MARK = 0x5244_5347; // "RDSG"
     private static final int HEAD_BYTES = 16;
 
+    /** The count of a warning, which lists nothing. */
+    private static final int WARNING = -1;
+
+    /** The xid of the ping with which a client answers a warning, after its last call. */
+    public static final int LAST_CALL_XID = 0;
+
     private LastWords() {}
+
+    /** Returns the message that asks a client to send no more. A one-way call has ended once it is written, so it cannot be turned away. */
+    public static ByteBuffer warning() {
+        return of(Set.of()).putInt(HEAD_BYTES - Integer.BYTES, WARNING);
+    }
+
+    public static boolean isWarning(ByteBuffer message) {
+        return message.remaining() == HEAD_BYTES && message.equals(warning());
+    }
 
     public static ByteBuffer of(Collection<Integer> begun) {
         ByteBuffer message = ByteBuffer.allocate(HEAD_BYTES + Integer.BYTES * begun.size());

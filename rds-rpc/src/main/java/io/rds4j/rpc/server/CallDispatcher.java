@@ -73,6 +73,10 @@ public final class CallDispatcher {
         return binding == null ? null : binding.procedure;
     }
 
+    public boolean hasOneWayProcedures() {
+        return procedures.hasOneWay();
+    }
+
     /** Cancels a client's calls that are no longer wanted. */
     public void dropUnwanted(ClientAccount client) {
         for (ServerCall call : handlers.callsOf(client)) {

@@ -140,7 +140,7 @@ final class HandlerScheduler {
 
     private synchronized Admission admit(ServerCall call) {
         ClientAccount account = call.account;
-        if (!admits) {
+        if (!admits && (call.channel.mayBeTurnedAway() || threads.isClosed())) {
             return Admission.TURNED_AWAY;
         }
         if (heldCalls >= maxCalls

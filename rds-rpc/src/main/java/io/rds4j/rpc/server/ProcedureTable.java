@@ -54,6 +54,10 @@ public final class ProcedureTable {
         return bindings.get(Target.peek(rpc));
     }
 
+    boolean hasOneWay() {
+        return bindings.values().stream().anyMatch(binding -> binding.procedure.isOneWay());
+    }
+
     boolean intercepts(HandlerBinding<?, ?> binding) {
         return !interceptors.isEmpty() && !openToAll.contains(binding);
     }

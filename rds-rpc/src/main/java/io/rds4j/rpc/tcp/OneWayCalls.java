@@ -43,10 +43,15 @@ final class OneWayCalls {
         if (unconfirmed == null || pinged) {
             return null;
         }
+        onPing(xid);
+        return unconfirmed;
+    }
+
+    /** Notes a ping that follows every call. */
+    void onPing(int xid) {
         later.add(xid);
         pinged = true;
         lastPing = xid;
-        return unconfirmed;
     }
 
     /** Returns whether a reply is to a call that followed every one-way call. */

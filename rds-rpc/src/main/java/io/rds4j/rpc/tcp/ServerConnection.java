@@ -1,5 +1,7 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.rpc.message.LastWords;
+
 import io.rds4j.RdsAddress;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.Transfer;
@@ -76,6 +78,12 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private int countedReplies;
 
     private boolean hasOneWay;
+    private boolean fromLibtirpc;
+
+    /** Whether it has been asked to send no more, and has not answered yet. */
+    private boolean warned;
+
+    private boolean saidGoodbye;
     private boolean closed;
 
     /** Whether no reply can reach the client any more. */
@@ -135,7 +143,9 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         hasOneWay |= oneWay;
         // One xid does not tell whether the client is libtirpc.
         boolean mayBeBatched = order.isFirst() && procedure != null && Xdr.VOID.equals(procedure.result());
-        boolean fromLibtirpc = order.onCall(record.getInt(0));
+        fromLibtirpc = order.onCall(record.getInt(0));
+        boolean lastCall = warned && record.getInt(0) == LastWords.LAST_CALL_XID;
+        warned &= !lastCall;
         if (fromLibtirpc && (calls > RecordStream.CALLS_IN_FLIGHT / 2 || stream.unwrittenBytes() > MAX_UNREAD_BYTES)) {
             // libtirpc reads nothing until its batch is written, and wants only the last call's reply.
             stream.discardQueued();
@@ -143,7 +153,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         stalls.onRecordEnded();
         reading.onRecordEnded(record.remaining());
         ByteBuffer message = RecordStream.frame(record);
-        Request request = new Request(reading, message.capacity(), oneWay, oneWay || mayBeBatched || fromLibtirpc);
+        Request request = new Request(reading, message.capacity(), oneWay, oneWay || mayBeBatched || fromLibtirpc || lastCall);
         next = new Waiting(message, request);
         reading = memory.new Claim(share, onMemory);
         calls++;
@@ -174,7 +184,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         if (waiting != null && !closed && order.tryStart(waiting.request.oneWay)) {
             dispatcher.submit(waiting.message, waiting.request);
             next = null;
-            if (waiting.request.oneWay && dispatcher.isClosing()) {
+            if (waiting.request.oneWay && saidGoodbye) {
                 stream.resetAtClose();
             }
         }
@@ -216,7 +226,20 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         return calls == 0;
     }
 
+    void warnOfClose() {
+        if (!fromLibtirpc) {
+            warned = true;
+            stream.write(RecordStream.frame(LastWords.warning()), written -> {});
+        }
+    }
+
+    /** Returns whether one-way calls may still be on their way. A foreign client never answers, so one that has made none gets only a moment. */
+    boolean expectsCalls(boolean justWarned) {
+        return warned && (hasOneWay || justWarned);
+    }
+
     void sayGoodbye() {
+        saidGoodbye = true;
         ByteBuffer lastWords = begun.seal(RecordStream.CALLS_IN_FLIGHT);
         stream.write(lastWords, written -> {});
     }

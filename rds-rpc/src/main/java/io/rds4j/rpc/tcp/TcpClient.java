@@ -138,6 +138,11 @@ public final class TcpClient implements ClientCarrier {
         private long unwrittenBytes;
         private boolean connected;
         private boolean broken;
+
+        /** Whether the server has asked for no more calls. */
+        private boolean closing;
+
+        private Program lastProgram = new Program(0, 0);
         private boolean hasOneWay;
         private boolean warned;
         private boolean warnedOfLoss;
@@ -198,11 +203,25 @@ public final class TcpClient implements ClientCarrier {
             int xid = Objects.requireNonNull(calls).nextXid();
             Program program = oneWayCalls.beginPing(xid);
             if (program != null) {
-                ChunkEncoder ping = new ChunkEncoder(RecordReader.UNCOUNTED_BYTES);
-                new CallHeader(CallHeader.Target.of(program.ping()), Credential.NONE).write(ping, xid);
-                write(RecordStream.frame(ping.inline()), written -> {});
+                ping(program, xid);
             }
             return false;
+        }
+
+        private void ping(Program program, int xid) {
+            ChunkEncoder ping = new ChunkEncoder(RecordReader.UNCOUNTED_BYTES);
+            new CallHeader(CallHeader.Target.of(program.ping()), Credential.NONE).write(ping, xid);
+            write(RecordStream.frame(ping.inline()), written -> {});
+        }
+
+        /** Later calls wait for the next server. The ping's reply shows that the one-way calls have run. */
+        private void onWarning() {
+            if (!closing) {
+                closing = true;
+                oneWayCalls.onPing(LastWords.LAST_CALL_XID);
+                ping(lastProgram, LastWords.LAST_CALL_XID);
+                queue.failFast("the server is closing", false);
+            }
         }
 
         @Override
@@ -212,11 +231,12 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public boolean send(ClientCall<?> call) throws IOException {
-            if (broken || unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
+            if (broken || closing || unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
                 return false;
             }
             ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + call.inlineLength());
             call.writeTo(this, message, RecordStream.CALLS_IN_FLIGHT, Integer.MAX_VALUE);
+            lastProgram = call.program();
             int xid = call.xid();
             int bytes = message.capacity();
             boolean oneWay = call.isOneWay();
@@ -282,6 +302,10 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public void onRecord(ByteBuffer record) {
+            if (LastWords.isWarning(record)) {
+                onWarning();
+                return;
+            }
             Set<Integer> begun = LastWords.read(record);
             if (begun != null) {
                 // A call that is sent again must not seem to show that one-way calls before it have run.

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.core.concurrent.Deadlines;
+
 import io.rds4j.RdsAddress;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.BindErrors;
@@ -34,6 +36,9 @@ public final class TcpServer implements ServerCarrier {
     private static final long PAUSE_AFTER_FAILURE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private static final long LONGEST_STALL_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** How long a closing server waits for a client that has made no one-way call to say that it will make none. */
+    private static final long ANSWER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final MessageMemory memory;
     private final ServerLimits limits;
@@ -172,6 +177,9 @@ public final class TcpServer implements ServerCarrier {
     public void stopListening() {
         loop.execute(() -> {
             for (int left = BACKLOG; left > 0 && accept(); left--) {}
+            if (Objects.requireNonNull(dispatcher).hasOneWayProcedures()) {
+                List.copyOf(connections.all()).forEach(ServerConnection::warnOfClose);
+            }
             try {
                 listener.close();
             } catch (IOException failure) {
@@ -184,8 +192,10 @@ public final class TcpServer implements ServerCarrier {
 
     @Override
     public BooleanSupplier flush() {
-        return () ->
-                loop.lock.get(() -> !listening && connections.all().stream().allMatch(ServerConnection::isIdle));
+        long answersDue = Deadlines.after(ANSWER_NANOS);
+        return () -> loop.lock.get(() -> !listening
+                && connections.all().stream()
+                        .allMatch(each -> each.isIdle() && !each.expectsCalls(System.nanoTime() - answersDue < 0)));
     }
 
     @Override

@@ -1,5 +1,9 @@
 package io.rds4j.rpc.contract;
 
+import io.rds4j.rpc.xdr.Xdr;
+
+import io.rds4j.rpc.Procedure;
+
 import static io.rds4j.rpc.contract.Store.ECHO;
 import static io.rds4j.rpc.contract.Store.HOLD;
 import static io.rds4j.rpc.contract.Store.INCREMENT;
@@ -104,5 +108,40 @@ public abstract class RestartContract extends HandlerContract {
             caller.join();
         }
         assertThat(ran).hasSize(made.get()).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void restartsLoseNoOneWayCallAndKeepTheirOrder() throws Exception {
+        Procedure<Integer, Void> append = Store.PROGRAM.oneWay(9, Xdr.INT);
+        List<Integer> ran = Collections.synchronizedList(new ArrayList<>());
+        RpcServer.Builder builder = Store.server().handle(append, (number, caller) -> {
+            ran.add(number);
+            return null;
+        });
+        RpcServer running = open(builder, 0);
+        RdsAddress server = running.address();
+        RpcClient client = clientOf(server);
+        AtomicInteger made = new AtomicInteger();
+        AtomicBoolean loading = new AtomicBoolean(true);
+        Task caller = rig.start(() -> {
+            while (loading.get()) {
+                client.call(server, append, made.getAndIncrement());
+                if (made.get() % 500 == 0) {
+                    assertWorks(client, server);
+                }
+            }
+        });
+
+        for (int restart = 0; restart < 5; restart++) {
+            int before = ran.size();
+            Await.until("calls are served", () -> ran.size() > before + 20 || caller.isDone());
+            running.close(Await.TIMEOUT);
+            running = open(builder, server.port());
+        }
+
+        loading.set(false);
+        caller.join();
+        assertWorks(client, server);
+        assertThat(ran).isEqualTo(IntStream.range(0, made.get()).boxed().toList());
     }
 }

@@ -139,4 +139,23 @@ class RdsSharesTest extends Ends {
         calls.get(7).cancel(false);
         assertWorks(client, server);
     }
+
+    @Test
+    void aReplyDoesNotWaitForTheHandlerThatBlocksAfterIt() throws Exception {
+        RdsAddress server =
+                serve(Store.server().handle(Store.HOLD, (number, caller) -> number < 0 ? gate.handle(number, caller) : number));
+        RpcClient client = client();
+        for (int round = 1; round <= 10; round++) {
+            for (int i = 0; i < 500; i++) {
+                client.call(server, Store.HOLD, i); // The procedure then runs on the reader, whose replies are corked.
+            }
+            List<CompletableFuture<Integer>> calls = IntStream.of(1, 2, 3, 4, 5, -1)
+                    .mapToObj(i -> client.callAsync(server, Store.HOLD, i))
+                    .toList();
+            gate.awaitArrivals(round);
+            for (int i = 0; i < 5; i++) {
+                assertThat(Await.result(calls.get(i))).isEqualTo(i + 1);
+            }
+        }
+    }
 }

@@ -32,8 +32,23 @@ class CallMemoryTrial {
     void whatCannotFitIsRefusedWithItsCause(String carrier) throws Exception {
         try (Child child = callers(carrier, SMALL_DIRECT, "-Xmx512m")) {
             assertThat(child.ask("echo 12000000")).startsWith("BUSY").contains("MaxDirectMemorySize", "did not run");
-            assertThat(child.ask("get 3000000")).startsWith("CHUNK_ERROR").contains("MaxDirectMemorySize");
+            // Over RDS no room is offered beforehand, so only the result's real size counts.
+            String tooLong = carrier.equals("rds") ? "get 12000000" : "get 3000000";
+            assertThat(child.ask(tooLong)).startsWith("CHUNK_ERROR").contains("MaxDirectMemorySize");
             assertThat(child.ask("echo 1000000")).isEqualTo("right");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rds", "rdma", "tcp"})
+    void bothEndsFitOneHeapOf128MebibytesWithNoHelpFromTheCollector(String carrier) throws Exception {
+        try (Child child = callers(carrier, "-Xmx128m", "-XX:+DisableExplicitGC")) {
+            assertThat(child.ask("flood 20000 30000")).isEqualTo("right or busy");
+            assertThat(child.ask("flood 1000 700000")).isEqualTo("right or busy");
+            for (int bytes = 1_000_000; bytes < 6_000_000; bytes += 250_001) {
+                assertThat(child.ask("echo " + bytes)).isEqualTo("right");
+            }
+            Await.until("all pooled memory is back", () -> child.ask("lent").equals("0"));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.rds4j.trials.faults;
 
+import java.util.stream.Collectors;
+
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
@@ -39,12 +41,16 @@ public final class Callers {
 
     private final List<RpcClient> clients;
     private final RdsAddress server;
+    private volatile CompletableFuture<?> gate = CompletableFuture.completedFuture(null);
     private volatile boolean loading;
     private volatile Throwable wrong;
 
     private Callers(String kind) throws IOException {
         server = RpcServer.builder()
-                .handle(ECHO, (bytes, caller) -> bytes)
+                .handle(ECHO, (bytes, caller) -> {
+                    gate.join();
+                    return bytes;
+                })
                 .handle(PROGRAM.procedure(2, Xdr.pooled(15 << 20), Xdr.pooled(15 << 20)), (bytes, caller) -> bytes)
                 .handle(GET, (length, caller) -> ByteBuffer.allocate(length))
                 .handle(INCREMENT, (number, caller) -> number + 1)
@@ -77,6 +83,7 @@ public final class Callers {
         return switch (words[0]) {
             case "burst" -> burst(words[1].equals("pooled") ? ECHO_POOLED : ECHO, 900_000);
             case "calls" -> burst(ECHO, 70_000);
+            case "flood" -> flood(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
             case "lent" -> "" + BorrowedBuffers.bytesOfAllCalls();
             case "echo" -> {
                 ByteBuffer sent = random(Integer.parseInt(words[1]));
@@ -99,6 +106,26 @@ public final class Callers {
             calls.add(clients.get(i % 2).callAsync(server, echo, sent).thenApply(sent::equals));
         }
         return calls.stream().allMatch(CompletableFuture::join) ? "all right" : "some wrong";
+    }
+
+    /** Starts calls that hold several heaps between them. No handler returns until all have started. */
+    private String flood(int count, int length) {
+        List<CompletableFuture<String>> calls = new ArrayList<>();
+        gate = new CompletableFuture<>();
+        for (int i = 0; i < count; i++) {
+            int number = i;
+            calls.add(clients.get(0)
+                    .callAsync(server, ECHO, ByteBuffer.allocate(length).putInt(0, number))
+                    .handle((echo, failure) -> failure == null
+                            ? echo.remaining() == length && echo.getInt(0) == number ? "right" : "wrong"
+                            : failure instanceof RpcException refusal
+                                            && refusal.reason() == RpcException.Reason.BUSY
+                                            && !refusal.mayHaveRun()
+                                    ? "busy"
+                                    : failure.toString()));
+        }
+        gate.complete(null);
+        return calls.stream().map(CompletableFuture::join).distinct().collect(Collectors.joining(" or "));
     }
 
     private String fillHeapUnderLoad() throws Exception {
