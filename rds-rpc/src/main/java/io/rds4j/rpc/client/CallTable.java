@@ -461,8 +461,19 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
      * thread may take this one's core.
      */
     public void inBatch(Runnable action) {
-        ClientCall<?> next;
         lock.lock();
+        runBatchAndUnlock(action);
+    }
+
+    /** As {@link #inBatch}, but it does nothing if the lock is taken. */
+    void tryBatch(Runnable action) {
+        if (lock.tryLock()) {
+            runBatchAndUnlock(action);
+        }
+    }
+
+    private void runBatchAndUnlock(Runnable action) {
+        ClientCall<?> next;
         try {
             batching = true;
             batchBegan = now();

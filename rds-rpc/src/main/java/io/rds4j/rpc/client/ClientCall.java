@@ -315,7 +315,7 @@ public final class ClientCall<R extends @Nullable Object> {
             long began = now;
             Thread.yield();
             if (ending == null && look != null) {
-                calls.inBatch(look);
+                calls.tryBatch(look);
             }
             now = calls.now();
             calls.yields.onYielded(began, now);

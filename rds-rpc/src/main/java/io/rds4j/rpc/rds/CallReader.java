@@ -35,6 +35,9 @@ final class CallReader {
 
     private static final int CALLS_PER_LOOK = 4;
 
+    /** Once a longer call has had company, so many of those get threads, where they can run side by side. */
+    private static final int CROWDED_CALLS = 32;
+
     private final RdsServer server;
     private final Cork cork = new Cork();
     private final DatagramReader datagrams;
@@ -50,6 +53,9 @@ final class CallReader {
 
     /** The reader, while it handles what it has read. A thread only compares it with itself, so it need not be volatile. */
     private @Nullable Thread dispatching;
+
+    private int crowdedFor;
+    private boolean ranAlone;
 
     /** Odd while the reader runs a call. The thread that makes it even again decides which thread reads next. */
     private final AtomicLong turn = new AtomicLong();
@@ -103,6 +109,10 @@ final class CallReader {
                     if (!run(quick)) {
                         cork.uncork();
                         return;
+                    }
+                    if (ranAlone) {
+                        ranAlone = false;
+                        crowdedFor = datagrams.await(Duration.ZERO) ? CROWDED_CALLS : 0;
                     }
                     if (++ran % CALLS_PER_LOOK == 0 && System.nanoTime() - uncorkedAt > CORK_NANOS) {
                         cork.uncork();
@@ -158,8 +168,15 @@ final class CallReader {
     }
 
     /** As {@link ServerCarrier#tryRunSoon}. */
-    boolean tryRunSoon(Runnable task) {
-        return Thread.currentThread().equals(dispatching) && quickCalls.add(task);
+    boolean tryRunSoon(Runnable task, boolean onlyIfIdle) {
+        if (!Thread.currentThread().equals(dispatching)) {
+            return false;
+        }
+        if (onlyIfIdle) {
+            crowdedFor = datagrams.arrivals.isEmpty() && quickCalls.isEmpty() ? Math.max(0, crowdedFor - 1) : CROWDED_CALLS;
+            ranAlone = crowdedFor == 0;
+        }
+        return (!onlyIfIdle || ranAlone) && quickCalls.add(task);
     }
 
     /** Returns whether this thread is still the reader. */

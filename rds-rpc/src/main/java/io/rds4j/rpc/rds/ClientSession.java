@@ -36,7 +36,8 @@ final class ClientSession {
         this.source = source;
     }
 
-    synchronized ClientAccount account(int depth) {
+    /** Only the reader calls it. */
+    ClientAccount account(int depth) {
         if (accounts[depth] == null) {
             accounts[depth] = new ClientAccount(depth);
         }

@@ -38,8 +38,8 @@ final class RdsRequest extends ReplyChannel implements Outbox.Receipt {
     private final boolean hasChunks;
     private volatile boolean givenUp;
 
-    /** What the client may be told, once the handler has begun. */
-    private volatile @Nullable Notice progress;
+    /** What the client may be told, once the handler has begun. The session's monitor guards it. */
+    private @Nullable Notice progress;
 
     // Only the sweep uses these.
     private boolean expired;
@@ -92,6 +92,11 @@ final class RdsRequest extends ReplyChannel implements Outbox.Receipt {
     }
 
     @Override
+    public boolean isLate(long now) {
+        return prefix != null && prefix.deadline() - now <= 0;
+    }
+
+    @Override
     public boolean tryBegin(int sameXid, boolean needsHandles) {
         synchronized (session) { // So that a call has either begun before the goodbye or is told that it has not.
             if (prefix != null && !session.tryBegin(prefix)) {
@@ -116,8 +121,14 @@ final class RdsRequest extends ReplyChannel implements Outbox.Receipt {
         return first;
     }
 
+    private @Nullable Notice progress() {
+        synchronized (session) {
+            return progress;
+        }
+    }
+
     private void tellProgress() {
-        Notice known = progress;
+        Notice known = progress();
         if (known != null && prefix != null) {
             tell(known);
         }
@@ -140,7 +151,7 @@ final class RdsRequest extends ReplyChannel implements Outbox.Receipt {
 
     /** A call that is still being fetched may be older than one that has begun, so the goodbye alone does not cover it. */
     void onGoodbye() {
-        if (prefix != null && progress == null) {
+        if (prefix != null && progress() == null) {
             tell(Notice.CLOSING);
         }
     }

@@ -108,8 +108,8 @@ public final class RdsServer implements ServerCarrier {
     }
 
     @Override
-    public boolean tryRunSoon(Runnable task) {
-        return reader.tryRunSoon(task);
+    public boolean tryRunSoon(Runnable task, boolean onlyIfIdle) {
+        return reader.tryRunSoon(task, onlyIfIdle);
     }
 
     /** Only the reader calls it. */

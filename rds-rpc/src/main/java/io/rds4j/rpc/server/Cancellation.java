@@ -10,8 +10,8 @@ import java.util.Map;
 final class Cancellation implements CallContext {
     private final CallDispatcher dispatcher;
     private final ReplyChannel channel;
-    private volatile boolean cancelled;
-    private volatile boolean ended;
+    private boolean cancelled;
+    private boolean ended;
     private List<Task> actions = List.of();
 
     Cancellation(CallDispatcher dispatcher, ReplyChannel channel) {
@@ -30,7 +30,7 @@ final class Cancellation implements CallContext {
     }
 
     @Override
-    public boolean isCancelled() {
+    public synchronized boolean isCancelled() {
         return cancelled || (!ended && (!channel.isWanted() || nanosLeft() <= 0));
     }
 

@@ -14,6 +14,17 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
     /** About what it costs to wake another thread and be woken by it. */
     private static final long QUICK_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
+    private static final long BRIEF_NANOS = 10 * QUICK_NANOS;
+
+    /** How long a procedure's latest calls took. */
+    enum Pace {
+        /** Too short to be worth a thread of their own. */
+        QUICK,
+        /** Worth a thread only if other calls would wait for them. */
+        BRIEF,
+        SLOW
+    }
+
     /** One slow call may only have lost its core. */
     private static final int SLOW_CALLS = 2;
 
@@ -29,6 +40,8 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
 
     /** Only a hint, so races are harmless. */
     private int slowCalls = SLOW_CALLS;
+
+    private boolean brief;
 
     private HandlerBinding(Procedure<A, R> procedure, Handler<A, ? extends @Nullable Object> handler, boolean async) {
         this.procedure = procedure;
@@ -58,12 +71,14 @@ public final class HandlerBinding<A extends @Nullable Object, R extends @Nullabl
         procedure.result().encode(out, (R) result);
     }
 
-    /** Returns whether its latest calls were too short to be worth a thread of their own. */
-    boolean isQuick() {
-        return slowCalls < SLOW_CALLS;
+    Pace pace() {
+        return slowCalls < SLOW_CALLS ? Pace.QUICK : brief ? Pace.BRIEF : Pace.SLOW;
     }
 
     void took(long nanos) {
+        if (brief != nanos < BRIEF_NANOS) {
+            brief = !brief;
+        }
         int now = nanos < QUICK_NANOS ? 0 : Math.min(SLOW_CALLS, slowCalls + 1);
         if (slowCalls != now) { // Writes only on a change, since many cores read this cache line.
             slowCalls = now;

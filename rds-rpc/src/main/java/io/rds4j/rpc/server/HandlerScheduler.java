@@ -1,5 +1,7 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.rpc.server.HandlerBinding.Pace;
+
 import io.rds4j.core.buffer.FairShare;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Ring;
@@ -204,7 +206,8 @@ final class HandlerScheduler {
 
     private void startSoon(ServerCall call) {
         try {
-            if (call.isQuick() && carrier.tryRunSoon(() -> start(serve(call)))) {
+            Pace pace = call.pace();
+            if (pace != Pace.SLOW && carrier.tryRunSoon(() -> start(serve(call)), pace == Pace.BRIEF)) {
                 return;
             }
         } catch (OutOfMemoryError full) {
@@ -320,6 +323,10 @@ final class HandlerScheduler {
     synchronized void awaitStage(ServerCall call) {
         call.state = State.PENDING;
         call.account.pendingBytes += call.heldBytes;
+    }
+
+    synchronized boolean awaitsStage(ServerCall call) {
+        return call.state == State.PENDING;
     }
 
     /** Returns whether the call was waiting for its stage. If so, it is now this thread's to go on with. */

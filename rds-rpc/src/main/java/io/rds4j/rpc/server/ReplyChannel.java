@@ -71,6 +71,11 @@ public abstract class ReplyChannel {
         return Deadlines.FOREVER;
     }
 
+    /** Returns whether its deadline had passed at a time of the server's clock. */
+    public boolean isLate(long now) {
+        return false;
+    }
+
     /** Returns whether a one-way call gets an empty reply, which the carrier's flow control needs. */
     public boolean acknowledgesOneWay() {
         return true;

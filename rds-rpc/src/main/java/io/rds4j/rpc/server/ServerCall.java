@@ -38,6 +38,9 @@ final class ServerCall implements HandlerThread.Served {
 
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
+    /** A call that holds less is decoded in about the time that reading the clock takes. */
+    private static final int SMALL_BYTES = 1024;
+
     final ReplyChannel channel;
     final ClientAccount account;
 
@@ -50,7 +53,7 @@ final class ServerCall implements HandlerThread.Served {
     // The monitor of HandlerScheduler guards these.
     final Ring.Link<ServerCall> place = new Ring.Link<>(this);
     final Ring.Link<ServerCall> inAccount = new Ring.Link<>(this);
-    volatile HandlerScheduler.State state = HandlerScheduler.State.NEW;
+    HandlerScheduler.State state = HandlerScheduler.State.NEW;
     boolean hasHadSlot;
     boolean holdsChunks;
 
@@ -60,7 +63,9 @@ final class ServerCall implements HandlerThread.Served {
     @Nullable
     ServerCall nextUnstarted;
 
-    volatile @Nullable Thread handlerThread;
+    /** Only a hint for the watchdog, and stored before any wait. So it needs no fence. */
+    private @Nullable Thread handlerThread;
+
     volatile boolean awaitsRoom;
 
     private final CallDispatcher dispatcher;
@@ -113,10 +118,10 @@ final class ServerCall implements HandlerThread.Served {
         return invocation.hasBegun();
     }
 
-    /** Returns whether its next step is likely to be too short to be worth a thread of its own. */
-    boolean isQuick() {
+    /** Returns how long its next step is likely to take. */
+    HandlerBinding.Pace pace() {
         HandlerBinding<?, ?> binding = binding();
-        return binding != null && binding.isQuick();
+        return binding == null ? HandlerBinding.Pace.SLOW : binding.pace();
     }
 
     /**
@@ -152,13 +157,14 @@ final class ServerCall implements HandlerThread.Served {
     }
 
     private @Nullable Runnable begin() throws IOException {
-        if (chunkBytes > 0 && mustTurnAway()) {
+        if (chunkBytes > 0 && mustTurnAway(dispatcher.scheduler.now())) {
             return turnAway();
         }
         if (fetchFailure != null) {
             return failFetch(fetchFailure);
         }
-        long start = dispatcher.scheduler.now();
+        boolean small = heldBytes + chunkBytes < SMALL_BYTES;
+        long decoding = small ? 0 : dispatcher.scheduler.now();
         memory.setDecoding(true);
         try {
             if (!invocation.decode(call().decoder(), memory::hasTransfersDue)) {
@@ -175,18 +181,19 @@ final class ServerCall implements HandlerThread.Served {
         if (invocation.hasFailed()) {
             return respond();
         }
-        if (mustTurnAway() || !channel.tryBegin(xid, call().needsHandles())) {
+        long now = dispatcher.scheduler.now();
+        if (mustTurnAway(now) || !channel.tryBegin(xid, call().needsHandles())) {
             return turnAway();
         }
         lends = call().lends();
         CompletionStage<?> stage = handle();
         Runnable next = stage != null ? () -> await(stage) : channel.isWanted() ? respond() : drop();
-        Objects.requireNonNull(binding()).took(dispatcher.scheduler.now() - start);
+        Objects.requireNonNull(binding()).took(dispatcher.scheduler.now() - (small ? now : decoding));
         return next;
     }
 
-    private boolean mustTurnAway() {
-        return channel.nanosLeft() <= 0 || (dispatcher.handlers.turnsAway() && channel.mayBeTurnedAway());
+    private boolean mustTurnAway(long now) {
+        return channel.isLate(now) || (dispatcher.handlers.turnsAway() && channel.mayBeTurnedAway());
     }
 
     private void onFetched(@Nullable IOException failure) {
@@ -209,7 +216,7 @@ final class ServerCall implements HandlerThread.Served {
     private void await(CompletionStage<?> stage) {
         dispatcher.handlers.awaitStage(this);
         stage.whenComplete(this::onResult);
-        if (state == HandlerScheduler.State.PENDING) {
+        if (dispatcher.handlers.awaitsStage(this)) {
             channel.onSuspended();
             if (!channel.isWanted()) {
                 cancel();

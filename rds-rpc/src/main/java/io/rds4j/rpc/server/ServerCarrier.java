@@ -20,8 +20,8 @@ public interface ServerCarrier {
     /** Starts passing messages to the dispatcher. */
     void start(CallDispatcher dispatcher);
 
-    /** Has the thread that reads messages run a short task next, and returns false unless that is this thread. */
-    default boolean tryRunSoon(Runnable task) {
+    /** Has the thread that reads messages run a short task next, and returns false unless that is this thread. It may be {@code onlyIfIdle}. */
+    default boolean tryRunSoon(Runnable task, boolean onlyIfIdle) {
         return false;
     }
 
