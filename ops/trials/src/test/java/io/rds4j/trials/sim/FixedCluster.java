@@ -35,7 +35,7 @@ final class FixedCluster extends Scenario {
     }
 
     @Override
-    void run() throws RdsException {
+    protected void run() throws RdsException {
         for (int i = 0; i < world.plan.nodes(); i++) {
             world.hosts.add(new Host(world, promises, roce, "n" + i));
         }
@@ -81,7 +81,7 @@ final class FixedCluster extends Scenario {
 
     /** They go in turn from a random one on. */
     @Override
-    long stepNodes() {
+    protected long stepNodes() {
         int count = world.hosts.size();
         int first = world.random.nextInt(count);
         long wait = Long.MAX_VALUE;

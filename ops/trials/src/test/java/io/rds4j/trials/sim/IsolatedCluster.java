@@ -54,7 +54,7 @@ final class IsolatedCluster extends Scenario {
     }
 
     @Override
-    void run() throws RdsException {
+    protected void run() throws RdsException {
         world.trace("has", "round trip " + roundTrip + " ns, memory " + memoryLimit);
         build();
         for (int i = 0; i < ROUNDS; i++) {
@@ -336,7 +336,7 @@ final class IsolatedCluster extends Scenario {
     }
 
     @Override
-    long stepNodes() {
+    protected long stepNodes() {
         int first = world.random.nextInt(parties.size());
         long wait = Long.MAX_VALUE;
         for (int i = 0; i < parties.size(); i++) {

@@ -47,7 +47,7 @@ final class MovingCluster extends Scenario {
     }
 
     @Override
-    void run() throws RdsException {
+    protected void run() throws RdsException {
         mendAll();
         for (int i = 0; i < world.plan.actions() / 3; i++) {
             act();
@@ -89,7 +89,7 @@ final class MovingCluster extends Scenario {
     }
 
     @Override
-    long stepNodes() {
+    protected long stepNodes() {
         int first = world.random.nextInt(moves.pods.size());
         long wait = Long.MAX_VALUE;
         for (int i = 0; i < moves.pods.size(); i++) {

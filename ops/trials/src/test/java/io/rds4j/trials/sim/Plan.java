@@ -15,7 +15,7 @@ import java.util.SplittableRandom;
  * @param secret whether nodes at fixed addresses have a cluster secret
  * @param olderPercent how many of the nodes that start lack the credit feature
  */
-record Plan(
+public record Plan(
         int nodes,
         int actions,
         boolean roce,

@@ -16,10 +16,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
 
 /** The soft adapter on a network that loses, repeats and reorders packets, and that shares the world's partitions. */
-final class Roce implements PacketNetwork, AutoCloseable {
+public final class Roce implements PacketNetwork, AutoCloseable {
     private static final AtomicLong RUNS = new AtomicLong();
 
-    final String adapter = "simulated" + RUNS.incrementAndGet();
+    public final String adapter = "simulated" + RUNS.incrementAndGet();
 
     private final World world;
     private final MemoryNetwork packets;

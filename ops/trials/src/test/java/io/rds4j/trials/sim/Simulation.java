@@ -1,7 +1,9 @@
 package io.rds4j.trials.sim;
 
 import io.rds4j.RdsException;
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.trials.LogTap;
+import io.rds4j.trials.sim.calls.CallCluster;
 import java.io.PrintStream;
 import java.util.Map;
 import java.util.TreeMap;
@@ -9,8 +11,8 @@ import java.util.function.BiFunction;
 import org.slf4j.event.Level;
 
 /**
- * Runs a seed: a cluster whose nodes stay where they are, one whose addresses move, and one in which some parties are stalled. Each method throws an
- * error that says how to replay the seed if a promise is broken. The trace may be null.
+ * Runs a seed: a cluster whose nodes stay where they are, one whose addresses move, one in which some parties are stalled, and one of RPC
+ * clients and servers. Each method throws an error that says how to replay the seed if a promise is broken. The trace may be null.
  */
 public final class Simulation {
     /** What a run did. The same seed gives the same result. */
@@ -22,10 +24,13 @@ public final class Simulation {
         Result fixed = runFixed(seed, trace);
         Result moving = runMoving(seed, trace);
         Result isolated = runIsolated(seed, trace);
+        Result calls = runCalls(seed, trace);
         Map<String, Long> counts = new TreeMap<>(fixed.counts());
         moving.counts().forEach((what, count) -> counts.put("moving: " + what, count));
         isolated.counts().forEach((what, count) -> counts.put("isolated: " + what, count));
-        return new Result(31 * (31 * fixed.digest() + moving.digest()) + isolated.digest(), counts);
+        calls.counts().forEach((what, count) -> counts.put("calls: " + what, count));
+        return new Result(
+                31 * (31 * (31 * fixed.digest() + moving.digest()) + isolated.digest()) + calls.digest(), counts);
     }
 
     public static Result runFixed(long seed, PrintStream trace) {
@@ -38,6 +43,14 @@ public final class Simulation {
 
     public static Result runIsolated(long seed, PrintStream trace) {
         return run(seed, trace, (world, roce) -> new IsolatedCluster(world));
+    }
+
+    /** One runs at a time, since the memory of calls is counted for the whole JVM. */
+    public static synchronized Result runCalls(long seed, PrintStream trace) {
+        if (DirectMemory.available() < DirectMemory.limit() / 2) {
+            System.gc(); // Earlier seeds' buffers count until they are collected, and a shortage would change the run.
+        }
+        return run(seed, trace, CallCluster::new);
     }
 
     private static Result run(long seed, PrintStream trace, BiFunction<World, Roce, Scenario> scenario) {

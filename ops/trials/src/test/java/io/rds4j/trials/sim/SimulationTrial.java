@@ -3,7 +3,9 @@ package io.rds4j.trials.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -33,6 +35,29 @@ class SimulationTrial {
                 .containsKeys("isolated: replies to a client", "isolated: closes without waiting")
                 .containsKeys("isolated: ends a burst", "isolated: finds a port full")
                 .containsKeys("isolated: adds to a stalled destination", "isolated: wakes by CONGESTION_UPDATE");
+    }
+
+    /** These come after the seeds above, which run calls too. */
+    @Test
+    @Timeout(value = 3, unit = TimeUnit.MINUTES)
+    void callsKeepEveryPromiseAndEndInEveryWay() {
+        Set<String> seen = new TreeSet<>();
+        for (long seed = SEEDS; seed < 2 * SEEDS; seed++) {
+            seen.addAll(Simulation.runCalls(seed, null).counts().keySet());
+        }
+        assertThat(seen)
+                .contains(
+                        "makes RESET",
+                        "makes PARTITION",
+                        "makes PAUSE",
+                        "makes KILL",
+                        "makes SWAP",
+                        "RoCE packets lost")
+                .contains("makes CLOSE_CLIENT", "makes CLOSE_NODE", "makes RESTART_SERVER", "makes RESTART_NODE")
+                .contains("ends well", "ends with a long result", "ends LOST", "ends SYSTEM_ERROR")
+                .contains("ends TIMEOUT", "ends TIMEOUT, not run", "ends CANCELLED", "ends CANCELLED, not run")
+                .contains("ends CLOSED", "ends CLOSED, not run", "ends BUSY, not run", "ends REFUSED, not run")
+                .contains("ends UNREACHABLE, not run", "runs again", "forwards", "a handler hears of a cancellation");
     }
 
     @Test

@@ -25,25 +25,29 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /** What one run's parts share: the random source, time, the networks, the hosts and the record of what happened. */
-final class World implements Conditions {
+public final class World implements Conditions {
     private static final long HOUR_MILLIS = Duration.ofHours(1).toMillis();
 
-    final SplittableRandom random;
-    final Plan plan;
+    public final SplittableRandom random;
+    public final Plan plan;
     final List<Host> hosts = new ArrayList<>();
-    final StreamNetwork streams = new StreamNetwork(this::now, this);
-    final MemoryPlatform platform = new Virtual();
+    public final StreamNetwork streams = new StreamNetwork(this::now, this);
+    public final MemoryPlatform platform = new Virtual(this::now);
     final Map<String, Long> counts = new TreeMap<>();
 
     /** Whether the network has stopped making faults of its own. */
-    boolean calm;
+    public boolean calm;
 
     /** If not 0, every write takes this long, streams are wide and never cut, and look-ups take no time, so that a rate can be expected. */
     long steadyDelayNanos;
+
+    /** What is added to the window of each new stream. */
+    public int extraWindowBytes;
 
     /** A hash of all that has been noted. */
     long digest;
@@ -75,6 +79,11 @@ final class World implements Conditions {
         return now;
     }
 
+    /** Returns the time since the run began, which does not wrap. */
+    public long elapsed() {
+        return now - start;
+    }
+
     void advance(long nanos) {
         now += nanos;
     }
@@ -88,6 +97,12 @@ final class World implements Conditions {
         features = older ? Hello.FEATURES & ~Hello.CREDIT : Hello.FEATURES;
         note(older ? "makes a node without credit" : "makes a node", "");
         return CoreNode.create(Builders.read(builder), platform);
+    }
+
+    /** Makes a node that has every feature, and a clock of its own. */
+    public CoreNode create(RdsNode.Builder builder, LongSupplier clock) throws RdsException {
+        features = Hello.FEATURES;
+        return CoreNode.create(Builders.read(builder), new Virtual(clock));
     }
 
     /** Gives out the answers of the look-ups whose time has come. */
@@ -104,7 +119,7 @@ final class World implements Conditions {
      * Runs a node's loops in a seeded order, at times leaving some behind as a busy processor would, and now and then moves a
      * lane. Returns 0 if there may be more to do, or else the time until the node's next timer.
      */
-    long step(CoreNode node) {
+    public long step(CoreNode node) {
         IoLoops loops = node.loops();
         boolean wasBusy = busy.remove(node); // An idle node is left alone, so that time can pass in long steps.
         boolean moved = wasBusy && !calm && random.nextInt(10) == 0 && moveLane(loops);
@@ -133,35 +148,35 @@ final class World implements Conditions {
         return true;
     }
 
-    <T> T pick(List<T> choices) {
+    public <T> T pick(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
 
     /** Returns a number below 2 to the given power, with each order of magnitude as likely as the next. */
-    int anySize(int bits) {
+    public int anySize(int bits) {
         return random.nextInt(1 << (1 + random.nextInt(bits)));
     }
 
-    void note(String what, Object detail) {
+    public void note(String what, Object detail) {
         counts.merge(what, 1L, Long::sum);
         digest = 31 * digest + what.hashCode() + now;
         trace(what, detail);
     }
 
-    void trace(String what, Object detail) {
+    public void trace(String what, Object detail) {
         if (trace != null) {
             trace.printf("%12.6f %s: %s%n", (now - start) / 1e9, what, detail);
         }
     }
 
     /** Keeps the first failure until the step ends, since a node would swallow one thrown in its callback. */
-    void check(boolean holds, Supplier<String> promise) {
+    public void check(boolean holds, Supplier<String> promise) {
         if (!holds) {
             fail(promise.get(), null);
         }
     }
 
-    void fail(String what, Throwable cause) {
+    public void fail(String what, Throwable cause) {
         if (failure == null) {
             failure = new AssertionError(what, cause);
         }
@@ -178,7 +193,7 @@ final class World implements Conditions {
         if (steadyDelayNanos > 0) {
             return 16 << 20;
         }
-        return plan.bulky() ? (64 << 10) + anySize(21) : 2048 + anySize(18);
+        return extraWindowBytes + (plan.bulky() ? (64 << 10) + anySize(21) : 2048 + anySize(18));
     }
 
     @Override
@@ -201,13 +216,16 @@ final class World implements Conditions {
     }
 
     private final class Virtual extends MemoryPlatform {
-        Virtual() {
+        private final LongSupplier clock;
+
+        Virtual(LongSupplier clock) {
             super(streams);
+            this.clock = clock;
         }
 
         @Override
         public long nanoTime() {
-            return now;
+            return clock.getAsLong();
         }
 
         /** The calendar jumps by an hour, one way or the other, between any two looks. */
@@ -220,7 +238,7 @@ final class World implements Conditions {
         @Override
         public Resolver newResolver(String nodeName) {
             return (address, callback) -> {
-                List<InetAddress> found = names().lookUp(address);
+                List<InetAddress> found = platform.names().lookUp(address);
                 found.forEach(ip -> onLookUp.accept(address, ip));
                 long wait = address.isLiteral() || calm || steadyDelayNanos > 0 ? 0 : 1000L * anySize(18);
                 lookUps.add(new LookUp(now + wait, () -> callback.accept(found)));
