@@ -502,6 +502,12 @@ final class CoreSocket implements RdsSocket, SocketServices.Provider {
         }
 
         @Override
+        public boolean hasPendingTo(RdsAddress destination) {
+            return control.lock()
+                    .get(() -> !flows(destination).stream().allMatch(flow -> flow.queue.flows.isIdle(flow)));
+        }
+
+        @Override
         public boolean editUnsent(RdsAddress destination, Predicate<ByteBuffer> editor) {
             return control.lock().get(() -> flows(destination).stream().anyMatch(flow -> flow.editUnsent(editor)));
         }

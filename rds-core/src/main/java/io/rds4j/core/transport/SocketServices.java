@@ -47,6 +47,9 @@ public interface SocketServices {
     /** Takes the control lock. */
     Reach reach(RdsAddress destination);
 
+    /** Returns whether a datagram or an RDMA operation to another node's port has no outcome yet. Takes the control lock. */
+    boolean hasPendingTo(RdsAddress destination);
+
     /**
      * Lends an editor the payloads to a destination whose transmission has never begun, until it returns true. It may change their
      * bytes. It runs under the node's locks.

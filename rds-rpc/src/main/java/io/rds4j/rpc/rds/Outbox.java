@@ -158,7 +158,7 @@ final class Outbox {
         }
     }
 
-    boolean isEmpty() {
-        return keptBytes == 0;
+    boolean keepsAnyFor(RdsAddress peer) {
+        return lock.get(() -> kept.containsKey(peer));
     }
 }

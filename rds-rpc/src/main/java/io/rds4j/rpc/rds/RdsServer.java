@@ -1,8 +1,8 @@
 package io.rds4j.rpc.rds;
 
 import io.rds4j.RdsAddress;
+import io.rds4j.RdsException;
 import io.rds4j.RdsSocket;
-import io.rds4j.SendSummary;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.SocketServices;
 import io.rds4j.core.transport.SocketServices.Reach;
@@ -14,12 +14,15 @@ import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -148,6 +151,7 @@ public final class RdsServer implements ServerCarrier {
             return;
         }
         if (session == null || session.token() == 0 || session.token() != prefix.token() || !session.tryUse()) {
+            sessionOf(source); // So that a close waits for the notice.
             outbox.send(Notice.NO_SESSION, xid, prefix.attempt(), source);
         } else {
             submit(session, xid, prefix, message);
@@ -214,19 +218,35 @@ public final class RdsServer implements ServerCarrier {
         }
     }
 
+    /** A client that is down is not waited for. */
     @Override
     public BooleanSupplier flush() {
-        long[] target = {-1};
+        List<RdsAddress> awaited = new ArrayList<>(sessions.keySet());
+        Map<RdsAddress, CompletableFuture<?>> markers = new HashMap<>();
         return () -> {
-            SendSummary summary = socket.sendSummary();
-            long settled = summary.outcomes().values().stream()
-                    .mapToLong(Long::longValue)
-                    .sum();
-            if (target[0] < 0 && outbox.isEmpty()) {
-                target[0] = settled + summary.pending(); // Later datagrams only turn calls away.
-            }
-            return !socket.isOpen() || (target[0] >= 0 && settled >= target[0]);
+            awaited.removeIf(client -> isFlushed(client, markers));
+            return !socket.isOpen() || awaited.isEmpty();
         };
+    }
+
+    /** A busy client may always have a later notice pending. So an empty datagram, which it drops, marks the end of the earlier ones. */
+    private boolean isFlushed(RdsAddress client, Map<RdsAddress, CompletableFuture<?>> markers) {
+        Reach reach = services.reach(client);
+        if (reach.isDown() || reach == Reach.NOBODY) {
+            return true;
+        }
+        return (markers.containsKey(client) || !outbox.keepsAnyFor(client))
+                && (!services.hasPendingTo(client)
+                        || markers.computeIfAbsent(client, this::sendMarker).isDone());
+    }
+
+    /** If there is no room for it, the wait lasts until nothing is pending for that client. */
+    private CompletableFuture<?> sendMarker(RdsAddress client) {
+        try {
+            return socket.sendAsync(ByteBuffer.allocate(0), client);
+        } catch (RdsException refused) {
+            return new CompletableFuture<>();
+        }
     }
 
     /** A client that has no link is not waited for. */

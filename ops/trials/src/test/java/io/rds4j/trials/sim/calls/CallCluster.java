@@ -29,6 +29,11 @@ public final class CallCluster extends Scenario {
     /** A client waits a second for a closed server's successor. */
     private static final Duration MOST_RESTART_GAP = Duration.ofMillis(500);
 
+    /** Too short for silence to be noticed. */
+    private static final Duration MOST_STALL = Duration.ofSeconds(4);
+
+    private static final Duration SILENCE_NOTICED = Duration.ofSeconds(12);
+
     private static final int RESTARTS = 2;
 
     private final List<Machine> machines = new ArrayList<>();
@@ -58,6 +63,8 @@ public final class CallCluster extends Scenario {
             for (int i = 0; i < RESTARTS; i++) {
                 restartInGoodOrder();
             }
+            restartBehindAStall();
+            restartAfterADeath();
             settle("after orderly restarts");
             closeUnderLoad();
         } finally {
@@ -139,6 +146,49 @@ public final class CallCluster extends Scenario {
         callSome("a restart is orderly");
         await("calls to end", ledger.open::isEmpty);
         world.note("restarts in good order", restarted);
+    }
+
+    /** Replies are held up for one client, while the server turns away the calls of the others. */
+    private void restartBehindAStall() throws RdsException {
+        callEveryServer();
+        Machine restarted = world.pick(machines);
+        Machine slow = otherThan(restarted);
+        startSlowCall(slow, restarted);
+        world.streams.block(restarted.ip, slow.ip);
+        restarted.closeServer(AMPLE, false);
+        for (Machine quick : machines) {
+            if (!quick.equals(slow)) {
+                ledger.begin(promisedCall(quick, restarted.byName(), "a restart is orderly"));
+            }
+        }
+        pass(world.random.nextLong(MOST_STALL.toNanos()));
+        world.streams.unblock(restarted.ip, slow.ip);
+        await(restarted + " to close", () -> restarted.server == null);
+        restarted.open();
+        await("calls to end", ledger.open::isEmpty);
+        world.note("restarts behind a stall", restarted);
+    }
+
+    /** A reply stays pending for a client that has died. */
+    private void restartAfterADeath() throws RdsException {
+        Machine restarted = world.pick(machines);
+        Machine dead = otherThan(restarted);
+        startSlowCall(dead, restarted);
+        dead.kill();
+        pass(SILENCE_NOTICED.toNanos());
+        long end = world.elapsed() + AMPLE.toNanos() / 2;
+        restarted.closeServer(AMPLE, false);
+        await(restarted + " to close", () -> restarted.server == null);
+        world.check(world.elapsed() < end, () -> "a dead client held up the close of " + restarted);
+        mendAll();
+    }
+
+    private void startSlowCall(Machine from, Machine to) {
+        Call call = promisedCall(from, to.byName(), "its reply is only late");
+        call.async = true;
+        call.handlerNanos = Duration.ofMillis(200).toNanos();
+        ledger.begin(call);
+        await(call + " to start", () -> call.starts > 0);
     }
 
     private void callAcrossARestart() {
