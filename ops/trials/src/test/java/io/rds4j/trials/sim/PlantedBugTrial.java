@@ -20,9 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Compiles one of the core's files with one rule broken, and has the simulator run that. */
+/** Compiles one of the product's files with one rule broken, and has the simulator run that. */
 class PlantedBugTrial {
-    private static final Path SOURCES = Path.of("../../rds-core/src/main/java/io/rds4j/core");
+    private static final Path CORE = Path.of("../../rds-core/src/main/java/io/rds4j/core");
+    private static final Path RPC = Path.of("../../rds-rpc/src/main/java/io/rds4j/rpc");
     private static final String CLASS_PATH = System.getProperty("java.class.path");
     private static final int MOST_SEEDS = 150;
 
@@ -43,7 +44,7 @@ class PlantedBugTrial {
             a peer is forgotten early | peer/Connection | down >= keepNanos() | !reportedUp | EXPIRED for no reason
             """)
     void isCaught(String bug, String name, String right, String wrong, String symptoms) throws Exception {
-        assertCaught("runFixed", name, right, wrong, symptoms);
+        assertCaught("runFixed", CORE, name, right, wrong, symptoms);
     }
 
     @ParameterizedTest(name = "{0}")
@@ -60,7 +61,7 @@ class PlantedBugTrial {
             """)
     void isCaughtAmongMovingAddresses(String bug, String name, String right, String wrong, String symptoms)
             throws Exception {
-        assertCaught("runMoving", name, right, wrong, symptoms);
+        assertCaught("runMoving", CORE, name, right, wrong, symptoms);
     }
 
     @ParameterizedTest(name = "{0}")
@@ -75,12 +76,28 @@ class PlantedBugTrial {
             """)
     void isCaughtAmongStalledParties(String bug, String name, String right, String wrong, String symptoms)
             throws Exception {
-        assertCaught("runIsolated", name, right, wrong, symptoms);
+        assertCaught("runIsolated", CORE, name, right, wrong, symptoms);
     }
 
-    private void assertCaught(String scenario, String name, String right, String wrong, String symptoms)
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '#', textBlock = """
+            a lost call is sent again # client/CallQueue # call.procedure.isIdempotent() # true # ran twice
+            a goodbye disowns calls that have begun # rds/ClientSession # Math.max(lastBegun, call.sequence()) # 0 # ran twice, told that it did not
+            a call that has left counts as withdrawn # rds/SessionWire # TransportHeader.makeVoid(datagram); # '' # told that it did not
+            a late call is started # server/ServerCall # return channel.nanosLeft() <= 0 || # return # after its deadline
+            clocks are taken not to drift # rds/ServerSession # - Math.abs(passed) / DRIFT_DIVISOR # '' # too many, after its deadline
+            staging memory is kept # client/StagingMemory # own.releaseAll(); # '' # the direct memory of calls
+            a reply's handles stay valid # server/CallMemory # .revoker().run() # '' # the regions of
+            a close does not wait for replies # rds/RdsServer # awaited.isEmpty() # true # only late
+            a close waits for a dead client # rds/RdsServer # reach.isDown() || reach == Reach.NOBODY # false # held up the close
+            """)
+    void isCaughtAmongCalls(String bug, String name, String right, String wrong, String symptoms) throws Exception {
+        assertCaught("runCalls", RPC, name, right, wrong, symptoms);
+    }
+
+    private void assertCaught(String scenario, Path sources, String name, String right, String wrong, String symptoms)
             throws Exception {
-        String source = Files.readString(SOURCES.resolve(name + ".java"));
+        String source = Files.readString(sources.resolve(name + ".java"));
         assertThat(source).containsOnlyOnce(right.translateEscapes());
         Path planted = Files.writeString(
                 folder.resolve(Path.of(name).getFileName() + ".java"), source.replace(right.translateEscapes(), wrong));
