@@ -151,7 +151,10 @@ final class SessionWire {
                 for (int i = 1; i < texts.size(); i += 2) {
                     headers.put(texts.get(i - 1), texts.get(i));
                 }
-                return texts.size() % 2 == 0 ? Collections.unmodifiableMap(headers) : null;
+                boolean sound = texts.size() % 2 == 0
+                        && !headers.containsKey("")
+                        && Headers.bytesOf(headers) <= Headers.MAX_BYTES;
+                return sound ? Collections.unmodifiableMap(headers) : null;
             } catch (XdrException malformed) {
                 return null;
             }

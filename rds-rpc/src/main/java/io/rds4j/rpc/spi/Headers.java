@@ -25,14 +25,20 @@ public final class Headers {
         }
         Map<String, String> more = new LinkedHashMap<>(headers);
         more.put(name, value);
-        long bytes = 0;
-        for (Map.Entry<String, String> header : more.entrySet()) {
-            bytes += (header.getKey() + header.getValue()).getBytes(StandardCharsets.UTF_8).length;
-        }
+        long bytes = bytesOf(more);
         if (more.size() > MAX_COUNT || bytes > MAX_BYTES) {
             throw new IllegalArgumentException("a call may have " + MAX_COUNT + " headers of " + MAX_BYTES
                     + " bytes together, not " + more.size() + " of " + bytes);
         }
         return Collections.unmodifiableMap(more);
+    }
+
+    /** Returns what counts against {@link #MAX_BYTES}. */
+    public static long bytesOf(Map<String, String> headers) {
+        long bytes = 0;
+        for (Map.Entry<String, String> header : headers.entrySet()) {
+            bytes += (header.getKey() + header.getValue()).getBytes(StandardCharsets.UTF_8).length;
+        }
+        return bytes;
     }
 }
