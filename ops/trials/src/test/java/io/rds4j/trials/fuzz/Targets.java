@@ -6,6 +6,7 @@ import io.rds4j.core.identity.ClaimTarget;
 import io.rds4j.ib.adapter.DatConfTarget;
 import io.rds4j.ib.soft.SoftTarget;
 import io.rds4j.ib.transport.FragmentTarget;
+import io.rds4j.rpc.rds.SessionTarget;
 import io.rds4j.rpc.tcp.RecordTarget;
 import io.rds4j.samples.blocks.BlockTarget;
 import io.rds4j.trials.LogTap;
@@ -29,6 +30,9 @@ public enum Targets {
     XDR(XdrTarget::new),
     RPC(RpcTarget::new),
     CHUNKS(ChunkTarget::new),
+    OFFERS(OfferTarget::new),
+    SESSIONS(SessionTarget::new),
+    ENDINGS(EndingTarget::new),
     RECORDS(RecordTarget::new),
     CLAIMS(ClaimTarget::new),
     BLOCKS(BlockTarget::new);
