@@ -155,12 +155,14 @@ final class PortTable implements Ports {
         }
     }
 
-    /** Starts at random, so that a late reply to a closed socket is unlikely to reach a new one. */
+    /** Starts at random, so that a late reply to a closed socket is unlikely to reach a new one. It keeps to the upper half while
+     * it can, since servers that bind later have their ports in the lower. */
     private int freePort() throws AddressInUseException {
         int range = CongestionMap.PORTS - FIRST_PORT;
-        int start = context.control().lock().get(() -> context.random().nextInt(range));
+        int half = CongestionMap.PORTS / 2;
+        int start = context.control().lock().get(() -> context.random().nextInt(half));
         for (int i = 0; i < range; i++) {
-            int port = FIRST_PORT + (start + i) % range;
+            int port = i < half ? half + (start + i) % half : CongestionMap.PORTS - 1 - i;
             if (!isBound(port)) {
                 return port;
             }

@@ -35,7 +35,7 @@ interface BindingContract {
         for (int i = 0; i < 50; i++) {
             RdsAddress address = ends.near.bind(0).localAddress();
             assertThat(address.node()).isEqualTo(ends.near.address());
-            assertThat(address.port()).isBetween(2, 65_535);
+            assertThat(address.port()).isBetween(32_768, 65_535);
             assertThat(ports.add(address.port())).isTrue();
         }
         assertThat(ends.near.address().nodePort()).isPositive();

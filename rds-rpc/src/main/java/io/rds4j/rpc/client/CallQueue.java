@@ -8,6 +8,7 @@ import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.OfferedReply;
+import io.rds4j.rpc.message.LastWords;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -27,7 +28,10 @@ public final class CallQueue {
     private static final long MAX_RETRY_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(32);
 
     /** How long new calls wait for a port to be bound, after its server has closed in good order or its node has come back. */
-    private static final long RESTART_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RESTART_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** After a dial has failed, calls that fail fast give the next this long. A dial that gets no answer takes seconds. */
+    private static final long PROMPT_DIAL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /** @param depth how deep in handlers its calls are made */
     record Key(RdsAddress server, int depth) {}
@@ -62,7 +66,13 @@ public final class CallQueue {
     private long callBytes;
     private int failFastCalls;
     private long restartDeadline;
-    private boolean hasHadOneWay;
+    private int oneWayCalls;
+    private long openedAt;
+    private boolean dialFailed;
+
+    /** Whether the link's server has said that it starts no more calls. */
+    private boolean linkClosing;
+
     private boolean mayFeedStarved;
 
     /** Whether the call that is being sent was the first of the starved. */
@@ -133,8 +143,9 @@ public final class CallQueue {
         return callCount == 0;
     }
 
-    boolean hasHadOneWay() {
-        return hasHadOneWay;
+    /** Returns whether some one-way call may not have run yet. */
+    boolean hasOneWay() {
+        return oneWayCalls > 0 || (link != null && link.hasUnconfirmedCalls());
     }
 
     long callCount() {
@@ -156,7 +167,6 @@ public final class CallQueue {
     }
 
     void add(ClientCall<?> call) {
-        hasHadOneWay |= call.isOneWay();
         waiting.add(call.place);
         sendWaiting();
     }
@@ -179,8 +189,21 @@ public final class CallQueue {
     private boolean advance() {
         if (link == null) {
             link = calls.carrier.open(this);
+            openedAt = calls.now();
+        }
+        if (linkClosing) {
+            failFast("the server is closing", false);
+            return false;
         }
         int window = link.window();
+        if (window == 0 && dialFailed && hasFailFastCalls()) {
+            if (calls.now() - openedAt > PROMPT_DIAL_NANOS) {
+                failFast(Objects.requireNonNullElse(lastBreak, "cannot connect"), false);
+            } else {
+                retryLater();
+            }
+        }
+        dialFailed &= window == 0;
         if (window > 0 && link.isBlockedBy(abandoned.size(), abandoned.bytes())) {
             return tryReplace(link);
         }
@@ -290,9 +313,7 @@ public final class CallQueue {
         ClientCall<?> first = waiting.first();
         if (!starved.isEmpty() || (first != null && first.awaitsMemory())) {
             calls.shedMemoryFor(this);
-            if (link != null && abandoned.size() > 0 && sent.isEmpty() && staging.isUsed()) {
-                dropLink(); // The calls that hold the memory may never be answered.
-            }
+            dropAbandoned();
         }
         onMemoryFreed();
         if (!hasUnsent()) {
@@ -306,7 +327,15 @@ public final class CallQueue {
         sendWaiting();
     }
 
+    /** Calls that were given up keep their memory until they are answered, which may be never. */
+    private void dropAbandoned() {
+        if (link != null && abandoned.size() > 0 && sent.isEmpty() && staging.isUsed()) {
+            dropLink();
+        }
+    }
+
     void shedMemory() {
+        dropAbandoned();
         if (staging.isUsed() && link != null && link.isStalled()) {
             link.shedMemory();
         }
@@ -457,8 +486,33 @@ public final class CallQueue {
         return all;
     }
 
-    /** Called for the {@link LastWords} of a connection, which then ends. */
-    public void onLastWords(ServerLink from, Set<Integer> begun) {
+    /** Handles an RPC message from a connection, and returns true, if it is one of a closing server's {@link LastWords}. */
+    public boolean onClosingMessage(ServerLink from, ByteBuffer message) {
+        Set<Integer> begun = LastWords.read(message);
+        Integer xid = LastWords.turnedAway(message);
+        // A call that is sent again must not seem to show that one-way calls before it have run.
+        if (begun != null && !from.hasUnconfirmedCalls()) {
+            onLastWords(from, begun);
+        } else if (xid != null) {
+            ClientCall<?> call = sentOver(from, xid);
+            if (call != null) {
+                onNotRun(call);
+            } else if (from.equals(link)) {
+                abandoned.remove(xid);
+            }
+            onClosing(from);
+        }
+        return begun != null || xid != null;
+    }
+
+    /** Called when a connection's server starts no more calls. Later ones wait until the connection has ended. */
+    public void onClosing(ServerLink from) {
+        linkClosing |= from.equals(link);
+        lastBreak = "the server is closing";
+        sendWaiting();
+    }
+
+    private void onLastWords(ServerLink from, Set<Integer> begun) {
         List<ClientCall<?>> unanswered = (from.equals(link) ? sent : retired.getOrDefault(from, new Ring<>())).toList();
         Collections.reverse(unanswered);
         unanswered.stream().filter(call -> !begun.contains(call.xid())).forEach(this::onNotRun);
@@ -473,7 +527,11 @@ public final class CallQueue {
             sendWaiting();
             return;
         }
+        if (linkClosing) {
+            onServerClosing(calls.now());
+        }
         boolean wasConnected = from.window() > 0;
+        dialFailed = !wasConnected;
         String problem = (wasConnected ? "the connection broke: " : "cannot connect: ") + reason;
         dropLink();
         lastBreak = problem;
@@ -508,6 +566,7 @@ public final class CallQueue {
 
     void onAdmitted(ClientCall<?> call) {
         failFastCalls += call.failsFast() ? 1 : 0;
+        oneWayCalls += call.isOneWay() ? 1 : 0;
     }
 
     /** Takes a call that is about to end out of the queue. One in flight is withdrawn if it can be. */
@@ -535,6 +594,7 @@ public final class CallQueue {
 
     void onEnded(ClientCall<?> call) {
         failFastCalls -= call.failsFast() ? 1 : 0;
+        oneWayCalls -= call.isOneWay() ? 1 : 0;
         try {
             if (!retired.isEmpty()) {
                 retired.keySet().stream()
@@ -576,6 +636,7 @@ public final class CallQueue {
     private void dropLink() {
         ServerLink old = link;
         link = null;
+        linkClosing = false;
         if (old != null) {
             old.close();
         }

@@ -70,6 +70,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     // While replies are handled in a batch, the calls that end are told only after the lock has been released.
     private boolean batching;
     private long batchBegan;
+    private boolean hasEvents;
     private @Nullable ClientCall<?> firstToTell;
     private @Nullable ClientCall<?> lastToTell;
 
@@ -328,7 +329,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         int depth =
                 call.maker == null || call.isOneWay() ? 0 : Math.min(call.maker.depth() + 1, HandlerThread.MAX_DEPTH);
         CallQueue main = depth == 0 ? null : queues.get(new CallQueue.Key(call.server, 0));
-        if (main != null && main.hasHadOneWay()) {
+        if (main != null && main.hasOneWay()) {
             return main;
         }
         if (lastQueue != null
@@ -428,15 +429,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         held.remove(call);
         stopTimer(call);
         call.end(ending);
-        if (!batching) {
-            if (tell(call)) {
-                scheduler.endBatch();
-            }
-        } else if (lastToTell == null) {
-            firstToTell = lastToTell = call;
-        } else {
-            lastToTell = lastToTell.nextToTell = call;
-        }
+        tell(call);
         try {
             carrier.onEnded(call);
         } catch (OutOfMemoryError full) {
@@ -445,15 +438,27 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         call.queue().onEnded(call);
     }
 
-    /** Returns whether it has queued an event. */
-    private boolean tell(ClientCall<?> call) {
-        CallFuture<?> future = call.future;
-        if (future != null) {
-            scheduler.tellInBatch(future.completion);
-        } else if (call.parked && !Thread.currentThread().equals(call.waiter)) {
+    /** A future is queued under the lock, and so before a close can end the event threads. */
+    private void tell(ClientCall<?> call) {
+        if (call.future != null) {
+            scheduler.tellInBatch(call.future.completion);
+            hasEvents = batching;
+            if (!batching) {
+                scheduler.endBatch();
+            }
+        } else if (!batching) {
+            wake(call);
+        } else if (lastToTell == null) {
+            firstToTell = lastToTell = call;
+        } else {
+            lastToTell = lastToTell.nextToTell = call;
+        }
+    }
+
+    private static void wake(ClientCall<?> call) {
+        if (call.parked && !Thread.currentThread().equals(call.waiter)) {
             LockSupport.unpark(call.waiter);
         }
-        return future != null;
     }
 
     /**
@@ -482,14 +487,15 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             batching = false;
             next = firstToTell;
             firstToTell = lastToTell = null;
+            boolean signals = hasEvents;
+            hasEvents = false;
             lock.unlock();
-            boolean hasEvents = false;
             for (ClientCall<?> call; (call = next) != null; ) {
                 next = call.nextToTell;
                 call.nextToTell = null;
-                hasEvents |= tell(call);
+                wake(call);
             }
-            if (hasEvents) {
+            if (signals) {
                 scheduler.endBatch();
             }
         }

@@ -32,6 +32,11 @@ public final class ResultMemory {
         return true;
     }
 
+    /** Takes memory whatever the limit. */
+    public void take(int bytes) {
+        heldBytes.addAndGet(bytes);
+    }
+
     public void release(int bytes) {
         heldBytes.addAndGet(-bytes);
     }

@@ -29,6 +29,11 @@ public interface ServerLink {
         return false;
     }
 
+    /** Returns whether one-way calls that have ended may not have run yet. */
+    default boolean hasUnconfirmedCalls() {
+        return false;
+    }
+
     /** Returns whether a server that uses a revoked handle would break a connection that other calls need. */
     default boolean isBrokenByStaleHandles() {
         return false;

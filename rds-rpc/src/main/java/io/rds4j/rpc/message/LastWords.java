@@ -18,6 +18,9 @@ public final class LastWords {
     /** The count of a warning, which lists nothing. */
     private static final int WARNING = -1;
 
+    /** The count of a message that turns one call away. */
+    private static final int TURNED_AWAY = -2;
+
     /** The xid of the ping with which a client answers a warning, after its last call. */
     public static final int LAST_CALL_XID = 0;
 
@@ -30,6 +33,20 @@ public final class LastWords {
 
     public static boolean isWarning(ByteBuffer message) {
         return message.remaining() == HEAD_BYTES && message.equals(warning());
+    }
+
+    /** Returns the message that says that a call has not run, and that no more will on this connection. */
+    public static ByteBuffer turningAway(int xid) {
+        return of(Set.of(xid)).putInt(HEAD_BYTES - Integer.BYTES, TURNED_AWAY);
+    }
+
+    /** Returns the xid that an RPC message turns away, or null if it is another message. */
+    public static @Nullable Integer turnedAway(ByteBuffer message) {
+        if (message.remaining() != HEAD_BYTES + Integer.BYTES) {
+            return null;
+        }
+        int xid = message.getInt(message.position() + HEAD_BYTES);
+        return message.equals(turningAway(xid)) ? xid : null;
     }
 
     public static ByteBuffer of(Collection<Integer> begun) {

@@ -16,12 +16,10 @@ import io.rds4j.rpc.client.ClientCarrier;
 import io.rds4j.rpc.client.ServerLink;
 import io.rds4j.rpc.client.ServerResolver;
 import io.rds4j.rpc.marshal.LocalMemory;
-import io.rds4j.rpc.message.LastWords;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -98,8 +96,13 @@ public final class RdmaClient implements ClientCarrier {
         @Override
         public void onEstablished(byte[] privateData) {
             theirs = RpcPrivateData.read(privateData);
-            grant(FirstCredits.read(privateData));
+            grant(PrivateDataWord.read(privateData));
             queue.sendWaiting();
+        }
+
+        @Override
+        public int depth() {
+            return queue.depth();
         }
 
         private void grant(int unsigned) {
@@ -139,10 +142,7 @@ public final class RdmaClient implements ClientCarrier {
             channel.repost(slot);
             try {
                 TransportHeader header = TransportHeader.read(message);
-                Set<Integer> begun = LastWords.read(message);
-                if (credits > 0 && begun != null) {
-                    queue.onLastWords(this, begun);
-                } else if (credits > 0) {
+                if (credits > 0 && !queue.onClosingMessage(this, message)) {
                     grant(header.credits());
                     queue.onReply(this, header, message, null);
                 }

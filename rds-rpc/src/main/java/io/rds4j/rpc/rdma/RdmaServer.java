@@ -41,7 +41,6 @@ public final class RdmaServer implements ServerCarrier {
     private final ConnectionTable<Connection> connections;
     private final RdsAddress address;
     private @Nullable CallDispatcher dispatcher;
-    private boolean listening = true;
     private boolean saidGoodbye;
 
     public RdmaServer(@Nullable String adapter, NodeAddress local, int port, ServerLimits limits) throws IOException {
@@ -82,9 +81,8 @@ public final class RdmaServer implements ServerCarrier {
     }
 
     private void onRequest(CmEndpoint request, byte[] privateData) {
-        Connection connection =
-                new Connection(Hosts.address(request.remoteAddress(), 0), RpcPrivateData.read(privateData));
-        if (!listening || !connections.tryFreeSlot()) {
+        Connection connection = new Connection(Hosts.address(request.remoteAddress(), 0), privateData);
+        if (saidGoodbye || !connections.tryFreeSlot()) {
             LOG.debug(
                     "{} is closing or at its limit of connections, and refused {}", address, connection.source.node());
             request.reject(new byte[0]);
@@ -97,11 +95,6 @@ public final class RdmaServer implements ServerCarrier {
         } catch (IOException failure) {
             LOG.warn("{} cannot accept {}: {}", address, connection.source.node(), failure.getMessage());
         }
-    }
-
-    @Override
-    public void stopListening() {
-        loop.lock.run(() -> listening = false);
     }
 
     @Override
@@ -126,17 +119,18 @@ public final class RdmaServer implements ServerCarrier {
 
     private final class Connection implements VerbsConnection.Owner, ConnectionTable.Member {
         final VerbsConnection channel = new VerbsConnection(loop, this);
-        final ClientAccount account = new ClientAccount(0);
-        final BegunCalls begun = new BegunCalls();
+        final ClientAccount account;
+        final BegunCalls begun = new BegunCalls(VerbsConnection.CREDITS);
         final RdsAddress source;
         final int inlineBytes;
         int calls;
         boolean established;
         volatile @Nullable String whyClosed;
 
-        Connection(RdsAddress source, RpcPrivateData theirs) {
+        Connection(RdsAddress source, byte[] privateData) {
             this.source = source;
-            inlineBytes = VerbsConnection.OURS.inlineLimitTo(theirs);
+            account = new ClientAccount(PrivateDataWord.read(privateData));
+            inlineBytes = VerbsConnection.OURS.inlineLimitTo(RpcPrivateData.read(privateData));
         }
 
         @Override
@@ -148,7 +142,7 @@ public final class RdmaServer implements ServerCarrier {
         }
 
         void sayGoodbye() {
-            ByteBuffer lastWords = begun.seal(VerbsConnection.CREDITS);
+            ByteBuffer lastWords = begun.seal();
             if (established) {
                 channel.send(lastWords, -1);
             }

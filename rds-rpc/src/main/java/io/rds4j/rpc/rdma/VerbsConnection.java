@@ -38,6 +38,11 @@ final class VerbsConnection implements CmEndpoint.Handler {
 
     /** Receives a connection's events. Only {@link #onClosed} may be called on a thread other than the loop's. */
     interface Owner {
+        /** Returns how deep in handlers the calls of a connection that dials are made. */
+        default int depth() {
+            return 0;
+        }
+
         /** On the side that dialled, the private data is the acceptor's. */
         void onEstablished(byte[] privateData);
 
@@ -77,7 +82,7 @@ final class VerbsConnection implements CmEndpoint.Handler {
         endpoint = request;
         try {
             openQueues(request);
-            request.accept(FirstCredits.append(OURS.toBytes(), CREDITS), this);
+            request.accept(PrivateDataWord.append(OURS.toBytes(), CREDITS), this);
         } catch (IOException refusal) {
             request.reject(new byte[0]);
             free();
@@ -100,7 +105,7 @@ final class VerbsConnection implements CmEndpoint.Handler {
     public void onResolved() {
         try {
             openQueues(Objects.requireNonNull(endpoint));
-            endpoint.connect(OURS.toBytes());
+            endpoint.connect(PrivateDataWord.append(OURS.toBytes(), owner.depth()));
         } catch (IOException cause) {
             onFailed(cause);
         }

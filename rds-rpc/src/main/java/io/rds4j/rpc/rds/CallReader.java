@@ -173,7 +173,8 @@ final class CallReader {
             return false;
         }
         if (onlyIfIdle) {
-            crowdedFor = datagrams.arrivals.isEmpty() && quickCalls.isEmpty() ? Math.max(0, crowdedFor - 1) : CROWDED_CALLS;
+            crowdedFor =
+                    datagrams.arrivals.isEmpty() && quickCalls.isEmpty() ? Math.max(0, crowdedFor - 1) : CROWDED_CALLS;
             ranAlone = crowdedFor == 0;
         }
         return (!onlyIfIdle || ranAlone) && quickCalls.add(task);

@@ -189,7 +189,8 @@ final class RdsLink implements ServerLink {
     }
 
     private boolean tryVoid(ClientCall<?> call) {
-        return client.services.editUnsent(queue.server(), datagram -> SessionWire.tryVoid(datagram, call.xid()));
+        return client.services.editUnsent(
+                queue.server(), datagram -> SessionWire.tryVoid(datagram, call.xid(), call.attempts()));
     }
 
     /** Sends one notice for each call that has left, so the notices queue up no more than the calls do. */

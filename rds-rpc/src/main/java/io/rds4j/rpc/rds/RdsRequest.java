@@ -318,7 +318,7 @@ final class RdsRequest extends ReplyChannel implements Outbox.Receipt {
     }
 
     @Override
-    public void turnAway(@Nullable Obstacle obstacle) {
+    public void turnAway(int sameXid, @Nullable Obstacle obstacle) {
         end(prefix == null ? Notice.BUSY : obstacle == Obstacle.SERVER_CLOSING ? Notice.CLOSING : Notice.NOT_RUN);
     }
 

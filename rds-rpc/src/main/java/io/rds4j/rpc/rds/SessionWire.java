@@ -161,12 +161,12 @@ final class SessionWire {
         }
     }
 
-    /** Makes a datagram into one that every server drops, if it is a call with this xid. Returns whether it did. */
-    static boolean tryVoid(ByteBuffer datagram, int xid) {
+    /** Makes a datagram into one that every server drops, if it is this attempt at a call. Returns whether it did. */
+    static boolean tryVoid(ByteBuffer datagram, int xid, int attempt) {
         int mark = markOf(datagram);
         if (datagram.limit() < TransportHeader.MIN_BYTES
                 || datagram.getInt(0) != xid
-                || (mark != CALL && mark != TransportHeader.VERSION)
+                || (mark == CALL ? datagram.getInt(8) != attempt : mark != TransportHeader.VERSION)
                 || TransportHeader.isVoid(datagram)) {
             return false;
         }

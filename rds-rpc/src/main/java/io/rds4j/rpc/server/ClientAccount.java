@@ -1,6 +1,7 @@
 package io.rds4j.rpc.server;
 
 import io.rds4j.core.concurrent.Ring;
+import io.rds4j.rpc.support.HandlerThread;
 
 /** One client's calls and memory at a server. The monitor of {@link HandlerScheduler} guards it, unless a field says otherwise. */
 public final class ClientAccount {
@@ -41,8 +42,9 @@ public final class ClientAccount {
 
     volatile long unsentBytes;
 
+    /** The depth may be any number that a client has sent. */
     public ClientAccount(int depth) {
-        this.depth = depth;
+        this.depth = Math.max(0, Math.min(depth, HandlerThread.MAX_DEPTH));
     }
 
     boolean isBackedUp() {

@@ -1,11 +1,10 @@
 package io.rds4j.rpc.server;
 
-import io.rds4j.rpc.server.HandlerBinding.Pace;
-
 import io.rds4j.core.buffer.FairShare;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.concurrent.WorkQueue.Work;
+import io.rds4j.rpc.server.HandlerBinding.Pace;
 import io.rds4j.rpc.spi.ServerLimits;
 import io.rds4j.rpc.support.HandlerThread;
 import io.rds4j.rpc.support.MemoryLimits;

@@ -14,6 +14,7 @@ import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.support.InterceptedCall;
 import io.rds4j.rpc.xdr.XdrException;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -118,6 +119,9 @@ final class Invocation {
             if (procedures.intercepts(found)) {
                 intercepted = new InterceptedCall(found.procedure, source, taken, caller, cancellation.headers());
                 intercepted.begin(procedures.interceptors);
+                if (cancellation.isCancelled()) {
+                    throw new CancellationException("it was cancelled while its interceptors ran");
+                }
             }
             Object returned = found.handle(taken, Objects.requireNonNull(caller));
             if (found.async) {
@@ -151,8 +155,7 @@ final class Invocation {
             fail(
                     cancellation.nanosLeft() > 0
                             ? null
-                            : new FailureDetail(
-                                    FailureDetail.Kind.TOO_LATE, 0, "its deadline passed while its handler ran"),
+                            : new FailureDetail(FailureDetail.Kind.TOO_LATE, 0, "its deadline passed while it ran"),
                     failure);
         } else if (failure != null) {
             fail(failure);

@@ -138,8 +138,8 @@ public abstract class ReplyChannel {
     /** Tells the client, as well as the carrier can, that the server is at its limit. */
     public abstract void refuse();
 
-    /** Tells the client, now or as the server closes, that the call has not run and may be sent again. Null is a failed fetch. */
-    public abstract void turnAway(@Nullable Obstacle obstacle);
+    /** Tells the client that the call has not run and may be sent again. Null is a failed fetch. */
+    public abstract void turnAway(int xid, @Nullable Obstacle obstacle);
 
     /** Tells the client, as well as the carrier can, that a call that may have run will get no reply. */
     public abstract void abort();
@@ -147,7 +147,7 @@ public abstract class ReplyChannel {
     /** The channel of a carrier with connections, whose only way to refuse or abort a call is to end the connection. */
     public abstract static class OnConnection extends ReplyChannel {
         private final BegunCalls begun;
-        private @Nullable Integer begunXid;
+        private volatile @Nullable Integer begunXid;
 
         protected OnConnection(RdsAddress source, ClientAccount account, BegunCalls begun, int inlineBytes) {
             super(source, account, inlineBytes);
@@ -162,6 +162,10 @@ public abstract class ReplyChannel {
             return begun.tryAdd(begunXid);
         }
 
+        protected final boolean hasBegun() {
+            return begunXid != null;
+        }
+
         /** Call it once the reply is ahead of anything else that the connection may send, or if the call needs none. */
         protected final void onAnswered() {
             if (begunXid != null) {
@@ -174,10 +178,14 @@ public abstract class ReplyChannel {
             disconnect("the server is at its limit of calls or of memory");
         }
 
-        /** The connection's {@link LastWords} will say so. */
         @Override
-        public void turnAway(@Nullable Obstacle obstacle) {
-            drop();
+        public void turnAway(int xid, @Nullable Obstacle obstacle) {
+            ByteBuffer notice = mayBeTurnedAway() ? begun.turnAway(xid) : null;
+            if (notice == null) {
+                drop();
+            } else {
+                reply(notice);
+            }
         }
 
         @Override

@@ -93,7 +93,7 @@ final class ServerCall implements HandlerThread.Served {
         this.dispatcher = dispatcher;
         this.channel = channel;
         account = channel.account;
-        heldBytes = message.capacity() + MemoryLimits.CALL_OVERHEAD_BYTES;
+        heldBytes = message.capacity() + MemoryLimits.CALL_OVERHEAD_BYTES + MemoryLimits.ofHeaders(channel.headers());
         memory = new CallMemory(this, channel);
         IncomingCall call = IncomingCall.accept(message, dispatcher.limits, memory);
         incoming = call;
@@ -460,7 +460,7 @@ final class ServerCall implements HandlerThread.Served {
     Runnable turnAway() {
         boolean late = channel.nanosLeft() <= 0;
         invocation.report(late ? Reason.TIMEOUT : Reason.CLOSED, "");
-        channel.turnAway(late ? ReplyChannel.Obstacle.DEADLINE_PASSED : ReplyChannel.Obstacle.SERVER_CLOSING);
+        channel.turnAway(xid, late ? ReplyChannel.Obstacle.DEADLINE_PASSED : ReplyChannel.Obstacle.SERVER_CLOSING);
         return finish();
     }
 
@@ -477,7 +477,7 @@ final class ServerCall implements HandlerThread.Served {
             throw ChunkException.badChunk(xid, "RDMA for " + invocation + " failed: " + failure.getMessage());
         }
         invocation.report(Reason.CHUNK_ERROR, "");
-        channel.turnAway(null);
+        channel.turnAway(xid, null);
         return finish();
     }
 

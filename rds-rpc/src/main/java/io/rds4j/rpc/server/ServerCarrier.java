@@ -25,8 +25,8 @@ public interface ServerCarrier {
         return false;
     }
 
-    /** Takes no more connections. */
-    default void stopListening() {}
+    /** Called when a close begins. Connections are still taken, so that their calls can be turned away. */
+    default void onClosing() {}
 
     /** Returns a condition that holds once the messages so far have left. */
     BooleanSupplier flush();

@@ -64,7 +64,7 @@ final class Shutdown {
                 phase = Phase.FINISHING_CALLS;
                 deadline = until;
                 handlers.stopAdmitting();
-                carrier.stopListening();
+                carrier.onClosing();
             } else if (phase.compareTo(Phase.SAYING_GOODBYE) < 0 && until - deadline < 0) {
                 deadline = until;
             }

@@ -1,6 +1,7 @@
 package io.rds4j.rpc.support;
 
 import io.rds4j.core.buffer.DirectMemory;
+import java.util.Map;
 
 /** The memory that one client or server may hold. Each limit is a default, or a fraction of the JVM's memory if less. */
 public final class MemoryLimits {
@@ -19,6 +20,8 @@ public final class MemoryLimits {
 
     /** The heap that a client's calls may hold from their beginning to their end. */
     public static final long CLIENT_CALL_BYTES = HEAP_BYTES / 4;
+
+    private static final int HEADER_OVERHEAD_BYTES = 160;
 
     private MemoryLimits() {}
 
@@ -45,6 +48,18 @@ public final class MemoryLimits {
     /** Returns the memory for a server's replies, from their encoding until their clients have them. TCP has its own. */
     public static long forReplies(int maxMessageBytes) {
         return Math.min(forFetching(maxMessageBytes), DirectMemory.limit() / 4);
+    }
+
+    /** Returns about the heap that a call's headers take. */
+    public static int ofHeaders(Map<String, String> headers) {
+        return headers.isEmpty()
+                ? 0
+                : headers.entrySet().stream()
+                        .mapToInt(header -> HEADER_OVERHEAD_BYTES
+                                + Character.BYTES
+                                        * (header.getKey().length()
+                                                + header.getValue().length()))
+                        .sum();
     }
 
     private static long defaultForChunks(int maxMessageBytes) {

@@ -1,5 +1,7 @@
 package io.rds4j.rpc.tcp;
 
+import io.rds4j.rpc.support.HandlerThread;
+
 /**
  * Decides when the next call of a server's connection may start.
  *
@@ -9,6 +11,9 @@ package io.rds4j.rpc.tcp;
  * delay later calls.
  */
 final class CallOrder {
+    /** Our client's connection for the calls of handlers begins with a ping whose xid is this plus their depth. */
+    static final int DEPTH_XID = 0x5244_5300;
+
     private boolean first = true;
     private int lastXid;
     private boolean fromLibtirpc;
@@ -17,6 +22,12 @@ final class CallOrder {
 
     boolean isFirst() {
         return first;
+    }
+
+    /** Returns the depth that the next call announces, or 0. */
+    int depthIn(int xid) {
+        int depth = xid - DEPTH_XID;
+        return first && depth > 0 && depth <= HandlerThread.MAX_DEPTH ? depth : 0;
     }
 
     /** Notes the next call, and returns whether it comes from libtirpc. */

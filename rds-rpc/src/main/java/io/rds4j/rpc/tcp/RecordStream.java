@@ -28,6 +28,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
     static final CarrierProfile PROFILE = new CarrierProfile(INLINE_BYTES, CALLS_IN_FLIGHT, 0, 1);
 
     private static final int READS_PER_TURN = 64;
+    private static final int DISCARD_BYTES = 16 << 10;
 
     /** Receives a stream's records and events. */
     interface Owner extends RecordReader.Sink {
@@ -55,6 +56,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
 
     private boolean reading = true;
     private boolean finishing;
+    private @Nullable ByteBuffer discarded;
     private boolean outputShut;
     private @Nullable String writeFailure;
     private boolean finished;
@@ -160,6 +162,24 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
         watch();
     }
 
+    /** As {@link #finish}, and takes no more records. A close with unread input would be a reset, which discards our last ones. */
+    void finishAndDiscardInput() {
+        discarded = ByteBuffer.allocate(DISCARD_BYTES);
+        reading = true;
+        finish();
+    }
+
+    private boolean readSome() throws IOException {
+        if (discarded == null) {
+            return reader.read(this, owner);
+        }
+        int count = read(discarded.clear());
+        if (count < 0) {
+            throw new EOFException("the peer disconnected");
+        }
+        return count > 0;
+    }
+
     /** Makes the close a TCP reset, which tells the peer that some of its data was not processed. */
     void resetAtClose() {
         try {
@@ -223,7 +243,7 @@ final class RecordStream implements SelectorLoop.Ready, RecordReader.Source {
             owner.onConnected();
             flush();
             int reads = 0;
-            while (reads < READS_PER_TURN && reading && channel.isOpen() && reader.read(this, owner)) {
+            while (reads < READS_PER_TURN && reading && channel.isOpen() && readSome()) {
                 reads++;
             }
             watch();

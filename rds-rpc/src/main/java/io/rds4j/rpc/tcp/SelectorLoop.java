@@ -53,6 +53,12 @@ final class SelectorLoop {
         return channel.configureBlocking(false).register(selector, interests, ready);
     }
 
+    /** Lets a channel close at once, where the JDK would wait for the next select. Only a task may call it. */
+    void deregister(SelectionKey key) throws IOException {
+        key.cancel();
+        selector.selectNow();
+    }
+
     /** Has the loop run a task under the lock. Any thread may call it. */
     void execute(Runnable task) {
         tasks.add(task);

@@ -1,12 +1,11 @@
 package io.rds4j.rpc.tcp;
 
-import io.rds4j.rpc.message.LastWords;
-
 import io.rds4j.RdsAddress;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkEncoder;
+import io.rds4j.rpc.message.LastWords;
 import io.rds4j.rpc.message.ReplyHeader;
 import io.rds4j.rpc.server.BegunCalls;
 import io.rds4j.rpc.server.CallDispatcher;
@@ -23,6 +22,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,17 +46,20 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private final SelectorLoop loop;
     private final CallDispatcher dispatcher;
     private final ConnectionTable<ServerConnection> connections;
-    private final MessageMemory memory;
+    private final IntFunction<MessageMemory> memories;
     private final int maxCalls;
     private final RdsAddress source;
     private final RecordStream stream;
     private final CallOrder order = new CallOrder();
     private final MessageMemory.Share share = new MessageMemory.Share();
     private final StallDetector stalls = new StallDetector();
-    private final ClientAccount account = new ClientAccount(0);
-    private final BegunCalls begun = new BegunCalls();
+    private final BegunCalls begun = new BegunCalls(RecordStream.CALLS_IN_FLIGHT);
     private final int maxSuspended;
     private final Runnable onMemory;
+
+    // Both change if the first call announces a depth.
+    private ClientAccount account = new ClientAccount(0);
+    private MessageMemory memory;
 
     /** The memory of the record being read. */
     private MessageMemory.Claim reading;
@@ -78,12 +81,13 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private int countedReplies;
 
     private boolean hasOneWay;
-    private boolean fromLibtirpc;
+    private volatile boolean fromLibtirpc;
 
     /** Whether it has been asked to send no more, and has not answered yet. */
     private boolean warned;
 
     private boolean saidGoodbye;
+    private long movedBytes;
     private boolean closed;
 
     /** Whether no reply can reach the client any more. */
@@ -96,13 +100,14 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
             SelectorLoop loop,
             CallDispatcher dispatcher,
             ConnectionTable<ServerConnection> connections,
-            MessageMemory memory,
+            IntFunction<MessageMemory> memories,
             ServerLimits limits)
             throws IOException {
         this.loop = loop;
         this.dispatcher = dispatcher;
         this.connections = connections;
-        this.memory = memory;
+        this.memories = memories;
+        memory = memories.apply(0);
         maxCalls = Math.max(RecordStream.CALLS_IN_FLIGHT, Math.min(MAX_CALLS, limits.maxCalls() / 2));
         maxSuspended = Math.max(0, limits.maxCalls() / 2 - maxCalls);
         onMemory = () -> loop.execute(this::resume);
@@ -110,6 +115,10 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         source = Hosts.address(
                 channel.socket().getInetAddress(), channel.socket().getPort());
         stream = new RecordStream(loop, channel, null, null, limits.maxMessageBytes(), this);
+    }
+
+    MessageMemory memory() {
+        return memory;
     }
 
     RdsAddress source() {
@@ -138,6 +147,11 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     @Override
     public void onRecord(ByteBuffer record) {
         connections.onCall(this);
+        int depth = order.depthIn(record.getInt(0));
+        if (depth > 0) {
+            account = new ClientAccount(depth);
+            memory = memories.apply(depth);
+        }
         Procedure<?, ?> procedure = dispatcher.procedureOf(record);
         boolean oneWay = procedure != null && procedure.isOneWay();
         hasOneWay |= oneWay;
@@ -153,7 +167,8 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
         stalls.onRecordEnded();
         reading.onRecordEnded(record.remaining());
         ByteBuffer message = RecordStream.frame(record);
-        Request request = new Request(reading, message.capacity(), oneWay, oneWay || mayBeBatched || fromLibtirpc || lastCall);
+        Request request =
+                new Request(reading, message.capacity(), oneWay, oneWay || mayBeBatched || fromLibtirpc || lastCall);
         next = new Waiting(message, request);
         reading = memory.new Claim(share, onMemory);
         calls++;
@@ -182,16 +197,19 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
     private void advance() {
         Waiting waiting = next;
         if (waiting != null && !closed && order.tryStart(waiting.request.oneWay)) {
-            dispatcher.submit(waiting.message, waiting.request);
-            next = null;
-            if (waiting.request.oneWay && saidGoodbye) {
-                stream.resetAtClose();
+            next = null; // First, since an answer that is given at once comes back here.
+            try {
+                dispatcher.submit(waiting.message, waiting.request);
+            } catch (OutOfMemoryError full) {
+                waiting.request.claim.release();
+                throw full;
             }
         }
-        stream.setReading(next == null
-                && !awaitsMemory
-                && calls - Math.min(suspended, maxSuspended) < maxCalls
-                && callBytes < MAX_CALL_BYTES);
+        stream.setReading(saidGoodbye
+                || (next == null
+                        && !awaitsMemory
+                        && calls - Math.min(suspended, maxSuspended) < maxCalls
+                        && callBytes < MAX_CALL_BYTES));
     }
 
     /** Makes the periodic check, and returns whether the connection has stalled while it holds memory. */
@@ -240,8 +258,15 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
 
     void sayGoodbye() {
         saidGoodbye = true;
-        ByteBuffer lastWords = begun.seal(RecordStream.CALLS_IN_FLIGHT);
-        stream.write(lastWords, written -> {});
+        stream.write(begun.seal(), written -> {});
+        stream.finishAndDiscardInput();
+    }
+
+    /** Returns whether bytes have moved since the last look. */
+    boolean pollMoved() {
+        long before = movedBytes;
+        movedBytes = stream.pollMovedBytes();
+        return movedBytes != before;
     }
 
     /** Only a reset tells a client that its one-way calls may not have run. */
@@ -288,7 +313,7 @@ final class ServerConnection implements RecordStream.Owner, ConnectionTable.Memb
 
         @Override
         public boolean isWanted() {
-            return outlivesConnection || !clientGone;
+            return !clientGone || oneWay || (outlivesConnection && (fromLibtirpc || !hasBegun()));
         }
 
         @Override

@@ -3,6 +3,7 @@ package io.rds4j.rpc.tcp;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.Threads;
+import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.rpc.Credential;
 import io.rds4j.rpc.Program;
 import io.rds4j.rpc.RpcException.Reason;
@@ -48,6 +49,8 @@ public final class TcpClient implements ClientCarrier {
 
     /** How long a close, or the JVM's exit, waits for servers to take the one-way calls that were written. */
     private static final long DRAIN_SECONDS = 5;
+
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private static final String NOT_DRAINED = "the server had not taken them all when the client stopped waiting";
 
@@ -135,6 +138,8 @@ public final class TcpClient implements ClientCarrier {
         private final CallQueue queue;
         private @Nullable RecordStream stream;
         private final OneWayCalls oneWayCalls = new OneWayCalls();
+        private final ReplyClaim claim;
+        private final Work readAgain;
         private long unwrittenBytes;
         private boolean connected;
         private boolean broken;
@@ -142,13 +147,15 @@ public final class TcpClient implements ClientCarrier {
         /** Whether the server has asked for no more calls. */
         private boolean closing;
 
-        private Program lastProgram = new Program(0, 0);
+        private @Nullable Program lastProgram;
         private boolean hasOneWay;
         private boolean warned;
         private boolean warnedOfLoss;
 
         Connection(CallQueue queue) {
             this.queue = queue;
+            claim = new ReplyClaim(Objects.requireNonNull(calls));
+            readAgain = calls.newWork(() -> Objects.requireNonNull(stream).setReading(true));
         }
 
         void dial(InetAddress address) {
@@ -219,9 +226,14 @@ public final class TcpClient implements ClientCarrier {
             if (!closing) {
                 closing = true;
                 oneWayCalls.onPing(LastWords.LAST_CALL_XID);
-                ping(lastProgram, LastWords.LAST_CALL_XID);
-                queue.failFast("the server is closing", false);
+                ping(Objects.requireNonNullElse(lastProgram, new Program(0, 0)), LastWords.LAST_CALL_XID);
+                queue.onClosing(this);
             }
+        }
+
+        @Override
+        public boolean hasUnconfirmedCalls() {
+            return !oneWayCalls.areConfirmed();
         }
 
         @Override
@@ -231,12 +243,15 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public boolean send(ClientCall<?> call) throws IOException {
-            if (broken || closing || unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
+            if (broken || unwrittenBytes >= MAX_UNWRITTEN_BYTES) {
                 return false;
             }
+            if (lastProgram == null && queue.depth() > 0) {
+                ping(call.program(), CallOrder.DEPTH_XID + queue.depth());
+            }
+            lastProgram = call.program();
             ByteBuffer message = ByteBuffer.allocate(TransportHeader.MIN_BYTES + call.inlineLength());
             call.writeTo(this, message, RecordStream.CALLS_IN_FLIGHT, Integer.MAX_VALUE);
-            lastProgram = call.program();
             int xid = call.xid();
             int bytes = message.capacity();
             boolean oneWay = call.isOneWay();
@@ -300,19 +315,25 @@ public final class TcpClient implements ClientCarrier {
             queue.sendWaiting();
         }
 
+        /** Memory comes back on other threads, and nothing announces it. */
+        @Override
+        public boolean mayGrow(int capacity, int maxCapacity) {
+            boolean granted = claim.tryTake(maxCapacity);
+            if (!granted) {
+                Objects.requireNonNull(stream).setReading(false);
+                readAgain.queueAfter(RETRY_NANOS);
+            }
+            return granted;
+        }
+
         @Override
         public void onRecord(ByteBuffer record) {
+            claim.release(); // Its call counts it from here.
             if (LastWords.isWarning(record)) {
                 onWarning();
                 return;
             }
-            Set<Integer> begun = LastWords.read(record);
-            if (begun != null) {
-                // A call that is sent again must not seem to show that one-way calls before it have run.
-                if (oneWayCalls.areConfirmed()) {
-                    broken = true;
-                    queue.onLastWords(this, begun);
-                }
+            if (queue.onClosingMessage(this, record)) {
                 return;
             }
             TransportHeader header = RecordStream.headerOf(record);
@@ -356,6 +377,7 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public void onOversized(int xid, int length) {
+            claim.release();
             queue.onBadReply(
                     this,
                     xid,
@@ -365,6 +387,7 @@ public final class TcpClient implements ClientCarrier {
 
         @Override
         public void onClosed(String reason) {
+            claim.release();
             if (withOneWay.remove(this) && !Objects.requireNonNull(stream).wasFinished()) {
                 warnOfLoss(reason);
             }

@@ -1,8 +1,7 @@
 package io.rds4j.rpc.tcp;
 
-import io.rds4j.core.concurrent.Deadlines;
-
 import io.rds4j.RdsAddress;
+import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.BindErrors;
 import io.rds4j.rpc.chunk.CarrierProfile;
@@ -10,6 +9,7 @@ import io.rds4j.rpc.server.CallDispatcher;
 import io.rds4j.rpc.server.ConnectionTable;
 import io.rds4j.rpc.server.ServerCarrier;
 import io.rds4j.rpc.spi.ServerLimits;
+import io.rds4j.rpc.support.HandlerThread;
 import io.rds4j.rpc.support.Hosts;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
@@ -24,7 +24,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,10 +39,12 @@ public final class TcpServer implements ServerCarrier {
 
     private static final long LONGEST_STALL_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** How long a closing server waits for a client that has made no one-way call to say that it will make none. */
+    /** How long a closing server waits for a client that may never answer. */
     private static final long ANSWER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
-    private final MessageMemory memory;
+    /** One for each depth, since the calls that fill one may be waiting for deeper ones. */
+    private final List<MessageMemory> memories;
+
     private final ServerLimits limits;
     private final ConnectionTable<ServerConnection> connections;
     private final ServerSocketChannel listener;
@@ -51,11 +55,16 @@ public final class TcpServer implements ServerCarrier {
     private @Nullable CallDispatcher dispatcher;
     private @Nullable Work stallCheck;
     private int checksSinceStall;
-    private boolean listening = true;
+
+    /** Whether it is closing, and must ask its clients to make no more one-way calls. */
+    private boolean warns;
 
     public TcpServer(@Nullable String localHost, int port, ServerLimits limits) throws IOException {
         this.limits = limits;
-        memory = new MessageMemory(MemoryLimits.forRecords(limits.maxMessageBytes()), this::checkStallsLater);
+        long bytes = MemoryLimits.forRecords(limits.maxMessageBytes());
+        memories = IntStream.rangeClosed(0, HandlerThread.MAX_DEPTH)
+                .mapToObj(depth -> new MessageMemory(depth == 0 ? bytes : bytes / 4, this::checkStallsLater))
+                .toList();
         connections = new ConnectionTable<>(limits.maxConnections());
         InetSocketAddress local = new InetSocketAddress(
                 localHost == null ? InetAddress.getLoopbackAddress() : InetAddress.getByName(localHost), port);
@@ -109,19 +118,19 @@ public final class TcpServer implements ServerCarrier {
     }
 
     private void closeStalled() {
-        if (memory.hasWaiters()) {
+        if (memories.stream().anyMatch(MessageMemory::hasWaiters)) {
             checkStallsLater();
             if (++checksSinceStall == StallDetector.CHECKS_PER_STALL) {
-                memory.forgetStalls();
+                memories.forEach(MessageMemory::forgetStalls);
             }
             for (ServerConnection connection : List.copyOf(connections.all())) {
-                if (connection.checkStalled() && memory.hasWaiters()) {
+                if (connection.checkStalled() && connection.memory().hasWaiters()) {
                     LOG.warn(
                             "{} closed the connection from {}: it stalled, and held memory that other calls need",
                             address,
                             connection.source());
                     checksSinceStall = 0;
-                    memory.onStall();
+                    connection.memory().onStall();
                     connection.close("it stalled");
                 }
             }
@@ -161,8 +170,12 @@ public final class TcpServer implements ServerCarrier {
      */
     private void take(SocketChannel channel) throws IOException {
         try {
-            connections.add(new ServerConnection(
-                    channel, loop, Objects.requireNonNull(dispatcher), connections, memory, limits));
+            ServerConnection connection = new ServerConnection(
+                    channel, loop, Objects.requireNonNull(dispatcher), connections, memories::get, limits);
+            connections.add(connection);
+            if (warns) {
+                connection.warnOfClose();
+            }
         } catch (OutOfMemoryError full) {
             try {
                 RecordStream.disconnect(channel);
@@ -172,41 +185,61 @@ public final class TcpServer implements ServerCarrier {
         }
     }
 
-    /** It takes the connections that have been made, since a reset would not tell their clients that nothing ran. */
     @Override
-    public void stopListening() {
-        loop.execute(() -> {
-            for (int left = BACKLOG; left > 0 && accept(); left--) {}
-            if (Objects.requireNonNull(dispatcher).hasOneWayProcedures()) {
+    public void onClosing() {
+        if (Objects.requireNonNull(dispatcher).hasOneWayProcedures()) {
+            loop.execute(() -> {
+                warns = true;
                 List.copyOf(connections.all()).forEach(ServerConnection::warnOfClose);
-            }
-            try {
-                listener.close();
-            } catch (IOException failure) {
-                LOG.debug("Closing the listener of {} failed: {}", address, failure.getMessage());
-            }
-            loop.execute(() -> {}); // The JDK closes a registered channel at the next select.
-            listening = false;
-        });
+            });
+        }
     }
 
     @Override
     public BooleanSupplier flush() {
         long answersDue = Deadlines.after(ANSWER_NANOS);
-        return () -> loop.lock.get(() -> !listening
-                && connections.all().stream()
+        CompletableFuture<Boolean> begun = afterQueuedTasks(() -> {});
+        return () -> begun.isDone()
+                && loop.lock.get(() -> connections.all().stream()
                         .allMatch(each -> each.isIdle() && !each.expectsCalls(System.nanoTime() - answersDue < 0)));
     }
 
+    /** Our clients then end their connections. Another's may stay open, and is left once it is quiet. */
     @Override
     public BooleanSupplier sayGoodbye() {
-        CompletableFuture<Boolean> said = new CompletableFuture<>();
-        // As a task, so that it follows the replies that are queued as tasks.
-        loop.execute(() -> {
+        CompletableFuture<Boolean> said = afterQueuedTasks(() -> {
+            stopListening();
             List.copyOf(connections.all()).forEach(ServerConnection::sayGoodbye);
-            said.complete(true);
         });
-        return said::isDone;
+        AtomicLong quietAt = new AtomicLong(Deadlines.after(ANSWER_NANOS));
+        return () -> said.isDone()
+                && loop.lock.get(() -> {
+                    for (ServerConnection connection : List.copyOf(connections.all())) {
+                        if (connection.pollMoved()) {
+                            quietAt.set(Deadlines.after(ANSWER_NANOS));
+                        }
+                    }
+                    return connections.all().isEmpty() || System.nanoTime() - quietAt.get() > 0;
+                });
+    }
+
+    private CompletableFuture<Boolean> afterQueuedTasks(Runnable action) {
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        loop.execute(() -> {
+            action.run();
+            done.complete(true);
+        });
+        return done;
+    }
+
+    /** It takes the connections that have been made, since a reset would not tell their clients that nothing ran. */
+    private void stopListening() {
+        try (listener) {
+            loop.deregister(key);
+            for (int left = BACKLOG; left > 0 && accept(); left--) {}
+        } catch (IOException failure) {
+            LOG.debug("Closing the listener of {} failed: {}", address, failure.getMessage());
+        }
     }
 
     @Override

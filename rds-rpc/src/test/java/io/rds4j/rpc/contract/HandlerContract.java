@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What handlers and interceptors can do, on any carrier. */
 public abstract class HandlerContract extends OwnershipContract {
@@ -157,6 +158,53 @@ public abstract class HandlerContract extends OwnershipContract {
         for (int i = 0; i < calls.size(); i++) {
             assertThat(Await.result(calls.get(i))).isEqualTo(i + 1);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void serversThatCallEachOtherTwoLevelsDeepDoNotDeadlock(boolean afterAOneWayCall) throws Exception {
+        Procedure<Integer, Void> note = PROGRAM.oneWay(10, Xdr.INT);
+        List<RdsAddress> servers = new CopyOnWriteArrayList<>();
+        List<RpcClient> clients = List.of(client(), client());
+        for (int i = 0; i < 2; i++) {
+            int self = i;
+            servers.add(serve(Store.server()
+                    .handle(note, (number, caller) -> null)
+                    .handle(
+                            RELAY,
+                            (hops, caller) -> hops == 0
+                                    ? 0
+                                    : 1 + clients.get(self).call(servers.get(1 - self), RELAY, hops - 1))));
+        }
+        for (int i = 0; i < 2 && afterAOneWayCall; i++) {
+            clients.get(i).call(servers.get(1 - i), note, 0);
+            assertWorks(clients.get(i), servers.get(1 - i));
+        }
+
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 2 * pendingCalls() + 100)
+                .mapToObj(i -> clients.get(i % 2).callAsync(servers.get(1 - i % 2), RELAY, 2))
+                .toList();
+
+        for (CompletableFuture<Integer> call : calls) {
+            assertThat(Await.result(call)).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aClientsFirstCallIsCancelledLikeAnyOtherThoughItHasNoResult() throws Exception {
+        Procedure<Integer, Void> poll = PROGRAM.procedure(9, Xdr.INT, Xdr.VOID);
+        CompletableFuture<Caller> begun = new CompletableFuture<>();
+        RdsAddress server = serve(Store.server().handleAsync(poll, (number, caller) -> {
+            begun.complete(caller);
+            return new CompletableFuture<>();
+        }));
+        RpcClient client = client();
+        assertThat(client.callAsync(server, poll, 1)).isNotDone();
+        Caller caller = Await.result(begun);
+
+        client.close();
+
+        Await.until("it is cancelled", caller::isCancelled);
     }
 
     @Test

@@ -1,9 +1,5 @@
 package io.rds4j.rpc.contract;
 
-import io.rds4j.rpc.xdr.Xdr;
-
-import io.rds4j.rpc.Procedure;
-
 import static io.rds4j.rpc.contract.Store.ECHO;
 import static io.rds4j.rpc.contract.Store.HOLD;
 import static io.rds4j.rpc.contract.Store.INCREMENT;
@@ -13,9 +9,11 @@ import io.rds4j.RdsAddress;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Task;
 import io.rds4j.rpc.CallOptions;
+import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcClient;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.RpcServer;
+import io.rds4j.rpc.xdr.Xdr;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -143,5 +141,62 @@ public abstract class RestartContract extends HandlerContract {
         caller.join();
         assertWorks(client, server);
         assertThat(ran).isEqualTo(IntStream.range(0, made.get()).boxed().toList());
+    }
+
+    @Test
+    void callsThatComeDuringTheGraceAreToldThatTheyHaveNotRun() throws Exception {
+        RpcServer first = open(gated(), 0);
+        RdsAddress server = first.address();
+        RpcClient client = clientOf(server);
+        CompletableFuture<Integer> begun = client.callAsync(server, HOLD, 1);
+        gate.awaitArrivals(1);
+        Task closing = rig.blocked(() -> first.close(Await.TIMEOUT));
+
+        CompletableFuture<Integer> ofANewClient = client().callAsync(server, INCREMENT, 1);
+        CallOptions failFast = CallOptions.DEFAULT.withFailFast(true);
+        assertFails(Reason.UNREACHABLE, false, client.callAsync(server, INCREMENT, 1, failFast));
+        assertFails(Reason.UNREACHABLE, false, client().callAsync(server, INCREMENT, 1, failFast));
+        assertFails(
+                Reason.TIMEOUT,
+                false,
+                client.callAsync(server, INCREMENT, 1, CallOptions.DEFAULT.withTimeout(Await.BRIEFLY)));
+
+        gate.open();
+        closing.join();
+        open(Store.server(), server.port());
+        assertThat(List.of(Await.result(begun), Await.result(ofANewClient))).containsExactly(1, 2);
+    }
+
+    @Test
+    void restartsFailNoLargeCall() throws Exception {
+        RpcServer running = open(Store.server(), 0);
+        RdsAddress server = running.address();
+        RpcClient client = clientOf(server);
+        ByteBuffer value = Store.direct(900_000);
+        AtomicInteger answered = new AtomicInteger();
+        AtomicBoolean loading = new AtomicBoolean(true);
+        List<Task> callers = IntStream.range(0, 8)
+                .mapToObj(i -> rig.start(() -> {
+                    while (loading.get()) {
+                        assertThat(client.call(server, ECHO, value).equals(value))
+                                .isTrue();
+                        answered.incrementAndGet();
+                    }
+                }))
+                .toList();
+
+        for (int restart = 0; restart < 4; restart++) {
+            int before = answered.get();
+            Await.until(
+                    "calls are served",
+                    () -> answered.get() > before || callers.stream().anyMatch(Task::isDone));
+            running.close(Await.TIMEOUT);
+            running = open(Store.server(), server.port());
+        }
+
+        loading.set(false);
+        for (Task caller : callers) {
+            caller.join();
+        }
     }
 }

@@ -19,6 +19,7 @@ import io.rds4j.rpc.Carrier;
 import io.rds4j.rpc.Interceptor;
 import io.rds4j.rpc.Procedure;
 import io.rds4j.rpc.RpcClient;
+import io.rds4j.rpc.RpcException;
 import io.rds4j.rpc.RpcException.Reason;
 import io.rds4j.rpc.contract.Ends;
 import io.rds4j.rpc.contract.Messages;
@@ -228,5 +229,25 @@ class DeadlineTest extends Ends {
                 () -> Thread.getAllStackTraces().keySet().stream()
                         .noneMatch(thread -> thread.getName().startsWith("rds4j-rpc") && !before.contains(thread)));
         assertFails(Reason.CLOSED, false, () -> idle.call(server, INCREMENT, 1));
+    }
+
+    @Test
+    void aHandlerDoesNotStartIfItsDeadlinePassedInAnInterceptor() throws Exception {
+        CompletableFuture<RpcException> ended = new CompletableFuture<>();
+        RdsAddress server = serve(gated().intercept(call -> {
+            if (!call.procedure().equals(HOLD)) {
+                return Interceptor.Listener.NONE;
+            }
+            CompletableFuture<Boolean> late = new CompletableFuture<>();
+            call.caller().orElseThrow().onCancel(() -> late.complete(true));
+            late.join();
+            return (result, failure) -> ended.complete(failure);
+        }));
+        gate.open();
+
+        assertFails(Reason.TIMEOUT, true, clientOf(server).callAsync(server, HOLD, 1, BRIEFLY));
+
+        assertThat(Await.result(ended)).isNotNull();
+        assertThat(gate.arrivals()).isZero();
     }
 }

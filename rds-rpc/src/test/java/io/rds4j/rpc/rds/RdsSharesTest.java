@@ -142,8 +142,8 @@ class RdsSharesTest extends Ends {
 
     @Test
     void aReplyDoesNotWaitForTheHandlerThatBlocksAfterIt() throws Exception {
-        RdsAddress server =
-                serve(Store.server().handle(Store.HOLD, (number, caller) -> number < 0 ? gate.handle(number, caller) : number));
+        RdsAddress server = serve(Store.server()
+                .handle(Store.HOLD, (number, caller) -> number < 0 ? gate.handle(number, caller) : number));
         RpcClient client = client();
         for (int round = 1; round <= 10; round++) {
             for (int i = 0; i < 500; i++) {

@@ -259,7 +259,7 @@ class CallDispatcherTest {
         }
 
         @Override
-        public void turnAway(Obstacle obstacle) {
+        public void turnAway(int xid, Obstacle obstacle) {
             refuse();
         }
 

@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Large messages to and from a server whose JVM has 128 MiB of heap, and exits if that runs out. */
@@ -36,18 +37,26 @@ class SmallHeapTest extends TcpEnds {
 
     private static final Procedure<Integer, ByteBuffer> GET_MIB = PROGRAM.procedure(11, Xdr.INT, Xdr.bulk(BYTES));
 
+    private static final Procedure<byte[], Integer> PASS_ON = PROGRAM.procedure(12, Xdr.opaque(BYTES), Xdr.INT);
+    private static final Procedure<byte[], Integer> LENGTH = PROGRAM.procedure(13, Xdr.opaque(BYTES), Xdr.INT);
+
     /** Serves until its input ends. The argument is the milliseconds for which a connection may stall. */
     public static final class Server {
         private Server() {}
 
         public static void main(String[] arguments) throws IOException {
             ByteBuffer stored = Store.direct(BYTES);
-            try (RpcServer server = Store.server()
-                    .handle(ECHO, (bytes, caller) -> bytes)
-                    .handle(GET, (unused, caller) -> stored)
-                    .handle(GET_MIB, (unused, caller) -> stored.slice(0, 1 << 20))
-                    .transferTimeout(Duration.ofMillis(Long.parseLong(arguments[0])))
-                    .open(Carrier.tcp(), 0)) {
+            CompletableFuture<RdsAddress> self = new CompletableFuture<>();
+            try (RpcClient client = RpcClient.open(Carrier.tcp());
+                    RpcServer server = Store.server()
+                            .handle(PASS_ON, (bytes, caller) -> client.call(self.join(), LENGTH, bytes))
+                            .handle(LENGTH, (bytes, caller) -> bytes.length)
+                            .handle(ECHO, (bytes, caller) -> bytes)
+                            .handle(GET, (unused, caller) -> stored)
+                            .handle(GET_MIB, (unused, caller) -> stored.slice(0, 1 << 20))
+                            .transferTimeout(Duration.ofMillis(Long.parseLong(arguments[0])))
+                            .open(Carrier.tcp(), 0)) {
+                self.complete(server.address());
                 System.out.println(server.address());
                 System.in.readAllBytes();
             }
@@ -88,6 +97,20 @@ class SmallHeapTest extends TcpEnds {
         }
         for (CompletableFuture<Boolean> call : calls) {
             assertThat(Await.result(call)).isTrue();
+        }
+    }
+
+    @Test
+    void largeCallsThatHandlersPassOnDoNotWaitForTheirOwnMemory() throws Exception {
+        RdsAddress server = startServer(30_000);
+        RpcClient client = client();
+        byte[] value = Arrays.copyOf(payload, 4 << 20);
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 8)
+                .mapToObj(i -> client.callAsync(server, PASS_ON, value))
+                .toList();
+
+        for (CompletableFuture<Integer> call : calls) {
+            assertThat(Await.result(call)).isEqualTo(value.length);
         }
     }
 

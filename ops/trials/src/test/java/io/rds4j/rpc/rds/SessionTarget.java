@@ -61,7 +61,7 @@ public final class SessionTarget implements FuzzTarget {
 
     private static void makeVoid(byte[] input) {
         ByteBuffer datagram = ByteBuffer.wrap(input.clone());
-        if (SessionWire.tryVoid(datagram, 1)) {
+        if (SessionWire.tryVoid(datagram, 1, 1)) {
             assertThat(TransportHeader.isVoid(datagram)).isTrue();
             assertThat(SessionWire.markOf(datagram)).isNotEqualTo(SessionWire.CALL);
         } else {

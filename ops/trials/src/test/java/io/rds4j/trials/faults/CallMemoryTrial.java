@@ -7,6 +7,7 @@ import io.rds4j.trials.Child;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -45,10 +46,19 @@ class CallMemoryTrial {
         try (Child child = callers(carrier, "-Xmx128m", "-XX:+DisableExplicitGC")) {
             assertThat(child.ask("flood 20000 30000")).isEqualTo("right or busy");
             assertThat(child.ask("flood 1000 700000")).isEqualTo("right or busy");
+            assertThat(child.ask("gets 6000000")).isEqualTo("all right");
             for (int bytes = 1_000_000; bytes < 6_000_000; bytes += 250_001) {
                 assertThat(child.ask("echo " + bytes)).isEqualTo("right");
             }
             Await.until("all pooled memory is back", () -> child.ask("lent").equals("0"));
+        }
+    }
+
+    @Test
+    void headersCountTowardsTheBytesOfWaitingCalls() throws Exception {
+        try (Child child = callers("rds", "-Xmx128m")) {
+            assertThat(child.ask("headers")).isEqualTo("BUSY");
+            assertThat(child.ask("echo 1000000")).isEqualTo("right");
         }
     }
 

@@ -1,7 +1,5 @@
 package io.rds4j.trials.faults;
 
-import java.util.stream.Collectors;
-
 import io.rds4j.NodeAddress;
 import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
@@ -27,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The JVM of {@link CallMemoryTrial}: a server and two clients, with default settings. */
 public final class Callers {
@@ -36,9 +36,11 @@ public final class Callers {
     private static final Procedure<ByteBuffer, ByteBuffer> ECHO_POOLED = PROGRAM.procedure(2, BYTES, BYTES);
     private static final Procedure<Integer, ByteBuffer> GET = PROGRAM.procedure(3, Xdr.INT, BYTES);
     private static final Procedure<Integer, Integer> INCREMENT = PROGRAM.procedure(4, Xdr.INT, Xdr.INT);
+    private static final Procedure<Integer, ByteBuffer> GET_STORED = PROGRAM.procedure(5, Xdr.INT, BYTES);
     private static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Duration.ofMillis(500));
     private static final long FULL_MILLIS = 1500;
 
+    private final ByteBuffer stored = ByteBuffer.allocate(6_000_000);
     private final List<RpcClient> clients;
     private final RdsAddress server;
     private volatile CompletableFuture<?> gate = CompletableFuture.completedFuture(null);
@@ -53,6 +55,7 @@ public final class Callers {
                 })
                 .handle(PROGRAM.procedure(2, Xdr.pooled(15 << 20), Xdr.pooled(15 << 20)), (bytes, caller) -> bytes)
                 .handle(GET, (length, caller) -> ByteBuffer.allocate(length))
+                .handle(GET_STORED, (length, caller) -> stored.slice(0, length))
                 .handle(INCREMENT, (number, caller) -> number + 1)
                 .open(carrier(kind), 0)
                 .address();
@@ -84,6 +87,8 @@ public final class Callers {
             case "burst" -> burst(words[1].equals("pooled") ? ECHO_POOLED : ECHO, 900_000);
             case "calls" -> burst(ECHO, 70_000);
             case "flood" -> flood(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
+            case "headers" -> queueHeaders();
+            case "gets" -> gets(Integer.parseInt(words[1]));
             case "lent" -> "" + BorrowedBuffers.bytesOfAllCalls();
             case "echo" -> {
                 ByteBuffer sent = random(Integer.parseInt(words[1]));
@@ -126,6 +131,30 @@ public final class Callers {
         }
         gate.complete(null);
         return calls.stream().map(CompletableFuture::join).distinct().collect(Collectors.joining(" or "));
+    }
+
+    /** Starts small calls with large headers, for a node that is down, until one fails. */
+    private String queueHeaders() throws IOException {
+        RdsAddress down;
+        try (RdsNode node = RdsNode.open("127.0.0.1@0")) {
+            down = node.address().port(4000);
+        }
+        CompletableFuture<Integer> call;
+        do {
+            call = clients.get(0).callAsync(down, INCREMENT, 1, CallOptions.DEFAULT.withHeader("a", "x".repeat(8000)));
+        } while (!call.isDone());
+        return call.handle(
+                        (result, failure) -> ((RpcException) failure).reason().name())
+                .join();
+    }
+
+    /** Asks for several heaps of results at once. */
+    private String gets(int length) {
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 40)
+                .mapToObj(i ->
+                        clients.get(0).callAsync(server, GET_STORED, length).thenApply(ByteBuffer::remaining))
+                .toList();
+        return calls.stream().allMatch(call -> call.join() == length) ? "all right" : "some wrong";
     }
 
     private String fillHeapUnderLoad() throws Exception {

@@ -84,7 +84,7 @@ class PlantedBugTrial {
             a lost call is sent again # client/CallQueue # call.procedure.isIdempotent() # true # ran twice
             a goodbye disowns calls that have begun # rds/ClientSession # Math.max(lastBegun, call.sequence()) # 0 # ran twice, told that it did not
             a call that has left counts as withdrawn # rds/SessionWire # TransportHeader.makeVoid(datagram); # '' # told that it did not
-            a late call is started # server/ServerCall # return channel.nanosLeft() <= 0 || # return # after its deadline
+            a late call is started # server/ServerCall # return channel.isLate(now) || # return # after its deadline
             clocks are taken not to drift # rds/ServerSession # - Math.abs(passed) / DRIFT_DIVISOR # '' # too many, after its deadline
             staging memory is kept # client/StagingMemory # own.releaseAll(); # '' # the direct memory of calls
             a reply's handles stay valid # server/CallMemory # .revoker().run() # '' # the regions of
