@@ -13,6 +13,7 @@ import io.rds4j.cli.metrics.Tools;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -54,8 +55,8 @@ class PrometheusIT extends Commands {
         Run sender = rds(SEND + " --name s\"}\\nup{a=\" --to " + receiver.address() + METRICS);
         String receiving = receiver.metricsAddress();
         String sending = sender.metricsAddress();
-        MetricsEndpoint endpoint =
-                service.own(MetricsEndpoint.open(new InetSocketAddress("127.0.0.1", 0), 0, () -> false));
+        MetricsEndpoint endpoint = service.own(
+                MetricsEndpoint.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0, () -> false));
         MeteredCalls calls = service.own(new MeteredCalls(endpoint.registry()));
         String calling = "127.0.0.1:" + endpoint.address().getPort();
         startPrometheus(receiving, sending, calling);

@@ -6,7 +6,6 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +21,7 @@ final class CallLimits {
     private final Collection<CallQueue> queues;
 
     /** The bytes that calls refer to in each of the application's arrays. Many calls that send one array hold it only once. */
-    private final Map<byte[], Long> arrays = new IdentityHashMap<>();
+    private final IdentityHashMap<byte[], Long> arrays = new IdentityHashMap<>();
 
     private int calls;
     private long bytes;
@@ -76,6 +75,7 @@ final class CallLimits {
         call.queue().count(sign, (long) sign * (call.ownBytes + call.itemBytes));
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // Only the array's identity and length are used.
     private void countItem(ByteBuffer item, int sign) {
         long change = (long) sign * item.remaining();
         if (!item.hasArray()) {

@@ -23,16 +23,18 @@ public record FailureDetail(Kind kind, int code, String text) {
     private static final XdrCodec<String> TEXT = Xdr.string(4 * MAX_CHARACTERS);
     private static final Pattern NOT_PRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Zl}\\p{Zp}]");
 
-    /** A kind's number on the wire is its ordinal. */
+    /** What went wrong. */
     public enum Kind {
-        REFUSED(Reason.REFUSED),
-        BAD_RESULT(Reason.SYSTEM_ERROR),
-        NO_ROOM(Reason.CHUNK_ERROR),
-        TOO_LATE(Reason.TIMEOUT);
+        REFUSED(0, Reason.REFUSED),
+        BAD_RESULT(1, Reason.SYSTEM_ERROR),
+        NO_ROOM(2, Reason.CHUNK_ERROR),
+        TOO_LATE(3, Reason.TIMEOUT);
 
         public final Reason reason;
+        private final int number;
 
-        Kind(Reason reason) {
+        Kind(int number, Reason reason) {
+            this.number = number;
             this.reason = reason;
         }
     }
@@ -44,7 +46,7 @@ public record FailureDetail(Kind kind, int code, String text) {
 
     public void write(XdrEncoder out) {
         out.putInt(MARK);
-        out.putInt(kind.ordinal());
+        out.putInt(kind.number);
         out.putInt(code);
         TEXT.encode(out, text);
     }
@@ -54,9 +56,12 @@ public record FailureDetail(Kind kind, int code, String text) {
         if (in.remaining() < Integer.BYTES || in.getInt() != MARK) {
             return null;
         }
-        int kind = in.getInt();
-        return kind < 0 || kind >= Kind.values().length
-                ? null
-                : new FailureDetail(Kind.values()[kind], in.getInt(), TEXT.decode(in));
+        int number = in.getInt();
+        for (Kind kind : Kind.values()) {
+            if (kind.number == number) {
+                return new FailureDetail(kind, in.getInt(), TEXT.decode(in));
+            }
+        }
+        return null;
     }
 }

@@ -128,9 +128,10 @@ final class Outbox {
         kept.values().removeIf(each -> each.queue.isEmpty());
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the lock's holder writes it.
     private void count(Backlog backlog, Kept datagram, int sign) {
         backlog.bytes += (long) sign * datagram.bytes();
-        keptBytes = keptBytes + (long) sign * datagram.bytes();
+        keptBytes += (long) sign * datagram.bytes();
         datagram.receipt.countKept(sign * datagram.bytes());
     }
 

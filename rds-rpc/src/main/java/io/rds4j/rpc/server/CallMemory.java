@@ -23,6 +23,8 @@ final class CallMemory implements RemoteMemory {
     /** Ends a step of a call that has to wait. The step is taken again later. */
     static final class Suspended extends RuntimeException {
         private static final long serialVersionUID = 1;
+
+        @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack trace, cause or suppressed exceptions.
         static final Suspended INSTANCE = new Suspended();
 
         private Suspended() {

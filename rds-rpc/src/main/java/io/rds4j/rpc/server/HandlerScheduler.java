@@ -161,7 +161,8 @@ final class HandlerScheduler {
         if (budget.tryReserve(call)) {
             return enter(call) ? Admission.RUNS : Admission.QUEUED;
         }
-        Work timeout = call.memoryTimeout = scheduler.newWork(() -> timeOut(call));
+        Work timeout = scheduler.newWork(() -> timeOut(call));
+        call.memoryTimeout = timeout;
         budget.add(call);
         call.state = State.AWAITS_MEMORY;
         timeout.queueAfter(timeoutNanos);

@@ -83,7 +83,8 @@ final class Invocation {
             if (header == null) {
                 return false;
             }
-            HandlerBinding<?, ?> found = binding = binding != null ? binding : procedures.find(header.target());
+            HandlerBinding<?, ?> found = binding != null ? binding : procedures.find(header.target());
+            binding = found;
             if (caller == null) {
                 caller = procedures.admit(found, source, header.credential(), cancellation);
             }

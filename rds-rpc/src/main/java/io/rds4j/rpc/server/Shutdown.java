@@ -95,14 +95,16 @@ final class Shutdown {
     }
 
     private void advance() {
-        phase = Phase.values()[phase.ordinal() + 1];
-        if (phase == Phase.SENDING_REPLIES) {
+        if (phase == Phase.FINISHING_CALLS) {
+            phase = Phase.SENDING_REPLIES;
             done = carrier.flush();
-        } else if (phase == Phase.SAYING_GOODBYE) {
+        } else if (phase == Phase.SENDING_REPLIES) {
+            phase = Phase.SAYING_GOODBYE;
             turnAway();
             deadline = scheduler.now() + GOODBYE_NANOS;
             done = carrier.sayGoodbye();
         } else {
+            phase = Phase.CLOSED;
             // Handlers hear only now, or their failures would be sent as replies.
             carrier.close();
             handlers.calls().forEach(ServerCall::tellHandler); // An interrupt may end it.

@@ -100,7 +100,9 @@ final class CallFixture {
         begin(out);
         results.encode(out, value);
         ByteBuffer reply = server.writeReply(inlineLimit, 64);
-        return Arrays.copyOf(reply.array(), reply.limit());
+        byte[] bytes = new byte[reply.remaining()];
+        reply.get(bytes);
+        return bytes;
     }
 
     <T> T results(byte[] reply, XdrCodec<T> codec) throws IOException {

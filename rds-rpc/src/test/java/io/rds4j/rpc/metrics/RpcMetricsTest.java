@@ -118,7 +118,7 @@ class RpcMetricsTest {
         RpcServer server = serve(metered()
                 .admit(caller -> {
                     while (caller.headers().containsKey("stall") && !caller.isCancelled()) {
-                        Thread.yield();
+                        Thread.onSpinWait();
                     }
                     return true;
                 })
@@ -187,7 +187,10 @@ class RpcMetricsTest {
 
     private ObservationRegistry observations() {
         ObservationRegistry observations = ObservationRegistry.create();
-        observations.observationConfig().observationHandler(new DefaultMeterObservationHandler(registry));
+        observations
+                .observationConfig()
+                .observationHandler(
+                        DefaultMeterObservationHandler.builder(registry).build());
         return observations;
     }
 

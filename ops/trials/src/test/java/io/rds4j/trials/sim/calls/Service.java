@@ -30,6 +30,7 @@ final class Service {
         this.machine = machine;
     }
 
+    @SuppressWarnings("EnumOrdinal") // Any distinct numbers do.
     static Procedure<Parcel, ?> procedure(Call.Kind kind, boolean async) {
         int number = 1 + 2 * kind.ordinal() + (async ? 1 : 0);
         return switch (kind) {
