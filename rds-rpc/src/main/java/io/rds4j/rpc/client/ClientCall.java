@@ -152,7 +152,7 @@ public final class ClientCall<R extends @Nullable Object> {
         } catch (OutOfMemoryError full) {
             throw exception(Reason.BUSY, false, FullHeap.REASON, full);
         }
-        ownBytes = MemoryLimits.CALL_OVERHEAD_BYTES + encoder.inline().capacity() + MemoryLimits.ofHeaders(headers);
+        ownBytes = MemoryLimits.CALL_OVERHEAD_BYTES + encoder.capacity() + MemoryLimits.ofHeaders(headers);
         for (int i = 0; i < heapItems.size(); i++) {
             itemBytes += heapItems.get(i).remaining();
         }

@@ -24,7 +24,6 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final int FIRST_CAPACITY = 192;
-    private static final int MAX_ARRAY_BYTES = Integer.MAX_VALUE - 8;
 
     /** Room for a few more words, or for a transport header. */
     private static final int SPARE_BYTES = 64;
@@ -204,6 +203,11 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
         return length;
     }
 
+    /** Returns the heap that the inline bytes hold. */
+    public int capacity() {
+        return bytes.length;
+    }
+
     /** Returns a view of the inline bytes. */
     public ByteBuffer inline() {
         return ByteBuffer.wrap(bytes, 0, length);
@@ -289,8 +293,7 @@ public final class ChunkEncoder extends Nesting implements XdrEncoder {
     }
 
     private void grow(long end) {
-        int capacity =
-                (int) Math.max(Math.min(end + SPARE_BYTES, MAX_ARRAY_BYTES), Math.min(maxLength, 2L * bytes.length));
+        int capacity = (int) Math.min(maxLength, Math.max(end + SPARE_BYTES, 2L * bytes.length));
         beforeGrowing.accept(capacity);
         bytes = Arrays.copyOf(bytes, capacity);
     }

@@ -28,13 +28,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Opens a test's clients and servers on one kind of carrier, and closes them after it. */
 public abstract class Ends {
-    private final long stagedBefore = BorrowedBuffers.bytesOfAllCalls();
-
     /** It is registered first, and so runs once the nodes have closed. */
     @RegisterExtension
     @Order(0)
     final AfterEachCallback noLeak =
-            test -> Await.until("all staging memory is back", () -> BorrowedBuffers.bytesOfAllCalls() <= stagedBefore);
+            test -> Await.until("all staging memory is back", () -> BorrowedBuffers.bytesOfAllCalls() == 0);
 
     @RegisterExtension
     protected final Rig rig = new Rig();

@@ -19,6 +19,7 @@ import io.rds4j.rpc.chunk.CarrierProfile;
 import io.rds4j.rpc.chunk.Transfer;
 import io.rds4j.rpc.contract.Gate;
 import io.rds4j.rpc.spi.ServerLimits;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.MemoryLimits;
 import io.rds4j.rpc.support.Scheduler;
 import io.rds4j.rpc.xdr.DeferredBytes;
@@ -90,9 +91,10 @@ class CallDispatcherTest {
     }
 
     @AfterEach
-    void close() {
+    void close() throws Exception {
         gate.open();
         dispatcher.close(0, false);
+        Await.until("all staging memory is back", () -> BorrowedBuffers.bytesOfAllCalls() == 0);
     }
 
     @Test
@@ -180,6 +182,10 @@ class CallDispatcherTest {
         gate.open();
         fail.run();
         assertEnds(End.REPLIED, List.of(fetching.get(0), next));
+        for (Request request : fetching.subList(1, 4)) {
+            Await.result(request.onSettled).run();
+        }
+        assertEnds(End.REPLIED, fetching);
     }
 
     @Test
