@@ -334,7 +334,8 @@ public final class CallQueue {
         }
     }
 
-    void shedMemory() {
+    /** Frees what staging memory it can, if its server is stalled. */
+    public void shedMemory() {
         dropAbandoned();
         if (staging.isUsed() && link != null && link.isStalled()) {
             link.shedMemory();

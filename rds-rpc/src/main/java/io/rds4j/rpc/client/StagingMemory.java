@@ -57,6 +57,9 @@ final class StagingMemory {
             long held = heldBytes.get();
             long lent = lentBytes.get();
             long free = budgetBytes - lent;
+            if (BorrowedBuffers.hasWaitingReplies()) {
+                throw new Exhausted(true);
+            }
             if (lent > ownBytes
                     && !(held == ownBytes
                             ? length <= free

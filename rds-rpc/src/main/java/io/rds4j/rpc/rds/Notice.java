@@ -24,7 +24,7 @@ enum Notice {
     NO_SESSION(5),
     /** The call did not run, or the hello is declined, because the server is closing. */
     CLOSING(6),
-    /** The call did not run, because its deadline had passed or its chunks could not be fetched. */
+    /** The call did not run, because its deadline had passed or its chunks could not be fetched soon. */
     NOT_RUN(7),
     /** The handler has begun. */
     BEGUN(8),

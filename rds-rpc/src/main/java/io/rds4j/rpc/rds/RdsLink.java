@@ -11,6 +11,7 @@ import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.client.CallQueue;
 import io.rds4j.rpc.client.ClientCall;
 import io.rds4j.rpc.client.ServerLink;
+import io.rds4j.rpc.support.BorrowedBuffers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -153,6 +154,9 @@ final class RdsLink implements ServerLink {
         if (inFlight) {
             prober.tick(reach);
             fetcher.tick();
+            if (BorrowedBuffers.hasWaitingReplies()) {
+                queue.shedMemory();
+            }
         }
         queue.sendWaiting();
         if (reach.isDown() && !inFlight && !queue.hasFailFastCalls()) {

@@ -1,5 +1,6 @@
 package io.rds4j.rpc.server;
 
+import io.rds4j.core.buffer.DirectMemory;
 import io.rds4j.core.concurrent.Deadlines;
 import io.rds4j.rpc.chunk.Segment;
 import io.rds4j.rpc.chunk.Transfer;
@@ -55,11 +56,12 @@ final class CallMemory implements RemoteMemory {
         this.channel = channel;
     }
 
-    /** Falls back to the heap when direct memory is short, so that it never waits. */
+    /** Falls back to the heap when direct memory is short, so that it never waits and leaves room for the reply. */
     @Override
     public ByteBuffer allocatePooled(int length) {
         pooled = pooled == null ? new BorrowedBuffers() : pooled;
-        ByteBuffer direct = pooled.tryTake(length);
+        boolean ample = BorrowedBuffers.bytesOfAllCalls() + length <= DirectMemory.limit() / 4;
+        ByteBuffer direct = ample ? pooled.tryTake(length) : null;
         return direct == null ? ByteBuffer.allocate(length) : direct;
     }
 
@@ -68,6 +70,10 @@ final class CallMemory implements RemoteMemory {
         if (pooled != null) {
             pooled.releaseAll();
         }
+    }
+
+    long pooledBytes() {
+        return pooled == null ? 0 : pooled.bytes();
     }
 
     void setDecoding(boolean now) {

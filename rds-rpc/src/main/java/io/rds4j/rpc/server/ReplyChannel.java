@@ -138,7 +138,7 @@ public abstract class ReplyChannel {
     /** Tells the client, as well as the carrier can, that the server is at its limit. */
     public abstract void refuse();
 
-    /** Tells the client that the call has not run and may be sent again. Null is a failed fetch. */
+    /** Tells the client that the call has not run and may be sent again. Null is for chunks that could not be fetched, or not soon. */
     public abstract void turnAway(int xid, @Nullable Obstacle obstacle);
 
     /** Tells the client, as well as the carrier can, that a call that may have run will get no reply. */

@@ -11,7 +11,6 @@ import io.rds4j.rpc.chunk.TransportHeader;
 import io.rds4j.rpc.marshal.ChunkEncoder;
 import io.rds4j.rpc.marshal.IncomingCall;
 import io.rds4j.rpc.message.FailureDetail;
-import io.rds4j.rpc.support.BorrowedBuffers;
 import io.rds4j.rpc.support.HandlerThread;
 import io.rds4j.rpc.support.MemoryLimits;
 import java.io.IOException;
@@ -19,7 +18,6 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -32,11 +30,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ServerCall implements HandlerThread.Served {
     private static final Logger LOG = LoggerFactory.getLogger(ServerCall.class);
-
-    /** How long a reply waits for direct memory when no call holds any, and how long between tries. */
-    private static final long SHORTAGE_NANOS = TimeUnit.SECONDS.toNanos(2);
-
-    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     /** A call that holds less is decoded in about the time that reading the clock takes. */
     private static final int SMALL_BYTES = 1024;
@@ -86,8 +79,6 @@ final class ServerCall implements HandlerThread.Served {
 
     /** Why the reply's encoding was stopped. */
     private @Nullable RuntimeException stop;
-
-    private long shortageDeadline;
 
     ServerCall(CallDispatcher dispatcher, ReplyChannel channel, ByteBuffer message) throws ChunkException {
         this.dispatcher = dispatcher;
@@ -291,18 +282,37 @@ final class ServerCall implements HandlerThread.Served {
     }
 
     private ByteBuffer encode() throws IOException {
-        while (true) {
-            stop = null;
-            invocation.encode(this::newEncoder, xid, () -> stop != null);
-            if (stop != null) {
-                throw stop;
-            }
-            try {
-                return call().writeReply(channel.inlineBytes, dispatcher.credits);
-            } catch (CallMemory.NoDirectMemory none) {
+        ByteBuffer message = tryEncode();
+        if (message != null) {
+            return message;
+        }
+        try (DirectMemoryWait wait = new DirectMemoryWait(dispatcher, memory.pooledBytes())) {
+            do {
+                long neededBytes = memory.stagedBytes();
                 freeReply();
-                awaitDirectMemory();
-            }
+                if (wait.mayGoOn(neededBytes) && channel.isWanted()) {
+                    park(wait::pause);
+                } else {
+                    String problem = "the server has no room for its result in " + DirectMemory.limit()
+                            + " bytes of direct memory; raise its -XX:MaxDirectMemorySize";
+                    invocation.fail(new FailureDetail(FailureDetail.Kind.NO_ROOM, 0, problem), null);
+                }
+            } while ((message = tryEncode()) == null);
+            return message;
+        }
+    }
+
+    /** Returns null if there is no direct memory for it now. */
+    private @Nullable ByteBuffer tryEncode() throws IOException {
+        stop = null;
+        invocation.encode(this::newEncoder, xid, () -> stop != null);
+        if (stop != null) {
+            throw stop;
+        }
+        try {
+            return call().writeReply(channel.inlineBytes, dispatcher.credits);
+        } catch (CallMemory.NoDirectMemory none) {
+            return null;
         }
     }
 
@@ -325,23 +335,6 @@ final class ServerCall implements HandlerThread.Served {
         if (!room.tryGrow(bytes) && dispatcher.scheduler.hasThreads()) {
             ReplyRoom waitedFor = room;
             park(() -> waitedFor.grow(bytes));
-        }
-    }
-
-    /** Waits a little for other calls to free some, or else changes the reply to an error. */
-    private void awaitDirectMemory() {
-        long now = dispatcher.scheduler.now();
-        shortageDeadline =
-                shortageDeadline != 0 ? shortageDeadline : now + Math.max(SHORTAGE_NANOS, dispatcher.transferNanos);
-        if (BorrowedBuffers.bytesOfAllCalls() == 0 && shortageDeadline - now > SHORTAGE_NANOS) {
-            shortageDeadline = now + SHORTAGE_NANOS;
-        }
-        if (shortageDeadline - now > 0 && dispatcher.scheduler.hasThreads() && channel.isWanted()) {
-            park(() -> LockSupport.parkNanos(RETRY_NANOS));
-        } else {
-            String problem = "the server has no room for its result in " + DirectMemory.limit()
-                    + " bytes of direct memory; raise its -XX:MaxDirectMemorySize";
-            invocation.fail(new FailureDetail(FailureDetail.Kind.NO_ROOM, 0, problem), null);
         }
     }
 
@@ -446,6 +439,16 @@ final class ServerCall implements HandlerThread.Served {
         }
     }
 
+    /** Has the client free the memory of a call that waits with chunks, and send it again. */
+    void sendBackIfWaiting() {
+        if (chunkBytes > 0 && channel.retriesFetches() && dispatcher.handlers.withdraw(this, false)) {
+            proceed(() -> {
+                sendBack(Reason.BUSY);
+                dispatcher.handlers.release(this);
+            });
+        }
+    }
+
     // Each of these ends the call, and returns null for the step that does so.
 
     private @Nullable Runnable drop() {
@@ -476,7 +479,11 @@ final class ServerCall implements HandlerThread.Served {
         if (!channel.retriesFetches()) {
             throw ChunkException.badChunk(xid, "RDMA for " + invocation + " failed: " + failure.getMessage());
         }
-        invocation.report(Reason.CHUNK_ERROR, "");
+        return sendBack(Reason.CHUNK_ERROR);
+    }
+
+    private @Nullable Runnable sendBack(Reason reason) {
+        invocation.report(reason, "");
         channel.turnAway(xid, null);
         return finish();
     }

@@ -4,6 +4,7 @@ import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.DirectMemory;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,8 @@ public final class BorrowedBuffers {
     private static final long LEFT_FOR_NODES_BYTES = DirectMemory.defaultLimit(16 << 20, 8);
 
     private static final AtomicLong BYTES_OF_ALL_CALLS = new AtomicLong();
+    private static final AtomicInteger WAITING_REPLIES = new AtomicInteger();
+    private static final AtomicLong BYTES_OF_WAITING_REPLIES = new AtomicLong();
 
     private @Nullable Chunk chunks;
     private long bytes;
@@ -20,6 +23,20 @@ public final class BorrowedBuffers {
     /** Returns the capacity of the buffers that all calls in the JVM hold. */
     public static long bytesOfAllCalls() {
         return BYTES_OF_ALL_CALLS.get();
+    }
+
+    /** Counts a server's call whose reply begins or ends a wait for a buffer, with the bytes that it holds meanwhile. */
+    public static void countWaitingReplies(int change, long heldBytes) {
+        WAITING_REPLIES.addAndGet(change);
+        BYTES_OF_WAITING_REPLIES.addAndGet(change * heldBytes);
+    }
+
+    public static boolean hasWaitingReplies() {
+        return WAITING_REPLIES.get() > 0;
+    }
+
+    public static boolean isAllHeldByWaitingReplies() {
+        return bytesOfAllCalls() <= BYTES_OF_WAITING_REPLIES.get();
     }
 
     /** Returns the capacity of this call's buffers. */

@@ -28,6 +28,14 @@ class CallMemoryTrial {
         }
     }
 
+    @Test
+    void repliesGetTheDirectMemoryOfCallsThatWaitBehindThem() throws Exception {
+        try (Child child = callers("rds", SMALL_DIRECT, "-Xmx512m")) {
+            assertThat(child.ask("expand")).isEqualTo("all right");
+            Await.until("all pooled memory is back", () -> child.ask("lent").equals("0"));
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"rds", "rdma"})
     void whatCannotFitIsRefusedWithItsCause(String carrier) throws Exception {

@@ -37,6 +37,8 @@ public final class Callers {
     private static final Procedure<Integer, ByteBuffer> GET = PROGRAM.procedure(3, Xdr.INT, BYTES);
     private static final Procedure<Integer, Integer> INCREMENT = PROGRAM.procedure(4, Xdr.INT, Xdr.INT);
     private static final Procedure<Integer, ByteBuffer> GET_STORED = PROGRAM.procedure(5, Xdr.INT, BYTES);
+    private static final Procedure<ByteBuffer, ByteBuffer> EXPAND = PROGRAM.procedure(6, BYTES, BYTES);
+    private static final int EXPANDED_BYTES = 3_000_000;
     private static final CallOptions BRIEFLY = CallOptions.DEFAULT.withTimeout(Duration.ofMillis(500));
     private static final long FULL_MILLIS = 1500;
 
@@ -56,6 +58,7 @@ public final class Callers {
                 .handle(PROGRAM.procedure(2, Xdr.pooled(15 << 20), Xdr.pooled(15 << 20)), (bytes, caller) -> bytes)
                 .handle(GET, (length, caller) -> ByteBuffer.allocate(length))
                 .handle(GET_STORED, (length, caller) -> stored.slice(0, length))
+                .handle(EXPAND, (bytes, caller) -> stored.slice(0, EXPANDED_BYTES))
                 .handle(INCREMENT, (number, caller) -> number + 1)
                 .open(carrier(kind), 0)
                 .address();
@@ -85,6 +88,7 @@ public final class Callers {
     private String answer(String[] words) throws Exception {
         return switch (words[0]) {
             case "burst" -> burst(words[1].equals("pooled") ? ECHO_POOLED : ECHO, 900_000);
+            case "expand" -> expand();
             case "calls" -> burst(ECHO, 70_000);
             case "flood" -> flood(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
             case "headers" -> queueHeaders();
@@ -111,6 +115,16 @@ public final class Callers {
             calls.add(clients.get(i % 2).callAsync(server, echo, sent).thenApply(sent::equals));
         }
         return calls.stream().allMatch(CompletableFuture::join) ? "all right" : "some wrong";
+    }
+
+    /** Each result fits only once the arguments of the calls behind it have given up their direct memory. */
+    private String expand() {
+        ByteBuffer argument = ByteBuffer.allocate(500_000);
+        List<CompletableFuture<Integer>> calls = IntStream.range(0, 40)
+                .mapToObj(i ->
+                        clients.get(i % 2).callAsync(server, EXPAND, argument).thenApply(ByteBuffer::remaining))
+                .toList();
+        return calls.stream().allMatch(call -> call.join() == EXPANDED_BYTES) ? "all right" : "some wrong";
     }
 
     /** Starts calls that hold several heaps between them. No handler returns until all have started. */
