@@ -112,14 +112,12 @@ final class RdmaInitiator {
         }
     }
 
-    /** Copies the data that has arrived and returns a buffer for the rest, if one direct buffer can hold it all. */
+    /** Copies the data that has arrived and returns a buffer for the rest, if one buffer can hold it all. */
     @Nullable
     ByteBuffer divertData(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
         int count = Control.dataBytes(buffer, at, 0);
         Scatter local = destination(count);
-        if (isOldestAbandoned()
-                || !local.current().isDirect()
-                || local.current().remaining() < count) {
+        if (isOldestAbandoned() || local.current().remaining() < count) {
             return null;
         }
         // TLS would fill it from Java, where a mapping's fault is raised at any later point, even after the read's

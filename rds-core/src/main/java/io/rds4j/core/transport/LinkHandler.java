@@ -27,7 +27,7 @@ public interface LinkHandler {
      * Offers the start of a long frame, so that its rest need not be copied. It may be offered again with more.
      *
      * @param present how many of its bytes have come, the header's included
-     * @return a direct buffer with room for exactly the rest, after which {@link #onFrame} is not called for it; or null
+     * @return a buffer with room for exactly the rest, after which {@link #onFrame} is not called for it; or null
      */
     default @Nullable ByteBuffer divert(ByteBuffer buffer, int at, int present) throws ProtocolViolation {
         return null;

@@ -59,6 +59,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     private final CallLimits held;
     private @Nullable CallQueue lastQueue;
+    private int blockingCalls;
 
     /** The deadlines of async calls and of virtual threads. One work item serves them all, so that a call that ends in time wakes no thread. */
     private final TimerWheel<ClientCall<?>> deadlines = new TimerWheel<>();
@@ -70,7 +71,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     // While replies are handled in a batch, the calls that end are told only after the lock has been released.
     private boolean batching;
     private long batchBegan;
-    private boolean hasEvents;
+    private int futuresInBatch;
     private @Nullable ClientCall<?> firstToTell;
     private @Nullable ClientCall<?> lastToTell;
 
@@ -315,6 +316,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
         CallQueue queue = queueFor(call);
         byXid.put(call.xid(), call);
+        blockingCalls += call.isAsync() ? 0 : 1;
         call.queue = queue;
         queue.onAdmitted(call);
         String problem = held.add(call);
@@ -387,6 +389,15 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return byXid.size() > 0;
     }
 
+    public boolean hasBlockingCalls() {
+        return blockingCalls > 0;
+    }
+
+    /** Returns how many async calls have ended in the current batch. */
+    public int futuresInBatch() {
+        return futuresInBatch;
+    }
+
     /** Makes a work item whose action runs under the lock. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
         return scheduler.newWork(() -> lock.run(action));
@@ -426,6 +437,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
         call.queue().giveUp(call);
         byXid.remove(call.xid());
+        blockingCalls -= call.isAsync() ? 0 : 1;
         held.remove(call);
         stopTimer(call);
         call.end(ending);
@@ -442,8 +454,9 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private void tell(ClientCall<?> call) {
         if (call.future != null) {
             scheduler.tellInBatch(call.future.completion);
-            hasEvents = batching;
-            if (!batching) {
+            if (batching) {
+                futuresInBatch++;
+            } else {
                 scheduler.endBatch();
             }
         } else if (!batching) {
@@ -487,8 +500,8 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
             batching = false;
             next = firstToTell;
             firstToTell = lastToTell = null;
-            boolean signals = hasEvents;
-            hasEvents = false;
+            boolean signals = futuresInBatch > 0;
+            futuresInBatch = 0;
             lock.unlock();
             for (ClientCall<?> call; (call = next) != null; ) {
                 next = call.nextToTell;

@@ -52,7 +52,7 @@ public final class RdsClient implements ClientCarrier {
     /** Each call is assembled here, and the socket copies it. */
     final ByteBuffer scratch = ByteBuffer.allocate(SessionWire.MAX_PREFIX_BYTES + DatagramReader.INLINE_BYTES);
 
-    /** Holds back the calls that are sent while replies are handled, and is null at other times. */
+    /** Holds back the calls that are sent while replies are handled or their futures completed, and is null at other times. */
     @Nullable
     Cork cork;
 

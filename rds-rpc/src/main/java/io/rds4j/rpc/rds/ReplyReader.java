@@ -4,22 +4,34 @@ import io.rds4j.RdsInterruptedException;
 import io.rds4j.RdsTimeoutException;
 import io.rds4j.core.concurrent.BriefLock;
 import io.rds4j.core.concurrent.Heap;
+import io.rds4j.core.concurrent.Task;
 import io.rds4j.core.concurrent.Threads;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.Cork;
+import io.rds4j.rpc.client.CallTable;
 import io.rds4j.rpc.client.ClientCall;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the thread that reads a client's socket. A caller that finds no reader reads for all until its own call ends, so that a lone
  * call needs no second thread. A background thread then takes over for as long as there is more to wait for. Datagrams are
  * taken and handled under the client's lock, and so in order.
+ *
+ * <p>When many futures complete at once, the reading is lent to the event thread, which takes its turn after them. Their callbacks' calls
+ * then share a write, and no call passes between cores. A slow callback or a blocking call ends the loan.
  */
 final class ReplyReader {
+    private static final int FUTURES_PER_LOAN = 8;
+    private static final long LOAN_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** How long the event thread waits for replies, and so at most leaves other futures waiting. */
+    private static final Duration TURN = Duration.ofNanos(500_000);
+
     private final RdsClient client;
     private final BriefLock lock;
     private final DatagramReader datagrams;
@@ -34,8 +46,15 @@ final class ReplyReader {
     /** Whether the background thread's next task should read. A task whose submission threw may be queued all the same. */
     private boolean backgroundDue;
 
-    /** Whether the background thread has given up reading. Only that thread uses it. */
-    private boolean resigned;
+    /** The background or event thread, until it has given up reading. */
+    private volatile @Nullable Thread standIn;
+
+    private final Task turn = Task.of(this::takeTurn);
+    private final Work watchLoan;
+    private boolean turnQueued;
+    private boolean lent;
+    private int loans;
+    private int loansAtLastTick;
 
     /** Whether some of what was read may not have been handled, as after a full heap. */
     private volatile boolean unfinished;
@@ -50,6 +69,7 @@ final class ReplyReader {
         lock = client.lock();
         datagrams = new DatagramReader(client.socket);
         handOverLater = client.calls().newWork(this::handOver);
+        watchLoan = client.calls().newWork(this::watchLoan);
         if (!client.calls().scheduler.hasThreads()) {
             reading = true;
             datagrams.whenReadable(() -> {
@@ -60,6 +80,7 @@ final class ReplyReader {
 
     void onBegun(ClientCall<?> call) {
         if (!reading && !call.isAsync()) {
+            endLoan();
             reading = true;
             leader = call;
             leading = Thread.currentThread();
@@ -90,7 +111,7 @@ final class ReplyReader {
     /** Starts the background thread, if there is no reader and one is needed. */
     void handOver() {
         try {
-            if (!reading && client.awaitsDatagrams()) {
+            if (!reading && !lent && client.awaitsDatagrams()) {
                 background.execute(this::readInBackground);
                 backgroundDue = true;
                 reading = true;
@@ -105,19 +126,67 @@ final class ReplyReader {
         boolean due = backgroundDue;
         backgroundDue = false;
         lock.unlock();
-        if (!due) {
-            return;
+        if (due) {
+            readAsStandIn(null);
         }
-        resigned = false;
+    }
+
+    private void takeTurn() {
+        boolean due;
+        lock.lock();
         try {
-            while (!resigned && read(null, dispatchAndResign)) {}
+            turnQueued = false;
+            due = lent && client.awaitsDatagrams();
+            endLoan();
+            reading |= due;
         } finally {
-            if (!resigned) {
+            lock.unlock();
+        }
+        if (due) {
+            readAsStandIn(TURN);
+        }
+    }
+
+    /** With a timeout it reads once. */
+    private void readAsStandIn(@Nullable Duration timeout) {
+        Thread self = Thread.currentThread();
+        standIn = self;
+        try {
+            while (read(timeout, dispatchAndResign) && timeout == null && self.equals(standIn)) {}
+        } finally {
+            if (self.equals(standIn)) {
                 lock.lock();
+                standIn = null;
                 reading = false;
                 handOver();
                 lock.unlock();
             }
+        }
+    }
+
+    private void lend() {
+        lent = turnQueued = true;
+        loans++;
+        client.cork = cork;
+        client.calls().scheduler.tellInBatch(turn);
+        watchLoan.queueAfter(LOAN_TICK_NANOS);
+    }
+
+    private void watchLoan() {
+        if (loans != loansAtLastTick) {
+            loansAtLastTick = loans;
+            watchLoan.queueAfter(LOAN_TICK_NANOS);
+        } else {
+            endLoan();
+            handOver();
+        }
+    }
+
+    private void endLoan() {
+        if (lent) {
+            lent = false;
+            client.cork = null;
+            cork.uncork();
         }
     }
 
@@ -145,7 +214,7 @@ final class ReplyReader {
 
     /** Reads without waiting, in place of the background thread, which may not get a core for a while. A leader would miss its wake-up. */
     private void help() {
-        if (leader == null && Heap.hasRoom()) {
+        if (leader == null && !lent && Heap.hasRoom()) {
             dispatch();
         }
     }
@@ -178,8 +247,14 @@ final class ReplyReader {
     /** It resigns before any caller is told, so that a lone caller reads its next reply itself. */
     private void dispatchAndResign() {
         dispatch();
-        resigned = !client.awaitsDatagrams();
-        reading = !resigned;
+        CallTable calls = client.calls();
+        if (calls.futuresInBatch() >= FUTURES_PER_LOAN && !calls.hasBlockingCalls() && !turnQueued) {
+            lend();
+        }
+        if (lent || !client.awaitsDatagrams()) {
+            standIn = null;
+            reading = false;
+        }
     }
 
     /** If another thread has ended the leader's call, a dummy datagram wakes the leader, which is blocked in receive. */

@@ -112,7 +112,7 @@ final class FrameReader {
         if (rest == null) {
             return readFrames(takeRoom(Math.max(ChunkPool.BULK_BYTES, frameBytes())), Integer.MAX_VALUE);
         }
-        if (readInto(rest) == 0) {
+        if ((rest.isDirect() ? readInto(rest) : readIntoHeap(rest)) == 0) {
             return false;
         }
         handler().onFramesEnd();
@@ -163,6 +163,19 @@ final class FrameReader {
             throw new EOFException("the peer closed the connection");
         }
         return count;
+    }
+
+    private int readIntoHeap(ByteBuffer into) throws IOException {
+        int most = Math.min(into.remaining(), ChunkPool.BULK_BYTES);
+        Chunk through = pool.take(most);
+        try {
+            ByteBuffer view = through.view(0, most);
+            int count = readInto(view);
+            into.put(view.flip());
+            return count;
+        } finally {
+            pool.release(through);
+        }
     }
 
     private boolean readFrames(Chunk chunk, int most) throws IOException {
