@@ -260,9 +260,9 @@ interface RegionContract {
         remote.write(0, ByteBuffer.allocateDirect(100_000));
         Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> remote.read(size, ByteBuffer.allocate(1)));
         ends.settle();
+        boolean seen = !(ends.hasKernelDevice() && ends.hasAdapter());
         Rdma.assertEndsAs(RdmaOutcome.REMOTE_ERROR, () -> remote.write(size, ByteBuffer.allocate(1)));
 
-        boolean seen = !ends.hasKernelDevice();
         assertThat(ends.far.statistics().get(Counter.REGION_BYTES_READ)).isEqualTo(seen ? size + 10 : 0);
         assertThat(ends.far.statistics().get(Counter.REGION_BYTES_WRITTEN)).isEqualTo(seen ? 100_000 : 0);
     }

@@ -274,4 +274,27 @@ public abstract class CallingContract extends Ends {
         Await.result(first);
         assertThat(Await.result(second)).isEqualTo(2);
     }
+
+    @Test
+    void aDependentActionAmongManyMayWaitForAFurtherCall() throws Exception {
+        RdsAddress server = serve(Store.server());
+        RpcClient client = clientOf(server);
+        List<CompletableFuture<Integer>> chains = new ArrayList<>();
+        for (int chain = 0; chain < 200; chain++) {
+            CompletableFuture<Integer> count = client.callAsync(server, INCREMENT, 0);
+            for (int step = 1; step < 20; step++) {
+                boolean waits = chain % 50 == 0 && step % 5 == 0;
+                count = count.thenCompose(number -> {
+                    CompletableFuture<Integer> next = client.callAsync(server, INCREMENT, number);
+                    return waits ? CompletableFuture.completedFuture(next.join()) : next;
+                });
+            }
+            chains.add(count);
+        }
+
+        assertWorks(client, server);
+        for (CompletableFuture<Integer> chain : chains) {
+            assertThat(Await.result(chain)).isEqualTo(20);
+        }
+    }
 }

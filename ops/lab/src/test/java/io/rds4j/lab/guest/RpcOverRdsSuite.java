@@ -24,4 +24,10 @@ class RpcOverRdsSuite extends ChunkingContract {
     protected Carrier serverCarrier() {
         return Carrier.rds(NODES.far());
     }
+
+    /** An emulated guest starts only a few dozen threads a second. */
+    @Override
+    protected int pendingCalls() {
+        return 150;
+    }
 }

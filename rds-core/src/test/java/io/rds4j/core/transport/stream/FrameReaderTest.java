@@ -97,7 +97,8 @@ class FrameReaderTest {
         }
 
         private ByteBuffer begin(ByteBuffer buffer, int at, int present) {
-            ByteBuffer frame = ByteBuffer.allocate(Header.frameBytes(buffer, at));
+            int bytes = Header.frameBytes(buffer, at);
+            ByteBuffer frame = frames.size() % 2 == 0 ? ByteBuffer.allocate(bytes) : ByteBuffer.allocateDirect(bytes);
             frames.add(frame);
             return frame.put(buffer.slice(at, present));
         }
