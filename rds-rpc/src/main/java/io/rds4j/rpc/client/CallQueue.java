@@ -237,7 +237,7 @@ public final class CallQueue {
     }
 
     private boolean send(ServerLink over, ClientCall<?> call) {
-        if (call.deadline - calls.recently() <= 0) {
+        if (call.deadline - calls.batch.recently() <= 0) {
             calls.timeOut(call);
             return true;
         }

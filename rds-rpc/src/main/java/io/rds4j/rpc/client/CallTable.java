@@ -26,7 +26,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** All calls of one client. It admits each call, and ends it exactly once. */
@@ -38,6 +37,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
 
     public final Scheduler scheduler;
     public final ResultMemory results;
+    public final ReplyBatch batch;
 
     /** Made in advance, for when the heap is too full to make an exception. */
     final RpcException heapWasFull = new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
@@ -68,13 +68,6 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private long expiryDue;
     private final Work recovery;
 
-    // While replies are handled in a batch, the calls that end are told only after the lock has been released.
-    private boolean batching;
-    private long batchBegan;
-    private int futuresInBatch;
-    private @Nullable ClientCall<?> firstToTell;
-    private @Nullable ClientCall<?> lastToTell;
-
     private @Nullable String whyClosed;
 
     private CallTable(ClientCarrier carrier, int maxMessageBytes, int maxCalls, List<Interceptor> interceptors) {
@@ -86,6 +79,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         results = new ResultMemory(maxMessageBytes);
         held = new CallLimits(maxCalls, queues.values());
         scheduler = new Scheduler(carrier.stepper());
+        batch = new ReplyBatch(lock, scheduler, this::beginBlocking);
         yields = new YieldPolicy(now());
         xids = new AtomicInteger(scheduler.random.nextInt());
         expiry = newWork(this::expire);
@@ -157,30 +151,20 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return scheduler.now();
     }
 
-    /** Returns the time, or during a batch, when that began. */
-    public long recently() {
-        return batching ? batchBegan : now();
-    }
-
     private <R extends @Nullable Object> R perform(ClientCall<R> call) throws RpcException {
         Thread caller = Thread.currentThread();
         if (caller.isInterrupted()) {
             throw call.exception(Reason.INTERRUPTED, false, "the thread was interrupted", null);
         }
         call.waiter = caller;
-        lock.lock();
-        try {
-            if (admit(call)) {
-                if (Threads.isVirtual()) {
-                    startTimer(call); // A timed park would cost it more than the rest of the call.
-                }
-                call.queue().add(call);
-                carrier.onBegun(call);
+        call.hasTimer = Threads.isVirtual(); // A timed park would cost it more than the rest of the call.
+        if (!call.hasTimer || !batch.tryHandIn(call)) {
+            lock.lock();
+            try {
+                beginBlocking(call);
+            } finally {
+                lock.unlock();
             }
-        } catch (OutOfMemoryError full) {
-            throw withdrawAfter(full, call);
-        } finally {
-            lock.unlock();
         }
         try {
             try {
@@ -199,6 +183,20 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return call.take();
     }
 
+    private void beginBlocking(ClientCall<?> call) {
+        try {
+            if (admit(call)) {
+                if (call.hasTimer) {
+                    startTimer(call);
+                }
+                call.queue().add(call);
+                carrier.onBegun(call);
+            }
+        } catch (OutOfMemoryError full) {
+            end(call, NO_HEAP);
+        }
+    }
+
     private static void tellMaker(ClientCall<?> call, boolean blocked) {
         if (call.maker != null) {
             call.maker.onBlocked(blocked);
@@ -208,6 +206,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     private void stopWaiting(ClientCall<?> call) {
         lock.lock();
         try {
+            batch.admitHandedIn();
             if (Thread.currentThread().isInterrupted()) {
                 fail(call, Reason.INTERRUPTED, "the thread was interrupted", null);
             } else if (call.nanosLeft() <= 0) {
@@ -221,7 +220,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
     }
 
-    /** Ends a call that ran out of heap as it began, and returns the exception for its caller. */
+    /** Ends an async call that ran out of heap as it began, and returns the exception for its caller. */
     private RpcException withdrawAfter(OutOfMemoryError full, ClientCall<?> call) {
         if (call.queue != null) {
             detachFuture(call);
@@ -302,32 +301,37 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
     }
 
-    /** Returns false if it has ended the call, at a limit. */
-    private boolean admit(ClientCall<?> call) throws RpcException {
+    /** Returns false if it has ended the call. */
+    private boolean admit(ClientCall<?> call) {
         if (whyClosed != null) {
-            throw call.exception(Reason.CLOSED, false, whyClosed, null);
+            return refuse(call, Reason.CLOSED, whyClosed);
         }
         if (call.timeoutNanos() == 0) {
-            throw call.exception(Reason.TIMEOUT, false, "its timeout is not positive", null);
+            return refuse(call, Reason.TIMEOUT, "its timeout is not positive");
         }
         // Xids wrap after 2^32 calls, and a call with a long deadline may still have this one.
         if (byXid.get(call.xid()) != null) {
-            throw call.exception(Reason.BUSY, false, "an earlier call still has its xid", null);
+            return refuse(call, Reason.BUSY, "an earlier call still has its xid");
         }
         CallQueue queue = queueFor(call);
+        if (queue == null) {
+            return refuse(call, Reason.BUSY, "the client has calls to " + MAX_SERVERS + " servers");
+        }
         byXid.put(call.xid(), call);
         blockingCalls += call.isAsync() ? 0 : 1;
         call.queue = queue;
         queue.onAdmitted(call);
         String problem = held.add(call);
-        if (problem != null) {
-            fail(call, Reason.BUSY, problem, null);
-        }
-        return problem == null;
+        return problem == null || refuse(call, Reason.BUSY, problem);
     }
 
-    /** Only one queue can keep calls in order behind one-way ones. */
-    private CallQueue queueFor(ClientCall<?> call) throws RpcException {
+    private boolean refuse(ClientCall<?> call, Reason reason, String problem) {
+        fail(call, reason, problem, null);
+        return false;
+    }
+
+    /** Only one queue can keep calls in order behind one-way ones. Returns null at the limit of servers. */
+    private @Nullable CallQueue queueFor(ClientCall<?> call) {
         int depth =
                 call.maker == null || call.isOneWay() ? 0 : Math.min(call.maker.depth() + 1, HandlerThread.MAX_DEPTH);
         CallQueue main = depth == 0 ? null : queues.get(new CallQueue.Key(call.server, 0));
@@ -343,7 +347,7 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         CallQueue queue = queues.get(key);
         if (queue == null) {
             if (queues.size() == MAX_SERVERS && !dropIdleQueue()) {
-                throw call.exception(Reason.BUSY, false, "the client has calls to " + MAX_SERVERS + " servers", null);
+                return null;
             }
             queue = new CallQueue(this, key);
             queues.put(key, queue);
@@ -393,11 +397,6 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         return blockingCalls > 0;
     }
 
-    /** Returns how many async calls have ended in the current batch. */
-    public int futuresInBatch() {
-        return futuresInBatch;
-    }
-
     /** Makes a work item whose action runs under the lock. It is run again if it finds the heap full. */
     public Work newWork(Runnable action) {
         return scheduler.newWork(() -> lock.run(action));
@@ -435,83 +434,24 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         if (call.hasEnded()) {
             return;
         }
+        if (call.queue == null) {
+            call.end(ending);
+            batch.tell(call);
+            return;
+        }
         call.queue().giveUp(call);
         byXid.remove(call.xid());
         blockingCalls -= call.isAsync() ? 0 : 1;
         held.remove(call);
         stopTimer(call);
         call.end(ending);
-        tell(call);
+        batch.tell(call);
         try {
             carrier.onEnded(call);
         } catch (OutOfMemoryError full) {
             // Its caller is woken by the next datagram, or at its deadline.
         }
         call.queue().onEnded(call);
-    }
-
-    /** A future is queued under the lock, and so before a close can end the event threads. */
-    private void tell(ClientCall<?> call) {
-        if (call.future != null) {
-            scheduler.tellInBatch(call.future.completion);
-            if (batching) {
-                futuresInBatch++;
-            } else {
-                scheduler.endBatch();
-            }
-        } else if (!batching) {
-            wake(call);
-        } else if (lastToTell == null) {
-            firstToTell = lastToTell = call;
-        } else {
-            lastToTell = lastToTell.nextToTell = call;
-        }
-    }
-
-    private static void wake(ClientCall<?> call) {
-        if (call.parked && !Thread.currentThread().equals(call.waiter)) {
-            LockSupport.unpark(call.waiter);
-        }
-    }
-
-    /**
-     * Takes the lock and runs an action. It wakes the callers whose calls have ended only after it has released the lock, since a woken
-     * thread may take this one's core.
-     */
-    public void inBatch(Runnable action) {
-        lock.lock();
-        runBatchAndUnlock(action);
-    }
-
-    /** As {@link #inBatch}, but it does nothing if the lock is taken. */
-    void tryBatch(Runnable action) {
-        if (lock.tryLock()) {
-            runBatchAndUnlock(action);
-        }
-    }
-
-    private void runBatchAndUnlock(Runnable action) {
-        ClientCall<?> next;
-        try {
-            batching = true;
-            batchBegan = now();
-            action.run();
-        } finally {
-            batching = false;
-            next = firstToTell;
-            firstToTell = lastToTell = null;
-            boolean signals = futuresInBatch > 0;
-            futuresInBatch = 0;
-            lock.unlock();
-            for (ClientCall<?> call; (call = next) != null; ) {
-                next = call.nextToTell;
-                call.nextToTell = null;
-                wake(call);
-            }
-            if (signals) {
-                scheduler.endBatch();
-            }
-        }
     }
 
     /** Takes the lock. */

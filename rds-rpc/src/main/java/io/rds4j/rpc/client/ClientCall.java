@@ -78,12 +78,15 @@ public final class ClientCall<R extends @Nullable Object> {
     /** Its deadline, unless its caller's thread keeps that. */
     TimerWheel.@Nullable Timer<ClientCall<?>> timer;
 
+    /** Whether a blocking call gets a timer. */
+    boolean hasTimer;
+
     /** Whether the waiter needs waking. */
     volatile boolean parked;
 
-    /** The next of the ended calls that have yet to be told. */
+    /** The next of the ended calls that have yet to be woken. */
     @Nullable
-    ClientCall<?> nextToTell;
+    ClientCall<?> nextToWake;
 
     @Nullable
     CallQueue queue;
@@ -212,6 +215,11 @@ public final class ClientCall<R extends @Nullable Object> {
         return waiter == null;
     }
 
+    /** Returns whether this thread is the one that waits for it. */
+    public boolean isCallersThread() {
+        return Thread.currentThread().equals(waiter);
+    }
+
     /** Returns how many times it has been sent. */
     public int attempts() {
         return attempts;
@@ -295,15 +303,15 @@ public final class ClientCall<R extends @Nullable Object> {
 
     /** Keeps the calling thread for as long as it should wait. Before it sleeps, it may look for replies with a batch of its own. */
     public void park(@Nullable Runnable look) {
-        if (timer == null && ending == null) {
+        if (!hasTimer && ending == null) {
             yieldToOthers(look);
         }
         parked = true;
         while (isAwaited()) {
-            if (timer == null) {
-                LockSupport.parkNanos(this, nanosLeft());
-            } else {
+            if (hasTimer) {
                 LockSupport.park(this);
+            } else {
+                LockSupport.parkNanos(this, nanosLeft());
             }
         }
     }
@@ -315,7 +323,7 @@ public final class ClientCall<R extends @Nullable Object> {
             long began = now;
             Thread.yield();
             if (ending == null && look != null) {
-                calls.tryBatch(look);
+                calls.batch.tryRun(look);
             }
             now = calls.now();
             calls.yields.onYielded(began, now);

@@ -24,13 +24,15 @@ public final class OutgoingCall implements AutoCloseable {
     /** The most write chunks to offer in staging memory. */
     private static final int MAX_STAGED_RESULTS = 8;
 
+    private static final XdrSize NO_RESULT = XdrSize.of(0);
+
     private final int xid;
     private final ChunkLimits limits;
 
     private @Nullable ChunkEncoder message;
     private List<ResultSlot> results = List.of();
     private int replyHeaderBytes;
-    private XdrSize resultSize = XdrSize.of(0);
+    private XdrSize resultSize = NO_RESULT;
 
     // What the latest writeTo offered.
     private @Nullable LocalMemory memory;

@@ -89,7 +89,7 @@ final class RdsLink implements ServerLink {
     @Override
     public boolean send(ClientCall<?> call) throws IOException {
         ticker.queueAfter(TICK_NANOS);
-        ServerSession session = greeter.session(client.calls().recently());
+        ServerSession session = greeter.session(client.calls().batch.recently());
         if (session == null) {
             return false;
         }

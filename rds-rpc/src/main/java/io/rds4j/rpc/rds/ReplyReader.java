@@ -62,8 +62,6 @@ final class ReplyReader {
     /** The call whose calling thread reads. */
     private volatile @Nullable ClientCall<?> leader;
 
-    private @Nullable Thread leading;
-
     ReplyReader(RdsClient client) {
         this.client = client;
         lock = client.lock();
@@ -79,11 +77,12 @@ final class ReplyReader {
     }
 
     void onBegun(ClientCall<?> call) {
-        if (!reading && !call.isAsync()) {
+        if (!call.isAsync()) {
             endLoan();
+        }
+        if (!reading && call.isCallersThread()) {
             reading = true;
             leader = call;
-            leading = Thread.currentThread();
         }
         handOver();
     }
@@ -97,7 +96,6 @@ final class ReplyReader {
                 lock.lock();
                 try {
                     leader = null;
-                    leading = null;
                     reading = false;
                     handOver();
                 } finally {
@@ -200,7 +198,7 @@ final class ReplyReader {
             if (!unfinished && !datagrams.await(timeout)) {
                 return false;
             }
-            client.calls().inBatch(handling);
+            client.calls().batch.run(handling);
         } catch (RdsTimeoutException | RdsInterruptedException over) {
             // The caller checks its own deadline and interrupt status.
         } catch (IOException closed) {
@@ -248,7 +246,7 @@ final class ReplyReader {
     private void dispatchAndResign() {
         dispatch();
         CallTable calls = client.calls();
-        if (calls.futuresInBatch() >= FUTURES_PER_LOAN && !calls.hasBlockingCalls() && !turnQueued) {
+        if (calls.batch.futures() >= FUTURES_PER_LOAN && !calls.hasBlockingCalls() && !turnQueued) {
             lend();
         }
         if (lent || !client.awaitsDatagrams()) {
@@ -259,7 +257,7 @@ final class ReplyReader {
 
     /** If another thread has ended the leader's call, a dummy datagram wakes the leader, which is blocked in receive. */
     void onEnded(ClientCall<?> call) {
-        if (call.equals(leader) && !Thread.currentThread().equals(leading)) {
+        if (call.equals(leader) && !call.isCallersThread()) {
             client.tellSelf(Notice.UNKNOWN.about(call.xid(), Notice.NO_ATTEMPT));
         }
         handOver();
