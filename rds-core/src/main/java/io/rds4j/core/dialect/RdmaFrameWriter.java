@@ -106,42 +106,43 @@ final class RdmaFrameWriter {
         if (from == null) {
             return;
         }
-        if (written < from.end) {
-            ByteBuffer frames = from.view(written, from.end);
+        ByteBuffer frames = from.view(written, from.end);
+        boolean tailGone = tail == null || flushWithTail(frames, tail);
+        if (tail == null && frames.hasRemaining()) {
             link.write(frames);
-            written = frames.position();
         }
-        if (written == from.end && (tail == null || flushTail(tail))) {
+        written = frames.position();
+        if (written == from.end && tailGone) {
             release();
         }
     }
 
     /** A mapping is checked first: one that has shrunk would only fail the write, which looks like a full link. */
-    private boolean flushTail(ByteBuffer data) {
+    private boolean flushWithTail(ByteBuffer frames, ByteBuffer data) {
         CoreRegion region = tailRegion;
         if (region == null) {
             if (!MappedFiles.isBacked(data)) {
                 throw new InternalError("the source of an RDMA write maps a file that has shrunk");
             }
-            writeInPlace(data);
-        } else if (!writeFrom(region, data)) {
+            writeInPlace(frames, data);
+        } else if (!writeFrom(region, frames, data)) {
             spoiled = true;
             ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
             attach(zeros, null);
-            return flushTail(zeros);
+            return flushWithTail(frames, zeros);
         }
         return !data.hasRemaining();
     }
 
     /** Returns false, having written nothing, if the region has closed or lost its file. */
-    private boolean writeFrom(CoreRegion region, ByteBuffer data) {
+    private boolean writeFrom(CoreRegion region, ByteBuffer frames, ByteBuffer data) {
         if (!region.enter()) {
             return false;
         }
         try {
             boolean backed = MappedFiles.isBacked(data);
             if (backed) {
-                writeInPlace(data);
+                writeInPlace(frames, data);
             }
             return backed;
         } finally {
@@ -149,8 +150,8 @@ final class RdmaFrameWriter {
         }
     }
 
-    private void writeInPlace(ByteBuffer data) {
-        link.write(data);
+    private void writeInPlace(ByteBuffer frames, ByteBuffer data) {
+        link.write(frames, data);
         MappedFiles.raiseFault(); // TLS reads the data from Java, and the file may have shrunk since the check.
     }
 

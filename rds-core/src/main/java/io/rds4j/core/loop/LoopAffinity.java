@@ -70,7 +70,8 @@ public final class LoopAffinity {
     public boolean await(WaitQueue queue, BooleanSupplier condition, SpinPolicy spin, long deadline)
             throws InterruptedException {
         long start = System.nanoTime();
-        long budget = Threads.isVirtual() ? 0 : Math.min(spin.budgetNanos(), deadline - start);
+        long budget = Threads.isVirtual() ? 0 : spin.budgetNanos();
+        long now = start;
         for (int polls = 0; ; polls++) {
             boolean beginsRound = polls % POLLS_PER_ROUND == 0;
             boolean busy = poll(beginsRound);
@@ -78,7 +79,14 @@ public final class LoopAffinity {
                 spin.waited(0);
                 return true;
             }
-            if (System.nanoTime() - start >= budget || Thread.currentThread().isInterrupted()) {
+            long before = now;
+            now = System.nanoTime();
+            if (busy) {
+                start += now - before; // Work, such as a long transfer, is not spinning.
+            }
+            if (now - start >= budget
+                    || now - deadline >= 0
+                    || Thread.currentThread().isInterrupted()) {
                 break;
             }
             if (!busy && beginsRound) {

@@ -53,6 +53,16 @@ public interface Link {
      */
     void write(ByteBuffer frames);
 
+    /** Writes frames whose last payload ends in a buffer of its own. */
+    default void write(ByteBuffer frames, ByteBuffer tail) {
+        if (frames.hasRemaining()) {
+            write(frames);
+        }
+        if (!frames.hasRemaining()) {
+            write(tail);
+        }
+    }
+
     /** Returns the type of service that the transport itself agreed with the peer, if it does that. */
     default int typeOfService() {
         return 0;

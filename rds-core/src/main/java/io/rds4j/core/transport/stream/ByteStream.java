@@ -28,6 +28,11 @@ public interface ByteStream {
     /** Writes what it can. If bytes are left, the listener will get {@code onWritable} or {@code onFailed}. */
     void write(ByteBuffer bytes);
 
+    /** Writes from two buffers in one system call, or does nothing and returns false. */
+    default boolean tryGather(ByteBuffer head, ByteBuffer tail) {
+        return false;
+    }
+
     /** Turns {@code onReadable} calls on or off. They are on at first. */
     void setReading(boolean reading);
 

@@ -126,6 +126,13 @@ final class StreamLink implements Link, ByteStream.Listener {
     }
 
     @Override
+    public void write(ByteBuffer frames, ByteBuffer tail) {
+        if (!stream.tryGather(frames, tail)) {
+            Link.super.write(frames, tail);
+        }
+    }
+
+    @Override
     public void discardDiverted() {
         reader.discardDiverted();
     }

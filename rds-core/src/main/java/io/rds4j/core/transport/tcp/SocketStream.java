@@ -137,8 +137,23 @@ final class SocketStream extends LoopTask implements ByteStream, SelectorPoller.
 
     @Override
     public void write(ByteBuffer bytes) {
+        write(null, bytes);
+    }
+
+    @Override
+    public boolean tryGather(ByteBuffer head, ByteBuffer tail) {
+        boolean direct = head.isDirect() && tail.isDirect();
+        if (direct) {
+            write(head, tail);
+        }
+        return direct;
+    }
+
+    private void write(@Nullable ByteBuffer head, ByteBuffer bytes) {
         try {
-            if (bytes.isDirect()) {
+            if (head != null) {
+                channel.write(new ByteBuffer[] {head, bytes});
+            } else if (bytes.isDirect()) {
                 channel.write(bytes);
             } else {
                 HeapIo.write(channel, bytes);
