@@ -57,7 +57,7 @@ final class StagingMemory {
             long held = heldBytes.get();
             long lent = lentBytes.get();
             long free = budgetBytes - lent;
-            if (BorrowedBuffers.hasWaitingReplies()) {
+            if (BorrowedBuffers.isReservedForReplies()) {
                 throw new Exhausted(true);
             }
             if (lent > ownBytes

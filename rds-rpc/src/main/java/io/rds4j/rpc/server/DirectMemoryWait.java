@@ -7,7 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * One reply's wait for direct memory. That may be held by calls which in turn wait for this reply's slot, at this server or at a peer
- * in the same plight. So the JVM's clients take no more meanwhile, and the server sends its waiting calls back.
+ * in the same plight. So the JVM's clients hold back meanwhile, and the server sends its waiting calls back.
  */
 final class DirectMemoryWait implements AutoCloseable {
     /** How long it lasts when no call will free any. */

@@ -4,6 +4,7 @@ import io.rds4j.core.buffer.Chunk;
 import io.rds4j.core.buffer.ChunkPool;
 import io.rds4j.core.buffer.DirectMemory;
 import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 public final class BorrowedBuffers {
     /** Left to the nodes and connections that carry the calls. */
     private static final long LEFT_FOR_NODES_BYTES = DirectMemory.defaultLimit(16 << 20, 8);
+
+    private static final long ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    /** Longer than the pause between a waiting call's tries. */
+    private static final long CLIENTS_TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final AtomicLong BYTES_OF_ALL_CALLS = new AtomicLong();
     private static final AtomicInteger WAITING_REPLIES = new AtomicInteger();
@@ -33,6 +39,11 @@ public final class BorrowedBuffers {
 
     public static boolean hasWaitingReplies() {
         return WAITING_REPLIES.get() > 0;
+    }
+
+    /** Returns whether clients should take no more now. They get a turn now and then, since a call that holds some may be waiting for theirs. */
+    public static boolean isReservedForReplies() {
+        return hasWaitingReplies() && Math.floorMod(System.nanoTime(), ROUND_NANOS) >= CLIENTS_TURN_NANOS;
     }
 
     public static boolean isAllHeldByWaitingReplies() {

@@ -158,4 +158,16 @@ class RdsSharesTest extends Ends {
             }
         }
     }
+
+    @Test
+    void aReplyThatWaitsForDirectMemoryDoesNotStopTheCallsThatMayFreeIt() throws Exception {
+        RdsAddress server = serve(Store.server());
+        ByteBuffer bytes = ByteBuffer.wrap(Store.bytes(100_000));
+        BorrowedBuffers.countWaitingReplies(1, 0);
+        try {
+            assertThat(client().call(server, ECHO, bytes)).isEqualTo(bytes);
+        } finally {
+            BorrowedBuffers.countWaitingReplies(-1, 0);
+        }
+    }
 }
