@@ -10,17 +10,20 @@ import io.rds4j.RdsAddress;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.core.node.CoreNode;
+import io.rds4j.core.node.SystemPlatform;
 import io.rds4j.core.testing.Await;
 import io.rds4j.core.testing.Rig;
 import io.rds4j.core.testing.Task;
 import io.rds4j.core.testing.TcpProxy;
 import io.rds4j.core.testing.Traffic;
+import io.rds4j.core.wire.Hello;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -74,16 +77,32 @@ class IsolationTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void frozenPeersHoldHalfOfTheNodeThoughTheirLinksLookAlive(boolean credit) throws Exception {
-        RdsNode.Builder settings = dialOnly().memoryLimit(MEMORY);
-        RdsNode node = credit ? rig.open(settings) : rig.openWithoutCredit(settings);
+        AtomicReference<Long> stoppedAt = new AtomicReference<>();
+        RdsNode node = rig.open(dialOnly().memoryLimit(MEMORY), new SystemPlatform() {
+            @Override
+            public long nanoTime() {
+                return Objects.requireNonNullElseGet(stoppedAt.get(), System::nanoTime);
+            }
+
+            @Override
+            public long features() {
+                return credit ? Hello.FEATURES : Hello.FEATURES & ~Hello.CREDIT;
+            }
+        });
+        List<Proxied> peers = new ArrayList<>();
         for (int peer = 0; peer < 8; peer++) {
-            Proxied frozen = new Proxied(rig, node, tcp());
-            frozen.exchange();
+            peers.add(new Proxied(rig, node, tcp()));
+            peers.get(peer).exchange();
+        }
+        // Links look alive for only 100 ms, and those that are then found stalled leave room for later ones.
+        stoppedAt.set(System.nanoTime());
+        for (Proxied frozen : peers) {
             frozen.proxy.freeze();
             fillFromManySockets(node, frozen.to, 60_000);
         }
 
         assertThat(node.statistics().sendMemory()).isBetween(MEMORY / 16, MEMORY / 4 + (1 << 20));
+        stoppedAt.set(null);
         passTheLargest(bind(node), bind(rig.open(tcp())));
         closeAtOnce(node);
     }
