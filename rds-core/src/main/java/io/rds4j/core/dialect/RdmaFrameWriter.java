@@ -107,18 +107,19 @@ final class RdmaFrameWriter {
             return;
         }
         ByteBuffer frames = from.view(written, from.end);
-        boolean tailGone = tail == null || flushWithTail(frames, tail);
-        if (tail == null && frames.hasRemaining()) {
+        if (tail != null) {
+            flushWithTail(frames, tail);
+        } else if (frames.hasRemaining()) {
             link.write(frames);
         }
         written = frames.position();
-        if (written == from.end && tailGone) {
+        if (written == from.end && (tail == null || !tail.hasRemaining())) {
             release();
         }
     }
 
     /** A mapping is checked first: one that has shrunk would only fail the write, which looks like a full link. */
-    private boolean flushWithTail(ByteBuffer frames, ByteBuffer data) {
+    private void flushWithTail(ByteBuffer frames, ByteBuffer data) {
         CoreRegion region = tailRegion;
         if (region == null) {
             if (!MappedFiles.isBacked(data)) {
@@ -129,9 +130,8 @@ final class RdmaFrameWriter {
             spoiled = true;
             ByteBuffer zeros = ByteBuffer.allocate(data.remaining());
             attach(zeros, null);
-            return flushWithTail(frames, zeros);
+            flushWithTail(frames, zeros);
         }
-        return !data.hasRemaining();
     }
 
     /** Returns false, having written nothing, if the region has closed or lost its file. */
