@@ -61,7 +61,11 @@ public final class RpcClient implements AutoCloseable {
     @SuppressWarnings({"unchecked", "NullAway"}) // The procedure's own codec decoded the result.
     public <A extends @Nullable Object, R extends @Nullable Object> R call(
             RdsAddress server, Procedure<A, R> procedure, A arguments, CallOptions options) throws RpcException {
-        return (R) calls.call(server, procedure, arguments, options.over(settings));
+        try {
+            return (R) calls.call(server, procedure, arguments, options.over(settings));
+        } catch (OutOfMemoryError full) {
+            throw calls.heapWasFull();
+        }
     }
 
     /**

@@ -22,7 +22,9 @@ public final class LogTap implements SLF4JServiceProvider {
             System.err.println(level + " " + line + (cause == null ? "" : ": " + cause));
         }
         Thread.UncaughtExceptionHandler ofAChild = Thread.getDefaultUncaughtExceptionHandler();
-        if (level == Level.ERROR && ofAChild != null) {
+        // A trial may fill the heap, but a node must keep within all other memory by itself.
+        boolean overdrawn = line.contains("ran out of memory") && !line.matches(".*(heap|on purpose).*");
+        if ((level == Level.ERROR || overdrawn) && ofAChild != null) {
             ofAChild.uncaughtException(Thread.currentThread(), new AssertionError(line, cause));
         }
     });

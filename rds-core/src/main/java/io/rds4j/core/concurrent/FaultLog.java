@@ -46,10 +46,14 @@ public final class FaultLog {
         }
     }
 
-    /** Logs a failure of our own with its trace, unless it is a repeat. */
+    /** Logs a failure of our own with its trace, unless it is a repeat. Running out of memory is no bug, and is a warning. */
     public void error(String what, Throwable failure) {
         try {
-            record(what, failure.toString(), failure);
+            if (failure instanceof OutOfMemoryError) {
+                record(what, "the JVM ran out of memory: " + failure.getMessage(), null);
+            } else {
+                record(what, failure.toString(), failure);
+            }
         } catch (OutOfMemoryError full) {
             // The caller's recovery matters more than the line.
         }

@@ -110,6 +110,11 @@ public final class Ring<T> {
         return link == first ? null : link.previous.element;
     }
 
+    /** Returns the element after one that is here, or null for the last. */
+    public @Nullable T after(Link<T> link) {
+        return link.next == first ? null : link.next.element;
+    }
+
     /** Returns a copy of the elements, in order. */
     public List<T> toList() {
         List<T> all = new ArrayList<>(size);

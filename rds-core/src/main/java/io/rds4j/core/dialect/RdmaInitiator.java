@@ -2,6 +2,7 @@ package io.rds4j.core.dialect;
 
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.concurrent.MappedFiles;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.send.Operation;
 import io.rds4j.core.send.SendQueue;
 import io.rds4j.core.transport.Atomic;
@@ -11,7 +12,6 @@ import io.rds4j.core.transport.Scatter;
 import io.rds4j.core.wire.Control;
 import io.rds4j.core.wire.ProtocolViolation;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +21,8 @@ final class RdmaInitiator {
     private final Link link;
     private final SendQueue queue;
 
-    /** The operations that are fully framed and await an answer. Guarded by the queue's lock. */
-    private final ArrayDeque<Operation> unanswered = new ArrayDeque<>(0);
+    /** The operations that are fully framed and await an answer. Each leaves as it ends. Guarded by the queue's lock. */
+    private final Ring<Operation> unanswered = new Ring<>();
 
     /** The write that is going out in pieces. Guarded by the in-transmit bit. */
     private @Nullable Operation writing;
@@ -48,8 +48,7 @@ final class RdmaInitiator {
             writing = operation;
             if (putNext(out, operation.request)) {
                 writing = null;
-                queue.lock.run(() -> unanswered.add(operation));
-                queue.operations.onIssued(operation);
+                queue.operations.onIssued(operation, unanswered);
             }
         }
     }
@@ -131,10 +130,10 @@ final class RdmaInitiator {
 
     /** See {@link io.rds4j.core.send.RdmaExecutor#abandon}. */
     boolean abandon(Operation operation) {
-        if (!operation.isRead() || !unanswered.contains(operation)) {
+        if (!operation.isRead() || !unanswered.contains(operation.inLink)) {
             return false;
         }
-        if (operation.equals(unanswered.getFirst())) {
+        if (operation.equals(unanswered.first())) {
             link.discardDiverted();
         }
         abandoned.add(operation);
@@ -164,7 +163,6 @@ final class RdmaInitiator {
                 && transfer.local().remaining() > 0) {
             throw new ProtocolViolation("an RDMA read ended before all its data came");
         }
-        queue.lock.run(unanswered::removeFirst);
         queue.operations.end(
                 operation,
                 abandoned.remove(operation)
@@ -177,10 +175,11 @@ final class RdmaInitiator {
     private Operation oldest() throws ProtocolViolation {
         queue.lock.lock();
         try {
-            if (unanswered.isEmpty()) {
+            Operation oldest = unanswered.first();
+            if (oldest == null) {
                 throw new ProtocolViolation("an RDMA answer came for no operation");
             }
-            return unanswered.getFirst();
+            return oldest;
         } finally {
             queue.lock.unlock();
         }
@@ -189,10 +188,10 @@ final class RdmaInitiator {
     /** Ends every started operation as dropped. The transmitter is already detached from the link. */
     void dropAll() {
         if (writing != null) {
-            unanswered.add(writing);
+            unanswered.add(writing.inLink);
             writing = null;
         }
-        for (Operation operation; (operation = unanswered.poll()) != null; ) {
+        for (Operation operation; (operation = unanswered.first()) != null; ) {
             queue.operations.end(operation, RdmaOutcome.DROPPED, 0);
         }
     }

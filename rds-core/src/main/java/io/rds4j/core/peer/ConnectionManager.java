@@ -349,9 +349,7 @@ public final class ConnectionManager {
     boolean report(Link link, IOException cause) {
         String what = "Dropped the " + link.kind() + " link with "
                 + link.remoteAddress().getHostAddress();
-        if (cause instanceof UnexpectedFailure && cause.getCause() instanceof OutOfMemoryError full) {
-            warn(what, "the JVM ran out of memory: " + full.getMessage());
-        } else if (cause instanceof UnexpectedFailure) {
+        if (cause instanceof UnexpectedFailure) {
             error(what, Objects.requireNonNull(cause.getCause()));
         } else if (cause instanceof SecretException refusal) {
             report(link.remoteAddress(), refusal.failure());

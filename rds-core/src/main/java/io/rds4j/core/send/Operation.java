@@ -27,6 +27,12 @@ public final class Operation implements RdmaChannel.Listener {
     final Ring.Link<Operation> inLane = new Ring.Link<>(this);
     final Ring.Link<Operation> inFlow = new Ring.Link<>(this);
 
+    /** Its place among its lane's started operations. */
+    final Ring.Link<Operation> inStarted = new Ring.Link<>(this);
+
+    /** Its place among those that await an answer on a link. */
+    public final Ring.Link<Operation> inLink = new Ring.Link<>(this);
+
     private final Completion completion;
 
     /** Whether it waits for all that started before it. */
@@ -107,7 +113,7 @@ public final class Operation implements RdmaChannel.Listener {
 
     @Override
     public void onIssued() {
-        flow().queue.operations.onIssued(this);
+        flow().queue.operations.onIssued(this, null);
         flow().queue.transmitter.transmit();
     }
 

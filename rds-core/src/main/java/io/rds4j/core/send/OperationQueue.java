@@ -24,7 +24,7 @@ public final class OperationQueue {
     private final SendQueue queue;
     private final Counters counters;
     private final Ring<Operation> waiting = new Ring<>();
-    private final ArrayDeque<Operation> started = new ArrayDeque<>(0);
+    private final Ring<Operation> started = new Ring<>();
 
     /** The sequences of datagrams whose operations succeeded, in order. Some may have been acknowledged since. */
     private final ArrayDeque<Long> succeeded = new ArrayDeque<>(0);
@@ -96,16 +96,15 @@ public final class OperationQueue {
 
     /** Retransmissions go first, or operations that keep failing the link would keep every datagram from arriving. */
     public boolean canStart() {
+        Operation last = started.last();
         return open
                 && !(queue.log.isResending() && queue.log.hasUnsent())
                 && !waiting.isEmpty()
-                && (started.isEmpty()
-                        || (started.getLast().issued
-                                && !oldestWaiting().fenced
-                                && started.size() < RdmaChannel.MAX_IN_FLIGHT));
+                && (last == null
+                        || (last.issued && !oldestWaiting().fenced && started.size() < RdmaChannel.MAX_IN_FLIGHT));
     }
 
-    /** Returns the next operation, if it may start now. From here on it cannot be cancelled. */
+    /** Returns the next operation, if it may start now. From here on it cannot be cancelled. It allocates nothing. */
     @Nullable
     public Operation start() {
         queue.lock.lock();
@@ -114,17 +113,22 @@ public final class OperationQueue {
                 return null;
             }
             lastRequeued = null;
-            started.add(oldestWaiting());
-            dequeue(started.getLast());
-            return started.getLast();
+            Operation operation = oldestWaiting();
+            dequeue(operation);
+            started.add(operation.inStarted);
+            return operation;
         } finally {
             queue.lock.unlock();
         }
     }
 
-    public void onIssued(Operation operation) {
+    /** Puts it among the link's unanswered operations too, if the link keeps those. It allocates nothing. */
+    public void onIssued(Operation operation, @Nullable Ring<Operation> unanswered) {
         queue.lock.lock();
         try {
+            if (unanswered != null) {
+                unanswered.add(operation.inLink);
+            }
             operation.issued = true;
             moveBarrier();
         } finally {
@@ -134,7 +138,9 @@ public final class OperationQueue {
 
     /** The log is about to be sent again. A datagram must not go a second time until its operation is known to have worked. */
     void onRewind() {
-        started.forEach(operation -> operation.holdsDatagram = true);
+        for (Operation operation = started.first(); operation != null; operation = started.after(operation.inStarted)) {
+            operation.holdsDatagram = true;
+        }
         moveBarrier();
     }
 
@@ -150,7 +156,7 @@ public final class OperationQueue {
                     sequence != operation.sequence ? null : begun ? ifBegun : Delivery.OPERATION_FAILED);
         }
         queue.lock.run(() -> {
-            started.remove(operation);
+            finish(operation);
             while (!succeeded.isEmpty() && succeeded.getFirst() <= queue.log.released()) {
                 succeeded.removeFirst();
             }
@@ -166,12 +172,17 @@ public final class OperationQueue {
         });
     }
 
+    private static void finish(Operation operation) {
+        operation.inStarted.unlink();
+        operation.inLink.unlink();
+    }
+
     /** Puts a read that is to be repeated ahead of the operations that have not started. It holds back no more datagrams than they do. */
     private boolean requeue(Operation read) {
         if (!read.rewind()) {
             return false;
         }
-        started.remove(read);
+        finish(read);
         read.sequence = waiting.isEmpty() ? queue.log.nextSequence() : oldestWaiting().sequence;
         read.flow().waitingOperations.add(read.inFlow);
         waiting.addAfter(lastRequeued == null ? null : lastRequeued.inLane, read.inLane);
@@ -202,7 +213,7 @@ public final class OperationQueue {
 
     /** Cancels the operations that have not started, of a flow whose datagrams have been given up. The transmitter is halted. */
     void giveUp(Flow flow) {
-        started.forEach(operation -> operation.orphaned |= flow.equals(operation.flow));
+        started.toList().forEach(operation -> operation.orphaned |= flow.equals(operation.flow));
         for (Operation operation; (operation = flow.waitingOperations.first()) != null; ) {
             settle(operation, RdmaOutcome.CANCELLED, 0);
         }
@@ -214,8 +225,8 @@ public final class OperationQueue {
         queue.transmitter.whileHalted(() -> {
             Set<Long> sequences = new HashSet<>(succeeded);
             succeeded.clear();
-            started.forEach(operation -> operation.orphaned = true);
-            started.stream()
+            started.toList().forEach(operation -> operation.orphaned = true);
+            started.toList().stream()
                     .filter(operation -> operation.hasDatagram)
                     .forEach(operation -> sequences.add(operation.sequence));
             if (!sequences.isEmpty()) {
@@ -255,7 +266,7 @@ public final class OperationQueue {
 
     private void moveBarrier() {
         long barrier = waiting.isEmpty() ? Long.MAX_VALUE : oldestWaiting().sequence;
-        for (Operation operation : started) {
+        for (Operation operation = started.first(); operation != null; operation = started.after(operation.inStarted)) {
             if (!operation.issued || (operation.hasDatagram && operation.holdsDatagram)) {
                 barrier = operation.sequence;
                 break;

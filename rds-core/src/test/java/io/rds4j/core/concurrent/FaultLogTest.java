@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Queue;
 import org.junit.jupiter.api.Test;
 import org.slf4j.event.EventRecordingLogger;
+import org.slf4j.event.Level;
 import org.slf4j.event.SubstituteLoggingEvent;
 import org.slf4j.helpers.MessageFormatter;
 import org.slf4j.helpers.SubstituteLogger;
@@ -40,6 +41,13 @@ class FaultLogTest {
         assertThat(log.summarize()).isFalse();
         log.error("Polling", new IllegalStateException("x"));
         assertThat(lines()).hasSize(2).containsOnly("Polling: java.lang.IllegalStateException: x");
+    }
+
+    @Test
+    void runningOutOfMemoryIsAWarning() {
+        log.error("Sending failed", new OutOfMemoryError("Java heap space"));
+        assertThat(events.element().getLevel()).isEqualTo(Level.WARN);
+        assertThat(lines()).containsExactly("Sending failed: the JVM ran out of memory: Java heap space");
     }
 
     @Test

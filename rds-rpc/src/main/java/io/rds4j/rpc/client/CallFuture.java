@@ -64,7 +64,7 @@ final class CallFuture<R extends @Nullable Object> extends CompletableFuture<R> 
                 taken = true;
             }
         } catch (OutOfMemoryError full) {
-            failure = calls.heapWasFull;
+            failure = calls.heapWasFull();
         } catch (RpcException | RuntimeException | Error thrown) {
             failure = thrown;
         }

@@ -39,15 +39,14 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
     public final ResultMemory results;
     public final ReplyBatch batch;
 
-    /** Made in advance, for when the heap is too full to make an exception. */
-    final RpcException heapWasFull = new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
-
     final ClientCarrier carrier;
     final StagingMemory staging;
     final YieldPolicy yields;
     final ChunkLimits limits;
     final List<Interceptor> interceptors;
     private final BriefLock lock;
+    private final RpcException heapWasFull =
+            new RpcException(Reason.BUSY, true, "a call failed: " + FullHeap.REASON, null);
 
     /** Starts at random, so that a restarted client does not accept replies to its predecessor. */
     private final AtomicInteger xids;
@@ -139,6 +138,12 @@ public final class CallTable implements ClientProvider.Client<Procedure<?, ?>, C
         }
         call.report(null, refusal);
         return CompletableFuture.failedFuture(refusal);
+    }
+
+    /** Needs no lock. */
+    @Override
+    public RpcException heapWasFull() {
+        return heapWasFull;
     }
 
     /** Needs no lock. */

@@ -19,6 +19,9 @@ public interface ClientProvider<P, C, I, X extends Exception> {
         CompletableFuture<?> callAsync(
                 RdsAddress server, P procedure, @Nullable Object arguments, CallSettings<C> settings);
 
+        /** Returns what a call throws when the heap is too full to make an exception. */
+        X heapWasFull();
+
         void close();
     }
 }

@@ -25,35 +25,34 @@ public final class FailingAllocations extends ClassLoader {
     private static final Set<Integer> FAILED = ConcurrentHashMap.newKeySet();
     private static final AtomicBoolean ARMED = new AtomicBoolean();
 
-    private static volatile Thread spared;
+    private static volatile Thread caller;
+    private static volatile boolean onCaller;
     private static final AtomicReference<Throwable> LAST = new AtomicReference<>();
 
     private FailingAllocations() {
         super(FailingAllocations.class.getClassLoader());
     }
 
-    /** Answers with what {@link Reconnects} returns for a transport. */
+    /** Answers with what the program that the argument names returns for a transport or carrier. */
     public static void main(String[] arguments) throws Exception {
         ClassLoader loader = new FailingAllocations();
         Thread.currentThread().setContextClassLoader(loader);
-        Class<?> program = loader.loadClass(Reconnects.class.getName());
-        Child.serve(words -> {
-            Thread.UncaughtExceptionHandler fatal = Thread.getDefaultUncaughtExceptionHandler();
-            Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
-                // The trials' log reports each error this way.
-                if (!(failure instanceof AssertionError
-                        && failure.getMessage().matches(".*(on purpose|heap is full).*"))) {
-                    fatal.uncaughtException(thread, failure);
-                }
-            });
-            return ((Callable<?>) program.getConstructor(String.class).newInstance(words[0])).call();
-        });
+        Class<?> program = loader.loadClass(arguments[0]);
+        Child.serve(words -> ((Callable<?>) program.getConstructor(String.class).newInstance(words[0])).call());
     }
 
     /** Has the next place fail that has not failed yet, on any thread but the caller's. */
     public static void arm(boolean armed) {
-        spared = Thread.currentThread();
+        caller = Thread.currentThread();
+        onCaller = false;
         ARMED.set(armed);
+    }
+
+    /** As {@link #arm}, but on the caller's thread alone. */
+    public static void armForCaller() {
+        caller = Thread.currentThread();
+        onCaller = true;
+        ARMED.set(true);
     }
 
     public static int failures() {
@@ -68,7 +67,7 @@ public final class FailingAllocations extends ClassLoader {
     public static void onAllocation(int place) {
         if (ARMED.get()
                 && !FAILED.contains(place)
-                && !Thread.currentThread().equals(spared)
+                && Thread.currentThread().equals(caller) == onCaller
                 && StackWalker.getInstance()
                         .walk(frames ->
                                 frames.noneMatch(frame -> frame.getMethodName().equals("<clinit>")))
@@ -97,7 +96,7 @@ public final class FailingAllocations extends ClassLoader {
             if (in == null) {
                 throw new ClassNotFoundException(name);
             }
-            byte[] code = name.matches("io\\.rds4j\\.(core|ib)\\.(?!testing).*") ? rewrite(in) : in.readAllBytes();
+            byte[] code = name.matches("io\\.rds4j\\.(core|ib|rpc)\\.(?!testing).*") ? rewrite(in) : in.readAllBytes();
             return defineClass(name, code, 0, code.length);
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);

@@ -2,14 +2,15 @@ package io.rds4j.ib.transport.onesided;
 
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.concurrent.FaultLog;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
+import io.rds4j.core.transport.UnexpectedFailure;
 import io.rds4j.ib.transport.ring.SendRing;
 import io.rds4j.ib.verbs.CompletionStatus;
 import io.rds4j.ib.verbs.SendList;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -34,7 +35,7 @@ public final class OneSidedOperations implements RdmaChannel {
     private final TransferMemory memory;
     private final boolean atomics;
     private final SendList list = new SendList();
-    private final ArrayDeque<RdmaJob> jobs = new ArrayDeque<>(0);
+    private final Ring<RdmaJob> jobs = new Ring<>();
     private final ArrayDeque<RdmaJob.Step> steps = new ArrayDeque<>(0);
 
     /** The newest job, while it has work requests yet to post. */
@@ -57,7 +58,7 @@ public final class OneSidedOperations implements RdmaChannel {
     public boolean start(RdmaRequest request, Listener listener) {
         RdmaJob job = new RdmaJob(request, listener);
         synchronized (ring) {
-            jobs.add(job);
+            jobs.add(job.place);
             busy = true;
             if (request instanceof RdmaRequest.Update && !atomics) {
                 job.outcome = RdmaOutcome.UNSUPPORTED;
@@ -103,10 +104,14 @@ public final class OneSidedOperations implements RdmaChannel {
 
     /** Other work requests of the job may be in flight, and only the end of the link takes those back. */
     private void failLocally(RdmaJob job, Throwable failure) {
-        FAULTS.warn("An RDMA operation failed on this node", failure.toString());
         failed = true;
         job.outcome = RdmaOutcome.OTHER_ERROR;
-        owner.onFailed(new IOException("an RDMA operation failed: " + failure.getMessage(), failure));
+        try {
+            FAULTS.warn("An RDMA operation failed on this node", failure.toString());
+            owner.onFailed(new IOException("an RDMA operation failed: " + failure.getMessage(), failure));
+        } catch (OutOfMemoryError full) {
+            owner.onFailed(UnexpectedFailure.wrap(full));
+        }
     }
 
     /** Takes a completion from the send queue, which may be a SEND's. */
@@ -160,10 +165,10 @@ public final class OneSidedOperations implements RdmaChannel {
             synchronized (ring) {
                 issued = newlyIssued;
                 newlyIssued = null;
-                RdmaOutcome outcome = jobs.getFirst().outcome;
+                RdmaOutcome outcome = Objects.requireNonNull(jobs.first()).outcome;
                 // After a failure, the device may hold a job's buffers until the queue pair is destroyed.
                 if (issued == null && outcome != null && (!failed || outcome == RdmaOutcome.SUCCESS)) {
-                    ended = jobs.removeFirst();
+                    ended = jobs.poll();
                     busy = !jobs.isEmpty();
                 }
             }
@@ -181,16 +186,21 @@ public final class OneSidedOperations implements RdmaChannel {
 
     /** Ends every job. The queue pair must be destroyed. */
     public void close() {
-        List<RdmaJob> left;
         synchronized (ring) {
             failed = true;
             busy = false;
             steps.forEach(step -> memory.release(step.segment()));
             steps.clear();
-            left = List.copyOf(jobs);
-            jobs.clear();
         }
-        left.forEach(OneSidedOperations::notifyEnded);
+        for (RdmaJob job; (job = takeOldest()) != null; ) {
+            notifyEnded(job);
+        }
+    }
+
+    private @Nullable RdmaJob takeOldest() {
+        synchronized (ring) {
+            return jobs.poll();
+        }
     }
 
     private static void notifyEnded(RdmaJob job) {

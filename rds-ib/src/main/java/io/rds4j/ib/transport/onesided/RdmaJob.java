@@ -3,6 +3,7 @@ package io.rds4j.ib.transport.onesided;
 import io.rds4j.RdmaOutcome;
 import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.MappedFiles;
+import io.rds4j.core.concurrent.Ring;
 import io.rds4j.core.transport.Atomic;
 import io.rds4j.core.transport.RdmaChannel;
 import io.rds4j.core.transport.RdmaRequest;
@@ -34,6 +35,7 @@ final class RdmaJob {
             TransferMemory.Segment segment,
             @Nullable ByteBuffer piece) {}
 
+    final Ring.Link<RdmaJob> place = new Ring.Link<>(this);
     final RdmaRequest request;
     final RdmaChannel.Listener listener;
 
