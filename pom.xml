@@ -42,6 +42,7 @@
     <publish.phase>none</publish.phase>
     <bouncycastle.version>1.87</bouncycastle.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <test.excludedTags>cluster</test.excludedTags>
     <test.forks>2</test.forks>
     <test.timeout>120 s</test.timeout>
   </properties>
@@ -268,6 +269,7 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <excludedGroups>${test.excludedTags}</excludedGroups>
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
@@ -430,6 +432,13 @@
       <modules>
         <module>ops/bench</module>
       </modules>
+    </profile>
+    <!-- Adds the slow tests of several processes together. -->
+    <profile>
+      <id>cluster</id>
+      <properties>
+        <test.excludedTags/>
+      </properties>
     </profile>
     <!-- Formatter and Error Prone on all code, NullAway on the source alone. Any warning fails the build. -->
     <profile>

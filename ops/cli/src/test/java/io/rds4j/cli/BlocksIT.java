@@ -6,10 +6,12 @@ import io.rds4j.core.testing.Traffic;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("cluster")
 class BlocksIT extends Commands {
     @ParameterizedTest
     @ValueSource(strings = {"--transport tcp", "--transport ib --adapter soft"})

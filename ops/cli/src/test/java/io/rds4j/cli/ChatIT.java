@@ -12,10 +12,12 @@ import io.rds4j.core.testing.TcpProxy.Direction;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Each member advertises a proxy and nobody learns its own address, so every link can be cut. */
+@Tag("cluster")
 class ChatIT extends Commands {
     private static final int ROUNDS = 4;
     private static final int LINES = 100;

@@ -22,9 +22,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** On SIGTERM what was accepted is delivered, and what is given up is said. */
+@Tag("cluster")
 class DrainIT extends Commands {
     private static final String LONG_LINGER = " --linger 60";
 

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A real Prometheus, with the configuration that we ship, watches two real nodes and a service that makes calls. */
 @Tag("prometheus")
+@Tag("cluster")
 class PrometheusIT extends Commands {
     private static final Path OPS = LAUNCHER.getParent();
     private static final String METRICS = " --transport tcp --metrics 127.0.0.1:0 --metrics-peers 10";

@@ -18,10 +18,12 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The relays are processes. The ends are nodes of the test's own, so that it can watch sends and hold back reads. */
+@Tag("cluster")
 class RelayIT extends Commands {
     private static final int PORT = 4000;
     private static final int BLOCK = 256 << 10;

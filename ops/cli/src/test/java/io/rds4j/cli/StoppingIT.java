@@ -15,9 +15,11 @@ import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** How {@code send} and {@code recv} end when all does not go well. */
+@Tag("cluster")
 class StoppingIT extends Commands {
     @Test
     void sendStopsEarlyAtAnUnboundPort() throws Exception {

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rds4j.cli.stress.Hosts;
 import io.rds4j.core.testing.Await;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Real processes with the protocol's real pauses, which is why the runs share one test. */
+@Tag("cluster")
 class StressIT extends Commands {
     private static final String ROW = " *[0-9]+ +[0-9]+ +[0-9]+( +[0-9]+\\.[0-9]{2}){5} +-?[0-9]+\\.[0-9]{2}";
     private static final String TABLE = "tsks   tx/s .* cpu %\n(" + ROW + "\n)*-{45}\n" + ROW + "  \\(average\\)\n";

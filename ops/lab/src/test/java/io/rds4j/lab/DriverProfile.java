@@ -18,7 +18,7 @@ abstract class DriverProfile {
     private final String driver;
     private final String options;
 
-    /** The tag expression leaves out the tests of what the driver lacks. */
+    /** The tag expression leaves out the tests of what the driver lacks, and those tagged manyThreads, which one driver is enough for. */
     DriverProfile(String driver, String tags) {
         this.driver = driver;
         options = Lab.quote("-Dlab.tags=" + tags);

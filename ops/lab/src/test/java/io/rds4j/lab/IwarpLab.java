@@ -36,6 +36,9 @@ class IwarpLab {
 
     @Test
     void theSocketAndRpcContractsHoldOverTcp() throws Exception {
-        lab.runInGuest(Lab.JDK, "-Dlab.auto=true", "guest.ContractSuite guest.RpcOverRdsSuite");
+        lab.runInGuest(
+                Lab.JDK,
+                "-Dlab.auto=true " + Lab.quote("-Dlab.tags=!manyThreads"),
+                "guest.ContractSuite guest.RpcOverRdsSuite");
     }
 }

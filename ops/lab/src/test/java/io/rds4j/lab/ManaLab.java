@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 /** Azure's adapter. */
 class ManaLab extends DriverProfile {
     ManaLab() {
-        super("mana", "!atomics & !datagrams");
+        super("mana", "!atomics & !datagrams & !manyThreads");
     }
 
     @Test

@@ -49,8 +49,8 @@ public final class FaultLog {
     /** Logs a failure of our own with its trace, unless it is a repeat. Running out of memory is no bug, and is a warning. */
     public void error(String what, Throwable failure) {
         try {
-            if (failure instanceof OutOfMemoryError) {
-                record(what, "the JVM ran out of memory: " + failure.getMessage(), null);
+            if ((failure.getCause() == null ? failure : failure.getCause()) instanceof OutOfMemoryError full) {
+                record(what, "the JVM ran out of memory: " + full.getMessage(), null);
             } else {
                 record(what, failure.toString(), failure);
             }

@@ -48,6 +48,8 @@ class FaultLogTest {
         log.error("Sending failed", new OutOfMemoryError("Java heap space"));
         assertThat(events.element().getLevel()).isEqualTo(Level.WARN);
         assertThat(lines()).containsExactly("Sending failed: the JVM ran out of memory: Java heap space");
+        log.error("Accepting failed", new IllegalStateException(new OutOfMemoryError("Java heap space")));
+        assertThat(lines()).containsExactly("Accepting failed: the JVM ran out of memory: Java heap space");
     }
 
     @Test

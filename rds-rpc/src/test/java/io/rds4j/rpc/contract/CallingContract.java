@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Calls that get their replies, on any carrier. */
@@ -276,6 +277,7 @@ public abstract class CallingContract extends Ends {
     }
 
     @Test
+    @Tag("manyThreads")
     void aDependentActionAmongManyMayWaitForAFurtherCall() throws Exception {
         RdsAddress server = serve(Store.server());
         RpcClient client = clientOf(server);

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -144,6 +145,7 @@ public abstract class HandlerContract extends OwnershipContract {
     }
 
     @Test
+    @Tag("manyThreads")
     void aHandlerCanCallOverTheClientWhoseWindowIsFullOfCallsToIt() throws Exception {
         RpcClient client = client();
         AtomicReference<RdsAddress> self = new AtomicReference<>();
@@ -162,6 +164,7 @@ public abstract class HandlerContract extends OwnershipContract {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("manyThreads")
     void serversThatCallEachOtherTwoLevelsDeepDoNotDeadlock(boolean afterAOneWayCall) throws Exception {
         Procedure<Integer, Void> note = PROGRAM.oneWay(10, Xdr.INT);
         List<RdsAddress> servers = new CopyOnWriteArrayList<>();
