@@ -225,10 +225,12 @@ public final class OperationQueue {
         queue.transmitter.whileHalted(() -> {
             Set<Long> sequences = new HashSet<>(succeeded);
             succeeded.clear();
-            started.toList().forEach(operation -> operation.orphaned = true);
-            started.toList().stream()
-                    .filter(operation -> operation.hasDatagram)
-                    .forEach(operation -> sequences.add(operation.sequence));
+            for (Operation operation : started.toList()) {
+                operation.orphaned = true;
+                if (operation.hasDatagram) {
+                    sequences.add(operation.sequence);
+                }
+            }
             if (!sequences.isEmpty()) {
                 queue.log.remove((sequence, ports, begun) -> sequences.contains(sequence) ? Delivery.CANCELLED : null);
             }

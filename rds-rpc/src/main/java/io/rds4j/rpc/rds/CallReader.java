@@ -9,7 +9,6 @@ import io.rds4j.core.concurrent.FaultLog;
 import io.rds4j.core.concurrent.Heap;
 import io.rds4j.core.concurrent.WorkQueue.Work;
 import io.rds4j.core.transport.Cork;
-import io.rds4j.rpc.support.FullHeap;
 import io.rds4j.rpc.support.Scheduler;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -131,7 +130,7 @@ final class CallReader {
                 return;
             } catch (RuntimeException | Error failure) {
                 cork.uncork();
-                log(failure);
+                faults.error(failed, failure);
                 Heap.pause();
                 threads.awaitHeap();
             }
@@ -190,18 +189,10 @@ final class CallReader {
         try {
             quick.run();
         } catch (RuntimeException | Error failure) {
-            log(failure);
+            faults.error(failed, failure);
         }
         Thread.interrupted(); // A handler may leave the interrupt status set.
         return turn.compareAndSet(mine, mine + 1);
-    }
-
-    private void log(Throwable failure) {
-        if (failure instanceof OutOfMemoryError) {
-            faults.warn(failed, FullHeap.REASON);
-        } else {
-            faults.error(failed, failure);
-        }
     }
 
     private void watch(long now) {
